@@ -1,0 +1,1 @@
+//! Language-server tools for a coding agent: navigation, safe refactoring and post-edit verdicts.

@@ -1,0 +1,217 @@
+//! Everything that it takes to start one server and to know when it has finished.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Environment;
+
+/// One server, resolved for one root.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The server's id in the catalog.
+    pub id: String,
+    /// The program to run.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Its whole environment.
+    pub environment: Environment,
+    /// The project's root, with symlinks resolved. It is also the working directory.
+    pub root: PathBuf,
+    /// The folder that is watched for it: the root, or a folder above.
+    pub workspace: PathBuf,
+    /// The files that it serves.
+    pub languages: Languages,
+    /// Names of the files that configure a project for it, such as `tsconfig.json`.
+    pub project_files: Vec<String>,
+    /// Sent with `initialize`, unless `null`.
+    pub initialization_options: Value,
+    /// What `workspace/configuration` is answered from: nested objects, or `null`.
+    pub settings: Value,
+    /// How it differs from other servers.
+    pub behaviour: Behaviour,
+    /// Whether it only adds diagnostics and fixes beside a primary server.
+    pub linter: bool,
+    /// How to install it, for when it turns out not to run.
+    pub install_hint: String,
+    /// The environment variables that were set for this server or that change its answers. They
+    /// count in the [`fingerprint`](Self::fingerprint); the rest of the environment does not.
+    pub significant_variables: Vec<String>,
+}
+
+impl Launch {
+    /// A server with no arguments, settings or known habits, in an empty environment.
+    pub fn new(id: &str, program: impl Into<PathBuf>, root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self {
+            id: id.to_owned(),
+            program: program.into(),
+            args: Vec::new(),
+            environment: Environment::default(),
+            workspace: root.clone(),
+            root,
+            languages: Languages::default(),
+            project_files: Vec::new(),
+            initialization_options: Value::Null,
+            settings: Value::Null,
+            behaviour: Behaviour::default(),
+            linter: false,
+            install_hint: String::new(),
+            significant_variables: Vec::new(),
+        }
+    }
+
+    /// A hash of the effective configuration: launches that agree in it can share one process.
+    /// It is not stable between builds, so do not store it.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (&self.program, &self.args, &self.workspace, &self.languages).hash(&mut hasher);
+        (&self.initialization_options, &self.settings, &self.behaviour).hash(&mut hasher);
+        for name in &self.significant_variables {
+            (name, self.environment.get(name)).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+}
+
+/// Which files a server takes, and the language id of each.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Languages {
+    /// Language ids by extension, in lower case and without the leading dot.
+    pub extensions: BTreeMap<String, String>,
+    /// Language ids by whole file name.
+    pub file_names: BTreeMap<String, String>,
+}
+
+impl Languages {
+    /// The language id of a file, or `None` where the server does not take it.
+    pub fn id_of(&self, path: &Path) -> Option<&str> {
+        let name = path.file_name()?.to_str()?;
+        let by_extension = || {
+            let name = name.to_ascii_lowercase();
+            name.match_indices('.').find_map(|(dot, _)| self.extensions.get(&name[dot + 1..]))
+        };
+        self.file_names.get(name).or_else(by_extension).map(String::as_str)
+    }
+}
+
+/// What differs between servers, as data. The defaults suit a server that nothing is known about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Behaviour {
+    /// How to know that it has indexed the project.
+    pub readiness: Readiness,
+    /// How to know that it has finished judging a text.
+    pub finality: Finality,
+    /// How to find the files that an edit may have broken.
+    pub dependents: Dependents,
+    /// How it learns of files that changed on disk.
+    pub disk_changes: DiskChanges,
+    /// How long it must stay quiet for [`Finality::Settle`], in milliseconds.
+    pub settle_ms: u64,
+    /// Part of the title or token of the progress that [`Finality::ProgressEnd`] waits for.
+    pub progress_title: Option<String>,
+    /// Merged into the client capabilities, or `null`. `false` takes a capability out.
+    pub client_capabilities: Value,
+}
+
+impl Default for Behaviour {
+    fn default() -> Self {
+        Self {
+            readiness: Readiness::default(),
+            finality: Finality::default(),
+            dependents: Dependents::default(),
+            disk_changes: DiskChanges::default(),
+            settle_ms: 800,
+            progress_title: None,
+            client_capabilities: Value::Null,
+        }
+    }
+}
+
+/// How to know that a server has indexed the project, so that "no references" means none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Readiness {
+    /// No progress is under way.
+    #[default]
+    Auto,
+    /// It holds each request back until it can answer in full.
+    Immediate,
+    /// It has given its first diagnostics for a document.
+    FirstDiagnostics,
+    /// The progress that it begins after starting has ended.
+    Progress,
+    /// Its `experimental/serverStatus` says `quiescent`.
+    Quiescent,
+}
+
+/// How to know that a server has finished judging exactly the text that it was sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Finality {
+    /// A pull where it offers one; else a push with our version; else a push, then quiet.
+    #[default]
+    Auto,
+    /// The answer to `textDocument/diagnostic`.
+    Pull,
+    /// A push that carries our version.
+    VersionedPush,
+    /// A push that carries our version, confirmed by clangd's `sync` request.
+    SyncedPush,
+    /// The end of the progress that a save begins.
+    ProgressEnd,
+    /// The answers to tsserver's own synchronous diagnostics requests.
+    TsserverRequest,
+    /// A pull, and the end of the compiler run that rust-analyzer makes.
+    Flycheck,
+    /// A push, then quiet for the settle window.
+    Settle,
+}
+
+impl Finality {
+    /// Whether the server judges the files on disk, so that it cannot be asked about other text.
+    pub fn reads_disk(self) -> bool {
+        self == Self::Flycheck
+    }
+}
+
+/// How to find the files that an edit may have broken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Dependents {
+    /// The files that mention a changed name, or the changed file. One round, in any language.
+    #[default]
+    Mentions,
+    /// None: files of this kind stand alone.
+    None,
+    /// The server judges the whole workspace itself.
+    Workspace,
+    /// Follow names through Python declarations.
+    Python,
+    /// Follow names through TypeScript and JavaScript declarations.
+    Typescript,
+    /// Follow `#include`, and names through C declarations.
+    C,
+}
+
+/// How a server learns of files that changed on disk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DiskChanges {
+    /// From the watched-file events that it registered for.
+    Notify,
+    /// Changed files are opened too, since it acts on those events late or never.
+    #[default]
+    Open,
+}

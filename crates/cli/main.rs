@@ -1,0 +1,3 @@
+//! The `lsp-warden` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Atomic, checkpointed workspace edits with receipts, crash recovery and rewind.

@@ -1,0 +1,1 @@
+//! A supervised pool of language servers that knows when each has finished.
