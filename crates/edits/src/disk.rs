@@ -1,0 +1,191 @@
+//! The filesystem steps that a write is made of, each of which a test can make fail.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use crate::entry::{Access, Entry, Snapshot};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Disk {
+    #[cfg(all(test, unix))]
+    pub(crate) faults: std::sync::Arc<crate::fault_tests::Faults>,
+}
+
+impl Disk {
+    fn step(&self) -> io::Result<()> {
+        #[cfg(all(test, unix))]
+        self.faults.step()?;
+        Ok(())
+    }
+
+    /// What is at `path` itself, links not followed.
+    pub(crate) fn inspect(&self, path: &Path) -> io::Result<Option<Metadata>> {
+        self.step()?;
+        unless_absent(fs::symlink_metadata(path))
+    }
+
+    /// Reads one byte more than `size` at most, so a growing file cannot exhaust memory.
+    pub(crate) fn read(&self, path: &Path, size: u64) -> io::Result<Vec<u8>> {
+        self.step()?;
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        File::open(path)?.take(size + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> io::Result<Option<File>> {
+        self.step()?;
+        unless_absent(File::open(path))
+    }
+
+    pub(crate) fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        self.step()?;
+        let entries = unless_absent(fs::read_dir(folder))?.into_iter().flatten();
+        entries.map(|entry| Ok(entry?.file_name())).collect()
+    }
+
+    /// Whether `path` is still as `snapshot` found it.
+    pub(crate) fn holds(&self, path: &Path, snapshot: &Snapshot) -> io::Result<bool> {
+        let Some(found) = self.inspect(path)? else { return Ok(!snapshot.entry.exists()) };
+        Ok(match &snapshot.entry {
+            Entry::Missing => false,
+            Entry::Folder { .. } => found.is_dir(),
+            Entry::Link { target } => found.is_symlink() && fs::read_link(path)? == *target,
+            Entry::File { size, access, .. } => {
+                found.is_file()
+                    && access_of(&found) == *access
+                    && self.read(path, *size)? == *snapshot.bytes
+            }
+        })
+    }
+
+    /// Writes a new file or link, durably.
+    pub(crate) fn create(&self, path: &Path, snapshot: &Snapshot) -> io::Result<()> {
+        self.step()?;
+        if let Entry::Link { target } = &snapshot.entry {
+            #[cfg(unix)]
+            return std::os::unix::fs::symlink(target, path);
+            #[cfg(windows)]
+            return std::os::windows::fs::symlink_file(target, path);
+        }
+        let access = snapshot.entry.access();
+        let mut file = new_file(if access.is_some() { 0o600 } else { 0o666 }).open(path)?;
+        self.step()?;
+        file.write_all(&snapshot.bytes)?;
+        self.grant(&file, access)?;
+        self.step()?;
+        file.sync_all()
+    }
+
+    /// Makes a folder that is no more open than `access`, and that its owner can fill.
+    pub(crate) fn create_folder(&self, path: &Path, access: Option<Access>) -> io::Result<()> {
+        self.step()?;
+        new_folder(access.map_or(0o777, |access| access.mode | 0o700)).create(path)
+    }
+
+    pub(crate) fn create_private_folders(&self, path: &Path) -> io::Result<()> {
+        self.step()?;
+        new_folder(0o700).recursive(true).create(path)
+    }
+
+    pub(crate) fn set_access(&self, path: &Path, access: Access) -> io::Result<()> {
+        if cfg!(unix) { self.grant(&File::open(path)?, Some(access)) } else { Ok(()) }
+    }
+
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    fn grant(&self, file: &File, access: Option<Access>) -> io::Result<()> {
+        self.step()?;
+        #[cfg(unix)]
+        if let Some(Access { mode, uid, gid }) = access {
+            use std::os::unix::fs::fchown;
+            // Only root may give a file away; anyone may keep a group that they belong to.
+            let _ = fchown(file, Some(uid), Some(gid)).or_else(|_| fchown(file, None, Some(gid)));
+            file.set_permissions(fs::Permissions::from_mode(mode))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.step()?;
+        fs::rename(from, to)
+    }
+
+    /// Removes a file or a link, if there is one.
+    pub(crate) fn remove(&self, path: &Path) -> io::Result<()> {
+        self.step()?;
+        unless_absent(fs::remove_file(path)).map(drop)
+    }
+
+    pub(crate) fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        self.step()?;
+        fs::remove_dir(path)
+    }
+
+    /// Makes a folder's list of names durable, where the system offers that.
+    pub(crate) fn sync_folder(&self, path: &Path) -> io::Result<()> {
+        self.step()?;
+        if !cfg!(unix) {
+            return Ok(());
+        }
+        File::open(path)?.sync_all().or_else(|error| match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+            _ => Err(error),
+        })
+    }
+
+    /// Puts a private file into `folder`, whole or not at all. The caller holds the lock.
+    pub(crate) fn publish(
+        &self,
+        folder: &Path,
+        name: &str,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        // One fixed name, so that what a crash leaves is reused and cannot pile up.
+        let draft = folder.join("draft.tmp");
+        let write = || {
+            self.remove(&draft)?;
+            let mut writer = BufWriter::with_capacity(1 << 16, new_file(0o600).open(&draft)?);
+            self.step()?;
+            fill(&mut writer)?;
+            writer.into_inner()?.sync_all()?;
+            self.rename(&draft, &folder.join(name))?;
+            self.sync_folder(folder)
+        };
+        write().inspect_err(|_| drop(self.remove(&draft)))
+    }
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub(crate) fn access_of(found: &Metadata) -> Option<Access> {
+    #[cfg(unix)]
+    return Some(Access { mode: found.mode() & 0o7777, uid: found.uid(), gid: found.gid() });
+    #[cfg(not(unix))]
+    None
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn new_file(mode: u32) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    options.mode(mode);
+    options
+}
+
+#[cfg_attr(not(unix), expect(unused_variables, unused_mut))]
+fn new_folder(mode: u32) -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(mode);
+    builder
+}
+
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    result.map(Some).or_else(|error| match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+        _ => Err(error),
+    })
+}

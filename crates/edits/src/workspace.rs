@@ -1,0 +1,120 @@
+//! The handle through which one workspace is edited.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use warden_lsp_proto::{Encoding, WorkspaceEdit};
+
+use crate::disk::Disk;
+use crate::entry::hex;
+use crate::overlay::Overlay;
+use crate::{
+    CheckpointInfo, CheckpointStore, Error, FolderStore, Plan, ProtectVersionControl, Retention,
+    Sha256, WritePolicy, sha256, text,
+};
+
+/// A folder whose files may be edited. It is cheap to make and to clone, and holds nothing open.
+#[derive(Clone)]
+pub struct Workspace {
+    root: PathBuf,
+    /// This workspace's own part of the state folder.
+    pub(crate) state: PathBuf,
+    pub(crate) store: Arc<dyn CheckpointStore>,
+    pub(crate) policy: Arc<dyn WritePolicy>,
+    pub(crate) disk: Disk,
+}
+
+impl std::fmt::Debug for Workspace {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Workspace").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+impl Workspace {
+    /// The workspace at `root`. Its lock, journal and checkpoints go below `state`, which is made
+    /// on the first write. Workspaces may share `state`; all writers of one workspace must.
+    pub fn new(root: impl AsRef<Path>, state: impl AsRef<Path>) -> Self {
+        let root = dunce::canonicalize(&root).unwrap_or_else(|_| root.as_ref().to_owned());
+        let key = hex(&sha256(root.as_os_str().as_encoded_bytes())[..12]);
+        let state = state.as_ref().join("edits").join(key);
+        let store = Arc::new(FolderStore::new(state.join("checkpoints"), Retention::default()));
+        Self { root, state, store, policy: Arc::new(ProtectVersionControl), disk: Disk::default() }
+    }
+
+    /// Keeps checkpoints in the host's store. Crash recovery does not depend on it.
+    #[must_use]
+    pub fn with_store(self, store: Arc<dyn CheckpointStore>) -> Self {
+        Self { store, ..self }
+    }
+
+    /// Keeps checkpoints in the default store, within other limits.
+    #[must_use]
+    pub fn with_retention(self, retention: Retention) -> Self {
+        let store = FolderStore::new(self.state.join("checkpoints"), retention);
+        self.with_store(Arc::new(store))
+    }
+
+    /// Asks the host's policy in place of [`ProtectVersionControl`].
+    #[must_use]
+    pub fn with_policy(self, policy: Arc<dyn WritePolicy>) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// The root, with links resolved. Paths in plans and receipts start with it.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Works out and validates an edit against the files as they are now. It only reads.
+    pub fn plan(&self, edit: &WorkspaceEdit, encoding: Encoding) -> Result<Plan, Error> {
+        self.plan_expecting(edit, encoding, &HashMap::new())
+    }
+
+    /// As [`plan`](Self::plan), given what files held when the edit was computed. One that the
+    /// edit touches and that hashes otherwise is refused as stale; the rest are not read.
+    pub fn plan_expecting(
+        &self,
+        edit: &WorkspaceEdit,
+        encoding: Encoding,
+        expected: &HashMap<PathBuf, Sha256>,
+    ) -> Result<Plan, Error> {
+        let mut overlay = Overlay::new(self);
+        expected.iter().for_each(|(path, hash)| overlay.expect(path, *hash));
+        edit.operations.iter().try_for_each(|operation| overlay.run(operation, encoding))?;
+        Plan::new(overlay, Vec::new())
+    }
+
+    /// Plans to give an existing file exactly `bytes`, such as a formatter's output for the text
+    /// whose hash is `expected`.
+    pub fn plan_replace(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        expected: Option<Sha256>,
+    ) -> Result<Plan, Error> {
+        let mut overlay = Overlay::new(self);
+        if let Some(hash) = expected {
+            overlay.expect(path, hash);
+        }
+        overlay.rewrite(path, |old| text::replace(old, bytes))?;
+        Plan::new(overlay, Vec::new())
+    }
+
+    /// The checkpoints that are kept, oldest first.
+    pub fn checkpoints(&self) -> Result<Vec<CheckpointInfo>, Error> {
+        let mut all = self.store.list().map_err(Error::Store)?;
+        all.sort_by(|one, two| one.order().cmp(&two.order()));
+        Ok(all)
+    }
+
+    /// The ids of a session's last write, oldest first: its newest checkpoint and the others of
+    /// that group. A rewind is a write too. Empty where the session has none.
+    pub fn last_write(&self, session: &str) -> Result<Vec<String>, Error> {
+        let mut own = self.checkpoints()?;
+        own.retain(|info| info.label.session.as_deref() == Some(session));
+        let Some(last) = own.pop() else { return Ok(Vec::new()) };
+        own.retain(|info| last.label.group.is_some() && info.label.group == last.label.group);
+        Ok(own.into_iter().chain([last]).map(|info| info.id).collect())
+    }
+}
