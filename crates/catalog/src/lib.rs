@@ -1,7 +1,57 @@
 //! Which language server to run for a file, where and how.
+//!
+//! Servers, local checkers and formatters are TOML data, changed by layers of configuration. This
+//! crate turns that data into commands. It is never async, and starts nothing.
+//!
+//! ```
+//! use warden_catalog::{Catalog, Environment, Folders};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let (project, home) = (scratch.path(), scratch.path().join("home"));
+//! # let gopls = std::env::current_exe()?;
+//! std::fs::write(project.join("go.mod"), "module shop\n")?;
+//! let environment = Environment::default().with("LSP_WARDEN_GOPLS_COMMAND", gopls);
+//! let catalog = Catalog::load(project, &environment, &Folders::under(home))?;
+//!
+//! let launch = catalog.select("cart/cart.go").primary?;
+//! assert_eq!(launch.id, "gopls");
+//! assert_eq!(launch.root, catalog.cwd());
+//!
+//! let missing = catalog.select("build.zig").primary.unwrap_err();
+//! assert!(missing.to_string().contains("zls"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
+mod catalog;
+mod config;
 mod environment;
+mod error;
+mod folders;
+mod install;
 mod launch;
+mod loader;
+mod local;
+mod placeholders;
+mod programs;
+mod resolve;
+mod roots;
+mod selection;
+mod status;
+mod trust;
+mod typescript;
+mod workspaces;
 
+pub use catalog::Catalog;
+pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub use environment::Environment;
+pub use error::Error;
+pub use folders::{Folders, workspace_of};
+pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, Readiness};
+pub use loader::Loader;
+pub use local::{Coverage, LocalCommand, LocalPlan, Skipped};
+pub use selection::{Missing, NoServer, Selection};
+pub use status::ServerStatus;
+pub use trust::{Project, RecordedTrust, TrustDecision};

@@ -1,0 +1,127 @@
+//! The configuration as it stands for one working directory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::config::Config;
+use crate::folders::resolved;
+use crate::{Environment, Error, Folders, Loader, Project};
+
+/// The servers, checkers and formatters for one working directory, at one moment.
+///
+/// Paths given to it are absolute, or relative to that directory.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub(crate) project: Project,
+    pub(crate) environment: Environment,
+    pub(crate) folders: Folders,
+    pub(crate) config: Arc<Config>,
+    /// For an untrusted project, the configuration that trust would bring.
+    pub(crate) if_trusted: Option<Result<Arc<Config>, Arc<Error>>>,
+}
+
+/// A catalog as it is, or as it would be with trust. Comparing the two shows what trust would change.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub catalog: &'a Catalog,
+    pub config: &'a Config,
+    pub trusted: bool,
+}
+
+impl Catalog {
+    /// Loads once, with the usual files and trust records. See [`Loader`] for repeated loads.
+    pub fn load(
+        cwd: impl AsRef<Path>,
+        environment: &Environment,
+        folders: &Folders,
+    ) -> Result<Self, Error> {
+        Loader::default().load(cwd, environment, folders)
+    }
+
+    /// The working directory, with symlinks resolved.
+    pub fn cwd(&self) -> &Path {
+        &self.project.cwd
+    }
+
+    /// The git top level, else the working directory.
+    pub fn workspace(&self) -> &Path {
+        &self.project.workspace
+    }
+
+    /// The environment that it was loaded with.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// The folders that it was loaded with.
+    pub fn folders(&self) -> &Folders {
+        &self.folders
+    }
+
+    /// The project and its config files, on which trust is granted and revoked.
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// Whether the project's config and programs are used.
+    pub fn is_trusted(&self) -> bool {
+        self.if_trusted.is_none()
+    }
+
+    /// The fault in a project config that is ignored for now, and would fail loads once trusted.
+    pub fn untrusted_config_error(&self) -> Option<&Error> {
+        self.if_trusted.as_ref()?.as_ref().err().map(Arc::as_ref)
+    }
+
+    /// How long a server that nobody uses stays alive.
+    pub fn idle_timeout(&self) -> Duration {
+        Duration::from_millis(self.config.idle_timeout_ms)
+    }
+
+    /// How many servers may live at once. At least 1.
+    pub fn max_servers(&self) -> usize {
+        self.config.max_servers
+    }
+
+    /// Whether some server or checker takes files of this name. It does not touch the disk.
+    pub fn is_source(&self, path: impl AsRef<Path>) -> bool {
+        let Some(name) = path.as_ref().file_name().and_then(|name| name.to_str()) else {
+            return false;
+        };
+        let known = |extension: &str| {
+            self.config.extensions.contains(extension) || crate::local::has_checker(extension)
+        };
+        self.config.file_names.contains(name)
+            || name.match_indices('.').map(|(dot, _)| &name[dot + 1..]).any(|extension| {
+                known(extension)
+                    || extension.bytes().any(|byte| byte.is_ascii_uppercase())
+                        && known(&extension.to_ascii_lowercase())
+            })
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View { catalog: self, config: &self.config, trusted: self.is_trusted() }
+    }
+
+    /// `None` where the project is trusted already.
+    pub(crate) fn view_if_trusted(&self) -> Option<View<'_>> {
+        let config = self.if_trusted.as_ref()?.as_ref().unwrap_or(&self.config);
+        Some(View { catalog: self, config, trusted: true })
+    }
+
+    pub(crate) fn trust_note(&self) -> String {
+        let ignored = if self.project.config.is_empty() {
+            "own tools (node_modules, .venv) were"
+        } else {
+            "config and own tools were"
+        };
+        format!("This project's {ignored} ignored. If you trust it, run `lsp-warden trust`.")
+    }
+
+    /// The folder that a file is in, with symlinks resolved.
+    pub(crate) fn folder_of(&self, file: &Path) -> PathBuf {
+        let file = self.cwd().join(file);
+        resolved(file.parent().unwrap_or(&file))
+    }
+}

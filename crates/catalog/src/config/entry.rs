@@ -1,0 +1,119 @@
+//! What one layer can say about one server. `docs/configuration.md` describes the fields.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{merge, nested};
+use crate::install::Way;
+use crate::typescript::Needs;
+use crate::workspaces::Workspaces;
+use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, Readiness};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Entry {
+    pub command: Option<String>,
+    pub alternative_commands: Option<Vec<String>>,
+    pub args: Option<Vec<String>>,
+    pub fixed_args: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+    #[serde(alias = "file_types")]
+    pub extensions: Option<Vec<String>>,
+    pub file_names: Option<Vec<String>>,
+    pub language_id: Option<String>,
+    pub language_ids: BTreeMap<String, String>,
+    pub root_markers: Option<Vec<String>>,
+    pub workspaces: Option<Workspaces>,
+    pub project_files: Option<Vec<String>>,
+    #[serde(alias = "init_options")]
+    pub initialization_options: Value,
+    pub settings: Map<String, Value>,
+    pub options_section: Option<String>,
+    pub disabled: Option<bool>,
+    pub linter: Option<bool>,
+    pub priority: Option<i32>,
+    pub requires: Option<Vec<Marker>>,
+    pub needs_trust: Option<bool>,
+    pub typescript: Option<Needs>,
+    pub readiness: Option<Readiness>,
+    pub finality: Option<Finality>,
+    pub dependents: Option<Dependents>,
+    pub disk_changes: Option<DiskChanges>,
+    pub settle_ms: Option<u64>,
+    pub progress_title: Option<String>,
+    pub client_capabilities: Value,
+    pub significant_variables: Option<Vec<String>>,
+    pub override_variable: Option<String>,
+    pub install_hint: Option<String>,
+    pub install: Option<Vec<Way>>,
+}
+
+/// A file that shows that a project uses a tool.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a file name, or a table with `file` and `contains`")]
+pub(crate) enum Marker {
+    Named(String),
+    Containing { file: String, contains: String },
+}
+
+impl Entry {
+    /// Applies a later layer: tables merge, and everything else replaces.
+    pub(super) fn overlay(&mut self, later: Self) {
+        if later.language_id.is_some() {
+            self.language_ids.clear();
+        }
+        if later.command.is_some() {
+            self.alternative_commands = None;
+        }
+        macro_rules! replace {
+            ($($field:ident)*) => { $(self.$field = later.$field.or(self.$field.take());)* };
+        }
+        replace! {
+            command alternative_commands args fixed_args extensions file_names language_id
+            root_markers workspaces project_files options_section disabled linter priority requires
+            needs_trust typescript readiness finality dependents disk_changes settle_ms
+            progress_title significant_variables override_variable install_hint install
+        }
+        self.env.extend(later.env);
+        self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
+        merge(&mut self.initialization_options, later.initialization_options);
+        merge(&mut self.client_capabilities, later.client_capabilities);
+        let mut settings = nested(std::mem::take(&mut self.settings));
+        merge(&mut settings, nested(later.settings));
+        if let Value::Object(settings) = settings {
+            self.settings = settings;
+        }
+    }
+
+    pub(super) fn languages(&self, server: &str) -> Languages {
+        let id = |key: &str, otherwise: &str| {
+            let named = self.language_ids.get(&bare(key)).or(self.language_id.as_ref());
+            named.map_or(otherwise, String::as_str).to_owned()
+        };
+        let extensions = self.extensions.iter().flatten().map(|extension| bare(extension));
+        let file_names = self.file_names.iter().flatten();
+        Languages {
+            extensions: extensions.map(|key| (key.clone(), id(&key, &key))).collect(),
+            file_names: file_names.map(|name| (name.clone(), id(name, server))).collect(),
+        }
+    }
+
+    pub(crate) fn behaviour(&self) -> Behaviour {
+        let usual = Behaviour::default();
+        Behaviour {
+            readiness: self.readiness.unwrap_or(usual.readiness),
+            finality: self.finality.unwrap_or(usual.finality),
+            dependents: self.dependents.unwrap_or(usual.dependents),
+            disk_changes: self.disk_changes.unwrap_or(usual.disk_changes),
+            settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
+            progress_title: self.progress_title.clone(),
+            client_capabilities: self.client_capabilities.clone(),
+        }
+    }
+}
+
+fn bare(extension: &str) -> String {
+    extension.trim_start_matches(['*', '.']).to_ascii_lowercase()
+}

@@ -1,0 +1,147 @@
+//! The built-in servers, with the layers of configuration applied to them.
+
+mod entry;
+mod files;
+mod parse;
+mod values;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+pub(crate) use entry::{Entry, Marker};
+pub use files::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
+pub(crate) use files::{project_places, read_bytes, read_text};
+pub(crate) use values::{merge, nested};
+
+use crate::{Error, Languages};
+
+const SERVERS: [&str; 4] = [
+    include_str!("../../data/servers/main.toml"),
+    include_str!("../../data/servers/linters.toml"),
+    include_str!("../../data/servers/languages.toml"),
+    include_str!("../../data/servers/markup.toml"),
+];
+
+static BUILT_IN: LazyLock<Arc<Config>> = LazyLock::new(|| {
+    let mut config = Config { idle_timeout_ms: 30_000, max_servers: 8, ..Config::default() };
+    for text in SERVERS {
+        let table: parse::Table = toml::from_str(text).expect("the built-in servers are valid");
+        let servers = table.servers.into_iter().map(|(id, entry)| Server::new(id, entry));
+        config.servers.extend(servers.map(Arc::new));
+    }
+    Arc::new(config.indexed())
+});
+
+/// One server, with every layer of files applied.
+#[derive(Clone, Debug)]
+pub(crate) struct Server {
+    pub id: String,
+    pub entry: Entry,
+    pub languages: Languages,
+    /// The last layer that said anything about it.
+    pub layer: Layer,
+    /// Whether a config file added it.
+    pub added: bool,
+    /// Whether a config file chose its command.
+    pub own_command: bool,
+}
+
+impl Server {
+    fn new(id: String, entry: Entry) -> Self {
+        let languages = entry.languages(&id);
+        Self { id, entry, languages, layer: Layer::BuiltIn, added: false, own_command: false }
+    }
+
+    pub(crate) fn is_linter(&self) -> bool {
+        self.entry.linter == Some(true)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub idle_timeout_ms: u64,
+    pub max_servers: usize,
+    /// The enabled servers, the preferred first.
+    pub servers: Vec<Arc<Server>>,
+    pub extensions: HashSet<String>,
+    pub file_names: HashSet<String>,
+}
+
+impl Config {
+    pub(crate) fn build(files: &[ConfigFile]) -> Result<Arc<Self>, Error> {
+        if files.is_empty() {
+            return Ok(BUILT_IN.clone());
+        }
+        let mut config = Self::clone(&BUILT_IN);
+        for file in files {
+            let table = parse::table(file)?;
+            config.idle_timeout_ms = table.idle_timeout_ms.unwrap_or(config.idle_timeout_ms);
+            config.max_servers = table.max_servers.map_or(config.max_servers, usize::from);
+            for (name, entry) in table.servers {
+                config.apply(file, &name, entry)?;
+            }
+        }
+        Ok(Arc::new(config.indexed()))
+    }
+
+    fn apply(&mut self, file: &ConfigFile, name: &str, entry: Entry) -> Result<(), Error> {
+        let id = id_of(name);
+        if let Some(server) = self.servers.iter_mut().find(|server| server.id == id) {
+            let server = Arc::make_mut(server);
+            server.own_command |= entry.command.is_some();
+            server.entry.overlay(entry);
+            server.languages = server.entry.languages(&id);
+            server.layer = file.layer;
+            return Ok(());
+        }
+        let languages = entry.languages(&id);
+        let takes_nothing = languages == Languages::default();
+        if entry.disabled != Some(true) && (entry.command.is_none() || takes_nothing) {
+            let message = "a server that is not built in needs `command` and `extensions`";
+            return Err(parse::server_error(file, name, message));
+        }
+        let mut whole = habits_of(&entry).unwrap_or_default();
+        whole.overlay(entry);
+        let server = Server::new(id, whole);
+        let server = Server { layer: file.layer, added: true, own_command: true, ..server };
+        self.servers.push(Arc::new(server));
+        Ok(())
+    }
+
+    fn indexed(mut self) -> Self {
+        self.servers.retain(|server| server.entry.disabled != Some(true));
+        self.servers.sort_by_key(|server| {
+            let priority = server.entry.priority.unwrap_or(0);
+            (
+                Reverse((server.added, priority, server.added.then_some(server.layer))),
+                server.id.clone(),
+            )
+        });
+        let languages = || self.servers.iter().map(|server| &server.languages);
+        self.extensions = languages().flat_map(|all| all.extensions.keys().cloned()).collect();
+        self.file_names = languages().flat_map(|all| all.file_names.keys().cloned()).collect();
+        self
+    }
+}
+
+/// `rust-analyzer` and `rust_analyzer` name the same server.
+pub(crate) fn id_of(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric(), "_").to_lowercase()
+}
+
+/// `.lsp.json` tends to name a server after its language. Its quirks are still its program's.
+fn habits_of(entry: &Entry) -> Option<Entry> {
+    let program = Path::new(entry.command.as_ref()?).file_stem()?.to_str()?;
+    let same = BUILT_IN.servers.iter().find(|s| s.entry.command.as_deref() == Some(program))?;
+    Some(Entry {
+        extensions: None,
+        file_names: None,
+        requires: None,
+        priority: None,
+        override_variable: None,
+        install: None,
+        ..same.entry.clone()
+    })
+}

@@ -1,0 +1,234 @@
+//! Checkers and formatters that run without a server.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::catalog::View;
+use crate::config::{Marker, read_text};
+use crate::placeholders::Placeholders;
+use crate::roots::{holds, within_checkout};
+use crate::selection::kind_of;
+use crate::trust::sha256;
+use crate::workspaces::Workspaces;
+use crate::{Catalog, Environment};
+
+static CHECKERS: LazyLock<Vec<Tool>> =
+    LazyLock::new(|| tools(include_str!("../data/checkers.toml")));
+static FORMATTERS: LazyLock<Vec<Tool>> =
+    LazyLock::new(|| tools(include_str!("../data/formatters.toml")));
+
+/// The fields are described at the top of `data/checkers.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tool {
+    id: String,
+    extensions: Vec<String>,
+    commands: Vec<String>,
+    args: Vec<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    marker: Option<String>,
+    #[serde(default)]
+    marker_optional: bool,
+    workspaces: Option<Workspaces>,
+    requires: Option<Vec<Marker>>,
+    #[serde(default)]
+    coverage: Coverage,
+    #[serde(default)]
+    patterns: Vec<String>,
+    server: Option<String>,
+    install_hint: String,
+}
+
+fn tools(text: &str) -> Vec<Tool> {
+    let mut lists: BTreeMap<String, _> =
+        toml::from_str(text).expect("the built-in tools are valid");
+    lists.remove("tool").unwrap_or_default()
+}
+
+pub(crate) fn has_checker(extension: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        CHECKERS.iter().flat_map(|tool| &tool.extensions).map(String::as_str).collect()
+    });
+    ALL.contains(extension)
+}
+
+/// How much one run of a checker looks at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coverage {
+    /// The one file.
+    #[default]
+    File,
+    /// The project in the command's working directory.
+    Project,
+}
+
+/// A checker or formatter, ready to run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalCommand {
+    /// Its name, such as `cargo`.
+    pub id: String,
+    /// The program to run.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Its whole environment.
+    pub environment: Environment,
+    /// Its working directory, which relative paths in its output start from.
+    pub cwd: PathBuf,
+    /// How much it looks at.
+    pub coverage: Coverage,
+    /// Regular expressions, each to be matched over the whole of stdout and of stderr. They capture
+    /// `message`, and where the tool gives them `path`, `line`, `column`, `severity` and `code`.
+    pub patterns: Vec<String>,
+    /// How to install it, for when it turns out not to run.
+    pub install_hint: String,
+}
+
+/// What to run for a file without a server.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LocalPlan<T> {
+    /// What to run, or why nothing can be.
+    pub run: Result<T, Skipped>,
+    /// A sentence that names `lsp-warden trust`, where trust would have changed this result.
+    pub trust_note: Option<String>,
+}
+
+/// Why no local tool can take a file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Skipped {
+    /// None is known for this kind of file, which is an extension or a file name.
+    #[error("No local tool is known for {0} files.")]
+    Unsupported(String),
+    /// The tool works on projects, and the file is in none.
+    #[error("{id} needs a {marker} in the file's folder or above it.")]
+    NoProject {
+        /// The tool.
+        id: String,
+        /// The file that it needs.
+        marker: String,
+    },
+    /// The tool is not installed.
+    #[error("{id} is not installed. {install_hint}")]
+    Missing {
+        /// The tool.
+        id: String,
+        /// How to install it.
+        install_hint: String,
+    },
+}
+
+impl Catalog {
+    /// The checkers for a file, at least one, to run in order until one reports an error.
+    /// They may write in `scratch`, a folder that the caller makes and removes.
+    pub fn checkers(&self, file: impl AsRef<Path>, scratch: &Path) -> LocalPlan<Vec<LocalCommand>> {
+        self.plan(|view| view.commands(&CHECKERS, file.as_ref(), Some(scratch), usize::MAX))
+    }
+
+    /// The formatter for a file. It takes the text on stdin, and gives the result on stdout.
+    pub fn formatter(&self, file: impl AsRef<Path>) -> LocalPlan<LocalCommand> {
+        self.plan(|view| Ok(view.commands(&FORMATTERS, file.as_ref(), None, 1)?.remove(0)))
+    }
+
+    fn plan<T: PartialEq>(&self, resolve: impl Fn(View) -> Result<T, Skipped>) -> LocalPlan<T> {
+        let run = resolve(self.view());
+        let differs = self.view_if_trusted().is_some_and(|view| resolve(view) != run);
+        LocalPlan { run, trust_note: differs.then(|| self.trust_note()) }
+    }
+}
+
+impl View<'_> {
+    /// From one to `limit` commands, or why the first tool cannot run.
+    fn commands(
+        self,
+        tools: &[Tool],
+        file: &Path,
+        scratch: Option<&Path>,
+        limit: usize,
+    ) -> Result<Vec<LocalCommand>, Skipped> {
+        let folder = self.catalog.folder_of(file);
+        let file = folder.join(file.file_name().unwrap_or_default());
+        let extension = file.extension().unwrap_or_default();
+        let mut reason = None;
+        let commands: Vec<_> = (tools.iter())
+            .filter(|tool| {
+                tool.extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+            })
+            .filter(|tool| self.catalog.meets(tool.requires.as_deref(), &folder))
+            .map(|tool| self.command(tool, &file, &folder, scratch))
+            .filter_map(|command| command.map_err(|why| _ = reason.get_or_insert(why)).ok())
+            .take(limit)
+            .collect();
+        if commands.is_empty() {
+            return Err(reason.unwrap_or_else(|| Skipped::Unsupported(kind_of(&file))));
+        }
+        Ok(commands)
+    }
+
+    fn command(
+        self,
+        tool: &Tool,
+        file: &Path,
+        folder: &Path,
+        scratch: Option<&Path>,
+    ) -> Result<LocalCommand, Skipped> {
+        let (catalog, id, install_hint) =
+            (self.catalog, tool.id.clone(), tool.install_hint.clone());
+        let above = || within_checkout(folder, catalog.workspace());
+        let marked = tool.marker.as_ref().map(|name| (name, above().find(|at| holds(at, name))));
+        let cwd = match marked {
+            Some((_, Some(package))) => catalog.widened(package, tool.workspaces),
+            Some((marker, None)) if !tool.marker_optional => {
+                return Err(Skipped::NoProject { id, marker: marker.clone() });
+            }
+            _ => folder,
+        };
+        let server = tool.server.as_ref().and_then(|id| catalog.server(id).ok());
+        let search = self.search(folder, server.map_or(Vec::new(), |s| catalog.installed_bins(s)));
+        let Some(program) = tool.commands.iter().find_map(|name| search.all(name).next()) else {
+            return Err(Skipped::Missing { id, install_hint });
+        };
+        let project = sha256(cwd.as_os_str().as_encoded_bytes());
+        let needs_edition = tool.args.iter().any(|arg| arg.contains("${rust_edition}"));
+        let placeholders = Placeholders::default()
+            .with("file", Some(file))
+            .with("scratch", scratch)
+            .with(
+                "cache",
+                Some(catalog.folders.state.join("builds").join(&project[..16]).join(&id)),
+            )
+            .with("rust_edition", needs_edition.then(|| rust_edition(above())));
+        let base =
+            server.map_or(catalog.environment.clone(), |s| catalog.environment_for(s, &program));
+        let set =
+            tool.env.iter().filter_map(|(name, value)| Some((name, placeholders.fill(value)?)));
+        Ok(LocalCommand {
+            id,
+            program,
+            args: tool.args.iter().filter_map(|arg| placeholders.fill(arg)).collect(),
+            environment: set.fold(base, |all, (name, value)| all.with(name, value)),
+            cwd: cwd.to_owned(),
+            coverage: tool.coverage,
+            patterns: tool.patterns.clone(),
+            install_hint,
+        })
+    }
+}
+
+/// Without an edition rustfmt assumes 2015, and rejects `async`.
+fn rust_edition<'a>(mut folders: impl Iterator<Item = &'a Path>) -> String {
+    let edition = folders.find_map(|folder| {
+        let text = read_text(&folder.join("Cargo.toml"))?;
+        let manifest: serde_json::Value = toml::from_str(&text).ok()?;
+        let inherited = &manifest["workspace"]["package"]["edition"];
+        manifest["package"]["edition"].as_str().or(inherited.as_str()).map(String::from)
+    });
+    edition.unwrap_or_else(|| "2021".to_owned())
+}

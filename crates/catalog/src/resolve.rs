@@ -1,0 +1,124 @@
+//! Turns a server's entry into a launch for one root.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::catalog::View;
+use crate::config::{Server, merge, nested};
+use crate::folders::resolved;
+use crate::placeholders::Placeholders;
+use crate::roots::within_checkout;
+use crate::typescript::{Needs, is_native};
+use crate::{Launch, Missing};
+
+impl<'a> View<'a> {
+    /// The command that an environment variable names for a server.
+    pub(crate) fn overriding_command(self, server: &Server) -> Option<&'a str> {
+        let id = server.id.to_uppercase();
+        let lemon = server.entry.override_variable.clone();
+        let short = lemon.as_deref().and_then(|name| name.strip_prefix("LEMON_LSP_"));
+        let short = short.and_then(|name| name.strip_suffix("_COMMAND")).unwrap_or(&id);
+        let names = [
+            format!("LSP_WARDEN_{id}_COMMAND"),
+            lemon.clone().unwrap_or_else(|| format!("LEMON_LSP_{id}_COMMAND")),
+            format!("PI_{id}_LSP_COMMAND"),
+            format!("PI_{short}_LSP_COMMAND"),
+        ];
+        names.iter().find_map(|name| self.catalog.environment.get(name)?.to_str())
+    }
+
+    /// The installed programs that can be this server, the preferred first.
+    pub(crate) fn programs(self, server: &Server, root: &Path, limit: usize) -> Vec<PathBuf> {
+        let overriding = self.overriding_command(server);
+        let chosen = overriding.is_some() || server.own_command;
+        let alternatives =
+            server.entry.alternative_commands.iter().flatten().filter(|_| overriding.is_none());
+        let first = overriding.or(server.entry.command.as_deref());
+        let search = self.search(root, self.catalog.installed_bins(server));
+        let must_be_native = server.entry.typescript == Some(Needs::Native) && !chosen;
+        let mut seen = Vec::new();
+        (first.into_iter().chain(alternatives.map(String::as_str)))
+            .flat_map(|command| search.all(command))
+            .filter(|program| !must_be_native || is_native(program))
+            .filter(|program| {
+                let real = resolved(program);
+                let is_new = !seen.contains(&real);
+                seen.push(real);
+                is_new
+            })
+            .take(limit)
+            .collect()
+    }
+
+    /// Up to `limit` ways to start a server for a root.
+    pub(crate) fn launches(self, server: &Server, root: &Path, limit: usize) -> Vec<Launch> {
+        let programs = self.programs(server, root, limit).into_iter();
+        programs.filter_map(|program| self.launch(server, root, program)).collect()
+    }
+
+    fn launch(self, server: &Server, root: &Path, program: PathBuf) -> Option<Launch> {
+        let (entry, catalog) = (&server.entry, self.catalog);
+        let needs_tsserver = entry.typescript == Some(Needs::Tsserver);
+        let tsserver = needs_tsserver.then(|| self.tsserver(root, &program)).flatten();
+        if needs_tsserver && tsserver.is_none() && self.has_untrusted_tsserver(root) {
+            return None;
+        }
+        let (venv, python) = self.python(root).unzip();
+        let placeholders = Placeholders::default()
+            .with("root", Some(root))
+            .with("python", python)
+            .with("python_environment", venv)
+            .with("tsdk", tsserver.as_deref().and_then(Path::parent))
+            .with("tsserver", tsserver);
+
+        let mut launch = Launch::new(&server.id, program, root);
+        let args = entry.args.iter().flatten();
+        let fixed =
+            entry.fixed_args.iter().flatten().filter(|arg| !args.clone().any(|a| a == *arg));
+        launch.args = args.clone().chain(fixed).filter_map(|arg| placeholders.fill(arg)).collect();
+
+        launch.environment = catalog.environment_for(server, &launch.program);
+        launch.significant_variables = entry.significant_variables.clone().unwrap_or_default();
+        for (name, value) in &entry.env {
+            if let Some(value) = placeholders.fill(value) {
+                launch.environment = launch.environment.with(name, value);
+            }
+            launch.significant_variables.push(name.clone());
+        }
+
+        let fill = |value: &Value| placeholders.fill_value(value).unwrap_or_default();
+        launch.initialization_options = fill(&entry.initialization_options);
+        if !entry.settings.is_empty() {
+            launch.settings = fill(&nested(entry.settings.clone()));
+        }
+        if let Some(section) = &entry.options_section {
+            merge(&mut launch.initialization_options, launch.settings[section].take());
+            launch.settings[section] = launch.initialization_options.clone();
+        }
+
+        launch.workspace = within_checkout(root, catalog.workspace()).last().unwrap_or(root).into();
+        launch.languages = server.languages.clone();
+        let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
+        launch.project_files =
+            project_files.filter(|name| is_project_file(name)).cloned().collect();
+        launch.behaviour = entry.behaviour();
+        launch.linter = server.is_linter();
+        launch.install_hint = server.install_hint();
+        Some(launch)
+    }
+
+    pub(crate) fn missing(self, server: &Server) -> Missing {
+        let command = self.overriding_command(server).or(server.entry.command.as_deref());
+        let command = Path::new(command.unwrap_or_default()).file_name().unwrap_or_default();
+        Missing {
+            id: server.id.clone(),
+            command: command.to_string_lossy().into_owned(),
+            install_hint: server.install_hint(),
+        }
+    }
+}
+
+fn is_project_file(marker: &str) -> bool {
+    marker != ".git" && !marker.contains(['*', '/'])
+}

@@ -1,0 +1,62 @@
+//! Finds the folder that a tool should take as the project.
+
+use std::path::{Path, PathBuf};
+
+use crate::Catalog;
+use crate::config::{Entry, Marker, read_text};
+use crate::folders::is_checkout;
+use crate::workspaces::Workspaces;
+
+/// A folder and those above it, as far as `top`. Nothing, for a folder outside `top`.
+pub(crate) fn up_to<'a>(folder: &'a Path, top: &'a Path) -> impl Iterator<Item = &'a Path> {
+    folder.ancestors().take_while(move |folder| folder.starts_with(top))
+}
+
+/// Like [`up_to`], but a nested checkout ends it: a worktree is a project of its own.
+pub(crate) fn within_checkout<'a>(
+    folder: &'a Path,
+    top: &'a Path,
+) -> impl Iterator<Item = &'a Path> {
+    let mut below: Option<&Path> = None;
+    up_to(folder, top).take_while(move |folder| !below.replace(folder).is_some_and(is_checkout))
+}
+
+/// Whether a folder holds a file of this name. `*.sln` stands for any name that ends so.
+pub(crate) fn holds(folder: &Path, name: &str) -> bool {
+    let Some(ending) = name.strip_prefix('*') else { return folder.join(name).exists() };
+    let mut files = folder.read_dir().into_iter().flatten().flatten();
+    files.any(|file| file.file_name().to_string_lossy().ends_with(ending))
+}
+
+impl Catalog {
+    /// A server's root for the files in a folder.
+    pub(crate) fn root_for(&self, entry: &Entry, folder: &Path) -> PathBuf {
+        let mut root = self.cwd();
+        for folder in within_checkout(folder, self.cwd()) {
+            root = folder;
+            if entry.root_markers.iter().flatten().any(|name| holds(folder, name)) {
+                break;
+            }
+        }
+        self.widened(root, entry.workspaces).to_owned()
+    }
+
+    /// The workspace that declares a package, else the package.
+    pub(crate) fn widened<'a>(&'a self, package: &'a Path, kind: Option<Workspaces>) -> &'a Path {
+        let above = within_checkout(package, self.workspace());
+        kind.and_then(|kind| kind.declaring(package, above)).unwrap_or(package)
+    }
+
+    /// Whether the project has one of these markers in a folder or above. An empty list asks nothing.
+    pub(crate) fn meets(&self, markers: Option<&[Marker]>, folder: &Path) -> bool {
+        let Some(markers) = markers.filter(|markers| !markers.is_empty()) else { return true };
+        within_checkout(folder, self.workspace()).any(|folder| {
+            markers.iter().any(|marker| match marker {
+                Marker::Named(name) => holds(folder, name),
+                Marker::Containing { file, contains } => {
+                    read_text(&folder.join(file)).is_some_and(|text| text.contains(contains))
+                }
+            })
+        })
+    }
+}

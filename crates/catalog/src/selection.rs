@@ -1,0 +1,186 @@
+//! Chooses the servers for a file.
+
+use std::path::{Path, PathBuf};
+
+use crate::catalog::View;
+use crate::config::{Server, id_of};
+use crate::roots::holds;
+use crate::{Catalog, Launch};
+
+/// The servers for one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The server that navigates and judges the file, or why there is none.
+    pub primary: Result<Launch, NoServer>,
+    /// The installed linters that the project configures.
+    pub linters: Vec<Launch>,
+    /// The linters that it configures, but that are not installed.
+    pub missing_linters: Vec<Missing>,
+    /// A sentence that names `lsp-warden trust`, where trust would have changed this result.
+    pub trust_note: Option<String>,
+}
+
+/// Why there is no server to start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoServer {
+    /// No enabled server takes files of this kind, which is an extension or a file name.
+    #[error(
+        "No language server is set up for {0} files. Add one under [servers.<id>] in config.toml."
+    )]
+    Unsupported(String),
+    /// The preferred server is not installed, and neither is any other.
+    #[error("{0}")]
+    Missing(Missing),
+    /// No enabled server has this id.
+    #[error("No enabled server has the id `{0}`. `lsp-warden status` lists the ids.")]
+    UnknownId(String),
+    /// The server with this id runs the project's own code.
+    #[error("{0} runs this project's own code. If you trust it, run `lsp-warden trust`.")]
+    Untrusted(String),
+}
+
+/// A server that is not installed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "The language server {id} is not installed (no usable `{command}` was found). {install_hint}"
+)]
+#[non_exhaustive]
+pub struct Missing {
+    /// Its id.
+    pub id: String,
+    /// The name of the program that was looked for.
+    pub command: String,
+    /// How to install it.
+    pub install_hint: String,
+}
+
+impl Catalog {
+    /// The servers for a file, which need not exist.
+    pub fn select(&self, file: impl AsRef<Path>) -> Selection {
+        let (file, folder) = (file.as_ref(), self.folder_of(file.as_ref()));
+        let mut selection = self.view().select(file, &folder);
+        let differs = |view: View| view.select(file, &folder).processes() != selection.processes();
+        if self.untrusted_config_error().is_some() || self.view_if_trusted().is_some_and(differs) {
+            selection.trust_note = Some(self.trust_note());
+        }
+        selection
+    }
+
+    /// What else could be a file's primary server, in order, for when the first cannot run:
+    /// other copies of its program, then other servers.
+    pub fn alternatives(&self, file: impl AsRef<Path>) -> Vec<Launch> {
+        let view = self.view();
+        let candidates = view.candidates(file.as_ref(), &self.folder_of(file.as_ref()));
+        let primaries = candidates.iter().filter(|(server, _)| !server.is_linter());
+        primaries
+            .flat_map(|(server, root)| view.launches(server, root, usize::MAX))
+            .skip(1)
+            .collect()
+    }
+
+    /// The installed primary servers that have a root marker in the working directory, leaving out
+    /// those whose language a preferred one already covers.
+    pub fn project_servers(&self) -> Vec<Launch> {
+        let view = self.view();
+        let is_marked = |server: &Server| {
+            let mut markers = server.entry.root_markers.iter().flatten();
+            !server.is_linter() && markers.any(|name| name != ".git" && holds(self.cwd(), name))
+        };
+        let mut launches: Vec<Launch> = Vec::new();
+        for (server, root) in view.ranked(is_marked, self.cwd()) {
+            let is_taken = |extension| {
+                launches.iter().any(|launch| launch.languages.extensions.contains_key(extension))
+            };
+            if !server.languages.extensions.keys().any(is_taken) {
+                launches.extend(view.launches(server, &root, 1));
+            }
+        }
+        launches
+    }
+
+    /// One server by its id, for the working directory.
+    pub fn launch(&self, id: &str) -> Result<Launch, NoServer> {
+        let (view, server) = (self.view(), self.server(id)?);
+        if !view.may_run(server) {
+            return Err(NoServer::Untrusted(server.id.clone()));
+        }
+        let launch = view.launches(server, &self.root_for(&server.entry, self.cwd()), 1).pop();
+        launch.ok_or_else(|| NoServer::Missing(view.missing(server)))
+    }
+
+    pub(crate) fn server(&self, name: &str) -> Result<&Server, NoServer> {
+        let id = id_of(name);
+        let server = self.config.servers.iter().find(|server| server.id == id);
+        server.map(AsRef::as_ref).ok_or_else(|| NoServer::UnknownId(name.to_owned()))
+    }
+}
+
+impl<'a> View<'a> {
+    fn select(self, file: &Path, folder: &Path) -> Selection {
+        let mut selection = Selection {
+            primary: Err(NoServer::Unsupported(kind_of(file))),
+            linters: Vec::new(),
+            missing_linters: Vec::new(),
+            trust_note: None,
+        };
+        for (server, root) in self.candidates(file, folder) {
+            let launch = || self.launches(server, &root, 1).pop();
+            if server.is_linter() {
+                match launch() {
+                    Some(launch) => selection.linters.push(launch),
+                    None => selection.missing_linters.push(self.missing(server)),
+                }
+            } else if let Err(reason) = &selection.primary {
+                if let Some(launch) = launch() {
+                    selection.primary = Ok(launch);
+                } else if matches!(reason, NoServer::Unsupported(_)) {
+                    selection.primary = Err(NoServer::Missing(self.missing(server)));
+                }
+            }
+        }
+        selection
+    }
+
+    fn candidates(self, file: &Path, folder: &Path) -> Vec<(&'a Server, PathBuf)> {
+        self.ranked(|server| server.languages.id_of(file).is_some(), folder)
+    }
+
+    /// The wanted servers that apply in a folder, with their roots, the preferred first.
+    fn ranked(self, wanted: impl Fn(&Server) -> bool, folder: &Path) -> Vec<(&'a Server, PathBuf)> {
+        let servers = self.config.servers.iter().map(AsRef::as_ref);
+        let mut ranked: Vec<_> = servers
+            .filter(|server| wanted(server) && self.may_run(server))
+            .filter(|server| self.catalog.meets(server.entry.requires.as_deref(), folder))
+            .map(|server| (server, self.catalog.root_for(&server.entry, folder)))
+            .collect();
+        // A server for another generation of TypeScript than the project's is a last resort.
+        ranked.sort_by_cached_key(|(server, root)| {
+            let needs = server.entry.typescript.filter(|_| !server.added);
+            needs.is_some_and(|needs| self.project_typescript(root).is_some_and(|has| has != needs))
+        });
+        ranked
+    }
+
+    fn may_run(self, server: &Server) -> bool {
+        self.trusted || server.entry.needs_trust != Some(true)
+    }
+}
+
+impl Selection {
+    /// Enough to tell whether two selections would be served alike.
+    fn processes(&self) -> (Vec<(&Path, u64)>, Option<&NoServer>) {
+        let launches = self.primary.iter().chain(&self.linters);
+        let processes = launches.map(|launch| (launch.root.as_path(), launch.fingerprint()));
+        (processes.collect(), self.primary.as_ref().err())
+    }
+}
+
+/// `.zig` for a file with an extension, else its name.
+pub(crate) fn kind_of(file: &Path) -> String {
+    match file.extension() {
+        Some(extension) => format!(".{}", extension.display()),
+        None => file.file_name().unwrap_or_default().display().to_string(),
+    }
+}

@@ -1,0 +1,83 @@
+//! The built-in servers.
+
+use serde_json::json;
+use warden_catalog::{Dependents, Finality, Layer, Readiness};
+
+use crate::sandbox::Sandbox;
+
+const LEMON: &str =
+    "elixir_ls typescript_language_server pyright rust_analyzer gopls clangd tlaplus
+    zls vscode_html_language_server vscode_css_language_server vscode_json_language_server svelte
+    vue_language_server astro jdtls kotlin_lsp metals hls ocamllsp erlangls gleam ruby_lsp bashls
+    lua_language_server intelephense yamlls terraformls dockerls nixd ols dartls marksman texlab
+    graphql prismals vimls sourcekit_lsp csharp_ls taplo elm clojure_lsp solidity";
+
+#[test]
+fn every_server_says_what_it_takes_and_how_to_get_it() {
+    let servers = Sandbox::with_programs(&[]).catalog().status();
+    assert!(servers.len() >= 55);
+    for server in servers {
+        assert!(!server.installed && !server.files.is_empty() && !server.command.is_empty());
+        assert!(!server.install_hint.contains("its config"), "{} has no hint", server.id);
+        assert_eq!(server.install_hint.contains("lsp-warden install"), server.installable);
+    }
+}
+
+#[test]
+fn lemons_variables_override_its_servers_and_status_hides_the_folder() {
+    let mut sandbox = Sandbox::with_programs(&[]);
+    let program = sandbox.program(sandbox.top.join("canary/server"));
+    for id in LEMON.split_whitespace() {
+        let name = id.replace("typescript_language_server", "typescript").to_uppercase();
+        sandbox.set(&format!("LEMON_LSP_{name}_COMMAND"), &program);
+    }
+    let catalog = sandbox.catalog();
+    let installed: Vec<_> = catalog.status().into_iter().filter(|s| s.installed).collect();
+    assert_eq!(installed.len(), 42);
+    assert!(installed.iter().all(|server| server.layer == Layer::Environment));
+    assert!(!json!(installed).to_string().contains("canary"));
+    for id in LEMON.split_whitespace() {
+        assert_eq!(catalog.launch(id).unwrap().program, program);
+    }
+}
+
+#[test]
+fn rust_analyzer_gets_the_same_options_at_start_and_as_settings() {
+    let sandbox = Sandbox::with_programs(&["rust-analyzer"]);
+    sandbox.user_config(
+        "[servers.rust-analyzer]\nsettings.'rust-analyzer.check.command' = 'clippy'\n\
+         initialization_options.cargo.features = 'all'",
+    );
+    let launch = sandbox.primary("a.rs");
+    let options =
+        json!({"cargo": {"targetDir": true, "features": "all"}, "check": {"command": "clippy"}});
+    assert_eq!(launch.initialization_options, options);
+    assert_eq!(launch.settings, json!({"rust-analyzer": options}));
+    let habits = launch.behaviour;
+    assert_eq!(
+        (habits.readiness, habits.finality, habits.dependents),
+        (Readiness::Quiescent, Finality::Flycheck, Dependents::Workspace)
+    );
+}
+
+#[test]
+fn clangd_keeps_its_fixed_argument_once() {
+    let sandbox = Sandbox::with_programs(&["clangd"]);
+    sandbox.user_config("servers.clangd.args = ['-j=1']");
+    assert_eq!(sandbox.primary("a.c").args, ["-j=1", "--use-dirty-headers"]);
+    sandbox.user_config("servers.clangd.args = ['--use-dirty-headers']");
+    assert_eq!(sandbox.primary("a.c").args, ["--use-dirty-headers"]);
+}
+
+#[test]
+fn source_files_are_known_by_name() {
+    let sandbox = Sandbox::with_programs(&[]);
+    sandbox.user_config("servers.pyright.disabled = true\nservers.gopls.disabled = true");
+    let catalog = sandbox.catalog();
+    for name in ["a.py", "src/A.RS", "x.d.ts", "ops/Dockerfile", "checked_locally.go"] {
+        assert!(catalog.is_source(name), "{name}");
+    }
+    for name in ["a.png", "rs", "a.rs.orig", "a.rs/b", "", ".."] {
+        assert!(!catalog.is_source(name), "{name}");
+    }
+}
