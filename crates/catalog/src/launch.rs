@@ -151,6 +151,8 @@ pub enum Readiness {
     Progress,
     /// Its `experimental/serverStatus` says `quiescent`.
     Quiescent,
+    /// Its progress has ended, and clangd's `sync` request has returned.
+    Synced,
 }
 
 /// How to know that a server has finished judging exactly the text that it was sent.

@@ -1,1 +1,60 @@
 //! A supervised pool of language servers that knows when each has finished.
+//!
+//! A [`Manager`] runs one process for each server, root and configuration, however many callers
+//! hold a [`Lease`] on it. A lease gives a [`Server`]: started, initialized and in step with the
+//! disk. No crash or hang of a server reaches the caller as more than an [`Error`], and no process
+//! outlives the host, even one that gets SIGKILL.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//! use tokio::time::Instant;
+//! use warden_catalog::{Environment, Launch};
+//! use warden_server_manager::{Certainty, Manager, Options};
+//!
+//! # async fn example() -> Result<(), warden_server_manager::Error> {
+//! let mut launch = Launch::new("ty", "ty", "/home/me/shop");
+//! launch.args = vec!["server".into()];
+//! launch.environment = Environment::from_process();
+//! launch.languages.extensions.insert("py".into(), "python".into());
+//!
+//! let manager = Manager::start(Options::new(std::env::temp_dir())).await?;
+//! let lease = manager.lease(launch);
+//! let deadline = Instant::now() + Duration::from_secs(20);
+//! let server = lease.server(deadline).await?;
+//! let judgement = server.diagnose(&["/home/me/shop/cart.py".into()], deadline).await?;
+//! let clean = judgement.files.values().all(|file| file.diagnostics.is_empty());
+//! println!("known to be clean: {}", clean && judgement.certainty == Certainty::Final);
+//! # Ok(())
+//! # }
+//! ```
+
+mod error;
+mod events;
+mod finality;
+mod judgement;
+mod lease;
+mod manager;
+mod pool;
+mod process;
+mod readiness;
+mod server;
+mod source;
+mod status;
+mod watch;
+
+pub use error::Error;
+pub use events::{Activity, Published};
+pub use judgement::{Certainty, FileJudgement, Judgement};
+pub use lease::{Lease, PoolKey};
+pub use manager::{Manager, Options};
+pub use process::{Finished, run_to_end};
+pub use readiness::Coverage;
+pub use server::{Document, EditedRequest, OnTimeout, Server};
+pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};
+pub use status::{Counters, DocumentStatus, Phase, ServerStatus};
+pub use watch::{ChangeKind, Changes, FileChange, Watch};
+
+/// Locks a mutex whose data stays sound after another holder's panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

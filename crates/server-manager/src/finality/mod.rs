@@ -1,0 +1,138 @@
+//! Knowing that a server has finished with exactly the text that it was sent.
+//!
+//! Each strategy is one module. The catalog chooses among them; nothing here knows a server's name.
+
+mod flycheck;
+mod progress_end;
+mod pull;
+mod push;
+mod synced_push;
+mod tsserver;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+pub(crate) use synced_push::digest;
+use tokio::time::Instant;
+use warden_catalog::{Dependents, Finality};
+use warden_lsp_proto::Diagnostic;
+
+use crate::server::{Core, State};
+use crate::{Certainty, Document, Error, FileJudgement, Judgement};
+
+type Diagnostics = Arc<[Diagnostic]>;
+/// A strategy's answer for one document.
+type Answer = Result<(Diagnostics, Certainty), Error>;
+
+pub(crate) async fn judge(
+    core: &Core,
+    owner: u64,
+    paths: &[PathBuf],
+    deadline: Instant,
+) -> Result<Judgement, Error> {
+    let mut judgement = match core.launch.behaviour.finality {
+        Finality::Flycheck => flycheck::judge(core, owner, paths, deadline).await?,
+        Finality::ProgressEnd => progress_end::judge(core, owner, paths, deadline).await?,
+        finality => each(core, owner, paths, finality, deadline).await?,
+    };
+    let state = core.state();
+    if core.launch.behaviour.dependents == Dependents::Workspace {
+        add_other_files(&state, &mut judgement);
+    }
+    if judgement.certainty == Certainty::Incomplete && judgement.trouble.is_none() {
+        judgement.trouble = state.work.current().map(|task| format!("it is still busy ({task})"));
+    }
+    Ok(judgement)
+}
+
+/// Judges documents one by one, several at a time.
+async fn each(
+    core: &Core,
+    owner: u64,
+    paths: &[PathBuf],
+    finality: Finality,
+    deadline: Instant,
+) -> Result<Judgement, Error> {
+    // Requests are answered in turn, while windows of quiet can all run side by side.
+    let at_once = if matches!(finality, Finality::Auto | Finality::Settle) { 64 } else { 8 };
+    let mut answers =
+        stream::iter(0..paths.len())
+            .map(|index| async move {
+                (index, one(core, owner, &paths[index], finality, deadline).await)
+            })
+            .buffer_unordered(at_once);
+    let mut judgement = Judgement::new(Certainty::Final);
+    while let Some((index, answer)) = answers.next().await {
+        let certainty = match answer {
+            Ok(file) => {
+                let certainty = file.certainty;
+                judgement.files.insert(paths[index].clone(), file);
+                certainty
+            }
+            Err(Error::Timeout { .. }) => Certainty::Incomplete,
+            Err(error @ (Error::File { .. } | Error::Response { .. })) => {
+                judgement.failures.push(error);
+                Certainty::Incomplete
+            }
+            Err(error) => return Err(error),
+        };
+        judgement.certainty = judgement.certainty.min(certainty);
+    }
+    Ok(judgement)
+}
+
+async fn one(
+    core: &Core,
+    owner: u64,
+    path: &Path,
+    finality: Finality,
+    deadline: Instant,
+) -> Result<FileJudgement, Error> {
+    loop {
+        if Instant::now() >= deadline {
+            return Err(core.timeout("diagnostics"));
+        }
+        let document = core.open(path, owner)?;
+        let answer = match finality {
+            Finality::Pull | Finality::Flycheck => pull::judge(core, &document, deadline).await,
+            Finality::TsserverRequest => tsserver::judge(core, &document, deadline).await,
+            Finality::SyncedPush => synced_push::judge(core, &document, deadline).await,
+            _ => push::judge(core, &document, deadline).await,
+        };
+        // Where the file changed meanwhile, the answer could be for either text.
+        if has_text(&core.state(), &document) || core.ended.is_cancelled() {
+            let (diagnostics, certainty) = answer?;
+            return Ok(FileJudgement { text: Some(document.text), diagnostics, certainty });
+        }
+    }
+}
+
+fn has_text(state: &State, document: &Document) -> bool {
+    state.documents.get(&document.path).is_some_and(|open| Arc::ptr_eq(&open.text, &document.text))
+}
+
+fn add_other_files(state: &State, judgement: &mut Judgement) {
+    if state.overflowed {
+        judgement.certainty = judgement.certainty.min(Certainty::Incomplete);
+        judgement.trouble = Some("it reported on more than 20,000 files".to_owned());
+    }
+    for (path, push) in state.pushed.iter().filter(|(_, push)| !push.diagnostics.is_empty()) {
+        judgement.files.entry(path.clone()).or_insert_with(|| FileJudgement {
+            text: state.documents.get(path).map(|open| Arc::clone(&open.text)),
+            diagnostics: Arc::clone(&push.diagnostics),
+            certainty: judgement.certainty,
+        });
+    }
+}
+
+/// Both lists, less what the second only repeats of the first.
+pub(crate) fn union(first: &Diagnostics, second: &Diagnostics) -> Diagnostics {
+    if first.is_empty() || second.is_empty() {
+        return Arc::clone(if first.is_empty() { second } else { first });
+    }
+    let key = |d: &Diagnostic| (d.range.start.line, d.range.start.character, d.message.clone());
+    let seen: HashSet<_> = first.iter().map(key).collect();
+    first.iter().chain(second.iter().filter(|d| !seen.contains(&key(d)))).cloned().collect()
+}

@@ -1,0 +1,64 @@
+//! The server pushes: a push with our version is final, and one without must be followed by quiet.
+//! This is also the strategy for an unknown server, which is pulled as soon as it offers that.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_catalog::{Dependents, Finality};
+
+use super::{Answer, has_text, pull};
+use crate::server::{Core, Report, State};
+use crate::{Certainty, Document, readiness};
+
+/// The last push for a document, unless it came before its text or names an older version.
+pub(super) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
+    let (open, push) = (state.documents.get(path)?, state.pushed.get(path)?);
+    let ours = push.version.is_none_or(|version| version == i64::from(open.version));
+    (ours && push.tick > open.sent).then_some(push)
+}
+
+pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let behaviour = &core.launch.behaviour;
+    let may_pull = |state: &State| {
+        behaviour.finality == Finality::Auto && state.capabilities.offer(pull::METHOD).is_some()
+    };
+    let path = &document.path;
+    {
+        let mut state = core.state();
+        let outdated = state.documents.get(path).is_some_and(|open| open.sent < state.changed);
+        if outdated && behaviour.dependents != Dependents::None && !may_pull(&state) {
+            // Other files changed, and only a new version tells the next push from the last.
+            state.resend(path);
+        }
+    }
+    let mut indexed = readiness::before_settling(core, deadline).await?;
+    let window = Duration::from_millis(behaviour.settle_ms.min(300_000));
+    while indexed {
+        let was_busy = !core.state().work.is_idle();
+        let spoke = |state: &State| may_pull(state) || current(state, path).is_some();
+        let ready =
+            |state: &State| !has_text(state, document) || (state.work.is_idle() && spoke(state));
+        indexed = core.holds(deadline, ready).await? && has_text(&core.state(), document);
+        if indexed && may_pull(&core.state()) {
+            return pull::ask(core, document, deadline).await;
+        }
+        let Some(push) = current(&core.state(), path).cloned().filter(|_| indexed) else {
+            continue;
+        };
+        if push.version.is_some() && behaviour.finality != Finality::Settle {
+            return Ok((push.diagnostics, Certainty::Final));
+        }
+        let quiet_until = if was_busy { Instant::now() } else { push.at } + window;
+        let stirred = |state: &State| {
+            !state.work.is_idle() || current(state, path).is_none_or(|last| last.tick != push.tick)
+        };
+        if !core.holds(quiet_until.min(deadline), stirred).await? {
+            let certainty =
+                if quiet_until <= deadline { Certainty::Settled } else { Certainty::Incomplete };
+            return Ok((push.diagnostics, certainty));
+        }
+    }
+    let so_far = current(&core.state(), path).map(|push| push.diagnostics.clone());
+    Ok((so_far.unwrap_or_default(), Certainty::Incomplete))
+}

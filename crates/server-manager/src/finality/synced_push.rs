@@ -1,0 +1,62 @@
+//! A push with our version, which may still rest on old headers until clangd's `sync` returns.
+
+use std::path::Path;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{Answer, Diagnostics, has_text, push};
+use crate::server::{Core, State};
+use crate::{Certainty, Document, Error};
+
+pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let path = &document.path;
+    let needs_sync = {
+        let mut state = core.state();
+        let Some(open) = state.documents.get(path) else { return Err(core.timeout("diagnostics")) };
+        let edited = open.sent > open.opened && open.sent > state.digested;
+        // Headers are compared by size and second, so only opening anew is sure to read them again.
+        // That also stands in for `sync` while an index is being built, which `sync` would wait for.
+        let reopen = open.others_seen < state.changed || (edited && !state.work.is_idle());
+        if reopen {
+            core.reopen(&mut state, path);
+        }
+        edited && !reopen
+    };
+    let answered = |state: &State| last_push(state, path).is_some() || !has_text(state, document);
+    let mut finished = core.holds(deadline, answered).await?;
+    if finished && needs_sync {
+        finished = digest(core, deadline).await? && core.holds(deadline, answered).await?;
+    }
+    let last = last_push(&core.state(), path);
+    let certainty =
+        if finished && last.is_some() { Certainty::Final } else { Certainty::Incomplete };
+    Ok((last.unwrap_or_default(), certainty))
+}
+
+/// A push without a version only clears a document that was closed.
+fn last_push(state: &State, path: &Path) -> Option<Diagnostics> {
+    push::current(state, path)
+        .filter(|push| push.version.is_some())
+        .map(|push| push.diagnostics.clone())
+}
+
+/// Waits until the server has worked through every text sent so far.
+pub(crate) async fn digest(core: &Core, deadline: Instant) -> Result<bool, Error> {
+    let tick = {
+        let mut state = core.state();
+        if state.digested > state.sent {
+            return Ok(true);
+        }
+        state.tick()
+    };
+    match core.request("sync", Value::Null, deadline).await {
+        Ok(_) => {
+            let mut state = core.state();
+            state.digested = state.digested.max(tick);
+            Ok(true)
+        }
+        Err(Error::Timeout { .. } | Error::Response { .. }) => Ok(false),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,57 @@
+//! Diagnostics together with how sure they are.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use warden_lsp_proto::Diagnostic;
+
+use crate::Error;
+
+/// How sure an answer is. The order runs from weakest to strongest, so `min` combines two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Certainty {
+    /// Nothing installed can check this.
+    Skipped,
+    /// A deadline, a cap or a failure came first, so more may be wrong than is reported.
+    Incomplete,
+    /// The server has no signal for having finished; it reported, and then stayed quiet.
+    Settled,
+    /// The server signalled that it finished with exactly this text.
+    Final,
+}
+
+/// What a server says of one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileJudgement {
+    /// The text that was judged, or `None` where the server read the file by itself.
+    pub text: Option<Arc<str>>,
+    /// Its diagnostics, in the server's encoding.
+    pub diagnostics: Arc<[Diagnostic]>,
+    /// How sure they are.
+    pub certainty: Certainty,
+}
+
+/// What a server says of several files.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The files that were asked about and reached. A server that judges the whole workspace adds
+    /// every other file in which it finds something.
+    pub files: BTreeMap<PathBuf, FileJudgement>,
+    /// The weakest certainty of all; `Incomplete` too where a file was not reached.
+    pub certainty: Certainty,
+    /// Files that could not be read, or on which the server answered with an error.
+    pub failures: Vec<Error>,
+    /// The server's own reason for an incomplete answer, where it gave one.
+    pub trouble: Option<String>,
+}
+
+impl Judgement {
+    pub(crate) fn new(certainty: Certainty) -> Self {
+        Self { files: BTreeMap::new(), certainty, failures: Vec::new(), trouble: None }
+    }
+}

@@ -1,0 +1,115 @@
+//! A caller's claim on a pooled server.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use warden_catalog::Launch;
+
+use crate::pool::{PoolMessage, Use};
+use crate::{Error, Manager, Server, lock};
+
+/// What decides whether two callers share a process: server id, root and effective configuration.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PoolKey(Arc<(String, PathBuf, u64)>);
+
+impl PoolKey {
+    /// The key of a launch.
+    pub fn of(launch: &Launch) -> Self {
+        Self(Arc::new((launch.id.clone(), launch.root.clone(), launch.fingerprint())))
+    }
+
+    /// The server's id.
+    pub fn id(&self) -> &str {
+        &self.0.0
+    }
+
+    /// The server's root.
+    pub fn root(&self) -> &Path {
+        &self.0.1
+    }
+}
+
+/// Keeps a server in the pool, and owns the documents opened through it.
+///
+/// Dropping it closes the documents that no other lease owns. After the last lease the server
+/// stays for the idle timeout, in case another comes.
+#[derive(Debug)]
+pub struct Lease {
+    manager: Manager,
+    launch: Arc<Launch>,
+    key: PoolKey,
+    owner: u64,
+    idle_timeout: Mutex<Duration>,
+}
+
+impl Lease {
+    pub(crate) fn new(manager: Manager, launch: Arc<Launch>, owner: u64, idle: Duration) -> Self {
+        let key = PoolKey::of(&launch);
+        manager.tell(PoolMessage::Acquire(key.clone()));
+        Self { manager, launch, key, owner, idle_timeout: Mutex::new(idle) }
+    }
+
+    /// What this lease is for.
+    pub fn launch(&self) -> &Arc<Launch> {
+        &self.launch
+    }
+
+    /// Its place in the pool.
+    pub fn key(&self) -> &PoolKey {
+        &self.key
+    }
+
+    /// Sets how long the server stays, should this lease be the last to go.
+    pub fn set_idle_timeout(&self, timeout: Duration) {
+        *lock(&self.idle_timeout) = timeout;
+    }
+
+    /// The server, started if need be, and told of every change on disk up to now.
+    ///
+    /// A start that outlasts the deadline goes on, and a later call picks it up. While the result
+    /// lives the server counts as busy, and is not stopped to make room for another.
+    pub async fn server(&self, deadline: Instant) -> Result<Server, Error> {
+        loop {
+            let watch = self.manager.watch(&self.launch.workspace)?;
+            let (key, launch) = (self.key.clone(), Arc::clone(&self.launch));
+            let granted =
+                self.manager.ask(|reply| PoolMessage::Use(Use { key, launch, watch, reply }));
+            let no_room = |_| Error::Timeout {
+                server: self.launch.id.clone(),
+                waiting_for: "a free place, as `max_servers` others are busy".to_owned(),
+                stderr: String::new(),
+            };
+            let busy = timeout_at(deadline, granted).await.map_err(no_room)???;
+            let server = Server::new(busy, self.owner);
+            match server.bring_up(deadline).await {
+                // Nothing was asked of it yet, so taking its successor replays nothing.
+                Err(Error::Stopped { .. }) if Instant::now() < deadline => {}
+                outcome => return outcome.map(|()| server),
+            }
+        }
+    }
+
+    /// The server if it is running, as it is: nothing is started, synchronized or waited for.
+    pub async fn running(&self) -> Option<Server> {
+        let busy = self.manager.ask(|reply| PoolMessage::Peek(self.key.clone(), reply)).await;
+        Some(Server::new(busy.ok()??, self.owner))
+    }
+
+    /// Stops the process for every lease, and forgets its failures. The next use starts a fresh
+    /// one. Returns once it is gone.
+    pub async fn force_stop(&self) {
+        let stopping = self.manager.ask(|reply| PoolMessage::Stop(self.key.clone(), reply));
+        if let Ok(Some(gone)) = stopping.await {
+            gone.cancelled().await;
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let (key, idle_timeout) = (self.key.clone(), *lock(&self.idle_timeout));
+        self.manager.tell(PoolMessage::Release { key, owner: self.owner, idle_timeout });
+    }
+}

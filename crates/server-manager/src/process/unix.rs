@@ -1,0 +1,66 @@
+//! On Unix a watchdog process does the killing, so that it also happens after the host's SIGKILL.
+
+use std::io::{self, PipeWriter, Write};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::process::{Child, Command};
+
+use super::Pipes;
+
+/// A process and all its descendants. Dropping it ends them.
+pub(crate) struct ProcessTree {
+    leader: Child,
+    watchdog: Child,
+    /// The watchdog acts when this closes.
+    lifeline: PipeWriter,
+}
+
+impl ProcessTree {
+    pub(crate) fn spawn(mut command: Command) -> io::Result<(Self, Pipes)> {
+        // The mark is in the name, so that a tree within a tree carries both.
+        let mark =
+            format!("LSP_WARDEN_TREE_{:032X}", fastrand::u128(..) ^ u128::from(std::process::id()));
+        let mut search_path = std::ffi::OsString::from("/usr/bin:/bin");
+        if let Some((_, Some(path))) = command.as_std().get_envs().find(|(name, _)| *name == "PATH")
+        {
+            search_path.push(":");
+            search_path.push(path);
+        }
+        let (input, mut lifeline) = io::pipe()?;
+        let watchdog = Command::new("/bin/sh")
+            .args(["-c", include_str!("watchdog.sh"), "lsp-warden-watchdog", &mark])
+            .env_clear()
+            .env("PATH", search_path)
+            .current_dir("/")
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // A signal to the host's group must not reach it.
+            .process_group(0)
+            .spawn()?;
+        let mut leader = command.env(mark, "1").process_group(0).spawn()?;
+        if let Some(id) = leader.id() {
+            lifeline.write_all(format!("{id}\n").as_bytes())?;
+        }
+        let pipes = Pipes::new(leader.stdin.take(), leader.stdout.take(), leader.stderr.take())?;
+        Ok((Self { leader, watchdog, lifeline }, pipes))
+    }
+
+    /// Waits for the first process alone.
+    pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.leader.wait().await
+    }
+
+    /// Ends every process, and returns once they are gone.
+    pub(crate) async fn kill(self) {
+        let Self { mut leader, mut watchdog, lifeline } = self;
+        drop(lifeline);
+        let _ = tokio::time::timeout(Duration::from_secs(3), watchdog.wait()).await;
+        // In case someone ended the watchdog before its time.
+        if let Some(group) = leader.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+        let _ = tokio::time::timeout(Duration::from_secs(1), leader.wait()).await;
+    }
+}

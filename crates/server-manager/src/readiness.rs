@@ -1,0 +1,138 @@
+//! Knowing that a server has indexed the project, so that an empty answer means "none".
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_catalog::Readiness;
+
+use crate::server::Core;
+use crate::{Certainty, Error, finality};
+
+/// How long a server that nothing is known about gets to begin indexing.
+const AUTO_GRACE: Duration = Duration::from_millis(300);
+/// How long a server that is known to index gets to begin.
+const PROGRESS_GRACE: Duration = Duration::from_secs(3);
+/// The most files that are opened for a server that has no index of its own.
+const MAX_FILES_WITHOUT_INDEX: usize = 200;
+
+/// How much of the project a server's answers cover.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// All of it.
+    Whole,
+    /// Perhaps only a part, for this reason.
+    Partial(String),
+}
+
+pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<Coverage, Error> {
+    let readiness = core.launch.behaviour.readiness;
+    let Some(sample) = open_sample(core, owner) else { return Ok(Coverage::Whole) };
+    let ready = match readiness {
+        Readiness::Immediate => true,
+        Readiness::FirstDiagnostics => first_diagnostics(core, owner, sample, deadline).await?,
+        Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await?,
+        Readiness::Quiescent => return quiescent(core, deadline).await,
+        Readiness::Synced => return synced(core, owner, sample, deadline).await,
+        _ => progress(core, AUTO_GRACE, deadline).await?,
+    };
+    Ok(coverage(core, ready))
+}
+
+/// Some open document: most servers load a project only once one of its files is open.
+pub(crate) fn open_sample(core: &Core, owner: u64) -> Option<PathBuf> {
+    let open = core.state().documents.keys().next().cloned();
+    open.or_else(|| {
+        // Files at the top are often scripts that belong to no project.
+        let mut files = sources(core);
+        files.sort_by_key(|path| path.parent() == Some(&core.launch.root));
+        files.into_iter().find(|path| core.open(path, owner).is_ok())
+    })
+}
+
+fn coverage(core: &Core, ready: bool) -> Coverage {
+    match core.state().work.current() {
+        _ if ready => Coverage::Whole,
+        Some(task) => Coverage::Partial(format!("it is still indexing ({task})")),
+        None => Coverage::Partial("it is still indexing".to_owned()),
+    }
+}
+
+fn sources(core: &Core) -> Vec<PathBuf> {
+    let launch = &core.launch;
+    let served = core
+        .watch
+        .files(|path| launch.languages.id_of(path).is_some() && path.starts_with(&launch.root));
+    served.into_iter().map(|(path, _)| path).collect()
+}
+
+async fn first_diagnostics(
+    core: &Core,
+    owner: u64,
+    sample: PathBuf,
+    deadline: Instant,
+) -> Result<bool, Error> {
+    if core.state().counters.diagnostic_batches > 0 {
+        return Ok(true);
+    }
+    Ok(finality::judge(core, owner, &[sample], deadline).await?.certainty > Certainty::Incomplete)
+}
+
+/// Gives the server `grace` to begin, counted from its first document, and waits out its work.
+pub(crate) async fn progress(
+    core: &Core,
+    grace: Duration,
+    deadline: Instant,
+) -> Result<bool, Error> {
+    let begin_by = core.state().first_open.unwrap_or_else(Instant::now) + grace;
+    if Instant::now() < begin_by {
+        let began =
+            |state: &crate::server::State| !state.work.is_idle() || state.work.ran_since("", 0);
+        if !core.holds(begin_by.min(deadline), began).await? && deadline < begin_by {
+            return Ok(false);
+        }
+    }
+    core.holds(deadline, |state| state.work.is_idle()).await
+}
+
+pub(crate) async fn before_settling(core: &Core, deadline: Instant) -> Result<bool, Error> {
+    match core.launch.behaviour.readiness {
+        Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await,
+        _ => Ok(true),
+    }
+}
+
+async fn quiescent(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
+    let ready = core.holds(deadline, |state| state.work.is_quiescent()).await?;
+    let status = core.state().work.status.clone();
+    Ok(match status.filter(|status| ready && status.health == "error") {
+        Some(status) => Coverage::Partial(status.message.trim().to_owned()),
+        None => coverage(core, ready),
+    })
+}
+
+/// clangd's `sync` holds up every other request while it waits, so it comes last.
+async fn synced(
+    core: &Core,
+    owner: u64,
+    sample: PathBuf,
+    deadline: Instant,
+) -> Result<Coverage, Error> {
+    if !first_diagnostics(core, owner, sample, deadline).await?
+        || !core.holds(deadline, |state| state.work.is_idle()).await?
+        || !finality::digest(core, deadline).await?
+    {
+        return Ok(coverage(core, false));
+    }
+    if core.state().work.announced {
+        return Ok(Coverage::Whole);
+    }
+    // It never began an index, so it knows open files only.
+    let files = sources(core);
+    if files.len() > MAX_FILES_WITHOUT_INDEX {
+        let reason = "it has no index and knows only open files; give it a compile_commands.json";
+        return Ok(Coverage::Partial(reason.to_owned()));
+    }
+    let _open: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();
+    Ok(coverage(core, finality::digest(core, deadline).await?))
+}

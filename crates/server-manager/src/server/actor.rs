@@ -1,0 +1,159 @@
+//! The actor that owns one process tree, from its start to its end.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use serde_json::Value;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use warden_lsp_proto::Disconnect;
+
+use super::Core;
+use crate::Error;
+use crate::process::{Pipes, ProcessTree, command};
+
+/// How long a server gets to exit by itself.
+const EXIT_GRACE: Duration = Duration::from_millis(300);
+
+pub(crate) struct ServerActor;
+
+/// The process has ended; the core says why.
+pub(crate) struct Ended;
+
+/// Marks the server as gone however its task ends: in order, by an abort or by a panic.
+struct Epitaph(Arc<Core>, ActorRef<Ended>);
+
+impl Drop for Epitaph {
+    fn drop(&mut self) {
+        self.0.stop("its manager ended");
+        self.0.connection.close();
+        self.0.gone.cancel();
+        let _ = self.1.cast(Ended);
+    }
+}
+
+impl Actor for ServerActor {
+    type Msg = Ended;
+    /// The process lives in this task, so it also ends where the actor is killed.
+    type State = (Arc<Core>, AbortOnDropHandle<()>);
+    /// The server, and the ones that must be gone before it starts.
+    type Arguments = (Arc<Core>, Vec<CancellationToken>);
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Ended>,
+        (core, predecessors): Self::Arguments,
+    ) -> Result<Self::State, ActorProcessingErr> {
+        let epitaph = Epitaph(Arc::clone(&core), myself);
+        let task = tokio::spawn(async move {
+            let epitaph = epitaph;
+            for gone in predecessors {
+                gone.cancelled().await;
+            }
+            if !epitaph.0.ended.is_cancelled() {
+                live(&epitaph.0).await;
+            }
+        });
+        Ok((core, AbortOnDropHandle::new(task)))
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Ended>,
+        _: Ended,
+        (core, _): &mut Self::State,
+    ) -> Result<(), ActorProcessingErr> {
+        if matches!(core.end_error(), Error::Stopped { .. }) {
+            myself.stop(None);
+            return Ok(());
+        }
+        // The error itself holds stderr, which stays out of logs.
+        Err(format!("{} failed", core.launch.id).into())
+    }
+}
+
+async fn live(core: &Core) {
+    let launch = &core.launch;
+    core.announce("starting".to_owned());
+    tracing::debug!(server = launch.id, "starting");
+    let spawned = ProcessTree::spawn(command(
+        &launch.program,
+        &launch.args,
+        &launch.root,
+        &launch.environment,
+    ));
+    let (mut tree, Pipes { stdin, stdout, stderr }) = match spawned {
+        Ok(spawned) => spawned,
+        Err(error) => return core.fail(format!("{}: {error}", launch.program.display())),
+    };
+    let mut drain = pin!(core.stderr.drain(stderr).fuse());
+    let supervise = async {
+        let mut wire = pin!(core.connection.run(stdout, stdin, |message| core.receive(message)));
+        let cause = tokio::select! {
+            biased;
+            () = core.ended.cancelled() => {
+                let farewell = async {
+                    let _ = core.connection.request("shutdown", Value::Null).await;
+                    core.connection.notify("exit", Value::Null);
+                    tree.wait().await
+                };
+                if core.state().initialized {
+                    let _ = timeout(EXIT_GRACE, async {
+                        tokio::select! { _ = wire => {}, _ = farewell => {} }
+                    }).await;
+                }
+                None
+            }
+            reason = &mut wire => Some(match reason {
+                Disconnect::Closed => match timeout(EXIT_GRACE * 3, tree.wait()).await {
+                    Ok(Ok(status)) => status.to_string(),
+                    _ => "it closed its input or output".to_owned(),
+                },
+                other => other.to_string(),
+            }),
+            status = tree.wait() => Some(status.map_or_else(|e| e.to_string(), |s| s.to_string())),
+            cause = core.serve() => Some(cause),
+        };
+        tree.kill().await;
+        cause
+    };
+    let mut supervise = pin!(supervise);
+    let mut drained = false;
+    let cause = loop {
+        tokio::select! {
+            cause = &mut supervise => break cause,
+            () = &mut drain => drained = true,
+        }
+    };
+    if let Some(cause) = cause {
+        if !drained {
+            let _ = timeout(EXIT_GRACE, drain).await;
+        }
+        core.fail(cause);
+    }
+}
+
+impl Core {
+    /// Initializes the server and keeps it in step with the disk. Returns only with a failure.
+    async fn serve(&self) -> String {
+        match self.initialize().await {
+            Ok(()) => self.follow_disk().await,
+            Err(cause) => cause,
+        }
+    }
+
+    fn fail(&self, cause: String) {
+        tracing::warn!(server = self.launch.id, "the server failed");
+        let (server, stderr) = (self.launch.id.clone(), self.stderr.text());
+        let initialized = self.state().initialized;
+        self.end(if initialized {
+            Error::Crashed { server, cause, stderr }
+        } else {
+            Error::Start { server, cause, stderr, install_hint: self.launch.install_hint.clone() }
+        });
+    }
+}

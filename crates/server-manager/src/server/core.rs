@@ -1,0 +1,282 @@
+//! What one server's actor and its callers share, and how they wait on it.
+//!
+//! Every change of state and the message that announces it happen under one lock, with no await in
+//! between. That is what makes it safe to drop any future at any point.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use ractor::ActorRef;
+use serde_json::Value;
+use tokio::sync::{Notify, RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+use warden_catalog::Launch;
+use warden_lsp_proto::{Connection, Id};
+
+use super::capabilities::Capabilities;
+use super::documents::OpenDocument;
+use super::reports::Report;
+use super::work::Work;
+use crate::events::Events;
+use crate::pool::{PoolMessage, Use};
+use crate::process::StderrTail;
+use crate::{Activity, Changes, Counters, Error, PoolKey, Watch, lock};
+
+/// A moment in one server's history. Every later event has a larger one.
+pub(crate) type Tick = u64;
+
+#[derive(Debug, Default)]
+pub(crate) struct State {
+    pub(super) connection: Connection,
+    pub(crate) initialized: bool,
+    pub(super) end: Option<Error>,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) counters: Counters,
+    tick: Tick,
+    /// When any file last changed, on disk or in an overlay.
+    pub(crate) changed: Tick,
+    /// When a text was last sent, changed or not.
+    pub(crate) sent: Tick,
+    /// The server is known to have digested everything before this.
+    pub(crate) digested: Tick,
+    /// A whole-workspace run was asked for, and nobody has seen it end.
+    pub(crate) run_pending: bool,
+    pub(crate) first_open: Option<Instant>,
+    pub(super) last_version: i32,
+    pub(crate) documents: HashMap<PathBuf, OpenDocument>,
+    pub(super) overlaid: bool,
+    pub(crate) pushed: HashMap<PathBuf, Report>,
+    /// Pushes were dropped, for lack of room.
+    pub(crate) overflowed: bool,
+    pub(crate) work: Work,
+    /// Where `workspace/applyEdit` goes, while it is allowed.
+    pub(super) edit_sink: Option<mpsc::Sender<(Id, Value)>>,
+}
+
+impl State {
+    pub(crate) fn tick(&mut self) -> Tick {
+        self.tick += 1;
+        self.tick
+    }
+
+    pub(crate) fn notify(&mut self, method: &str, params: Value) {
+        self.counters.notifications_sent += 1;
+        self.connection.notify(method, params);
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Core {
+    pub(crate) key: PoolKey,
+    pub(crate) launch: Arc<Launch>,
+    pub(crate) watch: Watch,
+    pub(super) changes: Changes,
+    pub(super) connection: Connection,
+    pub(super) stderr: StderrTail,
+    pub(super) events: Events,
+    state: Mutex<State>,
+    pub(super) updated: Notify,
+    /// Shared by ordinary operations, and held alone while the server has text that is not real.
+    gate: RwLock<()>,
+    /// One operation that may bring edits at a time.
+    pub(super) editing: tokio::sync::Mutex<()>,
+    /// One whole-workspace run at a time: a second would cancel the first.
+    pub(crate) checking: tokio::sync::Mutex<()>,
+    users: AtomicUsize,
+    /// It takes no more requests; `end_error` says why.
+    pub(crate) ended: CancellationToken,
+    /// Its processes are gone too.
+    pub(crate) gone: CancellationToken,
+}
+
+impl Core {
+    pub(crate) fn new(request: &Use, events: Events) -> Self {
+        let state = State::default();
+        Self {
+            key: request.key.clone(),
+            launch: Arc::clone(&request.launch),
+            watch: request.watch.clone(),
+            changes: request.watch.subscribe(),
+            connection: state.connection.clone(),
+            stderr: StderrTail::default(),
+            events,
+            state: Mutex::new(state),
+            updated: Notify::new(),
+            gate: RwLock::default(),
+            editing: tokio::sync::Mutex::default(),
+            checking: tokio::sync::Mutex::default(),
+            users: AtomicUsize::new(0),
+            ended: CancellationToken::new(),
+            gone: CancellationToken::new(),
+        }
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.users.load(Ordering::SeqCst) > 0
+    }
+
+    pub(crate) fn stop(&self, reason: &'static str) {
+        self.end(Error::Stopped { server: self.launch.id.clone(), reason });
+    }
+
+    /// Fails every operation, now and later. The first cause stands.
+    pub(super) fn end(&self, error: Error) {
+        self.state().end.get_or_insert(error);
+        self.ended.cancel();
+    }
+
+    pub(crate) fn end_error(&self) -> Error {
+        self.state().end.clone().unwrap_or(Error::ShutDown)
+    }
+
+    pub(crate) fn timeout(&self, waiting_for: &str) -> Error {
+        let (server, waiting_for) = (self.launch.id.clone(), waiting_for.to_owned());
+        Error::Timeout { server, waiting_for, stderr: self.stderr.text() }
+    }
+
+    pub(super) fn announce(&self, text: String) {
+        let _ = self.events.activity.send(Activity { server: self.key.clone(), text });
+    }
+
+    /// Runs `future` until the deadline (`None`) or the server's end (an error).
+    pub(crate) async fn within<T>(
+        &self,
+        deadline: Instant,
+        future: impl Future<Output = T>,
+    ) -> Result<Option<T>, Error> {
+        tokio::select! {
+            biased;
+            () = self.ended.cancelled() => Err(self.end_error()),
+            outcome = timeout_at(deadline, future) => Ok(outcome.ok()),
+        }
+    }
+
+    /// Waits until `found` gives something, looking again after each message of the server.
+    pub(crate) async fn until<T>(
+        &self,
+        deadline: Instant,
+        mut found: impl FnMut(&State) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        let look = async {
+            loop {
+                let updated = self.updated.notified();
+                if let Some(value) = found(&self.state()) {
+                    return value;
+                }
+                updated.await;
+            }
+        };
+        self.within(deadline, look).await
+    }
+
+    /// [`until`](Self::until) for a plain condition.
+    pub(crate) async fn holds(
+        &self,
+        deadline: Instant,
+        condition: impl Fn(&State) -> bool,
+    ) -> Result<bool, Error> {
+        Ok(self.until(deadline, |state| condition(state).then_some(())).await?.is_some())
+    }
+
+    pub(super) async fn share(&self, deadline: Instant) -> Result<RwLockReadGuard<'_, ()>, Error> {
+        self.within(deadline, self.gate.read()).await?.ok_or_else(|| self.timeout("another call"))
+    }
+
+    pub(super) async fn exclude_others(
+        &self,
+        deadline: Instant,
+    ) -> Result<RwLockWriteGuard<'_, ()>, Error> {
+        self.within(deadline, self.gate.write()).await?.ok_or_else(|| self.timeout("another call"))
+    }
+
+    pub(crate) async fn request(
+        &self,
+        method: &str,
+        params: Value,
+        deadline: Instant,
+    ) -> Result<Value, Error> {
+        let mut pause = Duration::from_millis(5);
+        loop {
+            self.state().counters.requests += 1;
+            let answer = async {
+                match self.connection.request(method, params.clone()).await {
+                    Ok(outcome) => outcome,
+                    // The actor is about to say why, with the exit status.
+                    Err(_) => std::future::pending().await,
+                }
+            };
+            let Some(outcome) = self.within(deadline, answer).await? else {
+                self.state().counters.timeouts += 1;
+                return Err(self.timeout(method));
+            };
+            self.state().counters.responses += 1;
+            match outcome {
+                Ok(result) => return Ok(result),
+                Err(error) if error.is_retryable() && only_reads(method) => {
+                    // No signal says when it may work again.
+                    let waited = self.within(deadline, tokio::time::sleep(pause)).await?;
+                    waited.ok_or_else(|| self.timeout(method))?;
+                    pause = (pause * 2).min(Duration::from_millis(250));
+                }
+                Err(error) => {
+                    let (server, method) = (self.launch.id.clone(), method.to_owned());
+                    return Err(Error::Response { server, method, error });
+                }
+            }
+        }
+    }
+
+    /// Whether the server has read everything sent so far. Any answer proves it, a refusal too.
+    pub(crate) async fn round_trip(&self, deadline: Instant) -> Result<bool, Error> {
+        match self.request("$/ping", serde_json::json!({}), deadline).await {
+            Ok(_) | Err(Error::Response { .. }) => Ok(true),
+            Err(Error::Timeout { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn only_reads(method: &str) -> bool {
+    let families = ["textDocument/", "callHierarchy/", "typeHierarchy/", "workspace/will"];
+    families.iter().any(|family| method.starts_with(family))
+        || matches!(method, "workspace/symbol" | "workspace/diagnostic" | "codeAction/resolve")
+}
+
+/// A server that someone is using, and that therefore keeps its place in the pool.
+#[derive(Debug)]
+pub(crate) struct Busy {
+    core: Arc<Core>,
+    pool: ActorRef<PoolMessage>,
+}
+
+impl Busy {
+    pub(crate) fn new(core: &Arc<Core>, pool: &ActorRef<PoolMessage>) -> Self {
+        core.users.fetch_add(1, Ordering::SeqCst);
+        Self { core: Arc::clone(core), pool: pool.clone() }
+    }
+}
+
+impl Deref for Busy {
+    type Target = Core;
+
+    fn deref(&self) -> &Core {
+        &self.core
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        if self.core.users.fetch_sub(1, Ordering::SeqCst) == 1 {
+            let _ = self.pool.cast(PoolMessage::Rested);
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Open documents: opened once, with rising versions, and closed with their last owner.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use warden_catalog::Finality;
+use warden_lsp_proto::path_to_uri;
+
+use super::core::Tick;
+use super::reports::Report;
+use super::{Core, State};
+use crate::{Error, Stamp, read_source};
+
+/// Past this many, the least recently used documents that nobody is working on are closed.
+const MAX_OPEN: usize = 256;
+
+/// A file's text as a server has it. While this lives, the document is not closed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Document {
+    /// The file.
+    pub path: PathBuf,
+    /// Its URI, for requests.
+    pub uri: String,
+    /// The version that the server got with this text.
+    pub version: i32,
+    /// The text, without a BOM.
+    pub text: Arc<str>,
+    _pin: Arc<()>,
+}
+
+#[derive(Debug)]
+pub(crate) struct OpenDocument {
+    pub(crate) version: i32,
+    pub(crate) text: Arc<str>,
+    /// `None` while the text is not the disk's.
+    pub(super) stamp: Option<Stamp>,
+    /// When its text was last sent.
+    pub(crate) sent: Tick,
+    pub(crate) opened: Tick,
+    /// No other file has changed between its opening and this.
+    pub(crate) others_seen: Tick,
+    pub(crate) pulled: Option<Report>,
+    owners: HashSet<u64>,
+    used: Tick,
+    pin: Arc<()>,
+}
+
+impl Core {
+    pub(crate) fn open(&self, path: &Path, owner: u64) -> Result<Document, Error> {
+        let mut state = self.state();
+        let overlaid =
+            state.overlaid && state.documents.get(path).is_some_and(|d| d.stamp.is_none());
+        if !overlaid {
+            self.load(&mut state, path)?;
+        }
+        let used = state.tick();
+        let document = state.documents.get_mut(path).ok_or(Error::ShutDown)?;
+        document.owners.insert(owner);
+        document.used = used;
+        let document = Document {
+            path: path.to_owned(),
+            uri: path_to_uri(path),
+            version: document.version,
+            text: Arc::clone(&document.text),
+            _pin: Arc::clone(&document.pin),
+        };
+        self.trim(&mut state);
+        Ok(document)
+    }
+
+    /// Gives the server a file's text from the disk, or closes it where it cannot be read. Reading
+    /// under the lock keeps an older text from overtaking a newer one.
+    pub(super) fn load(&self, state: &mut State, path: &Path) -> Result<(), Error> {
+        let stamp = Stamp::of(path);
+        let text = read_source(path).inspect_err(|_| {
+            if state.documents.contains_key(path) {
+                state.changed = state.tick();
+                state.close(path);
+            }
+        })?;
+        if self.set_text(state, path, &text, stamp) && self.saves_with_changes() {
+            state.save(path);
+        }
+        Ok(())
+    }
+
+    /// Many servers lint on save. For these a save starts work that their strategy times itself.
+    fn saves_with_changes(&self) -> bool {
+        let finality = self.launch.behaviour.finality;
+        !matches!(finality, Finality::Flycheck | Finality::ProgressEnd | Finality::SyncedPush)
+    }
+
+    /// Returns whether anything was sent.
+    pub(super) fn set_text(
+        &self,
+        state: &mut State,
+        path: &Path,
+        text: &Arc<str>,
+        stamp: Option<Stamp>,
+    ) -> bool {
+        let (tick, last_change) = (state.tick(), state.changed);
+        let Some(document) = state.documents.get_mut(path) else {
+            let (owners, pin) = Default::default();
+            let text = Arc::clone(text);
+            let document = OpenDocument {
+                version: 0,
+                text,
+                stamp,
+                sent: tick,
+                opened: tick,
+                others_seen: tick,
+                pulled: None,
+                owners,
+                used: tick,
+                pin,
+            };
+            state.documents.insert(path.to_owned(), document);
+            state.first_open.get_or_insert_with(Instant::now);
+            self.send_open(state, path);
+            return true;
+        };
+        document.stamp = stamp;
+        if document.text == *text {
+            return false;
+        }
+        document.text = Arc::clone(text);
+        document.used = tick;
+        if document.others_seen >= last_change {
+            document.others_seen = tick;
+        }
+        state.changed = tick;
+        state.resend(path);
+        true
+    }
+
+    /// Closes and opens a document, which makes a server forget all that it derived from it.
+    pub(crate) fn reopen(&self, state: &mut State, path: &Path) {
+        state.notify("textDocument/didClose", identify(path));
+        self.send_open(state, path);
+    }
+
+    fn send_open(&self, state: &mut State, path: &Path) {
+        let Some(document) = state.next_version(path) else { return };
+        (document.opened, document.others_seen) = (document.sent, document.sent);
+        let language = self.launch.languages.id_of(path).unwrap_or("plaintext");
+        let item = json!({
+            "uri": path_to_uri(path),
+            "languageId": language,
+            "version": document.version,
+            "text": document.text,
+        });
+        state.notify("textDocument/didOpen", json!({ "textDocument": item }));
+    }
+
+    pub(super) fn trim(&self, state: &mut State) {
+        while state.documents.len() > MAX_OPEN && !state.overlaid {
+            let free = state.documents.iter().filter(|(_, open)| Arc::strong_count(&open.pin) == 1);
+            let oldest = free.min_by_key(|(_, open)| open.used).map(|(path, _)| path.clone());
+            let Some(path) = oldest else { return };
+            state.close(&path);
+        }
+    }
+
+    pub(crate) fn disown(&self, owner: u64) {
+        self.disown_where(owner, |_| true);
+    }
+
+    pub(super) fn disown_where(&self, owner: u64, chosen: impl Fn(&Path) -> bool) {
+        let mut state = self.state();
+        let mut orphans = Vec::new();
+        for (path, open) in state.documents.iter_mut().filter(|(path, _)| chosen(path)) {
+            if open.owners.remove(&owner) && open.owners.is_empty() && open.stamp.is_some() {
+                orphans.push(path.clone());
+            }
+        }
+        orphans.iter().for_each(|path| state.close(path));
+    }
+}
+
+impl State {
+    /// Versions rise across all documents, so one that is opened again never repeats a number.
+    fn next_version(&mut self, path: &Path) -> Option<&mut OpenDocument> {
+        self.sent = self.tick();
+        self.last_version = self.last_version.saturating_add(1);
+        let document = self.documents.get_mut(path)?;
+        (document.version, document.sent) = (self.last_version, self.sent);
+        Some(document)
+    }
+
+    /// Sends a document's whole text under a new version.
+    pub(crate) fn resend(&mut self, path: &Path) {
+        let Some(document) = self.next_version(path) else { return };
+        let params = json!({
+            "textDocument": { "uri": path_to_uri(path), "version": document.version },
+            "contentChanges": [{ "text": document.text }],
+            // Servers ignore what they do not know; clangd skips its wait for more keystrokes.
+            "wantDiagnostics": true,
+        });
+        self.notify("textDocument/didChange", params);
+    }
+
+    pub(crate) fn save(&mut self, path: &Path) {
+        let Some(options) = self.capabilities.offer("textDocument/didSave") else { return };
+        let mut params = identify(path);
+        if let Some(document) = self.documents.get(path).filter(|_| options["includeText"] == true)
+        {
+            params["text"] = json!(document.text);
+        }
+        self.notify("textDocument/didSave", params);
+    }
+
+    pub(super) fn close(&mut self, path: &Path) {
+        if self.documents.remove(path).is_some() {
+            self.notify("textDocument/didClose", identify(path));
+        }
+        if self.pushed.get(path).is_some_and(|push| push.diagnostics.is_empty()) {
+            self.pushed.remove(path);
+        }
+    }
+}
+
+fn identify(path: &Path) -> Value {
+    json!({ "textDocument": { "uri": path_to_uri(path) } })
+}
+
+/// Text that the server has in place of the disk's, until this is dropped.
+pub(crate) struct Overlay<'a> {
+    core: &'a Core,
+    texts: &'a [(PathBuf, Arc<str>)],
+}
+
+impl<'a> Overlay<'a> {
+    pub(super) fn lay(core: &'a Core, texts: &'a [(PathBuf, Arc<str>)]) -> Self {
+        let mut state = core.state();
+        state.overlaid = true;
+        for (path, text) in texts {
+            if !state.documents.contains_key(path) {
+                state.changed = state.tick();
+            }
+            core.set_text(&mut state, path, text, None);
+        }
+        Self { core, texts }
+    }
+}
+
+impl Drop for Overlay<'_> {
+    fn drop(&mut self) {
+        let mut state = self.core.state();
+        for (path, _) in self.texts {
+            let _ = self.core.load(&mut state, path);
+        }
+        state.documents.values_mut().for_each(|document| document.pulled = None);
+        state.overlaid = false;
+        self.core.trim(&mut state);
+    }
+}

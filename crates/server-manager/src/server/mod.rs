@@ -1,0 +1,161 @@
+//! One running server, as its callers see it.
+
+mod actor;
+mod capabilities;
+mod core;
+mod disk;
+mod documents;
+mod edit_capture;
+mod handshake;
+mod incoming;
+mod reports;
+mod work;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::time::Instant;
+use warden_catalog::Launch;
+use warden_lsp_proto::{Diagnostic, Encoding};
+
+pub(crate) use self::actor::ServerActor;
+pub(crate) use self::core::{Busy, Core, State};
+pub use self::documents::Document;
+pub(crate) use self::documents::Overlay;
+pub use self::edit_capture::EditedRequest;
+pub(crate) use self::reports::Report;
+use crate::{Coverage, Error, Judgement, finality, readiness};
+
+/// What happens to a server that does not answer a request by its deadline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnTimeout {
+    /// It is taken to be stuck, and stopped with all its descendants. The next use starts another.
+    #[default]
+    Restart,
+    /// The request is cancelled and the server stays.
+    Cancel,
+}
+
+/// One process of a pooled server, from [`Lease::server`](crate::Lease::server).
+///
+/// Any number of operations can run at once, and every future can be dropped at any point. After
+/// the process has ended they all fail: ask the lease again. Paths are absolute, with symlinks
+/// resolved.
+#[derive(Debug)]
+pub struct Server {
+    core: Busy,
+    owner: u64,
+}
+
+impl Server {
+    pub(crate) fn new(core: Busy, owner: u64) -> Self {
+        Self { core, owner }
+    }
+
+    pub(crate) async fn bring_up(&self, deadline: Instant) -> Result<(), Error> {
+        let initialized =
+            self.core.until(deadline, |state| state.initialized.then_some(())).await?;
+        initialized.ok_or_else(|| self.core.timeout("starting up"))?;
+        self.sync(deadline).await
+    }
+
+    /// How the server was started.
+    pub fn launch(&self) -> &Arc<Launch> {
+        &self.core.launch
+    }
+
+    /// What its positions count in.
+    pub fn encoding(&self) -> Encoding {
+        self.core.state().capabilities.encoding
+    }
+
+    /// Its capabilities as it announced them, with those that it registered later.
+    pub fn capabilities(&self) -> Value {
+        self.core.state().capabilities.to_json()
+    }
+
+    /// Its options for a method (an object or `true`), or `None` where it does not offer it.
+    pub fn offers(&self, method: &str) -> Option<Value> {
+        self.core.state().capabilities.offer(method).cloned()
+    }
+
+    /// Tells the server of every change on disk up to now.
+    pub async fn sync(&self, deadline: Instant) -> Result<(), Error> {
+        let _shared = self.core.share(deadline).await?;
+        self.core.sync(deadline).await
+    }
+
+    /// Gives the server a file's current text. The document stays open at least as long as the
+    /// result lives, and is closed with the last lease that opened it, or to make room.
+    pub async fn open(&self, path: &Path, deadline: Instant) -> Result<Document, Error> {
+        let _shared = self.core.share(deadline).await?;
+        self.core.open(path, self.owner)
+    }
+
+    /// Gives up this lease's share in a document.
+    pub fn close(&self, path: &Path) {
+        self.core.disown_where(self.owner, |open| open == path);
+    }
+
+    /// Waits until the server has indexed the project, and says whether it has.
+    pub async fn ready(&self, deadline: Instant) -> Result<Coverage, Error> {
+        let _shared = self.core.share(deadline).await?;
+        readiness::wait(&self.core, self.owner, deadline).await
+    }
+
+    /// Sends a request. One that only reads is sent again if the server drops it as outdated.
+    pub async fn request(
+        &self,
+        method: &str,
+        params: Value,
+        deadline: Instant,
+        on_timeout: OnTimeout,
+    ) -> Result<Value, Error> {
+        let _shared = self.core.share(deadline).await?;
+        let outcome = self.core.request(method, params, deadline).await;
+        if matches!(outcome, Err(Error::Timeout { .. })) && on_timeout == OnTimeout::Restart {
+            self.core.stop("a request timed out");
+        }
+        outcome
+    }
+
+    /// Sends a notification.
+    pub fn notify(&self, method: &str, params: Value) {
+        self.core.state().notify(method, params);
+    }
+
+    /// Judges the current text of these files, the first ones first, and waits for the server's
+    /// signal that it has finished. At the deadline it returns what it has, marked incomplete.
+    pub async fn diagnose(&self, paths: &[PathBuf], deadline: Instant) -> Result<Judgement, Error> {
+        let _shared = self.core.share(deadline).await?;
+        finality::judge(&self.core, self.owner, paths, deadline).await
+    }
+
+    /// [`diagnose`](Self::diagnose), as if some files held other text. The server is held
+    /// exclusively meanwhile, and gets the real text back before anyone else can ask.
+    ///
+    /// The answer is incomplete where the server [reads the disk].
+    ///
+    /// [reads the disk]: warden_catalog::Finality::reads_disk
+    pub async fn diagnose_with_text(
+        &self,
+        texts: &[(PathBuf, Arc<str>)],
+        paths: &[PathBuf],
+        deadline: Instant,
+    ) -> Result<Judgement, Error> {
+        if self.core.launch.behaviour.finality.reads_disk() {
+            return Ok(Judgement::new(crate::Certainty::Incomplete));
+        }
+        let _exclusive = self.core.exclude_others(deadline).await?;
+        let _overlay = Overlay::lay(&self.core, texts);
+        finality::judge(&self.core, self.owner, paths, deadline).await
+    }
+
+    /// The latest diagnostics of every file that has some, without waiting. They may be outdated.
+    pub fn reported(&self) -> Vec<(PathBuf, Arc<[Diagnostic]>)> {
+        let state = self.core.state();
+        let latest = state.known_paths().into_iter().map(|path| (path.clone(), state.latest(path)));
+        latest.filter(|(_, diagnostics)| !diagnostics.is_empty()).collect()
+    }
+}

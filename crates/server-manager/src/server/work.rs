@@ -1,0 +1,102 @@
+//! What a server says it is working on.
+
+use std::collections::{HashMap, VecDeque};
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::core::Tick;
+
+const MAX_TRACKED: usize = 256;
+
+#[derive(Debug)]
+struct Task {
+    token: String,
+    title: String,
+    began: Tick,
+}
+
+impl Task {
+    fn is_named(&self, name: &str) -> bool {
+        self.title.contains(name) || self.token.contains(name)
+    }
+}
+
+/// rust-analyzer's `experimental/serverStatus`.
+#[derive(Clone, Debug)]
+pub(crate) struct Status {
+    pub(crate) quiescent: bool,
+    pub(crate) health: String,
+    pub(crate) message: String,
+    pub(crate) since: Instant,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Work {
+    active: HashMap<String, Task>,
+    ended: VecDeque<Task>,
+    /// Whether any progress was ever announced.
+    pub(crate) announced: bool,
+    pub(crate) status: Option<Status>,
+}
+
+impl Work {
+    /// Takes a `$/progress`, and returns a line that describes it.
+    pub(super) fn progress(&mut self, params: &Value, tick: Tick) -> Option<String> {
+        let (token, value) = (short(&params["token"].to_string()), &params["value"]);
+        match value["kind"].as_str()? {
+            "begin" if self.active.len() < MAX_TRACKED => {
+                self.announced = true;
+                let title = short(value["title"].as_str().unwrap_or("working"));
+                self.active
+                    .insert(token.clone(), Task { token: token.clone(), title, began: tick });
+            }
+            "end" => {
+                self.ended.truncate(MAX_TRACKED);
+                self.ended.push_front(self.active.remove(&token)?);
+            }
+            _ => {}
+        }
+        let title = &self.active.get(&token)?.title;
+        Some(match value["percentage"].as_u64() {
+            Some(percent) => format!("{title} {percent}%"),
+            None => title.clone(),
+        })
+    }
+
+    pub(super) fn set_status(&mut self, params: &Value) {
+        let text =
+            |key: &str| params[key].as_str().unwrap_or_default().chars().take(1000).collect();
+        let quiescent = params["quiescent"] == true;
+        let unchanged = self.status.as_ref().filter(|status| status.quiescent == quiescent);
+        let since = unchanged.map_or_else(Instant::now, |status| status.since);
+        self.status =
+            Some(Status { quiescent, health: text("health"), message: text("message"), since });
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.active.is_empty()
+    }
+
+    pub(crate) fn is_quiescent(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.quiescent)
+    }
+
+    pub(crate) fn is_running(&self, name: &str) -> bool {
+        self.active.values().any(|task| task.is_named(name))
+    }
+
+    /// Whether a task of this name began after `tick` and has ended.
+    pub(crate) fn ran_since(&self, name: &str, tick: Tick) -> bool {
+        self.ended.iter().any(|task| task.began > tick && task.is_named(name))
+    }
+
+    /// The title of something under way.
+    pub(crate) fn current(&self) -> Option<&str> {
+        self.active.values().min_by_key(|task| task.began).map(|task| task.title.as_str())
+    }
+}
+
+fn short(text: &str) -> String {
+    text.chars().take(120).collect()
+}

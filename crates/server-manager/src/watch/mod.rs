@@ -1,0 +1,87 @@
+//! Following a workspace's files, with a barrier that proves that nothing is still on its way.
+
+mod changes;
+mod cookie;
+mod tree;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+
+pub use changes::{ChangeKind, Changes, FileChange};
+use tokio::time::{Instant, timeout_at};
+use worker::Shared;
+
+use crate::{Error, Stamp, lock};
+
+/// The files under one folder, kept current. Clones share one watcher, which ends with the last.
+///
+/// It leaves out what `.gitignore` names, dependency and cache folders, and nested worktrees.
+#[derive(Clone, Debug)]
+pub struct Watch(Arc<Owner>);
+
+#[derive(Debug)]
+pub(crate) struct Owner(Arc<Shared>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+impl Watch {
+    pub(crate) fn start(root: &Path, scratch: &Path) -> Result<Self, Error> {
+        let failed = |error: std::io::Error| Error::Watch {
+            root: root.to_owned(),
+            cause: format!("{error}. Check that {} can be written.", scratch.display()),
+        };
+        Ok(Self(Arc::new(Owner(worker::start(root, scratch).map_err(failed)?))))
+    }
+
+    pub(crate) fn downgrade(&self) -> Weak<Owner> {
+        Arc::downgrade(&self.0)
+    }
+
+    pub(crate) fn upgrade(weak: &Weak<Owner>) -> Option<Self> {
+        weak.upgrade().map(Self)
+    }
+
+    /// The watched folder.
+    pub fn root(&self) -> &Path {
+        &self.0.0.root
+    }
+
+    /// Returns once every change made before this call has reached every subscription.
+    pub async fn barrier(&self, deadline: Instant) -> Result<(), Error> {
+        let mut passed = self.0.0.passed.subscribe();
+        let number = self.0.0.raise_barrier();
+        match timeout_at(deadline, passed.wait_for(|&passed| passed >= number)).await {
+            Ok(Ok(_)) => Ok(()),
+            _ => Err(Error::Watch {
+                root: self.root().to_owned(),
+                cause: "its files were not listed by the deadline. Try again.".to_owned(),
+            }),
+        }
+    }
+
+    /// Collects the changes from now on.
+    pub fn subscribe(&self) -> Changes {
+        let changes = Changes::default();
+        let mut subscribers = lock(&self.0.0.subscribers);
+        subscribers.retain(changes::Subscriber::is_live);
+        subscribers.push(changes.subscriber());
+        changes
+    }
+
+    /// The files that `wanted` accepts, sorted, as of the last [`barrier`](Self::barrier).
+    pub fn files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Stamp)> {
+        let mut files = lock(&self.0.0.tree).files(wanted);
+        files.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+        files
+    }
+
+    /// Whether the folder holds more than the 500,000 entries that are followed.
+    pub fn is_truncated(&self) -> bool {
+        lock(&self.0.0.tree).is_truncated()
+    }
+}

@@ -1,0 +1,175 @@
+//! The thread that turns the system's events into changes of the tree.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::changes::Subscriber;
+use super::cookie::Cookie;
+use super::tree::{Folders, Tree};
+use crate::lock;
+
+/// Past this many paths, a rescan is cheaper than remembering them.
+const MAX_QUEUED_PATHS: usize = 50_000;
+
+#[derive(Debug)]
+pub(super) struct Shared {
+    pub(super) root: PathBuf,
+    pub(super) tree: Mutex<Tree>,
+    pub(super) subscribers: Mutex<Vec<Subscriber>>,
+    /// The number of the last barrier that has been passed.
+    pub(super) passed: tokio::sync::watch::Sender<u64>,
+    cookie: Mutex<Cookie>,
+    inbox: Mutex<Inbox>,
+    filled: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Inbox {
+    paths: HashSet<PathBuf>,
+    rescan: bool,
+    barrier: Option<u64>,
+    /// Events cannot be relied on, so every barrier rescans.
+    blind: bool,
+    stop: bool,
+}
+
+impl Shared {
+    pub(super) fn raise_barrier(&self) -> u64 {
+        let (number, announced) = lock(&self.cookie).advance();
+        if !announced || lock(&self.inbox).blind {
+            self.post(|inbox| inbox.rescan = true);
+        }
+        number
+    }
+
+    pub(super) fn stop(&self) {
+        lock(&self.cookie).remove();
+        self.post(|inbox| inbox.stop = true);
+    }
+
+    fn post(&self, change: impl FnOnce(&mut Inbox)) {
+        change(&mut lock(&self.inbox));
+        self.filled.notify_one();
+    }
+
+    fn receive(&self, event: notify::Result<Event>, cookies: &Path) {
+        self.post(|inbox| match event {
+            Ok(event) if !event.need_rescan() && inbox.paths.len() < MAX_QUEUED_PATHS => {
+                for path in event.paths {
+                    match path.strip_prefix(cookies).map(Path::to_str) {
+                        Ok(name) => {
+                            inbox.barrier = inbox.barrier.max(name.and_then(|n| n.parse().ok()))
+                        }
+                        Err(_) => drop(inbox.paths.insert(path)),
+                    }
+                }
+            }
+            _ => inbox.rescan = true,
+        });
+    }
+}
+
+/// Adds folders to the system's watcher, and notes when it refuses one.
+struct Registrar {
+    watcher: Option<RecommendedWatcher>,
+    failed: bool,
+}
+
+/// Only inotify needs a watch for each folder; elsewhere one covers the tree, and costs less.
+const BY_FOLDER: bool = cfg!(any(target_os = "linux", target_os = "android"));
+
+impl Registrar {
+    fn watch(&mut self, folder: &Path, mode: RecursiveMode) {
+        let outcome = self.watcher.as_mut().map(|watcher| watcher.watch(folder, mode));
+        // A folder that is gone, or that cannot be listed, hides nothing from us.
+        if !matches!(outcome, Some(Ok(()))) && std::fs::read_dir(folder).is_ok() {
+            self.failed = true;
+        }
+    }
+}
+
+impl Folders for Registrar {
+    fn add(&mut self, folder: &Path) {
+        if BY_FOLDER {
+            self.watch(folder, RecursiveMode::NonRecursive);
+        }
+    }
+
+    fn remove(&mut self, folder: &Path) {
+        if let Some(watcher) = self.watcher.as_mut().filter(|_| BY_FOLDER) {
+            let _ = watcher.unwatch(folder);
+        }
+    }
+}
+
+pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
+    let started = SystemTime::now();
+    let cookie = Cookie::new(scratch)?;
+    let cookies = cookie.folder().to_owned();
+    let shared = Arc::new(Shared {
+        root: root.to_owned(),
+        tree: Mutex::new(Tree::new(root, started)),
+        subscribers: Mutex::default(),
+        passed: tokio::sync::watch::Sender::new(0),
+        cookie: Mutex::new(cookie),
+        inbox: Mutex::new(Inbox { rescan: true, ..Inbox::default() }),
+        filled: Condvar::new(),
+    });
+    let (receiver, folder) = (Arc::downgrade(&shared), cookies.clone());
+    let handler = move |event| {
+        if let Some(shared) = receiver.upgrade() {
+            shared.receive(event, &folder);
+        }
+    };
+    let config = Config::default().with_event_kinds(EventKindMask::CORE);
+    let watcher = RecommendedWatcher::new(handler, config).ok();
+    let mut registrar = Registrar { watcher, failed: false };
+    registrar.watch(&cookies, RecursiveMode::NonRecursive);
+    if !BY_FOLDER {
+        registrar.watch(root, RecursiveMode::Recursive);
+    }
+    // Windows orders the events of one watched folder only, so there a marker proves nothing.
+    lock(&shared.inbox).blind = registrar.failed || cfg!(windows);
+    let worker = Arc::clone(&shared);
+    std::thread::Builder::new()
+        .name("warden-watch".into())
+        .spawn(move || run(&worker, registrar))?;
+    Ok(shared)
+}
+
+fn run(shared: &Shared, mut registrar: Registrar) {
+    loop {
+        let idle = |inbox: &mut Inbox| {
+            !inbox.stop && !inbox.rescan && inbox.barrier.is_none() && inbox.paths.is_empty()
+        };
+        let waited = shared.filled.wait_while(lock(&shared.inbox), idle);
+        let mut inbox = waited.unwrap_or_else(PoisonError::into_inner);
+        if inbox.stop {
+            return;
+        }
+        let paths = std::mem::take(&mut inbox.paths);
+        let (rescan, mut barrier) = (std::mem::take(&mut inbox.rescan), inbox.barrier.take());
+        drop(inbox);
+
+        if rescan {
+            // The markers' events may be among the lost ones; a rescan answers them all.
+            barrier = Some(lock(&shared.cookie).number());
+        }
+        let changes = lock(&shared.tree).update(paths, rescan, &mut registrar);
+        if registrar.failed && !std::mem::replace(&mut lock(&shared.inbox).blind, true) {
+            tracing::warn!("the system refused a file watch; every call now rescans the workspace");
+            shared.post(|inbox| inbox.rescan = true);
+        }
+        if !changes.is_empty() {
+            lock(&shared.subscribers).iter().for_each(|subscriber| subscriber.deliver(&changes));
+        }
+        if let Some(number) = barrier.filter(|_| rescan || !lock(&shared.inbox).blind) {
+            shared.passed.send_modify(|passed| *passed = number.max(*passed));
+        }
+    }
+}
