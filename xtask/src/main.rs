@@ -1,3 +1,18 @@
-//! The project's chores.
+//! The project's chores: `cargo xtask CHORE`. Each is one module with an `Args` and a `run`.
 
-fn main() {}
+mod test;
+
+use clap::Parser;
+
+/// The project's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    Test(test::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Chore::parse() {
+        Chore::Test(args) => test::run(args),
+    }
+}

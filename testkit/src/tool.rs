@@ -1,0 +1,50 @@
+//! Real servers and tools, which a machine may lack.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+/// Finds a real server or tool on `PATH`. Without it the test is skipped by name, or fails where
+/// `CI=true`.
+///
+/// `typescript7` stands for the `node_modules` folder that holds TypeScript 7, which cannot share
+/// `PATH` with TypeScript 5; `WARDEN_TEST_TYPESCRIPT7` names it.
+#[track_caller]
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let found = match name {
+        "typescript7" => std::env::var_os("WARDEN_TEST_TYPESCRIPT7").map(PathBuf::from),
+        _ => on_path(name),
+    };
+    if found.is_none() {
+        let lack = format!("`{name}` is missing or does not run; `cargo xtask test` provides it");
+        assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{lack}");
+        let thread = std::thread::current();
+        // `eprintln!` would be swallowed, since the test passes.
+        let _ = writeln!(std::io::stderr(), "SKIP {}: {lack}", thread.name().unwrap_or("a test"));
+    }
+    found
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    let found = std::env::split_paths(&std::env::var_os("PATH")?)
+        .flat_map(|dir| endings.iter().map(move |ending| dir.join(format!("{name}{ending}"))))
+        .find(|path| path.is_file())?;
+    // rustup puts a shim on `PATH` whether or not the component is installed.
+    let may_be_a_shim = matches!(name, "rust-analyzer" | "rustfmt");
+    let runs = || {
+        let version = Command::new(&found).arg("--version").stdin(Stdio::null()).output();
+        version.is_ok_and(|output| output.status.success())
+    };
+    (!may_be_a_shim || runs()).then_some(found)
+}
+
+/// Returns from the test unless every named [`tool`] is there: `require!("gopls", "go")`.
+#[macro_export]
+macro_rules! require {
+    ($($name:expr),+ $(,)?) => {
+        $(if $crate::tool($name).is_none() {
+            return;
+        })+
+    };
+}

@@ -1,0 +1,4 @@
+//! Other tests believe the kit, so it is tested too.
+
+mod samples;
+mod scripted;
