@@ -75,8 +75,10 @@ pub enum Message {
 impl Message {
     /// Decodes a frame's body, or gives `None` where it is no JSON-RPC message.
     pub fn parse(body: &[u8]) -> Option<Self> {
-        let mut object: Map<String, Value> =
-            serde_json::from_str(&String::from_utf8_lossy(body)).ok()?;
+        let text = String::from_utf8_lossy(body);
+        let mut object: Map<String, Value> = serde_json::from_str(&text)
+            .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)))
+            .ok()?;
         let mut take = |key: &str| object.remove(key).unwrap_or_default();
         match (Id::deserialize(take("id")).ok(), take("method")) {
             (Some(id), Value::String(method)) => {
@@ -126,4 +128,26 @@ impl Message {
         }
         crate::encode_frame(object.to_string().as_bytes())
     }
+}
+
+/// JavaScript cuts strings between the halves of a character, and escapes the half that is left.
+/// That is JSON but not Unicode, and dropping the message would leave its request unanswered.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let (mut mended, mut at) = (json.to_owned(), 0);
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
 }
