@@ -91,14 +91,14 @@ impl Workspace {
     /// Restores all that it can. Unless that is everything, the journal stays for another try.
     pub(crate) fn roll_back(&self, checkpoint: &Checkpoint) -> (Receipt, Result<(), Error>) {
         let id = &checkpoint.info().id;
-        // First to free the space that they take, and again for those of the rollback itself.
-        self.sweep(checkpoint);
+        // First because they take space and keep folders from going, then for the rollback's own.
+        let in_the_way = self.sweep(checkpoint).into_iter().map(|(_, error)| error);
         let (undone, restored) = self.restore(checkpoint);
         let (leftovers, errors): (Vec<_>, Vec<_>) = self.sweep(checkpoint).into_iter().unzip();
         let mut receipt = self.survey(checkpoint, &undone);
         receipt.leftover_temporary_files = leftovers;
 
-        let outcome = restored.and(errors.into_iter().next().map_or(Ok(()), Err));
+        let outcome = restored.and(in_the_way.chain(errors).next().map_or(Ok(()), Err));
         // Where someone else's change was spared, the checkpoint has the only copy of the old text.
         let whole = outcome.is_ok()
             && !receipt.uncertain

@@ -1,0 +1,104 @@
+//! The default store: its format, its history and its pruning.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use warden_edits::{Checkpoint, FolderStore, IfChanged, Label, Retention, Workspace};
+
+use crate::scene::{Scene, mode, prepend, soon, walk};
+
+const VERSION_1: &[u8] = include_bytes!("fixtures/v1.checkpoint");
+
+fn stored(scene: &Scene, id: &str) -> PathBuf {
+    let mut files = walk(&scene.top.join("state")).into_iter();
+    files.find(|path| path.ends_with(format!("{id}.checkpoint"))).unwrap()
+}
+
+fn ids(scene: &Scene) -> Vec<String> {
+    scene.workspace.checkpoints().unwrap().into_iter().map(|info| info.id).collect()
+}
+
+#[test]
+fn a_version_1_checkpoint_rewinds() {
+    let mut scene = Scene::new(&[("made/new.txt", ""), ("run.sh", "new\n")]);
+    scene.chmod("run.sh", 0o755);
+    fs::write(scene.top.join("cp-1.checkpoint"), VERSION_1).unwrap();
+    let store = FolderStore::new(&scene.top, Retention::default());
+    scene.workspace = scene.workspace.clone().with_store(Arc::new(store));
+    let info = scene.workspace.checkpoints().unwrap().remove(0);
+    assert_eq!(info.label, Label::new("tidy up").session("s").group("g"));
+    assert_eq!(info.created(), SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000));
+    scene.rewind(&[info.id], IfChanged::Refuse).unwrap();
+    assert_eq!(scene.listing(), ["gone=/", "gone/link=-> ../run.sh", "run.sh=old\n"]);
+    assert_eq!([mode(&scene.path("gone")), mode(&scene.path("run.sh"))], [0o750, 0o755]);
+
+    let (checkpoint, mut again) = (Checkpoint::read_from(&mut &*VERSION_1).unwrap(), Vec::new());
+    checkpoint.write_to(&mut again).unwrap();
+    assert_eq!(again, VERSION_1);
+    let originals: Vec<_> = checkpoint.originals().filter_map(|(_, bytes)| bytes).collect();
+    assert_eq!(originals, [b"old\n"]);
+}
+
+#[test]
+fn damage_and_newer_formats_are_refused() {
+    for length in 0..VERSION_1.len() {
+        assert!(Checkpoint::read_from(&mut &VERSION_1[..length]).is_err(), "cut at {length}");
+    }
+    for (from, to, message) in [
+        ("checkpoint 1", "checkpoint 2", "format 2 needs a newer"),
+        ("old\n", "odd\n", "run.sh is damaged"),
+        ("\"made/new.txt", "\"../new.txt", "new.txt is damaged"),
+    ] {
+        let text = str::from_utf8(VERSION_1).unwrap().replace(from, to);
+        let error = Checkpoint::read_from(&mut text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn the_last_write_is_the_sessions_newest_group() {
+    let scene = Scene::new(&[("f", "")]);
+    let write = |label: Label| {
+        let plan = scene.plan(&[prepend("f", "x")]).unwrap();
+        plan.apply(&label, soon()).unwrap().checkpoint_ids.remove(0)
+    };
+    let ours = || Label::new("edit").session("ours");
+    let labels = [ours().group("1"), ours().group("2"), ours().group("2"), ours().session("other")];
+    let all = labels.map(write);
+    assert_eq!(ids(&scene), all);
+    assert_eq!(scene.workspace.last_write("ours").unwrap(), all[1..3]);
+    assert!(scene.workspace.last_write("none").unwrap().is_empty());
+    let ungrouped = [ours(), ours()].map(write);
+    assert_eq!(scene.workspace.last_write("ours").unwrap(), ungrouped[1..]);
+}
+
+#[test]
+fn state_is_private_and_per_workspace() {
+    let scene = Scene::new(&[("d/f", "")]);
+    let all = ["1", "2"].map(|text| scene.apply(&[prepend("d/f", text)]).checkpoint_ids.remove(0));
+    for path in walk(&scene.top.join("state")).iter().filter(|path| !path.ends_with("lock")) {
+        assert_eq!(mode(path) & 0o77, 0, "{path:?}");
+    }
+    assert_eq!(Workspace::new(scene.path("d"), scene.top.join("state")).checkpoints().unwrap(), []);
+    fs::write(stored(&scene, &all[0]), "junk").unwrap();
+    assert_eq!(ids(&scene), all[1..]);
+}
+
+#[test]
+fn pruning_goes_by_age_size_and_count_and_spares_the_newest() {
+    let mut scene = Scene::new(&[("f", &"x".repeat(10_000))]);
+    let write = |scene: &Scene| scene.apply(&[prepend("f", "x")]).checkpoint_ids.remove(0);
+    let aged = fs::File::open(stored(&scene, &write(&scene))).unwrap();
+    aged.set_modified(SystemTime::now() - Duration::from_hours(15 * 24)).unwrap();
+    let young = [write(&scene), write(&scene), write(&scene)];
+    assert_eq!(ids(&scene), young);
+    for (max_bytes, max_count, kept) in [(u64::MAX, 3, 3), (25_000, 9, 2), (0, 0, 1)] {
+        let mut retention = Retention::default();
+        (retention.max_bytes, retention.max_count) = (max_bytes, max_count);
+        scene.workspace = scene.workspace.clone().with_retention(retention);
+        let newest = write(&scene);
+        assert_eq!((ids(&scene).len(), ids(&scene).pop()), (kept, Some(newest)));
+    }
+}

@@ -1,0 +1,12 @@
+//! The crate as its users see it, on real files.
+#![cfg(test)]
+#![cfg(unix)]
+
+mod checkpoints;
+mod model;
+mod operations;
+mod preview;
+mod processes;
+mod rewind;
+mod scene;
+mod text;
