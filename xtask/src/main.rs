@@ -1,5 +1,7 @@
 //! The project's chores: `cargo xtask CHORE`. Each is one module with an `Args` and a `run`.
 
+mod accuracy;
+mod projects;
 mod test;
 
 use clap::Parser;
@@ -8,11 +10,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    Accuracy(accuracy::Args),
     Test(test::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Accuracy(args) => accuracy::run(args),
         Chore::Test(args) => test::run(args),
     }
 }

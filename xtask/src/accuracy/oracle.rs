@@ -1,0 +1,120 @@
+//! What an edit broke, according to the batch checker.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::checker::{Checker, Error, Findings};
+use crate::projects::{Files, cache_folder, change_tree, output};
+
+const TYPESCRIPT_7: &str = "typescript@7.1.2";
+
+/// A checker with a copy of the project to itself. Its findings are kept in `target/accuracy`,
+/// since it is the slow side of the comparison.
+pub(super) struct Oracle {
+    checker: Checker,
+    version: String,
+    root: PathBuf,
+    on_disk: Files,
+    _folder: TempDir,
+}
+
+pub(super) struct Expected {
+    pub introduced: Vec<Error>,
+    /// Files on which the checker has no opinion, so that naming one is neither right nor wrong.
+    pub unjudged: BTreeSet<String>,
+}
+
+impl Expected {
+    pub(super) fn broken(&self) -> BTreeSet<&str> {
+        self.introduced.iter().map(|error| error.path.as_str()).collect()
+    }
+}
+
+impl Oracle {
+    pub(super) fn new(checker: Checker) -> Result<Self> {
+        let folder = TempDir::with_prefix("oracle-")?;
+        let root = dunce::canonicalize(folder.path())?;
+        if checker == Checker::ProjectTsc {
+            install_typescript_7(&root)?;
+        }
+        let version = checker.version(&root)?;
+        Ok(Self { checker, version, root, on_disk: Files::new(), _folder: folder })
+    }
+
+    pub(super) fn findings(&mut self, files: &Files) -> Result<Findings> {
+        let mut hasher = DefaultHasher::new();
+        // The database names the workspace, which is new in each run, and gcc does not read it.
+        let sources = files.iter().filter(|(path, _)| *path != "compile_commands.json");
+        let method = (include_str!("checker.rs"), crate::projects::C_FLAGS);
+        (self.checker, &self.version, method, Vec::from_iter(sources)).hash(&mut hasher);
+        let kept = cache_folder("accuracy")?.join(format!("{:016x}.json", hasher.finish()));
+        if let Ok(findings) = serde_json::from_slice(&fs::read(&kept).unwrap_or_default()) {
+            return Ok(findings);
+        }
+        change_tree(&self.root, &self.on_disk, files)?;
+        self.on_disk = files.clone();
+        let findings = self.checker.check(&self.root, files)?;
+        fs::write(kept, serde_json::to_vec(&findings)?)?;
+        Ok(findings)
+    }
+
+    pub(super) fn expect(&mut self, before: &Files, after: &Files) -> Result<Expected> {
+        Ok(compare(self.findings(before)?, self.findings(after)?))
+    }
+}
+
+/// An error is new if its file has more of that message than it had.
+fn compare(before: Findings, after: Findings) -> Expected {
+    let key = |error: &Error| (error.path.clone(), error.message.clone(), error.unit.clone());
+    let mut old = HashMap::<_, i32>::new();
+    for error in &before.errors {
+        *old.entry(key(error)).or_default() += 1;
+    }
+    let mut introduced = after.errors;
+    introduced.retain(|error| {
+        let left = old.entry(key(error)).or_default();
+        *left -= 1;
+        // An error in a file that was not reached before may have been there all along.
+        *left < 0 && !before.unreached.contains(&error.path)
+    });
+    // gcc blames a broken header, and clangd also each file that includes it.
+    let includers = introduced.iter().filter_map(|error| error.unit.clone());
+    let unjudged = includers.chain(after.unreached).collect();
+    // Errors can spill into system headers, which are no part of the project.
+    introduced.retain(|error| Path::new(&error.path).is_relative());
+    Expected { introduced, unjudged }
+}
+
+pub(super) fn install_typescript_7(root: &Path) -> Result<()> {
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--no-save", "--prefer-offline", "--prefix=.", TYPESCRIPT_7]);
+    output(npm.current_dir(root)).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn findings(errors: &[(&str, u64)]) -> Findings {
+        let error = |&(path, line): &(&str, u64)| Error {
+            path: path.into(),
+            line,
+            message: "unknown name".into(),
+            unit: None,
+        };
+        Findings { errors: errors.iter().map(error).collect(), unreached: Vec::new() }
+    }
+
+    #[test]
+    fn a_moved_error_is_old_and_a_second_copy_is_new() {
+        let before = findings(&[("moved", 1), ("copied", 1), ("mended", 1)]);
+        let after = findings(&[("moved", 2), ("copied", 1), ("copied", 2), ("new", 1)]);
+        assert_eq!(compare(before, after).broken(), BTreeSet::from(["copied", "new"]));
+    }
+}

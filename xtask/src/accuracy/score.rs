@@ -1,0 +1,109 @@
+//! Compares each verdict with the oracle's, file by file.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::oracle::Expected;
+
+/// The most errors that one answer lists.
+const LIST_CAP: usize = 100;
+
+pub(super) const HEADER: &str = "\
+| Server | Project | Edits | Breaking | Broken files | Indirect | Missed | False alarms | Not final | Past the cap | Unjudged | Median check |
+| --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
+
+pub(super) const LEGEND: &str = "\
+Broken files have a new error by the batch checker; the indirect ones never name the edited symbol.
+Missed, false alarms and not final also count the check after each edit is undone.
+Past the cap: broken files that an answer left out because its list of 100 errors was full.
+Unjudged: files that `check` named and the batch checker did not finish, because it stops early \
+(cargo, go build, tsc after a syntax error) or blames only the header that they include (gcc).";
+
+#[derive(Default)]
+pub(super) struct Score {
+    pub edits: usize,
+    pub breaking: usize,
+    pub broken: usize,
+    pub indirect: usize,
+    pub times: Vec<Duration>,
+    missed: usize,
+    false_alarms: usize,
+    not_final: usize,
+    past_cap: usize,
+    unjudged: usize,
+}
+
+impl Score {
+    /// Counts one answer of `check`. Returns both sides if they disagree.
+    pub(super) fn judge(&mut self, expected: &Expected, answer: &Value) -> Option<String> {
+        let listed = answer["details"]["introduced"].as_array().map_or(&[][..], Vec::as_slice);
+        let named: BTreeSet<_> = listed.iter().filter_map(|it| it["path"].as_str()).collect();
+        let broken = expected.broken();
+        let mut missed: Vec<_> = broken.difference(&named).collect();
+        if listed.len() >= LIST_CAP {
+            self.past_cap += std::mem::take(&mut missed).len();
+        }
+        let (unjudged, false_alarms): (Vec<&str>, Vec<&str>) =
+            named.difference(&broken).partition(|path| expected.unjudged.contains(**path));
+        let certainty = &answer["details"]["certainty"];
+        self.missed += missed.len();
+        self.false_alarms += false_alarms.len();
+        self.unjudged += unjudged.len();
+        self.not_final += usize::from(certainty != "final");
+        if missed.is_empty() && false_alarms.is_empty() && certainty == "final" {
+            return None;
+        }
+        let mut text = format!("Missed: {missed:?}\nFalse alarms: {false_alarms:?}\n");
+        let _ = writeln!(text, "\nThe batch checker, first error of each file:");
+        let mut shown = BTreeSet::new();
+        for error in expected.introduced.iter().filter(|error| shown.insert(&error.path)) {
+            let _ = writeln!(text, "{}:{}: {}", error.path, error.line, error.message);
+        }
+        let said = answer["text"].as_str().unwrap_or_default();
+        Some(format!("{text}\ncheck, {certainty}:\n{said}"))
+    }
+
+    pub(super) fn holds(&self) -> bool {
+        self.missed + self.false_alarms + self.not_final == 0
+    }
+
+    pub(super) fn row(&mut self, server: &str, project: &str) -> String {
+        let known = [self.edits, self.breaking, self.broken, self.indirect];
+        let mut cells = vec![server.to_owned(), project.to_owned()];
+        cells.extend(known.map(|count| count.to_string()));
+        self.times.sort_unstable();
+        if let Some(median) = self.times.get(self.times.len() / 2) {
+            let judged =
+                [self.missed, self.false_alarms, self.not_final, self.past_cap, self.unjudged];
+            cells.extend(judged.map(|count| count.to_string()));
+            cells.push(format!("{} ms", median.as_millis()));
+        }
+        format!("| {} |", cells.join(" | "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::accuracy::checker::Error;
+
+    #[test]
+    fn each_file_is_found_missed_false_or_unjudged() {
+        let error =
+            |path: &str| Error { path: path.into(), line: 1, message: "no".into(), unit: None };
+        let introduced = vec![error("found"), error("missed")];
+        let expected = Expected { introduced, unjudged: ["unreached".to_owned()].into() };
+        let listed = ["found", "sound", "unreached"].map(|path| json!({"path": path}));
+        let answer = json!({"details": {"introduced": listed, "certainty": "final"}});
+        let mut score = Score::default();
+        let report = score.judge(&expected, &answer).expect("a disagreement");
+        assert!(report.starts_with("Missed: [\"missed\"]\nFalse alarms: [\"sound\"]"));
+        assert_eq!((score.missed, score.false_alarms, score.unjudged), (1, 1, 1));
+        assert!(!score.holds());
+    }
+}
