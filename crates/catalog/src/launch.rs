@@ -29,6 +29,8 @@ pub struct Launch {
     pub languages: Languages,
     /// Names of the files that configure a project for it, such as `tsconfig.json`.
     pub project_files: Vec<String>,
+    /// Where the project's dependencies are installed. A component `*` stands for any folder.
+    pub package_folders: Vec<PathBuf>,
     /// Sent with `initialize`, unless `null`.
     pub initialization_options: Value,
     /// What `workspace/configuration` is answered from: nested objects, or `null`.
@@ -57,6 +59,7 @@ impl Launch {
             root,
             languages: Languages::default(),
             project_files: Vec::new(),
+            package_folders: Vec::new(),
             initialization_options: Value::Null,
             settings: Value::Null,
             behaviour: Behaviour::default(),
@@ -117,6 +120,8 @@ pub struct Behaviour {
     pub settle_ms: u64,
     /// Part of the title or token of the progress that [`Finality::ProgressEnd`] waits for.
     pub progress_title: Option<String>,
+    /// Part of a log message without which it is not ready, whatever its [`Readiness`] says.
+    pub ready_message: Option<String>,
     /// Merged into the client capabilities, or `null`. `false` takes a capability out.
     pub client_capabilities: Value,
 }
@@ -130,6 +135,7 @@ impl Default for Behaviour {
             disk_changes: DiskChanges::default(),
             settle_ms: 800,
             progress_title: None,
+            ready_message: None,
             client_capabilities: Value::Null,
         }
     }
@@ -211,7 +217,7 @@ pub enum Dependents {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DiskChanges {
-    /// From the watched-file events that it registered for.
+    /// From the watched-file events that it registered for, and by one new file in each folder.
     Notify,
     /// Changed files are opened too, since it acts on those events late or never.
     #[default]

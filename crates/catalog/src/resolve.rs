@@ -102,6 +102,11 @@ impl<'a> View<'a> {
         let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
         launch.project_files =
             project_files.filter(|name| is_project_file(name)).cloned().collect();
+        for folder in entry.package_folders.iter().flatten().filter_map(|f| placeholders.fill(f)) {
+            let above = root.ancestors().take_while(|above| above.starts_with(&launch.workspace));
+            launch.package_folders.extend(above.map(|above| above.join(&folder)));
+        }
+        launch.package_folders.dedup();
         launch.behaviour = entry.behaviour();
         launch.linter = server.is_linter();
         launch.install_hint = server.install_hint();

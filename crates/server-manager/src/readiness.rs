@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_catalog::Readiness;
+use warden_catalog::{Finality, Readiness};
 
-use crate::server::Core;
+use crate::server::{Core, State, Tombstones};
 use crate::{Certainty, Error, finality};
 
 /// How long a server that nothing is known about gets to begin indexing.
@@ -26,17 +26,27 @@ pub enum Coverage {
 }
 
 pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<Coverage, Error> {
-    let readiness = core.launch.behaviour.readiness;
+    let behaviour = &core.launch.behaviour;
     let Some(sample) = open_sample(core, owner) else { return Ok(Coverage::Whole) };
-    let ready = match readiness {
-        Readiness::Immediate => true,
+    let ready = match behaviour.readiness {
+        Readiness::Immediate => new_files_loaded(core, owner, deadline).await?,
         Readiness::FirstDiagnostics => first_diagnostics(core, owner, sample, deadline).await?,
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await?,
         Readiness::Quiescent => return quiescent(core, deadline).await,
         Readiness::Synced => return synced(core, owner, sample, deadline).await,
         _ => progress(core, AUTO_GRACE, deadline).await?,
     };
-    Ok(coverage(core, ready))
+    let said = |state: &State| state.work.said_ready || behaviour.ready_message.is_none();
+    Ok(coverage(core, ready && core.holds(deadline, said).await?))
+}
+
+/// gopls loads a new package as a part of judging it, and holds no request back for that.
+async fn new_files_loaded(core: &Core, owner: u64, deadline: Instant) -> Result<bool, Error> {
+    let pending = |state: &State| state.created > state.digested;
+    if core.launch.behaviour.finality != Finality::ProgressEnd || !pending(&core.state()) {
+        return Ok(true);
+    }
+    Ok(finality::judge(core, owner, &[], deadline).await?.certainty > Certainty::Incomplete)
 }
 
 /// Some open document: most servers load a project only once one of its files is open.
@@ -86,8 +96,7 @@ pub(crate) async fn progress(
 ) -> Result<bool, Error> {
     let begin_by = core.state().first_open.unwrap_or_else(Instant::now) + grace;
     if Instant::now() < begin_by {
-        let began =
-            |state: &crate::server::State| !state.work.is_idle() || state.work.ran_since("", 0);
+        let began = |state: &State| !state.work.is_idle() || state.work.ran_since("", 0);
         if !core.holds(begin_by.min(deadline), began).await? && deadline < begin_by {
             return Ok(false);
         }
@@ -103,7 +112,9 @@ pub(crate) async fn before_settling(core: &Core, deadline: Instant) -> Result<bo
 }
 
 async fn quiescent(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
-    let ready = core.holds(deadline, |state| state.work.is_quiescent()).await?;
+    // What it was last sent may have set off a reload, which it reports before this answer.
+    let ready = core.round_trip(deadline).await?
+        && core.holds(deadline, |state| state.work.is_quiescent()).await?;
     let status = core.state().work.status.clone();
     Ok(match status.filter(|status| ready && status.health == "error") {
         Some(status) => Coverage::Partial(status.message.trim().to_owned()),
@@ -120,10 +131,14 @@ async fn synced(
 ) -> Result<Coverage, Error> {
     if !first_diagnostics(core, owner, sample, deadline).await?
         || !core.holds(deadline, |state| state.work.is_idle()).await?
-        || !finality::digest(core, deadline).await?
     {
         return Ok(coverage(core, false));
     }
+    let deleted = Tombstones::lay(core);
+    if !finality::digest(core, deadline).await? {
+        return Ok(coverage(core, false));
+    }
+    deleted.were_read();
     if core.state().work.announced {
         return Ok(Coverage::Whole);
     }

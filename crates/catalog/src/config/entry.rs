@@ -43,6 +43,8 @@ pub(crate) struct Entry {
     pub disk_changes: Option<DiskChanges>,
     pub settle_ms: Option<u64>,
     pub progress_title: Option<String>,
+    pub ready_message: Option<String>,
+    pub package_folders: Option<Vec<String>>,
     pub client_capabilities: Value,
     pub significant_variables: Option<Vec<String>>,
     pub override_variable: Option<String>,
@@ -74,7 +76,8 @@ impl Entry {
             command alternative_commands args fixed_args extensions file_names language_id
             root_markers workspaces project_files options_section disabled linter priority requires
             needs_trust typescript readiness finality dependents disk_changes settle_ms
-            progress_title significant_variables override_variable install_hint install
+            progress_title ready_message package_folders significant_variables override_variable
+            install_hint install
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -109,6 +112,7 @@ impl Entry {
             disk_changes: self.disk_changes.unwrap_or(usual.disk_changes),
             settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
             progress_title: self.progress_title.clone(),
+            ready_message: self.ready_message.clone(),
             client_capabilities: self.client_capabilities.clone(),
         }
     }

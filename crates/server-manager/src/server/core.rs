@@ -3,7 +3,7 @@
 //! Every change of state and the message that announces it happen under one lock, with no await in
 //! between. That is what makes it safe to drop any future at any point.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use ractor::ActorRef;
 use serde_json::Value;
-use tokio::sync::{Notify, RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
+use tokio::sync::{Notify, RwLock, RwLockReadGuard, mpsc};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 use warden_catalog::Launch;
@@ -20,6 +20,7 @@ use warden_lsp_proto::{Connection, Id};
 
 use super::capabilities::Capabilities;
 use super::documents::OpenDocument;
+use super::packages::Packages;
 use super::reports::Report;
 use super::work::Work;
 use crate::events::Events;
@@ -40,6 +41,12 @@ pub(crate) struct State {
     tick: Tick,
     /// When any file last changed, on disk or in an overlay.
     pub(crate) changed: Tick,
+    /// When it was last told of a new file.
+    pub(crate) created: Tick,
+    /// When the changes on disk were last forwarded.
+    pub(super) forwarded: Tick,
+    /// Deleted files that its index may still hold.
+    pub(super) deleted: HashSet<PathBuf>,
     /// When a text was last sent, changed or not.
     pub(crate) sent: Tick,
     /// The server is known to have digested everything before this.
@@ -76,13 +83,14 @@ pub(crate) struct Core {
     pub(crate) launch: Arc<Launch>,
     pub(crate) watch: Watch,
     pub(super) changes: Changes,
+    pub(super) packages: Mutex<Packages>,
     pub(super) connection: Connection,
     pub(super) stderr: StderrTail,
     pub(super) events: Events,
     state: Mutex<State>,
     pub(super) updated: Notify,
     /// Shared by ordinary operations, and held alone while the server has text that is not real.
-    gate: RwLock<()>,
+    pub(super) gate: RwLock<()>,
     /// One operation that may bring edits at a time.
     pub(super) editing: tokio::sync::Mutex<()>,
     /// One whole-workspace run at a time: a second would cancel the first.
@@ -102,6 +110,7 @@ impl Core {
             launch: Arc::clone(&request.launch),
             watch: request.watch.clone(),
             changes: request.watch.subscribe(),
+            packages: Mutex::new(Packages::new(&request.launch.package_folders)),
             connection: state.connection.clone(),
             stderr: StderrTail::default(),
             events,
@@ -191,13 +200,6 @@ impl Core {
         self.within(deadline, self.gate.read()).await?.ok_or_else(|| self.timeout("another call"))
     }
 
-    pub(super) async fn exclude_others(
-        &self,
-        deadline: Instant,
-    ) -> Result<RwLockWriteGuard<'_, ()>, Error> {
-        self.within(deadline, self.gate.write()).await?.ok_or_else(|| self.timeout("another call"))
-    }
-
     pub(crate) async fn request(
         &self,
         method: &str,
@@ -205,8 +207,17 @@ impl Core {
         deadline: Instant,
     ) -> Result<Value, Error> {
         let mut pause = Duration::from_millis(5);
+        let may_repeat = only_reads(method);
         loop {
-            self.state().counters.requests += 1;
+            // While it loads its project anew, rust-analyzer answers as if that were empty.
+            if may_repeat && !self.holds(deadline, |state| !state.work.is_reloading()).await? {
+                return Err(self.timeout(method));
+            }
+            let reloads = {
+                let mut state = self.state();
+                state.counters.requests += 1;
+                state.work.reloads
+            };
             let answer = async {
                 match self.connection.request(method, params.clone()).await {
                     Ok(outcome) => outcome,
@@ -220,8 +231,9 @@ impl Core {
             };
             self.state().counters.responses += 1;
             match outcome {
+                _ if may_repeat && self.state().work.reloads != reloads => {}
                 Ok(result) => return Ok(result),
-                Err(error) if error.is_retryable() && only_reads(method) => {
+                Err(error) if error.is_retryable() && may_repeat => {
                     // No signal says when it may work again.
                     let waited = self.within(deadline, tokio::time::sleep(pause)).await?;
                     waited.ok_or_else(|| self.timeout(method))?;

@@ -1,11 +1,12 @@
 //! Keeping a server in step with the disk, whoever writes to it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use warden_catalog::DiskChanges;
+use warden_catalog::{Dependents, DiskChanges, Launch, Readiness};
 use warden_lsp_proto::path_to_uri;
 
 use super::{Core, State};
@@ -42,49 +43,58 @@ impl Core {
     fn forward_changes(&self) -> bool {
         let mut state = self.state();
         let changes = self.changes.take();
-        let launch = &self.launch;
-        let told = state.capabilities.watches_files();
-        let in_project = |change: &&FileChange| change.path.starts_with(&launch.root);
-        let unopened: Vec<&FileChange> = (changes.iter().filter(in_project))
-            .filter(|change| !change.ignored && launch.languages.id_of(&change.path).is_some())
-            .filter(|change| !state.documents.contains_key(&change.path))
-            .filter(|_| launch.behaviour.disk_changes == DiskChanges::Open && !launch.linter)
-            .filter(|_| launch.behaviour.dependents != warden_catalog::Dependents::None)
-            .collect();
-        let configures = |change: &FileChange| {
-            launch.project_files.iter().any(|name| change.path.ends_with(name))
-                && launch.languages.id_of(&change.path).is_none()
-        };
+        let Launch { root, behaviour, .. } = &*self.launch;
+        let registered = state.capabilities.watches_files();
+        let told = registered || behaviour.disk_changes == DiskChanges::Notify;
+        let mut unopened = self.to_open(&state, &changes);
         let too_many = unopened.len() > MAX_OPENED_CHANGES;
-        if !told && (too_many || changes.iter().filter(in_project).any(configures)) {
+        let overwhelmed = too_many || state.deleted.len() > MAX_OPENED_CHANGES;
+        if !told && (overwhelmed || changes.iter().any(|change| self.configures(change))) {
             return false;
+        }
+        if too_many {
+            unopened.retain(|change| change.kind == ChangeKind::Created);
+            unopened.truncate(MAX_OPENED_CHANGES);
         }
 
         let mut events: Vec<Value> = Vec::new();
-        for change in &changes {
-            let watched = state.capabilities.watches(&launch.root, &change.path, change.kind);
+        for change @ FileChange { path, kind, .. } in &changes {
+            // One that is known to listen reads the project before it gets round to registering.
+            let presumed = told && !registered && (self.serves(change) || self.configures(change));
+            let watched = presumed || state.capabilities.watches(root, path, *kind);
             if watched {
-                let kind = match change.kind {
+                let kind = match kind {
                     ChangeKind::Created => 1,
                     ChangeKind::Changed => 2,
                     ChangeKind::Deleted => 3,
                 };
-                events.push(json!({ "uri": path_to_uri(&change.path), "type": kind }));
+                events.push(json!({ "uri": path_to_uri(path), "type": kind }));
             }
-            if state.documents.contains_key(&change.path) {
-                let _ = self.load(&mut state, &change.path);
+            if state.documents.contains_key(path) {
+                let _ = self.load(&mut state, path);
+                // Its opening may have overtaken this event.
+                let open = state.documents.get(path);
+                if open.is_some_and(|open| open.sent == open.opened && open.sent > state.forwarded)
+                {
+                    state.mark_changed(path);
+                }
             } else if watched || !change.ignored {
                 state.changed = state.tick();
             }
-            if change.kind == ChangeKind::Deleted {
-                state.pushed.remove(&change.path);
+            if *kind == ChangeKind::Created && self.serves(change) {
+                state.created = state.tick();
+            } else if *kind == ChangeKind::Deleted {
+                state.pushed.remove(path);
+                if behaviour.readiness == Readiness::Synced && self.serves(change) {
+                    state.deleted.insert(path.clone());
+                }
             }
         }
         self.refresh_unwatched(&mut state);
         if !events.is_empty() {
             state.notify("workspace/didChangeWatchedFiles", json!({ "changes": events }));
         }
-        for change in unopened.into_iter().filter(|_| !too_many) {
+        for change in unopened {
             if change.kind != ChangeKind::Deleted {
                 let _ = self.load(&mut state, &change.path);
             } else if !told {
@@ -94,7 +104,37 @@ impl Core {
             }
         }
         self.trim(&mut state);
+        state.forwarded = state.tick();
         true
+    }
+
+    /// The changed files that the server gets the text of, though nobody has opened them.
+    fn to_open<'a>(&self, state: &State, changes: &'a [FileChange]) -> Vec<&'a FileChange> {
+        let behaviour = &self.launch.behaviour;
+        if self.launch.linter || behaviour.dependents == Dependents::None {
+            return Vec::new();
+        }
+        let mut folders = HashSet::new();
+        (changes.iter())
+            .filter(|change| self.serves(change) && !state.documents.contains_key(&change.path))
+            .filter(|change| {
+                // gopls does not load a new package until one of its files is open.
+                behaviour.disk_changes == DiskChanges::Open
+                    || (change.kind == ChangeKind::Created && folders.insert(change.path.parent()))
+            })
+            .collect()
+    }
+
+    fn serves(&self, FileChange { path, ignored, .. }: &FileChange) -> bool {
+        let launch = &self.launch;
+        !ignored && path.starts_with(&launch.root) && launch.languages.id_of(path).is_some()
+    }
+
+    fn configures(&self, FileChange { path, .. }: &FileChange) -> bool {
+        let launch = &self.launch;
+        launch.project_files.iter().any(|name| path.ends_with(name))
+            && path.starts_with(&launch.root)
+            && launch.languages.id_of(path).is_none()
     }
 
     /// Open documents can lie where no watch reaches: in ignored folders, or outside the workspace.

@@ -191,6 +191,13 @@ impl State {
         Some(document)
     }
 
+    /// For a document that was opened with other text than the server may have read from the disk.
+    /// pyright checks a file's dependents again after a change, but not after an opening.
+    pub(super) fn mark_changed(&mut self, path: &Path) {
+        self.changed = self.tick();
+        self.resend(path);
+    }
+
     /// Sends a document's whole text under a new version.
     pub(crate) fn resend(&mut self, path: &Path) {
         let Some(document) = self.next_version(path) else { return };
@@ -225,36 +232,4 @@ impl State {
 
 fn identify(path: &Path) -> Value {
     json!({ "textDocument": { "uri": path_to_uri(path) } })
-}
-
-/// Text that the server has in place of the disk's, until this is dropped.
-pub(crate) struct Overlay<'a> {
-    core: &'a Core,
-    texts: &'a [(PathBuf, Arc<str>)],
-}
-
-impl<'a> Overlay<'a> {
-    pub(super) fn lay(core: &'a Core, texts: &'a [(PathBuf, Arc<str>)]) -> Self {
-        let mut state = core.state();
-        state.overlaid = true;
-        for (path, text) in texts {
-            if !state.documents.contains_key(path) {
-                state.changed = state.tick();
-            }
-            core.set_text(&mut state, path, text, None);
-        }
-        Self { core, texts }
-    }
-}
-
-impl Drop for Overlay<'_> {
-    fn drop(&mut self) {
-        let mut state = self.core.state();
-        for (path, _) in self.texts {
-            let _ = self.core.load(&mut state, path);
-        }
-        state.documents.values_mut().for_each(|document| document.pulled = None);
-        state.overlaid = false;
-        self.core.trim(&mut state);
-    }
 }

@@ -60,6 +60,12 @@ impl Core {
             "textDocument/publishDiagnostics" => return self.record_push(state, params),
             "$/progress" => state.work.progress(&params, tick),
             "experimental/serverStatus" => return state.work.set_status(&params),
+            "window/logMessage" => {
+                let awaited = self.launch.behaviour.ready_message.as_deref();
+                let texts = params["message"].as_str().zip(awaited);
+                state.work.said_ready |= texts.is_some_and(|(text, part)| text.contains(part));
+                None
+            }
             _ => None,
         };
         if let Some(text) = activity {

@@ -8,6 +8,8 @@ mod documents;
 mod edit_capture;
 mod handshake;
 mod incoming;
+mod overlay;
+mod packages;
 mod reports;
 mod work;
 
@@ -22,10 +24,10 @@ use warden_lsp_proto::{Diagnostic, Encoding};
 pub(crate) use self::actor::ServerActor;
 pub(crate) use self::core::{Busy, Core, State};
 pub use self::documents::Document;
-pub(crate) use self::documents::Overlay;
 pub use self::edit_capture::EditedRequest;
+pub(crate) use self::overlay::{Overlay, Tombstones};
 pub(crate) use self::reports::Report;
-use crate::{Coverage, Error, Judgement, finality, readiness};
+use crate::{Certainty, Coverage, Error, Judgement, finality, lock, readiness};
 
 /// What happens to a server that does not answer a request by its deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +59,9 @@ impl Server {
         let initialized =
             self.core.until(deadline, |state| state.initialized.then_some(())).await?;
         initialized.ok_or_else(|| self.core.timeout("starting up"))?;
+        if lock(&self.core.packages).have_changed() {
+            self.core.stop("its project's packages changed");
+        }
         self.sync(deadline).await
     }
 
@@ -128,7 +133,10 @@ impl Server {
     /// Judges the current text of these files, the first ones first, and waits for the server's
     /// signal that it has finished. At the deadline it returns what it has, marked incomplete.
     pub async fn diagnose(&self, paths: &[PathBuf], deadline: Instant) -> Result<Judgement, Error> {
-        let _shared = self.core.share(deadline).await?;
+        let shared = self.core.within(deadline, self.core.gate.read()).await?;
+        if shared.is_none() || !self.caught_up(deadline).await? {
+            return Ok(Judgement::new(Certainty::Incomplete));
+        }
         finality::judge(&self.core, self.owner, paths, deadline).await
     }
 
@@ -145,11 +153,22 @@ impl Server {
         deadline: Instant,
     ) -> Result<Judgement, Error> {
         if self.core.launch.behaviour.finality.reads_disk() {
-            return Ok(Judgement::new(crate::Certainty::Incomplete));
+            return Ok(Judgement::new(Certainty::Incomplete));
         }
-        let _exclusive = self.core.exclude_others(deadline).await?;
+        let exclusive = self.core.within(deadline, self.core.gate.write()).await?;
+        if exclusive.is_none() || !self.caught_up(deadline).await? {
+            return Ok(Judgement::new(Certainty::Incomplete));
+        }
         let _overlay = Overlay::lay(&self.core, texts);
         finality::judge(&self.core, self.owner, paths, deadline).await
+    }
+
+    /// A verdict rests on other files too, which may have changed since this handle was made.
+    async fn caught_up(&self, deadline: Instant) -> Result<bool, Error> {
+        match self.core.sync(deadline).await {
+            Err(Error::Watch { .. }) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
     }
 
     /// The latest diagnostics of every file that has some, without waiting. They may be outdated.

@@ -38,6 +38,10 @@ pub(crate) struct Work {
     /// Whether any progress was ever announced.
     pub(crate) announced: bool,
     pub(crate) status: Option<Status>,
+    /// How often it has ceased to be quiescent.
+    pub(crate) reloads: u64,
+    /// Whether it has logged the catalog's `ready_message`.
+    pub(crate) said_ready: bool,
 }
 
 impl Work {
@@ -68,6 +72,7 @@ impl Work {
         let text =
             |key: &str| params[key].as_str().unwrap_or_default().chars().take(1000).collect();
         let quiescent = params["quiescent"] == true;
+        self.reloads += u64::from(self.is_quiescent() && !quiescent);
         let unchanged = self.status.as_ref().filter(|status| status.quiescent == quiescent);
         let since = unchanged.map_or_else(Instant::now, |status| status.since);
         self.status =
@@ -80,6 +85,10 @@ impl Work {
 
     pub(crate) fn is_quiescent(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.quiescent)
+    }
+
+    pub(crate) fn is_reloading(&self) -> bool {
+        self.reloads > 0 && !self.is_quiescent()
     }
 
     pub(crate) fn is_running(&self, name: &str) -> bool {

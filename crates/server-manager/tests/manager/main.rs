@@ -1,0 +1,12 @@
+//! The manager through its public interface: real servers for features, a scripted one for faults.
+#![allow(clippy::unwrap_used)]
+
+mod real;
+
+use tokio::time::Instant;
+use warden_testkit::PATIENCE;
+
+/// A deadline that only a failing test reaches.
+fn patiently() -> Instant {
+    Instant::now() + PATIENCE
+}

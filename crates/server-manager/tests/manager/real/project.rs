@@ -1,0 +1,102 @@
+//! A sample project with a real server, started as the catalog says.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use warden_catalog::{Catalog, Environment, Folders};
+use warden_lsp_proto::{Severity, uri_to_path};
+use warden_server_manager::{
+    Certainty, Coverage, Judgement, Lease, Manager, OnTimeout, Options, Server,
+};
+use warden_testkit::{Sample, Sandbox, tool};
+
+use crate::patiently;
+
+pub(super) struct Project {
+    pub(super) sample: &'static Sample,
+    pub(super) manager: Manager,
+    pub(super) lease: Lease,
+    pub(super) files: Sandbox,
+}
+
+impl Project {
+    pub(super) async fn new(id: &str, sample: &'static Sample) -> Self {
+        Self::in_sandbox(id, sample, Sandbox::new().with_sample(sample)).await
+    }
+
+    pub(super) async fn in_sandbox(id: &str, sample: &'static Sample, files: Sandbox) -> Self {
+        let mut environment = Environment::from_process()
+            .with("CARGO_NET_OFFLINE", "true")
+            .with("CARGO_TARGET_DIR", files.path("target"))
+            .with("GOPROXY", "off");
+        if id == "typescript7" {
+            let tsc = tool(id).unwrap().join(".bin/tsc");
+            environment = environment.with("LSP_WARDEN_TYPESCRIPT7_COMMAND", tsc);
+        }
+        let catalog = Catalog::load(files.root(), &environment, &Folders::under(files.home()));
+        let launch = catalog.unwrap().launch(id).unwrap();
+        let manager = Manager::start(Options::new(files.home())).await.unwrap();
+        Self { sample, lease: manager.lease(launch), manager, files }
+    }
+
+    pub(super) async fn server(&self) -> Server {
+        self.lease.server(patiently()).await.unwrap()
+    }
+
+    /// The sample's files that the server takes.
+    pub(super) fn sources(&self) -> Vec<&'static str> {
+        let is_served = |file: &&str| self.lease.launch().languages.id_of(file.as_ref()).is_some();
+        self.sample.files().into_iter().filter(is_served).collect()
+    }
+
+    pub(super) fn paths(&self, files: &[&str]) -> Vec<PathBuf> {
+        files.iter().map(|file| self.files.path(file)).collect()
+    }
+
+    pub(super) async fn judge(&self, files: &[&str]) -> Judgement {
+        self.server().await.diagnose(&self.paths(files), patiently()).await.unwrap()
+    }
+
+    /// Asks about `files`, and expects a final verdict with errors in exactly `broken` of them.
+    pub(super) async fn expect(&self, files: &[&str], broken: &[&str], step: &str) {
+        self.assert_verdict(&self.judge(files).await, files, broken, step);
+    }
+
+    pub(super) fn assert_verdict(
+        &self,
+        judgement: &Judgement,
+        files: &[&str],
+        broken: &[&str],
+        step: &str,
+    ) {
+        let errors = |file: &&str| {
+            let diagnostics = judgement.files[&self.files.path(file)].diagnostics.iter();
+            diagnostics.filter(|it| it.severity == Severity::Error).map(|it| &it.message).collect()
+        };
+        assert_eq!(judgement.certainty, Certainty::Final, "{step}: {judgement:?}");
+        for file in files {
+            let errors: Vec<_> = errors(file);
+            assert_eq!(!errors.is_empty(), broken.contains(file), "{step}: {file} has {errors:?}");
+        }
+    }
+
+    /// The files that call `postage`, as the server sees it.
+    pub(super) async fn callers(&self) -> BTreeSet<String> {
+        let (server, spot) = (self.server().await, self.sample.spot("function"));
+        let document = server.open(&self.files.path(spot.file), patiently()).await.unwrap();
+        assert_eq!(server.ready(patiently()).await.unwrap(), Coverage::Whole);
+        let params = json!({
+            "textDocument": { "uri": document.uri },
+            "position": { "line": spot.line - 1, "character": spot.column - 1 },
+            "context": { "includeDeclaration": false },
+        });
+        let found =
+            server.request("textDocument/references", params, patiently(), OnTimeout::Cancel);
+        let found = found.await.unwrap();
+        let paths = found.as_array().into_iter().flatten();
+        let paths = paths.map(|it| uri_to_path(it["uri"].as_str().unwrap()).unwrap());
+        let stem = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
+        paths.map(|path| stem(&path)).filter(|stem| stem != "rates").collect()
+    }
+}

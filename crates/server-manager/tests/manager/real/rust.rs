@@ -1,0 +1,61 @@
+//! Where cargo cannot run, rust-analyzer's silence means nothing.
+
+use warden_server_manager::Certainty;
+use warden_testkit::{Sample, Sandbox, require};
+
+use super::project::Project;
+use crate::patiently;
+
+async fn expect_trouble(project: &Project, file: &str) {
+    let (server, deadline) = (project.server().await, patiently());
+    let judgement = server.diagnose(&project.paths(&[file]), deadline).await.unwrap();
+    assert_eq!(judgement.certainty, Certainty::Incomplete, "{judgement:?}");
+    assert!(judgement.trouble.is_some(), "{judgement:?}");
+    assert!(tokio::time::Instant::now() < deadline, "it only gave up at the deadline");
+}
+
+#[tokio::test]
+async fn a_file_without_a_cargo_project_is_never_clean() {
+    require!("rust-analyzer");
+    let files = Sandbox::new();
+    files.write("lone.rs", "fn main() { missing(); }\n");
+    let project = Project::in_sandbox("rust_analyzer", &Sample::RUST, files).await;
+    expect_trouble(&project, "lone.rs").await;
+    expect_trouble(&project, "lone.rs").await;
+}
+
+#[tokio::test]
+async fn a_broken_manifest_is_never_clean_and_mending_it_is_seen() {
+    require!("rust-analyzer");
+    let project = Project::new("rust_analyzer", &Sample::RUST).await;
+    for _ in 0..2 {
+        project.files.replace("Cargo.toml", "[package]", "[package");
+        expect_trouble(&project, "src/rates.rs").await;
+        expect_trouble(&project, "src/rates.rs").await;
+        project.files.replace("Cargo.toml", "[package", "[package]");
+        project.expect(&["src/rates.rs"], &[], "mended").await;
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_no_module_names_is_never_clean() {
+    require!("rust-analyzer");
+    let project = Project::new("rust_analyzer", &Sample::RUST).await;
+    project.files.write("src/stamps.rs", "pub fn stamp() { missing(); }\n");
+    expect_trouble(&project, "src/stamps.rs").await;
+    project.files.replace("src/lib.rs", "pub mod rates;", "pub mod rates; pub mod stamps;");
+    project.expect(&["src/stamps.rs"], &["src/stamps.rs"], "named").await;
+}
+
+#[tokio::test]
+async fn a_borrow_error_is_found_every_time() {
+    require!("rust-analyzer");
+    let project = Project::new("rust_analyzer", &Sample::RUST).await;
+    let (file, fault) = ("src/depot.rs", "drop(waiting); waiting.grams +=");
+    for _ in 0..10 {
+        project.files.replace(file, "waiting.grams +=", fault);
+        project.expect(&[file], &[file], "moved").await;
+        project.files.replace(file, fault, "waiting.grams +=");
+        project.expect(&[file], &[], "mended").await;
+    }
+}
