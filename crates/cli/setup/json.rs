@@ -1,0 +1,184 @@
+//! Our entries in JSON, which may have comments and trailing commas.
+
+use anyhow::Context;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::NAME;
+use super::host::{Host, Part};
+use super::program::Program;
+
+/// What no host reads is refused, rather than handed back still broken.
+const JSONC: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Appends what is missing. Of an entry that is there, only the program is brought up to date.
+pub(super) fn add(
+    text: &str,
+    host: Host,
+    parts: &[Part],
+    program: &Program,
+) -> anyhow::Result<String> {
+    let root = CstRootNode::parse(text, &JSONC)?;
+    let top = root.object_value_or_create().context("it does not hold a JSON object")?;
+    for part in parts {
+        match part {
+            Part::Hooks => add_hooks(&table(&top, "hooks")?, host, program)?,
+            Part::Mcp => add_server(&table(&top, host.servers_key())?, host, program),
+        }
+    }
+    Ok(root.to_string())
+}
+
+fn table(parent: &CstObject, key: &str) -> anyhow::Result<CstObject> {
+    parent.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))
+}
+
+fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Result<()> {
+    let command = program.hook(host);
+    for hook in host.hooks() {
+        let groups = events.array_value_or_create(hook.event);
+        let groups = groups.with_context(|| format!("`hooks.{}` is not a list", hook.event))?;
+        let ours: Vec<_> =
+            groups.elements().iter().flat_map(|group| our_handlers(group, host, program)).collect();
+        for handler in &ours {
+            set_text(value_of(handler, "command"), &command);
+        }
+        if ours.is_empty() {
+            let handler = object([
+                ("type", "command".into()),
+                ("command", command.as_str().into()),
+                ("timeout", CstInputValue::Number(hook.timeout.to_string())),
+            ]);
+            let matcher = hook.matcher.map(|matcher| ("matcher", matcher.into()));
+            let handlers = ("hooks", CstInputValue::Array(vec![handler]));
+            // Last, since Codex ties its trust in a hook to the hook's position.
+            groups.append(object(matcher.into_iter().chain([handlers])));
+        }
+    }
+    Ok(())
+}
+
+fn add_server(servers: &CstObject, host: Host, program: &Program) {
+    let program = program.as_str();
+    let list = |words: &[&str]| CstInputValue::Array(words.iter().map(|&it| it.into()).collect());
+    let (command, args) = (("command", program.into()), ("args", list(&["mcp"])));
+    let entry = match host {
+        Host::Opencode => object([("type", "local".into()), ("command", list(&[program, "mcp"]))]),
+        Host::Gemini => object([command, args]),
+        _ => object([("type", "stdio".into()), command, args]),
+    };
+    let Some(existing) = servers.get(NAME) else {
+        servers.append(NAME, entry);
+        return;
+    };
+    let command = existing.object_value().and_then(|it| value_of(&it, "command"));
+    let word = match command.as_ref().and_then(CstNode::as_array) {
+        Some(words) => words.elements().into_iter().next(),
+        None => command,
+    };
+    match word.as_ref().and_then(text_of) {
+        // Anything else is a wrapper of the user's, such as `docker`.
+        Some(word_now) if word_now.contains(NAME) => set_text(word, program),
+        Some(_) => {}
+        None => existing.set_value(entry),
+    }
+}
+
+/// Takes our entries out, with the containers that this leaves empty. `None` if nothing is left.
+pub(super) fn remove(
+    text: &str,
+    host: Host,
+    parts: &[Part],
+    program: &Program,
+) -> anyhow::Result<Option<String>> {
+    let root = CstRootNode::parse(text, &JSONC)?;
+    let Some(top) = root.object_value() else { return Ok(Some(text.into())) };
+    for part in parts {
+        match part {
+            Part::Hooks => remove_hooks(&top, host, program),
+            Part::Mcp => {
+                let key = host.servers_key();
+                if let Some(entry) = top.object_value(key).and_then(|servers| servers.get(NAME)) {
+                    entry.remove();
+                    prune(&top, key);
+                }
+            }
+        }
+    }
+    let left = root.to_string();
+    Ok((left == text || !is_hollow(&left)).then_some(left))
+}
+
+fn remove_hooks(top: &CstObject, host: Host, program: &Program) {
+    let Some(events) = top.object_value("hooks") else { return };
+    for event in host.hooks().into_iter().map(|hook| hook.event) {
+        for group in events.array_value(event).map(|it| it.elements()).unwrap_or_default() {
+            let ours = our_handlers(&group, host, program);
+            if ours.is_empty() {
+                continue;
+            }
+            ours.into_iter().for_each(CstObject::remove);
+            let left = group.as_object().and_then(|group| group.array_value("hooks"));
+            if left.is_some_and(|handlers| handlers.elements().is_empty()) {
+                group.remove();
+                prune(&events, event);
+                prune(top, "hooks");
+            }
+        }
+    }
+}
+
+fn our_handlers(group: &CstNode, host: Host, program: &Program) -> Vec<CstObject> {
+    let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
+    let handlers = handlers.map(|it| it.elements()).unwrap_or_default();
+    let is_ours = |handler: &CstObject| {
+        let command = value_of(handler, "command").as_ref().and_then(text_of);
+        command.is_some_and(|command| program.wrote(&command, host))
+    };
+    handlers.iter().filter_map(CstNode::as_object).filter(is_ours).collect()
+}
+
+fn prune(parent: &CstObject, key: &str) {
+    if let Some(property) = parent.get(key)
+        && property.value().is_some_and(|value| is_hollow(&value.to_string()))
+    {
+        property.remove();
+    }
+}
+
+/// An empty object or list, with not even a comment in it.
+fn is_hollow(text: &str) -> bool {
+    matches!(text.split_whitespace().collect::<String>().as_str(), "{}" | "[]")
+}
+
+fn object<'a>(fields: impl IntoIterator<Item = (&'a str, CstInputValue)>) -> CstInputValue {
+    CstInputValue::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+fn value_of(object: &CstObject, key: &str) -> Option<CstNode> {
+    object.get(key)?.value()
+}
+
+fn text_of(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
+}
+
+fn set_text(node: Option<CstNode>, text: &str) {
+    if let Some(literal) = node.and_then(|node| node.as_string_lit())
+        && literal.decoded_value().ok().as_deref() != Some(text)
+    {
+        literal.set_raw_value(Value::from(text).to_string());
+    }
+}

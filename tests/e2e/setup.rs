@@ -1,0 +1,212 @@
+//! `setup`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use warden_testkit::{Sandbox, Snapshot};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_lsp-warden");
+const HOSTS: [&str; 6] = ["claude", "codex", "gemini", "cursor", "vscode", "opencode"];
+
+/// The binary is on `PATH`, and the user's home is `me` in the workspace.
+fn sandbox() -> Sandbox {
+    let mut sandbox = crate::sandbox().with_env("PATH", Path::new(BINARY).with_file_name(""));
+    let home = sandbox.path("me");
+    for name in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA"]
+    {
+        sandbox = sandbox.with_env(name, "");
+    }
+    sandbox.with_env("HOME", &home).with_env("USERPROFILE", &home)
+}
+
+#[track_caller]
+fn setup(sandbox: &Sandbox, args: &[&str]) -> String {
+    let ran = sandbox.run(&[&["setup"], args].concat());
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    ran.stdout
+}
+
+fn parsed(sandbox: &Sandbox, file: &str) -> Value {
+    serde_json::from_str(&sandbox.read(file)).expect("plain JSON")
+}
+
+#[test]
+fn every_host_is_set_up_once_and_removed_without_a_trace() {
+    for host in HOSTS {
+        let sandbox = sandbox();
+        let before = sandbox.snapshot();
+        assert!(setup(&sandbox, &[host]).contains("Next: "));
+        let once = sandbox.snapshot();
+        assert_ne!(once, before);
+        assert_eq!(sandbox.json(&["setup", host])["details"]["changed_files"], json!([]));
+        assert_eq!(sandbox.snapshot(), once);
+        setup(&sandbox, &[host, "--remove"]);
+        assert_eq!(sandbox.snapshot(), before, "{host}");
+        assert!(setup(&sandbox, &[host, "--remove"]).contains("nothing to remove"));
+    }
+}
+
+#[test]
+fn entries_have_each_hosts_shape() {
+    let sandbox = sandbox();
+    HOSTS.iter().for_each(|host| drop(setup(&sandbox, &[host])));
+    let stdio = json!({"lsp-warden": {"type": "stdio", "command": "lsp-warden", "args": ["mcp"]}});
+    assert_eq!(parsed(&sandbox, ".mcp.json"), json!({"mcpServers": stdio}));
+    assert_eq!(parsed(&sandbox, ".cursor/mcp.json"), json!({"mcpServers": stdio}));
+    assert_eq!(parsed(&sandbox, ".vscode/mcp.json"), json!({"servers": stdio}));
+    let local = json!({"type": "local", "command": ["lsp-warden", "mcp"]});
+    assert_eq!(parsed(&sandbox, "opencode.json")["mcp"]["lsp-warden"], local);
+    let toml = "[mcp_servers.lsp-warden]\ncommand = \"lsp-warden\"\nargs = [\"mcp\"]\n";
+    assert_eq!(sandbox.read(".codex/config.toml"), toml);
+    assert_eq!(
+        parsed(&sandbox, ".gemini/settings.json")["mcpServers"]["lsp-warden"]["args"][0],
+        "mcp"
+    );
+
+    for (host, file, event, matcher, timeout) in [
+        ("claude", ".claude/settings.json", "PostToolUseFailure", "Edit|Write|Bash|PowerShell", 30),
+        ("codex", ".codex/hooks.json", "PreToolUse", "apply_patch|Bash", 30),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "AfterTool",
+            "write_file|replace|run_shell_command",
+            30_000,
+        ),
+    ] {
+        let command = format!("lsp-warden hook {host}");
+        let handler = json!({"type": "command", "command": command, "timeout": timeout});
+        let hooks = &parsed(&sandbox, file)["hooks"];
+        assert_eq!(hooks[event], json!([{"matcher": matcher, "hooks": [handler]}]));
+        assert_eq!(hooks["SessionEnd"][0]["hooks"][0]["command"], command);
+    }
+}
+
+#[test]
+fn user_config_goes_under_the_home_folder() {
+    let sandbox = sandbox();
+    HOSTS.iter().for_each(|host| drop(setup(&sandbox, &[host, "--user"])));
+    let written = sandbox.snapshot().0;
+    assert!(written.keys().all(|path| path.starts_with("me")), "{written:?}");
+    for file in [".claude.json", ".claude/settings.json", ".codex/hooks.json", ".cursor/mcp.json"] {
+        assert!(written.contains_key(&format!("me/{file}")), "{file}");
+    }
+    assert!(written.keys().any(|path| path.ends_with("Code/User/mcp.json")));
+}
+
+#[test]
+fn files_come_back_to_the_byte_however_they_were_saved() {
+    let json = ".gemini/settings.json";
+    for (host, file, text) in [
+        ("gemini", json, "\u{feff}{\r\n\t// mine\r\n\t\"z\": 1,\r\n\t\"a\": [2,],\r\n}"),
+        ("gemini", json, r#"{"z":1,"hooks":{"AfterTool":[]}}"#),
+        ("gemini", json, "// mine\n"),
+        ("gemini", json, ""),
+        ("opencode", "opencode.jsonc", "{ /* mine */ }\n"),
+        ("codex", ".codex/config.toml", "\u{feff}# mine\r\nz = 1\r\n\r\n[mcp_servers.a]\r\nb = 2"),
+        ("codex", ".codex/config.toml", "mcp_servers = { a = { b = 2 } } # mine\n"),
+    ] {
+        let sandbox = sandbox();
+        sandbox.write(file, text);
+        let before = sandbox.snapshot();
+        setup(&sandbox, &[host]);
+        let after = sandbox.read(file);
+        assert!(after.contains("lsp-warden"), "{after}");
+        for kept in ["\u{feff}", "mine", "\r\n"] {
+            assert_eq!(after.contains(kept), text.contains(kept), "{after:?}");
+        }
+        assert!(!text.contains('\r') || !after.replace("\r\n", "").contains('\n'), "{after:?}");
+        assert!(setup(&sandbox, &[host]).contains("already has"));
+        setup(&sandbox, &[host, "--remove"]);
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn removal_keeps_later_edits_and_the_users_own_hooks() {
+    let (sandbox, file) = (sandbox(), ".claude/settings.json");
+    let theirs =
+        json!({"hooks": [{"type": "command", "command": "make && lsp-warden hook claude"}]});
+    sandbox.write(file, json!({"model": "a", "hooks": {"PostToolUse": [theirs]}}).to_string());
+    setup(&sandbox, &["claude"]);
+    let groups = &parsed(&sandbox, file)["hooks"]["PostToolUse"];
+    assert_eq!((&groups[0], &groups[1]["hooks"][0]["timeout"]), (&theirs, &json!(30)));
+    sandbox.replace(file, "\"a\"", "\"b\"");
+    setup(&sandbox, &["claude", "--remove"]);
+    assert_eq!(parsed(&sandbox, file), json!({"model": "b", "hooks": {"PostToolUse": [theirs]}}));
+}
+
+#[test]
+fn one_bad_file_stops_every_write() {
+    for (host, file, bytes, cause) in [
+        ("claude", ".mcp.json", &b"{\"a\": 1\n\"b\": 2}"[..], "line"),
+        ("claude", ".mcp.json", b"{\"mcpServers\": []}", "`mcpServers` is not an object"),
+        ("claude", ".mcp.json", b"[]", "JSON object"),
+        ("claude", ".mcp.json", b"\xff\xfe{\0}\0", "UTF-8"),
+        ("codex", ".codex/config.toml", b"a = ", "line 1"),
+    ] {
+        let sandbox = sandbox();
+        sandbox.write(file, bytes);
+        let before = sandbox.snapshot();
+        let ran = sandbox.run(&["setup", host]);
+        assert_eq!(ran.code, Some(2), "{ran:?}");
+        assert!(ran.stderr.contains(file) && ran.stderr.contains(cause), "{ran:?}");
+        assert_eq!(sandbox.json(&["setup", host])["success"], false);
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn the_copy_of_an_original_keeps_its_format() {
+    let sandbox = sandbox();
+    sandbox.write(".cursor/mcp.json", r#"{"mcpServers":{}}"#);
+    setup(&sandbox, &["cursor"]);
+    let folder = sandbox.home().join("setup");
+    let name = Snapshot::of(&folder).0.into_keys().next().unwrap();
+    let stored = std::fs::read_to_string(folder.join(name)).unwrap();
+    assert_eq!(stored, include_str!("fixtures/setup-original-v1.json"));
+    setup(&sandbox, &["cursor", "--remove"]);
+    assert!(Snapshot::of(&folder).0.is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_modes_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let sandbox = sandbox();
+    let real = sandbox.write("dotfiles/mcp.json", "{\n  \"a\": 1\n}\n");
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("dotfiles/mcp.json", sandbox.path(".mcp.json")).unwrap();
+    let before = sandbox.snapshot();
+    setup(&sandbox, &["claude"]);
+    assert!(sandbox.read("dotfiles/mcp.json").contains("lsp-warden"));
+    setup(&sandbox, &["claude", "--remove"]);
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {
+    let sandbox = sandbox();
+    setup(&sandbox, &["claude"]);
+    // A link, not a copy: a file that is being written cannot be run while other tests fork.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let moved = folder.path().canonicalize().unwrap().join("it's $HOME/lsp-warden");
+    std::fs::create_dir(moved.parent().unwrap()).unwrap();
+    std::fs::hard_link(BINARY, &moved).unwrap();
+    let sandbox = sandbox.with_binary(&moved);
+    assert!(setup(&sandbox, &["claude"]).contains("full path"));
+
+    assert_eq!(parsed(&sandbox, ".mcp.json")["mcpServers"]["lsp-warden"]["command"], json!(moved));
+    let groups = &parsed(&sandbox, ".claude/settings.json")["hooks"]["PreToolUse"];
+    assert_eq!(groups.as_array().unwrap().len(), 1);
+    let script = format!("printf '%s|' {}", groups[0]["hooks"][0]["command"].as_str().unwrap());
+    let words =
+        std::process::Command::new("/bin/sh").args(["-c", &script]).output().unwrap().stdout;
+    assert_eq!(String::from_utf8(words).unwrap(), format!("{}|hook|claude|", moved.display()));
+
+    let sandbox = sandbox.with_binary(BINARY);
+    setup(&sandbox, &["claude", "--remove"]);
+    assert!(sandbox.snapshot().0.is_empty());
+}
