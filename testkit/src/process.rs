@@ -40,10 +40,11 @@ pub fn cargo() -> Command {
     let cargo = Path::new(env!("CARGO"));
     let mut command = Command::new(cargo);
     command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
-    for (variable, name) in [("RUSTC", "rustc"), ("RUSTDOC", "rustdoc")] {
+    // Not through `RUSTC`, which the servers that tests start would inherit.
+    for name in ["rustc", "rustdoc"] {
         let sibling = cargo.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-        if std::env::var_os(variable).is_none() && sibling.exists() {
-            command.env(variable, sibling);
+        if sibling.exists() {
+            command.arg("--config").arg(format!("build.{name}={}", serde_json::json!(sibling)));
         }
     }
     command

@@ -1,8 +1,10 @@
 //! The project's chores: `cargo xtask CHORE`. Each is one module with an `Args` and a `run`.
 
 mod accuracy;
+mod cargo;
 mod projects;
 mod test;
+mod tools;
 
 use clap::Parser;
 

@@ -1,0 +1,151 @@
+//! Provides real servers and tools: a working one on `PATH`, else one under `target/tools`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+
+use crate::cargo;
+
+/// A program that is not a language server.
+struct Program {
+    name: &'static str,
+    /// Arguments with which a good one succeeds.
+    probe: &'static [&'static str],
+    /// Its conda-forge package.
+    package: &'static str,
+}
+
+/// typescript-language-server needs Node.js 22.
+const NODE_22: &str = "process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)";
+
+const PROGRAMS: &[Program] = &[
+    Program { name: "node", probe: &["-e", NODE_22], package: "nodejs>=22" },
+    Program { name: "go", probe: &["version"], package: "go=1.26" },
+    Program { name: "mix", probe: &["--version"], package: "elixir" },
+    Program { name: "prettier", probe: &["--version"], package: "prettier" },
+    Program { name: "black", probe: &["--version"], package: "black" },
+    Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
+    Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
+];
+
+/// Tools that are ready to use.
+pub(crate) struct Tools {
+    home: PathBuf,
+    binary: PathBuf,
+    path: Vec<PathBuf>,
+    typescript7: Option<PathBuf>,
+    /// The names that could not be provided. Why has been printed.
+    pub(crate) missing: Vec<String>,
+}
+
+/// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), or a server's id.
+/// Name `node` before a server from npm. `binary` is `lsp-warden`, which installs the servers.
+pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
+    let mut tools = Tools {
+        home: cargo::target()?.join("tools"),
+        binary: binary.into(),
+        path: std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
+        typescript7: None,
+        missing: Vec::new(),
+    };
+    for &name in names {
+        eprintln!("   Providing {name}");
+        if let Err(error) = tools.add(name) {
+            eprintln!("warning: {name} cannot be had: {error:#}");
+            tools.missing.push(name.into());
+        }
+    }
+    Ok(tools)
+}
+
+impl Tools {
+    /// The variables under which the tools are found, and stay offline: for `Command::envs`.
+    pub(crate) fn environment(&self) -> Vec<(&'static str, OsString)> {
+        let mut variables = vec![("PATH", self.search_path())];
+        variables.extend(self.typescript7.iter().map(|it| ("WARDEN_TEST_TYPESCRIPT7", it.into())));
+        let offline = [
+            ("GOPROXY", "off"),
+            ("GOTOOLCHAIN", "local"),
+            // conda-forge's Go would look for conda-forge's C compiler.
+            ("CGO_ENABLED", "0"),
+            ("CARGO_NET_OFFLINE", "true"),
+            ("npm_config_offline", "true"),
+            ("HEX_OFFLINE", "1"),
+        ];
+        variables.extend(offline.map(|(name, value)| (name, value.into())));
+        variables
+    }
+
+    fn add(&mut self, name: &str) -> anyhow::Result<()> {
+        if let Some(program) = PROGRAMS.iter().find(|program| program.name == name) {
+            return self.add_program(program);
+        }
+        let program = match name {
+            // Its `tsc` must stay off `PATH`. Tests link its `node_modules` into their project.
+            "typescript7" => {
+                self.typescript7 = self.install(&[name])?.ancestors().nth(2).map(Path::to_owned);
+                return Ok(());
+            }
+            "tsc" if self.works(name, &["--version"]) => return Ok(()),
+            "tsc" => self.install(&["typescript_language_server"])?,
+            server => self.install(&["--if-missing", server])?,
+        };
+        if let Some(folder) = program.parent().filter(|folder| folder.starts_with(&self.home)) {
+            self.path.insert(0, folder.into());
+        }
+        Ok(())
+    }
+
+    /// Runs `lsp-warden install`, and returns the program that it saw start.
+    fn install(&self, args: &[&str]) -> anyhow::Result<PathBuf> {
+        let mut command = Command::new(&self.binary);
+        command.arg("install").args(args).arg("--json").stderr(Stdio::inherit());
+        let output =
+            command.env("PATH", self.search_path()).env("LSP_WARDEN_HOME", &self.home).output()?;
+        let result: Value = serde_json::from_slice(&output.stdout)?;
+        let program = result["details"]["servers"][0]["program"].as_str();
+        program.map(PathBuf::from).context(result["text"].as_str().unwrap_or_default().to_owned())
+    }
+
+    fn add_program(&mut self, program: &Program) -> anyhow::Result<()> {
+        let Program { name, probe, package } = program;
+        if self.works(name, probe) {
+            return Ok(());
+        }
+        let prefix = self.home.join("programs").join(name);
+        self.path.insert(0, prefix.join("bin"));
+        if self.works(name, probe) {
+            return Ok(());
+        }
+        // Whatever is there was interrupted.
+        let _ = std::fs::remove_dir_all(&prefix);
+        let status = Command::new("micromamba")
+            .args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"])
+            .args([package, "--prefix"])
+            .arg(&prefix)
+            .stdin(Stdio::null())
+            .stdout(std::io::stderr())
+            .status()
+            .with_context(|| format!("install {package}, or micromamba to fetch it"))?;
+        ensure!(
+            status.success() && self.works(name, probe),
+            "micromamba gave no working {package}"
+        );
+        Ok(())
+    }
+
+    fn works(&self, name: &str, probe: &[&str]) -> bool {
+        which::which_in(name, Some(self.search_path()), ".").is_ok_and(|program| {
+            let mut command = Command::new(program);
+            command.args(probe).env("PATH", self.search_path()).stdin(Stdio::null());
+            command.output().is_ok_and(|output| output.status.success())
+        })
+    }
+
+    fn search_path(&self) -> OsString {
+        std::env::join_paths(&self.path).unwrap_or_default()
+    }
+}
