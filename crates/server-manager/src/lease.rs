@@ -71,9 +71,9 @@ impl Lease {
     /// A start that outlasts the deadline goes on, and a later call picks it up. While the result
     /// lives the server counts as busy, and is not stopped to make room for another.
     pub async fn server(&self, deadline: Instant) -> Result<Server, Error> {
+        let watch = self.manager.watch(&self.launch.workspace)?;
         loop {
-            let watch = self.manager.watch(&self.launch.workspace)?;
-            let (key, launch) = (self.key.clone(), Arc::clone(&self.launch));
+            let (key, launch, watch) = (self.key.clone(), Arc::clone(&self.launch), watch.clone());
             let granted =
                 self.manager.ask(|reply| PoolMessage::Use(Use { key, launch, watch, reply }));
             let no_room = |_| Error::Timeout {

@@ -91,8 +91,8 @@ pub(crate) struct Core {
     pub(super) updated: Notify,
     /// Shared by ordinary operations, and held alone while the server has text that is not real.
     pub(super) gate: RwLock<()>,
-    /// One operation that may bring edits at a time.
-    pub(super) editing: tokio::sync::Mutex<()>,
+    /// Held alone while edits are accepted, and shared by commands whose edits must not be.
+    pub(super) editing: RwLock<()>,
     /// One whole-workspace run at a time: a second would cancel the first.
     pub(crate) checking: tokio::sync::Mutex<()>,
     users: AtomicUsize,
@@ -117,7 +117,7 @@ impl Core {
             state: Mutex::new(state),
             updated: Notify::new(),
             gate: RwLock::default(),
-            editing: tokio::sync::Mutex::default(),
+            editing: RwLock::default(),
             checking: tokio::sync::Mutex::default(),
             users: AtomicUsize::new(0),
             ended: CancellationToken::new(),

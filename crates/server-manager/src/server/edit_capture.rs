@@ -67,7 +67,7 @@ impl Server {
         let core = &*self.core;
         let (mut outcomes, mut interrupted) = (Vec::new(), false);
         let run = async {
-            let turn = core.within(deadline, core.editing.lock()).await?;
+            let turn = core.within(deadline, core.editing.write()).await?;
             let _turn = turn.ok_or_else(|| core.timeout("another edit"))?;
             let _shared = core.share(deadline).await?;
             let (sink, edits) = mpsc::channel(MAX_QUEUED_EDITS);

@@ -117,6 +117,14 @@ impl Server {
         deadline: Instant,
         on_timeout: OnTimeout,
     ) -> Result<Value, Error> {
+        // An edit does not say which command it comes from, so none runs while edits are accepted.
+        let _no_edits = match method {
+            "workspace/executeCommand" => {
+                let turn = self.core.within(deadline, self.core.editing.read()).await?;
+                Some(turn.ok_or_else(|| self.core.timeout("another edit"))?)
+            }
+            _ => None,
+        };
         let _shared = self.core.share(deadline).await?;
         let outcome = self.core.request(method, params, deadline).await;
         if matches!(outcome, Err(Error::Timeout { .. })) && on_timeout == OnTimeout::Restart {
@@ -155,7 +163,9 @@ impl Server {
         if self.core.launch.behaviour.finality.reads_disk() {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
-        let exclusive = self.core.within(deadline, self.core.gate.write()).await?;
+        // Queuing at the gate behind an edit would shut out the requests of that edit's callback.
+        let turn = async { (self.core.editing.read().await, self.core.gate.write().await) };
+        let exclusive = self.core.within(deadline, turn).await?;
         if exclusive.is_none() || !self.caught_up(deadline).await? {
             return Ok(Judgement::new(Certainty::Incomplete));
         }

@@ -78,6 +78,9 @@ impl Shared {
 struct Registrar {
     watcher: Option<RecommendedWatcher>,
     failed: bool,
+    root: PathBuf,
+    /// The root was gone, and no event will tell of its return.
+    rootless: bool,
 }
 
 /// Only inotify needs a watch for each folder; elsewhere one covers the tree, and costs less.
@@ -86,8 +89,12 @@ const BY_FOLDER: bool = cfg!(any(target_os = "linux", target_os = "android"));
 impl Registrar {
     fn watch(&mut self, folder: &Path, mode: RecursiveMode) {
         let outcome = self.watcher.as_mut().map(|watcher| watcher.watch(folder, mode));
+        let refused = !matches!(outcome, Some(Ok(())));
+        if folder == self.root {
+            self.rootless = refused;
+        }
         // A folder that is gone, or that cannot be listed, hides nothing from us.
-        if !matches!(outcome, Some(Ok(()))) && std::fs::read_dir(folder).is_ok() {
+        if refused && std::fs::read_dir(folder).is_ok() {
             self.failed = true;
         }
     }
@@ -128,7 +135,8 @@ pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
     };
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     let watcher = RecommendedWatcher::new(handler, config).ok();
-    let mut registrar = Registrar { watcher, failed: false };
+    let mut registrar =
+        Registrar { watcher, failed: false, root: root.to_owned(), rootless: false };
     registrar.watch(&cookies, RecursiveMode::NonRecursive);
     if !BY_FOLDER {
         registrar.watch(root, RecursiveMode::Recursive);
@@ -155,6 +163,7 @@ fn run(shared: &Shared, mut registrar: Registrar) {
         let paths = std::mem::take(&mut inbox.paths);
         let (rescan, mut barrier) = (std::mem::take(&mut inbox.rescan), inbox.barrier.take());
         drop(inbox);
+        let rescan = rescan || (registrar.rootless && barrier.is_some());
 
         if rescan {
             // The markers' events may be among the lost ones; a rescan answers them all.

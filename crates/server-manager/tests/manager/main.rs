@@ -1,7 +1,17 @@
 //! The manager through its public interface: real servers for features, a scripted one for faults.
 #![allow(clippy::unwrap_used)]
 
+mod diagnostics;
+mod documents;
+mod edits;
+mod failures;
+mod pool;
+#[cfg(unix)]
+mod processes;
+mod protocol;
 mod real;
+mod rig;
+mod watching;
 
 use tokio::time::Instant;
 use warden_testkit::PATIENCE;

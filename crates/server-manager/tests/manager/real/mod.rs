@@ -1,5 +1,6 @@
 //! The same stories on every real server, each with no pause between a write and a question.
 
+mod installs;
 mod project;
 mod rust;
 mod stories;

@@ -30,6 +30,9 @@ impl Project {
             .with("CARGO_NET_OFFLINE", "true")
             .with("CARGO_TARGET_DIR", files.path("target"))
             .with("GOPROXY", "off");
+        if files.path(".venv").exists() {
+            environment = environment.with("VIRTUAL_ENV", files.path(".venv"));
+        }
         if id == "typescript7" {
             let tsc = tool(id).unwrap().join(".bin/tsc");
             environment = environment.with("LSP_WARDEN_TYPESCRIPT7_COMMAND", tsc);

@@ -1,0 +1,114 @@
+//! Verdicts from servers that nothing is known about.
+
+use std::task::Poll;
+
+use serde_json::json;
+use warden_server_manager::Certainty::{self, Final, Incomplete, Settled};
+use warden_testkit::{Decoy, Pull, Push, Script, Step};
+
+use crate::patiently;
+use crate::rig::{Rig, shortly};
+
+const PULL: &str = "textDocument/diagnostic";
+
+async fn follows_the_text(script: Script, certainty: Certainty) {
+    let rig = Rig::new(script).await;
+    let (_lease, server) = rig.start().await;
+    for (file, text, errors) in [
+        ("a.fake", "BAD\n", 1),
+        ("a.fake", "use tax\n", 1),
+        ("b.fake", "def tax\n", 0),
+        ("b.fake", "def fee\n", 1),
+        ("a.fake", "use fee\n", 0),
+    ] {
+        rig.files.write(file, text);
+        assert_eq!(rig.verdict(&server, patiently()).await, (errors, certainty), "{text}");
+    }
+}
+
+fn pushing(push: Push) -> Script {
+    Script::new().push(push)
+}
+
+#[tokio::test]
+async fn a_push_with_our_version_is_final() {
+    follows_the_text(Script::new(), Final).await;
+    follows_the_text(pushing(Push { respell_uri: true, ..Push::default() }), Final).await;
+}
+
+#[tokio::test]
+async fn an_earlier_push_is_no_answer() {
+    for decoy in [Decoy::OldVersion, Decoy::Empty] {
+        let push = Push { decoy: Some(decoy), delay_ms: 20, ..Push::default() };
+        follows_the_text(pushing(push), Final).await;
+    }
+}
+
+#[tokio::test]
+async fn a_push_without_a_version_only_settles() {
+    let push = Push { unversioned: true, decoy: Some(Decoy::Empty), ..Push::default() };
+    follows_the_text(pushing(push), Settled).await;
+}
+
+#[tokio::test]
+async fn a_pull_is_final_however_it_was_offered() {
+    follows_the_text(Script::silent().pull(Pull::Static), Final).await;
+    follows_the_text(Script::silent().pull(Pull::Dynamic), Final).await;
+}
+
+#[tokio::test]
+async fn silence_is_incomplete() {
+    let pulling = |step| Script::silent().pull(Pull::Static).on(PULL, [step]);
+    let (null, error) = (Step::Reply(json!(null)), Step::error(-32603, "no"));
+    for script in [Script::silent(), pulling(Step::Hang), pulling(null), pulling(error)] {
+        let rig = Rig::new(script).await;
+        let (_lease, server) = rig.start().await;
+        assert_eq!(rig.verdict(&server, shortly()).await, (0, Incomplete));
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_read_spoils_only_its_own_verdict() {
+    let rig = Rig::new(Script::new()).await;
+    let (_lease, server) = rig.start().await;
+    let paths = [rig.files.path("none.fake"), rig.file()];
+    let judgement = server.diagnose(&paths, patiently()).await.unwrap();
+    assert_eq!((judgement.certainty, judgement.failures.len()), (Incomplete, 1));
+    assert_eq!(judgement.files[&rig.file()].certainty, Final);
+}
+
+#[tokio::test]
+async fn subscribers_hear_of_a_write_that_nobody_asked_about() {
+    let rig = Rig::new(Script::new()).await;
+    let (_lease, server) = rig.start().await;
+    rig.verdict(&server, patiently()).await;
+    let mut published = rig.manager.subscribe();
+    rig.files.write("a.fake", "BAD\n");
+    let heard = async { while published.recv().await.unwrap().diagnostics.is_empty() {} };
+    tokio::time::timeout_at(patiently(), heard).await.unwrap();
+    assert_eq!(server.reported()[0].0, rig.file());
+}
+
+#[tokio::test]
+async fn other_text_is_taken_back_wherever_its_future_is_dropped() {
+    for script in [Script::new(), Script::silent().pull(Pull::Static)] {
+        let rig = Rig::new(script).await;
+        let (_lease, server) = rig.start().await;
+        let texts =
+            [(rig.file(), "use tax\nBAD\n".into()), (rig.files.path("b.fake"), "def tax".into())];
+        let paths = [rig.file()];
+        let other = server.diagnose_with_text(&texts, &paths, patiently()).await.unwrap();
+        assert_eq!((other.files[&rig.file()].diagnostics.len(), other.certainty), (1, Final));
+        for mut polls in 0..8 {
+            let mut asking = Box::pin(server.diagnose_with_text(&texts, &paths, patiently()));
+            std::future::poll_fn(|context| {
+                polls -= 1;
+                let done = asking.as_mut().poll(context).is_ready();
+                if done || polls < 0 { Poll::Ready(()) } else { Poll::Pending }
+            })
+            .await;
+            drop(asking);
+            assert_eq!(rig.verdict(&server, patiently()).await, (0, Final));
+        }
+    }
+}

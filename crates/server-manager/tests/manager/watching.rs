@@ -1,0 +1,188 @@
+//! The watcher, and what servers hear of it.
+
+use std::fs;
+
+use serde_json::json;
+use warden_server_manager::{Changes, Watch};
+use warden_testkit::{Script, Step};
+
+use crate::patiently;
+use crate::rig::Rig;
+
+const EVENTS: &str = "workspace/didChangeWatchedFiles";
+
+struct Watcher(Watch, Changes);
+
+impl Watcher {
+    async fn new(rig: &Rig) -> Self {
+        let watch = rig.manager.watch(rig.files.root()).unwrap();
+        watch.barrier(patiently()).await.unwrap();
+        let changes = watch.subscribe();
+        Self(watch, changes)
+    }
+
+    fn name(&self, path: &std::path::Path) -> String {
+        path.strip_prefix(self.0.root()).unwrap().to_str().unwrap().replace('\\', "/")
+    }
+
+    async fn changes(&self) -> Vec<String> {
+        self.0.barrier(patiently()).await.unwrap();
+        let sources = self.1.take().into_iter().filter(|change| !change.ignored);
+        sources.map(|change| format!("{:?} {}", change.kind, self.name(&change.path))).collect()
+    }
+
+    async fn files(&self) -> Vec<String> {
+        self.0.barrier(patiently()).await.unwrap();
+        self.0.files(|_| true).iter().map(|(path, _)| self.name(path)).collect()
+    }
+}
+
+#[tokio::test]
+async fn the_barrier_misses_no_write_and_leaves_nothing_behind() {
+    let rig = Rig::new(Script::new()).await;
+    let (before, watcher) = (rig.files.snapshot(), Watcher::new(&rig).await);
+    assert!(watcher.changes().await.is_empty());
+    assert_eq!(rig.files.snapshot(), before);
+    for round in 0..300 {
+        rig.files.write("a.fake", format!("{round:03}"));
+        assert_eq!(watcher.changes().await, ["Changed a.fake"]);
+    }
+}
+
+#[tokio::test]
+async fn folders_are_followed_as_they_come_move_and_go() {
+    let rig = Rig::new(Script::new()).await;
+    let (files, watcher) = (&rig.files, Watcher::new(&rig).await);
+    for _ in 0..30 {
+        files.write("x/y/b", "");
+        assert_eq!(watcher.changes().await, ["Created x/y/b"]);
+        fs::rename(files.path("x"), files.path("z")).unwrap();
+        assert_eq!(watcher.changes().await, ["Deleted x/y/b", "Created z/y/b"]);
+        files.write("z/y/b", "1");
+        assert_eq!(watcher.changes().await, ["Changed z/y/b"]);
+        fs::remove_dir_all(files.path("z")).unwrap();
+        files.write("z/y/c", "");
+        assert_eq!(watcher.changes().await, ["Deleted z/y/b", "Created z/y/c"]);
+        files.write("z/y/c", "1");
+        assert_eq!(watcher.changes().await, ["Changed z/y/c"]);
+        fs::remove_dir_all(files.path("z")).unwrap();
+        assert_eq!(watcher.changes().await, ["Deleted z/y/c"]);
+    }
+}
+
+#[tokio::test]
+async fn the_list_of_files_is_the_disks_after_any_operations() {
+    let rig = Rig::new(Script::new()).await;
+    let (files, watcher) = (&rig.files, Watcher::new(&rig).await);
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..400 {
+        for _ in 0..random.usize(1..6) {
+            let operation = random.u8(..6);
+            let mut folder = || {
+                let depth = random.usize(1..4);
+                (0..depth).fold(files.root().to_owned(), |p, _| p.join(random.u8(..2).to_string()))
+            };
+            let (from, to) = (folder(), folder());
+            let _ = match operation {
+                0 => fs::remove_dir_all(from),
+                1 | 2 => fs::rename(from, to),
+                _ => fs::create_dir_all(&to)
+                    .and_then(|()| fs::write(to.join(format!("f{round}")), "")),
+            };
+        }
+        let all = ignore::WalkBuilder::new(files.root()).standard_filters(false).build().flatten();
+        let mut on_disk: Vec<_> =
+            all.filter(|it| it.path().is_file()).map(|it| watcher.name(it.path())).collect();
+        on_disk.sort();
+        assert_eq!(watcher.files().await, on_disk, "round {round}");
+    }
+}
+
+#[tokio::test]
+async fn the_root_can_be_replaced() {
+    let rig = Rig::new(Script::new()).await;
+    let watcher = Watcher::new(&rig).await;
+    fs::remove_dir_all(rig.files.root()).unwrap();
+    assert_eq!(watcher.changes().await, ["Deleted a.fake"]);
+    rig.files.write("b", "");
+    assert_eq!(watcher.changes().await, ["Created b"]);
+    fs::rename(rig.files.root(), rig.files.home().join("away")).unwrap();
+    rig.files.write("c", "");
+    assert_eq!(watcher.changes().await, ["Deleted b", "Created c"]);
+    rig.files.write("d", "");
+    assert_eq!(watcher.changes().await, ["Created d"]);
+}
+
+#[tokio::test]
+async fn ignored_files_caches_and_worktrees_are_left_out() {
+    let rig = Rig::new(Script::new()).await;
+    let (files, watcher) = (&rig.files, Watcher::new(&rig).await);
+    files.write(".gitignore", "/out\n*.log\n");
+    files.write("sub/.gitignore", "!kept.log\n");
+    files.write("tree/.git", "gitdir: /repo/.git/worktrees/tree\n");
+    for file in "out/a a.log sub/kept.log node_modules/a env/a env/pyvenv.cfg tree/a".split(' ') {
+        files.write(file, "");
+    }
+    let kept = [".gitignore", "a.fake", "sub/.gitignore", "sub/kept.log"];
+    assert_eq!(watcher.files().await, kept);
+    files.write(".gitignore", "*.log\n");
+    assert!(watcher.files().await.contains(&"out/a".to_owned()));
+}
+
+#[tokio::test]
+async fn a_server_gets_the_events_that_it_registered_for() {
+    let watchers = json!({ "watchers": [
+        { "globPattern": "**/*.{cfg,ini}" },
+        { "globPattern": { "baseUri": "$ROOT/sub", "pattern": "*.new" }, "kind": 1 },
+    ]});
+    let script = Script::new().on("initialized", [Step::register("w", EVENTS, watchers)]);
+    let rig = Rig::new(script).await;
+    let (_lease, server) = rig.start().await;
+    rig.until_answered("client/registerCapability", 1).await;
+    let (files, mut seen) = (&rig.files, 0);
+    let mut events = async || {
+        server.sync(patiently()).await.unwrap();
+        let batches = rig.received(&server, EVENTS).await;
+        let fresh = batches[std::mem::replace(&mut seen, batches.len())..].iter();
+        let name = |uri: &str| uri.rsplit('/').next().unwrap().to_owned();
+        let events = fresh.flat_map(|batch| batch["changes"].as_array().unwrap());
+        let mut events: Vec<_> = events
+            .map(|it| format!("{} {}", it["type"], name(it["uri"].as_str().unwrap())))
+            .collect();
+        events.sort();
+        events.dedup();
+        events
+    };
+    for file in ["deep/er/a.cfg", "sub/b.new", "c.new", "d.txt"] {
+        files.write(file, "");
+    }
+    assert_eq!(events().await, ["1 a.cfg", "1 b.new"]);
+    files.write("deep/er/a.cfg", "1");
+    files.write("sub/b.new", "1");
+    assert_eq!(events().await, ["2 a.cfg"]);
+    fs::remove_dir_all(files.path("deep")).unwrap();
+    assert_eq!(events().await, ["3 a.cfg"]);
+}
+
+#[tokio::test]
+async fn a_server_that_hears_no_events_restarts_when_its_project_file_changes() {
+    let mut rig = Rig::new(Script::new()).await;
+    rig.launch.project_files = vec!["fake.json".into()];
+    let lease = rig.start().await.0;
+    rig.files.write("fake.json", "{}");
+    rig.hover(&lease).await.unwrap();
+    assert_eq!(rig.peer.starts().len(), 2);
+}
+
+#[tokio::test]
+async fn an_install_restarts_the_server_and_a_cache_does_not() {
+    let mut rig = Rig::new(Script::new()).await;
+    rig.files.write("env/lib/v3/packages/old/a", "");
+    rig.launch.package_folders = vec![rig.files.path("env/lib/*/packages")];
+    let lease = rig.start().await.0;
+    for (file, starts) in [(".cache/a", 1), ("__pycache__/a", 1), ("new/a", 2), ("new/b", 2)] {
+        rig.files.write(&format!("env/lib/v3/packages/{file}"), "");
+        rig.hover(&lease).await.unwrap();
+        assert_eq!(rig.peer.starts().len(), starts, "{file}");
+    }
+}
