@@ -1,4 +1,65 @@
 //! Language-server tools for a coding agent: navigation, safe refactoring and post-edit verdicts.
+//!
+//! A host makes one [`Warden`] for its process, and from it one [`Session`] for each conversation.
+//! A session takes a model's JSON and returns a [`ToolResult`], or takes [`Arguments`] and returns
+//! a typed [`Answer`].
+//!
+//! ```
+//! use serde_json::json;
+//! use warden_agent_tool::{Folders, Warden};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let (project, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! let warden = Warden::builder().folders(Folders::under(state.path())).start().await?;
+//! let session = warden.session("conversation-1", project.path()).await?;
+//!
+//! let result = session.call("lsp", &json!({ "action": "status" })).await;
+//! assert!(result.success && result.text.contains("pyright"));
+//! # Ok(())
+//! # }
+//! ```
 
-#[allow(dead_code)]
+mod actions;
+mod answer;
+mod arguments;
+mod call;
+mod check;
+mod error;
+mod host;
+mod local;
+mod render;
+mod schema;
 mod scope;
+mod session;
+mod target;
+mod tool_result;
+mod warden;
+
+pub use answer::*;
+pub use arguments::{Action, Arguments};
+pub use call::CallOptions;
+pub use check::PostEdit;
+pub use error::Error;
+pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
+pub use schema::{SchemaForm, ToolDefinition, mutates, tool_definitions};
+pub use session::{DiagnosticsSubscription, FileDiagnostics, Handoff, Session, SessionOptions};
+pub use tokio_util::sync::CancellationToken;
+pub use tool_result::{Outcome, ToolResult};
+pub use warden::{Warden, WardenBuilder};
+pub use warden_catalog::{ConfigSource, Environment, Folders, TrustDecision};
+pub use warden_edits::{Checkpoint, CheckpointInfo, CheckpointStore, Receipt, WritePolicy};
+pub use warden_lsp_proto::Severity;
+pub use warden_server_manager::Certainty;
+
+/// Locks a mutex whose data stays sound after another holder's panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Runs work that would hold up the runtime. It finishes even where its future is dropped.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Internal(error.to_string()))
+}

@@ -181,6 +181,12 @@ impl Server {
         }
     }
 
+    /// The latest diagnostics of an open document, without waiting. They may be outdated.
+    pub fn reported_for(&self, path: &Path) -> Option<Arc<[Diagnostic]>> {
+        let state = self.core.state();
+        state.documents.contains_key(path).then(|| state.latest(path))
+    }
+
     /// The latest diagnostics of every file that has some, without waiting. They may be outdated.
     pub fn reported(&self) -> Vec<(PathBuf, Arc<[Diagnostic]>)> {
         let state = self.core.state();

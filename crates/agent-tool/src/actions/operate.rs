@@ -1,0 +1,127 @@
+//! `status`, `capabilities`, `reload` and `request`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use warden_server_manager::{OnTimeout, Phase, PoolKey, Server};
+
+use crate::arguments::wrong;
+use crate::call::Call;
+use crate::target::{Target, open_when_ready};
+use crate::{Answer, Arguments, Error, Reloaded, ServerEntry, ServerState, Status};
+
+/// Sent as a request, one of these would put the server out of step with us.
+const OURS_ALONE: [&str; 5] =
+    ["initialize", "shutdown", "exit", "textDocument/did", "workspace/did"];
+
+pub(super) async fn status(call: &Call<'_>) -> Result<Answer, Error> {
+    call.catalog.ignored_config_note().into_iter().for_each(|note| call.note(note));
+    let mut pool = call.session.warden.0.manager.status().await;
+    pool.retain(|process| {
+        process.phase != Phase::Stopped && call.session.conversation.leases.holds(&process.key)
+    });
+    let entry = |server: warden_catalog::ServerStatus| {
+        let processes: Vec<_> =
+            pool.iter().filter(|process| process.id == server.id).cloned().collect();
+        let state = match (processes.is_empty(), server.installed) {
+            (false, _) => ServerState::Running,
+            (true, true) => ServerState::Installed,
+            (true, false) => ServerState::Missing,
+        };
+        let install_hint = match server.needs_trust {
+            true => {
+                "This project has its own copy. If you trust it, run `lsp-warden trust`.".to_owned()
+            }
+            false => server.install_hint,
+        };
+        ServerEntry {
+            id: server.id,
+            state,
+            install_hint,
+            command: server.command,
+            files: server.files,
+            processes,
+        }
+    };
+    Ok(Answer::Status(Status { servers: call.catalog.status().into_iter().map(entry).collect() }))
+}
+
+pub(super) async fn capabilities(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+    Ok(Answer::Json(one_server(call, arguments).await?.capabilities()))
+}
+
+pub(super) async fn reload(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+    let leases = &call.session.conversation.leases;
+    let mut servers = Vec::new();
+    match arguments.file.as_deref().filter(|file| *file != "*") {
+        Some(file) => {
+            let path = call.resolve(file);
+            let selection = call.catalog.select(&path);
+            let primary = Arc::new(selection.primary?);
+            if let Some(stand_in) = leases.substitute(&PoolKey::of(&primary)) {
+                call.lease(&stand_in).force_stop().await;
+            }
+            leases.forget_substitute(&PoolKey::of(&primary));
+            servers.push((primary, Some(path)));
+            servers.extend(selection.linters.into_iter().map(|linter| (Arc::new(linter), None)));
+        }
+        None => servers.extend(leases.all().iter().map(|lease| (Arc::clone(lease.launch()), None))),
+    }
+    let restart = async |(launch, file): &(Arc<_>, Option<PathBuf>)| {
+        call.lease(launch).force_stop().await;
+        call.server(launch, file.as_deref()).await.map(|server| server.launch().id.clone())
+    };
+    let restarted = join_all(servers.iter().map(restart).collect::<Vec<_>>()).await;
+    Ok(Answer::Reloaded(Reloaded { restarted: restarted.into_iter().collect::<Result<_, _>>()? }))
+}
+
+/// The server may ask for edits in return, and those are refused: nothing here writes.
+pub(super) async fn request(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+    let Some(method) = arguments.query.as_deref().map(str::trim) else {
+        return Err(wrong(
+            "`request` needs the method in `query`, such as textDocument/documentHighlight.",
+        ));
+    };
+    if OURS_ALONE.iter().any(|prefix| method.starts_with(prefix)) {
+        return Err(wrong(format!("{method} is sent for you. Use `reload` to restart a server.")));
+    }
+    let positioned = arguments.line.is_some() || arguments.symbol.is_some();
+    let (server, params, _open) = match &arguments.file {
+        _ if positioned && arguments.payload.is_none() => {
+            let target = Target::find(call, arguments).await?;
+            let mut params = target.params();
+            if method == "textDocument/references" {
+                params["context"] = json!({ "includeDeclaration": true });
+            }
+            (target.server, params, Some(target.document))
+        }
+        Some(file) => {
+            let path = call.source_file(file)?;
+            let server = call.server_for(&path).await?;
+            let (document, _) = open_when_ready(call, &server, &path).await?;
+            (server, json!({ "textDocument": { "uri": document.uri } }), Some(document))
+        }
+        None => {
+            let server = one_server(call, arguments).await?;
+            server.ready(call.with_reserve()).await?;
+            (server, json!({}), None)
+        }
+    };
+    let params: Value = arguments.payload.clone().unwrap_or(params);
+    Ok(Answer::Json(server.request(method, params, call.deadline, OnTimeout::Cancel).await?))
+}
+
+/// The file's server, or without a file the project's only one.
+async fn one_server(call: &Call<'_>, arguments: &Arguments) -> Result<Server, Error> {
+    if let Some(file) = &arguments.file {
+        return call.server_for(&call.source_file(file)?).await;
+    }
+    match &call.project_routes().await?[..] {
+        [only] => call.server(&only.launch, only.files.first().map(PathBuf::as_path)).await,
+        _ => {
+            Err(wrong(format!("`{}` needs `file`, to choose the server.", arguments.action.name())))
+        }
+    }
+}

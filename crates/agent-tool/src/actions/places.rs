@@ -1,0 +1,126 @@
+//! From a server's locations to sorted, capped places, reading each file once.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
+use warden_server_manager::{Coverage, Server, read_source};
+
+use crate::call::Call;
+use crate::render::shorten;
+use crate::{Answer, Locations, Place};
+
+const EXCERPT_CHARS: usize = 160;
+
+/// A place as a server gave it.
+pub(super) struct Hit<'a> {
+    pub(super) uri: &'a str,
+    pub(super) position: Position,
+    pub(super) encoding: Encoding,
+    pub(super) symbol: Option<&'a Symbol>,
+}
+
+/// How a list of hits is shown.
+pub(super) struct Listing {
+    pub(super) noun: &'static str,
+    pub(super) subject: String,
+    pub(super) gap: Option<String>,
+    /// How many places are kept, in the order given.
+    pub(super) cap: usize,
+    /// How many of those get their line's text.
+    pub(super) excerpts: usize,
+}
+
+impl Listing {
+    pub(super) fn of_uses(noun: &'static str, word: &str, gap: Option<String>) -> Self {
+        let subject = match word {
+            "" => "at this position".to_owned(),
+            word => format!("of `{}`", shorten(word, 80)),
+        };
+        Self { noun, subject, gap, cap: 500, excerpts: 50 }
+    }
+
+    /// Lists the hits by `rank`, and within one rank by path and position.
+    pub(super) fn answer(
+        self,
+        call: &Call<'_>,
+        hits: Vec<Hit<'_>>,
+        rank: impl Fn(&Hit<'_>) -> u8,
+    ) -> Answer {
+        let mut files: HashMap<&str, Option<(String, Option<PathBuf>)>> = HashMap::new();
+        for hit in &hits {
+            files.entry(hit.uri).or_insert_with(|| match uri_to_path(hit.uri) {
+                // An index can remember a file that is gone.
+                Some(path) => path.exists().then(|| (call.show(&path), Some(path))),
+                None => Some((shorten(hit.uri, 300), None)),
+            });
+        }
+        let mut hits: Vec<_> =
+            hits.into_iter().filter_map(|hit| Some((files.get(hit.uri)?.as_ref()?, hit))).collect();
+        hits.sort_by_key(|(file, hit)| (rank(hit), *file, hit.position));
+        hits.dedup_by_key(|(file, hit)| {
+            (*file, hit.position, hit.symbol.map(|symbol| &symbol.name))
+        });
+        let total = hits.len();
+        hits.truncate(self.cap);
+
+        let mut locations = Vec::new();
+        for run in hits.chunk_by(|a, b| a.0 == b.0) {
+            let (shown, path) = run[0].0;
+            let text = path.as_deref().and_then(|path| read_source(path).ok());
+            let file = text.as_deref().map(|text| (text, LineIndex::new(text.as_bytes())));
+            for (_, hit) in run {
+                locations.push(place(shown, file.as_ref(), hit, locations.len() < self.excerpts));
+            }
+        }
+        let Self { noun, subject, gap, .. } = self;
+        Answer::Locations(Locations {
+            locations,
+            total,
+            complete: gap.is_none(),
+            gap,
+            noun,
+            subject,
+        })
+    }
+}
+
+fn place(
+    path: &str,
+    file: Option<&(&str, LineIndex<'_>)>,
+    hit: &Hit<'_>,
+    with_excerpt: bool,
+) -> Place {
+    let at = file.map_or(hit.position, |(_, lines)| {
+        lines.convert(hit.position, hit.encoding, Encoding::Utf32)
+    });
+    let line =
+        file.filter(|_| with_excerpt).and_then(|(text, lines)| text.get(lines.line(at.line)?));
+    let containers = hit.symbol.map(|symbol| symbol.containers.join("."));
+    Place {
+        path: path.to_owned(),
+        line: at.line.saturating_add(1),
+        column: at.character.saturating_add(1),
+        excerpt: line.map(|line| excerpt(line, at.character as usize)),
+        name: hit.symbol.map(|symbol| shorten(&symbol.name, 120)),
+        kind: hit.symbol.map(|symbol| symbol.kind),
+        container: containers.filter(|name| !name.is_empty()).map(|name| shorten(&name, 120)),
+    }
+}
+
+/// The line, or of a long one the part around the column.
+fn excerpt(line: &str, column: usize) -> String {
+    let skipped = if column > EXCERPT_CHARS * 3 / 4 { column - EXCERPT_CHARS / 2 } else { 0 };
+    match line.char_indices().nth(skipped).filter(|_| skipped > 0) {
+        Some((start, _)) => format!("…{}", shorten(line[start..].trim(), EXCERPT_CHARS)),
+        None => shorten(line.trim(), EXCERPT_CHARS),
+    }
+}
+
+/// Why a server's answer may be incomplete.
+pub(super) fn gap(server: &Server, coverage: &Coverage) -> Option<String> {
+    match coverage {
+        Coverage::Whole => None,
+        Coverage::Partial(reason) => Some(format!("{}: {reason}", server.launch().id)),
+    }
+}

@@ -1,0 +1,61 @@
+//! Places in files.
+
+use serde::Serialize;
+
+/// One place in a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file, or the URI of something that is no file.
+    pub path: String,
+    /// Its line.
+    pub line: u32,
+    /// Its column.
+    pub column: u32,
+    /// The line's text, shortened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    /// The symbol that is declared there; for `calls`, the caller or callee.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// That symbol's kind, such as `function`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<&'static str>,
+    /// What that symbol is declared in, such as its class.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
+}
+
+/// The places that a question found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Locations {
+    /// The first of them.
+    pub locations: Vec<Place>,
+    /// How many there are.
+    pub total: usize,
+    /// Whether the server had indexed the whole project. If not, there may be more.
+    pub complete: bool,
+    /// Why not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<String>,
+    /// What each place is, such as `reference`.
+    #[serde(skip)]
+    pub(crate) noun: &'static str,
+    /// What they belong to, such as ``of `total` ``.
+    #[serde(skip)]
+    pub(crate) subject: String,
+}
+
+/// What a server says about a symbol.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Hover {
+    /// Its type and documentation, usually in Markdown. Empty where the server has none.
+    pub contents: String,
+    /// Whether the server had indexed the whole project.
+    pub complete: bool,
+    /// Why not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<String>,
+}

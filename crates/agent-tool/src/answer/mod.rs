@@ -1,0 +1,68 @@
+//! Typed answers. Serialized, each is the `details` of its tool result.
+//!
+//! Paths are relative to the working directory where they lie inside it. Lines and columns count
+//! from 1, columns in code points.
+
+mod locations;
+mod problems;
+mod status;
+mod verdict;
+
+use std::path::Path;
+
+pub use locations::{Hover, Locations, Place};
+pub(crate) use problems::problems_of;
+pub use problems::{Diagnostics, Problem};
+use serde::Serialize;
+use serde_json::Value;
+pub use status::{Reloaded, ServerEntry, ServerState, Status};
+pub use verdict::{LocalReport, Scope, Verdict};
+
+use crate::Error;
+
+/// What a call found or did.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Answer {
+    /// From navigation, `calls` and both symbol actions.
+    Locations(Locations),
+    /// From `hover`.
+    Hover(Hover),
+    /// From `diagnostics`.
+    Diagnostics(Diagnostics),
+    /// From `check`.
+    Verdict(Verdict),
+    /// From the `lsp_diagnostics` tool.
+    Local(LocalReport),
+    /// From `status`.
+    Status(Status),
+    /// From `reload`.
+    Reloaded(Reloaded),
+    /// The server's own JSON, from `capabilities` and `request`.
+    Json(Value),
+}
+
+/// An answer or a failure, with what else the model should know.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reply {
+    /// What the call came to.
+    pub answer: Result<Answer, Error>,
+    /// Such as that a project's config was ignored, or that an interrupted write was rolled back.
+    pub notes: Vec<String>,
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Self { answer: Err(error), notes: Vec::new() }
+    }
+}
+
+pub(crate) fn display_path(cwd: &Path, path: &Path) -> String {
+    match path.strip_prefix(cwd) {
+        Ok(relative) if relative.as_os_str().is_empty() => ".".to_owned(),
+        Ok(relative) => relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.to_string_lossy().into_owned(),
+    }
+}

@@ -1,0 +1,106 @@
+//! What changes broke.
+
+use serde::Serialize;
+use warden_server_manager::Certainty;
+
+use crate::{Diagnostics, Problem};
+
+/// The errors that changes introduced since the session's last check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Errors that were not there before: at most 20 a file and 100 in all.
+    pub introduced: Vec<Problem>,
+    /// How many there are.
+    pub introduced_total: usize,
+    /// Errors that may be new or old, since no baseline could be had. Capped likewise.
+    pub unattributed: Vec<Problem>,
+    /// How many there are.
+    pub unattributed_total: usize,
+    /// How many errors in the judged files were there before.
+    pub preexisting: usize,
+    /// How many known errors are gone.
+    pub resolved: usize,
+    /// How many errors from this session's earlier edits still stand.
+    pub standing: usize,
+    /// The first files that hold those.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub standing_files: Vec<String>,
+    /// How sure this is.
+    pub certainty: Certainty,
+    /// What was covered.
+    pub scope: Scope,
+    /// What is unknown, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
+    /// Why some changed files could not be checked at all, with the install hint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
+}
+
+/// What a check covered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Scope {
+    /// How many changed files it was about.
+    pub changed: usize,
+    /// How many files were judged, changed or not.
+    pub files: usize,
+    /// Whether a server or checker also judged its whole project.
+    pub whole_project: bool,
+    /// The first of the changed declarations, whose users were followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// How many files that should be judged were not reached. The next check takes them up.
+    pub left: usize,
+    /// How many other files have changed, and wait for a check that names them or no file.
+    pub other_changes: usize,
+    /// The servers and checkers that judged.
+    pub judges: Vec<String>,
+    /// Whether the session's baseline began with this check, so that earlier changes are unknown.
+    pub baseline_set: bool,
+}
+
+impl Verdict {
+    pub(crate) fn new(certainty: Certainty) -> Self {
+        Self {
+            introduced: Vec::new(),
+            introduced_total: 0,
+            unattributed: Vec::new(),
+            unattributed_total: 0,
+            preexisting: 0,
+            resolved: 0,
+            standing: 0,
+            standing_files: Vec::new(),
+            certainty,
+            scope: Scope::default(),
+            gaps: Vec::new(),
+            skipped: Vec::new(),
+        }
+    }
+
+    /// Whether it is known that the changes introduced no error.
+    pub fn is_clean(&self) -> bool {
+        self.certainty > Certainty::Incomplete
+            && self.introduced_total + self.unattributed_total == 0
+    }
+}
+
+/// What a local checker found in a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalReport {
+    /// All that it found.
+    pub found: Diagnostics,
+    /// How that differs from its last run in this session, where there was one.
+    pub delta: Option<Verdict>,
+}
+
+/// One object with the fields of both parts.
+impl Serialize for LocalReport {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let parts = [serde_json::json!(self.delta), serde_json::json!(self.found)];
+        let fields = parts.iter().filter_map(serde_json::Value::as_object).flatten();
+        fields.collect::<std::collections::BTreeMap<_, _>>().serialize(serializer)
+    }
+}

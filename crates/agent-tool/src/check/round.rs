@@ -1,0 +1,197 @@
+//! One attempt at a check: every server and checker that the changes concern, side by side.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
+use warden_catalog::{Dependents, Launch};
+use warden_server_manager::{Certainty, PoolKey, Server};
+
+use super::baseline::{Baseline, Edits, Text};
+use super::by_server::Job;
+use super::findings::Findings;
+use super::gaps::{describe_failure, describe_unserved};
+use super::ledger::judge_key;
+use super::{by_checker, by_server, configures, serves};
+use crate::Error;
+use crate::call::{Call, Route, cannot_start};
+
+#[derive(Default)]
+pub(super) struct Round {
+    pub(super) findings: Vec<Findings>,
+    pub(super) servers: Vec<Server>,
+    /// Why some files had no judge, or only a lesser one.
+    pub(super) skipped: Vec<String>,
+    /// What no judge can tell.
+    pub(super) gaps: Vec<String>,
+    launches: Vec<Arc<Launch>>,
+}
+
+impl Round {
+    pub(super) async fn run(
+        call: &Call<'_>,
+        baseline: &mut Baseline,
+        files: &[PathBuf],
+        edits: &Edits,
+        all_files: bool,
+    ) -> Result<Self, Error> {
+        let mut round = Self::default();
+        let unreadable =
+            |path: &PathBuf| edits.get(path).is_some_and(|edit| edit.new == Text::Unknown);
+        for error in files
+            .iter()
+            .filter(|path| unreadable(path))
+            .filter_map(|path| warden_server_manager::read_source(path).err())
+            .take(3)
+        {
+            round.skipped.push(format!("Not checked: {}", describe_failure(call, &error.into())));
+        }
+        // A file that is followed only because it configures a project needs no judge of its own.
+        let judged = |path: &&PathBuf| {
+            !unreadable(path) && (call.catalog.is_source(path) || !edits.contains_key(*path))
+        };
+        let mut routes = call.route(files.iter().filter(judged).cloned());
+        routes.unserved.retain(|(path, _)| path.exists() || call.catalog.is_source(path));
+        if all_files {
+            for route in call.project_routes().await? {
+                add_route(&mut routes.served, &route.launch, None);
+            }
+        }
+        round.note_configuration(
+            call,
+            &mut routes.served,
+            files.iter().filter(|path| edits.contains_key(*path)),
+        );
+        if baseline.watch.is_truncated() {
+            round.gaps.push(
+                "The workspace has too many files to follow them all. Ignore some in .gitignore."
+                    .to_owned(),
+            );
+        }
+
+        let indexes: Vec<_> =
+            routes.served.iter().map(|route| index(call, baseline, &route.launch)).collect();
+        let baseline = &*baseline;
+        let jobs = routes.served.iter().zip(indexes).map(|(route, index)| Job {
+            route,
+            baseline,
+            edits,
+            index,
+            all_files,
+        });
+        let outcomes =
+            join_all(jobs.map(|job| by_server::judge(call, job)).collect::<Vec<_>>()).await;
+
+        let mut serverless: Vec<_> = routes.unserved.iter().map(|(path, _)| path.clone()).collect();
+        for (Route { launch, files }, outcome) in routes.served.into_iter().zip(outcomes) {
+            match outcome {
+                Ok((findings, server)) => {
+                    round.findings.push(findings);
+                    round.servers.push(server);
+                }
+                Err(Error::Server(error)) if cannot_start(&error) => {
+                    round.skipped.push(describe_failure(call, &error.into()));
+                    serverless.extend(files.into_iter().filter(|_| !launch.linter));
+                }
+                Err(error) => {
+                    let mut findings =
+                        Findings::new(&launch.id, judge_key(&launch.id, &launch.root), files);
+                    findings.gaps.push(describe_failure(call, &error));
+                    round.findings.push(findings);
+                }
+            }
+            round.launches.push(launch);
+        }
+
+        let (checkers, without) = by_checker::plan(call, serverless);
+        let ledger = &baseline.memory.ledger;
+        let runs = stream::iter(0..checkers.len())
+            .map(|at| by_checker::judge(call, &checkers[at].0, &checkers[at].1, ledger, edits));
+        for mut findings in runs.buffered(4).collect::<Vec<_>>().await {
+            if findings.certainty == Certainty::Skipped {
+                round.skipped.append(&mut findings.gaps);
+                continue;
+            }
+            let reach = if findings.whole { "" } else { ", which looks at no other file" };
+            let reason = routes.unserved.iter().find(|(path, _)| findings.covers.contains(path));
+            let reason = reason.map(|(_, reason)| format!(" {reason}")).unwrap_or_default();
+            let note =
+                format!("Checked with the local {} checker only{reach}.{reason}", findings.id);
+            if !round.skipped.contains(&note) {
+                round.skipped.push(note);
+            }
+            round.findings.push(findings);
+        }
+        routes.unserved.retain(|(path, _)| without.contains(path));
+        round.skipped.extend(describe_unserved(&routes.unserved));
+        Ok(round)
+    }
+
+    /// Whether a change to this file could have altered what the round found.
+    pub(super) fn concerns(&self, path: &Path) -> bool {
+        let same_kind = |findings: &Findings| {
+            findings.covers.iter().any(|file| serves_alike(file, path, findings.whole))
+        };
+        self.launches.iter().any(|launch| serves(launch, path))
+            || self.findings.iter().any(same_kind)
+    }
+
+    /// A changed project file can break any file. A server that judges its whole project is asked
+    /// again; for the others that would cost a full build on every version bump, so it is only said.
+    fn note_configuration<'a>(
+        &mut self,
+        call: &Call<'_>,
+        routes: &mut Vec<Route>,
+        changed: impl Iterator<Item = &'a PathBuf>,
+    ) {
+        let leases = call.session.conversation.leases.all();
+        for path in changed {
+            let launches = leases
+                .iter()
+                .map(|lease| lease.launch())
+                .filter(|launch| !launch.linter && configures(launch, path));
+            for launch in launches {
+                match launch.behaviour.dependents {
+                    Dependents::Workspace => add_route(routes, launch, Some(path)),
+                    Dependents::None => {}
+                    _ => self.gaps.push(format!(
+                        "{} changed, which can affect any file of {}. To see them all, run `diagnostics` on the folder.",
+                        call.show(path),
+                        launch.id,
+                    )),
+                }
+            }
+        }
+    }
+}
+
+fn serves_alike(file: &Path, changed: &Path, whole: bool) -> bool {
+    file == changed || (whole && file.extension() == changed.extension())
+}
+
+fn add_route(routes: &mut Vec<Route>, launch: &Arc<Launch>, file: Option<&PathBuf>) {
+    let key = PoolKey::of(launch);
+    match routes.iter_mut().find(|route| PoolKey::of(&route.launch) == key) {
+        Some(route) => route.files.extend(file.cloned()),
+        None => routes
+            .push(Route { launch: Arc::clone(launch), files: file.cloned().into_iter().collect() }),
+    }
+}
+
+/// The word index for a server that needs to be told which dependents to look at.
+fn index(
+    call: &Call<'_>,
+    baseline: &mut Baseline,
+    launch: &Arc<Launch>,
+) -> Option<Arc<super::dependents::SharedIndex>> {
+    if launch.linter
+        || matches!(launch.behaviour.dependents, Dependents::None | Dependents::Workspace)
+    {
+        return None;
+    }
+    let index = call.session.warden.0.indexes.get(launch, &baseline.watch);
+    baseline.indexes.retain(|other| !other.is_for(&index));
+    baseline.indexes.push(Arc::clone(&index));
+    Some(index)
+}

@@ -1,0 +1,44 @@
+//! Why a call failed, in words that tell a model what to do next.
+
+use warden_catalog::NoServer;
+
+/// A failed call. The session stays usable.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The arguments are wrong; the text says what to send instead.
+    #[error("{0}")]
+    Arguments(String),
+    /// The configuration cannot be read.
+    #[error(transparent)]
+    Config(#[from] warden_catalog::Error),
+    /// No server is there for the file.
+    #[error(transparent)]
+    NoServer(#[from] NoServer),
+    /// A server failed, or a file cannot be given to one.
+    #[error(transparent)]
+    Server(#[from] warden_server_manager::Error),
+    /// The server does not do what was asked.
+    #[error("{server} does not support {method}. The `capabilities` action lists what it does.")]
+    Unsupported {
+        /// The server's id.
+        server: String,
+        /// What was asked.
+        method: String,
+    },
+    /// An edit was refused, or checkpoints cannot be read.
+    #[error(transparent)]
+    Edit(#[from] warden_edits::Error),
+    /// The session's baseline cannot be kept.
+    #[error("The session's baseline cannot be kept: {0}. Check that the state folder is writable.")]
+    Baseline(#[source] std::io::Error),
+    /// The deadline came while the call waited for something other than a server.
+    #[error("Timed out waiting for {0}. Try again, with a longer `timeout`.")]
+    Timeout(&'static str),
+    /// The host cancelled the call.
+    #[error("The call was cancelled.")]
+    Cancelled,
+    /// A fault in this library.
+    #[error("Internal fault in lsp-warden: {0}. Please report it.")]
+    Internal(String),
+}

@@ -1,0 +1,43 @@
+//! From a checker's output to problems.
+
+use std::path::{Path, PathBuf};
+
+use regex::{Captures, Regex};
+use warden_catalog::LocalCommand;
+use warden_lsp_proto::Severity;
+
+use crate::Problem;
+use crate::call::Call;
+
+/// A problem that names no file is put on `file`.
+pub(super) fn parse(
+    call: &Call<'_>,
+    command: &LocalCommand,
+    file: &Path,
+    output: &str,
+) -> Vec<(PathBuf, Problem)> {
+    let problem = |found: Captures<'_>| {
+        let part = |name: &str| found.name(name).map(|part| part.as_str());
+        let number =
+            |name: &str| part(name).and_then(|digits| digits.parse().ok()).unwrap_or(1).max(1);
+        let path =
+            part("path").map_or(file.to_owned(), |path| call.resolve(command.cwd.join(path)));
+        let severity =
+            if part("severity") == Some("warning") { Severity::Warning } else { Severity::Error };
+        let message = part("message").unwrap_or_default();
+        let problem = Problem {
+            code: part("code").map(str::to_owned),
+            source: Some(command.id.clone()),
+            ..Problem::new(&call.show(&path), number("line"), number("column"), severity, message)
+        };
+        (path, problem)
+    };
+    let patterns = command
+        .patterns
+        .iter()
+        .filter(|_| !output.is_empty())
+        .filter_map(|pattern| Regex::new(pattern).ok());
+    patterns
+        .flat_map(|pattern| pattern.captures_iter(output).map(&problem).collect::<Vec<_>>())
+        .collect()
+}

@@ -1,0 +1,111 @@
+//! From typed answers to the text that a model reads: short, true, and enough to act on.
+
+mod locations;
+mod problems;
+mod status;
+mod verdict;
+
+use std::path::Path;
+
+use serde_json::json;
+pub(crate) use verdict::text as verdict;
+use warden_edits::Recovery;
+
+use crate::answer::display_path;
+use crate::{Answer, Reply, SpillFolder, ToolResult};
+
+const MAX_TEXT_BYTES: usize = 48_000;
+/// Room for the notes, and for the line that names the spill file.
+const TAIL_BYTES: usize = 6_000;
+
+pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> ToolResult {
+    let mut result = match &reply.answer {
+        Ok(answer) => ToolResult { success: true, text: text(answer), details: json!(answer) },
+        Err(error) => ToolResult::failure(relative(&error.to_string(), cwd)),
+    };
+    let notes: String =
+        reply.notes.iter().map(|note| format!("\n{}", shorten(note, 500))).collect();
+    if result.text.len() + notes.len() > MAX_TEXT_BYTES {
+        let saved = spill.spill(&result.text);
+        let (size, room) = (result.text.len(), MAX_TEXT_BYTES - TAIL_BYTES.max(notes.len() + 1000));
+        let end = result.text.floor_char_boundary(room);
+        let end =
+            result.text[..end].rfind('\n').filter(|&line_end| line_end > room / 2).unwrap_or(end);
+        result.text.truncate(end);
+        // These two hold the text itself, which has no other cap.
+        match &reply.answer {
+            Ok(Answer::Json(_)) => result.details = json!({ "truncated": true }),
+            Ok(Answer::Hover(_)) => result.details["contents"] = json!(result.text),
+            _ => {}
+        }
+        result.text += &match saved {
+            Ok(path) => {
+                result.details["spill_file"] = json!(path.to_string_lossy());
+                format!("\n[Cut here. All {size} bytes are in {}]", path.display())
+            }
+            Err(error) => {
+                format!("\n[Cut here, of {size} bytes. The rest could not be saved: {error}]")
+            }
+        };
+    }
+    result.text += &notes;
+    result
+}
+
+fn text(answer: &Answer) -> String {
+    match answer {
+        Answer::Locations(found) => locations::text(found),
+        Answer::Hover(hover) => locations::hover(hover),
+        Answer::Diagnostics(found) => problems::text(found),
+        Answer::Verdict(verdict) => verdict::text(verdict),
+        Answer::Local(report) => verdict::local(report),
+        Answer::Status(status) => status::text(status),
+        Answer::Reloaded(reloaded) => status::reloaded(reloaded),
+        Answer::Json(json) => json.to_string(),
+    }
+}
+
+pub(crate) fn recovery(recovery: &Recovery, cwd: &Path) -> String {
+    let receipt = &recovery.receipt;
+    let mut note = format!(
+        "An interrupted write ({}) was rolled back first: {} restored.",
+        shorten(&recovery.checkpoint.label.description, 80),
+        count(receipt.rolled_back.len(), "file"),
+    );
+    if !receipt.changed_since.is_empty() {
+        let names: Vec<_> =
+            receipt.changed_since.iter().map(|path| display_path(cwd, path)).collect();
+        note += &format!(" Changed since, and left alone: {}.", some_of(&names, 5));
+    }
+    note
+}
+
+/// A message from a lower layer, with its paths made relative.
+pub(crate) fn relative(message: &str, cwd: &Path) -> String {
+    if cwd.parent().is_none() {
+        return message.to_owned();
+    }
+    message.replace(&format!("{}{}", cwd.display(), std::path::MAIN_SEPARATOR), "")
+}
+
+/// At most `limit` characters, with an ellipsis where some are left out.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn some_of(names: &[String], limit: usize) -> String {
+    let shown = names[..names.len().min(limit)].join(", ");
+    match names.len().saturating_sub(limit) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,84 @@
+//! A verdict: one line when it is clean.
+
+use warden_server_manager::Certainty;
+
+use super::problems::{self, SETTLED};
+use super::{count, some_of};
+use crate::{LocalReport, Scope, Verdict};
+
+pub(crate) fn text(verdict: &Verdict) -> String {
+    let Verdict { introduced_total: new, unattributed_total: unsure, scope, .. } = verdict;
+    let covered = covered(verdict);
+    let doubt = if verdict.certainty == Certainty::Settled { SETTLED } else { "" };
+    let mut lines = vec![match verdict.certainty {
+        Certainty::Skipped => "Skipped: nothing installed can check this.".to_owned(),
+        Certainty::Incomplete if *new == 0 => {
+            format!("Incomplete: it is not known what broke ({covered}).")
+        }
+        Certainty::Incomplete => {
+            format!(
+                "Incomplete: {} so far, and there may be more ({covered}).",
+                count(*new, "new error")
+            )
+        }
+        _ if *new > 0 => format!("{} ({covered}){doubt}:", count(*new, "new error")),
+        _ if *unsure > 0 => format!("Checked ({covered}){doubt}."),
+        _ if scope.baseline_set => {
+            format!("Baseline set ({covered}). The next check reports what changes from here.")
+        }
+        _ if scope.changed == 0 && scope.judges.is_empty() => {
+            "No source file changed since the last check.".to_owned()
+        }
+        _ => format!("No new errors ({covered}){doubt}."),
+    }];
+    lines.extend(verdict.gaps.iter().cloned());
+    problems::list(&mut lines, &verdict.introduced, *new);
+    if *unsure > 0 {
+        lines.push(format!(
+            "{} that may be new or old (no baseline from before the change):",
+            count(*unsure, "error")
+        ));
+        problems::list(&mut lines, &verdict.unattributed, *unsure);
+    }
+    if verdict.standing > 0 {
+        let (errors, files) =
+            (count(verdict.standing, "error"), some_of(&verdict.standing_files, 5));
+        lines.push(format!("Still there from earlier edits: {errors} in {files}."));
+    }
+    lines.extend(verdict.skipped.iter().cloned());
+    lines.join("\n")
+}
+
+fn covered(verdict: &Verdict) -> String {
+    let Scope { changed, files, left, other_changes, .. } = verdict.scope;
+    let mut parts = vec![match (changed, files.saturating_sub(changed)) {
+        _ if verdict.scope.whole_project => "checked the whole project".to_owned(),
+        (0, 0) => "no file checked".to_owned(),
+        (0, _) => format!("checked {}, unchanged", count(files, "file")),
+        _ if files < changed && left > 0 => {
+            format!("checked {files} of {}", count(changed, "changed file"))
+        }
+        (_, 0) => format!("checked {}", count(changed, "changed file")),
+        (_, others) => {
+            format!("checked {} and {}", count(changed, "changed file"), count(others, "dependent"))
+        }
+    }];
+    let old = verdict.preexisting.saturating_sub(verdict.standing);
+    let counts = [
+        (left, format!("{} left for the next check", count(left, "file"))),
+        (verdict.resolved, format!("{} resolved", count(verdict.resolved, "error"))),
+        (old, format!("{} not shown", count(old, "older error"))),
+        (other_changes, format!("{} not checked", count(other_changes, "other changed file"))),
+    ];
+    parts.extend(counts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part));
+    parts.join("; ")
+}
+
+pub(super) fn local(report: &LocalReport) -> String {
+    match &report.delta {
+        Some(delta) if delta.introduced_total + delta.resolved + delta.scope.changed > 0 => {
+            text(delta)
+        }
+        _ => problems::text(&report.found),
+    }
+}

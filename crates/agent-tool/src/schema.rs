@@ -1,0 +1,88 @@
+//! The two tools as a model sees them. Every word here is paid for in each conversation.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{Action, Arguments};
+
+pub(crate) const LSP: &str = "lsp";
+pub(crate) const LSP_DIAGNOSTICS: &str = "lsp_diagnostics";
+
+/// Which dialect of JSON Schema a model's provider wants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SchemaForm {
+    /// Flat, with no `$ref`, `oneOf` or lists of types.
+    #[default]
+    Default,
+    /// For OpenAI's strict mode: every property is required, and the optional ones may be `null`.
+    OpenAiStrict,
+}
+
+/// One tool, ready to hand to a model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ToolDefinition {
+    /// The name that calls it.
+    pub name: &'static str,
+    /// What it is for.
+    pub description: &'static str,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+/// The `lsp` and `lsp_diagnostics` tools.
+pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
+    let actions: Vec<_> = Action::ALL.iter().map(|action| action.name()).collect();
+    let field = |kind: &str, text: &str| json!({ "type": kind, "description": text });
+    let lsp = json!({
+        "action": { "type": "string", "enum": actions },
+        "file": field("string", "Path. diagnostics also takes a folder, or * for all reported so far."),
+        "line": field("integer", "1-based."),
+        "symbol": field("string", "Name on that line (name#2 for the second). Without line: a declaration in file, or without file anywhere, e.g. Cart.total."),
+        "column": field("integer", "1-based, instead of symbol."),
+        "query": field("string", "symbols: search text. calls: outgoing for callees. check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
+        "new_name": field("string", "rename: new name. rename_file: new path."),
+        "apply": field("boolean", "Write. Default: preview."),
+        "force": field("boolean", "rewind: overwrite newer changes."),
+        "timeout": field("integer", "Seconds, 5-300. Default 20."),
+        "payload": field("string", "request: params as JSON."),
+    });
+    vec![
+        ToolDefinition {
+            name: LSP,
+            description: "Ask the project's language servers. Use it over text search to find \
+                definitions, references and callers, and to rename. After editing, run check: it \
+                lists the errors your changes introduced, in any file. rename, rename_file, \
+                code_actions, format and rewind only preview unless apply is true; writes are \
+                all-or-nothing, and rewind undoes them. An answer that may be incomplete says so.",
+            parameters: object(lsp, "action", form),
+        },
+        ToolDefinition {
+            name: LSP_DIAGNOSTICS,
+            description: "Check one file with the local compiler or syntax checker, without a \
+                language server. After an edit, tells new errors from old.",
+            parameters: object(json!({ "path": field("string", "The file.") }), "path", form),
+        },
+    ]
+}
+
+fn object(mut properties: Value, required: &str, form: SchemaForm) -> Value {
+    if form == SchemaForm::Default {
+        return json!({ "type": "object", "properties": properties, "required": [required] });
+    }
+    let mut names = Vec::new();
+    for (name, property) in properties.as_object_mut().into_iter().flatten() {
+        names.push(name.clone());
+        if name != required {
+            property["type"] = json!([property["type"], "null"]);
+        }
+    }
+    json!({ "type": "object", "properties": properties, "required": names, "additionalProperties": false })
+}
+
+/// Whether a call would change files, for a host's approval prompt. It reads the arguments exactly
+/// as the call will, so `"apply": "true"` counts.
+pub fn mutates(tool: &str, arguments: &Value) -> bool {
+    tool == LSP && Arguments::from_json(arguments).is_ok_and(|arguments| arguments.mutates())
+}

@@ -1,0 +1,247 @@
+//! One agent conversation: its calls, and the life of its leases.
+
+mod leases;
+mod options;
+mod subscription;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+pub(crate) use leases::Active;
+use leases::Leases;
+pub use options::SessionOptions;
+use serde_json::Value;
+pub use subscription::{DiagnosticsSubscription, FileDiagnostics};
+use tokio_util::sync::CancellationToken;
+use warden_catalog::{Environment, Folders, workspace_of};
+use warden_edits::Workspace;
+
+use crate::arguments::{local_path, wrong};
+use crate::call::Call;
+use crate::check::BaselineSlot;
+use crate::schema::{LSP, LSP_DIAGNOSTICS};
+use crate::{
+    Action, Answer, Arguments, CallOptions, Error, MutationLock, Reply, SchemaForm, ToolDefinition,
+    ToolResult, Warden, actions, lock,
+};
+
+/// What belongs to a session's id, and passes from one owner to the next.
+#[derive(Debug)]
+pub(crate) struct Conversation {
+    pub(crate) cwd: PathBuf,
+    pub(crate) workspace: PathBuf,
+    pub(crate) leases: Leases,
+    pub(crate) baseline: BaselineSlot,
+    mutation_lock: Arc<tokio::sync::Mutex<()>>,
+    /// The session that was opened or used last. Only its drop releases the leases.
+    owner: AtomicU64,
+    last_owner: AtomicU64,
+    /// Cancels the calls that are running.
+    running: Mutex<CancellationToken>,
+    ended: CancellationToken,
+}
+
+impl Conversation {
+    pub(crate) fn new(options: &SessionOptions, cwd: PathBuf, folders: &Folders) -> Self {
+        let workspace = workspace_of(&cwd);
+        let baseline = BaselineSlot::new(options, &workspace, folders);
+        let (leases, mutation_lock, owner, last_owner, running, ended) = Default::default();
+        Self { cwd, workspace, leases, baseline, mutation_lock, owner, last_owner, running, ended }
+    }
+}
+
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        self.ended.cancel();
+    }
+}
+
+/// The tools of one conversation. Share it in an `Arc`: reads run side by side, writes in turn.
+///
+/// It leases each server that it uses, until it is dropped or has made no call for ten minutes.
+/// A server that another session holds keeps running either way.
+#[derive(Debug)]
+pub struct Session {
+    pub(crate) warden: Warden,
+    pub(crate) conversation: Arc<Conversation>,
+    pub(crate) options: SessionOptions,
+    pub(crate) edits: Workspace,
+    owner: u64,
+}
+
+/// A session between two turns, with its servers still leased. Dropping it releases them.
+#[derive(Debug)]
+#[must_use = "pass it to `Warden::resume`; dropping it releases the session's servers"]
+pub struct Handoff(pub(crate) Session);
+
+impl Session {
+    pub(crate) fn new(
+        warden: Warden,
+        conversation: Arc<Conversation>,
+        options: SessionOptions,
+    ) -> Self {
+        let mut edits = Workspace::new(&conversation.workspace, &warden.0.folders.state);
+        if let Some(store) = &options.store {
+            edits = edits.with_store(Arc::clone(store));
+        }
+        if let Some(policy) = &options.policy {
+            edits = edits.with_policy(Arc::clone(policy));
+        }
+        let owner = conversation.last_owner.fetch_add(1, Ordering::SeqCst) + 1;
+        conversation.owner.store(owner, Ordering::SeqCst);
+        Self { warden, conversation, options, edits, owner }
+    }
+
+    /// Its durable id.
+    pub fn id(&self) -> &str {
+        &self.options.id
+    }
+
+    /// Its working directory, with symlinks resolved.
+    pub fn cwd(&self) -> &Path {
+        &self.conversation.cwd
+    }
+
+    /// The tools to offer the model. See [`tool_definitions`](crate::tool_definitions).
+    pub fn tools(&self, form: SchemaForm) -> Vec<ToolDefinition> {
+        crate::tool_definitions(form)
+    }
+
+    /// Whether a call would change files. See [`mutates`](crate::mutates).
+    pub fn mutates(&self, tool: &str, arguments: &Value) -> bool {
+        crate::mutates(tool, arguments)
+    }
+
+    /// Runs a model's call of `lsp` or `lsp_diagnostics`. A failure is a result too.
+    pub async fn call(&self, tool: &str, arguments: &Value) -> ToolResult {
+        self.call_with(tool, arguments, CallOptions::default()).await
+    }
+
+    /// [`call`](Self::call), with cancellation, progress or another deadline.
+    pub async fn call_with(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        options: CallOptions,
+    ) -> ToolResult {
+        let reply = match tool {
+            LSP => match Arguments::from_json(arguments) {
+                Ok(arguments) => self.run_with(&arguments, options).await,
+                Err(error) => error.into(),
+            },
+            LSP_DIAGNOSTICS => match local_path(arguments) {
+                Ok(path) => self.check_local(&path, options).await,
+                Err(error) => error.into(),
+            },
+            other => {
+                wrong(format!("There is no tool `{other}`. Use {LSP} or {LSP_DIAGNOSTICS}.")).into()
+            }
+        };
+        self.render(&reply)
+    }
+
+    /// Runs the `lsp` tool on typed arguments, for a typed answer.
+    pub async fn run(&self, arguments: &Arguments) -> Result<Answer, Error> {
+        self.run_with(arguments, CallOptions::default()).await.answer
+    }
+
+    /// [`run`](Self::run), with cancellation, progress or another deadline, and with the notes that
+    /// [`render`](Self::render) would add.
+    pub async fn run_with(&self, arguments: &Arguments, options: CallOptions) -> Reply {
+        match Call::begin(self, arguments.time_limit(), options).await {
+            Ok(call) if arguments.mutates() => {
+                call.reply(call.attend(actions::run(&call, arguments)).await)
+            }
+            Ok(call) => call.reply(call.interruptible(actions::run(&call, arguments)).await),
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Runs the `lsp_diagnostics` tool, for a typed answer.
+    pub async fn check_local(&self, path: &str, options: CallOptions) -> Reply {
+        match Call::begin(self, crate::local::TIME_LIMIT, options).await {
+            Ok(call) => {
+                call.reply(call.interruptible(crate::check::local_report(&call, path)).await)
+            }
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Turns a typed reply into what the model gets.
+    pub fn render(&self, reply: &Reply) -> ToolResult {
+        let own = self.warden.0.folders.state.join("spill");
+        crate::render::result(reply, self.cwd(), self.options.spill.as_deref().unwrap_or(&own))
+    }
+
+    /// The diagnostics that this session's servers report from now on.
+    pub fn subscribe(&self) -> DiagnosticsSubscription {
+        DiagnosticsSubscription {
+            receiver: self.warden.0.manager.subscribe(),
+            conversation: Arc::downgrade(&self.conversation),
+            ended: self.conversation.ended.clone(),
+        }
+    }
+
+    /// Versions, states and counters for a bug report, with no path, id, text or server output.
+    pub async fn support_bundle(&self) -> Value {
+        let mut bundle = self.warden.pool_report().await;
+        bundle["status"] = match self.run(&Arguments::new(Action::Status)).await {
+            Ok(status) => serde_json::json!(status),
+            // The cause would name a file.
+            Err(_) => "the configuration cannot be read; `lsp-warden status` says why".into(),
+        };
+        bundle
+    }
+
+    /// Ends this turn without letting go of its servers, for [`Warden::resume`].
+    pub fn hand_off(self) -> Handoff {
+        self.conversation.owner.store(self.owner, Ordering::SeqCst);
+        Handoff(self)
+    }
+
+    /// Cancels the calls that are running, then releases every lease. Later calls work as usual.
+    pub fn abort(&self) {
+        std::mem::take(&mut *lock(&self.conversation.running)).cancel();
+        self.conversation.leases.release();
+    }
+
+    /// Ends the conversation for good: it is aborted, and its baseline is removed. Its checkpoints
+    /// stay until they are pruned.
+    pub async fn delete(self) {
+        self.abort();
+        self.conversation.baseline.delete().await;
+    }
+
+    /// [Deletes](Self::delete) this session, and opens a fresh one with the same options.
+    pub async fn reset(self, new_id: &str) -> Result<Self, Error> {
+        let (warden, mut options) = (self.warden.clone(), self.options.clone());
+        options.id = new_id.to_owned();
+        self.delete().await;
+        warden.open(options).await
+    }
+
+    pub(crate) fn environment(&self) -> &Environment {
+        self.options.environment.as_ref().unwrap_or(&self.warden.0.environment)
+    }
+
+    #[expect(dead_code)]
+    pub(crate) fn mutation_lock(&self) -> Arc<dyn MutationLock> {
+        let own = || Arc::clone(&self.conversation.mutation_lock) as Arc<dyn MutationLock>;
+        self.options.mutation_lock.clone().unwrap_or_else(own)
+    }
+
+    /// Makes this session the owner, and returns what an abort cancels.
+    pub(crate) fn begin_call(&self) -> (Active, CancellationToken) {
+        self.conversation.owner.store(self.owner, Ordering::SeqCst);
+        (self.conversation.leases.begin_call(), lock(&self.conversation.running).clone())
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.conversation.owner.load(Ordering::SeqCst) == self.owner {
+            self.conversation.leases.release();
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What a host chooses for one session.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use warden_catalog::Environment;
+use warden_edits::{CheckpointStore, WritePolicy};
+
+use crate::{Error, MutationLock, ReadTracker, SpillFolder};
+
+/// A session's identity, and the host's own parts where it has them.
+#[derive(Clone)]
+pub struct SessionOptions {
+    pub(crate) id: String,
+    cwd: PathBuf,
+    pub(crate) environment: Option<Environment>,
+    pub(crate) store: Option<Arc<dyn CheckpointStore>>,
+    pub(crate) policy: Option<Arc<dyn WritePolicy>>,
+    pub(crate) mutation_lock: Option<Arc<dyn MutationLock>>,
+    pub(crate) read_tracker: Arc<dyn ReadTracker>,
+    pub(crate) spill: Option<Arc<dyn SpillFolder>>,
+    pub(crate) durable: bool,
+    pub(crate) defer_baseline: bool,
+}
+
+impl std::fmt::Debug for SessionOptions {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("SessionOptions");
+        fields.field("id", &self.id).field("cwd", &self.cwd).finish_non_exhaustive()
+    }
+}
+
+impl SessionOptions {
+    /// A session with a durable id, whose relative paths start from `cwd`.
+    pub fn new(id: impl Into<String>, cwd: impl Into<PathBuf>) -> Self {
+        Self {
+            id: id.into(),
+            cwd: cwd.into(),
+            environment: None,
+            store: None,
+            policy: None,
+            mutation_lock: None,
+            read_tracker: Arc::new(()),
+            spill: None,
+            durable: true,
+            defer_baseline: false,
+        }
+    }
+
+    /// The variables for this session's servers and checkers, in place of the warden's.
+    #[must_use]
+    pub fn environment(self, environment: Environment) -> Self {
+        Self { environment: Some(environment), ..self }
+    }
+
+    /// Keeps checkpoints in the host's store, in place of the state folder.
+    #[must_use]
+    pub fn checkpoint_store(self, store: Arc<dyn CheckpointStore>) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Asks the host before any path is written. By default only version control is protected.
+    #[must_use]
+    pub fn write_policy(self, policy: Arc<dyn WritePolicy>) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
+    /// Takes the host's lock for every write, in place of one of the session's own.
+    #[must_use]
+    pub fn mutation_lock(self, lock: Arc<dyn MutationLock>) -> Self {
+        Self { mutation_lock: Some(lock), ..self }
+    }
+
+    /// Tells the host of every file that a write changed.
+    #[must_use]
+    pub fn read_tracker(self, read_tracker: Arc<dyn ReadTracker>) -> Self {
+        Self { read_tracker, ..self }
+    }
+
+    /// Puts long output where the host wants it, in place of the state folder.
+    #[must_use]
+    pub fn spill_folder(self, folder: Arc<dyn SpillFolder>) -> Self {
+        Self { spill: Some(folder), ..self }
+    }
+
+    /// For an id that will never be opened again: its baseline goes with the session.
+    #[must_use]
+    pub fn ephemeral(self) -> Self {
+        Self { durable: false, ..self }
+    }
+
+    /// Notes what the source files hold only when a check first needs it, rather than on opening.
+    /// A new session then cannot tell what changed before that. It suits one that only reads.
+    #[must_use]
+    pub fn defer_baseline(self) -> Self {
+        Self { defer_baseline: true, ..self }
+    }
+
+    pub(crate) fn resolved_cwd(&self) -> Result<PathBuf, Error> {
+        let folder = dunce::canonicalize(&self.cwd).ok().filter(|cwd| cwd.is_dir());
+        folder.ok_or_else(|| {
+            Error::Arguments(format!(
+                "The working directory {} is not a folder.",
+                self.cwd.display()
+            ))
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! The tools through the library's public interface.
+
+mod embedding;
