@@ -40,9 +40,10 @@ pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<C
     Ok(coverage(core, ready && core.holds(deadline, said).await?))
 }
 
-/// gopls loads a new package as a part of judging it, and holds no request back for that.
+/// gopls loads a new package, or retries a load that failed, only as a part of judging, and holds
+/// no request back for that.
 async fn new_files_loaded(core: &Core, owner: u64, deadline: Instant) -> Result<bool, Error> {
-    let pending = |state: &State| state.created > state.digested;
+    let pending = |state: &State| state.created > state.digested || state.work.failure().is_some();
     if core.launch.behaviour.finality != Finality::ProgressEnd || !pending(&core.state()) {
         return Ok(true);
     }
@@ -61,7 +62,11 @@ pub(crate) fn open_sample(core: &Core, owner: u64) -> Option<PathBuf> {
 }
 
 fn coverage(core: &Core, ready: bool) -> Coverage {
-    match core.state().work.current() {
+    let state = core.state();
+    if let Some(failure) = state.work.failure() {
+        return Coverage::Partial(failure.to_owned());
+    }
+    match state.work.current() {
         _ if ready => Coverage::Whole,
         Some(task) => Coverage::Partial(format!("it is still indexing ({task})")),
         None => Coverage::Partial("it is still indexing".to_owned()),
@@ -146,6 +151,14 @@ async fn synced(
     let files = sources(core);
     if files.len() > MAX_FILES_WITHOUT_INDEX {
         let reason = "it has no index and knows only open files; give it a compile_commands.json";
+        return Ok(Coverage::Partial(reason.to_owned()));
+    }
+    let launch = &core.launch;
+    let has = |extension: &str| files.iter().any(|it| it.extension() == Some(extension.as_ref()));
+    let configured = launch.project_files.iter().any(|name| launch.root.join(name).exists());
+    if !configured && has("c") && has("h") {
+        let reason = "without flags it takes headers for C++, and does not link them to C files; \
+                      give it a compile_commands.json or compile_flags.txt";
         return Ok(Coverage::Partial(reason.to_owned()));
     }
     let _open: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();

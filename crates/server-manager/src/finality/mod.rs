@@ -38,6 +38,11 @@ pub(crate) async fn judge(
         finality => each(core, owner, paths, finality, deadline).await?,
     };
     let state = core.state();
+    if let Some(failure) = state.work.failure() {
+        (judgement.certainty, judgement.trouble) =
+            (Certainty::Incomplete, Some(failure.to_owned()));
+        judgement.files.values_mut().for_each(|file| file.certainty = Certainty::Incomplete);
+    }
     if core.launch.behaviour.dependents == Dependents::Workspace {
         add_other_files(&state, &mut judgement);
     }

@@ -35,6 +35,8 @@ pub(crate) struct Status {
 pub(crate) struct Work {
     active: HashMap<String, Task>,
     ended: VecDeque<Task>,
+    /// Token and text of a progress that is no work: gopls keeps one open to show an error.
+    failure: Option<(String, String)>,
     /// Whether any progress was ever announced.
     pub(crate) announced: bool,
     pub(crate) status: Option<Status>,
@@ -48,7 +50,13 @@ impl Work {
     /// Takes a `$/progress`, and returns a line that describes it.
     pub(super) fn progress(&mut self, params: &Value, tick: Tick) -> Option<String> {
         let (token, value) = (short(&params["token"].to_string()), &params["value"]);
+        let text = |key: &str| value[key].as_str().unwrap_or_default();
         match value["kind"].as_str()? {
+            "begin" if text("title").starts_with("Error") => {
+                let words = format!("{}: {}", text("title"), text("message"));
+                self.failure = Some((token.clone(), words.chars().take(1000).collect()));
+            }
+            "end" if self.failure.take_if(|(failed, _)| *failed == token).is_some() => {}
             "begin" if self.active.len() < MAX_TRACKED => {
                 self.announced = true;
                 let title = short(value["title"].as_str().unwrap_or("working"));
@@ -77,6 +85,11 @@ impl Work {
         let since = unchanged.map_or_else(Instant::now, |status| status.since);
         self.status =
             Some(Status { quiescent, health: text("health"), message: text("message"), since });
+    }
+
+    /// What keeps the server from loading the project.
+    pub(crate) fn failure(&self) -> Option<&str> {
+        self.failure.as_ref().map(|(_, text)| text.as_str())
     }
 
     pub(crate) fn is_idle(&self) -> bool {

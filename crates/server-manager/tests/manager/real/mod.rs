@@ -1,8 +1,9 @@
 //! The same stories on every real server, each with no pause between a write and a question.
 
+mod broken;
 mod installs;
 mod project;
-mod rust;
+
 mod stories;
 
 macro_rules! servers {

@@ -1,6 +1,6 @@
-//! Where cargo cannot run, rust-analyzer's silence means nothing.
+//! Projects that a server cannot load or build whole, where its silence means nothing.
 
-use warden_server_manager::Certainty;
+use warden_server_manager::{Certainty, Coverage};
 use warden_testkit::{Sample, Sandbox, require};
 
 use super::project::Project;
@@ -58,4 +58,27 @@ async fn a_borrow_error_is_found_every_time() {
         project.files.replace(file, fault, "waiting.grams +=");
         project.expect(&[file], &[], "mended").await;
     }
+}
+
+#[tokio::test]
+async fn a_broken_go_mod_is_never_clean_and_mending_it_is_seen() {
+    require!("gopls", "go");
+    let (project, file) = (Project::new("gopls", &Sample::GO).await, "rates/rates.go");
+    for _ in 0..2 {
+        project.files.replace("go.mod", "module ", "modul ");
+        expect_trouble(&project, file).await;
+        project.files.replace("go.mod", "modul ", "module ");
+        project.expect(&[file], &[], "mended").await;
+    }
+}
+
+#[tokio::test]
+async fn without_a_compilation_database_references_are_whole_only_with_flags() {
+    require!("clangd");
+    let files = Sandbox::new().with_sample(&Sample::C);
+    std::fs::remove_file(files.path("compile_commands.json")).unwrap();
+    let project = Project::in_sandbox("clangd", &Sample::C, files).await;
+    assert_ne!(project.server().await.ready(patiently()).await.unwrap(), Coverage::Whole);
+    project.files.write("compile_flags.txt", "-Wall\n");
+    assert_eq!(Vec::from_iter(project.callers().await), ["carriers", "labels"]);
 }
