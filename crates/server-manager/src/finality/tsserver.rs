@@ -5,15 +5,39 @@ use tokio::time::Instant;
 use warden_lsp_proto::Diagnostic;
 
 use super::{Answer, Diagnostics};
-use crate::server::Core;
-use crate::{Certainty, Document};
+use crate::server::{Core, State};
+use crate::{Certainty, Document, Error};
+
+/// The codes for an import that leads nowhere.
+const UNRESOLVED: [&str; 4] = ["2307", "2792", "2882", "7016"];
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
-    let ask = |request: &str| {
-        let arguments = json!([request, { "file": document.uri }]);
-        let params = json!({ "command": "typescript.tsserverRequest", "arguments": arguments });
-        core.request("workspace/executeCommand", params, deadline)
-    };
+    let has_new_files = |state: &State| state.created > state.digested;
+    let in_doubt = has_new_files(&core.state());
+    let (diagnostics, certainty) = diagnose(core, document, deadline).await?;
+    let mut codes = diagnostics.iter().filter_map(|diagnostic| diagnostic.code.as_deref());
+    if !in_doubt || !codes.any(|code| UNRESOLVED.contains(&code)) {
+        return Ok((diagnostics, certainty));
+    }
+    // tsserver remembers a failed import until its own watcher sees the new file, open or not.
+    let alone = core.within(deadline, core.checking.lock()).await?;
+    let alone = alone.ok_or_else(|| core.timeout("diagnostics"))?;
+    if has_new_files(&core.state()) {
+        let since = core.state().tick();
+        send(core, json!(["reloadProjects", {}, { "expectsResult": false }]), deadline).await?;
+        core.state().digested = since;
+    }
+    drop(alone);
+    diagnose(core, document, deadline).await
+}
+
+async fn send(core: &Core, arguments: Value, deadline: Instant) -> Result<Value, Error> {
+    let params = json!({ "command": "typescript.tsserverRequest", "arguments": arguments });
+    core.request("workspace/executeCommand", params, deadline).await
+}
+
+async fn diagnose(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let ask = |request: &str| send(core, json!([request, { "file": document.uri }]), deadline);
     let (syntax, meaning) =
         tokio::try_join!(ask("syntacticDiagnosticsSync"), ask("semanticDiagnosticsSync"))?;
     // Without a body, tsserver was cancelled or has died behind a server that lives on.

@@ -82,3 +82,17 @@ async fn without_a_compilation_database_references_are_whole_only_with_flags() {
     project.files.write("compile_flags.txt", "-Wall\n");
     assert_eq!(Vec::from_iter(project.callers().await), ["carriers", "labels"]);
 }
+
+#[tokio::test]
+async fn a_new_module_is_found_before_tsserver_notices_it() {
+    require!("typescript-language-server");
+    let project = Project::new("typescript_language_server", &Sample::TYPESCRIPT).await;
+    let slowly = r#""watchOptions": { "watchDirectory": "fixedPollingInterval" }, "include""#;
+    project.files.replace("tsconfig.json", "\"include\"", slowly);
+    for name in ["ink", "wax", "gum"] {
+        project.files.write("src/desk.ts", format!("export * from \"./{name}\";\n"));
+        project.expect(&["src/desk.ts"], &["src/desk.ts"], "missing").await;
+        project.files.write(&format!("src/{name}.ts"), "export const one = 1;\n");
+        project.expect(&["src/desk.ts"], &[], "created").await;
+    }
+}
