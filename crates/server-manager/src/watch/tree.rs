@@ -77,7 +77,9 @@ impl Tree {
         }
         for path in paths {
             let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { continue };
-            if name == ".gitignore" || SKIP_MARKERS.iter().any(|marker| name == *marker) {
+            let marks = SKIP_MARKERS.iter().any(|marker| name == *marker)
+                || (name == ".git" && parent != self.root);
+            if marks || name == ".gitignore" {
                 if parent == self.root {
                     self.scan(parent, watcher);
                 } else {

@@ -119,6 +119,8 @@ async fn ignored_files_caches_and_worktrees_are_left_out() {
     let (files, watcher) = (&rig.files, Watcher::new(&rig).await);
     files.write(".gitignore", "/out\n*.log\n");
     files.write("sub/.gitignore", "!kept.log\n");
+    files.write("tree/a", "");
+    assert!(watcher.files().await.contains(&"tree/a".to_owned()));
     files.write("tree/.git", "gitdir: /repo/.git/worktrees/tree\n");
     for file in "out/a a.log sub/kept.log node_modules/a env/a env/pyvenv.cfg tree/a".split(' ') {
         files.write(file, "");
