@@ -1,0 +1,98 @@
+//! From `file`, `line`, `symbol` and `column` to one position in one server's document.
+
+mod declaration;
+mod on_line;
+
+use std::ops::Range;
+
+pub(crate) use declaration::workspace_search;
+use serde_json::{Value, json};
+use warden_lsp_proto::{LineIndex, Position};
+use warden_server_manager::{Coverage, Document, Server};
+
+use crate::arguments::wrong;
+use crate::call::Call;
+use crate::{Arguments, Error};
+
+/// What an action is about.
+pub(crate) struct Target {
+    pub(crate) server: Server,
+    pub(crate) document: Document,
+    /// The bytes of the document's text: the symbol, an empty range at the column, or the line
+    /// from its first character that is not blank.
+    pub(crate) span: Range<usize>,
+    /// Whether the server had indexed the project in time.
+    pub(crate) coverage: Coverage,
+}
+
+impl Target {
+    /// Starts the server, waits for its index, and finds the position in the file's current text.
+    pub(crate) async fn find(call: &Call<'_>, arguments: &Arguments) -> Result<Self, Error> {
+        match (&arguments.file, arguments.line, &arguments.symbol) {
+            (Some(file), Some(line), _) => {
+                let path = call.source_file(file)?;
+                let locate = |text: &str| on_line::find(text, line, arguments, &call.show(&path));
+                // A wrong line is refused before a server is started for it.
+                locate(&warden_server_manager::read_source(&path)?)?;
+                let server = call.server_for(&path).await?;
+                let (document, coverage) = open_when_ready(call, &server, &path).await?;
+                Ok(Self { span: locate(&document.text)?, server, document, coverage })
+            }
+            (Some(file), None, Some(symbol)) => {
+                declaration::in_file(call, &call.source_file(file)?, symbol).await
+            }
+            (None, None, Some(symbol)) => declaration::in_workspace(call, symbol).await,
+            _ => Err(wrong(format!(
+                "`{}` needs a position. Send `symbol`, or `file` and `line`, or all three.",
+                arguments.action.name()
+            ))),
+        }
+    }
+
+    pub(crate) fn position(&self) -> Position {
+        self.range().start
+    }
+
+    /// The span, in the server's encoding.
+    pub(crate) fn range(&self) -> warden_lsp_proto::Range {
+        let (lines, encoding) =
+            (LineIndex::new(self.document.text.as_bytes()), self.server.encoding());
+        warden_lsp_proto::Range::new(
+            lines.position(self.span.start, encoding),
+            lines.position(self.span.end, encoding),
+        )
+    }
+
+    /// The `textDocument` and `position` of a request.
+    pub(crate) fn params(&self) -> Value {
+        json!({ "textDocument": { "uri": self.document.uri }, "position": self.position() })
+    }
+
+    /// The word at the position, or nothing.
+    pub(crate) fn word(&self) -> &str {
+        let (text, at) = (&*self.document.text, self.span.start);
+        let start = text[..at].trim_end_matches(is_word_character).len();
+        let end = text.len() - text[at..].trim_start_matches(is_word_character).len();
+        &text[start..end]
+    }
+
+    /// Whether the file still holds the text in which the position was found.
+    pub(crate) async fn is_current(&self, call: &Call<'_>) -> Result<bool, Error> {
+        Ok(self.server.open(&self.document.path, call.deadline).await?.text == self.document.text)
+    }
+}
+
+/// Opens a document and waits for the index. The file may change during a long wait.
+pub(crate) async fn open_when_ready(
+    call: &Call<'_>,
+    server: &Server,
+    path: &std::path::Path,
+) -> Result<(Document, Coverage), Error> {
+    let _first = server.open(path, call.deadline).await?;
+    let coverage = server.ready(call.with_reserve()).await?;
+    Ok((server.open(path, call.deadline).await?, coverage))
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
