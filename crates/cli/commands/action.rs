@@ -1,0 +1,225 @@
+//! A subcommand for each action of the `lsp` tool.
+
+use serde_json::{Value, json};
+
+use super::place::{self, Place};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Action {
+    /// Find where a symbol is defined
+    #[command(after_help = "Examples:
+  lsp-warden definition src/cart.py:12:5
+  lsp-warden definition src/cart.py:12 --symbol total")]
+    Definition(Place),
+    /// Find where a symbol's type is defined
+    #[command(alias = "type_definition")]
+    #[command(after_help = "Example:\n  lsp-warden type-definition src/cart.py:12:5")]
+    TypeDefinition(Place),
+    /// Find what implements an interface or method
+    #[command(after_help = "Example:\n  lsp-warden implementation Store.save")]
+    Implementation(Place),
+    /// Find every use of a symbol
+    #[command(after_help = "Examples:
+  lsp-warden references src/cart.py:12:5
+  lsp-warden references Cart.total")]
+    References(Place),
+    /// Show a symbol's type and documentation
+    #[command(after_help = "Example:\n  lsp-warden hover src/cart.py:12:5")]
+    Hover(Place),
+    /// Outline a file
+    #[command(after_help = "Example:\n  lsp-warden symbols src/cart.py")]
+    Symbols {
+        /// Without one, the workspace is searched for --query
+        #[arg(required_unless_present = "query")]
+        file: Option<String>,
+        /// The text to search for
+        #[arg(long)]
+        query: Option<String>,
+    },
+    /// Search the workspace's symbols
+    #[command(alias = "workspace_symbols")]
+    #[command(after_help = "Example:\n  lsp-warden workspace-symbols Cart")]
+    WorkspaceSymbols {
+        query: String,
+        /// Ask this file's server
+        #[arg(long)]
+        file: Option<String>,
+    },
+    /// List a function's callers, or its callees
+    #[command(after_help = "Example:\n  lsp-warden calls Cart.total --outgoing")]
+    Calls {
+        #[command(flatten)]
+        place: Place,
+        /// List what it calls
+        #[arg(long)]
+        outgoing: bool,
+    },
+    /// List the problems in a file or folder
+    #[command(after_help = "Example:\n  lsp-warden diagnostics src")]
+    Diagnostics {
+        /// A file, a folder, or * for all that was reported so far
+        #[arg(default_value = ".")]
+        path: String,
+    },
+    /// List the errors that changes have introduced since the last check, in any file
+    #[command(after_help = "Example:
+  lsp-warden check    # the first one sets the baseline
+  $EDITOR src/cart.py
+  lsp-warden check")]
+    Check {
+        /// Look at this file's changes only
+        file: Option<String>,
+        /// Judge every source file, not only those that depend on the changes
+        #[arg(long)]
+        all: bool,
+    },
+    /// Rename a symbol everywhere
+    #[command(
+        allow_missing_positional = true,
+        after_help = "Examples:
+  lsp-warden rename Cart.total subtotal
+  lsp-warden rename src/cart.py:12:5 subtotal --apply"
+    )]
+    Rename {
+        /// FILE:LINE:COLUMN, FILE:LINE, FILE, or a declaration's name such as Cart.total
+        place: Option<String>,
+        new_name: String,
+        /// A name on that line (name#2 for the second), or without a line a declaration's name
+        #[arg(long, short, required_unless_present = "place")]
+        symbol: Option<String>,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Move a file, and mend what refers to it
+    #[command(alias = "rename_file")]
+    #[command(after_help = "Example:\n  lsp-warden rename-file src/cart.ts src/basket.ts --apply")]
+    RenameFile {
+        file: String,
+        new_path: String,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// List the fixes and refactorings at a place, or preview or apply one
+    #[command(
+        alias = "code_actions",
+        after_help = "Examples:
+  lsp-warden code-actions src/cart.ts:12
+  lsp-warden code-actions src/cart.ts:12 'Add import' --apply"
+    )]
+    CodeActions {
+        #[command(flatten)]
+        place: Place,
+        /// An action's number in the list, or part of its title
+        choice: Option<String>,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Format a file
+    #[command(after_help = "Example:\n  lsp-warden format src/main.rs --apply")]
+    Format {
+        file: String,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Undo writes
+    #[command(after_help = "Examples:\n  lsp-warden rewind\n  lsp-warden rewind --preview")]
+    Rewind {
+        /// Ids from `lsp-warden checkpoints`; without any, this session's last write
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Overwrite files that changed since
+        #[arg(long)]
+        force: bool,
+        /// Show the diff, and write nothing
+        #[arg(long)]
+        preview: bool,
+    },
+    /// Show which servers are running, installed or missing
+    Status,
+    /// Show what a file's server can do
+    #[command(after_help = "Example:\n  lsp-warden capabilities src/cart.py")]
+    Capabilities { file: Option<String> },
+    /// Restart a file's servers, or all of this session's
+    #[command(after_help = "Example:\n  lsp-warden reload src/cart.py")]
+    Reload { file: Option<String> },
+    /// Send a raw request to a server
+    #[command(after_help = "Example:\n  lsp-warden request textDocument/foldingRange src/cart.py")]
+    Request {
+        method: String,
+        /// FILE, FILE:LINE or FILE:LINE:COLUMN
+        place: Option<String>,
+        /// The request's parameters
+        #[arg(long, value_name = "JSON")]
+        payload: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Write {
+    /// Write the change, rather than show it
+    #[arg(long)]
+    apply: bool,
+}
+
+impl Action {
+    /// The tool's arguments for this command.
+    pub(super) fn arguments(self) -> Value {
+        let none = Value::Null;
+        let (action, mut arguments, more) = match self {
+            Self::Definition(place) => ("definition", place.arguments(), none),
+            Self::TypeDefinition(place) => ("type_definition", place.arguments(), none),
+            Self::Implementation(place) => ("implementation", place.arguments(), none),
+            Self::References(place) => ("references", place.arguments(), none),
+            Self::Hover(place) => ("hover", place.arguments(), none),
+            Self::Symbols { file, query } => {
+                ("symbols", json!({ "file": file, "query": query }), none)
+            }
+            Self::WorkspaceSymbols { query, file } => {
+                ("workspace_symbols", json!({ "file": file, "query": query }), none)
+            }
+            Self::Calls { place, outgoing } => {
+                ("calls", place.arguments(), json!({ "query": outgoing.then_some("outgoing") }))
+            }
+            Self::Diagnostics { path } => ("diagnostics", json!({ "file": path }), none),
+            Self::Check { file, all } => {
+                ("check", json!({ "file": file, "query": all.then_some("all") }), none)
+            }
+            Self::Rename { place, new_name, symbol, write } => (
+                "rename",
+                place::arguments(place.as_deref(), symbol.as_deref()),
+                json!({ "new_name": new_name, "apply": write.apply }),
+            ),
+            Self::RenameFile { file, new_path, write } => (
+                "rename_file",
+                json!({ "file": file, "new_name": new_path, "apply": write.apply }),
+                none,
+            ),
+            Self::CodeActions { place, choice, write } => (
+                "code_actions",
+                place.arguments(),
+                json!({ "query": choice, "apply": write.apply }),
+            ),
+            Self::Format { file, write } => {
+                ("format", json!({ "file": file, "apply": write.apply }), none)
+            }
+            Self::Rewind { ids, force, preview } => (
+                "rewind",
+                json!({ "query": ids.join(" "), "force": force, "apply": !preview }),
+                none,
+            ),
+            Self::Status => ("status", none.clone(), none),
+            Self::Capabilities { file } => ("capabilities", json!({ "file": file }), none),
+            Self::Reload { file } => ("reload", json!({ "file": file }), none),
+            Self::Request { method, place, payload } => (
+                "request",
+                place::arguments(place.as_deref(), None),
+                json!({ "query": method, "payload": payload }),
+            ),
+        };
+        arguments["action"] = action.into();
+        for (name, value) in more.as_object().into_iter().flatten() {
+            arguments[name] = value.clone();
+        }
+        arguments
+    }
+}

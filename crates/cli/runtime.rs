@@ -1,0 +1,38 @@
+//! The async runtime, and the signals that end it.
+
+use std::time::Duration;
+
+/// Runs `work` on a runtime of its own.
+pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // A read of stdin may never return, so the wait for blocking work is short.
+    runtime.shutdown_timeout(Duration::from_millis(500));
+    outcome
+}
+
+/// Starts watching for Ctrl-C, SIGTERM and SIGHUP, and gives a future for the first of them.
+#[cfg(unix)]
+pub(crate) fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+/// Starts watching for Ctrl-C, and gives a future for it.
+#[cfg(windows)]
+pub(crate) fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
