@@ -28,6 +28,7 @@ mod catalog;
 mod config;
 mod environment;
 mod error;
+mod extra_config;
 mod folders;
 mod install;
 mod launch;

@@ -10,7 +10,7 @@ use crate::folders::resolved;
 use crate::placeholders::Placeholders;
 use crate::roots::within_checkout;
 use crate::typescript::{Needs, is_native};
-use crate::{Launch, Missing};
+use crate::{Launch, Missing, extra_config};
 
 impl<'a> View<'a> {
     /// The command that an environment variable names for a server.
@@ -80,6 +80,10 @@ impl<'a> View<'a> {
 
         launch.environment = catalog.environment_for(server, &launch.program);
         launch.significant_variables = entry.significant_variables.clone().unwrap_or_default();
+        if let Some(folder) = entry.extra_config.as_ref().and_then(|extra| extra.folder(catalog)) {
+            launch.environment = launch.environment.with(extra_config::VARIABLE, folder);
+            launch.significant_variables.push(extra_config::VARIABLE.to_owned());
+        }
         for (name, value) in &entry.env {
             if let Some(value) = placeholders.fill(value) {
                 launch.environment = launch.environment.with(name, value);

@@ -48,10 +48,19 @@ pub struct Judgement {
     pub failures: Vec<Error>,
     /// The server's own reason for an incomplete answer, where it gave one.
     pub trouble: Option<String>,
+    /// Whether the answer is incomplete only because some files that were asked about are no part of
+    /// the project, so that all the rest is final.
+    pub only_strays_unjudged: bool,
 }
 
 impl Judgement {
     pub(crate) fn new(certainty: Certainty) -> Self {
-        Self { files: BTreeMap::new(), certainty, failures: Vec::new(), trouble: None }
+        Self {
+            files: BTreeMap::new(),
+            certainty,
+            failures: Vec::new(),
+            trouble: None,
+            only_strays_unjudged: false,
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::{Certainty, Error, finality};
 /// How long a server that nothing is known about gets to begin indexing.
 const AUTO_GRACE: Duration = Duration::from_millis(300);
 /// How long a server that is known to index gets to begin.
-const PROGRESS_GRACE: Duration = Duration::from_secs(3);
+const PROGRESS_GRACE: Duration = Duration::from_secs(12);
 /// The most files that are opened for a server that has no index of its own.
 const MAX_FILES_WITHOUT_INDEX: usize = 200;
 

@@ -94,7 +94,15 @@ pub(super) async fn judge(call: &Call<'_>, job: Job<'_>) -> Result<(Findings, Se
 
     // Only a long list needs time kept back for the baseline.
     let deadline = if whole || files.len() <= named { call.deadline } else { call.with_reserve() };
-    let judgement = server.diagnose(&files, deadline).await?;
+    let mut judgement = server.diagnose(&files, deadline).await?;
+    // A file that is no part of the project breaks nothing, and asking again would not change that.
+    if judgement.only_strays_unjudged {
+        judgement.certainty = Certainty::Final;
+        judgement.files.values_mut().for_each(|file| file.certainty = Certainty::Final);
+        findings
+            .skipped
+            .extend(judgement.trouble.take().map(|why| format!("Checked for syntax only: {why}.")));
+    }
     findings.gaps = describe_gaps(call, &server, &judgement, &files);
     let reached = |path: &&PathBuf| {
         judgement.files.get(*path).is_some_and(|file| file.certainty > Certainty::Incomplete)

@@ -50,6 +50,8 @@ pub(super) struct Findings {
     pub(super) left: usize,
     pub(super) names: Vec<String>,
     pub(super) gaps: Vec<String>,
+    /// Why it passed over some files for good.
+    pub(super) skipped: Vec<String>,
 }
 
 /// How an error stands to the baseline.
@@ -63,9 +65,21 @@ enum Standing {
 impl Findings {
     /// Nothing yet, and so incomplete.
     pub(super) fn new(id: &str, key: String, covers: Vec<PathBuf>) -> Self {
-        let (files, whole, carried, left, names, gaps) = Default::default();
+        let (files, whole, carried, left, names, gaps, skipped) = Default::default();
         let certainty = Certainty::Incomplete;
-        Self { id: id.to_owned(), key, covers, files, whole, certainty, carried, left, names, gaps }
+        Self {
+            id: id.to_owned(),
+            key,
+            covers,
+            files,
+            whole,
+            certainty,
+            carried,
+            left,
+            names,
+            gaps,
+            skipped,
+        }
     }
 
     /// Gives each file the prior that the ledger has. `edits` are those that this judge can see.
@@ -151,6 +165,7 @@ impl Findings {
 
         verdict.certainty = verdict.certainty.min(self.certainty);
         verdict.gaps.extend(self.gaps);
+        verdict.skipped.extend(self.skipped);
         let scope = &mut verdict.scope;
         scope.whole_project |= self.whole;
         scope.left += self.left;

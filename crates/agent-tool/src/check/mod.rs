@@ -165,7 +165,7 @@ async fn conclude(
     let is_other =
         |path: &&PathBuf| files.binary_search(path).is_err() && call.catalog.is_source(path);
     verdict.scope.other_changes = edits.keys().filter(is_other).count();
-    verdict.skipped = round.skipped;
+    verdict.skipped.extend(round.skipped);
     if verdict.scope.judges.is_empty() && !verdict.skipped.is_empty() {
         verdict.certainty = Certainty::Skipped;
     }

@@ -44,15 +44,15 @@ pub(super) async fn in_file(call: &Call<'_>, path: &Path, name: &str) -> Result<
 
 pub(super) async fn in_workspace(call: &Call<'_>, name: &str) -> Result<Target, Error> {
     let last = words(name).pop().unwrap_or(name);
-    let (results, gap) = workspace_search(call, last).await?;
-    let symbols = results.iter().flat_map(|(_, symbols)| symbols);
-    let files = symbols.filter(|symbol| own_words(symbol).last() == Some(&last));
-    let mut files: BTreeSet<PathBuf> =
-        files.filter_map(|symbol| uri_to_path(symbol.uri.as_ref()?)).collect();
-    // Dependencies are searched too, and matter only where the project has no such name.
-    let is_ours = |path: &PathBuf| path.starts_with(&call.session.conversation.workspace);
-    if files.iter().any(is_ours) {
-        files.retain(is_ours);
+    let (mut files, mut gap) = files_declaring(call, last).await?;
+    // A search may leave out members, and the class narrows down a common name.
+    if let [.., owner, _] = words(name)[..] {
+        let (owners, other_gap) = files_declaring(call, owner).await?;
+        gap = gap.or(other_gap);
+        if files.len() > MAX_FILES && !owners.is_empty() {
+            files.clear();
+        }
+        files.extend(owners.into_iter().take(MAX_FILES - files.len().min(MAX_FILES)));
     }
     if files.len() > MAX_FILES {
         let count = files.len();
@@ -75,6 +75,27 @@ pub(super) async fn in_workspace(call: &Call<'_>, name: &str) -> Result<Target, 
         target.coverage = Coverage::Partial(gap);
     }
     Ok(target)
+}
+
+async fn files_declaring(
+    call: &Call<'_>,
+    word: &str,
+) -> Result<(BTreeSet<PathBuf>, Option<String>), Error> {
+    let (results, gap) = workspace_search(call, word).await?;
+    let symbols = results.iter().flat_map(|(_, symbols)| symbols);
+    let named = symbols.filter(|symbol| own_words(symbol).last() == Some(&word));
+    let mut files: BTreeSet<PathBuf> =
+        named.filter_map(|symbol| uri_to_path(symbol.uri.as_ref()?)).collect();
+    // Dependencies are searched too, and matter only where the project has no such name.
+    let workspace = &call.session.conversation.workspace;
+    let is_ours = |path: &PathBuf| {
+        path.strip_prefix(workspace)
+            .is_ok_and(|inner| !inner.iter().any(|part| part == "node_modules"))
+    };
+    if files.iter().any(is_ours) {
+        files.retain(is_ours);
+    }
+    Ok((files, gap))
 }
 
 /// Asks every server of the project. The second part says why the result may be incomplete.

@@ -1,3 +1,12 @@
 //! The tools through the library's public interface.
 
+#[macro_use]
+mod harness;
+
+mod arguments;
+mod check;
+mod check_faults;
 mod embedding;
+mod lifecycle;
+mod navigation;
+mod reading_faults;

@@ -44,6 +44,7 @@ pub(crate) struct Entry {
     pub settle_ms: Option<u64>,
     pub progress_title: Option<String>,
     pub ready_message: Option<String>,
+    pub extra_config: Option<crate::extra_config::ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
     pub client_capabilities: Value,
     pub significant_variables: Option<Vec<String>>,
@@ -76,7 +77,8 @@ impl Entry {
             command alternative_commands args fixed_args extensions file_names language_id
             root_markers workspaces project_files options_section disabled linter priority requires
             needs_trust typescript readiness finality dependents disk_changes settle_ms
-            progress_title ready_message package_folders significant_variables override_variable
+            progress_title ready_message extra_config
+            package_folders significant_variables override_variable
             install_hint install
         }
         self.env.extend(later.env);

@@ -74,6 +74,7 @@ pub(super) async fn judge(
     }
     if let Some(path) = left_out {
         let path = path.strip_prefix(&core.launch.root).unwrap_or(path).display();
+        judgement.only_strays_unjudged = judgement.certainty == Certainty::Final;
         judgement.certainty = Certainty::Incomplete;
         judgement.trouble.get_or_insert_with(|| {
             format!("no `mod` declaration leads to {path}, so the compiler does not read it")

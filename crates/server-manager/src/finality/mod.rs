@@ -122,12 +122,15 @@ fn add_other_files(state: &State, judgement: &mut Judgement) {
     if state.overflowed {
         judgement.certainty = judgement.certainty.min(Certainty::Incomplete);
         judgement.trouble = Some("it reported on more than 20,000 files".to_owned());
+        judgement.only_strays_unjudged = false;
     }
+    let certainty =
+        if judgement.only_strays_unjudged { Certainty::Final } else { judgement.certainty };
     for (path, push) in state.pushed.iter().filter(|(_, push)| !push.diagnostics.is_empty()) {
         judgement.files.entry(path.clone()).or_insert_with(|| FileJudgement {
             text: state.documents.get(path).map(|open| Arc::clone(&open.text)),
             diagnostics: Arc::clone(&push.diagnostics),
-            certainty: judgement.certainty,
+            certainty,
         });
     }
 }

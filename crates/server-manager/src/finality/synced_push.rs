@@ -9,6 +9,9 @@ use super::{Answer, Diagnostics, has_text, push};
 use crate::server::{Core, State};
 use crate::{Certainty, Document, Error};
 
+/// The compiler reached its limit of errors, and says nothing of the rest of the file.
+const GAVE_UP: &str = "fatal_too_many_errors";
+
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let path = &document.path;
     let needs_sync = {
@@ -29,8 +32,9 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
         finished = digest(core, deadline).await? && core.holds(deadline, answered).await?;
     }
     let last = last_push(&core.state(), path);
-    let certainty =
-        if finished && last.is_some() { Certainty::Final } else { Certainty::Incomplete };
+    let gave_up = |list: &Diagnostics| list.iter().any(|it| it.code.as_deref() == Some(GAVE_UP));
+    let whole = finished && last.as_ref().is_some_and(|last| !gave_up(last));
+    let certainty = if whole { Certainty::Final } else { Certainty::Incomplete };
     Ok((last.unwrap_or_default(), certainty))
 }
 

@@ -7,7 +7,7 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use folder::{Held, Opened, Place};
 use git::Git;
@@ -16,7 +16,7 @@ use snapshot::{Entry, Kept, Snapshot};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
 use warden_catalog::{Catalog, Folders};
-use warden_server_manager::{ChangeKind, Changes, Stamp, Watch, read_source};
+use warden_server_manager::{ChangeKind, Changes, FileChange, Stamp, Watch, read_source};
 
 use super::dependents::SharedIndex;
 use super::ledger::Ledger;
@@ -149,10 +149,16 @@ impl Baseline {
         catalog: &Catalog,
         deadline: Instant,
     ) -> Result<Self, Error> {
-        let changes = watch.subscribe();
+        let (changes, started) = (watch.subscribe(), SystemTime::now());
         let Opened { mut snapshot, memory, held } =
             blocking(move || place.open()).await?.map_err(Error::Baseline)?;
         watch.barrier(deadline).await?;
+        // Until its opening returns, whatever is written was there before the session.
+        let is_late = |change: &FileChange| {
+            let written = std::fs::metadata(&change.path).and_then(|data| data.modified());
+            written.is_ok_and(|written| written > started + OPENING_WAIT / 2)
+        };
+        let late: Vec<_> = changes.take().into_iter().filter(is_late).collect();
         let files = watch.files(|path| catalog.is_source(path));
         let (fresh, mut suspects) = (memory.is_none(), BTreeSet::new());
         if fresh {
@@ -168,9 +174,9 @@ impl Baseline {
             snapshot = blocking(fill).await?.map_err(Error::Baseline)?;
             watch.barrier(deadline).await?;
             // A copy made while its file was being changed may be of either text.
-            for change in changes
-                .take()
+            for change in late
                 .into_iter()
+                .chain(changes.take())
                 .filter(|change| !change.ignored && catalog.is_source(&change.path))
             {
                 if change.kind == ChangeKind::Created {

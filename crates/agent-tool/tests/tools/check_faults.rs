@@ -1,0 +1,209 @@
+//! `check` and the post-edit path where time runs out, servers fail or tools are missing.
+
+use std::time::Duration;
+
+use serde_json::json;
+use warden_agent_tool::{CallOptions, Certainty, Environment, SessionOptions};
+use warden_testkit::{Pull, Sandbox, Script, Step, require};
+
+use crate::harness::{Host, lsp, paths, warden};
+
+const FILES: &[(&str, &str)] = &[("a.fake", "def total\n"), ("b.fake", "use total\nBAD\n")];
+const PULL: &str = "textDocument/diagnostic";
+const NO_FILE: &[&str] = &[];
+
+#[tokio::test]
+async fn a_crash_midway_is_never_clean_and_the_change_is_not_forgotten() {
+    let server =
+        Script::silent().pull(Pull::Static).once(PULL, [Step::crash("out of memory")]).build();
+    let host = Host::scripted(&server, FILES).await;
+    host.files.write("a.fake", "def sum\n");
+    let crashed = host.session.after_edit(&["a.fake"]).await;
+    assert_eq!(crashed.verdict.certainty, Certainty::Incomplete);
+    assert!(crashed.text.unwrap().contains("out of memory"));
+
+    host.files.write("c.fake", "def other\n");
+    let late = host.session.after_edit(&["c.fake"]).await.text.unwrap();
+    assert!(
+        late.starts_with("1 new error") && late.contains("b.fake:1:5 error[undefined]"),
+        "{late}"
+    );
+    server.assert_no_violations();
+}
+
+#[tokio::test]
+async fn what_the_deadline_leaves_is_counted_and_taken_up_next() {
+    let server = Script::silent().pull(Pull::Static).when(PULL, "slow", [Step::gate("go")]).build();
+    let host = Host::scripted(
+        &server,
+        &[FILES[0], ("b.fake", "use total\n"), ("slow.fake", "use total\n")],
+    )
+    .await;
+    host.check_file("b.fake").await;
+    host.files.write("a.fake", "def sum\n");
+    let options = CallOptions::default().timeout(Duration::from_secs(3));
+    let first = host.session.call_with("lsp", &json!({ "action": "check" }), options).await;
+    assert_eq!(
+        (paths(&first, "introduced"), &first.details["scope"]["left"]),
+        (vec!["b.fake"], &json!(1)),
+        "{}",
+        first.text
+    );
+    assert!(
+        first.text.starts_with("Incomplete") && first.text.contains("1 file left"),
+        "{}",
+        first.text
+    );
+    server.open_gate("go");
+    let second = host.check().await;
+    assert_eq!(
+        (paths(&second, "introduced"), &second.details["certainty"]),
+        (vec!["slow.fake"], &json!("final"))
+    );
+}
+
+#[tokio::test]
+async fn an_edit_during_a_check_gets_no_verdict_on_the_older_text() {
+    let server = Script::silent().pull(Pull::Static).once(PULL, [Step::gate("go")]).build();
+    let host = Host::scripted(&server, &FILES[..1]).await;
+    host.files.write("a.fake", "def total\nfine\n");
+    let edit = async {
+        while server.received(PULL).is_empty() {
+            tokio::task::yield_now().await;
+        }
+        host.files.write("a.fake", "def total\nBAD\n");
+        server.open_gate("go");
+    };
+    let (verdict, ()) = tokio::join!(host.check(), edit);
+    assert_eq!(paths(&verdict, "introduced"), ["a.fake"], "{}", verdict.text);
+}
+
+#[tokio::test]
+async fn checking_one_file_leaves_the_other_changes_for_later() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, &[("a.fake", "one\n"), ("b.fake", "two\n")]).await;
+    host.files.write("a.fake", "BAD alpha\n");
+    host.files.write("b.fake", "BAD beta\n".repeat(30));
+    let first = host.check_file("a.fake").await;
+    assert!(first.text.contains("1 other changed file not checked"), "{}", first.text);
+    let rest = host.check().await;
+    let seen = first.details["introduced_total"].as_u64().unwrap()
+        + rest.details["introduced_total"].as_u64().unwrap();
+    assert_eq!(seen, 31);
+    assert!(format!("{}{}", first.text, rest.text).contains("… and 10 more."));
+    assert!(host.check().await.text.starts_with("No source file changed"));
+}
+
+#[tokio::test]
+async fn query_all_reaches_files_that_no_name_leads_to() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, &[("a.fake", "one\n"), ("far.fake", "BAD\n")]).await;
+    host.files.write("a.fake", "two\n");
+    let verdict = host.lsp(json!({ "action": "check", "query": "all" })).await;
+    assert_eq!(
+        (&verdict.details["scope"]["files"], &verdict.details["preexisting"]),
+        (&json!(2), &json!(1))
+    );
+}
+
+#[tokio::test]
+async fn a_moved_file_keeps_its_old_errors() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, FILES).await;
+    std::fs::rename(host.files.path("b.fake"), host.files.path("c.fake")).unwrap();
+    let verdict = host.check().await;
+    assert!(verdict.text.starts_with("No new errors"), "{}", verdict.text);
+    assert_eq!(
+        (&verdict.details["preexisting"], &verdict.details["resolved"]),
+        (&json!(1), &json!(0))
+    );
+}
+
+#[tokio::test]
+async fn an_ignored_file_is_checked_when_it_is_named() {
+    let server = Script::new().build();
+    let host =
+        Host::scripted(&server, &[(".gitignore", "out/\n"), ("out/a.fake", "BAD old\n")]).await;
+    host.session.before_edit(&["out/a.fake"]).await;
+    host.files.write("out/a.fake", "BAD old\nuse nothing\n");
+    assert_eq!(host.session.after_edit(NO_FILE).await.text, None);
+    let verdict = host.session.after_edit(&["out/a.fake"]).await.verdict;
+    assert_eq!((verdict.introduced_total, verdict.preexisting), (1, 1));
+}
+
+#[tokio::test]
+async fn a_baseline_outlives_its_process() {
+    let server = Script::new().build();
+    let Host { session, warden: first, files } = Host::scripted(&server, FILES).await;
+    files.write("b.fake", "use total\nBAD\nuse other\n");
+    assert_eq!(lsp(&session, json!({ "action": "check" })).await.details["introduced_total"], 1);
+    drop((session, first));
+
+    files.write("a.fake", "def sum\n");
+    let second = warden(&files, Environment::from_process()).await;
+    let session =
+        second.open(SessionOptions::new("test", files.root()).defer_baseline()).await.unwrap();
+    let verdict = lsp(&session, json!({ "action": "check" })).await;
+    let counts = ["introduced_total", "preexisting", "standing"]
+        .map(|key| verdict.details[key].as_u64().unwrap());
+    assert_eq!(counts, [1, 2, 1], "{}", verdict.text);
+}
+
+#[tokio::test]
+async fn an_edit_before_the_first_call_is_not_taken_for_old() {
+    let server = Script::new().build();
+    let files = Sandbox::new().with_server(&server);
+    files.write("a.fake", "BAD\n");
+    let warden = warden(&files, Environment::from_process()).await;
+    let session =
+        warden.open(SessionOptions::new("late", files.root()).defer_baseline()).await.unwrap();
+    assert_eq!(session.after_edit(&["a.fake"]).await.verdict.unattributed_total, 1);
+}
+
+#[tokio::test]
+async fn either_variable_turns_post_edit_reports_off() {
+    for name in ["LSP_WARDEN_DIAGNOSTICS_ON_EDIT", "PI_LSP_DIAGNOSTICS_ON_EDIT"] {
+        let server = Script::new().build();
+        let host = Host::with_environment(
+            Sandbox::new().with_server(&server),
+            Environment::default().with(name, "0"),
+        )
+        .await;
+        host.session.before_edit(&["a.fake"]).await;
+        host.files.write("a.fake", "BAD\n");
+        assert_eq!(
+            (host.session.after_edit(&["a.fake"]).await.text, server.starts().len()),
+            (None, 0)
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_missing_tool_is_skipped_and_mentioned_once() {
+    let host = Host::with_environment(Sandbox::new(), Environment::default()).await;
+    for (text, mentioned) in [("const a = 1;", true), ("const a = 2;", false)] {
+        host.files.write("a.zig", text);
+        let after = host.session.after_edit(&["a.zig"]).await;
+        assert_eq!(after.verdict.certainty, Certainty::Skipped);
+        assert_eq!(after.text.is_some_and(|text| text.contains("zls")), mentioned);
+    }
+}
+
+#[tokio::test]
+async fn without_a_server_the_local_checker_judges() {
+    require!("cc");
+    let files = Sandbox::new();
+    files.configure("[servers.clangd]\ndisabled = true\n");
+    files.write("a.c", "int a = old;\n");
+    let host = Host::on(files).await;
+    host.session.before_edit(&["a.c"]).await;
+    host.files.write("a.c", "int b = new_one;\nint a = old;\n");
+    let after = host.session.after_edit(&["a.c"]).await;
+    assert_eq!(
+        (after.verdict.introduced_total, after.verdict.preexisting),
+        (1, 1),
+        "{:?}",
+        after.text
+    );
+    assert!(after.text.unwrap().contains("local cc checker only"));
+}

@@ -1,0 +1,114 @@
+//! A sandbox with a warden and a session on it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use warden_agent_tool::{Environment, Folders, Session, ToolResult, Warden};
+use warden_testkit::{Sample, Sandbox, ScriptedServer, tool};
+
+pub(crate) struct Host {
+    pub(crate) session: Session,
+    pub(crate) warden: Warden,
+    pub(crate) files: Sandbox,
+}
+
+impl Host {
+    pub(crate) async fn on(files: Sandbox) -> Self {
+        Self::with_environment(files, Environment::from_process()).await
+    }
+
+    pub(crate) async fn with_environment(files: Sandbox, environment: Environment) -> Self {
+        let warden = warden(&files, environment).await;
+        let session = warden.session("test", files.root()).await.expect("a session");
+        Self { session, warden, files }
+    }
+
+    /// A workspace of `*.fake` files.
+    pub(crate) async fn scripted(server: &ScriptedServer, files: &[(&str, &str)]) -> Self {
+        let sandbox = Sandbox::new().with_server(server);
+        files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
+        Self::on(sandbox).await
+    }
+
+    /// Calls the `lsp` tool, with all the time that a loaded machine may need.
+    pub(crate) async fn lsp(&self, arguments: Value) -> ToolResult {
+        lsp(&self.session, arguments).await
+    }
+
+    pub(crate) async fn check(&self) -> ToolResult {
+        self.lsp(json!({ "action": "check" })).await
+    }
+
+    pub(crate) async fn check_file(&self, file: &str) -> ToolResult {
+        self.lsp(json!({ "action": "check", "file": file })).await
+    }
+}
+
+pub(crate) async fn warden(files: &Sandbox, environment: Environment) -> Warden {
+    let builder = Warden::builder().environment(environment).folders(Folders::under(files.home()));
+    builder.trust(std::sync::Arc::new(true)).start().await.expect("a warden")
+}
+
+pub(crate) async fn lsp(session: &Session, mut arguments: Value) -> ToolResult {
+    if arguments["timeout"].is_null() {
+        arguments["timeout"] = json!(240);
+    }
+    session.call("lsp", &arguments).await
+}
+
+/// The distinct paths in a list of a result's details.
+pub(crate) fn paths<'a>(result: &'a ToolResult, list: &str) -> Vec<&'a str> {
+    let items =
+        result.details[list].as_array().unwrap_or_else(|| panic!("no {list}: {}", result.text));
+    items
+        .iter()
+        .filter_map(|item| item["path"].as_str())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+/// A sample project for one real server, or `None` where the machine lacks that.
+pub(crate) fn project(server: &str) -> Option<(Sandbox, &'static Sample)> {
+    let sample = match server {
+        "pyright" | "ty" => &Sample::PYTHON,
+        "typescript_language_server" | "typescript7" => &Sample::TYPESCRIPT,
+        "rust_analyzer" => &Sample::RUST,
+        "gopls" => &Sample::GO,
+        _ => &Sample::C,
+    };
+    let sandbox = Sandbox::new().with_sample(sample);
+    match server {
+        "ty" => {
+            tool("ty")?;
+            sandbox.configure(
+                "[servers.pyright]\ndisabled = true\n[servers.basedpyright]\ndisabled = true\n",
+            );
+        }
+        "typescript7" => {
+            let tsc = json!(tool("typescript7")?.join(".bin/tsc"));
+            sandbox.configure(&format!(
+                "[servers.typescript7]\ncommand = {tsc}\n[servers.typescript_language_server]\ndisabled = true\n"
+            ));
+        }
+        _ => drop(tool(sample.server)?),
+    }
+    Some((sandbox, sample))
+}
+
+/// Makes a test of an `async fn(Sandbox, &Sample)` for each of the seven main servers.
+macro_rules! on_every_server {
+    ($case:ident) => {
+        mod $case {
+            on_every_server!($case: pyright ty typescript_language_server typescript7 rust_analyzer gopls clangd);
+        }
+    };
+    ($case:ident: $($server:ident)*) => {$(
+        #[tokio::test]
+        async fn $server() {
+            if let Some((files, sample)) = crate::harness::project(stringify!($server)) {
+                super::$case(files, sample).await;
+            }
+        }
+    )*};
+}
