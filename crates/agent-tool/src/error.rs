@@ -29,6 +29,17 @@ pub enum Error {
     /// An edit was refused, or checkpoints cannot be read.
     #[error(transparent)]
     Edit(#[from] warden_edits::Error),
+    /// An edit cannot be had, or cannot be trusted.
+    #[error("{0}")]
+    Refused(String),
+    /// A call that was to write failed, perhaps after some of its batches.
+    #[error("{cause}")]
+    Write {
+        /// What stopped it.
+        cause: Box<Error>,
+        /// What it left on disk.
+        receipt: Box<crate::Written>,
+    },
     /// The session's baseline cannot be kept.
     #[error("The session's baseline cannot be kept: {0}. Check that the state folder is writable.")]
     Baseline(#[source] std::io::Error),

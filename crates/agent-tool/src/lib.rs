@@ -48,7 +48,7 @@ pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
 pub use warden::{Warden, WardenBuilder};
 pub use warden_catalog::{ConfigSource, Environment, Folders, TrustDecision};
-pub use warden_edits::{Checkpoint, CheckpointInfo, CheckpointStore, Receipt, WritePolicy};
+pub use warden_edits::{Checkpoint, CheckpointInfo, CheckpointStore, Diff, Receipt, WritePolicy};
 pub use warden_lsp_proto::Severity;
 pub use warden_server_manager::Certainty;
 

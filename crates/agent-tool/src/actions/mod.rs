@@ -6,6 +6,7 @@ mod navigate;
 mod operate;
 mod places;
 mod symbols;
+mod write;
 
 use crate::call::Call;
 use crate::{Action, Answer, Arguments, Error};
@@ -27,7 +28,7 @@ pub(crate) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer
         | Action::RenameFile
         | Action::CodeActions
         | Action::Format
-        | Action::Rewind => Err(Error::Arguments("This build has no write actions.".to_owned())),
+        | Action::Rewind => write::run(call, arguments).await,
         Action::Status => operate::status(call).await,
         Action::Capabilities => operate::capabilities(call, arguments).await,
         Action::Reload => operate::reload(call, arguments).await,

@@ -7,6 +7,7 @@ mod locations;
 mod problems;
 mod status;
 mod verdict;
+mod written;
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub use status::{Reloaded, ServerEntry, ServerState, Status};
 pub use verdict::{LocalReport, Scope, Verdict};
+pub use written::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
 
 use crate::Error;
 
@@ -35,6 +37,12 @@ pub enum Answer {
     Verdict(Verdict),
     /// From the `lsp_diagnostics` tool.
     Local(LocalReport),
+    /// From the write actions, previewed or applied.
+    Written(Box<Written>),
+    /// From `code_actions` with none chosen.
+    CodeActions(CodeActions),
+    /// From [`Session::checkpoints`](crate::Session::checkpoints).
+    Checkpoints(Checkpoints),
     /// From `status`.
     Status(Status),
     /// From `reload`.

@@ -23,6 +23,7 @@ pub(crate) use dependents::Indexes;
 pub(crate) use gaps::{describe_failure, describe_gaps, describe_unserved};
 use ledger::{Ledger, Origin};
 pub use post_edit::PostEdit;
+pub(crate) use post_edit::verdict_on;
 pub(crate) use prepare::prepare;
 use round::Round;
 use tokio::time::Instant;

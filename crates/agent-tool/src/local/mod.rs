@@ -1,11 +1,13 @@
 //! Compilers and syntax checkers, run as the catalog describes them.
 
+mod format;
 mod output;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use format::formatted;
 use tempfile::TempDir;
 use warden_catalog::{Coverage, LocalCommand};
 use warden_lsp_proto::Severity;

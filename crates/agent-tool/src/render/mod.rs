@@ -4,15 +4,17 @@ mod locations;
 mod problems;
 mod status;
 mod verdict;
+mod written;
 
 use std::path::Path;
 
 use serde_json::json;
 pub(crate) use verdict::text as verdict;
 use warden_edits::Recovery;
+pub(crate) use written::action;
 
 use crate::answer::display_path;
-use crate::{Answer, Reply, SpillFolder, ToolResult};
+use crate::{Answer, Error, Reply, SpillFolder, ToolResult};
 
 const MAX_TEXT_BYTES: usize = 48_000;
 /// Room for the notes, and for the line that names the spill file.
@@ -21,6 +23,10 @@ const TAIL_BYTES: usize = 6_000;
 pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> ToolResult {
     let mut result = match &reply.answer {
         Ok(answer) => ToolResult { success: true, text: text(answer), details: json!(answer) },
+        Err(Error::Write { cause, receipt }) => {
+            let text = written::failure(&relative(&cause.to_string(), cwd), receipt);
+            ToolResult { success: false, text, details: json!(receipt) }
+        }
         Err(error) => ToolResult::failure(relative(&error.to_string(), cwd)),
     };
     let notes: String =
@@ -59,6 +65,9 @@ fn text(answer: &Answer) -> String {
         Answer::Diagnostics(found) => problems::text(found),
         Answer::Verdict(verdict) => verdict::text(verdict),
         Answer::Local(report) => verdict::local(report),
+        Answer::Written(receipt) => written::text(receipt),
+        Answer::CodeActions(offer) => written::actions(offer),
+        Answer::Checkpoints(history) => written::checkpoints(history),
         Answer::Status(status) => status::text(status),
         Answer::Reloaded(reloaded) => status::reloaded(reloaded),
         Answer::Json(json) => json.to_string(),

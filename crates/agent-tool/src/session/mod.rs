@@ -151,7 +151,7 @@ impl Session {
     pub async fn run_with(&self, arguments: &Arguments, options: CallOptions) -> Reply {
         match Call::begin(self, arguments.time_limit(), options).await {
             Ok(call) if arguments.mutates() => {
-                call.reply(call.attend(actions::run(&call, arguments)).await)
+                call.reply(Box::pin(actions::run(&call, arguments)).await)
             }
             Ok(call) => call.reply(call.interruptible(actions::run(&call, arguments)).await),
             Err(error) => error.into(),
@@ -225,7 +225,6 @@ impl Session {
         self.options.environment.as_ref().unwrap_or(&self.warden.0.environment)
     }
 
-    #[expect(dead_code)]
     pub(crate) fn mutation_lock(&self) -> Arc<dyn MutationLock> {
         let own = || Arc::clone(&self.conversation.mutation_lock) as Arc<dyn MutationLock>;
         self.options.mutation_lock.clone().unwrap_or_else(own)

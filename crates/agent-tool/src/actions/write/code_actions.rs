@@ -1,0 +1,176 @@
+//! `code_actions`: listing, choosing and applying fixes and refactorings.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use tokio::time::Instant;
+use warden_lsp_proto::{CodeAction, LineIndex, Range};
+use warden_server_manager::{Certainty, Coverage, Server};
+
+use super::footing::{Footing, Proposal, Reach};
+use super::rename::place;
+use super::writer::Writer;
+use super::{command, decode};
+use crate::arguments::wrong;
+use crate::call::Call;
+use crate::render::shorten;
+use crate::target::Target;
+use crate::{Answer, Arguments, CodeActions, Error, OfferedAction};
+
+const METHOD: &str = "textDocument/codeAction";
+const MAX_LISTED: usize = 100;
+
+struct Offer<'a> {
+    server: &'a Server,
+    action: CodeAction,
+}
+
+pub(super) async fn run(
+    call: &Call<'_>,
+    arguments: &Arguments,
+    writer: &Writer<'_>,
+) -> Result<Answer, Error> {
+    let mut footing = Footing::new(call).await?;
+    loop {
+        footing.begin_round()?;
+        let target = Target::find(call, arguments).await?;
+        footing.rest_on(&target.document);
+        let linters = linters(call, &target).await;
+        let (mut offers, mut complete) = (Vec::new(), target.coverage == Coverage::Whole);
+        for server in std::iter::once(&target.server).chain(&linters) {
+            match ask(call, server, &target, arguments).await {
+                Ok((actions, finished)) => {
+                    offers.extend(actions.into_iter().map(|action| Offer { server, action }));
+                    complete &= finished;
+                }
+                Err(Error::Unsupported { .. }) if !linters.is_empty() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let place = place(call, &target, target.span.start);
+        if arguments.query.is_none() && !arguments.apply {
+            let actions = offers.iter().enumerate().take(MAX_LISTED).map(describe).collect();
+            let total = offers.len();
+            return Ok(Answer::CodeActions(CodeActions { actions, total, complete, place }));
+        }
+
+        let chosen = choose(&offers, arguments.query.as_deref(), &place, complete)?;
+        let Offer { server, action } = offers.swap_remove(chosen);
+        let summary = format!("\"{}\" at {place}", shorten(&action.title, 120));
+        let action = resolve(call, server, action).await?;
+        let command = command::declared(call, server, &action)?;
+        let edit = decode(&action.edit.unwrap_or_default())?;
+        let proposal = Proposal { edit, servers: vec![server], reach: Reach::Touched, names: None };
+        let Some(plan) = footing.plan(proposal, writer).await? else { continue };
+        return match command {
+            Some(command) => command.run(call, writer, footing, plan, summary).await,
+            None => writer.submit(plan, summary).await,
+        };
+    }
+}
+
+async fn linters(call: &Call<'_>, target: &Target) -> Vec<Server> {
+    let mut servers = Vec::new();
+    for launch in call.catalog.select(&target.document.path).linters {
+        match call.server(&Arc::new(launch), None).await {
+            Ok(server) => servers.push(server),
+            Err(error) => call.note(error.to_string()),
+        }
+    }
+    servers
+}
+
+/// A server's actions, and whether it had finished with the diagnostics that they rest on.
+async fn ask(
+    call: &Call<'_>,
+    server: &Server,
+    target: &Target,
+    arguments: &Arguments,
+) -> Result<(Vec<CodeAction>, bool), Error> {
+    let path = &target.document.path;
+    let _open = server.open(path, call.deadline).await?;
+    let halfway = call.deadline - call.deadline.saturating_duration_since(Instant::now()) / 2;
+    let judgement = server.diagnose(std::slice::from_ref(path), halfway).await?;
+    let (lines, unit) = (LineIndex::new(target.document.text.as_bytes()), server.encoding());
+    let range =
+        Range::new(lines.position(target.span.start, unit), lines.position(target.span.end, unit));
+    let mut reach = range;
+    if arguments.symbol.is_none() && arguments.column.is_none() {
+        reach.start.character = 0;
+    }
+    let overlapping: Vec<_> = (judgement.files.get(path).into_iter())
+        .flat_map(|file| file.diagnostics.iter())
+        .filter(|found| found.range.start <= reach.end && reach.start <= found.range.end)
+        .map(|found| &found.raw)
+        .collect();
+    let params = json!({
+        "textDocument": { "uri": target.document.uri },
+        "range": range,
+        "context": { "diagnostics": overlapping, "triggerKind": 1 },
+    });
+    let mut actions = CodeAction::list_from_json(&call.ask(server, METHOD, params).await?);
+    actions.retain(|action| action.disabled.is_none());
+    Ok((actions, judgement.certainty > Certainty::Incomplete))
+}
+
+fn describe((index, Offer { server, action }): (usize, &Offer<'_>)) -> OfferedAction {
+    OfferedAction {
+        index,
+        title: shorten(&action.title.replace(['\r', '\n'], " "), 160),
+        kind: action.kind.as_deref().filter(|kind| !kind.is_empty()).map(|kind| shorten(kind, 60)),
+        preferred: action.preferred,
+        server: server.launch().id.clone(),
+    }
+}
+
+/// By index, by the whole title, or by a part that only one title has.
+fn choose(
+    offers: &[Offer<'_>],
+    query: Option<&str>,
+    place: &str,
+    complete: bool,
+) -> Result<usize, Error> {
+    let all: Vec<_> = (0..offers.len()).collect();
+    let titled = |fits: &dyn Fn(&str) -> bool| -> Vec<_> {
+        all.iter().copied().filter(|&at| fits(&offers[at].action.title.to_lowercase())).collect()
+    };
+    let query = query.map(|query| query.trim().to_lowercase());
+    let found = match query.as_deref().map(|query| (query, query.parse::<usize>())) {
+        None => Vec::new(),
+        // An action that comes late shifts the indexes, and the wrong one would be applied.
+        Some((_, Ok(_))) if !complete => {
+            return Err(wrong("The list of actions is not complete yet. Send a title as `query`."));
+        }
+        Some((_, Ok(index))) => all.get(index).copied().into_iter().collect(),
+        Some((query, Err(_))) => match titled(&|title| title == query) {
+            exact if exact.is_empty() => titled(&|title| title.contains(query)),
+            exact => exact,
+        },
+    };
+    let query = query.map(|query| shorten(&query, 80));
+    let (fault, listed) = match (&found[..], query) {
+        ([only], _) => return Ok(*only),
+        _ if offers.is_empty() => return Err(wrong(format!("No code actions at {place}."))),
+        ([], None) => ("No code action was chosen".to_owned(), &all),
+        ([], Some(query)) => (format!("No code action at {place} fits `{query}`"), &all),
+        (several, _) => (format!("{} code actions fit", several.len()), &found),
+    };
+    let line = |&at: &usize| crate::render::action(&describe((at, &offers[at])));
+    let lines: Vec<_> = listed.iter().take(MAX_LISTED).map(line).collect();
+    Err(wrong(format!("{fault}. Send one of these indexes as `query`:\n{}", lines.join("\n"))))
+}
+
+async fn resolve(
+    call: &Call<'_>,
+    server: &Server,
+    action: CodeAction,
+) -> Result<CodeAction, Error> {
+    let offered = server.offers(METHOD).is_some_and(|offer| offer["resolveProvider"] == true);
+    match action.resolvable.clone().filter(|_| offered && action.edit.is_none()) {
+        Some(raw) => {
+            let resolved = call.ask(server, "codeAction/resolve", raw).await?;
+            Ok(CodeAction::list_from_json(&resolved).pop().unwrap_or(action))
+        }
+        None => Ok(action),
+    }
+}

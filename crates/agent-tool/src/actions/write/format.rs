@@ -1,0 +1,130 @@
+//! `format`: by the file's server, or else by a local formatter.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use warden_catalog::LocalCommand;
+use warden_edits::{Plan, sha256};
+use warden_lsp_proto::{Operation, WorkspaceEdit};
+use warden_server_manager::{self as manager, Document, Server};
+
+use super::footing::{Footing, Proposal, Reach};
+use super::said;
+use super::writer::Writer;
+use crate::call::Call;
+use crate::local::formatted;
+use crate::{Answer, Arguments, Error, blocking};
+
+const METHOD: &str = "textDocument/formatting";
+
+pub(super) async fn run(
+    call: &Call<'_>,
+    arguments: &Arguments,
+    writer: &Writer<'_>,
+) -> Result<Answer, Error> {
+    let path = call.source_file(arguments.required_file()?)?;
+    let local = call.catalog.formatter(&path);
+    let shown = call.show(&path);
+    let (plan, by) = match by_server(call, &path, local.run.as_ref().ok(), writer).await? {
+        Ok(done) => done,
+        Err(why_not) => {
+            local.trust_note.into_iter().for_each(|note| call.note(note));
+            let formatter = local.run.map_err(|skipped| {
+                Error::Refused(format!("Nothing can format {shown}. {why_not} {skipped}"))
+            })?;
+            (by_formatter(call, &path, &formatter).await?, formatter.id)
+        }
+    };
+    if plan.is_empty() {
+        return Ok(said(format!("{shown} is already formatted, according to {by}.")));
+    }
+    writer.submit(plan, format!("format {shown} with {by}")).await
+}
+
+/// The plan and the server's id, or why no server formats this file.
+async fn by_server(
+    call: &Call<'_>,
+    path: &Path,
+    local: Option<&LocalCommand>,
+    writer: &Writer<'_>,
+) -> Result<Result<(Plan, String), String>, Error> {
+    let mut footing = Footing::new(call).await?;
+    loop {
+        footing.begin_round()?;
+        let (server, document) = match formatting_server(call, path).await {
+            Ok(found) => found,
+            Err(why_not) => return Ok(Err(why_not)),
+        };
+        footing.rest_on(&document);
+        let params = json!({ "textDocument": { "uri": document.uri }, "options": indentation(&document.text) });
+        let mut edits = call.ask(&server, METHOD, params).await?;
+        if edits.is_null() {
+            // Some answer the same for a file that they cannot parse. A formatter fails on that.
+            if let Some(local) = local {
+                formatted(call, local, document.text.as_bytes()).await?;
+            }
+            edits = json!([]);
+        }
+        let operation = Operation::edit_from_json(path, None, &edits);
+        let operations = vec![operation.map_err(|error| Error::Refused(error.to_string()))?];
+        let edit = WorkspaceEdit { operations };
+        let proposal =
+            Proposal { edit, servers: vec![&server], reach: Reach::Touched, names: None };
+        if let Some(plan) = footing.plan(proposal, writer).await? {
+            return Ok(Ok((plan, server.launch().id.clone())));
+        }
+    }
+}
+
+/// The primary server or else a linter, whichever offers to format.
+async fn formatting_server(call: &Call<'_>, path: &Path) -> Result<(Server, Document), String> {
+    let selection = call.catalog.select(path);
+    selection.trust_note.into_iter().for_each(|note| call.note(note));
+    let mut why_not = selection.primary.as_ref().err().map(ToString::to_string);
+    for launch in selection.primary.into_iter().chain(selection.linters) {
+        let opened = async {
+            let server = call.server(&Arc::new(launch), Some(path)).await?;
+            let document = server.open(path, call.deadline).await?;
+            Ok::<_, Error>((server, document))
+        };
+        let reason = match opened.await {
+            Ok((server, document)) if server.offers(METHOD).is_some() => {
+                return Ok((server, document));
+            }
+            Ok((server, _)) => format!("{} does not format.", server.launch().id),
+            Err(error) => error.to_string(),
+        };
+        why_not.get_or_insert(reason);
+    }
+    Err(why_not.unwrap_or_default())
+}
+
+async fn by_formatter(
+    call: &Call<'_>,
+    path: &Path,
+    formatter: &LocalCommand,
+) -> Result<Plan, Error> {
+    manager::read_source(path)?;
+    let old = std::fs::read(path)
+        .map_err(|error| Error::Refused(format!("{} cannot be read: {error}", path.display())))?;
+    let new = formatted(call, formatter, &old).await?;
+    let (edits, path) = (call.session.edits.clone(), path.to_owned());
+    Ok(blocking(move || edits.plan_replace(&path, &new, Some(sha256(&old)))).await??)
+}
+
+/// The protocol wants a style from the client, and the file's own is the one to keep: tabs, or the
+/// commonest step by which a line is indented further than the one above.
+fn indentation(text: &str) -> Value {
+    let (mut steps, mut tabs, mut above) = ([0_usize; 9], 0, 0);
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let depth = line.len() - line.trim_start_matches(' ').len();
+        tabs += usize::from(line.starts_with('\t'));
+        if let Some(seen) = steps.get_mut(depth.saturating_sub(above)) {
+            *seen += 1;
+        }
+        above = depth;
+    }
+    let width = [8, 3, 2, 4].into_iter().max_by_key(|&width| steps[width]).unwrap_or(4);
+    json!({ "tabSize": width, "insertSpaces": tabs <= steps[width] })
+}

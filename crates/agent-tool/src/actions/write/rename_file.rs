@@ -1,0 +1,152 @@
+//! `rename_file`: a move, together with the servers' edits to what refers to it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
+use warden_server_manager::Server;
+
+use super::decode;
+use super::footing::{Footing, Proposal, Reach, require_whole};
+use super::writer::Writer;
+use crate::arguments::wrong;
+use crate::call::{Call, Route};
+use crate::target::open_when_ready;
+use crate::{Answer, Arguments, Error, blocking};
+
+const WILL_RENAME: &str = "workspace/willRenameFiles";
+const DID_RENAME: &str = "workspace/didRenameFiles";
+
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
+}
+
+pub(super) async fn run(
+    call: &Call<'_>,
+    arguments: &Arguments,
+    writer: &Writer<'_>,
+) -> Result<Answer, Error> {
+    let from = entry(call, arguments.required_file()?);
+    let Some(to) = arguments.new_name.as_deref().filter(|to| !to.ends_with('/') || from.is_dir())
+    else {
+        return Err(wrong("`rename_file` needs the whole new path in `new_name`."));
+    };
+    let step = Move { from, to: entry(call, to) };
+    // A move that cannot be made is refused before any server starts.
+    let (bare, edits) = (step.after(Vec::new()), call.session.edits.clone());
+    let moved =
+        blocking(move || edits.plan(&bare, Encoding::Utf16).map(|plan| plan.files())).await??;
+    let sources = moved.into_iter().map(|(path, _)| path).filter(|path| {
+        path.starts_with(&step.from) && path.symlink_metadata().is_ok_and(|data| data.is_file())
+    });
+    let mut routes = call.route(sources);
+    routes.served.retain(|route| !route.launch.linter);
+    let is_telling = |path: &Path| path == step.from || call.catalog.is_source(path);
+    if let Some((_, reason)) = routes.unserved.iter().find(|(path, _)| is_telling(path)) {
+        call.note(format!("No server updates references to it, so search for them. {reason}"));
+    }
+
+    let mut footing = Footing::new(call).await?;
+    loop {
+        footing.begin_round()?;
+        let (mut told, mut operations) = (Vec::new(), Vec::new());
+        for route in &routes.served {
+            let (server, edit) = consult(call, route, &step, &mut footing).await?;
+            merge(&mut operations, edit);
+            // Whether it is a folder can be told only before the move.
+            told.push((step.params(&server, DID_RENAME, route), server));
+        }
+        let servers = told.iter().map(|(_, server)| server).collect();
+        let edit = step.after(operations);
+        let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };
+        let Some(plan) = footing.plan(proposal, writer).await? else { continue };
+        let summary = format!("move {} to {}", call.show(&step.from), call.show(&step.to));
+        let answer = writer.submit(plan, summary).await?;
+        for (params, server) in told {
+            if writer.has_written() && server.offers(DID_RENAME).is_some() {
+                server.notify(DID_RENAME, params);
+            }
+        }
+        return Ok(answer);
+    }
+}
+
+/// A path whose last part is not followed, since a move acts on a link itself.
+fn entry(call: &Call<'_>, name: &str) -> PathBuf {
+    let path = warden_lsp_proto::uri_to_path(name).unwrap_or_else(|| name.into());
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => call.resolve(parent).join(name),
+        _ => call.resolve(path),
+    }
+}
+
+/// One server's edits for the move.
+async fn consult(
+    call: &Call<'_>,
+    route: &Route,
+    step: &Move,
+    footing: &mut Footing<'_>,
+) -> Result<(Server, WorkspaceEdit), Error> {
+    let sample = route.files.first().unwrap_or(&step.from);
+    let server = call.server(&route.launch, Some(sample)).await?;
+    let (document, coverage) = open_when_ready(call, &server, sample).await?;
+    footing.rest_on(&document);
+    let id = &server.launch().id;
+    if server.offers(WILL_RENAME).is_none() {
+        call.note(format!("{id} does not update references to a moved file, so search for them."));
+        return Ok((server, WorkspaceEdit::default()));
+    }
+    require_whole(&server, &coverage)?;
+    let params = step.params(&server, WILL_RENAME, route);
+    let edit = decode(&call.ask(&server, WILL_RENAME, params).await?)?;
+    if edit.operations.is_empty() {
+        call.note(format!("{id} updated no reference to it."));
+    }
+    Ok((server, edit))
+}
+
+/// Two servers' edits to one file both refer to its old text, so they must be one step.
+fn merge(all: &mut Vec<Operation>, edit: WorkspaceEdit) {
+    let earlier = all.len();
+    for operation in edit.operations {
+        let same_file = all[..earlier].iter_mut().find_map(|known| match (known, &operation) {
+            (
+                Operation::Edit { path, edits, .. },
+                Operation::Edit { path: other, edits: more, .. },
+            ) => (path == other).then_some((edits, more)),
+            _ => None,
+        });
+        match same_file {
+            Some((edits, more)) => {
+                edits.retain(|edit| !more.contains(edit));
+                edits.extend(more.iter().cloned());
+            }
+            None => all.push(operation),
+        }
+    }
+}
+
+impl Move {
+    /// The servers' operations, then the move.
+    fn after(&self, mut operations: Vec<Operation>) -> WorkspaceEdit {
+        let (from, to) = (self.from.clone(), self.to.clone());
+        operations.push(Operation::Rename { from, to, if_exists: IfExists::Refuse });
+        WorkspaceEdit { operations }
+    }
+
+    /// A server that asked to hear only of files gets a folder's move file by file.
+    fn params(&self, server: &Server, method: &str, route: &Route) -> Value {
+        let offer = server.offers(method).unwrap_or_default();
+        let mut filters = offer["filters"].as_array().into_iter().flatten();
+        let takes_folders = filters.any(|filter| filter["pattern"]["matches"] == "folder");
+        let whole = std::slice::from_ref(&self.from);
+        let moved = if takes_folders || !self.from.is_dir() { whole } else { &route.files[..] };
+        let pair = |path: &PathBuf| {
+            let below = path.components().skip(self.from.components().count());
+            let new: PathBuf = self.to.components().chain(below).collect();
+            json!({ "oldUri": path_to_uri(path), "newUri": path_to_uri(&new) })
+        };
+        json!({ "files": moved.iter().map(pair).collect::<Vec<_>>() })
+    }
+}

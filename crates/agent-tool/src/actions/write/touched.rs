@@ -1,0 +1,90 @@
+//! Reading the files that an edit touches, to tell whether its positions can be believed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use warden_edits::{Sha256, sha256};
+use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
+use warden_server_manager::{MAX_FILE_BYTES, decode_source};
+
+/// What a rename's edits should replace, and with what.
+#[derive(Clone)]
+pub(super) struct Names {
+    pub(super) old: String,
+    pub(super) new: String,
+}
+
+/// A file that an edit names, as it is now.
+pub(super) struct Touched {
+    /// With symlinks resolved.
+    pub(super) path: PathBuf,
+    pub(super) hash: Sha256,
+    /// The hash of the text that a server would be given.
+    pub(super) text_hash: Sha256,
+    pub(super) has_edits: bool,
+    /// Whether a server that read the file by itself may count these positions otherwise.
+    pub(super) ambiguous: bool,
+    /// The line of a rename's first edit that replaces something other than the old name.
+    pub(super) stray: Option<u32>,
+}
+
+pub(super) fn read(edit: &WorkspaceEdit, unit: Encoding, names: Option<&Names>) -> Vec<Touched> {
+    let mut seen = HashSet::new();
+    // Only a path's first operation refers to what is on disk.
+    let mut look = |path: &Path, edits: &[TextEdit]| {
+        let path = dunce::canonicalize(path).ok().filter(|path| seen.insert(path.clone()))?;
+        std::fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
+        let bytes = std::fs::read(&path).ok()?;
+        Some(Touched {
+            path,
+            hash: sha256(&bytes),
+            text_hash: sha256(decode_source(&bytes).as_bytes()),
+            has_edits: !edits.is_empty(),
+            ambiguous: !edits.is_empty() && is_ambiguous(&bytes, edits),
+            stray: names.and_then(|names| stray(&bytes, edits, unit, names)),
+        })
+    };
+    let touched = edit.operations.iter().filter_map(|operation| match operation {
+        Operation::Edit { edits, .. } if edits.is_empty() => None,
+        Operation::Edit { path, edits, .. } => look(path, edits),
+        Operation::Rename { from: path, .. }
+        | Operation::Create { path, .. }
+        | Operation::Delete { path, .. } => look(path, &[]),
+    });
+    touched.collect()
+}
+
+/// A BOM shifts the first line, undecodable bytes their own, and a lone CR every later one.
+fn is_ambiguous(bytes: &[u8], edits: &[TextEdit]) -> bool {
+    let lines = LineIndex::new(bytes);
+    let edited: HashSet<_> =
+        edits.iter().flat_map(|edit| [edit.range.start.line, edit.range.end.line]).collect();
+    let undecodable =
+        |line: &u32| lines.line(*line).is_some_and(|span| str::from_utf8(&bytes[span]).is_err());
+    (bytes.starts_with(b"\xEF\xBB\xBF") && edited.contains(&0))
+        || edited.iter().any(undecodable)
+        || memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
+}
+
+/// Only an edit that puts the bare new name in place of something can be judged. Others expand a
+/// shorthand, add an alias or replace whole lines.
+fn stray(bytes: &[u8], edits: &[TextEdit], unit: Encoding, names: &Names) -> Option<u32> {
+    let is_letter = |character: char| character.is_alphanumeric() || character == '_';
+    let old = names.old.trim_start_matches("r#").trim_matches(|c| !is_letter(c)).to_lowercase();
+    let plain = edits.iter().filter(|edit| edit.new_text == names.new);
+    let mut ranges: Vec<_> = plain.map(|edit| edit.range).filter(|it| it.start < it.end).collect();
+    ranges.sort_by_key(|range| range.start);
+    let lines = LineIndex::new(bytes);
+    let starts = lines.offsets(ranges.iter().map(|range| range.start), unit);
+    let ends = lines.offsets(ranges.iter().map(|range| range.end), unit);
+    let joined = |at: usize| {
+        let pair = at.checked_sub(1).and_then(|before| bytes.get(before..=at));
+        pair.is_some_and(|pair| pair.iter().all(|&byte| byte.is_ascii() && is_letter(byte.into())))
+    };
+    let misses = |&(start, end): &(usize, usize)| {
+        let replaced = String::from_utf8_lossy(bytes.get(start..end).unwrap_or_default());
+        !replaced.to_lowercase().contains(&old) || joined(start) || joined(end)
+    };
+    let first = starts.zip(ends).position(|span| misses(&span))?;
+    Some(ranges[first].start.line.saturating_add(1))
+}
