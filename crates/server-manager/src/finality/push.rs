@@ -35,7 +35,6 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
     let mut indexed = readiness::before_settling(core, deadline).await?;
     let window = Duration::from_millis(behaviour.settle_ms.min(300_000));
     while indexed {
-        let was_busy = !core.state().work.is_idle();
         let spoke = |state: &State| may_pull(state) || current(state, path).is_some();
         let ready =
             |state: &State| !has_text(state, document) || (state.work.is_idle() && spoke(state));
@@ -49,7 +48,9 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
         if push.version.is_some() && behaviour.finality != Finality::Settle {
             return Ok((push.diagnostics, Certainty::Final));
         }
-        let quiet_until = if was_busy { Instant::now() } else { push.at } + window;
+        // Work that ended after the push may be about to bring another.
+        let quiet_until =
+            core.state().work.last_end.map_or(push.at, |end| end.max(push.at)) + window;
         let stirred = |state: &State| {
             !state.work.is_idle() || current(state, path).is_none_or(|last| last.tick != push.tick)
         };

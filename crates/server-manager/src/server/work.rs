@@ -39,6 +39,7 @@ pub(crate) struct Work {
     failure: Option<(String, String)>,
     /// Whether any progress was ever announced.
     pub(crate) announced: bool,
+    pub(crate) last_end: Option<Instant>,
     pub(crate) status: Option<Status>,
     /// How often it has ceased to be quiescent.
     pub(crate) reloads: u64,
@@ -64,6 +65,7 @@ impl Work {
                     .insert(token.clone(), Task { token: token.clone(), title, began: tick });
             }
             "end" => {
+                self.last_end = Some(Instant::now());
                 self.ended.truncate(MAX_TRACKED);
                 self.ended.push_front(self.active.remove(&token)?);
             }
