@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod cargo;
+mod demo;
 mod projects;
 mod test;
 mod tools;
@@ -13,12 +14,14 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Chore {
     Accuracy(accuracy::Args),
+    Demo(demo::Args),
     Test(test::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Accuracy(args) => accuracy::run(args),
+        Chore::Demo(args) => demo::run(args),
         Chore::Test(args) => test::run(args),
     }
 }
