@@ -39,6 +39,7 @@ struct Tool {
     coverage: Coverage,
     #[serde(default)]
     patterns: Vec<String>,
+    inputs: Option<String>,
     server: Option<String>,
     install_hint: String,
 }
@@ -84,8 +85,11 @@ pub struct LocalCommand {
     /// How much it looks at.
     pub coverage: Coverage,
     /// Regular expressions, each to be matched over the whole of stdout and of stderr. They capture
-    /// `message`, and where the tool gives them `path`, `line`, `column`, `severity` and `code`.
+    /// `message`, and where the tool gives them `path`, `line`, `column` (or `indent`, the blanks
+    /// before a caret), `severity` and `code`.
     pub patterns: Vec<String>,
+    /// Where the tool lists the files that it read, a regular expression for each path in stdout.
+    pub inputs: Option<String>,
     /// How to install it, for when it turns out not to run.
     pub install_hint: String,
 }
@@ -217,6 +221,7 @@ impl View<'_> {
             cwd: cwd.to_owned(),
             coverage: tool.coverage,
             patterns: tool.patterns.clone(),
+            inputs: tool.inputs.clone(),
             install_hint,
         })
     }

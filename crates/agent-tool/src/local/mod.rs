@@ -102,6 +102,16 @@ impl Checkers {
                 streams.iter().flat_map(|text| output::parse(call, command, &self.file, text)),
             );
             run.whole_project = command.coverage == Coverage::Project;
+            if finished.status.success()
+                && output::passed_over(call, command, &self.file, &streams[0])
+            {
+                let (file, project) = (call.show(&self.file), call.show(cwd));
+                run.certainty = Certainty::Incomplete;
+                run.gap = Some(format!(
+                    "{id} did not read {file}: the project in `{project}` does not include it."
+                ));
+                break;
+            }
             if run.problems.iter().any(|(_, problem)| problem.severity == Severity::Error) {
                 break;
             }

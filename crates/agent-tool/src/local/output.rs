@@ -25,10 +25,11 @@ pub(super) fn parse(
         let severity =
             if part("severity") == Some("warning") { Severity::Warning } else { Severity::Error };
         let message = part("message").unwrap_or_default();
+        let column = part("indent").map_or(number("column"), |blanks| blanks.len() as u32 + 1);
         let problem = Problem {
             code: part("code").map(str::to_owned),
             source: Some(command.id.clone()),
-            ..Problem::new(&call.show(&path), number("line"), number("column"), severity, message)
+            ..Problem::new(&call.show(&path), number("line"), column, severity, message)
         };
         (path, problem)
     };
@@ -40,4 +41,18 @@ pub(super) fn parse(
     patterns
         .flat_map(|pattern| pattern.captures_iter(output).map(&problem).collect::<Vec<_>>())
         .collect()
+}
+
+/// Whether the tool lists what it read, and the file is not among that.
+pub(super) fn passed_over(
+    call: &Call<'_>,
+    command: &LocalCommand,
+    file: &Path,
+    output: &str,
+) -> bool {
+    let is_file = |path: &Path| path.file_name() == file.file_name() && call.resolve(path) == file;
+    let inputs = command.inputs.as_deref().and_then(|pattern| Regex::new(pattern).ok());
+    file.is_file()
+        && inputs
+            .is_some_and(|it| !it.find_iter(output).any(|path| is_file(path.as_str().as_ref())))
 }

@@ -21,7 +21,7 @@ async fn check(host: &Host, file: &str) -> ToolResult {
 /// Breaks a line of a clean file, moves the error down, and mends it.
 async fn follows_an_error(files: Sandbox, file: &str, good: &str, bad: &str) {
     let (clean, host) = (files.read(file), Host::on(files).await);
-    let line = clean[..clean.find(good).unwrap()].matches('\n').count() + 1;
+    let line = clean[..clean.find(good).expect("the text")].matches('\n').count() + 1;
     assert_eq!(check(&host, file).await.details["errors"], 0);
 
     host.files.replace(file, good, bad);
@@ -58,6 +58,8 @@ async fn python() {
 #[tokio::test]
 async fn node() {
     require!("node");
+    let host = Host::on(holding(&[("a.js", "let x;\n\tlet y = = 1;\n")])).await;
+    assert_eq!(check(&host, "a.js").await.details["diagnostics"][0]["column"], 10);
     follows_an_error(holding(&[("a.js", "let x;\r\nlet y = 1;\r\n")]), "a.js", "y = 1", "y = = 1")
         .await;
 }
@@ -66,6 +68,16 @@ async fn node() {
 async fn tsc() {
     require!("tsc");
     follows_the_samples_error(&Sample::TYPESCRIPT).await;
+}
+
+#[tokio::test]
+async fn a_file_that_tsc_passes_over_is_not_called_clean() {
+    require!("tsc");
+    let config = r#"{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }"#;
+    let files = [("tsconfig.json", config), ("tsconfig.app.json", "{}"), ("a.ts", "let = ;")];
+    let host = Host::on(holding(&files)).await;
+    let result = succeeded(host.session.call("lsp_diagnostics", &json!({ "path": "a.ts" })).await);
+    assert!(result.details["certainty"] == "incomplete" && result.text.contains("did not read"));
 }
 
 #[tokio::test]
@@ -144,7 +156,7 @@ async fn formats(tool: &str, files: Sandbox, file: &str, messy: &str, tidy: &str
     require!(tool);
     let host = Host::on(files).await;
     let status = host.lsp(json!({ "action": "status" })).await;
-    for server in status.details["servers"].as_array().unwrap() {
+    for server in status.details["servers"].as_array().expect("a list") {
         host.files.configure(&format!("[servers.{}]\ndisabled = true", server["id"]));
     }
     let format = applied(json!({ "action": "format", "file": file }));

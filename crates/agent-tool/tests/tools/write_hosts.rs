@@ -28,27 +28,27 @@ struct Own {
 
 impl CheckpointStore for Own {
     fn save(&self, checkpoint: &Checkpoint) -> io::Result<()> {
-        self.kept.lock().unwrap().push(checkpoint.clone());
+        self.kept.lock().expect("a lock").push(checkpoint.clone());
         Ok(())
     }
 
     fn load(&self, id: &str) -> io::Result<Option<Checkpoint>> {
-        Ok(self.kept.lock().unwrap().iter().find(|kept| kept.info().id == id).cloned())
+        Ok(self.kept.lock().expect("a lock").iter().find(|kept| kept.info().id == id).cloned())
     }
 
     fn list(&self) -> io::Result<Vec<CheckpointInfo>> {
-        Ok(self.kept.lock().unwrap().iter().map(|kept| kept.info().clone()).collect())
+        Ok(self.kept.lock().expect("a lock").iter().map(|kept| kept.info().clone()).collect())
     }
 
     fn remove(&self, id: &str) -> io::Result<()> {
-        self.kept.lock().unwrap().retain(|kept| kept.info().id != id);
+        self.kept.lock().expect("a lock").retain(|kept| kept.info().id != id);
         Ok(())
     }
 }
 
 impl ReadTracker for Own {
     fn refresh(&self, paths: &[PathBuf]) {
-        self.refreshed.lock().unwrap().extend_from_slice(paths);
+        self.refreshed.lock().expect("a lock").extend_from_slice(paths);
         self.pause.as_ref().map(Barrier::wait);
     }
 }
@@ -127,7 +127,7 @@ async fn the_hosts_store_policy_tracker_and_switch_are_used() {
     assert_eq!(result.details["checkpoint_ids"], json!([own.list().unwrap()[0].id]));
     succeeded(lsp(&session, rewind()).await);
     let both = ["a.fake", "b.fake"].map(|name| host.files.path(name));
-    assert_eq!(*own.refreshed.lock().unwrap(), [both.clone(), both].concat());
+    assert_eq!(*own.refreshed.lock().expect("a lock"), [both.clone(), both].concat());
 
     host.files.write("vendored.fake", "use total\n");
     failed(lsp(&session, rename("total", "sum")).await, "vendored.fake: it is vendored");
@@ -162,7 +162,7 @@ async fn a_running_commit_outlives_a_cancelled_or_dropped_call() {
     let session = host.warden.open(options.read_tracker(own.clone())).await.unwrap();
     host.files.write("a.txt", "");
     let (edit, cancel) = (prepend(&host.files, &["a.txt"], "x"), CancellationToken::new());
-    let refreshes = || own.refreshed.lock().unwrap().len();
+    let refreshes = || own.refreshed.lock().expect("a lock").len();
     let resume = || own.pause.as_ref().map(Barrier::wait);
 
     let interrupt = async {

@@ -174,8 +174,8 @@ pub(super) fn require_whole(server: &Server, coverage: &Coverage) -> Result<(), 
     match coverage {
         Coverage::Whole => Ok(()),
         Coverage::Partial(reason) => Err(Error::Refused(format!(
-            "Refused, since some uses could be missed ({}: {}). If it is still indexing, try again \
-             with a longer `timeout`.",
+            "Refused, since some uses could be missed. {}: {}. A longer `timeout` waits for its \
+             index.",
             server.launch().id,
             reason.trim_end_matches('.')
         ))),
@@ -188,11 +188,12 @@ fn serves(server: &Server, path: &Path) -> bool {
 }
 
 async fn read(
-    edit: WorkspaceEdit,
+    mut edit: WorkspaceEdit,
     unit: Encoding,
     names: Option<Names>,
 ) -> Result<(WorkspaceEdit, Vec<Touched>), Error> {
     blocking(move || {
+        touched::fold_links(&mut edit);
         let files = touched::read(&edit, unit, names.as_ref());
         (edit, files)
     })

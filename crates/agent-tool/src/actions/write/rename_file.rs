@@ -8,6 +8,7 @@ use warden_server_manager::Server;
 
 use super::decode;
 use super::footing::{Footing, Proposal, Reach, require_whole};
+use super::touched::unite;
 use super::writer::Writer;
 use crate::arguments::wrong;
 use crate::call::{Call, Route};
@@ -118,10 +119,7 @@ fn merge(all: &mut Vec<Operation>, edit: WorkspaceEdit) {
             _ => None,
         });
         match same_file {
-            Some((edits, more)) => {
-                edits.retain(|edit| !more.contains(edit));
-                edits.extend(more.iter().cloned());
-            }
+            Some((edits, more)) => unite(edits, more.clone()),
             None => all.push(operation),
         }
     }

@@ -44,7 +44,8 @@ pub(super) async fn run(
         several => count(several.len(), "write"),
     };
     if !plan.is_empty() {
-        return writer.submit(plan, format!("undo {what}")).await;
+        let redo = what.strip_prefix("undo ").map(|write| format!("redo {write}"));
+        return writer.submit(plan, redo.unwrap_or(format!("undo {what}"))).await;
     }
     // This leaves no checkpoint, so the next bare rewind would stop at the same write.
     let older = history.iter().take_while(|kept| !ids.contains(&kept.info.id)).count();

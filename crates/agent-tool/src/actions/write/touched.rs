@@ -1,6 +1,6 @@
 //! Reading the files that an edit touches, to tell whether its positions can be believed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use warden_edits::{Sha256, sha256};
@@ -26,6 +26,27 @@ pub(super) struct Touched {
     pub(super) ambiguous: bool,
     /// The line of a rename's first edit that replaces something other than the old name.
     pub(super) stray: Option<u32>,
+}
+
+/// A server takes a symlink and its target for two files. Its edits to both refer to the one old
+/// text, so they must be one step.
+pub(super) fn fold_links(edit: &mut WorkspaceEdit) {
+    let mut first: HashMap<PathBuf, (&PathBuf, &mut Vec<TextEdit>)> = HashMap::new();
+    for operation in &mut edit.operations {
+        let Operation::Edit { path, edits, .. } = operation else { continue };
+        let Ok(real) = dunce::canonicalize(&path) else { continue };
+        match first.get_mut(&real) {
+            Some((name, known)) if *name != path => unite(known, std::mem::take(edits)),
+            Some(_) => {}
+            None => drop(first.insert(real, (path, edits))),
+        }
+    }
+}
+
+/// Adds edits that refer to the same text, without repeating any.
+pub(super) fn unite(known: &mut Vec<TextEdit>, more: Vec<TextEdit>) {
+    known.retain(|edit| !more.contains(edit));
+    known.extend(more);
 }
 
 pub(super) fn read(edit: &WorkspaceEdit, unit: Encoding, names: Option<&Names>) -> Vec<Touched> {
