@@ -1,46 +1,124 @@
-//! Runs requests on one warden.
+//! Runs requests on one warden, in a command's own process or in the daemon.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::OnceCell;
-use warden_agent_tool::{CallOptions, Error, Session, SessionOptions, ToolResult, Warden};
+use serde_json::json;
+use tokio_util::task::TaskTracker;
+use warden_agent_tool::{CallOptions, CancellationToken, Error, Session, ToolResult, Warden};
 
-use crate::outcome;
-use crate::request::{Caller, Job, Request};
+use crate::outcome::success;
+use crate::request::{Caller, Control, Job, Moment, Request};
+use crate::sessions::{self, Sessions};
+
+/// An agent waits this long at most before its edit.
+const BEFORE_EDIT: Duration = Duration::from_secs(2);
+/// A project's first compiler run can be slow, and nobody waits for this one.
+const WARM_UP: Duration = Duration::from_secs(600);
+/// The time that cancelled jobs get to end. Only a write takes any.
+const DRAIN: Duration = Duration::from_secs(30);
 
 pub(crate) struct Executor {
     warden: Warden,
-    session: OnceCell<Arc<Session>>,
+    pub(crate) sessions: Sessions,
+    /// Whether the process outlives a request, so that work in the background is of use.
+    resident: bool,
+    jobs: TaskTracker,
+    closing: CancellationToken,
 }
 
 impl Executor {
+    /// For one command.
     pub(crate) async fn start() -> Result<Self, Error> {
-        Ok(Self { warden: Warden::start().await?, session: OnceCell::new() })
+        let (sessions, jobs, closing) = Default::default();
+        Ok(Self { warden: Warden::start().await?, sessions, resident: false, jobs, closing })
     }
 
-    pub(crate) async fn execute(&self, request: Request, options: CallOptions) -> ToolResult {
-        let session = match self.session.get_or_try_init(|| self.open(&request.caller)).await {
-            Ok(session) => session,
-            Err(error) => return ToolResult::failure(error.to_string()),
+    /// For the daemon.
+    pub(crate) async fn start_resident() -> Result<Self, Error> {
+        Ok(Self { resident: true, ..Self::start().await? })
+    }
+
+    pub(crate) async fn execute(&self, request: Request, control: &Control) -> ToolResult {
+        let work = self.jobs.track_future(self.run(request, control.options()));
+        let cancel_on_closing = async {
+            self.closing.cancelled().await;
+            control.cancel.cancel();
+            std::future::pending().await
         };
-        match request.job {
-            Job::Open => outcome::success("", serde_json::json!({})),
-            Job::Tool { name, arguments } => session.call_with(&name, &arguments, options).await,
-            Job::SupportBundle => {
-                let bundle = session.support_bundle().await;
-                outcome::success(format!("{bundle:#}"), bundle)
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            never = cancel_on_closing => never,
+        };
+        outcome.unwrap_or_else(|error| ToolResult::failure(error.to_string()))
+    }
+
+    async fn run(&self, request: Request, options: CallOptions) -> Result<ToolResult, Error> {
+        let Request { caller, job } = request;
+        let slot = self.sessions.slot(&caller);
+        let open = || slot.open(&self.warden, &caller);
+        Ok(match job {
+            Job::Open => open().await.map(|_| success("", json!({})))?,
+            Job::End => self.end(&caller).await.map(|()| success("", json!({})))?,
+            Job::Tool { name, arguments } => {
+                open().await?.call_with(&name, &arguments, options).await
             }
-        }
+            Job::Apply(edit) => {
+                let session = open().await?;
+                session.render(&session.apply_edit(&edit, options).await)
+            }
+            Job::Checkpoints => {
+                let session = open().await?;
+                session.render(&session.checkpoints().await)
+            }
+            Job::SupportBundle => {
+                let bundle = open().await?.support_bundle().await;
+                success(format!("{bundle:#}"), bundle)
+            }
+            Job::Hook(moment) => {
+                let session = open().await?;
+                let report = report_on(moment, &session, options).await;
+                if self.resident && slot.claim_warm_up() {
+                    self.warm_up(session);
+                }
+                success(report.unwrap_or_default(), json!({}))
+            }
+        })
     }
 
-    async fn open(&self, caller: &Caller) -> Result<Arc<Session>, Error> {
-        let options = SessionOptions::new(&caller.session, &caller.cwd)
-            .environment(caller.environment.iter().cloned().collect());
-        let options = if caller.temporary { options.ephemeral() } else { options };
-        self.warden.open(options).await.map(Arc::new)
+    async fn end(&self, caller: &Caller) -> Result<(), Error> {
+        let session = self.warden.open(sessions::options(caller).defer_baseline()).await;
+        self.sessions.close(caller);
+        session?.delete().await;
+        Ok(())
     }
 
+    /// Starts the project's servers, and takes the baselines that cannot be had after an edit.
+    fn warm_up(&self, session: Arc<Session>) {
+        let options = CallOptions::default().timeout(WARM_UP).cancel_on(self.closing.clone());
+        self.jobs.spawn(async move { session.before_edit_with(&[] as &[PathBuf], options).await });
+    }
+
+    /// Cancels the jobs, lets a write finish, and stops every server.
     pub(crate) async fn shutdown(&self) {
+        self.closing.cancel();
+        self.jobs.close();
+        let _ = tokio::time::timeout(DRAIN, self.jobs.wait()).await;
+        self.sessions.close_all();
         self.warden.shutdown().await;
+    }
+}
+
+async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> Option<String> {
+    match moment {
+        Moment::BeforeAnything => None,
+        Moment::BeforeEdit(paths) => {
+            session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await;
+            None
+        }
+        Moment::After { paths, limit } => {
+            session.after_edit_with(&paths, options.timeout(limit)).await.text
+        }
     }
 }

@@ -1,6 +1,12 @@
 //! The `lsp-warden` binary. Each subcommand is a module with an `Args` and a `run`.
 
+mod backend;
 mod colour;
+mod daemon;
+mod hook;
+mod input;
+mod log;
+mod sessions;
 mod commands;
 mod executor;
 mod install;
@@ -11,7 +17,7 @@ mod runtime;
 mod setup;
 mod trust;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -48,6 +54,8 @@ enum Command {
     #[command(flatten)]
     Job(commands::Command),
     Mcp(mcp::Args),
+    Hook(hook::Args),
+    Daemon(daemon::Args),
     Trust(trust::Args),
     Setup(setup::Args),
     Install(install::Args),
@@ -59,7 +67,20 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    log::start();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To a host, the status of a usage error means that the agent's tool is to be blocked.
+        Err(error) if error.use_stderr() && is_run_as_hook() => {
+            tracing::warn!("hook: {error}");
+            return ExitCode::SUCCESS;
+        }
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.to_string().trim_end().to_owned();
+            return outcome::print_result(Ok(warden_agent_tool::ToolResult::failure(text)), true);
+        }
+        Err(error) => error.exit(),
+    };
     let session = cli.session.as_deref();
     match cli.command {
         Command::Job(command) => {
@@ -69,11 +90,20 @@ fn main() -> ExitCode {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => outcome::print(Err(error), false),
         },
+        Command::Hook(args) => {
+            hook::run(&args, cli.timeout);
+            ExitCode::SUCCESS
+        }
+        Command::Daemon(args) => outcome::print(daemon::run(&args), cli.json),
         Command::Trust(args) => outcome::print(trust::run(&args), cli.json),
         Command::Setup(args) => outcome::print(setup::run(&args), cli.json),
         Command::Install(args) => outcome::print(install::run(&args), cli.json),
         Command::Completions { shell } => completions(shell),
     }
+}
+
+fn is_run_as_hook() -> bool {
+    std::env::args_os().nth(1).is_some_and(|word| word == "hook") && !std::io::stdin().is_terminal()
 }
 
 fn completions(shell: clap_complete::Shell) -> ExitCode {

@@ -1,6 +1,7 @@
 //! `mcp`: the tools over the Model Context Protocol, on stdin and stdout.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -10,12 +11,16 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::watch;
-use warden_agent_tool::{CallOptions, SchemaForm, ToolResult, tool_definitions};
+use warden_agent_tool::{SchemaForm, ToolResult, tool_definitions};
 
-use crate::executor::Executor;
-use crate::request::{Caller, Job, Request};
+use crate::backend::Backend;
+use crate::request::{Caller, Control, Job, Lifetime};
 use crate::runtime;
+
+/// How long the calls that are running may go on after the host has closed our input.
+const LAST_CALLS: Duration = Duration::from_secs(2);
 
 /// Serve the tools to an agent over MCP, on stdin and stdout
 #[derive(clap::Args)]
@@ -30,41 +35,48 @@ pub(crate) fn run(args: &Args, session: Option<&str>) -> anyhow::Result<()> {
     let mut caller = Caller::here(session)?;
     if session.is_none() {
         caller.session = format!("mcp-{:032x}", fastrand::u128(..));
-        caller.temporary = true;
+        caller.lifetime = Lifetime::UntilCallerEnds;
     }
+    let backend = Arc::new(Backend::holding(caller));
+    let server = Server { backend: Arc::clone(&backend), structured: args.structured };
     runtime::block_on(async {
         let termination = runtime::termination()?;
-        let executor = Arc::new(Executor::start().await?);
-        let server =
-            Server { executor: Arc::clone(&executor), caller, structured: args.structured };
         let outcome = tokio::select! {
             () = termination => Ok(()),
             outcome = server.serve_stdio() => outcome,
         };
-        executor.shutdown().await;
+        backend.finish().await;
         outcome
     })
 }
 
 struct Server {
-    executor: Arc<Executor>,
-    caller: Caller,
+    backend: Arc<Backend>,
     structured: bool,
 }
 
 impl Server {
     async fn serve_stdio(self) -> anyhow::Result<()> {
         // Before the handshake, so that the agent's first edit is seen as a change.
-        self.execute(Job::Open, CallOptions::default()).await;
-        match self.serve(rmcp::transport::stdio()).await {
-            Ok(service) => Ok(service.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.into()),
+        self.backend.execute(Job::Open, &Control::default()).await;
+        // The input passes through us, since the SDK would wait longer at its end than we may.
+        let (input, mut relay) = tokio::io::simplex(64 << 10);
+        let host_left = async {
+            let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut relay).await;
+            let _ = relay.shutdown().await;
+            tokio::time::sleep(LAST_CALLS).await;
+        };
+        let serve = async {
+            match self.serve((input, tokio::io::stdout())).await {
+                Ok(service) => Ok(service.waiting().await.map(drop)?),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(error.into()),
+            }
+        };
+        tokio::select! {
+            () = host_left => Ok(()),
+            outcome = serve => outcome,
         }
-    }
-
-    async fn execute(&self, job: Job, options: CallOptions) -> ToolResult {
-        self.executor.execute(Request { caller: self.caller.clone(), job }, options).await
     }
 
     fn reply(&self, result: &ToolResult) -> CallToolResult {
@@ -102,13 +114,10 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let job = Job::Tool { name: request.name.into_owned(), arguments };
-        // A slow client gets the newest line only.
-        let (progress, lines) = watch::channel(String::new());
-        let options = CallOptions::default()
-            .cancel_on(context.ct.clone())
-            .on_progress(move |line| drop(progress.send_replace(line.to_owned())));
+        let control = Control { cancel: context.ct.child_token(), ..Control::default() };
+        let lines = control.progress.subscribe();
         let result = tokio::select! {
-            result = self.execute(job, options) => result,
+            result = self.backend.execute(job, &control) => result,
             never = forward_progress(lines, &context) => match never {},
         };
         Ok(self.reply(&result).into())

@@ -2,13 +2,16 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::watch;
+use warden_agent_tool::{Action, Arguments, CallOptions, CancellationToken};
 
 /// One job for one session.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub(crate) caller: Caller,
     pub(crate) job: Job,
@@ -18,10 +21,20 @@ pub(crate) struct Request {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Caller {
     pub(crate) session: String,
-    /// Whether the session ends with the process that asks.
-    pub(crate) temporary: bool,
+    pub(crate) lifetime: Lifetime,
     pub(crate) cwd: PathBuf,
     pub(crate) environment: Vec<(OsString, OsString)>,
+}
+
+/// How long a session's baseline is kept.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Lifetime {
+    /// On disk, for whoever opens the id next.
+    Durable,
+    /// On disk, so that it survives the daemon, until the caller ends.
+    UntilCallerEnds,
+    /// In memory only.
+    Ephemeral,
 }
 
 impl Caller {
@@ -33,23 +46,63 @@ impl Caller {
 
     pub(crate) fn at(session: &str, cwd: PathBuf) -> Self {
         let environment = std::env::vars_os().collect();
-        Self { session: session.to_owned(), temporary: false, cwd, environment }
+        Self { session: session.to_owned(), lifetime: Lifetime::Durable, cwd, environment }
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Job {
     /// Only opens the session, which notes what the files hold.
     Open,
-    Tool {
-        name: String,
-        arguments: Value,
-    },
+    /// Releases the session's servers, and removes its baseline.
+    End,
+    Tool { name: String, arguments: Value },
+    Apply(Value),
+    Checkpoints,
     SupportBundle,
+    Hook(Moment),
+}
+
+/// Where in its work an agent is.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Moment {
+    /// It may write any file from now on.
+    BeforeAnything,
+    BeforeEdit(Vec<PathBuf>),
+    /// It wrote these files, or with none any files.
+    After { paths: Vec<PathBuf>, limit: Duration },
 }
 
 impl Job {
     pub(crate) fn lsp(arguments: Value) -> Self {
         Self::Tool { name: "lsp".to_owned(), arguments }
+    }
+
+    /// Whether it may run again when nobody knows how far the first try got.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Apply(_) => false,
+            // A raw request can be a command.
+            Self::Tool { arguments, .. } => !Arguments::from_json(arguments)
+                .is_ok_and(|call| call.mutates() || call.action == Action::Request),
+            _ => true,
+        }
+    }
+}
+
+/// The caller's hold on a running job.
+#[derive(Clone, Default)]
+pub(crate) struct Control {
+    pub(crate) cancel: CancellationToken,
+    /// Holds the newest line only, so that a slow reader delays nothing.
+    pub(crate) progress: watch::Sender<String>,
+}
+
+impl Control {
+    pub(crate) fn options(&self) -> CallOptions {
+        let progress = self.progress.clone();
+        CallOptions::default()
+            .cancel_on(self.cancel.clone())
+            .on_progress(move |line| drop(progress.send_replace(line.to_owned())))
     }
 }

@@ -3,16 +3,19 @@
 mod action;
 mod place;
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
-use warden_agent_tool::{CallOptions, CancellationToken, ToolResult};
+use tokio::sync::watch;
+use warden_agent_tool::ToolResult;
 
-use crate::executor::Executor;
-use crate::request::{Caller, Job, Request};
-use crate::runtime;
+use crate::backend::Backend;
+use crate::request::{Caller, Control, Job};
+use crate::{input, runtime};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -28,6 +31,15 @@ pub(crate) enum Command {
     /// Check one file with the local compiler or syntax checker, without a server
     #[command(alias = "check_local", after_help = "Example:\n  lsp-warden check-local src/cart.py")]
     CheckLocal { path: String },
+    /// Write a raw WorkspaceEdit, all of it or nothing
+    #[command(after_help = "Examples:\n  lsp-warden apply edit.json\n  codemod | lsp-warden apply -")]
+    Apply {
+        /// A JSON file with UTF-16 positions, or - for stdin
+        #[arg(value_name = "EDIT.json")]
+        edit: PathBuf,
+    },
+    /// List the writes that `rewind` can undo
+    Checkpoints,
     /// Print versions, states and counters for a bug report, with no paths or source text
     SupportBundle,
 }
@@ -47,9 +59,17 @@ impl Command {
             Self::CheckLocal { path } => {
                 Job::Tool { name: "lsp_diagnostics".to_owned(), arguments: json!({ "path": path }) }
             }
+            Self::Apply { edit } => Job::Apply(read_edit(&edit).with_context(|| {
+                format!("cannot read {} as a WorkspaceEdit in JSON", edit.display())
+            })?),
+            Self::Checkpoints => Job::Checkpoints,
             Self::SupportBundle => Job::SupportBundle,
         })
     }
+}
+
+fn read_edit(path: &Path) -> anyhow::Result<Value> {
+    if path == "-" { input::read_json(std::io::stdin()) } else { input::read_json(File::open(path)?) }
 }
 
 pub(crate) fn run(
@@ -57,27 +77,37 @@ pub(crate) fn run(
     session: Option<&str>,
     timeout: Option<u32>,
 ) -> anyhow::Result<ToolResult> {
-    let request = Request { job: command.job(timeout)?, caller: Caller::here(session)? };
+    let job = command.job(timeout)?;
+    let backend = Backend::new(Caller::here(session)?);
     runtime::block_on(async {
-        let cancel = CancellationToken::new();
-        let (termination, on_signal) = (runtime::termination()?, cancel.clone());
-        tokio::spawn(async move {
+        let (control, termination) = (Control::default(), runtime::termination()?);
+        // The first signal cancels, which lets a write give its receipt. The second does not wait.
+        let interrupted = async {
             termination.await;
-            on_signal.cancel();
-        });
+            control.cancel.cancel();
+            runtime::termination()?.await;
+            anyhow::bail!("interrupted")
+        };
         // It draws only where stderr is a terminal.
         let spinner = ProgressBar::new_spinner();
-        let shown = spinner.clone();
-        let options = CallOptions::default().cancel_on(cancel).on_progress(move |line| {
-            if !shown.is_hidden() {
-                shown.enable_steady_tick(Duration::from_millis(100));
-                shown.set_message(line.to_owned());
-            }
-        });
-        let executor = Executor::start().await?;
-        let result = executor.execute(request, options).await;
+        let result = tokio::select! {
+            result = backend.execute(job, &control) => Ok(result),
+            failure = interrupted => failure,
+            never = show_progress(control.progress.subscribe(), &spinner) => match never {},
+        };
         spinner.finish_and_clear();
-        executor.shutdown().await;
-        Ok(result)
+        backend.finish().await;
+        result
     })
+}
+
+async fn show_progress(
+    mut lines: watch::Receiver<String>,
+    spinner: &ProgressBar,
+) -> std::convert::Infallible {
+    while !spinner.is_hidden() && lines.changed().await.is_ok() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        spinner.set_message(lines.borrow().clone());
+    }
+    std::future::pending().await
 }

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use self::installation::Installation;
 use crate::outcome::Outcome;
+use crate::runtime;
 
 /// Install language servers into lsp-warden's own data folder
 #[derive(clap::Args)]
@@ -39,15 +40,12 @@ impl Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(async {
+    runtime::block_on(async {
+        let termination = runtime::termination().context("cannot watch for signals")?;
         // Dropping the work kills the installer, and puts back what was there.
         tokio::select! {
             biased;
-            stopped = interruption() => {
-                stopped.context("cannot watch for signals")?;
-                anyhow::bail!("interrupted; the unfinished install was removed")
-            }
+            () = termination => anyhow::bail!("interrupted; the unfinished install was removed"),
             outcome = install_all(args) => outcome,
         }
     })
@@ -80,18 +78,3 @@ async fn install_all(args: &Args) -> anyhow::Result<Outcome> {
     Ok(Outcome { success, text: lines.join("\n"), details: json!({"servers": servers}) })
 }
 
-#[cfg(unix)]
-async fn interruption() -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut term, mut hangup) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
-    tokio::select! {
-        pressed = tokio::signal::ctrl_c() => pressed,
-        _ = term.recv() => Ok(()),
-        _ = hangup.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn interruption() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
-}
