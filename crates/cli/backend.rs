@@ -57,7 +57,9 @@ impl Backend {
                         return ToolResult::failure(LOST_WRITE);
                     }
                     Err(_) if control.cancel.is_cancelled() => {
-                        return ToolResult::failure(warden_agent_tool::Error::Cancelled.to_string());
+                        return ToolResult::failure(
+                            warden_agent_tool::Error::Cancelled.to_string(),
+                        );
                     }
                     Err(Failure::NotSent(error) | Failure::Lost(error)) => {
                         tracing::warn!("no answer from the daemon: {error:#}");
@@ -108,7 +110,9 @@ impl Backend {
     /// Stops whatever runs in this process.
     pub(crate) async fn finish(&self) {
         let held = match &self.hold {
-            Some(hold) => hold.try_lock().is_ok_and(|it| it.as_ref().is_some_and(|it| !it.is_finished())),
+            Some(hold) => {
+                hold.try_lock().is_ok_and(|it| it.as_ref().is_some_and(|it| !it.is_finished()))
+            }
             None => false,
         };
         // With no daemon to see this process end, removing its baseline falls to itself.

@@ -2,18 +2,18 @@
 
 mod backend;
 mod colour;
+mod commands;
 mod daemon;
+mod executor;
 mod hook;
 mod input;
-mod log;
-mod sessions;
-mod commands;
-mod executor;
 mod install;
+mod log;
 mod mcp;
 mod outcome;
 mod request;
 mod runtime;
+mod sessions;
 mod setup;
 mod trust;
 

@@ -60,7 +60,7 @@ impl Server {
         // Before the handshake, so that the agent's first edit is seen as a change.
         self.backend.execute(Job::Open, &Control::default()).await;
         // The input passes through us, since the SDK would wait longer at its end than we may.
-        let (input, mut relay) = tokio::io::simplex(64 << 10);
+        let (input, mut relay) = tokio::io::duplex(64 << 10);
         let host_left = async {
             let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut relay).await;
             let _ = relay.shutdown().await;

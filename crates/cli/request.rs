@@ -56,7 +56,10 @@ pub(crate) enum Job {
     Open,
     /// Releases the session's servers, and removes its baseline.
     End,
-    Tool { name: String, arguments: Value },
+    Tool {
+        name: String,
+        arguments: Value,
+    },
     Apply(Value),
     Checkpoints,
     SupportBundle,
@@ -70,7 +73,10 @@ pub(crate) enum Moment {
     BeforeAnything,
     BeforeEdit(Vec<PathBuf>),
     /// It wrote these files, or with none any files.
-    After { paths: Vec<PathBuf>, limit: Duration },
+    After {
+        paths: Vec<PathBuf>,
+        limit: Duration,
+    },
 }
 
 impl Job {

@@ -74,7 +74,11 @@ impl Sessions {
 
 impl Slot {
     /// The session, with the caller's working directory and environment.
-    pub(crate) async fn open(&self, warden: &Warden, caller: &Caller) -> Result<Arc<Session>, Error> {
+    pub(crate) async fn open(
+        &self,
+        warden: &Warden,
+        caller: &Caller,
+    ) -> Result<Arc<Session>, Error> {
         let mut open = self.open.lock().await;
         // One baseline has one writer, so the session in another folder goes first.
         open.take_if(|open| open.cwd != caller.cwd);

@@ -32,7 +32,9 @@ pub(crate) enum Command {
     #[command(alias = "check_local", after_help = "Example:\n  lsp-warden check-local src/cart.py")]
     CheckLocal { path: String },
     /// Write a raw WorkspaceEdit, all of it or nothing
-    #[command(after_help = "Examples:\n  lsp-warden apply edit.json\n  codemod | lsp-warden apply -")]
+    #[command(
+        after_help = "Examples:\n  lsp-warden apply edit.json\n  codemod | lsp-warden apply -"
+    )]
     Apply {
         /// A JSON file with UTF-16 positions, or - for stdin
         #[arg(value_name = "EDIT.json")]
@@ -69,7 +71,11 @@ impl Command {
 }
 
 fn read_edit(path: &Path) -> anyhow::Result<Value> {
-    if path == "-" { input::read_json(std::io::stdin()) } else { input::read_json(File::open(path)?) }
+    if path == "-" {
+        input::read_json(std::io::stdin())
+    } else {
+        input::read_json(File::open(path)?)
+    }
 }
 
 pub(crate) fn run(

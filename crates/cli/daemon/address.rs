@@ -41,7 +41,8 @@ impl Address {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let ours = entries.filter(|it| it.file_name().to_string_lossy().starts_with(&self.family));
         // A daemon removes its socket as it leaves, but not its lock: a successor may wait on that.
-        let locks = ours.map(|it| it.path()).filter(|it| it.extension().is_some_and(|e| e == "lock"));
+        let locks =
+            ours.map(|it| it.path()).filter(|it| it.extension().is_some_and(|e| e == "lock"));
         locks.map(|lock| lock.with_extension("sock")).collect()
     }
 

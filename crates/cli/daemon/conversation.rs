@@ -63,7 +63,8 @@ impl Daemon {
     ) -> Option<ToolResult> {
         let (control, finished) = (Control::default(), CancellationToken::new());
         let mut lines = control.progress.subscribe();
-        let (repeatable, is_hook) = (request.job.is_repeatable(), matches!(request.job, Job::Hook(_)));
+        let (repeatable, is_hook) =
+            (request.job.is_repeatable(), matches!(request.job, Job::Hook(_)));
         let work = async {
             let result = self.executor.execute(request, &control).await;
             finished.cancel();
@@ -75,7 +76,9 @@ impl Daemon {
         });
         // Only its waits are cut short, so no frame is left half written.
         let inform = async {
-            while let Some(news) = finished.run_until_cancelled(timeout(PULSE, lines.changed())).await {
+            while let Some(news) =
+                finished.run_until_cancelled(timeout(PULSE, lines.changed())).await
+            {
                 let frame = news.map_or(Frame::Alive, |_| Frame::Progress(lines.borrow().clone()));
                 if wire::send(writer, &frame).await.is_err() {
                     return control.cancel.cancel();

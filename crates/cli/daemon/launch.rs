@@ -22,7 +22,11 @@ pub(super) fn ensure_running(address: &Address) -> anyhow::Result<()> {
     }
     anyhow::ensure!(!address.is_outdated(), "this program was replaced while it ran");
     let mut command = Command::new(&address.binary);
-    command.args(["daemon", "run"]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .args(["daemon", "run"])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     if std::env::var_os("LSP_WARDEN_HOME").is_some_and(|home| !home.is_empty()) {
         // It may be relative to a folder that the daemon is not in.
         command.env("LSP_WARDEN_HOME", &address.folders.state);

@@ -21,7 +21,9 @@ use crate::runtime;
 
 /// Look at or stop the daemon that commands, hooks and MCP servers share
 #[derive(clap::Args)]
-#[command(after_help = "It starts on demand and leaves when idle. LSP_WARDEN_DAEMON=0 does without it.")]
+#[command(
+    after_help = "It starts on demand and leaves when idle. LSP_WARDEN_DAEMON=0 does without it."
+)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
@@ -55,7 +57,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         }
         Command::Stop => {
             let daemons = runtime::block_on(tell_all(Message::Stop))?;
-            let stopped = |daemon: &Value| format!("Stopped the daemon, process {}.", daemon["pid"]);
+            let stopped =
+                |daemon: &Value| format!("Stopped the daemon, process {}.", daemon["pid"]);
             (daemons.iter().map(stopped).collect::<Vec<_>>().join("\n"), daemons)
         }
     };

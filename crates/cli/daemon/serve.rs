@@ -43,7 +43,8 @@ async fn serve() -> anyhow::Result<()> {
     let _ = timeout(HANDOVER, retire_others(&address)).await;
     let executor = Executor::start_resident().await?;
     let _ = fs::remove_file(&socket);
-    let listener = Listener::bind(&socket).with_context(|| format!("cannot listen on {socket:?}"))?;
+    let listener =
+        Listener::bind(&socket).with_context(|| format!("cannot listen on {socket:?}"))?;
     let _ = writeln!(std::io::stdout(), "listening");
 
     let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
@@ -91,7 +92,8 @@ async fn retire_others(address: &Address) {
 }
 
 async fn accept_until_idle(mut listener: Listener, daemon: &Arc<Daemon>, clients: &TaskTracker) {
-    let seconds = std::env::var("LSP_WARDEN_DAEMON_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
+    let seconds =
+        std::env::var("LSP_WARDEN_DAEMON_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
     let idle = seconds.map_or(IDLE, Duration::from_secs);
     let (mut ticks, mut busy_at) = (interval(TICK), Instant::now());
     loop {

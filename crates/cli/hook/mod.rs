@@ -58,7 +58,8 @@ fn handle(limit: Duration) -> anyhow::Result<()> {
         // Silence would read as a clean verdict.
         Err(error) => format!("Incomplete: lsp-warden could not check this change: {error:#}"),
     };
-    let output = json!({ "hookEventName": event.hook_event_name, "additionalContext": fit(context) });
+    let output =
+        json!({ "hookEventName": event.hook_event_name, "additionalContext": fit(context) });
     writeln!(std::io::stdout(), "{}", json!({ "hookSpecificOutput": output }))?;
     report.map(drop)
 }
@@ -73,7 +74,9 @@ fn by<T: Send + 'static>(
     match outcome.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
         Ok(outcome) => outcome,
         Err(mpsc::RecvTimeoutError::Timeout) => anyhow::bail!("it took too long"),
-        Err(mpsc::RecvTimeoutError::Disconnected) => anyhow::bail!("an internal fault; see the log"),
+        Err(mpsc::RecvTimeoutError::Disconnected) => {
+            anyhow::bail!("an internal fault; see the log")
+        }
     }
 }
 

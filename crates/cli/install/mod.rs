@@ -77,4 +77,3 @@ async fn install_all(args: &Args) -> anyhow::Result<Outcome> {
     }
     Ok(Outcome { success, text: lines.join("\n"), details: json!({"servers": servers}) })
 }
-
