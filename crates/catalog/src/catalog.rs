@@ -19,6 +19,7 @@ pub struct Catalog {
     pub(crate) config: Arc<Config>,
     /// For an untrusted project, the configuration that trust would bring.
     pub(crate) if_trusted: Option<Result<Arc<Config>, Arc<Error>>>,
+    pub(crate) unfinished_installs: bool,
 }
 
 /// A catalog as it is, or as it would be with trust. Comparing the two shows what trust would change.

@@ -69,6 +69,14 @@ pub struct InstallStep {
     pub args: Vec<String>,
 }
 
+impl Recipe {
+    /// What marks an install as unfinished, given the parent of its [`folder`](Self::folder).
+    /// While this path exists, the catalog uses no program from there.
+    pub fn unfinished_mark(server_folder: &Path) -> PathBuf {
+        server_folder.with_added_extension("previous")
+    }
+}
+
 impl Installer {
     /// The names that its program goes by.
     fn programs(self) -> &'static [&'static str] {
@@ -173,15 +181,34 @@ impl Catalog {
         self.folders.data.join("servers").join(&server.id).join(way.with.to_string())
     }
 
+    /// Also finds the programs of an install that is under way, for the installer to try them.
+    #[must_use]
+    pub fn with_unfinished_installs(self) -> Self {
+        Self { unfinished_installs: true, ..self }
+    }
+
+    /// The installer and folder of the recipe that a program came from.
+    pub(crate) fn installed_by(
+        &self,
+        server: &Server,
+        program: &Path,
+    ) -> Option<(Installer, PathBuf)> {
+        let mut folders = server.ways().map(|way| (way.with, self.install_folder(server, way)));
+        folders.find(|(_, folder)| program.starts_with(folder))
+    }
+
     pub(crate) fn installed_bins(&self, server: &Server) -> Vec<PathBuf> {
+        let folder = self.folders.data.join("servers").join(&server.id);
+        if !self.unfinished_installs && Recipe::unfinished_mark(&folder).exists() {
+            return Vec::new();
+        }
         server.ways().flat_map(|way| way.with.bins(&self.install_folder(server, way))).collect()
     }
 
     /// A program that a recipe installed needs what came with it: `go`, `cargo`, its gems.
     pub(crate) fn environment_for(&self, server: &Server, program: &Path) -> Environment {
         let mut environment = self.environment.clone();
-        let mut folders = server.ways().map(|way| (way.with, self.install_folder(server, way)));
-        if let Some((installer, folder)) = folders.find(|(_, at)| program.starts_with(at)) {
+        if let Some((installer, folder)) = self.installed_by(server, program) {
             let path = installer.bins(&folder).into_iter().chain(path_of(&self.environment));
             if let Ok(path) = std::env::join_paths(path) {
                 environment = environment.with("PATH", path);

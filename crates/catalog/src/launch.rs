@@ -39,6 +39,10 @@ pub struct Launch {
     pub behaviour: Behaviour,
     /// Whether it only adds diagnostics and fixes beside a primary server.
     pub linter: bool,
+    /// Why it would call any file clean, where it would. It can still navigate.
+    pub cannot_check: Option<String>,
+    /// What to do about a root that lacks the marker which this server depends on.
+    pub no_marker_hint: Option<String>,
     /// How to install it, for when it turns out not to run.
     pub install_hint: String,
     /// The environment variables that were set for this server or that change its answers. They
@@ -64,6 +68,8 @@ impl Launch {
             settings: Value::Null,
             behaviour: Behaviour::default(),
             linter: false,
+            cannot_check: None,
+            no_marker_hint: None,
             install_hint: String::new(),
             significant_variables: Vec::new(),
         }
@@ -175,6 +181,8 @@ pub enum Finality {
     VersionedPush,
     /// A push that carries our version, confirmed by clangd's `sync` request.
     SyncedPush,
+    /// The last push, once a pull has been answered with `unchanged`.
+    PromptedPush,
     /// The end of the progress that a save begins.
     ProgressEnd,
     /// The answers to tsserver's own synchronous diagnostics requests.

@@ -63,6 +63,7 @@ impl Loader {
         Ok(Catalog {
             config: self.parse(if trusted { &files } else { &others })?,
             // A fault in a file that is being ignored must not stop anything.
+            unfinished_installs: false,
             if_trusted: if trusted { None } else { Some(self.parse(&files).map_err(Arc::new)) },
             project,
             environment: environment.clone(),

@@ -8,9 +8,11 @@ use crate::catalog::View;
 use crate::config::{Server, merge, nested};
 use crate::folders::resolved;
 use crate::placeholders::Placeholders;
-use crate::roots::within_checkout;
+use crate::programs::{path_of, runnable};
+use crate::roots::{holds, within_checkout};
+use crate::trust::sha256;
 use crate::typescript::{Needs, is_native};
-use crate::{Launch, Missing, extra_config};
+use crate::{Environment, Launch, Missing, extra_config};
 
 impl<'a> View<'a> {
     /// The command that an environment variable names for a server.
@@ -67,6 +69,8 @@ impl<'a> View<'a> {
         let (venv, python) = self.python(root).unzip();
         let placeholders = Placeholders::default()
             .with("root", Some(root))
+            .with("installed", catalog.installed_by(server, &program).map(|(_, folder)| folder))
+            .with("cache", Some(self.cache_folder(server, root)))
             .with("python", python)
             .with("python_environment", venv)
             .with("tsdk", tsserver.as_deref().and_then(Path::parent))
@@ -114,7 +118,15 @@ impl<'a> View<'a> {
         launch.behaviour = entry.behaviour();
         launch.linter = server.is_linter();
         launch.install_hint = server.install_hint();
+        launch.cannot_check = why_it_cannot_check(server, &launch.environment);
+        let is_marked = || entry.root_markers.iter().flatten().any(|name| holds(root, name));
+        launch.no_marker_hint = entry.no_marker_hint.clone().filter(|_| !is_marked());
         Some(launch)
+    }
+
+    fn cache_folder(self, server: &Server, root: &Path) -> PathBuf {
+        let name = sha256(root.as_os_str().as_encoded_bytes());
+        self.catalog.folders.state.join("caches").join(&server.id).join(&name[..16])
     }
 
     pub(crate) fn missing(self, server: &Server) -> Missing {
@@ -126,6 +138,16 @@ impl<'a> View<'a> {
             install_hint: server.install_hint(),
         }
     }
+}
+
+fn why_it_cannot_check(server: &Server, environment: &Environment) -> Option<String> {
+    let id = &server.id;
+    if server.entry.navigation_only == Some(true) {
+        return Some(format!("{id} only navigates, and finds no errors."));
+    }
+    let program = server.entry.checks_with.as_deref().filter(|name| !name.is_empty())?;
+    let found = path_of(environment).any(|folder| runnable(&folder.join(program)).is_some());
+    (!found).then(|| format!("{id} finds no errors without `{program}`. Install that, on PATH."))
 }
 
 fn is_project_file(marker: &str) -> bool {

@@ -39,6 +39,9 @@ pub enum NoServer {
     /// The server with this id runs the project's own code.
     #[error("{0} runs this project's own code. If you trust it, run `lsp-warden trust`.")]
     Untrusted(String),
+    /// The server finds no errors, for the reason in [`Launch::cannot_check`].
+    #[error("{0}")]
+    CannotCheck(String),
 }
 
 /// A server that is not installed.

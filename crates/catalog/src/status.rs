@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::{Catalog, Layer};
+use crate::{Catalog, Dependents, Layer};
 
 /// One server, as `status` shows it. It holds no path, argument or variable.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -22,6 +22,8 @@ pub struct ServerStatus {
     pub needs_trust: bool,
     /// Whether it only adds diagnostics and fixes.
     pub linter: bool,
+    /// Whether its files stand alone, as data and markup do: an edit to one breaks no other.
+    pub standalone: bool,
     /// Whether [`Catalog::recipes`] has a way to install it.
     pub installable: bool,
     /// How to install it.
@@ -51,6 +53,7 @@ impl Catalog {
                 installed: program.is_some(),
                 needs_trust: program.is_none() && with_trust().is_some(),
                 linter: server.is_linter(),
+                standalone: server.entry.dependents == Some(Dependents::None),
                 installable: server.ways().next().is_some(),
                 install_hint: missing.install_hint,
                 command: found.map_or(missing.command, |name| name.display().to_string()),

@@ -1,13 +1,14 @@
 //! Tries a server's recipes in turn, until one yields a server that starts.
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::TempDir;
 use tokio::time::Instant;
-use warden_catalog::{Catalog, Environment, Folders, Installer, Launch, Recipe};
+use warden_catalog::{Catalog, Environment, Folders, Installer, Launch, Loader, Recipe};
 use warden_server_manager::{Manager, Options, run_to_end};
 
 use super::Args;
@@ -29,8 +30,10 @@ impl Installation {
         let project = scratch.path().join("project");
         std::fs::create_dir(&project)?;
         let environment = Environment::from_process();
-        let catalog =
-            Catalog::load(project, &environment, &Folders::from_environment(&environment)?)?;
+        let folders = Folders::from_environment(&environment)?;
+        // Some servers start only in a trusted project, and this one holds nothing to distrust.
+        let loader = Loader::default().with_trust(Arc::new(true));
+        let catalog = loader.load(project, &environment, &folders)?.with_unfinished_installs();
         let manager = Manager::start(Options::new(scratch.path().join("watch"))).await?;
         Ok(Self { catalog, manager, _scratch: scratch })
     }

@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use warden_catalog::Recipe;
 
 pub(super) struct Slot {
     folder: PathBuf,
@@ -30,7 +31,7 @@ impl Slot {
             }
             locked => locked.with_context(unwritable)?,
         }
-        let previous = folder.with_added_extension("previous");
+        let previous = Recipe::unfinished_mark(folder);
         let slot = Self { folder: folder.into(), previous, _lock: lock };
         slot.roll_back().with_context(unwritable)?;
         Ok(slot)

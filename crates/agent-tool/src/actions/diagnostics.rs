@@ -36,7 +36,7 @@ pub(super) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer
 }
 
 async fn judge(call: &Call<'_>, subject: &Path, files: Vec<PathBuf>) -> Result<Diagnostics, Error> {
-    let routes = call.route(files);
+    let routes = call.route_to_judges(files);
     let ask = async |route: &Route| -> Result<(Server, Judgement), Error> {
         let server = call.server(&route.launch, route.files.first().map(PathBuf::as_path)).await?;
         let judgement = server.diagnose(&route.files, call.deadline).await?;

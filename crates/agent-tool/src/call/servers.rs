@@ -105,6 +105,18 @@ impl Call<'_> {
         routes
     }
 
+    /// [`route`](Self::route), less the servers that would call any file clean.
+    pub(crate) fn route_to_judges(&self, files: impl IntoIterator<Item = PathBuf>) -> Routes {
+        let Routes { mut served, mut unserved } = self.route(files);
+        served.retain(|Route { launch, files }| {
+            let Some(reason) = &launch.cannot_check else { return true };
+            let reason = NoServer::CannotCheck(reason.clone());
+            unserved.extend(files.iter().map(|file| (file.clone(), reason.clone())));
+            false
+        });
+        Routes { served, unserved }
+    }
+
     /// All of a name from its first dot, or the whole name where that alone can choose a server.
     fn kind_of(&self, file: &Path) -> OsString {
         let name = file.file_name().unwrap_or_default();

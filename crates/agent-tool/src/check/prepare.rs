@@ -24,7 +24,7 @@ pub(crate) async fn prepare(call: &Call<'_>, files: &[PathBuf]) -> Result<(), Er
         (call.project_routes().await?, Vec::new())
     } else {
         files.iter().try_for_each(|path| baseline.follow(path, true))?;
-        let routes = call.route(files);
+        let routes = call.route_to_judges(files);
         (routes.served, routes.unserved.into_iter().map(|(path, _)| path).collect())
     };
     let ledger = &baseline.memory.ledger;

@@ -51,11 +51,13 @@ impl Round {
         let judged = |path: &&PathBuf| {
             !unreadable(path) && (call.catalog.is_source(path) || !edits.contains_key(*path))
         };
-        let mut routes = call.route(files.iter().filter(judged).cloned());
+        let mut routes = call.route_to_judges(files.iter().filter(judged).cloned());
         routes.unserved.retain(|(path, _)| path.exists() || call.catalog.is_source(path));
         if all_files {
             for route in call.project_routes().await? {
-                add_route(&mut routes.served, &route.launch, None);
+                if route.launch.cannot_check.is_none() {
+                    add_route(&mut routes.served, &route.launch, None);
+                }
             }
         }
         round.note_configuration(

@@ -48,6 +48,9 @@ pub(crate) struct Entry {
     pub package_folders: Option<Vec<String>>,
     pub client_capabilities: Value,
     pub significant_variables: Option<Vec<String>>,
+    pub navigation_only: Option<bool>,
+    pub checks_with: Option<String>,
+    pub no_marker_hint: Option<String>,
     pub override_variable: Option<String>,
     pub install_hint: Option<String>,
     pub install: Option<Vec<Way>>,
@@ -77,9 +80,8 @@ impl Entry {
             command alternative_commands args fixed_args extensions file_names language_id
             root_markers workspaces project_files options_section disabled linter priority requires
             needs_trust typescript readiness finality dependents disk_changes settle_ms
-            progress_title ready_message extra_config
-            package_folders significant_variables override_variable
-            install_hint install
+            progress_title ready_message extra_config package_folders significant_variables
+            override_variable navigation_only checks_with no_marker_hint install_hint install
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));

@@ -1,6 +1,6 @@
 //! Recipes, and finding what they installed.
 
-use warden_catalog::Installer;
+use warden_catalog::{Installer, Recipe};
 
 use crate::sandbox::Sandbox;
 
@@ -33,4 +33,18 @@ fn an_installed_server_wins_over_path_and_finds_its_neighbours() {
     assert_eq!(launch.program, program);
     let path: Vec<_> = std::env::split_paths(launch.environment.get("PATH").unwrap()).collect();
     assert_eq!((path.first(), path.last()), (Some(&bin), Some(&sandbox.top.join("bin"))));
+}
+
+#[test]
+fn an_install_that_was_killed_halfway_is_passed_over() {
+    let sandbox = Sandbox::with_programs(&["rust-analyzer"]);
+    let folder = sandbox.catalog().recipes("rust-analyzer").unwrap().remove(1).folder;
+    let half = sandbox.program(folder.join("bin/rust-analyzer"));
+    std::fs::create_dir(Recipe::unfinished_mark(folder.parent().unwrap())).unwrap();
+    assert_eq!(
+        sandbox.primary("a.rs").program,
+        sandbox.top.join("bin").join(half.file_name().unwrap())
+    );
+    let installers_view = sandbox.catalog().with_unfinished_installs();
+    assert_eq!(installers_view.launch("rust-analyzer").unwrap().program, half);
 }

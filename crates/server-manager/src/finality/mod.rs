@@ -4,6 +4,7 @@
 
 mod flycheck;
 mod progress_end;
+mod prompted_push;
 mod pull;
 mod push;
 mod synced_push;
@@ -103,6 +104,7 @@ async fn one(
         let answer = match finality {
             Finality::Pull | Finality::Flycheck => pull::judge(core, &document, deadline).await,
             Finality::TsserverRequest => tsserver::judge(core, &document, deadline).await,
+            Finality::PromptedPush => prompted_push::judge(core, &document, deadline).await,
             Finality::SyncedPush => synced_push::judge(core, &document, deadline).await,
             _ => push::judge(core, &document, deadline).await,
         };

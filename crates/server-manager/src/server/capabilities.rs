@@ -77,7 +77,11 @@ impl Capabilities {
         let announced = match method {
             "textDocument/formatting" => provider("documentFormatting"),
             "textDocument/prepareCallHierarchy" => provider("callHierarchy"),
-            "textDocument/didSave" => &self.announced["textDocumentSync"]["save"],
+            // The old form, a bare number, includes saves. fortls checks only then.
+            "textDocument/didSave" => match &self.announced["textDocumentSync"] {
+                kind if kind.as_u64().is_some_and(|kind| kind > 0) => kind,
+                options => &options["save"],
+            },
             "workspace/symbol" => provider("workspaceSymbol"),
             "workspace/willRenameFiles" => file_operation("willRename"),
             "workspace/didRenameFiles" => file_operation("didRename"),
