@@ -4,6 +4,7 @@ mod backend;
 mod colour;
 mod commands;
 mod daemon;
+mod doctor;
 mod executor;
 mod hook;
 mod input;
@@ -58,6 +59,7 @@ enum Command {
     Daemon(daemon::Args),
     Trust(trust::Args),
     Setup(setup::Args),
+    Doctor(doctor::Args),
     Install(install::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(lsp-warden completions bash)")]
@@ -97,6 +99,7 @@ fn main() -> ExitCode {
         Command::Daemon(args) => outcome::print(daemon::run(&args), cli.json),
         Command::Trust(args) => outcome::print(trust::run(&args), cli.json),
         Command::Setup(args) => outcome::print(setup::run(&args), cli.json),
+        Command::Doctor(_) => doctor::run(cli.timeout, cli.json),
         Command::Install(args) => outcome::print(install::run(&args), cli.json),
         Command::Completions { shell } => completions(shell),
     }

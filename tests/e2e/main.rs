@@ -1,5 +1,6 @@
 //! The binary, driven from outside. One module a subject.
 
+mod doctor;
 mod install;
 mod setup;
 
