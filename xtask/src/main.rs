@@ -2,8 +2,10 @@
 
 mod accuracy;
 mod cargo;
+mod conformance;
 mod demo;
 mod projects;
+mod servers_page;
 mod test;
 mod tools;
 
@@ -15,6 +17,8 @@ use clap::Parser;
 enum Chore {
     Accuracy(accuracy::Args),
     Demo(demo::Args),
+    Conformance(conformance::Args),
+    ServersPage(servers_page::Args),
     Test(test::Args),
 }
 
@@ -22,6 +26,8 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Accuracy(args) => accuracy::run(args),
         Chore::Demo(args) => demo::run(args),
+        Chore::Conformance(args) => conformance::run(args),
+        Chore::ServersPage(args) => servers_page::run(args),
         Chore::Test(args) => test::run(args),
     }
 }

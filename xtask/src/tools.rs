@@ -27,6 +27,7 @@ const PROGRAMS: &[Program] = &[
     Program { name: "mix", probe: &["--version"], package: "elixir" },
     Program { name: "prettier", probe: &["--version"], package: "prettier" },
     Program { name: "black", probe: &["--version"], package: "black" },
+    Program { name: "shellcheck", probe: &["--version"], package: "shellcheck" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
 ];
@@ -145,7 +146,7 @@ impl Tools {
         })
     }
 
-    fn search_path(&self) -> OsString {
+    pub(crate) fn search_path(&self) -> OsString {
         std::env::join_paths(&self.path).unwrap_or_default()
     }
 }
