@@ -81,6 +81,29 @@ async fn a_rename_that_breaks_the_code_says_so() {
     failed(host.lsp(applied(keyword)).await, "cannot rename `return` at post/rates.py:3:5");
 }
 
+#[tokio::test]
+async fn renaming_a_rust_module_moves_its_files_and_mends_its_users() {
+    let Some((files, _)) = project("rust_analyzer") else { return };
+    files.write("src/lib.rs", format!("pub mod flat;\npub mod old;\n{}", files.read("src/lib.rs")));
+    for parent in ["src/flat.rs", "src/old/mod.rs"] {
+        files.write(parent, "pub mod part;\n");
+    }
+    files.write("src/flat/part.rs", "pub use crate::old::part::Part;\n");
+    files.write("src/old/part.rs", "pub use crate::flat::part as other;\npub struct Part;\n");
+    let host = Host::on(files).await;
+    for (old, new, moved) in [
+        ("rates", "fees", "src/fees.rs"),
+        ("flat", "level", "src/level/part.rs"),
+        ("old", "new", "src/new/mod.rs"),
+    ] {
+        let rename =
+            json!({ "action": "rename", "file": "src/lib.rs", "symbol": old, "new_name": new });
+        assert_clean(&succeeded(host.lsp(applied(rename)).await));
+        assert!(host.files.path(moved).exists());
+        assert!(host.files.read("src/lib.rs").contains(&format!("mod {new};")));
+    }
+}
+
 async fn moves(server: &str, from: &str, to: &str, importer: &str, import: &str) {
     let Some((files, sample)) = project(server) else { return };
     if from == "src/lib" {

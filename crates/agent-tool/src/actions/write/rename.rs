@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::json;
-use warden_lsp_proto::{Encoding, LineIndex};
+use warden_lsp_proto::{Encoding, LineIndex, Operation, WorkspaceEdit, path_to_uri};
+use warden_server_manager::Server;
 
 use super::footing::{Footing, Proposal, Reach, require_whole};
+use super::rename_file::WILL_RENAME;
 use super::touched::Names;
 use super::writer::Writer;
 use super::{decode, said};
@@ -40,7 +42,13 @@ pub(super) async fn run(
 
         let mut params = target.params();
         params["newName"] = json!(new);
-        let edit = decode(&call.ask(&target.server, "textDocument/rename", params).await?)?;
+        let mut edit = decode(&call.ask(&target.server, "textDocument/rename", params).await?)?;
+        if !changes_text(&edit) {
+            edit.operations.splice(..0, edits_for_moves(call, &target.server, &edit).await?);
+        }
+        if !changes_text(&edit) {
+            return Err(not_renameable(call, &target));
+        }
         let names = Some(Names { old: old.to_owned(), new: new.to_owned() });
         let proposal =
             Proposal { edit, servers: vec![&target.server], reach: Reach::Project, names };
@@ -54,6 +62,30 @@ pub(super) async fn run(
             None => {}
         }
     }
+}
+
+fn changes_text(edit: &WorkspaceEdit) -> bool {
+    let has_edits = |step: &_| matches!(step, Operation::Edit { edits, .. } if !edits.is_empty());
+    edit.operations.iter().any(has_edits)
+}
+
+/// rust-analyzer renames a module by only moving its file, and counts on being asked about the move.
+async fn edits_for_moves(
+    call: &Call<'_>,
+    server: &Server,
+    edit: &WorkspaceEdit,
+) -> Result<Vec<Operation>, Error> {
+    let moves = edit.operations.iter().filter_map(|step| match step {
+        Operation::Rename { from, to, .. } => {
+            Some(json!({ "oldUri": path_to_uri(from), "newUri": path_to_uri(to) }))
+        }
+        _ => None,
+    });
+    let files: Vec<_> = moves.collect();
+    if files.is_empty() || server.offers(WILL_RENAME).is_none() {
+        return Ok(Vec::new());
+    }
+    Ok(decode(&call.ask(server, WILL_RENAME, json!({ "files": files })).await?)?.operations)
 }
 
 /// The bytes of the name: as the server sees it where it tells, else the word at the position.

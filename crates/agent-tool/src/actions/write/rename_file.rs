@@ -15,7 +15,7 @@ use crate::call::{Call, Route};
 use crate::target::open_when_ready;
 use crate::{Answer, Arguments, Error, blocking};
 
-const WILL_RENAME: &str = "workspace/willRenameFiles";
+pub(super) const WILL_RENAME: &str = "workspace/willRenameFiles";
 const DID_RENAME: &str = "workspace/didRenameFiles";
 
 struct Move {
