@@ -62,6 +62,25 @@ pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
     Ok(tools)
 }
 
+/// Runs this chore again, in the environment that `names` need, unless this is that run.
+pub(crate) fn rerun_with(binary: &Path, names: &[&str]) -> anyhow::Result<()> {
+    const PROVIDED: &str = "XTASK_TOOLS_PROVIDED";
+    if std::env::var_os(PROVIDED).is_some() {
+        return Ok(());
+    }
+    let tools = provide(binary, names)?;
+    ensure!(tools.missing.is_empty(), "this needs {}", tools.missing.join(", "));
+    // It still fetches projects from the registries.
+    let online = tools
+        .environment()
+        .into_iter()
+        .filter(|(name, _)| !name.to_lowercase().contains("offline"));
+    let mut again = Command::new(std::env::current_exe()?);
+    let status =
+        again.args(std::env::args_os().skip(1)).envs(online).env(PROVIDED, binary).status()?;
+    std::process::exit(status.code().unwrap_or(1));
+}
+
 impl Tools {
     /// The variables under which the tools are found, and stay offline: for `Command::envs`.
     pub(crate) fn environment(&self) -> Vec<(&'static str, OsString)> {

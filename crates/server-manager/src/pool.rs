@@ -56,6 +56,7 @@ struct Entry {
     grace: Option<(Instant, AbortOnDropHandle<()>)>,
     failures: u32,
     last_failure: Option<(Instant, Error)>,
+    last_end: Option<&'static str>,
 }
 
 struct Live {
@@ -159,7 +160,8 @@ impl PoolState {
             PoolMessage::Status(reply) => {
                 let status = |(key, entry): (&PoolKey, &Entry)| {
                     let core = entry.live.as_ref().map(|live| &*live.core);
-                    ServerStatus::new(key, core, entry.leases, entry.failures)
+                    let status = ServerStatus::new(key, core, entry.leases, entry.failures);
+                    ServerStatus { last_end: entry.last_end, ..status }
                 };
                 let _ = reply.send(self.entries.iter().map(status).collect());
             }
@@ -201,6 +203,7 @@ impl PoolState {
         (entry.failures, entry.last_failure) = (0, None);
         let core = entry.live.take()?.core;
         core.stop(reason);
+        entry.last_end = Some(reason);
         self.leaving.push(core.gone.clone());
         Some(core.gone.clone())
     }
@@ -215,6 +218,11 @@ impl PoolState {
             };
             self.leaving.push(live.core.gone.clone());
             let error = live.core.end_error();
+            entry.last_end = Some(match error {
+                Error::Stopped { reason, .. } => reason,
+                Error::Start { .. } => "it could not start",
+                _ => "it crashed",
+            });
             if !matches!(error, Error::Stopped { .. }) {
                 let earlier =
                     if live.started.elapsed() < STABLE_AFTER { entry.failures } else { 0 };

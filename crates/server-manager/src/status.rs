@@ -72,6 +72,8 @@ pub struct ServerStatus {
     pub leases: usize,
     /// How often it has failed in a row.
     pub failures: u32,
+    /// Why its last process ended, such as `it crashed` or `a request timed out`.
+    pub last_end: Option<&'static str>,
     /// Its messages so far.
     pub counters: Counters,
     /// How many documents are open.
@@ -92,6 +94,7 @@ impl ServerStatus {
             version: None,
             leases,
             failures,
+            last_end: None,
             counters: Counters::default(),
             open_documents: 0,
             known_documents: 0,

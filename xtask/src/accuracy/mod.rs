@@ -16,6 +16,7 @@ use similar::TextDiff;
 use warden_testkit::Sandbox;
 
 use crate::projects::{Files, Project, differing};
+use crate::{cargo, tools};
 use checker::Checker;
 use edits::{Edit, Editor, Kind};
 use oracle::Oracle;
@@ -67,6 +68,19 @@ impl Server {
         self.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
     }
 
+    /// The server and its batch checker.
+    fn tools(self) -> &'static [&'static str] {
+        match self {
+            Self::Pyright => &["pyright"],
+            Self::Ty => &["ty"],
+            Self::Typescript5 => &["node", "typescript_language_server", "tsc"],
+            Self::Typescript7 => &["node"],
+            Self::RustAnalyzer => &["rust_analyzer"],
+            Self::Gopls => &["gopls", "go"],
+            Self::Clangd => &["clangd"],
+        }
+    }
+
     fn subject(self) -> (Project, Checker) {
         match self {
             Self::Pyright => (Project::Click, Checker::Pyright),
@@ -84,11 +98,12 @@ pub(crate) fn run(mut args: Args) -> Result<()> {
     if args.servers.is_empty() {
         args.servers = Server::value_variants().to_vec();
     }
-    if args.oracle_only {
-        args.binary = None;
-    } else if args.binary.is_none() {
-        args.binary = Some(session::build()?);
-    }
+    let binary = args.binary.take().map_or_else(|| cargo::binary("release"), Ok)?;
+    tools::rerun_with(
+        &binary,
+        &args.servers.iter().flat_map(|server| server.tools()).copied().collect::<Vec<_>>(),
+    )?;
+    args.binary = Some(binary).filter(|_| !args.oracle_only);
     let (mut rows, mut holds) = (Vec::new(), true);
     for &server in &args.servers {
         let mut score = measure(server, &args)?;

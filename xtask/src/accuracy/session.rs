@@ -1,6 +1,5 @@
 //! The side under test: the binary, driven over MCP as an agent's host would.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,17 +9,11 @@ use warden_testkit::{Mcp, Sandbox};
 
 use super::Server;
 use super::oracle::install_typescript_7;
-use crate::projects::{Files, cache_folder, change_tree, differing, output, write_tree};
+use crate::projects::{Files, change_tree, differing, output, write_tree};
 
 pub(super) struct Session {
     mcp: Mcp,
     sandbox: Sandbox,
-}
-
-pub(super) fn build() -> Result<PathBuf> {
-    let args = ["build", "--release", "--package", "lsp-warden"];
-    ensure!(warden_testkit::cargo().args(args).status()?.success(), "the build failed");
-    Ok(cache_folder("release")?.join(format!("lsp-warden{}", std::env::consts::EXE_SUFFIX)))
 }
 
 impl Session {

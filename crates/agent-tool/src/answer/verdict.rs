@@ -57,7 +57,7 @@ pub struct Scope {
     pub other_changes: usize,
     /// The servers and checkers that judged.
     pub judges: Vec<String>,
-    /// Whether the session's baseline began with this check, so that earlier changes are unknown.
+    /// Whether this is the session's first check, and nothing has changed since the session began.
     pub baseline_set: bool,
 }
 

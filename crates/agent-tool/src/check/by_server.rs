@@ -16,6 +16,7 @@ use super::ledger::{Marks, Origin, judge_key};
 use super::{configures, serves};
 use crate::answer::problems_of;
 use crate::call::{Call, Route};
+use crate::render::some_of;
 use crate::{Error, Problem};
 
 /// What a server is to look at.
@@ -113,9 +114,24 @@ pub(super) async fn judge(call: &Call<'_>, job: Job<'_>) -> Result<(Findings, Se
         findings.certainty = Certainty::Incomplete;
         findings.gaps.push("The search for dependents ran out of time. Check again.".to_owned());
     }
+    findings.skipped.extend(blind_spots(&server, &findings));
     findings.look_up(record, &edits);
     rebuild_priors(call, &server, &edits, &mut findings).await?;
     Ok((findings, server))
+}
+
+/// Names the files in which one error may be hiding others.
+fn blind_spots(server: &Server, findings: &Findings) -> Option<String> {
+    let codes = &server.launch().behaviour.blinding_codes;
+    let blinds = |error: &&Problem| error.code.as_ref().is_some_and(|code| codes.contains(code));
+    let errors: Vec<_> =
+        findings.files.values().filter_map(|file| file.errors.iter().find(blinds)).collect();
+    let files: Vec<_> = errors.iter().map(|error| error.path.clone()).collect();
+    Some(format!(
+        "In {}, more errors may be hidden behind this one: {}",
+        some_of(&files, 3),
+        errors.first()?.message
+    ))
 }
 
 /// Takes a judgement's errors, with no priors yet.

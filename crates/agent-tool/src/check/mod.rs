@@ -83,6 +83,7 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
         Subject::Files(files) | Subject::Written(files) => files,
         _ => &[],
     };
+    let first = !baseline.memory.begun;
     for path in named {
         if matches!(subject, Subject::Files(_)) && !baseline.follows(path) {
             call.source_file(&path.to_string_lossy())?;
@@ -90,11 +91,12 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
         if call.catalog.is_source(path) {
             let fresh = baseline.fresh;
             baseline.follow(path, fresh)?;
-            if fresh && matches!(subject, Subject::Written(_)) {
-                baseline.forget_text(path);
+            if first && matches!(subject, Subject::Written(_)) {
+                baseline.doubt_text(path);
             }
         }
     }
+    baseline.memory.begun = true;
     let mut rounds = 0;
     loop {
         let (edits, more) = baseline.edits(call, named, MAX_EDITS).await;
@@ -109,9 +111,12 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
         files.sort();
         files.dedup();
         let mut verdict = Verdict::new(Certainty::Final);
-        verdict.scope.baseline_set = baseline.fresh && edits.is_empty();
+        verdict.scope.baseline_set = first && edits.is_empty();
         if files.is_empty() && !all_files {
             finish(call, &baseline.memory.ledger, &mut verdict);
+            if first {
+                baseline.save()?;
+            }
             return Ok(verdict);
         }
 

@@ -24,6 +24,9 @@ pub(crate) async fn prepare(call: &Call<'_>, files: &[PathBuf]) -> Result<(), Er
         (call.project_routes().await?, Vec::new())
     } else {
         files.iter().try_for_each(|path| baseline.follow(path, true))?;
+        if !std::mem::replace(&mut baseline.memory.begun, true) {
+            baseline.save()?;
+        }
         let routes = call.route_to_judges(files);
         (routes.served, routes.unserved.into_iter().map(|(path, _)| path).collect())
     };

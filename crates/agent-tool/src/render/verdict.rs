@@ -6,6 +6,9 @@ use super::problems::{self, SETTLED};
 use super::{count, some_of};
 use crate::{LocalReport, Scope, Verdict};
 
+const FROM_HERE: &str =
+    "Checks report what changes break from here on; `diagnostics` lists the errors already there.";
+
 pub(crate) fn text(verdict: &Verdict) -> String {
     let Verdict { introduced_total: new, unattributed_total: unsure, scope, .. } = verdict;
     let covered = covered(verdict);
@@ -23,9 +26,8 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         }
         _ if *new > 0 => format!("{} ({covered}){doubt}:", count(*new, "new error")),
         _ if *unsure > 0 => format!("Checked ({covered}){doubt}."),
-        _ if scope.baseline_set => {
-            format!("Baseline set ({covered}). The next check reports what changes from here.")
-        }
+        _ if scope.baseline_set && scope.judges.is_empty() => format!("Baseline set. {FROM_HERE}"),
+        _ if scope.baseline_set => format!("Baseline set ({covered}). {FROM_HERE}"),
         _ if scope.changed == 0 && scope.judges.is_empty() => {
             "No source file changed since the last check.".to_owned()
         }

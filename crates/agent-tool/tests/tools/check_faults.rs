@@ -150,14 +150,12 @@ async fn a_baseline_outlives_its_process() {
 }
 
 #[tokio::test]
-async fn an_edit_before_the_first_call_is_not_taken_for_old() {
+async fn an_edit_before_the_session_began_is_not_taken_for_old() {
     let server = Script::new().build();
-    let files = Sandbox::new().with_server(&server);
-    files.write("a.fake", "BAD\n");
-    let warden = warden(&files, Environment::from_process()).await;
-    let session =
-        warden.open(SessionOptions::new("late", files.root()).defer_baseline()).await.unwrap();
-    assert_eq!(session.after_edit(&["a.fake"]).await.verdict.unattributed_total, 1);
+    let host = Host::scripted(&server, FILES).await;
+    assert_eq!(host.session.after_edit(&["b.fake"]).await.verdict.unattributed_total, 1);
+    let other = host.warden.session("other", host.files.root()).await.unwrap();
+    assert!(lsp(&other, json!({ "action": "check" })).await.text.starts_with("Baseline set."));
 }
 
 #[tokio::test]
@@ -206,4 +204,41 @@ async fn without_a_server_the_local_checker_judges() {
         after.text
     );
     assert!(after.text.unwrap().contains("local cc checker only"));
+}
+
+#[tokio::test]
+async fn a_version_1_baseline_opens_whole() {
+    let server = Script::new().build();
+    let Host { session, warden: first, files } = Host::scripted(&server, FILES).await;
+    drop((session, first));
+    let folder = std::fs::read_dir(files.home().join("baselines-v1"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    let root = json!(files.root()).to_string();
+    for (name, fixture) in [
+        ("texts", include_str!("../fixtures/baseline-v1/texts")),
+        ("files.jsonl", include_str!("../fixtures/baseline-v1/files.jsonl")),
+        ("errors.json", include_str!("../fixtures/baseline-v1/errors.json")),
+    ] {
+        std::fs::write(folder.join(name), fixture.replace("$ROOT", root.trim_matches('"')))
+            .unwrap();
+    }
+    files.write("a.fake", "def sum\n");
+    files.write("b.fake", "use total\nBAD\nuse other\n");
+    let session = warden(&files, Environment::from_process())
+        .await
+        .session("test", files.root())
+        .await
+        .unwrap();
+    let verdict = lsp(&session, json!({ "action": "check" })).await;
+    let counts = ["introduced_total", "preexisting", "standing"].map(|key| &verdict.details[key]);
+    assert_eq!(
+        (counts, &verdict.details["scope"]["changed"]),
+        ([&json!(1), &json!(2), &json!(1)], &json!(1)),
+        "{}",
+        verdict.text
+    );
 }

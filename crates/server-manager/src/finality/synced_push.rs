@@ -14,23 +14,23 @@ const GAVE_UP: &str = "fatal_too_many_errors";
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let path = &document.path;
-    let needs_sync = {
-        let mut state = core.state();
+    let (outdated, edited, idle) = {
+        let state = core.state();
         let Some(open) = state.documents.get(path) else { return Err(core.timeout("diagnostics")) };
-        let edited = open.sent > open.opened && open.sent > state.digested;
-        // Headers are compared by size and second, so only opening anew is sure to read them again.
-        // That also stands in for `sync` while an index is being built, which `sync` would wait for.
-        let reopen = open.others_seen < state.changed || (edited && !state.work.is_idle());
-        if reopen {
-            core.reopen(&mut state, path);
-        }
-        edited && !reopen
+        (open.others_seen < state.changed, open.sent > open.opened, state.work.is_idle())
     };
-    let answered = |state: &State| last_push(state, path).is_some() || !has_text(state, document);
-    let mut finished = core.holds(deadline, answered).await?;
-    if finished && needs_sync {
-        finished = digest(core, deadline).await? && core.holds(deadline, answered).await?;
+    // Headers are compared by size and second, so only opening anew is sure to read them again. That
+    // also stands in for `sync` while an index is being built, which `sync` would wait for.
+    let mut reopen = outdated || (edited && !idle);
+    if edited && !reopen {
+        // A text that it has judged before may get no push of its own.
+        reopen = !digest(core, deadline).await? || last_push(&core.state(), path).is_none();
     }
+    if reopen && has_text(&core.state(), document) {
+        core.reopen(&mut core.state(), path);
+    }
+    let answered = |state: &State| last_push(state, path).is_some() || !has_text(state, document);
+    let finished = core.holds(deadline, answered).await?;
     let last = last_push(&core.state(), path);
     let gave_up = |list: &Diagnostics| list.iter().any(|it| it.code.as_deref() == Some(GAVE_UP));
     let whole = finished && last.as_ref().is_some_and(|last| !gave_up(last));

@@ -139,6 +139,9 @@ impl Core {
 
     /// Closes and opens a document, which makes a server forget all that it derived from it.
     pub(crate) fn reopen(&self, state: &mut State, path: &Path) {
+        if !state.documents.contains_key(path) {
+            return;
+        }
         state.notify("textDocument/didClose", identify(path));
         self.send_open(state, path);
     }

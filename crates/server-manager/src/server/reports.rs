@@ -33,8 +33,15 @@ impl Core {
         let Some(Value::Array(items)) = params.get_mut("diagnostics").map(Value::take) else {
             return;
         };
+        // clangd can finish with an older text after a newer one.
+        let version = params["version"].as_i64();
+        let newest = state.pushed.get(&path).and_then(|push| push.version);
+        let newest = newest.filter(|_| state.documents.contains_key(&path));
+        if version.zip(newest).is_some_and(|(version, newest)| version < newest) {
+            return;
+        }
         let diagnostics = items.into_iter().map(Diagnostic::from_json).collect();
-        let report = self.report(state, &path, diagnostics, params["version"].as_i64());
+        let report = self.report(state, &path, diagnostics, version);
         let known = state.documents.contains_key(&path);
         if report.diagnostics.is_empty() && !known {
             state.pushed.remove(&path);

@@ -22,6 +22,8 @@ async fn a_timeout_cancels_or_restarts_as_asked() {
         ));
         assert_eq!(rig.hover(&lease).await.unwrap(), "def total");
         assert_eq!(rig.peer.starts().len(), starts);
+        let last_end = rig.manager.status().await[0].last_end;
+        assert_eq!(last_end, (starts == 2).then_some("a request timed out"));
         assert_eq!(is_alive(rig.peer.starts()[0]), policy == OnTimeout::Cancel);
         rig.until_received("$/cancelRequest", 1).await;
     }

@@ -59,6 +59,8 @@ pub(super) type Edits = BTreeMap<PathBuf, Edit>;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Memory {
+    /// Whether any check has run, or any edit has been prepared for.
+    pub(super) begun: bool,
     pub(super) ledger: Ledger,
     /// The `lsp_diagnostics` tool's own, which checks do not move on.
     pub(super) local_tool: Ledger,
@@ -263,8 +265,12 @@ impl Baseline {
         Ok(())
     }
 
-    /// Drops what a file held, for one that was changed before the snapshot was made.
-    pub(super) fn forget_text(&mut self, path: &Path) {
+    /// For a file that is said to be just written. If no write was seen, that came before the
+    /// snapshot, which then does not hold the old text.
+    pub(super) fn doubt_text(&mut self, path: &Path) {
+        if self.suspects.contains(path) || !path.exists() {
+            return;
+        }
         self.snapshot.put(path.to_owned(), Some(Entry { stamp: None, kept: Kept::Nothing }));
         self.suspects.insert(path.to_owned());
     }
