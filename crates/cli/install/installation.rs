@@ -14,7 +14,8 @@ use warden_server_manager::{Manager, Options, run_to_end};
 use super::Args;
 use super::slot::Slot;
 
-const START_DEADLINE: Duration = Duration::from_secs(60);
+/// A JVM on a busy machine can take over a minute.
+const START_DEADLINE: Duration = Duration::from_secs(180);
 const LINES_OF_OUTPUT: usize = 12;
 
 pub(super) struct Installation {

@@ -97,8 +97,9 @@ fn fault_of(call: &Call<'_>, error: manager::Error) -> Fault {
 async fn version(call: &Call<'_>, server: &Server) -> Option<String> {
     let (key, pool) = (PoolKey::of(server.launch()), call.session.warden.0.manager.status().await);
     let told = pool.into_iter().find(|process| process.key == key).and_then(|it| it.version);
-    // Build details may follow, in brackets.
-    let told = told.and_then(|text| Some(text.split(" (").next()?.to_owned()));
+    // Its name may come first, and build details after.
+    let is_number = |word: &&str| word.contains(|letter: char| letter.is_ascii_digit());
+    let told = told.and_then(|text| Some(text.split_whitespace().find(is_number)?.to_owned()));
     told.or_else(|| npm_version(&server.launch().program))
 }
 

@@ -112,3 +112,24 @@ async fn other_text_is_taken_back_wherever_its_future_is_dropped() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_pull_that_says_unchanged_confirms_the_last_push_or_the_lack_of_one() {
+    for (script, errors) in [(Script::new(), 1), (Script::silent(), 0)] {
+        let mut rig = Rig::new(script.reply(PULL, json!({ "kind": "unchanged" }))).await;
+        rig.launch.behaviour.finality = warden_catalog::Finality::PromptedPush;
+        rig.files.write("a.fake", "BAD\n");
+        let (_lease, server) = rig.start().await;
+        let _open = server.open(&rig.file(), patiently()).await.unwrap();
+        crate::rig::eventually("its push", || server.reported().len() == errors).await;
+        assert_eq!(rig.verdict(&server, patiently()).await, (errors, Final));
+    }
+}
+
+#[tokio::test]
+async fn a_server_whose_sync_kind_is_a_bare_number_is_told_of_saves() {
+    let rig = Rig::new(Script::new().capability("textDocumentSync", json!(1))).await;
+    let (_lease, server) = rig.start().await;
+    rig.verdict(&server, patiently()).await;
+    assert_eq!(rig.received(&server, "textDocument/didSave").await.len(), 1);
+}
