@@ -302,3 +302,15 @@ impl<'a> Fields<'a> {
 fn as_number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|n: &f64| n.is_finite())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_timeout_has_a_default_and_is_clamped() {
+        let limit =
+            |timeout| Arguments { timeout, ..Arguments::new(Action::Hover) }.time_limit().as_secs();
+        assert_eq!([None, Some(0), Some(60), Some(9999)].map(limit), [20, 5, 60, 300]);
+    }
+}

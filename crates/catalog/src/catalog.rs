@@ -101,6 +101,12 @@ impl Catalog {
             })
     }
 
+    /// Whether files of this name configure a project for some server, as `go.mod` does.
+    pub fn is_project_file(&self, path: impl AsRef<Path>) -> bool {
+        let name = path.as_ref().file_name().and_then(|name| name.to_str());
+        name.is_some_and(|name| name != ".git" && self.config.project_files.contains(name))
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         View { catalog: self, config: &self.config, trusted: self.is_trusted() }
     }

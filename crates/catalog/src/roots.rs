@@ -31,13 +31,12 @@ pub(crate) fn holds(folder: &Path, name: &str) -> bool {
 impl Catalog {
     /// A server's root for the files in a folder.
     pub(crate) fn root_for(&self, entry: &Entry, folder: &Path) -> PathBuf {
-        let mut root = self.cwd();
-        for folder in within_checkout(folder, self.cwd()) {
-            root = folder;
-            if entry.root_markers.iter().flatten().any(|name| holds(folder, name)) {
-                break;
-            }
-        }
+        let is_marked =
+            |folder: &&Path| entry.root_markers.iter().flatten().any(|name| holds(folder, name));
+        // An agent in a shell often stands in a folder below its project's root.
+        let marked = within_checkout(folder, self.workspace()).find(is_marked);
+        let root =
+            marked.or_else(|| within_checkout(folder, self.cwd()).last()).unwrap_or(self.cwd());
         self.widened(root, entry.workspaces).to_owned()
     }
 

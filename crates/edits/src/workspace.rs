@@ -107,14 +107,4 @@ impl Workspace {
         all.sort_by(|one, two| one.order().cmp(&two.order()));
         Ok(all)
     }
-
-    /// The ids of a session's last write, oldest first: its newest checkpoint and the others of
-    /// that group. A rewind is a write too. Empty where the session has none.
-    pub fn last_write(&self, session: &str) -> Result<Vec<String>, Error> {
-        let mut own = self.checkpoints()?;
-        own.retain(|info| info.label.session.as_deref() == Some(session));
-        let Some(last) = own.pop() else { return Ok(Vec::new()) };
-        own.retain(|info| last.label.group.is_some() && info.label.group == last.label.group);
-        Ok(own.into_iter().chain([last]).map(|info| info.id).collect())
-    }
 }

@@ -55,6 +55,9 @@ pub struct Scope {
     pub left: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
     pub other_changes: usize,
+    /// The folders of the workspace to which the search for dependents was confined, if any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub searched_under: Vec<String>,
     /// The servers and checkers that judged.
     pub judges: Vec<String>,
     /// Whether this is the session's first check, and nothing has changed since the session began.

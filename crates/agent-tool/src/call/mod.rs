@@ -80,20 +80,22 @@ impl<'a> Call<'a> {
         let (_active, aborted) = session.begin_call();
         let edits = session.edits.clone();
         let recovery = blocking(move || edits.recover()).await?;
-        let catalog = session.warden.catalog(session.cwd(), session.environment())?;
-        let notes = Mutex::default();
-        let call = Self { session, catalog, deadline, options, aborted, notes, _active };
+        // The next reply tells of it, since some calls make none.
         match recovery {
             Ok(None) => {}
             Ok(Some(recovery)) => {
                 session.options.read_tracker.refresh(&recovery.receipt.rolled_back);
-                call.note(crate::render::recovery(&recovery, session.cwd()));
+                *lock(&session.conversation.recovery) =
+                    Some(crate::render::recovery(&recovery, session.cwd()));
             }
             Err(error) => {
-                call.note(format!("An interrupted write could not be rolled back: {error}"))
+                let note = format!("An interrupted write could not be rolled back: {error}");
+                *lock(&session.conversation.recovery) = Some(note);
             }
         }
-        Ok(call)
+        let catalog = session.warden.catalog(session.cwd(), session.environment())?;
+        let notes = Mutex::default();
+        Ok(Self { session, catalog, deadline, options, aborted, notes, _active })
     }
 
     /// Resolves when the host cancels this call or aborts the session.
@@ -158,7 +160,8 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut lock(&self.notes))
+        let recovery = lock(&self.session.conversation.recovery).take();
+        recovery.into_iter().chain(lock(&self.notes).drain(..)).collect()
     }
 
     /// An argument as an absolute path, with symlinks resolved as far as it exists.

@@ -32,12 +32,12 @@ use warden_server_manager::Certainty;
 
 use crate::arguments::wrong;
 use crate::call::Call;
-use crate::{Answer, Arguments, Error, Problem, Verdict};
+use crate::{Answer, Arguments, Error, Problem, Verdict, lock};
 
 /// One check reads this many changed files at most. The next takes up the rest.
 const MAX_EDITS: usize = 2_000;
-/// After this many fruitless tries, a change is checked again only when someone asks.
-const MAX_TRIES: u8 = 3;
+/// Counted from 1, for a change that is due. At this count a change is checked again only when someone asks.
+const MAX_TRIES: u8 = 4;
 /// How often a check starts over because files changed under it.
 const MAX_ROUNDS: usize = 4;
 
@@ -78,6 +78,12 @@ pub(crate) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer
 }
 
 async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result<Verdict, Error> {
+    let owed = &call.session.conversation.baseline.owed;
+    if let Subject::Written(files) = subject {
+        let mut owed = lock(owed);
+        let room = MAX_EDITS.saturating_sub(owed.len());
+        owed.extend(files.iter().take(room).cloned());
+    }
     let mut baseline = Baseline::acquire(call).await?;
     let named = match subject {
         Subject::Files(files) | Subject::Written(files) => files,
@@ -100,6 +106,10 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
     let mut rounds = 0;
     loop {
         let (edits, more) = baseline.edits(call, named, MAX_EDITS).await;
+        for path in std::mem::take(&mut *lock(owed)).iter().filter(|path| edits.contains_key(*path))
+        {
+            baseline.memory.tries.entry(path.to_string_lossy().into_owned()).or_insert(1);
+        }
         let tries =
             |path: &Path| baseline.memory.tries.get(&*path.to_string_lossy()).copied().unwrap_or(0);
         let is_due = |path: &&PathBuf| match subject {
@@ -112,9 +122,12 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
         files.dedup();
         let mut verdict = Verdict::new(Certainty::Final);
         verdict.scope.baseline_set = first && edits.is_empty();
+        if more > 0 && named.is_empty() {
+            (verdict.certainty, verdict.scope.left) = (Certainty::Incomplete, more);
+        }
         if files.is_empty() && !all_files {
             finish(call, &baseline.memory.ledger, &mut verdict);
-            if first {
+            if first || baseline.is_dirty() {
                 baseline.save()?;
             }
             return Ok(verdict);
@@ -132,9 +145,6 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
             verdict.certainty = Certainty::Incomplete;
             verdict.gaps.push("Files kept changing during the check. Check again.".to_owned());
             return Ok(verdict);
-        }
-        if more > 0 && named.is_empty() {
-            (verdict.certainty, verdict.scope.left) = (Certainty::Incomplete, more);
         }
         return conclude(call, &mut baseline, round, &files, &edits, verdict).await;
     }
@@ -156,9 +166,8 @@ async fn conclude(
             findings.files.iter().filter(|(_, file)| file.finished).map(|(path, _)| path.clone())
         };
         if findings.certainty <= Certainty::Incomplete {
-            unfinished.extend(
-                findings.covers.iter().map(|path| (path.clone(), finished().next().is_some())),
-            );
+            let progress = finished().next().is_some();
+            unfinished.extend(findings.covers.iter().map(|path| (path.clone(), progress)));
         }
         judged.extend(finished());
         covered.extend(findings.covers.iter().filter(|path| edits.contains_key(*path)).cloned());
@@ -172,6 +181,7 @@ async fn conclude(
         |path: &&PathBuf| files.binary_search(path).is_err() && call.catalog.is_source(path);
     verdict.scope.other_changes = edits.keys().filter(is_other).count();
     verdict.skipped.extend(round.skipped);
+    verdict.scope.searched_under = round.searched_under;
     if verdict.scope.judges.is_empty() && !verdict.skipped.is_empty() {
         verdict.certainty = Certainty::Skipped;
     }
@@ -187,6 +197,13 @@ async fn conclude(
             Some(&progress) => note_try(baseline, path, progress),
             None => baseline.advance(path, edit)?,
         }
+    }
+    let given_up =
+        |path: &PathBuf| baseline.memory.tries.get(&*path.to_string_lossy()) == Some(&MAX_TRIES);
+    if unfinished.keys().any(given_up) {
+        verdict
+            .gaps
+            .push("This change is not tried again by itself. Run `check` to do so.".to_owned());
     }
     baseline.save()?;
     quick_fix::add(call, &round.servers, &mut verdict.introduced).await;

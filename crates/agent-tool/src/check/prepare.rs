@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::baseline::Baseline;
 use super::findings::Findings;
 use super::ledger::{Origin, judge_key};
-use super::{MAX_EDITS, by_checker, by_server, serves};
+use super::{MAX_EDITS, by_checker, by_server, configures, serves};
 use crate::Error;
 use crate::call::{Call, Route};
 
@@ -90,7 +90,12 @@ pub(crate) async fn prepare(call: &Call<'_>, files: &[PathBuf]) -> Result<(), Er
         meanwhile.take().into_iter().map(|change| change.path).chain(raced).collect();
     for (findings, route) in found {
         let sees = |path: &PathBuf| match route {
-            Some(route) => serves(&route.launch, path),
+            // The compiler writes its lock file by itself.
+            Some(route) => {
+                serves(&route.launch, path)
+                    || (configures(&route.launch, path)
+                        && path.extension().is_none_or(|it| it != "lock"))
+            }
             None => findings.covers.iter().any(|file| file.extension() == path.extension()),
         };
         // An edit that landed meanwhile would have its errors taken for old ones.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use warden_catalog::{Dependents, Launch};
-use warden_server_manager::{Certainty, PoolKey, Server};
+use warden_server_manager::{Certainty, PoolKey, Server, Watch};
 
 use super::baseline::{Baseline, Edits, Text};
 use super::by_server::Job;
@@ -25,6 +25,8 @@ pub(super) struct Round {
     pub(super) skipped: Vec<String>,
     /// What no judge can tell.
     pub(super) gaps: Vec<String>,
+    /// The roots, short of the whole workspace, to which a search for dependents was confined.
+    pub(super) searched_under: Vec<String>,
     launches: Vec<Arc<Launch>>,
 }
 
@@ -45,7 +47,7 @@ impl Round {
             .filter_map(|path| warden_server_manager::read_source(path).err())
             .take(3)
         {
-            round.skipped.push(format!("Not checked: {}", describe_failure(call, &error.into())));
+            round.gaps.push(format!("Not checked: {}", describe_failure(call, &error.into())));
         }
         // A file that is followed only because it configures a project needs no judge of its own.
         let judged = |path: &&PathBuf| {
@@ -62,8 +64,11 @@ impl Round {
         }
         round.note_configuration(
             call,
+            &baseline.watch,
             &mut routes.served,
-            files.iter().filter(|path| edits.contains_key(*path)),
+            files
+                .iter()
+                .filter(|path| edits.contains_key(*path) && call.catalog.is_project_file(path)),
         );
         if baseline.watch.is_truncated() {
             round.gaps.push(
@@ -74,6 +79,11 @@ impl Round {
 
         let indexes: Vec<_> =
             routes.served.iter().map(|route| index(call, baseline, &route.launch)).collect();
+        let searched = routes.served.iter().zip(&indexes).filter(|(_, index)| index.is_some());
+        let roots = searched
+            .filter_map(|(route, _)| route.launch.root.strip_prefix(baseline.watch.root()).ok());
+        round.searched_under =
+            roots.filter(|root| *root != "").map(|root| root.display().to_string()).collect();
         let baseline = &*baseline;
         let jobs = routes.served.iter().zip(indexes).map(|(route, index)| Job {
             route,
@@ -86,22 +96,21 @@ impl Round {
             join_all(jobs.map(|job| by_server::judge(call, job)).collect::<Vec<_>>()).await;
 
         let mut serverless: Vec<_> = routes.unserved.iter().map(|(path, _)| path.clone()).collect();
+        let mut broken = Vec::new();
         for (Route { launch, files }, outcome) in routes.served.into_iter().zip(outcomes) {
             match outcome {
                 Ok((findings, server)) => {
                     round.findings.push(findings);
                     round.servers.push(server);
                 }
-                Err(Error::Server(error)) if cannot_start(&error) => {
+                Err(Error::Server(error)) if cannot_start(&error) && launch.linter => {
                     round.skipped.push(describe_failure(call, &error.into()));
-                    serverless.extend(files.into_iter().filter(|_| !launch.linter));
                 }
-                Err(error) => {
-                    let mut findings =
-                        Findings::new(&launch.id, judge_key(&launch.id, &launch.root), files);
-                    findings.gaps.push(describe_failure(call, &error));
-                    round.findings.push(findings);
+                Err(Error::Server(error)) if cannot_start(&error) => {
+                    serverless.extend(files.iter().cloned());
+                    broken.push(failed(call, &launch, files, &error.into()));
                 }
+                Err(error) => round.findings.push(failed(call, &launch, files, &error)),
             }
             round.launches.push(launch);
         }
@@ -125,6 +134,17 @@ impl Round {
             }
             round.findings.push(findings);
         }
+        // Only a checker of the whole project makes up for a server that is there and fails to start.
+        for mut failure in broken {
+            let made_up = |path: &PathBuf| {
+                round.findings.iter().any(|it| it.whole && it.covers.contains(path))
+            };
+            if failure.covers.iter().all(made_up) {
+                round.skipped.append(&mut failure.gaps);
+            } else {
+                round.findings.push(failure);
+            }
+        }
         routes.unserved.retain(|(path, _)| without.contains(path));
         round.skipped.extend(describe_unserved(&routes.unserved));
         Ok(round)
@@ -144,16 +164,12 @@ impl Round {
     fn note_configuration<'a>(
         &mut self,
         call: &Call<'_>,
+        watch: &Watch,
         routes: &mut Vec<Route>,
         changed: impl Iterator<Item = &'a PathBuf>,
     ) {
-        let leases = call.session.conversation.leases.all();
         for path in changed {
-            let launches = leases
-                .iter()
-                .map(|lease| lease.launch())
-                .filter(|launch| !launch.linter && configures(launch, path));
-            for launch in launches {
+            for launch in &configured_by(call, watch, path) {
                 match launch.behaviour.dependents {
                     Dependents::Workspace => add_route(routes, launch, Some(path)),
                     Dependents::None => {}
@@ -166,6 +182,26 @@ impl Round {
             }
         }
     }
+}
+
+fn failed(call: &Call<'_>, launch: &Launch, files: Vec<PathBuf>, error: &Error) -> Findings {
+    let mut findings = Findings::new(&launch.id, judge_key(&launch.id, &launch.root), files);
+    findings.gaps.push(describe_failure(call, error));
+    findings
+}
+
+/// The primary servers whose project this file configures, running or not.
+fn configured_by(call: &Call<'_>, watch: &Watch, file: &Path) -> Vec<Arc<Launch>> {
+    let folder = file.parent().unwrap_or(file);
+    let mut samples = watch.files(|path| path.starts_with(folder) && call.catalog.is_source(path));
+    samples.sort_by(|(a, _), (b, _)| a.extension().cmp(&b.extension()));
+    samples.dedup_by(|(a, _), (b, _)| a.extension() == b.extension());
+    let launches = samples.iter().filter_map(|(path, _)| call.catalog.select(path).primary.ok());
+    let mut launches: Vec<_> =
+        launches.filter(|launch| configures(launch, file)).map(Arc::new).collect();
+    launches.sort_by(|a, b| a.id.cmp(&b.id));
+    launches.dedup_by(|a, b| a.id == b.id);
+    launches
 }
 
 fn serves_alike(file: &Path, changed: &Path, whole: bool) -> bool {

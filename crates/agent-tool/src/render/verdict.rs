@@ -65,6 +65,9 @@ fn covered(verdict: &Verdict) -> String {
             format!("checked {} and {}", count(changed, "changed file"), count(others, "dependent"))
         }
     }];
+    if !verdict.scope.searched_under.is_empty() {
+        parts[0] += &format!(", within {}/", some_of(&verdict.scope.searched_under, 3));
+    }
     let old = verdict.preexisting.saturating_sub(verdict.standing);
     let counts = [
         (left, format!("{} left for the next check", count(left, "file"))),

@@ -33,6 +33,8 @@ pub(crate) struct Conversation {
     pub(crate) workspace: PathBuf,
     pub(crate) leases: Leases,
     pub(crate) baseline: BaselineSlot,
+    /// What the model has yet to hear of a write that was rolled back.
+    pub(crate) recovery: Mutex<Option<String>>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
     /// The session that was opened or used last. Only its drop releases the leases.
     owner: AtomicU64,
@@ -46,8 +48,20 @@ impl Conversation {
     pub(crate) fn new(options: &SessionOptions, cwd: PathBuf, folders: &Folders) -> Self {
         let workspace = workspace_of(&cwd);
         let baseline = BaselineSlot::new(options, &workspace, folders);
-        let (leases, mutation_lock, owner, last_owner, running, ended) = Default::default();
-        Self { cwd, workspace, leases, baseline, mutation_lock, owner, last_owner, running, ended }
+        let (leases, mutation_lock, owner, last_owner, running, ended, recovery) =
+            Default::default();
+        Self {
+            cwd,
+            workspace,
+            leases,
+            baseline,
+            mutation_lock,
+            owner,
+            last_owner,
+            running,
+            ended,
+            recovery,
+        }
     }
 }
 

@@ -242,3 +242,89 @@ async fn a_version_1_baseline_opens_whole() {
         verdict.text
     );
 }
+
+#[tokio::test]
+async fn a_server_that_fails_to_start_does_not_use_up_the_change() {
+    let server = Script::new().once(Script::START, [Step::crash("no licence")]).build();
+    let host = Host::scripted(&server, &FILES[..1]).await;
+    host.files.write("a.fake", "BAD\n");
+    let failed = host.check().await;
+    assert!(
+        failed.text.starts_with("Incomplete") && failed.text.contains("no licence"),
+        "{}",
+        failed.text
+    );
+    assert_eq!(paths(&host.check().await, "introduced"), ["a.fake"]);
+}
+
+#[tokio::test]
+async fn a_cancelled_verdict_comes_with_the_next_edit() {
+    let server = Script::silent().pull(Pull::Static).once(PULL, [Step::Hang]).build();
+    let host = Host::scripted(&server, &FILES[..1]).await;
+    host.files.write("a.fake", "BAD\n");
+    let asked = async {
+        while server.received(PULL).is_empty() {
+            tokio::task::yield_now().await;
+        }
+    };
+    tokio::select! { _ = host.session.after_edit(&["a.fake"]) => unreachable!(), () = asked => {} }
+    host.files.write("c.fake", "fine\n");
+    assert_eq!(host.session.after_edit(&["c.fake"]).await.verdict.introduced_total, 1);
+}
+
+#[tokio::test]
+async fn files_that_were_only_touched_hide_no_edit() {
+    let server = Script::new().build();
+    let files = Sandbox::new().with_server(&server);
+    let touch =
+        |files: &Sandbox| (0..2100).for_each(|n| drop(files.write(&format!("many/{n}.md"), "x")));
+    touch(&files);
+    let host = Host::on(files).await;
+    host.check().await;
+    touch(&host.files);
+    host.files.write("z.fake", "BAD\n");
+    assert_eq!(paths(&host.check().await, "introduced"), ["z.fake"]);
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_read_spoils_a_clean_verdict() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, &FILES[..1]).await;
+    host.files.write("a.fake", "def total\n\n");
+    host.files.write("wide.fake", b"\xFF\xFEd\0");
+    let verdict = host.check().await;
+    assert!(
+        verdict.text.starts_with("Incomplete") && verdict.text.contains("UTF-16"),
+        "{}",
+        verdict.text
+    );
+}
+
+#[tokio::test]
+async fn a_check_from_a_subfolder_covers_its_project() {
+    let server = Script::new().build();
+    let files = Sandbox::new().with_server(&server);
+    files.configure("root_markers = [\"project.txt\"]\n");
+    for (name, text) in [
+        (".git/HEAD", ""),
+        ("project.txt", ""),
+        ("lib/a.fake", "def total\n"),
+        ("app/b.fake", "use total\n"),
+    ] {
+        files.write(name, text);
+    }
+    let session = warden(&files, Environment::from_process())
+        .await
+        .session("test", files.path("lib"))
+        .await
+        .unwrap();
+    files.write("project.txt", "changed before any server ran");
+    let configured = lsp(&session, json!({ "action": "check" })).await;
+    assert!(
+        configured.text.contains("project.txt changed, which can affect any file"),
+        "{}",
+        configured.text
+    );
+    files.write("lib/a.fake", "def sum\n");
+    assert!(lsp(&session, json!({ "action": "check" })).await.text.contains("b.fake:1:5"));
+}

@@ -174,3 +174,32 @@ async fn status_and_the_bundle_hold_nothing_private() {
     let root = host.files.root().file_name().unwrap().to_str().unwrap();
     assert!(!all.contains("secret") && !all.contains(root) && all.contains("\"error\":1"), "{all}");
 }
+
+#[tokio::test]
+async fn searches_and_snapshots_are_capped() {
+    let server = Script::new().build();
+    let names: String = (0..250).map(|n| format!("def name{n} BAD\n")).collect();
+    let host = Host::scripted(&server, &[("a.fake", &names), ("b.fake", "BAD\n")]).await;
+    let found = host.lsp(json!({ "action": "symbols", "query": "name" })).await;
+    let shown = |result: &warden_agent_tool::ToolResult, list: &str| {
+        result.details[list].as_array().map(Vec::len)
+    };
+    assert_eq!((&found.details["total"], shown(&found, "locations")), (&json!(250), Some(200)));
+    host.lsp(json!({ "action": "diagnostics", "file": "." })).await;
+    let star = host.lsp(json!({ "action": "diagnostics", "file": "*" })).await;
+    assert_eq!((&star.details["total"], shown(&star, "diagnostics")), (&json!(251), Some(100)));
+}
+
+#[tokio::test]
+async fn settings_and_a_payload_reach_the_server_as_they_are() {
+    let server = Script::new().reply("toy/ask", json!({ "answer": 42 })).build();
+    let host = Host::scripted(&server, FILES).await;
+    host.files.configure("settings = { toy.level = 2 }\n");
+    let ask = json!({ "action": "request", "query": "toy/ask", "payload": r#"{"n": [1, "é"]}"# });
+    assert_eq!(host.lsp(ask).await.text, r#"{"answer":42}"#);
+    assert_eq!(server.received("toy/ask"), [json!({ "n": [1, "é"] })]);
+    assert_eq!(
+        server.received("workspace/didChangeConfiguration"),
+        [json!({ "settings": { "toy": { "level": 2 } } })]
+    );
+}

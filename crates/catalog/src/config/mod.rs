@@ -66,6 +66,8 @@ pub(crate) struct Config {
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
     pub extensions: HashSet<String>,
+    /// The names of files that configure a project for some server.
+    pub project_files: HashSet<String>,
     pub file_names: HashSet<String>,
 }
 
@@ -120,6 +122,10 @@ impl Config {
             )
         });
         let languages = || self.servers.iter().map(|server| &server.languages);
+        let primaries = self.servers.iter().filter(|server| !server.is_linter());
+        let names =
+            primaries.flat_map(|it| it.entry.project_files.iter().chain(&it.entry.root_markers));
+        self.project_files = names.flatten().cloned().collect();
         self.extensions = languages().flat_map(|all| all.extensions.keys().cloned()).collect();
         self.file_names = languages().flat_map(|all| all.file_names.keys().cloned()).collect();
         self

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use warden_edits::{Checkpoint, FolderStore, IfChanged, Label, Retention, Workspace};
 
-use crate::scene::{Scene, mode, prepend, soon, walk};
+use crate::scene::{Scene, mode, prepend, walk};
 
 const VERSION_1: &[u8] = include_bytes!("fixtures/v1.checkpoint");
 
@@ -55,23 +55,6 @@ fn damage_and_newer_formats_are_refused() {
         let error = Checkpoint::read_from(&mut text.as_bytes()).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
-}
-
-#[test]
-fn the_last_write_is_the_sessions_newest_group() {
-    let scene = Scene::new(&[("f", "")]);
-    let write = |label: Label| {
-        let plan = scene.plan(&[prepend("f", "x")]).unwrap();
-        plan.apply(&label, soon()).unwrap().checkpoint_ids.remove(0)
-    };
-    let ours = || Label::new("edit").session("ours");
-    let labels = [ours().group("1"), ours().group("2"), ours().group("2"), ours().session("other")];
-    let all = labels.map(write);
-    assert_eq!(ids(&scene), all);
-    assert_eq!(scene.workspace.last_write("ours").unwrap(), all[1..3]);
-    assert!(scene.workspace.last_write("none").unwrap().is_empty());
-    let ungrouped = [ours(), ours()].map(write);
-    assert_eq!(scene.workspace.last_write("ours").unwrap(), ungrouped[1..]);
 }
 
 #[test]

@@ -60,7 +60,8 @@ impl Work {
             "end" if self.failure.take_if(|(failed, _)| *failed == token).is_some() => {}
             "begin" if self.active.len() < MAX_TRACKED => {
                 self.announced = true;
-                let title = short(value["title"].as_str().unwrap_or("working"));
+                let title =
+                    short(value["title"].as_str().filter(|it| !it.is_empty()).unwrap_or("working"));
                 self.active
                     .insert(token.clone(), Task { token: token.clone(), title, began: tick });
             }

@@ -92,12 +92,18 @@ pub(super) struct Baseline {
 pub(crate) struct BaselineSlot {
     baseline: Arc<Mutex<Option<Baseline>>>,
     place: Place,
+    /// Written files whose check has not come to any end, not even an incomplete one.
+    pub(super) owed: Arc<std::sync::Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl BaselineSlot {
     pub(crate) fn new(options: &SessionOptions, workspace: &Path, folders: &Folders) -> Self {
         let id = options.durable.then_some(options.id.as_str());
-        Self { baseline: Arc::default(), place: Place::new(&folders.state, workspace, id) }
+        Self {
+            baseline: Arc::default(),
+            owed: Arc::default(),
+            place: Place::new(&folders.state, workspace, id),
+        }
     }
 
     pub(crate) async fn delete(&self) {
@@ -161,7 +167,7 @@ impl Baseline {
             written.is_ok_and(|written| written > started + OPENING_WAIT / 2)
         };
         let late: Vec<_> = changes.take().into_iter().filter(is_late).collect();
-        let files = watch.files(|path| catalog.is_source(path));
+        let files = watch.files(|path| matters(catalog, path));
         let (fresh, mut suspects) = (memory.is_none(), BTreeSet::new());
         if fresh {
             let git = Git { workspace: watch.root(), environment: catalog.environment(), deadline };
@@ -179,7 +185,7 @@ impl Baseline {
             for change in late
                 .into_iter()
                 .chain(changes.take())
-                .filter(|change| !change.ignored && catalog.is_source(&change.path))
+                .filter(|change| !change.ignored && matters(catalog, &change.path))
             {
                 if change.kind == ChangeKind::Created {
                     snapshot.put(change.path.clone(), None);
@@ -226,13 +232,9 @@ impl Baseline {
         if changes.is_empty() {
             return Ok(Vec::new());
         }
-        let leases = call.session.conversation.leases.all();
-        let configures =
-            |path: &Path| leases.iter().any(|lease| super::configures(lease.launch(), path));
         let followed = changes.into_iter().filter(|change| {
             self.snapshot.files.contains_key(&change.path)
-                || (!change.ignored
-                    && (call.catalog.is_source(&change.path) || configures(&change.path)))
+                || (!change.ignored && matters(&call.catalog, &change.path))
         });
         let paths: Vec<_> = followed.map(|change| change.path).collect();
         self.generation += u64::from(!paths.is_empty());
@@ -285,8 +287,22 @@ impl Baseline {
     ) -> (Edits, usize) {
         let named = first.iter().filter(|path| self.suspects.contains(*path));
         let others = self.suspects.iter().filter(|path| !first.contains(path));
-        let paths: Vec<PathBuf> = named.chain(others).take(limit).cloned().collect();
-        let more = self.suspects.len().saturating_sub(paths.len());
+        let suspects: Vec<PathBuf> = named.chain(others).cloned().collect();
+        let (mut edits, mut rest) = (Edits::new(), &suspects[..]);
+        // Files that were only touched do not count against the limit.
+        while !rest.is_empty() && edits.len() < limit {
+            let (batch, later) = rest.split_at(rest.len().min(limit - edits.len()));
+            self.compare(call, batch, &mut edits).await;
+            rest = later;
+            if Instant::now() >= call.deadline {
+                break;
+            }
+        }
+        (edits, rest.len())
+    }
+
+    /// Adds those of the files that differ to `edits`, and clears the others of suspicion.
+    async fn compare(&mut self, call: &Call<'_>, paths: &[PathBuf], edits: &mut Edits) {
         let blob = |path| match &self.snapshot.files.get(path)?.kept {
             Kept::Blob(id) => Some(id.as_str()),
             _ => None,
@@ -298,8 +314,7 @@ impl Baseline {
         };
         let blobs = git.texts(&paths.iter().filter_map(blob).collect::<Vec<_>>()).await;
 
-        let mut edits = Edits::new();
-        for path in paths {
+        for path in paths.iter().cloned() {
             let stamp = Stamp::of(&path).filter(|_| path.is_file());
             let new = stamp
                 .map_or(Text::Absent, |_| read_source(&path).map_or(Text::Unknown, Text::Known));
@@ -321,7 +336,11 @@ impl Baseline {
                 self.snapshot.put(path, entry.map(|entry| Entry { stamp, ..entry }));
             }
         }
-        (edits, more)
+    }
+
+    /// Whether anything about the files has to be saved.
+    pub(super) fn is_dirty(&self) -> bool {
+        self.snapshot.is_dirty()
     }
 
     /// Makes a file's new text the baseline's.
@@ -356,4 +375,8 @@ impl Baseline {
             .map_or(Ok(()), |held| held.save(&self.memory))
             .map_err(Error::Baseline)
     }
+}
+
+fn matters(catalog: &Catalog, path: &Path) -> bool {
+    catalog.is_source(path) || catalog.is_project_file(path)
 }

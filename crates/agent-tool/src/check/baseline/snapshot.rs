@@ -151,6 +151,10 @@ impl Snapshot {
         Ok(Kept::Packed { offset, length: bytes.len() as u64 })
     }
 
+    pub(super) fn is_dirty(&self) -> bool {
+        !self.unwritten.is_empty()
+    }
+
     pub(super) fn flush(&mut self) -> io::Result<()> {
         if self.outdated_bytes > MAX_OUTDATED_BYTES.max(self.pack_bytes / 2) {
             self.compact()?;
