@@ -49,8 +49,9 @@ fn rust_analyzer_gets_the_same_options_at_start_and_as_settings() {
          initialization_options.cargo.features = 'all'",
     );
     let launch = sandbox.primary("a.rs");
-    let options =
-        json!({"cargo": {"targetDir": true, "features": "all"}, "check": {"command": "clippy"}});
+    let search = json!({"symbol": {"search": {"kind": "all_symbols", "limit": 2000}}});
+    let cargo = json!({"targetDir": true, "features": "all"});
+    let options = json!({"cargo": cargo, "check": {"command": "clippy"}, "workspace": search});
     assert_eq!(launch.initialization_options, options);
     assert_eq!(launch.settings, json!({"rust-analyzer": options}));
     let habits = launch.behaviour;
