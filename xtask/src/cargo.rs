@@ -14,12 +14,17 @@ pub(crate) fn target() -> anyhow::Result<PathBuf> {
 
 /// Builds `lsp-warden` with a cargo profile (`dev` or `release`), and returns its path.
 pub(crate) fn binary(profile: &str) -> anyhow::Result<PathBuf> {
+    program("lsp-warden", profile)
+}
+
+/// Likewise, for any binary of the workspace.
+pub(crate) fn program(name: &str, profile: &str) -> anyhow::Result<PathBuf> {
     let output = warden_testkit::cargo()
-        .args(["build", "--workspace", "--bin", "lsp-warden", "--profile", profile])
+        .args(["build", "--workspace", "--bin", name, "--profile", profile])
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()?;
-    ensure!(output.status.success(), "lsp-warden does not build");
+    ensure!(output.status.success(), "{name} does not build");
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Value>()
         .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))

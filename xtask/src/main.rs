@@ -4,8 +4,10 @@ mod accuracy;
 mod cargo;
 mod conformance;
 mod demo;
+mod example;
 mod projects;
 mod servers_page;
+mod soak;
 mod test;
 mod tools;
 
@@ -19,6 +21,8 @@ enum Chore {
     Demo(demo::Args),
     Conformance(conformance::Args),
     ServersPage(servers_page::Args),
+    Example(example::Args),
+    Soak(soak::Args),
     Test(test::Args),
 }
 
@@ -28,6 +32,8 @@ fn main() -> anyhow::Result<()> {
         Chore::Demo(args) => demo::run(args),
         Chore::Conformance(args) => conformance::run(args),
         Chore::ServersPage(args) => servers_page::run(args),
+        Chore::Example(args) => example::run(args),
+        Chore::Soak(args) => soak::run(args),
         Chore::Test(args) => test::run(args),
     }
 }

@@ -49,10 +49,16 @@ pub use session::{DiagnosticsSubscription, FileDiagnostics, Handoff, Session, Se
 pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
 pub use warden::{Warden, WardenBuilder};
-pub use warden_catalog::{ConfigSource, Environment, Folders, Layer, TrustDecision};
-pub use warden_edits::{Checkpoint, CheckpointInfo, CheckpointStore, Diff, Receipt, WritePolicy};
+pub use warden_catalog::{
+    ConfigFile, ConfigSource, Environment, Error as ConfigError, Folders, Layer, Project,
+    TrustDecision,
+};
+pub use warden_edits::{
+    ChangeKind, Checkpoint, CheckpointInfo, CheckpointStore, Diff, Error as EditError, Label,
+    ProtectVersionControl, Receipt, WritePolicy,
+};
 pub use warden_lsp_proto::Severity;
-pub use warden_server_manager::Certainty;
+pub use warden_server_manager::{Certainty, Error as ServerError};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

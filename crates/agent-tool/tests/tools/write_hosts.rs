@@ -99,6 +99,22 @@ async fn rewinds_walk_back_through_the_sessions_own_writes() {
 }
 
 #[tokio::test]
+async fn a_hosts_own_edit_is_refused_when_stale_and_can_be_rewound() {
+    let host = Host::on(Sandbox::new()).await;
+    let replace = async |old: &[u8]| {
+        let reply = host.session.replace_file("a.txt", old, b"new", CallOptions::default()).await;
+        host.session.render(&reply)
+    };
+    host.files.write("a.txt", "old");
+    failed(replace(b"older").await, "a.txt");
+    assert_eq!(host.files.read("a.txt"), "old");
+    assert_eq!(succeeded(replace(b"old").await).details["changed_files"], json!(["a.txt"]));
+    assert_eq!(host.files.read("a.txt"), "new");
+    succeeded(host.lsp(rewind()).await);
+    assert_eq!(host.files.read("a.txt"), "old");
+}
+
+#[tokio::test]
 async fn a_large_raw_edit_has_a_capped_receipt_and_starts_no_server() {
     let server = Script::new().build();
     let host = Host::scripted(&server, &[]).await;
