@@ -31,8 +31,15 @@ impl Mcp {
     /// Starts a session. `binary` is `lsp-warden` with its folder and environment, and no arguments.
     #[track_caller]
     pub fn start(mut binary: Command) -> Self {
-        binary.args(["mcp", "--structured"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut process = binary.spawn().expect("the binary starts");
+        binary.args(["mcp", "--structured"]);
+        Self::spawn(binary)
+    }
+
+    /// Starts a session with any MCP server.
+    #[track_caller]
+    pub fn spawn(mut server: Command) -> Self {
+        server.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = server.spawn().expect("the binary starts");
         let output = BufReader::new(process.stdout.take().expect("a pipe"));
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {

@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask CHORE`. Each is one module with an `Args` and a `run`.
 
 mod accuracy;
+mod bench;
 mod cargo;
 mod conformance;
 mod demo;
@@ -18,6 +19,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Chore {
     Accuracy(accuracy::Args),
+    Bench(bench::Args),
     Demo(demo::Args),
     Conformance(conformance::Args),
     ServersPage(servers_page::Args),
@@ -29,6 +31,7 @@ enum Chore {
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Accuracy(args) => accuracy::run(args),
+        Chore::Bench(args) => bench::run(args),
         Chore::Demo(args) => demo::run(args),
         Chore::Conformance(args) => conformance::run(args),
         Chore::ServersPage(args) => servers_page::run(args),

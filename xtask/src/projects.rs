@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 const CLICK: &str = "8.2.1";
+const RICH: &str = "14.1.0";
+const REGEX_SYNTAX: &str = "0.8.8";
 const RXJS: &str = "7.8.2";
 const SEMVER: &str = "1.0.28";
 const LUA_SRC: &str = "547.0.0";
@@ -25,6 +27,8 @@ pub(crate) type Files = BTreeMap<String, String>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Project {
     Click,
+    Rich,
+    RegexSyntax,
     Rxjs,
     Semver,
     Lua,
@@ -37,6 +41,8 @@ impl Project {
     pub(crate) fn label(self) -> Result<String> {
         Ok(match self {
             Self::Click => format!("click {CLICK}"),
+            Self::Rich => format!("rich {RICH}"),
+            Self::RegexSyntax => format!("regex-syntax {REGEX_SYNTAX}"),
             Self::Rxjs => format!("rxjs {RXJS}"),
             Self::Semver => format!("semver {SEMVER}"),
             Self::Lua => format!("Lua {LUA}"),
@@ -51,6 +57,17 @@ impl Project {
             Self::Click => {
                 let settings = "[project]\nname = \"click\"\nrequires-python = \">=3.10\"\n";
                 ("pyproject.toml", format!("{settings}version = \"{CLICK}\"\n"))
+            }
+            Self::Rich => {
+                ("pyproject.toml", format!("[project]\nname = \"rich\"\nversion = \"{RICH}\"\n"))
+            }
+            Self::RegexSyntax => {
+                files.retain(|path, _| path.starts_with("src/") || path == "Cargo.toml");
+                // Its one dependency is optional, but resolving it would need the network.
+                let mut manifest: toml::Table = files["Cargo.toml"].parse()?;
+                manifest.retain(|key, _| matches!(key, "package" | "features" | "lints"));
+                manifest["features"]["arbitrary"] = toml::Value::Array(Vec::new());
+                ("Cargo.toml", format!("[workspace]\n{manifest}"))
             }
             Self::Rxjs => {
                 files.retain(|path, _| path.ends_with(".ts"));
@@ -98,11 +115,13 @@ impl Project {
             output(Command::new(program).args(args).current_dir(download))
         };
         let parts = match self {
-            Self::Click => {
-                let click = format!("click=={CLICK}");
-                run("python3", &["-m", "pip", "install", "--no-deps", "--target=.", &click])?;
-                vec![(download.join("click"), "click")]
+            Self::Click | Self::Rich => {
+                let package = self.label()?.replace(' ', "==");
+                run("python3", &["-m", "pip", "install", "--no-deps", "--target=.", &package])?;
+                let name = if self == Self::Click { "click" } else { "rich" };
+                vec![(download.join(name), name)]
             }
+            Self::RegexSyntax => vec![(fetch_crate("regex-syntax", REGEX_SYNTAX, download)?, "")],
             Self::Rxjs => {
                 run("npm", &["pack", &format!("rxjs@{RXJS}")])?;
                 run("tar", &["-xzf", &format!("rxjs-{RXJS}.tgz")])?;

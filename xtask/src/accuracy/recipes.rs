@@ -33,9 +33,9 @@ pub(super) struct Recipes {
 
 pub(super) fn of(project: Project) -> &'static Recipes {
     match project {
-        Project::Click => &PYTHON,
+        Project::Click | Project::Rich => &PYTHON,
         Project::Rxjs => &TYPESCRIPT,
-        Project::Semver => &RUST,
+        Project::Semver | Project::RegexSyntax => &RUST,
         Project::Lua => &C,
         Project::Pprof => &GO,
     }

@@ -1,0 +1,70 @@
+//! Each language's batch checker, run as one command with whatever cache it can keep.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use regex::Regex;
+
+use super::stage::{Stage, Twin};
+use super::subject::Server;
+use crate::projects::C_FLAGS;
+
+pub(super) struct Batch {
+    pub(super) name: &'static str,
+    /// Whether a run leaves something that the next one uses.
+    pub(super) caches: bool,
+    command: Command,
+    error: Regex,
+}
+
+/// How many errors each file has.
+pub(super) struct Errors(BTreeMap<String, usize>);
+
+impl Errors {
+    pub(super) fn files_with_more_than(&self, before: &Self) -> BTreeSet<&String> {
+        let grown = self.0.iter().filter(|(path, count)| Some(*count) > before.0.get(*path));
+        grown.map(|(path, _)| path).collect()
+    }
+}
+
+impl Batch {
+    pub(super) fn new(server: Server, stage: &Stage, twin: &Twin) -> Result<Self> {
+        let (name, caches, more): (_, _, Vec<&str>) = match server {
+            Server::Pyright => ("pyright", false, vec![]),
+            Server::Ty => ("ty check", false, vec!["--output-format=concise"]),
+            Server::Typescript5 | Server::Typescript7 => {
+                ("tsc --incremental", true, vec!["--pretty", "false"])
+            }
+            Server::Gopls => ("go build ./...", true, vec![]),
+            Server::Clangd => {
+                let units = stage.files.keys().map(String::as_str).filter(|it| it.ends_with(".c"));
+                ("gcc -fsyntax-only", false, C_FLAGS.into_iter().chain(units).collect())
+            }
+            Server::RustAnalyzer => {
+                ("cargo check --all-targets", true, vec!["--message-format=short"])
+            }
+        };
+        let mut words = name.split(' ');
+        let mut command = Command::new(words.next().unwrap_or(name));
+        command.args(words).args(more).current_dir(&twin.root);
+        command.envs(stage.variables.clone()).env("LC_ALL", "C").env_remove("CARGO_TARGET_DIR");
+        // Go has no warnings, and so does not say "error".
+        let kind = if server == Server::Gopls { "" } else { "error" };
+        let root = regex::escape(&twin.root.to_string_lossy());
+        let error = format!(r"(?m)^(?: +{root}/)?([\w/.-]+)[:(]\d+[:,]\d+\)?(?::| -) {kind}");
+        Ok(Self { name, caches, command, error: Regex::new(&error)? })
+    }
+
+    pub(super) fn run(&mut self) -> Result<(Errors, Duration)> {
+        let start = Instant::now();
+        let done = self.command.output().with_context(|| format!("cannot run {}", self.name))?;
+        let (time, mut errors) = (start.elapsed(), BTreeMap::new());
+        let printed = [done.stdout, done.stderr].concat();
+        for found in self.error.captures_iter(&String::from_utf8_lossy(&printed)) {
+            *errors.entry(found[1].to_owned()).or_default() += 1;
+        }
+        Ok((Errors(errors), time))
+    }
+}

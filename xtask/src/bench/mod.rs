@@ -1,0 +1,88 @@
+//! `cargo xtask bench`: times the binary beside what a user could run in its place. The two sides
+//! take turns within one run, and every answer is checked.
+
+mod bare;
+mod batch;
+mod chart;
+mod figure;
+mod mcpls;
+mod processes;
+mod rows;
+mod stage;
+mod subject;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use crate::projects::cache_folder;
+use figure::Figure;
+use rows::Row;
+use stage::Bench;
+use subject::Server;
+
+/// The table in `docs/performance.md` lies between these two lines.
+const MARKS: [&str; 2] = ["<!-- figures -->\n", "<!-- end of figures -->\n"];
+
+/// Time the binary beside batch checkers, a bare client and mcpls (Linux only)
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The rows to measure [default: all]
+    rows: Vec<Row>,
+    /// Only these servers, in the rows that compare server by server
+    #[arg(long, value_delimiter = ',')]
+    servers: Vec<Server>,
+    /// The lsp-warden to time [default: build one in release mode]
+    #[arg(long)]
+    binary: Option<PathBuf>,
+    /// Put the latest figures of every row into docs/performance.md, and draw its chart
+    #[arg(long)]
+    write: bool,
+    /// Print every sample
+    #[arg(long)]
+    verbose: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "the benchmark reads /proc, so it needs Linux");
+    let binary = args.binary.map_or_else(|| crate::cargo::binary("release"), Ok)?;
+    let bench = Bench::new(&binary, args.verbose)?;
+    let (mut measured, mut latest, mut failures) = (Vec::new(), Vec::new(), 0);
+    for &row in Row::value_variants() {
+        for &server in row.servers() {
+            let name = format!("{row:?}-{}", server.map(Server::id).unwrap_or_default());
+            let kept = cache_folder("bench")?.join(&name).with_extension("json");
+            let wanted = (args.rows.is_empty() || args.rows.contains(&row))
+                && (args.servers.is_empty() || server.is_none_or(|it| args.servers.contains(&it)));
+            if wanted {
+                eprintln!("   Measuring {}", name.trim_end_matches('-'));
+                let figures = row.measure(&bench, server).unwrap_or_else(|error| {
+                    eprintln!("error: {error:#}");
+                    failures += 1;
+                    Vec::new()
+                });
+                figures.iter().for_each(|figure| eprintln!("{}", figure.line()));
+                fs::write(&kept, serde_json::to_vec(&figures)?)?;
+                measured.extend(figures);
+            }
+            if let Ok(json) = fs::read(&kept) {
+                latest.extend(serde_json::from_slice::<Vec<Figure>>(&json)?);
+            }
+        }
+    }
+    println!("{}", figure::tables(&measured));
+    ensure!(failures == 0, "{failures} of the measurements failed, or got a wrong answer");
+    if args.write { publish(&latest) } else { Ok(()) }
+}
+
+fn publish(figures: &[Figure]) -> Result<()> {
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs").join("performance.md");
+    let text = fs::read_to_string(&page)?;
+    let [begin, end] = MARKS;
+    let parts = text.split_once(begin).zip(text.split_once(end));
+    let ((before, _), (_, after)) = parts.context("docs/performance.md has lost its marks")?;
+    fs::write(&page, [before, begin, &figure::tables(figures), end, after].concat())?;
+    Ok(fs::write(page.with_extension("svg"), chart::draw(figures))?)
+}

@@ -1,0 +1,62 @@
+//! What Linux tells of processes: their time on a processor, and their memory.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// A server goes on working after it has answered, which must not slow the other side down.
+const QUIET_WINDOW: Duration = Duration::from_millis(200);
+const QUIET_LIMIT: Duration = Duration::from_secs(20);
+
+fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path())
+}
+
+fn numbers(file: PathBuf) -> Vec<u64> {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    text.split_whitespace().filter_map(|word| word.parse().ok()).collect()
+}
+
+/// These processes and all that descend from them.
+fn families(pids: &[u32]) -> Vec<u32> {
+    let children = pids.iter().flat_map(|&pid| threads(pid));
+    let children = children.flat_map(|thread| numbers(thread.join("children")));
+    let children: Vec<_> = children.map(|pid| pid as u32).collect();
+    if children.is_empty() { pids.to_vec() } else { [pids.to_vec(), families(&children)].concat() }
+}
+
+/// The nanoseconds that each thread of these processes has run.
+fn run_times(pids: &[u32]) -> HashMap<PathBuf, u64> {
+    let time =
+        |thread: PathBuf| Some((thread.clone(), *numbers(thread.join("schedstat")).first()?));
+    pids.iter().flat_map(|&pid| threads(pid)).filter_map(time).collect()
+}
+
+/// How long these processes, without their children, were on a processor during `work`.
+pub(super) fn processor_time<T>(pids: &[u32], work: impl FnOnce() -> T) -> (T, Duration) {
+    let before = run_times(pids);
+    let outcome = work();
+    let spent = |(thread, time): (_, u64)| time.saturating_sub(*before.get(&thread).unwrap_or(&0));
+    (outcome, Duration::from_nanos(run_times(pids).into_iter().map(spent).sum()))
+}
+
+/// Waits until these processes, our own children and all their descendants have come to rest.
+pub(super) fn wait_for_quiet(pids: &[u32]) {
+    let (start, me) = (Instant::now(), std::process::id());
+    while start.elapsed() < QUIET_LIMIT {
+        let mut all = families(&[pids, &[me]].concat());
+        all.retain(|&pid| pid != me);
+        if processor_time(&all, || std::thread::sleep(QUIET_WINDOW)).1 < QUIET_WINDOW / 20 {
+            return;
+        }
+    }
+}
+
+/// The megabytes that a process has resident, and the part of them that it shares with no other.
+pub(super) fn memory(pid: u32) -> Option<[f64; 2]> {
+    let totals = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
+    let field = |name| totals.split_once(name)?.1.split_whitespace().next()?.parse::<f64>().ok();
+    let private = field("Private_Clean:")? + field("Private_Dirty:")?;
+    Some([field("Rss:")? / 1024.0, private / 1024.0])
+}

@@ -1,0 +1,64 @@
+//! The comparisons, one to a module.
+
+mod apply;
+mod check;
+mod cold;
+mod footprint;
+mod peer;
+mod references;
+mod scale;
+
+use anyhow::{Context, Result};
+
+use super::figure::Figure;
+use super::stage::Bench;
+use super::subject::Server;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Row {
+    /// Warm `check` after a breaking edit, beside the batch checker
+    Check,
+    /// Warm `references`, beside a bare client
+    References,
+    /// Warm `references` and `diagnostics`, beside mcpls
+    Peer,
+    /// From no process to the first complete answer, beside a bare client
+    Cold,
+    /// `apply` beside plain writes, and at ten times the size
+    Apply,
+    /// Our share of a warm `check`, with and without 50,000 unrelated files
+    Scale,
+    /// Resident memory with five servers, and the size of `tools/list`
+    Footprint,
+}
+
+impl Row {
+    /// The servers that it is measured with, one after the other, or a single `None`.
+    pub(super) fn servers(self) -> &'static [Option<Server>] {
+        use Server::{Clangd, Gopls, Pyright, RustAnalyzer, Typescript5, Typescript7};
+        match self {
+            Self::Check | Self::References | Self::Peer | Self::Cold => &[
+                Some(Pyright),
+                Some(Typescript5),
+                Some(Typescript7),
+                Some(Gopls),
+                Some(Clangd),
+                Some(RustAnalyzer),
+            ],
+            Self::Apply | Self::Scale | Self::Footprint => &[None],
+        }
+    }
+
+    pub(super) fn measure(self, bench: &Bench, server: Option<Server>) -> Result<Vec<Figure>> {
+        let server = server.context("this row needs a server");
+        match self {
+            Self::Check => check::measure(bench, server?),
+            Self::References => references::measure(bench, server?),
+            Self::Peer => peer::measure(bench, server?),
+            Self::Cold => cold::measure(bench, server?),
+            Self::Apply => apply::measure(bench),
+            Self::Scale => scale::measure(bench),
+            Self::Footprint => footprint::measure(bench),
+        }
+    }
+}

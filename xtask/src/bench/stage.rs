@@ -1,0 +1,207 @@
+//! Our side: a project in a repository of its own, and the binary driven over MCP as a host would.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use warden_catalog::{Catalog, Environment, Folders, Launch};
+use warden_testkit::{Mcp, Sandbox};
+
+use super::processes::{processor_time, wait_for_quiet};
+use super::subject::{Lines, Server};
+use crate::projects::{Files, change_tree, output, write_tree};
+use crate::tools;
+
+const TOOLS: [&str; 10] = [
+    "node",
+    "go",
+    "pyright",
+    "ty",
+    "typescript_language_server",
+    "tsc",
+    "typescript7",
+    "gopls",
+    "clangd",
+    "rust_analyzer",
+];
+
+pub(super) type Variables = Vec<(&'static str, OsString)>;
+
+/// What all rows share.
+pub(super) struct Bench {
+    binary: PathBuf,
+    variables: Variables,
+    verbose: bool,
+}
+
+/// A project on disk.
+pub(super) struct Stage {
+    pub(super) sandbox: Sandbox,
+    pub(super) files: Files,
+    pub(super) variables: Variables,
+}
+
+/// The other side's copy of a project, so that neither side's caches and edits reach the other.
+pub(super) struct Twin {
+    pub(super) root: PathBuf,
+    /// How we would start the server there.
+    pub(super) launch: Launch,
+    _folder: TempDir,
+}
+
+/// A session of ours.
+pub(super) struct Agent {
+    pub(super) mcp: Mcp,
+    /// The MCP server and the daemon.
+    pub(super) pids: Vec<u32>,
+}
+
+/// A checked answer to `check`.
+pub(super) struct Verdict {
+    pub(super) introduced: Lines,
+    pub(super) time: Duration,
+    /// How long our own processes were on a processor.
+    pub(super) own: Duration,
+}
+
+impl Bench {
+    pub(super) fn new(binary: &Path, verbose: bool) -> Result<Self> {
+        let variables = tools::provide(binary, &TOOLS)?.environment();
+        Ok(Self { binary: binary.into(), variables, verbose })
+    }
+
+    pub(super) fn sample(&self, name: &str, times: [Duration; 2]) -> [Duration; 2] {
+        if self.verbose {
+            eprintln!("{name:>30} {:>10.2?} {:>10.2?}", times[0], times[1]);
+        }
+        times
+    }
+
+    /// An empty workspace. Commands there go through a daemon, as they do by default.
+    pub(super) fn sandbox(&self) -> Sandbox {
+        self.sandbox_with(&self.variables)
+    }
+
+    fn sandbox_with(&self, variables: &Variables) -> Sandbox {
+        let sandbox = Sandbox::new().with_binary(&self.binary).with_daemon();
+        variables.iter().fold(sandbox, |sandbox, (name, value)| sandbox.with_env(name, value))
+    }
+
+    pub(super) fn stage(&self, server: Server) -> Result<Stage> {
+        let mut variables = self.variables.clone();
+        if server == Server::Typescript7 {
+            let value = |name| self.variables.iter().find(|it| it.0 == name).map(|it| &it.1);
+            let found = value("WARDEN_TEST_TYPESCRIPT7").zip(value("PATH"));
+            let (modules, path) = found.context("TypeScript 7 is missing")?;
+            let first = [Path::new(modules).join(".bin")].into_iter();
+            variables
+                .push(("PATH", std::env::join_paths(first.chain(std::env::split_paths(path)))?));
+        }
+        let sandbox = self.sandbox_with(&variables);
+        if server == Server::Ty {
+            sandbox.configure("servers.pyright.disabled = true");
+            sandbox.configure("servers.basedpyright.disabled = true");
+        }
+        let files = server.subject().project.files(sandbox.root())?;
+        commit(sandbox.root(), &files)?;
+        Ok(Stage { sandbox, files, variables })
+    }
+}
+
+/// Writes files, and commits them to the repository in `root`.
+pub(super) fn commit(root: &Path, files: &Files) -> Result<()> {
+    write_tree(root, files)?;
+    let settings =
+        ["-c", "user.name=xtask", "-c", "user.email=x@example.invalid", "-c", "gc.auto=0"];
+    let commit = ["commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message=Import"];
+    for args in [&["init"][..], &["add", "."], &commit] {
+        output(Command::new("git").args(settings).args(args).current_dir(root))?;
+    }
+    Ok(())
+}
+
+impl Stage {
+    pub(super) fn twin(&self, server: Server) -> Result<Twin> {
+        let folder = TempDir::with_prefix("twin-")?;
+        let (root, subject) = (dunce::canonicalize(folder.path())?, server.subject());
+        commit(&root, &subject.project.files(&root)?)?;
+        let environment = Environment::from_process().with("LSP_WARDEN_HOME", self.sandbox.home());
+        let environment =
+            self.variables.iter().fold(environment, |all, (name, value)| all.with(name, value));
+        let catalog =
+            Catalog::load(&root, &environment, &Folders::from_environment(&environment)?)?;
+        let launch = catalog.select(subject.functions[0].0).primary?;
+        ensure!(launch.id == server.id(), "{} would answer, not {}", launch.id, server.id());
+        Ok(Twin { root, launch, _folder: folder })
+    }
+}
+
+impl Agent {
+    pub(super) fn start(sandbox: &Sandbox) -> Self {
+        let mcp = sandbox.mcp();
+        let daemon = sandbox.json(&["daemon", "status"])["details"]["daemons"][0]["pid"].as_u64();
+        Self { pids: daemon.map(|pid| pid as u32).into_iter().chain([mcp.pid()]).collect(), mcp }
+    }
+
+    /// Starts the file's server, as an agent's first look at a project would, and sets the baseline.
+    pub(super) fn look_at(&mut self, file: &str) -> Result<()> {
+        self.check(Some(file)).and_then(|_| self.check(None)).map(drop)
+    }
+
+    /// Once the machine is quiet, makes an edit and asks what it broke.
+    pub(super) fn edit(&mut self, root: &Path, old: &Files, new: &Files) -> Result<Verdict> {
+        wait_for_quiet(&self.pids);
+        change_tree(root, old, new)?;
+        self.check(None)
+    }
+
+    /// Takes an edit back, which must break nothing.
+    pub(super) fn undo(&mut self, root: &Path, edited: &Files, original: &Files) -> Result<()> {
+        change_tree(root, edited, original)?;
+        let Verdict { introduced, .. } = self.check(None)?;
+        ensure!(introduced.is_empty(), "undoing an edit is said to break {introduced:?}");
+        Ok(())
+    }
+
+    fn check(&mut self, file: Option<&str>) -> Result<Verdict> {
+        let arguments = json!({"action": "check", "file": file, "timeout": 300});
+        let (answer, own) = processor_time(&self.pids, || self.mcp.lsp(arguments));
+        ensure!(answer["details"]["certainty"] == "final", "`check` says: {}", answer["text"]);
+        Ok(Verdict {
+            introduced: lines(&answer["details"]["introduced"]),
+            time: self.mcp.elapsed,
+            own,
+        })
+    }
+}
+
+/// Our complete answer to `references`.
+pub(super) fn references(mcp: &mut Mcp, file: &str, [line, column]: [usize; 2]) -> Result<Lines> {
+    let answer = mcp.lsp(json!({
+        "action": "references", "file": file, "line": line, "column": column, "timeout": 300,
+    }));
+    ensure!(answer["details"]["complete"] == true, "`references` says: {}", answer["text"]);
+    Ok(lines(&answer["details"]["locations"]))
+}
+
+/// The lines of a list of places or diagnostics.
+pub(super) fn lines(list: &Value) -> Lines {
+    let line = |item: &Value| Some((item["path"].as_str()?.to_owned(), item["line"].as_u64()?));
+    list.as_array().into_iter().flatten().filter_map(line).collect()
+}
+
+impl Twin {
+    /// The lines of a list of LSP locations, in which the first line has the number `first`.
+    pub(super) fn lines(&self, locations: &Value, first: u64) -> Lines {
+        let line = |item: &Value| {
+            let path = warden_lsp_proto::uri_to_path(item["uri"].as_str()?)?;
+            let path = path.strip_prefix(&self.root).ok()?.to_str()?.to_owned();
+            Some((path, item["range"]["start"]["line"].as_u64()? + 1 - first))
+        };
+        locations.as_array().into_iter().flatten().filter_map(line).collect()
+    }
+}
