@@ -46,6 +46,10 @@ impl Backend {
         backend
     }
 
+    pub(crate) fn has_daemon(&self) -> bool {
+        self.daemon.is_some()
+    }
+
     pub(crate) async fn execute(&self, job: Job, control: &Control) -> ToolResult {
         if let Some(address) = self.daemon.as_ref().filter(|_| !self.local.initialized()) {
             let message = Message::Run(Request { caller: self.caller.clone(), job: job.clone() });

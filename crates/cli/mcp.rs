@@ -39,7 +39,7 @@ pub(crate) fn run(args: &Args, session: Option<&str>) -> anyhow::Result<()> {
     }
     let backend = Arc::new(Backend::holding(caller));
     let server = Server { backend: Arc::clone(&backend), structured: args.structured };
-    runtime::block_on(async {
+    let work = async {
         let termination = runtime::termination()?;
         let outcome = tokio::select! {
             () = termination => Ok(()),
@@ -47,7 +47,8 @@ pub(crate) fn run(args: &Args, session: Option<&str>) -> anyhow::Result<()> {
         };
         backend.finish().await;
         outcome
-    })
+    };
+    if backend.has_daemon() { runtime::block_on_this_thread(work) } else { runtime::block_on(work) }
 }
 
 struct Server {

@@ -2,10 +2,25 @@
 
 use std::time::Duration;
 
+use tokio::runtime::Builder;
+
 /// Runs `work` on a runtime of its own.
 pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    run(Builder::new_multi_thread().worker_threads(2), work)
+}
+
+/// [`block_on`] for a process that mostly passes messages on: waking threads would be most of its work.
+pub(crate) fn block_on_this_thread<T>(
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    run(&mut Builder::new_current_thread(), work)
+}
+
+fn run<T>(
+    builder: &mut Builder,
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    let runtime = builder.enable_all().build()?;
     let outcome = runtime.block_on(work);
     // A read of stdin may never return, so the wait for blocking work is short.
     runtime.shutdown_timeout(Duration::from_millis(500));

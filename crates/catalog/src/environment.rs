@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::sync::Arc;
 
 /// The variables that decide which programs are found, and that those programs get.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Environment(BTreeMap<OsString, OsString>);
+pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
 
 impl Environment {
     /// The variables of this process.
@@ -21,7 +22,7 @@ impl Environment {
     /// The same variables, with one set.
     #[must_use]
     pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
-        self.0.insert(key(name.into()), value.into());
+        Arc::make_mut(&mut self.0).insert(key(name.into()), value.into());
         self
     }
 

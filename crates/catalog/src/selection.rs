@@ -62,9 +62,30 @@ pub struct Missing {
 impl Catalog {
     /// The servers for a file, which need not exist.
     pub fn select(&self, file: impl AsRef<Path>) -> Selection {
-        let (file, folder) = (file.as_ref(), self.folder_of(file.as_ref()));
-        let mut selection = self.view().select(file, &folder);
-        let differs = |view: View| view.select(file, &folder).processes() != selection.processes();
+        self.select_among(file.as_ref(), |_| true)
+    }
+
+    /// [`select`](Self::select) without the linters, whose markers take the most looking for.
+    pub fn select_primary(&self, file: impl AsRef<Path>) -> Selection {
+        self.select_among(file.as_ref(), |server| !server.is_linter())
+    }
+
+    fn select_among(&self, file: &Path, wanted: fn(&Server) -> bool) -> Selection {
+        let (view, folder) = (self.view(), self.folder_of(file));
+        let wanted = |server: &Server| wanted(server) && server.languages.id_of(file).is_some();
+        let candidates = view.ranked(wanted, &folder);
+        let mut selection = view.select(file, &candidates);
+        let differs = |trusting: View| {
+            // Most often trust would change only where programs are looked for.
+            let mut servers = view.config.servers.iter();
+            let same_candidates = std::ptr::eq(trusting.config, view.config)
+                && servers.all(|server| view.may_run(server) || !wanted(server));
+            let other = match same_candidates {
+                true => trusting.select(file, &candidates),
+                false => trusting.select(file, &trusting.ranked(wanted, &folder)),
+            };
+            other.processes() != selection.processes()
+        };
         if self.untrusted_config_error().is_some() || self.view_if_trusted().is_some_and(differs) {
             selection.trust_note = Some(self.trust_note());
         }
@@ -74,10 +95,10 @@ impl Catalog {
     /// What else could be a file's primary server, in order, for when the first cannot run:
     /// other copies of its program, then other servers.
     pub fn alternatives(&self, file: impl AsRef<Path>) -> Vec<Launch> {
-        let view = self.view();
-        let candidates = view.candidates(file.as_ref(), &self.folder_of(file.as_ref()));
-        let primaries = candidates.iter().filter(|(server, _)| !server.is_linter());
-        primaries
+        let (view, file) = (self.view(), file.as_ref());
+        let wanted =
+            |server: &Server| !server.is_linter() && server.languages.id_of(file).is_some();
+        (view.ranked(wanted, &self.folder_of(file)).iter())
             .flat_map(|(server, root)| view.launches(server, root, usize::MAX))
             .skip(1)
             .collect()
@@ -121,15 +142,15 @@ impl Catalog {
 }
 
 impl<'a> View<'a> {
-    fn select(self, file: &Path, folder: &Path) -> Selection {
+    fn select(self, file: &Path, candidates: &[(&Server, PathBuf)]) -> Selection {
         let mut selection = Selection {
             primary: Err(NoServer::Unsupported(kind_of(file))),
             linters: Vec::new(),
             missing_linters: Vec::new(),
             trust_note: None,
         };
-        for (server, root) in self.candidates(file, folder) {
-            let launch = || self.launches(server, &root, 1).pop();
+        for (server, root) in candidates {
+            let launch = || self.launches(server, root, 1).pop();
             if server.is_linter() {
                 match launch() {
                     Some(launch) => selection.linters.push(launch),
@@ -146,18 +167,25 @@ impl<'a> View<'a> {
         selection
     }
 
-    fn candidates(self, file: &Path, folder: &Path) -> Vec<(&'a Server, PathBuf)> {
-        self.ranked(|server| server.languages.id_of(file).is_some(), folder)
-    }
-
     /// The wanted servers that apply in a folder, with their roots, the preferred first.
     fn ranked(self, wanted: impl Fn(&Server) -> bool, folder: &Path) -> Vec<(&'a Server, PathBuf)> {
         let servers = self.config.servers.iter().map(AsRef::as_ref);
-        let mut ranked: Vec<_> = servers
+        let servers = servers
             .filter(|server| wanted(server) && self.may_run(server))
-            .filter(|server| self.catalog.meets(server.entry.requires.as_deref(), folder))
-            .map(|server| (server, self.catalog.root_for(&server.entry, folder)))
-            .collect();
+            .filter(|server| self.catalog.meets(server.entry.requires.as_deref(), folder));
+        let mut ranked: Vec<(&Server, PathBuf)> = Vec::new();
+        for server in servers {
+            // One language's servers mostly find their root the same way.
+            let alike = ranked.iter().find(|(other, _)| {
+                other.entry.root_markers == server.entry.root_markers
+                    && other.entry.workspaces == server.entry.workspaces
+            });
+            let root = alike.map(|(_, root)| root.clone());
+            ranked.push((
+                server,
+                root.unwrap_or_else(|| self.catalog.root_for(&server.entry, folder)),
+            ));
+        }
         // A server for another generation of TypeScript than the project's is a last resort.
         ranked.sort_by_cached_key(|(server, root)| {
             let needs = server.entry.typescript.filter(|_| !server.added);

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::config::read_text;
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Workspaces {
     None,

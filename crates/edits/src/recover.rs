@@ -68,6 +68,11 @@ impl Workspace {
         }
     }
 
+    /// Whether [`recover`](Self::recover) may have work to do. It costs one `stat`.
+    pub fn may_need_recovery(&self) -> bool {
+        !matches!(self.disk.inspect(&self.state.join(JOURNAL)), Ok(None))
+    }
+
     pub(crate) fn recover_locked(&self, _: &Lock) -> Result<Option<Recovery>, Error> {
         let journal = self.state.join(JOURNAL);
         let Some(file) = self.disk.open(&journal).map_err(Error::io("read", &journal))? else {

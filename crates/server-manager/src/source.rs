@@ -37,7 +37,9 @@ pub fn read_source(path: &Path) -> Result<Arc<str>, Error> {
 
 /// Bytes as text, without a BOM and with U+FFFD for what is not UTF-8.
 pub fn decode_source(bytes: &[u8]) -> Arc<str> {
-    String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)).into()
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    // The strict check is many times faster than the lossy one.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Arc::from)
 }
 
 /// A digest of a file's size, times and identity. Where it differs, the file may have changed.

@@ -78,8 +78,10 @@ impl<'a> Call<'a> {
     ) -> Result<Self, Error> {
         let deadline = Instant::now() + options.timeout.unwrap_or(time_limit);
         let (_active, aborted) = session.begin_call();
-        let edits = session.edits.clone();
-        let recovery = blocking(move || edits.recover()).await?;
+        let recovery = match session.edits.may_need_recovery().then(|| session.edits.clone()) {
+            Some(edits) => blocking(move || edits.recover()).await?,
+            None => Ok(None),
+        };
         // The next reply tells of it, since some calls make none.
         match recovery {
             Ok(None) => {}

@@ -41,7 +41,7 @@ impl Call<'_> {
 
     /// A file's primary server, running and in step with the disk.
     pub(crate) async fn server_for(&self, file: &Path) -> Result<Server, Error> {
-        let selection = self.catalog.select(file);
+        let selection = self.catalog.select_primary(file);
         selection.trust_note.into_iter().for_each(|note| self.note(note));
         self.server(&Arc::new(selection.primary?), Some(file)).await
     }
