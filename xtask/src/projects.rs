@@ -65,7 +65,7 @@ impl Project {
                 files.retain(|path, _| path.starts_with("src/") || path == "Cargo.toml");
                 // Its one dependency is optional, but resolving it would need the network.
                 let mut manifest: toml::Table = files["Cargo.toml"].parse()?;
-                manifest.retain(|key, _| matches!(key, "package" | "features" | "lints"));
+                manifest.retain(|key, _| matches!(key, "package" | "lib" | "features" | "lints"));
                 manifest["features"]["arbitrary"] = toml::Value::Array(Vec::new());
                 ("Cargo.toml", format!("[workspace]\n{manifest}"))
             }
