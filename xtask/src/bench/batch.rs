@@ -23,6 +23,10 @@ pub(super) struct Batch {
 pub(super) struct Errors(BTreeMap<String, usize>);
 
 impl Errors {
+    pub(super) fn are_in(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+
     pub(super) fn files_with_more_than(&self, before: &Self) -> BTreeSet<&String> {
         let grown = self.0.iter().filter(|(path, count)| Some(*count) > before.0.get(*path));
         grown.map(|(path, _)| path).collect()

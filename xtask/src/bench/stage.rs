@@ -159,12 +159,10 @@ impl Agent {
         self.check(None)
     }
 
-    /// Takes an edit back, which must break nothing.
-    pub(super) fn undo(&mut self, root: &Path, edited: &Files, original: &Files) -> Result<()> {
+    /// Takes an edit back, and returns the errors that this is said to bring.
+    pub(super) fn undo(&mut self, root: &Path, edited: &Files, original: &Files) -> Result<Lines> {
         change_tree(root, edited, original)?;
-        let Verdict { introduced, .. } = self.check(None)?;
-        ensure!(introduced.is_empty(), "undoing an edit is said to break {introduced:?}");
-        Ok(())
+        Ok(self.check(None)?.introduced)
     }
 
     fn check(&mut self, file: Option<&str>) -> Result<Verdict> {

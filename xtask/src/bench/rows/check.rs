@@ -26,7 +26,9 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     for function @ (_, name) in subject.functions {
         let edited = subject.with_parameter(files, function)?;
         let verdict = agent.edit(root, files, &edited)?;
-        agent.undo(root, &edited, files)?;
+        // An old error that the edit hid may come back.
+        let back = agent.undo(root, &edited, files)?;
+        ensure!(back.iter().all(|(path, _)| before.are_in(path)), "{name}, undone: {back:?}");
 
         wait_for_quiet(&agent.pids);
         change_tree(&twin.root, files, &edited)?;

@@ -12,7 +12,7 @@ use crate::bench::stage::{Bench, references};
 use crate::bench::subject::Server;
 
 const WHAT: &str = "Cold start to the first complete answer, beside a bare client";
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     let (subject, stage) = (server.subject(), bench.stage(server)?);

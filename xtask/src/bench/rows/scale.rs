@@ -29,7 +29,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
         let [large, small] = [0, 1].map(|side| {
             let root = stages[side].sandbox.root();
             let verdict = agents[side].edit(root, files, &edited)?;
-            agents[side].undo(root, &edited, files).map(|()| verdict)
+            agents[side].undo(root, &edited, files).map(|_| verdict)
         });
         let (large, small) = (large?, small?);
         let same = !small.introduced.is_empty() && large.introduced == small.introduced;
