@@ -44,7 +44,9 @@ impl Batch {
             Server::Gopls => ("go build ./...", true, vec![]),
             Server::Clangd => {
                 let units = stage.files.keys().map(String::as_str).filter(|it| it.ends_with(".c"));
-                ("gcc -fsyntax-only", false, C_FLAGS.into_iter().chain(units).collect())
+                // An error in a macro is put where the macro is used, as clang does.
+                let flags = C_FLAGS.into_iter().chain(["-ftrack-macro-expansion=0"]);
+                ("gcc -fsyntax-only", false, flags.chain(units).collect())
             }
             Server::RustAnalyzer => {
                 ("cargo check --all-targets", true, vec!["--message-format=short"])
