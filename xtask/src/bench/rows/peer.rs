@@ -12,7 +12,7 @@ use crate::bench::stage::{Agent, Bench, lines, references};
 use crate::bench::subject::Server;
 use crate::projects::change_tree;
 
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 2;
 const EDITS: usize = 7;
 /// mcpls does not say when it is ready, so it gets this long to come to the right answer.
 const WARM_UP: Duration = Duration::from_secs(30);
