@@ -94,6 +94,8 @@ impl Subject {
     /// Whether an answer to a read says that it is sure; an error if it is wrong.
     pub(crate) fn judge(&self, action: Action, answer: &Answer) -> Result<bool, String> {
         let (sure, right) = match answer {
+            // The deadline came before the server answered, and the answer says so.
+            Answer::Hover(hover) if !hover.complete && hover.contents.is_empty() => (false, true),
             Answer::Hover(hover) if self.echoes => {
                 let text = self.text(&self.file);
                 let echo = hover.contents.split_once('\n').map(|(_, echo)| echo.trim_end());

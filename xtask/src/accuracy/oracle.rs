@@ -85,7 +85,10 @@ fn compare(before: Findings, after: Findings) -> Expected {
     });
     // gcc blames a broken header, and clangd also each file that includes it.
     let includers = introduced.iter().filter_map(|error| error.unit.clone());
-    let unjudged = includers.chain(after.unreached).collect();
+    let blamed = introduced.iter().map(|error| error.path.clone());
+    let unjudged = includers.chain(blamed).chain(after.unreached).collect();
+    // After one error gcc finds others in headers that are sound. A broken one also fails alone.
+    introduced.retain(|error| error.unit.as_ref().is_none_or(|unit| *unit == error.path));
     // Errors can spill into system headers, which are no part of the project.
     introduced.retain(|error| Path::new(&error.path).is_relative());
     Expected { introduced, unjudged }

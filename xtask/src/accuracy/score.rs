@@ -18,7 +18,7 @@ pub(super) const HEADER: &str = "\
 pub(super) const LEGEND: &str = "\
 Broken files have a new error by the batch checker; the indirect ones never name the edited symbol.
 Missed, false alarms and not final also count the check after each edit is undone.
-Past the cap: broken files that an answer left out because its list of 100 errors was full.
+Past the cap: broken files that an answer left out because it had named 100 others.
 Unjudged: files that `check` named and the batch checker did not finish, because it stops early \
 (cargo, go build, tsc after a syntax error) or blames only the header that they include (gcc).";
 
@@ -43,7 +43,8 @@ impl Score {
         let named: BTreeSet<_> = listed.iter().filter_map(|it| it["path"].as_str()).collect();
         let broken = expected.broken();
         let mut missed: Vec<_> = broken.difference(&named).collect();
-        if listed.len() >= LIST_CAP {
+        // The list is shared out among the files, so only that many files can crowd one out.
+        if named.len() >= LIST_CAP {
             self.past_cap += std::mem::take(&mut missed).len();
         }
         let (unjudged, false_alarms): (Vec<&str>, Vec<&str>) =
