@@ -145,11 +145,17 @@ impl Call<'_> {
         // A file for each server, by which the configuration of the moment is asked again.
         let sources = watch
             .files(|path| path.starts_with(self.session.cwd()) && self.catalog.is_source(path));
-        let takes = |launch: &Launch, path: &Path| {
-            launch.languages.id_of(path).is_some() && path.starts_with(&launch.root)
-        };
+        let sources: Vec<_> = sources.iter().map(|(path, _)| path).collect();
         let sample = |launch: &Arc<Launch>| {
-            sources.iter().map(|(path, _)| path).find(|path| takes(launch, path))
+            let takes = |path: &&&PathBuf| {
+                launch.languages.id_of(path).is_some() && path.starts_with(&launch.root)
+            };
+            let kinds = by_kind(sources.iter().filter(takes).copied());
+            // A file of a nested project would lead to another process.
+            let is_ours = |path: &&PathBuf| {
+                self.catalog.select_primary(path).primary.is_ok_and(|it| it.root == launch.root)
+            };
+            kinds.iter().flat_map(|files| spread(files)).find(is_ours)
         };
         let mut routes = self.route(known.iter().filter_map(sample).cloned()).served;
         routes.retain(|route| !route.launch.linter);
@@ -157,13 +163,9 @@ impl Call<'_> {
             return Ok(routes);
         }
 
-        let mut kinds: BTreeMap<_, (usize, &PathBuf)> = BTreeMap::new();
-        for (path, _) in &sources {
-            kinds.entry(path.extension()).or_insert((0, path)).0 += 1;
-        }
-        let mut kinds: Vec<_> = kinds.into_values().collect();
-        kinds.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
-        let mut guessed = self.route(kinds.into_iter().map(|(_, path)| path.clone())).served;
+        let kinds = by_kind(sources.iter().copied());
+        let mut guessed =
+            self.route(kinds.iter().filter_map(|files| spread(files).next()).cloned()).served;
         guessed.retain(|route| {
             !route.launch.linter && route.launch.behaviour.dependents != Dependents::None
         });
@@ -193,6 +195,21 @@ impl Call<'_> {
             outcome => Ok(outcome?),
         }
     }
+}
+
+/// Files by extension, the most common first.
+fn by_kind<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Vec<Vec<&'a PathBuf>> {
+    let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    files.for_each(|path| kinds.entry(path.extension()).or_default().push(path));
+    let mut kinds: Vec<_> = kinds.into_values().collect();
+    kinds.sort_by_key(|files| std::cmp::Reverse(files.len()));
+    kinds
+}
+
+/// A few of some sorted files, from the middle on: at the ends lie scripts that belong to no project.
+fn spread<'a>(files: &[&'a PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+    let (before, after) = files.split_at(files.len() / 2);
+    after.iter().chain(before).step_by(files.len().div_ceil(32).max(1)).copied()
 }
 
 fn is_nothing(result: &Value) -> bool {

@@ -106,6 +106,11 @@ pub(crate) async fn workspace_search(
     let routes = call.project_routes().await?;
     let search = async |route: &crate::call::Route| {
         let server = call.server(&route.launch, route.files.first().map(PathBuf::as_path)).await?;
+        // tsserver searches only the project of an open file.
+        let _sample = match route.files.first() {
+            Some(file) => server.open(file, call.deadline).await.ok(),
+            None => None,
+        };
         let coverage = server.ready(call.with_reserve()).await?;
         let result = call.ask(&server, "workspace/symbol", json!({ "query": query })).await?;
         Ok::<_, Error>((server, Symbol::list_from_json(&result), coverage))

@@ -148,3 +148,16 @@ async fn a_late_report_is_waited_for() {
         found.text
     );
 }
+
+#[tokio::test]
+async fn a_search_by_name_is_not_misled_by_a_stray_script_or_a_nested_module() {
+    require!("gopls", "typescript-language-server");
+    let stray = [("a/early.js", "var early = 1;\n")];
+    let nested = [("a/go.mod", "module nested\n"), ("a/a.go", "package a\n")];
+    for (sample, extra) in [(&Sample::TYPESCRIPT, &stray[..]), (&Sample::GO, &nested[..])] {
+        let files = Sandbox::new().with_sample(sample);
+        extra.iter().for_each(|(name, text)| drop(files.write(name, text)));
+        let by_name = json!({ "action": "references", "symbol": sample.spot("function").name });
+        assert_has(&Host::on(files).await.lsp(by_name).await, &sample.spot("call"));
+    }
+}
