@@ -42,7 +42,7 @@ pub(crate) fn success(text: impl Into<String>, details: Value) -> ToolResult {
     result
 }
 
-/// Prints a tool's result as [`print`] does, in colour on a terminal.
+/// Prints a tool's result as [`print()`] does, in colour on a terminal.
 pub(crate) fn print_result(result: anyhow::Result<ToolResult>, as_json: bool) -> ExitCode {
     let result = result.unwrap_or_else(|error| ToolResult::failure(format!("error: {error:#}")));
     let _ = match (as_json, result.success) {
