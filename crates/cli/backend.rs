@@ -18,6 +18,8 @@ pub(crate) struct Backend {
     local: OnceCell<Executor>,
     /// For a long-lived caller: the connection by which the daemon sees it end.
     hold: Option<Mutex<Option<AbortOnDropHandle<()>>>>,
+    /// The connection of the last job, on which the next needs no greeting and no environment.
+    spare: Mutex<Option<Connection>>,
 }
 
 enum Failure {
@@ -34,7 +36,7 @@ impl Backend {
     }
 
     pub(crate) fn in_process(caller: Caller) -> Self {
-        Self { caller, daemon: None, local: OnceCell::new(), hold: None }
+        Self { caller, daemon: None, local: OnceCell::new(), hold: None, spare: Mutex::default() }
     }
 
     /// For a process whose session is to close when it ends, however it ends.
@@ -52,6 +54,9 @@ impl Backend {
 
     pub(crate) async fn execute(&self, job: Job, control: &Control) -> ToolResult {
         if let Some(address) = self.daemon.as_ref().filter(|_| !self.local.initialized()) {
+            if let Some(result) = self.ask_on_spare(&job, control).await {
+                return result;
+            }
             let message = Message::Run(Request { caller: self.caller.clone(), job: job.clone() });
             // The second try meets a fresh daemon.
             for _ in 0..2 {
@@ -75,9 +80,8 @@ impl Backend {
     }
 
     async fn execute_here(&self, job: Job, control: &Control) -> ToolResult {
-        let request = Request { caller: self.caller.clone(), job };
         match self.local.get_or_try_init(Executor::start).await {
-            Ok(executor) => executor.execute(request, control).await,
+            Ok(executor) => executor.execute(&self.caller, job, control).await,
             Err(error) => ToolResult::failure(error.to_string()),
         }
     }
@@ -97,7 +101,26 @@ impl Backend {
         let mut connection = connection.map_err(Failure::NotSent)?;
         // The daemon acts only on a whole message.
         connection.send(message).await.map_err(Failure::NotSent)?;
-        connection.result(control).await.map_err(Failure::Lost)
+        self.await_result(connection, control).await.map_err(Failure::Lost)
+    }
+
+    /// Its daemon may be gone, and a write could then not tell whether it had arrived.
+    async fn ask_on_spare(&self, job: &Job, control: &Control) -> Option<ToolResult> {
+        let mut connection = self.spare.lock().await.take_if(|_| job.is_repeatable())?;
+        connection.send(&Message::Next(job.clone())).await.ok()?;
+        self.await_result(connection, control).await.ok()
+    }
+
+    async fn await_result(
+        &self,
+        mut connection: Connection,
+        control: &Control,
+    ) -> anyhow::Result<ToolResult> {
+        let result = connection.result(control).await?;
+        if !control.cancel.is_cancelled() {
+            *self.spare.lock().await = Some(connection);
+        }
+        Ok(result)
     }
 
     async fn renew_hold(&self, address: &Address) -> anyhow::Result<()> {

@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use warden_agent_tool::{CallOptions, CancellationToken, Error, Session, ToolResult, Warden};
 
 use crate::outcome::success;
-use crate::request::{Caller, Control, Job, Moment, Request};
+use crate::request::{Caller, Control, Job, Moment};
 use crate::sessions::{self, Sessions};
 
 /// An agent waits this long at most before its edit.
@@ -40,8 +40,8 @@ impl Executor {
         Ok(Self { resident: true, ..Self::start().await? })
     }
 
-    pub(crate) async fn execute(&self, request: Request, control: &Control) -> ToolResult {
-        let work = self.jobs.track_future(self.run(request, control.options()));
+    pub(crate) async fn execute(&self, caller: &Caller, job: Job, control: &Control) -> ToolResult {
+        let work = self.jobs.track_future(self.run(caller, job, control.options()));
         let cancel_on_closing = async {
             self.closing.cancelled().await;
             control.cancel.cancel();
@@ -54,13 +54,17 @@ impl Executor {
         outcome.unwrap_or_else(|error| ToolResult::failure(error.to_string()))
     }
 
-    async fn run(&self, request: Request, options: CallOptions) -> Result<ToolResult, Error> {
-        let Request { caller, job } = request;
-        let slot = self.sessions.slot(&caller);
-        let open = || slot.open(&self.warden, &caller);
+    async fn run(
+        &self,
+        caller: &Caller,
+        job: Job,
+        options: CallOptions,
+    ) -> Result<ToolResult, Error> {
+        let slot = self.sessions.slot(caller);
+        let open = || slot.open(&self.warden, caller);
         Ok(match job {
             Job::Open => open().await.map(|_| success("", json!({})))?,
-            Job::End => self.end(&caller).await.map(|()| success("", json!({})))?,
+            Job::End => self.end(caller).await.map(|()| success("", json!({})))?,
             Job::Tool { name, arguments } => {
                 open().await?.call_with(&name, &arguments, options).await
             }

@@ -123,6 +123,40 @@ fn apply_reads_stdin_with_a_bom_and_rewind_needs_force_after_a_change() {
 }
 
 #[test]
+fn the_next_command_rolls_back_a_write_that_never_ended_and_says_so() {
+    let (sandbox, _server) = plain();
+    let before = sandbox.snapshot();
+    assert_eq!(sandbox.json(&["rename", "--symbol", "total", "sum", "--apply"])["success"], true);
+    // A crash before the last step leaves the journal, which is a copy of the checkpoint.
+    let only = |folder: std::path::PathBuf| {
+        folder.read_dir().expect("a folder").next().expect("an entry").expect("its name").path()
+    };
+    let state = only(sandbox.home().join("edits"));
+    std::fs::copy(only(state.join("checkpoints")), state.join("journal")).expect("a journal");
+
+    let ran = sandbox.run(&["references", "total"]);
+    assert!(ran.stdout.contains("was rolled back first: 2 files restored"), "{ran:?}");
+    assert_eq!(sandbox.snapshot(), before);
+    assert!(!sandbox.run(&["references", "total"]).stdout.contains("rolled back"));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_cancels_the_call_and_leaves_no_server() {
+    let server = Script::new().on("textDocument/hover", [warden_testkit::Step::Hang]).build();
+    let sandbox = project(&server);
+    let mut command = sandbox.command();
+    command.args(["hover", "a.fake:1:5", "--timeout", "300"]).stderr(std::process::Stdio::piped());
+    let client = command.spawn().expect("a client");
+    server.wait_for("textDocument/hover", 1);
+    crate::signal(client.id(), rustix::process::Signal::INT);
+    let ended = client.wait_with_output().expect("its end");
+    let said = String::from_utf8_lossy(&ended.stderr).to_lowercase();
+    assert!(ended.status.code() == Some(2) && said.contains("cancelled"), "{ended:?}");
+    assert_gone(&server.pids());
+}
+
+#[test]
 fn an_oversized_edit_is_refused() {
     let sandbox = sandbox();
     let file = std::fs::File::create(sandbox.path("huge.json")).expect("a file");

@@ -68,6 +68,22 @@ fn a_client_that_disconnects_cancels_its_call() {
 }
 
 #[test]
+fn a_cancelled_call_does_not_touch_the_calls_around_it() {
+    let (sandbox, server) =
+        serving(Script::new().when("textDocument/hover", "b.fake", [Step::Hang]));
+    let (mut mcp, mut stuck) = (sandbox.mcp(), hover());
+    stuck["file"] = json!("sub/b.fake");
+    for round in 1..=3 {
+        assert_eq!(mcp.lsp(hover())["success"], true);
+        let call = mcp.begin("lsp", stuck.clone());
+        server.wait_for("textDocument/hover", round * 3 - 1);
+        assert_eq!(mcp.lsp(hover())["success"], true);
+        mcp.cancel(call);
+        server.wait_for("$/cancelRequest", round);
+    }
+}
+
+#[test]
 fn the_default_session_follows_its_caller_between_folders() {
     let (sandbox, _server) = serving(Script::new());
     sandbox.write(".git/HEAD", "");

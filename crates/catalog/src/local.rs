@@ -40,6 +40,8 @@ struct Tool {
     #[serde(default)]
     patterns: Vec<String>,
     inputs: Option<String>,
+    #[serde(default)]
+    dependency_files: bool,
     server: Option<String>,
     install_hint: String,
 }
@@ -90,6 +92,10 @@ pub struct LocalCommand {
     pub patterns: Vec<String>,
     /// Where the tool lists the files that it read, a regular expression for each path in stdout.
     pub inputs: Option<String>,
+    /// The folder that it builds in, where it has one. Its neighbours are those of other projects.
+    pub cache: Option<PathBuf>,
+    /// Whether it lists the files that it read in Make's `.d` files, somewhere under its cache.
+    pub dependency_files: bool,
     /// How to install it, for when it turns out not to run.
     pub install_hint: String,
 }
@@ -200,14 +206,13 @@ impl View<'_> {
             return Err(Skipped::Missing { id, install_hint });
         };
         let project = sha256(cwd.as_os_str().as_encoded_bytes());
+        let cache = catalog.folders.state.join("builds").join(format!("{id}-{}", &project[..16]));
+        let builds = tool.args.iter().chain(tool.env.values()).any(|it| it.contains("${cache}"));
         let needs_edition = tool.args.iter().any(|arg| arg.contains("${rust_edition}"));
         let placeholders = Placeholders::default()
             .with("file", Some(file))
             .with("scratch", scratch)
-            .with(
-                "cache",
-                Some(catalog.folders.state.join("builds").join(&project[..16]).join(&id)),
-            )
+            .with("cache", Some(&cache))
             .with("rust_edition", needs_edition.then(|| rust_edition(above())));
         let base =
             server.map_or(catalog.environment.clone(), |s| catalog.environment_for(s, &program));
@@ -222,6 +227,8 @@ impl View<'_> {
             coverage: tool.coverage,
             patterns: tool.patterns.clone(),
             inputs: tool.inputs.clone(),
+            cache: builds.then_some(cache),
+            dependency_files: tool.dependency_files,
             install_hint,
         })
     }

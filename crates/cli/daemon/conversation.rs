@@ -13,7 +13,7 @@ use super::wire::{self, Frame, PULSE};
 use super::{Address, Message};
 use crate::executor::Executor;
 use crate::outcome::success;
-use crate::request::{Caller, Control, Job, Lifetime, Request};
+use crate::request::{Caller, Control, Job, Lifetime};
 
 type Reader = BufReader<ReadHalf<ServerStream>>;
 type Writer = WriteHalf<ServerStream>;
@@ -33,10 +33,31 @@ impl Daemon {
         let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = BufReader::new(reader);
         wire::send(&mut writer, &Frame::Alive).await?;
-        let result = match wire::receive(&mut reader).await {
-            Ok(Message::Run(request)) => self.run(request, &mut reader, &mut writer).await,
+        let mut caller = None;
+        while let Some(result) = self.answer(&mut caller, &mut reader, &mut writer).await {
+            wire::send(&mut writer, &Frame::Done(result)).await?;
+            // What begins no message is a cancellation that came too late, or the client's leaving.
+            let next = self.stopping.run_until_cancelled(reader.fill_buf()).await;
+            if !matches!(next, Some(Ok([b'{', ..]))) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn answer(
+        &self,
+        caller: &mut Option<Caller>,
+        reader: &mut Reader,
+        writer: &mut Writer,
+    ) -> Option<ToolResult> {
+        match wire::receive(reader).await {
+            Ok(Message::Run(request)) => {
+                self.run(caller.insert(request.caller), request.job, reader, writer).await
+            }
+            Ok(Message::Next(job)) => self.run(caller.as_ref()?, job, reader, writer).await,
             Ok(Message::Hold(caller)) => {
-                self.hold(caller, &mut reader).await;
+                self.hold(&caller, reader).await;
                 None
             }
             Ok(Message::Status) => Some(self.status()),
@@ -47,26 +68,22 @@ impl Daemon {
                 Some(self.status())
             }
             Err(error) => Some(ToolResult::failure(format!("The request cannot be read: {error}"))),
-        };
-        match result {
-            Some(result) => wire::send(&mut writer, &Frame::Done(result)).await,
-            None => Ok(()),
         }
     }
 
     /// Gives no result for a read that our own stopping cut short, so that its client asks anew.
     async fn run(
         &self,
-        request: Request,
+        caller: &Caller,
+        job: Job,
         reader: &mut Reader,
         writer: &mut Writer,
     ) -> Option<ToolResult> {
         let (control, finished) = (Control::default(), CancellationToken::new());
         let mut lines = control.progress.subscribe();
-        let (repeatable, is_hook) =
-            (request.job.is_repeatable(), matches!(request.job, Job::Hook(_)));
+        let (repeatable, is_hook) = (job.is_repeatable(), matches!(job, Job::Hook(_)));
         let work = async {
-            let result = self.executor.execute(request, &control).await;
+            let result = self.executor.execute(caller, job, &control).await;
             finished.cancel();
             result
         };
@@ -91,16 +108,16 @@ impl Daemon {
         (!(cut_short && repeatable)).then_some(result)
     }
 
-    async fn hold(&self, caller: Caller, reader: &mut Reader) {
-        let _slot = self.executor.sessions.slot(&caller);
+    async fn hold(&self, caller: &Caller, reader: &mut Reader) {
+        let _slot = self.executor.sessions.slot(caller);
         // Should we stop first, the caller takes its session to our successor.
         if self.stopping.run_until_cancelled(reader.fill_buf()).await.is_none() {
             return;
         }
         if caller.lifetime == Lifetime::Durable {
-            self.executor.sessions.close(&caller);
+            self.executor.sessions.close(caller);
         } else {
-            self.executor.execute(Request { caller, job: Job::End }, &Control::default()).await;
+            self.executor.execute(caller, Job::End, &Control::default()).await;
         }
     }
 

@@ -1,7 +1,7 @@
-//! What passes between a client and the daemon: lines of JSON, one message to a connection.
+//! What passes between a client and the daemon: lines of JSON, one message at a time.
 //!
 //! The daemon greets, the client sends a [`Message`], and [`Frame`]s follow up to the result.
-//! Anything more from the client, its leaving included, cancels the job. Only `Status`, `Stop` and
+//! Anything from the client before that, its leaving included, cancels the job. Only `Status`, `Stop` and
 //! `StopIfOutdated` pass between different builds, so they and their answers must keep their form.
 
 use std::io;
@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWr
 use tokio::time::timeout;
 use warden_agent_tool::ToolResult;
 
-use crate::request::{Caller, Request};
+use crate::request::{Caller, Job, Request};
 
 pub(super) const MAX_LINE_BYTES: u64 = 128 << 20;
 /// How often the daemon shows that it is still at work.
@@ -24,6 +24,8 @@ const SILENCE: Duration = Duration::from_secs(30);
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Message {
     Run(Request),
+    /// A further job of the caller whose job ran last on this connection.
+    Next(Job),
     /// Keeps a session for as long as this connection lasts. It has no answer.
     Hold(Caller),
     Status,

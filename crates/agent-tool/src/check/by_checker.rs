@@ -104,7 +104,7 @@ pub(crate) async fn local_report(call: &Call<'_>, file: &str) -> Result<Answer, 
     }
     let mut delta = Verdict::new(Certainty::Final);
     delta.scope.files = 1;
-    findings.settle(&mut baseline.memory.local_tool, 0, &mut delta);
+    findings.settle(&mut baseline.memory.local_tool, 0, None, &mut delta);
     delta.scope.changed = usize::from(delta.introduced.len() + delta.resolved > 0);
     super::finish(call, &baseline.memory.local_tool, &mut delta);
     baseline.save()?;

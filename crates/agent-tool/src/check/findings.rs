@@ -1,6 +1,6 @@
 //! What one judge found, and how that is set against the ledger.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use warden_lsp_proto::LineIndex;
 use warden_server_manager::Certainty;
 
 use super::baseline::{Edits, Text};
-use super::ledger::{Ledger, Marks, Origin, Record};
+use super::ledger::{Ledger, Marks, Origin, Record, Renamed, kind_of};
 use super::matching::pair;
 use crate::{Problem, Verdict};
 
@@ -104,11 +104,35 @@ impl Findings {
         }
     }
 
+    /// The errors of a kind that their file is known not to have had.
+    pub(super) fn unseen(&mut self) -> Vec<&mut Problem> {
+        let mut unseen = Vec::new();
+        for file in self.files.values_mut() {
+            let (Prior::Known(old) | Prior::Rebuilt(old, _)) = &file.prior else { continue };
+            let kinds: HashSet<_> = old.errors.iter().map(|mark| mark.kind).collect();
+            let is_new = |error: &&mut Problem| !kinds.contains(&kind_of(error, &error.message));
+            unseen.extend(file.errors.iter_mut().filter(is_new));
+        }
+        unseen
+    }
+
     /// Adds these findings to a verdict, uncapped, and moves the ledger on.
-    pub(super) fn settle(self, ledger: &mut Ledger, generation: u64, verdict: &mut Verdict) {
+    pub(super) fn settle(
+        self,
+        ledger: &mut Ledger,
+        generation: u64,
+        renamed: Option<&Renamed>,
+        verdict: &mut Verdict,
+    ) {
         let record = ledger.entry(self.key).or_default();
-        let marks: Vec<_> =
-            self.files.values().map(|file| Marks::new(&file.errors, &file.text)).collect();
+        let mark = |file: &FileFindings| {
+            let mut marks = Marks::new(&file.errors, &file.text);
+            for (mark, error) in marks.errors.iter_mut().zip(&file.errors) {
+                mark.former_kind = renamed.and_then(|renamed| renamed.former_kind(error));
+            }
+            marks
+        };
+        let marks: Vec<_> = self.files.values().map(mark).collect();
         let pairs: Vec<_> = (self.files.values().zip(&marks))
             .map(|(file, marks)| match &file.prior {
                 Prior::Known(old) | Prior::Rebuilt(old, _) => pair(old, marks),
@@ -142,6 +166,9 @@ impl Findings {
                 _ => {}
             }
             for ((error, mark), pair) in file.errors.iter().zip(&mut marks.errors).zip(pairs) {
+                if let (Prior::Known(old), Some(at)) = (&file.prior, pair) {
+                    mark.former_kind = mark.former_kind.or(old.errors[at].former_kind);
+                }
                 match file.standing(error, pair, misled) {
                     Standing::Introduced => {
                         mark.origin = Origin::Ours;

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use warden_lsp_proto::LineIndex;
 
 use crate::Problem;
+use crate::target::is_word_character;
 
 /// Without its text, a file's errors are matched by their lines' content alone.
 const MAX_KEPT_TEXT_BYTES: usize = 512 << 10;
@@ -34,6 +35,9 @@ pub(super) struct Mark {
     pub(super) column: u32,
     /// Stands for its source, code and message.
     pub(super) kind: u64,
+    /// Its kind before a rename changed a name in its message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) former_kind: Option<u64>,
     /// Stands for the text of its line, without the indentation.
     pub(super) line_text: u64,
     pub(super) origin: Origin,
@@ -56,19 +60,15 @@ impl Marks {
         if errors.is_empty() {
             return Self::default();
         }
-        // A message can quote another place, which moves like the error itself.
-        static PLACES: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"(:|line )[0-9]+").ok());
         let lines = LineIndex::new(text.as_bytes());
         let mut line_digests: HashMap<u32, u64> = HashMap::new();
         let mark = |error: &Problem| {
-            let message = PLACES.as_ref().map(|places| places.replace_all(&error.message, ""));
-            let (source, code) = (error.source.as_deref(), error.code.as_deref());
             let line = || lines.line(error.line.saturating_sub(1)).and_then(|span| text.get(span));
             Mark {
                 line: error.line,
                 column: error.column,
-                kind: digest([source, code, message.as_deref().or(Some(&error.message))]),
+                kind: kind_of(error, &error.message),
+                former_kind: None,
                 line_text: *line_digests
                     .entry(error.line)
                     .or_insert_with(|| digest([line().map(str::trim)])),
@@ -81,6 +81,34 @@ impl Marks {
             generation: 0,
         }
     }
+}
+
+/// A symbol's name before and after a rename.
+#[derive(Clone, Debug)]
+pub(crate) struct Renamed {
+    pub(crate) old: String,
+    pub(crate) new: String,
+}
+
+impl Renamed {
+    /// What an error whose message holds the new name would have been under the old one.
+    pub(super) fn former_kind(&self, error: &Problem) -> Option<u64> {
+        let parts = error.message.split_inclusive(|c| !is_word_character(c));
+        let restored = parts.map(|part| match part.strip_prefix(&self.new) {
+            Some(rest) if !rest.starts_with(is_word_character) => format!("{}{rest}", self.old),
+            _ => part.to_owned(),
+        });
+        let message: String = restored.collect();
+        (message != error.message).then(|| kind_of(error, &message))
+    }
+}
+
+/// Stands for an error's source and code, and this message.
+pub(super) fn kind_of(error: &Problem, message: &str) -> u64 {
+    // A message can quote another place, which moves like the error itself.
+    static PLACES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(:|line )[0-9]+").ok());
+    let placeless = PLACES.as_ref().map(|places| places.replace_all(message, ""));
+    digest([error.source.as_deref(), error.code.as_deref(), placeless.as_deref().or(Some(message))])
 }
 
 /// It is stored, so it must not change between builds.

@@ -43,10 +43,17 @@ pub(super) fn pair(old: &Marks, new: &Marks) -> Vec<Option<usize>> {
     pass(old, new, found, |_, mark| Some((mark.kind, mark.line_text, mark.line)));
     pass(old, new, found, |_, mark| Some((mark.kind, mark.line_text)));
     // On a line that was rewritten where it stood.
-    if sites.is_some() {
-        pass(old, new, found, |is_new, mark| Some((mark.kind, site(is_new, mark)?)));
-    } else {
-        pass(old, new, found, |_, mark| Some((mark.kind, mark.line)));
+    let place = |is_new, mark: &Mark| match sites {
+        Some(_) => site(is_new, mark),
+        None => Some(Site::Kept(mark.line as usize)),
+    };
+    pass(old, new, found, |is_new, mark| Some((mark.kind, place(is_new, mark)?)));
+    // With a name in its message that a rename changed, or that the rename's undoing changed back.
+    for renamed_side in [true, false] {
+        pass(old, new, found, |is_new, mark| {
+            let kind = if is_new == renamed_side { mark.former_kind? } else { mark.kind };
+            Some((kind, place(is_new, mark)?))
+        });
     }
     pairs
 }

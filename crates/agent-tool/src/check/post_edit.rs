@@ -6,7 +6,7 @@ use std::time::Duration;
 use warden_server_manager::Certainty;
 
 use super::baseline::Baseline;
-use super::{Subject, check, describe_failure, prepare};
+use super::{Renamed, Subject, check, describe_failure, prepare};
 use crate::call::Call;
 use crate::render::relative;
 use crate::{CallOptions, Error, Session, Verdict};
@@ -71,7 +71,7 @@ impl Session {
             }
         };
         let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
-        let verdict = verdict_on(&call, &files).await;
+        let verdict = verdict_on(&call, &files, None).await;
         let mut shown = verdict.clone();
         let mut notes = call.take_notes();
         if !files.is_empty() && !files.iter().any(|path| call.catalog.is_source(path)) {
@@ -101,8 +101,12 @@ impl Session {
 }
 
 /// The verdict on files that were just written, or with none on every recent change.
-pub(crate) async fn verdict_on(call: &Call<'_>, files: &[PathBuf]) -> Verdict {
-    let subject = if files.is_empty() { Subject::Recent } else { Subject::Written(files) };
+pub(crate) async fn verdict_on(
+    call: &Call<'_>,
+    files: &[PathBuf],
+    renamed: Option<&Renamed>,
+) -> Verdict {
+    let subject = if files.is_empty() { Subject::Recent } else { Subject::Written(files, renamed) };
     let verdict = call.interruptible(check(call, subject, false)).await;
     verdict.unwrap_or_else(|error| unknown(describe_failure(call, &error)))
 }

@@ -8,6 +8,8 @@ use tokio::time::Instant;
 use warden_lsp_proto::{CodeAction, Severity, path_to_uri};
 use warden_server_manager::{OnTimeout, Server};
 
+use super::findings::Findings;
+use super::round::Round;
 use crate::Problem;
 use crate::call::Call;
 use crate::render::shorten;
@@ -18,7 +20,8 @@ const WAIT: Duration = Duration::from_millis(150);
 /// An action with one of these in its title hides an error rather than mending it.
 const SILENCERS: [&str; 5] = ["ignore", "disable", "suppress", "noqa", "@ts-"];
 
-pub(super) async fn add(call: &Call<'_>, servers: &[Server], errors: &mut [Problem]) {
+pub(super) async fn add(call: &Call<'_>, round: &mut Round) {
+    let (servers, errors) = (&round.servers, round.findings.iter_mut().flat_map(Findings::unseen));
     let deadline = call.deadline.min(Instant::now() + WAIT);
     let fill = async |error: &mut Problem| {
         for server in servers {
@@ -27,7 +30,8 @@ pub(super) async fn add(call: &Call<'_>, servers: &[Server], errors: &mut [Probl
             }
         }
     };
-    join_all(errors.iter_mut().take(MAX_ASKED).map(fill).collect::<Vec<_>>()).await;
+    let asked: Vec<_> = errors.take(MAX_ASKED).map(fill).collect();
+    join_all(asked).await;
 }
 
 async fn find(

@@ -1,5 +1,6 @@
 //! Compilers and syntax checkers, run as the catalog describes them.
 
+mod cache;
 mod format;
 mod output;
 
@@ -13,9 +14,9 @@ use warden_catalog::{Coverage, LocalCommand};
 use warden_lsp_proto::Severity;
 use warden_server_manager::{Certainty, run_to_end};
 
-use crate::Problem;
 use crate::call::Call;
 use crate::render::{relative, shorten};
+use crate::{Problem, blocking};
 
 /// The tool has no `timeout` argument, and a first build is slow.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -76,6 +77,9 @@ impl Checkers {
         };
         for command in std::iter::once(&self.first).chain(&self.rest) {
             let LocalCommand { id, program, args, cwd, environment, install_hint, .. } = command;
+            if let Some(cache) = command.cache.clone() {
+                let _ = blocking(move || cache::claim(&cache)).await;
+            }
             let finished =
                 match run_to_end(program, args, cwd, environment, b"", call.deadline).await {
                     Ok(finished) => finished,
@@ -103,7 +107,7 @@ impl Checkers {
             );
             run.whole_project = command.coverage == Coverage::Project;
             if finished.status.success()
-                && output::passed_over(call, command, &self.file, &streams[0])
+                && output::passed_over(call, command, &self.file, &streams[0]).await
             {
                 let (file, project) = (call.show(&self.file), call.show(cwd));
                 run.certainty = Certainty::Incomplete;

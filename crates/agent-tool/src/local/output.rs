@@ -6,8 +6,9 @@ use regex::{Captures, Regex};
 use warden_catalog::LocalCommand;
 use warden_lsp_proto::Severity;
 
-use crate::Problem;
+use super::cache;
 use crate::call::Call;
+use crate::{Problem, blocking};
 
 /// A problem that names no file is put on `file`.
 pub(super) fn parse(
@@ -44,12 +45,17 @@ pub(super) fn parse(
 }
 
 /// Whether the tool lists what it read, and the file is not among that.
-pub(super) fn passed_over(
+pub(super) async fn passed_over(
     call: &Call<'_>,
     command: &LocalCommand,
     file: &Path,
     output: &str,
 ) -> bool {
+    if let Some(cache) = command.cache.clone().filter(|_| command.dependency_files) {
+        let (cwd, file) = (command.cwd.clone(), file.to_owned());
+        let unread = blocking(move || file.is_file() && !cache::lists(&cache, &cwd, &file));
+        return unread.await.unwrap_or(true);
+    }
     let is_file = |path: &Path| path.file_name() == file.file_name() && call.resolve(path) == file;
     let inputs = command.inputs.as_deref().and_then(|pattern| Regex::new(pattern).ok());
     file.is_file()

@@ -20,6 +20,7 @@ async fn a_crash_midway_is_never_clean_and_the_change_is_not_forgotten() {
     host.files.write("a.fake", "def sum\n");
     let crashed = host.session.after_edit(&["a.fake"]).await;
     assert_eq!(crashed.verdict.certainty, Certainty::Incomplete);
+    assert!(!crashed.verdict.is_clean());
     assert!(crashed.text.unwrap().contains("out of memory"));
 
     host.files.write("c.fake", "def other\n");
@@ -75,6 +76,25 @@ async fn an_edit_during_a_check_gets_no_verdict_on_the_older_text() {
         server.open_gate("go");
     };
     let (verdict, ()) = tokio::join!(host.check(), edit);
+    assert_eq!(paths(&verdict, "introduced"), ["a.fake"], "{}", verdict.text);
+}
+
+#[tokio::test]
+async fn a_check_that_is_dropped_while_it_asks_for_a_fix_loses_no_error() {
+    const FIX: &str = "textDocument/codeAction";
+    let server = Script::silent().pull(Pull::Static).capability("codeActionProvider", json!(true));
+    let server = server.once(FIX, [Step::Hang]).build();
+    let host = Host::scripted(&server, &FILES[..1]).await;
+    host.files.write("a.fake", "def total\nBAD\n");
+    let asked = async {
+        while server.received(FIX).is_empty() {
+            tokio::task::yield_now().await;
+        }
+    };
+    let verdict = tokio::select! {
+        verdict = host.check() => verdict,
+        () = asked => host.check().await,
+    };
     assert_eq!(paths(&verdict, "introduced"), ["a.fake"], "{}", verdict.text);
 }
 

@@ -93,6 +93,48 @@ async fn go_vet() {
 }
 
 #[tokio::test]
+async fn a_file_that_the_build_leaves_out_is_not_called_clean() {
+    require!("cargo", "go");
+    let files = holding(&[
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n[workspace]\n"),
+        ("build.rs", "fn main() {}\n"),
+        ("src/lib.rs", "#[path = \"../café b/used.rs\"]\nmod used;\n#[cfg(any())]\nmod off;\n"),
+        ("café b/used.rs", ""),
+        ("src/off.rs", "const A: u8 = \"\";\n"),
+        ("src/stray.rs", "fn (\n"),
+        ("go.mod", "module a\n\ngo 1.21\n"),
+        ("a.go", "package a\n"),
+        ("a_test.go", "package a_test\n"),
+        ("tagged.go", "//go:build special\n\npackage a\n\nvar A int = \"\"\n"),
+    ]);
+    let host = Host::on(files).await;
+    for (files, certainty) in [
+        (&["build.rs", "café b/used.rs", "a.go", "a_test.go"][..], "final"),
+        (&["src/off.rs", "src/stray.rs", "tagged.go"], "incomplete"),
+    ] {
+        for file in files {
+            let result = host.session.call("lsp_diagnostics", &json!({ "path": file })).await;
+            assert_eq!(result.details["certainty"], certainty, "{file}: {}", result.text);
+        }
+    }
+}
+
+#[tokio::test]
+async fn build_folders_that_have_long_been_unused_are_removed() {
+    require!("cargo");
+    let host = Host::on(Sandbox::new().with_sample(&Sample::RUST)).await;
+    let folders = [15, 13].map(|days| {
+        let folder = host.files.home().join(format!("builds/cargo-{days}"));
+        std::fs::create_dir_all(&folder).unwrap();
+        let used = std::time::SystemTime::now() - std::time::Duration::from_hours(days * 24);
+        std::fs::File::create(folder.join("last-used")).unwrap().set_modified(used).unwrap();
+        folder
+    });
+    check(&host, "src/lib.rs").await;
+    assert_eq!(folders.map(|folder| folder.exists()), [false, true]);
+}
+
+#[tokio::test]
 async fn c_and_cpp() {
     require!("cc", "c++");
     follows_the_samples_error(&Sample::C).await;

@@ -115,6 +115,19 @@ async fn a_hosts_own_edit_is_refused_when_stale_and_can_be_rewound() {
 }
 
 #[tokio::test]
+async fn long_output_goes_to_the_hosts_own_spill_folder() {
+    let server = Script::new().reply("own/long", json!("x".repeat(60_000))).build();
+    let host = Host::scripted(&server, FILES).await;
+    let folder = host.files.home().join("own");
+    let options = SessionOptions::new("own", host.files.root());
+    let session = host.warden.open(options.spill_folder(Arc::new(folder.clone()))).await.unwrap();
+    let request = json!({ "action": "request", "file": "a.fake", "query": "own/long" });
+    let result = lsp(&session, request).await;
+    let spilled = Path::new(result.details["spill_file"].as_str().expect(&result.text));
+    assert!(spilled.starts_with(folder) && spilled.metadata().unwrap().len() > 60_000);
+}
+
+#[tokio::test]
 async fn a_large_raw_edit_has_a_capped_receipt_and_starts_no_server() {
     let server = Script::new().build();
     let host = Host::scripted(&server, &[]).await;

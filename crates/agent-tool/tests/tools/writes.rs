@@ -70,6 +70,27 @@ async fn a_rename_is_whole_and_can_be_undone(files: Sandbox, sample: &Sample) {
 }
 
 #[tokio::test]
+async fn an_old_error_that_names_the_symbol_stays_old_through_a_rename_and_its_undoing() {
+    require!("pyright-langserver");
+    let files = Sandbox::new();
+    files.write("cart.py", "class Cart: ...\n\ndef make() -> Cart: return Cart()\n");
+    files.write("till.py", "from cart import Cart, make\n\nmake().total\nCart().total\n");
+    let host = Host::on(files).await;
+    let rename = json!({ "action": "rename", "symbol": "Cart", "new_name": "Basket" });
+    let renamed = succeeded(host.lsp(applied(rename)).await);
+    assert_clean(&renamed);
+    assert_eq!(renamed.details["verdict"]["preexisting"], 2);
+
+    host.files.write("till.py", format!("\n{}", host.files.read("till.py")));
+    assert_eq!(host.check().await.details["introduced_total"], 0);
+    for file in ["cart.py", "till.py"] {
+        host.files.write(file, host.files.read(file).replace("Basket", "Cart"));
+    }
+    let undone = host.check().await.details;
+    assert_eq!((&undone["introduced_total"], &undone["preexisting"]), (&json!(0), &json!(2)));
+}
+
+#[tokio::test]
 async fn a_rename_that_breaks_the_code_says_so() {
     let Some((files, _)) = project("pyright") else { return };
     let host = Host::on(files).await;

@@ -36,6 +36,14 @@ struct Inbox {
     /// Events cannot be relied on, so every barrier rescans.
     blind: bool,
     stop: bool,
+    /// The worker has dealt with all that it took, and trusts its watches.
+    at_rest: bool,
+}
+
+impl Inbox {
+    fn has_work(&self) -> bool {
+        self.stop || self.rescan || self.barrier.is_some() || !self.paths.is_empty()
+    }
 }
 
 impl Shared {
@@ -53,8 +61,23 @@ impl Shared {
     }
 
     fn post(&self, change: impl FnOnce(&mut Inbox)) {
-        change(&mut lock(&self.inbox));
-        self.filled.notify_one();
+        let mut inbox = lock(&self.inbox);
+        change(&mut inbox);
+        // With nothing before it a barrier has passed, and the worker need not wake up to say so.
+        let is_clear = inbox.at_rest && !inbox.blind && !inbox.rescan && inbox.paths.is_empty();
+        let (passed, has_work) = (inbox.barrier.take_if(|_| is_clear), inbox.has_work());
+        drop(inbox);
+        if let Some(number) = passed {
+            self.pass(number);
+        }
+        if has_work {
+            self.filled.notify_one();
+        }
+    }
+
+    fn pass(&self, number: u64) {
+        self.passed
+            .send_if_modified(|passed| number > std::mem::replace(passed, number.max(*passed)));
     }
 
     fn receive(&self, event: notify::Result<Event>, cookies: &Path) {
@@ -153,7 +176,8 @@ pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
 fn run(shared: &Shared, mut registrar: Registrar) {
     loop {
         let idle = |inbox: &mut Inbox| {
-            !inbox.stop && !inbox.rescan && inbox.barrier.is_none() && inbox.paths.is_empty()
+            inbox.at_rest = !inbox.has_work() && !registrar.rootless;
+            !inbox.has_work()
         };
         let waited = shared.filled.wait_while(lock(&shared.inbox), idle);
         let mut inbox = waited.unwrap_or_else(PoisonError::into_inner);
@@ -178,7 +202,7 @@ fn run(shared: &Shared, mut registrar: Registrar) {
             lock(&shared.subscribers).iter().for_each(|subscriber| subscriber.deliver(&changes));
         }
         if let Some(number) = barrier.filter(|_| rescan || !lock(&shared.inbox).blind) {
-            shared.passed.send_modify(|passed| *passed = number.max(*passed));
+            shared.pass(number);
         }
     }
 }

@@ -7,9 +7,10 @@ use warden_edits::{Plan, Sha256, sha256};
 use warden_lsp_proto::{Encoding, WorkspaceEdit};
 use warden_server_manager::{Changes, Coverage, Document, FileChange, Server, Watch};
 
-use super::touched::{self, Names, Touched};
+use super::touched::{self, Touched};
 use super::writer::Writer;
 use crate::call::Call;
+use crate::check::Renamed;
 use crate::{Error, blocking};
 
 /// How often a server is asked for one edit.
@@ -29,7 +30,7 @@ pub(super) struct Proposal<'a> {
     pub(super) edit: WorkspaceEdit,
     pub(super) servers: Vec<&'a Server>,
     pub(super) reach: Reach,
-    pub(super) names: Option<Names>,
+    pub(super) names: Option<Renamed>,
 }
 
 pub(super) struct Footing<'a> {
@@ -190,7 +191,7 @@ fn serves(server: &Server, path: &Path) -> bool {
 async fn read(
     mut edit: WorkspaceEdit,
     unit: Encoding,
-    names: Option<Names>,
+    names: Option<Renamed>,
 ) -> Result<(WorkspaceEdit, Vec<Touched>), Error> {
     blocking(move || {
         touched::fold_links(&mut edit);

@@ -9,14 +9,14 @@ use warden_server_manager::Server;
 
 use super::footing::{Footing, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;
-use super::touched::Names;
 use super::writer::Writer;
 use super::{decode, said};
 use crate::arguments::wrong;
 use crate::call::Call;
+use crate::check::Renamed;
 use crate::render::shorten;
 use crate::target::{Target, is_word_character};
-use crate::{Answer, Arguments, Error};
+use crate::{Answer, Arguments, Error, lock};
 
 pub(super) async fn run(
     call: &Call<'_>,
@@ -49,7 +49,8 @@ pub(super) async fn run(
         if !changes_text(&edit) {
             return Err(not_renameable(call, &target));
         }
-        let names = Some(Names { old: old.to_owned(), new: new.to_owned() });
+        let names = Some(Renamed { old: old.to_owned(), new: new.to_owned() });
+        lock(&writer.renamed).clone_from(&names);
         let proposal =
             Proposal { edit, servers: vec![&target.server], reach: Reach::Project, names };
         match footing.plan(proposal, writer).await? {

@@ -7,12 +7,7 @@ use warden_edits::{Sha256, sha256};
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_server_manager::{MAX_FILE_BYTES, decode_source};
 
-/// What a rename's edits should replace, and with what.
-#[derive(Clone)]
-pub(super) struct Names {
-    pub(super) old: String,
-    pub(super) new: String,
-}
+use crate::check::Renamed;
 
 /// A file that an edit names, as it is now.
 pub(super) struct Touched {
@@ -49,7 +44,7 @@ pub(super) fn unite(known: &mut Vec<TextEdit>, more: Vec<TextEdit>) {
     known.extend(more);
 }
 
-pub(super) fn read(edit: &WorkspaceEdit, unit: Encoding, names: Option<&Names>) -> Vec<Touched> {
+pub(super) fn read(edit: &WorkspaceEdit, unit: Encoding, names: Option<&Renamed>) -> Vec<Touched> {
     let mut seen = HashSet::new();
     // Only a path's first operation refers to what is on disk.
     let mut look = |path: &Path, edits: &[TextEdit]| {
@@ -89,7 +84,7 @@ fn is_ambiguous(bytes: &[u8], edits: &[TextEdit]) -> bool {
 
 /// Only an edit that puts the bare new name in place of something can be judged. Others expand a
 /// shorthand, add an alias or replace whole lines.
-fn stray(bytes: &[u8], edits: &[TextEdit], unit: Encoding, names: &Names) -> Option<u32> {
+fn stray(bytes: &[u8], edits: &[TextEdit], unit: Encoding, names: &Renamed) -> Option<u32> {
     let is_letter = |character: char| character.is_alphanumeric() || character == '_';
     let old = names.old.trim_start_matches("r#").trim_matches(|c| !is_letter(c)).to_lowercase();
     let plain = edits.iter().filter(|edit| edit.new_text == names.new);

@@ -11,7 +11,7 @@ use warden_edits::{Failure, Label, Plan, Receipt};
 
 use super::said;
 use crate::call::Call;
-use crate::check::{prepare, verdict_on};
+use crate::check::{Renamed, prepare, verdict_on};
 use crate::{Answer, Error, MutationGuard, Written, blocking, lock};
 
 const MAX_DIFF_BYTES: usize = 16_000;
@@ -42,6 +42,8 @@ pub(super) struct Writer<'a> {
     call: &'a Call<'a>,
     pub(super) applies: bool,
     judged: bool,
+    /// Lets the verdict recognise the old errors whose messages a rename changes.
+    pub(super) renamed: Mutex<Option<Renamed>>,
     prepared: AtomicBool,
     group: String,
     guard: Mutex<Option<Arc<MutationGuard>>>,
@@ -55,6 +57,7 @@ impl<'a> Writer<'a> {
             call,
             applies,
             judged: applies && judged && call.session.reports_edits(),
+            renamed: Mutex::default(),
             prepared: AtomicBool::new(false),
             group: format!("{:016x}", fastrand::u64(..)),
             guard: Mutex::default(),
@@ -90,7 +93,9 @@ impl<'a> Writer<'a> {
             }
         };
         if self.judged && receipt.changed_files.iter().any(|path| call.catalog.is_source(path)) {
-            written.verdict = Some(Box::pin(verdict_on(call, &receipt.changed_files)).await);
+            let renamed = lock(&self.renamed).take();
+            let verdict = verdict_on(call, &receipt.changed_files, renamed.as_ref());
+            written.verdict = Some(Box::pin(verdict).await);
         }
         Ok(Answer::Written(written))
     }

@@ -3,6 +3,7 @@
 mod imports;
 mod lexer;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 pub(super) use imports::implied_packages;
@@ -127,7 +128,7 @@ fn definition<'a>(tokens: &[Token<'a>]) -> Option<(&'a str, &'a str)> {
 /// The tokens of a definition, less the bodies that cannot change what it offers.
 fn definition_surface<'a>(header: &Line<'a>, body: &[Line<'a>], surface: &mut Vec<Token<'a>>) {
     let (mut next, mut rest) = (Some(header), body);
-    let mut indents = Vec::new();
+    let (mut indents, declared) = (Vec::new(), declared_fields(header, body));
     while let Some(line) = next {
         while indents.pop_if(|indent| *indent >= line.indent).is_some() {
             surface.push(Token::mark("<dedent>"));
@@ -136,7 +137,7 @@ fn definition_surface<'a>(header: &Line<'a>, body: &[Line<'a>], surface: &mut Ve
         surface.extend(&line.tokens);
         if matches!(definition(&line.tokens), Some(("def", _))) {
             let length = rest.iter().take_while(|it| it.indent > line.indent).count();
-            if let Some(traits) = sealed(&line.tokens, &rest[..length]) {
+            if let Some(traits) = sealed(&line.tokens, &rest[..length], &declared) {
                 surface.extend(traits);
                 rest = &rest[length..];
             }
@@ -145,14 +146,36 @@ fn definition_surface<'a>(header: &Line<'a>, body: &[Line<'a>], surface: &mut Ve
     }
 }
 
+/// The fields of a class whose type no assignment can change: properties, and annotated names.
+fn declared_fields<'a>(header: &Line, body: &[Line<'a>]) -> HashSet<&'a str> {
+    let is_class = |line: &Line| matches!(definition(&line.tokens), Some(("class", _)));
+    if !is_class(header) || body.iter().any(is_class) {
+        return HashSet::new();
+    }
+    let members = Vec::from_iter(statements(body).map(|(line, _)| &line.tokens[..]));
+    let properties = members.windows(2).filter_map(|pair| {
+        let (_, name) = definition(pair[1])?;
+        (text_at(pair[0], 0) == "@" && text_at(pair[0], 1) == "property").then_some(name)
+    });
+    // A bare qualifier leaves the type to be inferred.
+    let has_type = |tokens: &&&[Token]| {
+        let kind = &tokens[..find(tokens, "=").unwrap_or(tokens.len())];
+        let bare = matches!(text_before(kind, kind.len()), "Final" | "ClassVar" | ":");
+        text_at(tokens, 1) == ":" && !bare
+    };
+    properties.chain(members.iter().filter(has_type).map(|tokens| tokens[0].text)).collect()
+}
+
 /// If a function's signature says all about it, the little that a checker still takes from the body.
-fn sealed<'a>(header: &[Token], body: &[Line]) -> Option<[Token<'a>; 2]> {
+fn sealed<'a>(header: &[Token], body: &[Line], declared: &HashSet<&str>) -> Option<[Token<'a>; 2]> {
     find(header, "->")?;
     let receiver = text_at(header, find(header, "(")? + 1);
     let assigns_field = |tokens: &[Token]| {
         targets(tokens).any(|at| {
             let ends = !matches!(text_at(tokens, at + 3), "." | "[" | "(");
-            tokens[at].text == receiver && text_at(tokens, at + 1) == "." && ends
+            let is_free =
+                !declared.contains(text_at(tokens, at + 2)) || text_at(tokens, at + 3) == ":";
+            tokens[at].text == receiver && text_at(tokens, at + 1) == "." && ends && is_free
         })
     };
     if body.iter().any(|line| assigns_field(&line.tokens)) {
