@@ -119,6 +119,18 @@ async fn old_errors_stay_old(files: Sandbox, sample: &Sample) {
     assert_eq!(again.details["introduced"][0]["line"], line, "{}", again.text);
 }
 
+#[tokio::test]
+async fn ty_sees_a_module_that_comes_back_right_after_a_check() {
+    let Some((files, sample)) = crate::harness::project("ty") else { return };
+    let (file, host) = (sample.signature.file, Host::on(files).await);
+    let text = host.files.read(file);
+    std::fs::remove_file(host.files.path(file)).unwrap();
+    assert_breaks(&host.check().await, sample.signature.breaks);
+    host.files.write(file, text);
+    let back = host.check().await;
+    assert_eq!((&back.details["resolved"], &back.details["standing"]), (&json!(2), &json!(0)));
+}
+
 fn patiently() -> warden_agent_tool::CallOptions {
     warden_agent_tool::CallOptions::default().timeout(std::time::Duration::from_secs(240))
 }

@@ -51,7 +51,9 @@ fn rust_analyzer_gets_the_same_options_at_start_and_as_settings() {
     let launch = sandbox.primary("a.rs");
     let search = json!({"symbol": {"search": {"kind": "all_symbols", "limit": 2000}}});
     let cargo = json!({"targetDir": true, "features": "all"});
-    let options = json!({"cargo": cargo, "check": {"command": "clippy"}, "workspace": search});
+    let check = json!({"command": "clippy"});
+    let options =
+        json!({"cargo": cargo, "check": check, "checkOnSave": false, "workspace": search});
     assert_eq!(launch.initialization_options, options);
     assert_eq!(launch.settings, json!({"rust-analyzer": options}));
     let habits = launch.behaviour;

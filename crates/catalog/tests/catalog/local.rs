@@ -69,7 +69,7 @@ fn every_pattern_compiles_and_captures_a_message() {
     }
     let files = ["a.ex", "a.js", "a.ts", "a.py", "a.rs", "a.go", "a.c", "a.cpp"];
     for step in files.iter().flat_map(|file| checkers(&sandbox, file).unwrap()) {
-        assert!(!step.patterns.is_empty(), "{}", step.id);
+        assert!(!step.patterns.is_empty() || step.inputs.is_some(), "{}", step.id);
         for pattern in &step.patterns {
             assert!(Regex::new(pattern).unwrap().capture_names().any(|n| n == Some("message")));
         }

@@ -10,14 +10,12 @@ use warden_catalog::Finality;
 use warden_lsp_proto::{Diagnostic, Severity};
 
 use super::each;
-use crate::server::{Core, State};
+use crate::server::{Core, State, Tick};
 use crate::{Certainty, Error, FileJudgement, Judgement};
 
 const PROGRESS: &str = "flycheck";
-/// A cancelled run ends like a finished one. Its successor begins within this time.
+/// The server begins a run that it has been told of, or has decided on, within this time.
 const RESTART_WINDOW: Duration = Duration::from_millis(400);
-/// The server waits longer than this before it begins a run that was asked for.
-const DEBOUNCE: Duration = Duration::from_millis(40);
 /// Only this many files are pulled; the compiler covers the rest.
 const MAX_PULLED: usize = 16;
 
@@ -93,55 +91,70 @@ fn begin_window(state: &State) -> Duration {
 }
 
 /// Returns whether a run that began after the last change has finished, and its pushes have come.
+///
+/// A cancelled run ends like a finished one, so this must know that nothing cancelled it. Only
+/// another run or a reload of the project does.
 async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
     let needed = core.state().changed;
     let Some(_alone) = core.within(deadline, core.checking.lock()).await? else { return Ok(false) };
-    let (since, contended) = {
-        let mut state = core.state();
-        if state.digested > needed && !state.work.is_running(PROGRESS) {
-            return Ok(true);
-        }
-        let status = state.work.status.as_ref();
-        // The server starts a run of its own whenever it has loaded a project.
-        let just_loaded = status.is_none_or(|status| status.since.elapsed() < RESTART_WINDOW);
-        let contended = just_loaded || std::mem::replace(&mut state.run_pending, true);
-        state.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
-        (state.tick(), contended)
+    let is_current = |state: &State| {
+        state.digested > needed.max(state.work.reloaded) && !state.work.is_running(PROGRESS)
     };
-    let began =
-        |state: &State| state.work.is_running(PROGRESS) || state.work.ran_since(PROGRESS, since);
-    // A run that begins this early is the server's own, which ours is about to cancel.
-    let contended = contended || core.holds(deadline.min(Instant::now() + DEBOUNCE), began).await?;
-    loop {
-        let window = begin_window(&core.state());
-        let reloads = core.state().work.reloads;
-        if core.holds(deadline.min(Instant::now() + window), began).await? {
-            break;
+    // A run that was asked for and given up on would be taken for ours, unless it begins first.
+    let abandoned = core.state().run_asked;
+    if let Some(asked) = abandoned {
+        begins(core, asked, deadline).await?;
+    }
+    while !is_current(&core.state()) {
+        let at_rest = core.holds(deadline, |state| state.work.is_quiescent()).await?;
+        if !at_rest || Instant::now() >= deadline {
+            return Ok(false);
         }
-        let state = core.state();
-        if Instant::now() >= deadline
-            || (state.work.is_quiescent() && state.work.reloads == reloads)
-        {
+        let asked = {
+            let mut state = core.state();
+            state.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
+            let tick = state.tick();
+            *state.run_asked.insert(tick)
+        };
+        let finished = begins(core, asked, deadline).await? && ends(core, deadline).await?;
+        let mut state = core.state();
+        if finished {
+            state.digested = asked;
+        } else if state.work.reloaded < asked {
             return Ok(false);
         }
     }
-    let ended = |state: &State| {
-        state.work.ran_since(PROGRESS, since)
-            && !state.work.is_running(PROGRESS)
-            && state.work.is_quiescent()
-    };
-    let started = Instant::now();
+    Ok(true)
+}
+
+/// Waits for the run that was asked for at this moment. A reload may have swallowed the request.
+async fn begins(core: &Core, asked: Tick, deadline: Instant) -> Result<bool, Error> {
+    let began = |state: &State| state.work.began_since(PROGRESS, asked);
+    let window = Instant::now() + begin_window(&core.state());
+    core.holds(deadline.min(window), |state| began(state) || state.work.reloaded > asked).await?;
+    if !began(&core.state()) && core.holds(deadline, |state| state.work.is_quiescent()).await? {
+        core.holds(deadline.min(Instant::now() + RESTART_WINDOW), began).await?;
+    }
+    let mut state = core.state();
+    let began = began(&state);
+    state.run_asked.take_if(|_| began || Instant::now() < deadline);
+    Ok(began)
+}
+
+/// Waits until no run is under way, and what the last one found has been pushed.
+async fn ends(core: &Core, deadline: Instant) -> Result<bool, Error> {
+    let running = |state: &State| state.work.is_running(PROGRESS);
+    // The catalog turns the server's own runs off. Where they are back on, only time can tell.
+    let has_own_runs = core.launch.initialization_options["checkOnSave"] != false;
     loop {
-        if !core.holds(deadline, ended).await? {
+        if !core.holds(deadline, |state| !running(state)).await? {
             return Ok(false);
         }
-        let reloaded =
-            core.state().work.status.as_ref().is_some_and(|status| status.since > started);
         let window = Instant::now() + RESTART_WINDOW;
-        if !(contended || reloaded)
-            || !core.holds(window.min(deadline), |state| !ended(state)).await?
-        {
-            if (contended || reloaded) && deadline < window {
+        if !has_own_runs {
+            break;
+        } else if !core.holds(window.min(deadline), running).await? {
+            if deadline < window {
                 return Ok(false);
             }
             break;
@@ -149,10 +162,5 @@ async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
     }
     // Pushes leave through the server's worker threads, so follow them with a job for those.
     let flush = core.request("rust-analyzer/fetchDependencyList", json!({}), deadline).await;
-    let flushed = !matches!(flush, Err(Error::Timeout { .. })) && core.round_trip(deadline).await?;
-    if flushed {
-        let mut state = core.state();
-        (state.digested, state.run_pending) = (since, false);
-    }
-    Ok(flushed)
+    Ok(!matches!(flush, Err(Error::Timeout { .. })) && core.round_trip(deadline).await?)
 }

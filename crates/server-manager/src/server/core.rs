@@ -51,8 +51,8 @@ pub(crate) struct State {
     pub(crate) sent: Tick,
     /// The server is known to have digested everything before this.
     pub(crate) digested: Tick,
-    /// A whole-workspace run was asked for, and nobody has seen it end.
-    pub(crate) run_pending: bool,
+    /// When a whole-workspace run was asked for that nobody has seen begin.
+    pub(crate) run_asked: Option<Tick>,
     pub(crate) first_open: Option<Instant>,
     pub(super) last_version: i32,
     pub(crate) documents: HashMap<PathBuf, OpenDocument>,
@@ -213,10 +213,10 @@ impl Core {
             if may_repeat && !self.holds(deadline, |state| !state.work.is_reloading()).await? {
                 return Err(self.timeout(method));
             }
-            let reloads = {
+            let reloaded = {
                 let mut state = self.state();
                 state.counters.requests += 1;
-                state.work.reloads
+                state.work.reloaded
             };
             let answer = async {
                 match self.connection.request(method, params.clone()).await {
@@ -231,7 +231,7 @@ impl Core {
             };
             self.state().counters.responses += 1;
             match outcome {
-                _ if may_repeat && self.state().work.reloads != reloads => {}
+                _ if may_repeat && self.state().work.reloaded != reloaded => {}
                 Ok(result) => return Ok(result),
                 Err(error) if error.is_retryable() && may_repeat => {
                     // No signal says when it may work again.

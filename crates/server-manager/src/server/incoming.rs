@@ -59,7 +59,7 @@ impl Core {
         let activity = match method {
             "textDocument/publishDiagnostics" => return self.record_push(state, params),
             "$/progress" => state.work.progress(&params, tick),
-            "experimental/serverStatus" => return state.work.set_status(&params),
+            "experimental/serverStatus" => return state.work.set_status(&params, tick),
             "window/logMessage" => {
                 let awaited = self.launch.behaviour.ready_message.as_deref();
                 let texts = params["message"].as_str().zip(awaited);

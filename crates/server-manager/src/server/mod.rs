@@ -22,7 +22,7 @@ use warden_catalog::Launch;
 use warden_lsp_proto::{Diagnostic, Encoding};
 
 pub(crate) use self::actor::ServerActor;
-pub(crate) use self::core::{Busy, Core, State};
+pub(crate) use self::core::{Busy, Core, State, Tick};
 pub use self::documents::Document;
 pub use self::edit_capture::EditedRequest;
 pub(crate) use self::overlay::{Overlay, Tombstones};
@@ -169,8 +169,15 @@ impl Server {
         if exclusive.is_none() || !self.caught_up(deadline).await? {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
-        let _overlay = Overlay::lay(&self.core, texts);
-        finality::judge(&self.core, self.owner, paths, deadline).await
+        let overlay = Overlay::lay(&self.core, texts);
+        let judgement = finality::judge(&self.core, self.owner, paths, deadline).await?;
+        drop(overlay);
+        // ty looks for a closed document on disk. Were the file back by then, ty would take it to
+        // have been there all along, and go on reporting its imports as unresolved.
+        if texts.iter().any(|(path, _)| !path.exists()) {
+            self.core.round_trip(deadline).await?;
+        }
+        Ok(judgement)
     }
 
     /// A verdict rests on other files too, which may have changed since this handle was made.

@@ -28,7 +28,6 @@ pub(crate) struct Status {
     pub(crate) quiescent: bool,
     pub(crate) health: String,
     pub(crate) message: String,
-    pub(crate) since: Instant,
 }
 
 #[derive(Debug, Default)]
@@ -41,8 +40,8 @@ pub(crate) struct Work {
     pub(crate) announced: bool,
     pub(crate) last_end: Option<Instant>,
     pub(crate) status: Option<Status>,
-    /// How often it has ceased to be quiescent.
-    pub(crate) reloads: u64,
+    /// When it last ceased to be quiescent, or 0.
+    pub(crate) reloaded: Tick,
     /// Whether it has logged the catalog's `ready_message`.
     pub(crate) said_ready: bool,
 }
@@ -79,15 +78,14 @@ impl Work {
         })
     }
 
-    pub(super) fn set_status(&mut self, params: &Value) {
+    pub(super) fn set_status(&mut self, params: &Value, tick: Tick) {
         let text =
             |key: &str| params[key].as_str().unwrap_or_default().chars().take(1000).collect();
         let quiescent = params["quiescent"] == true;
-        self.reloads += u64::from(self.is_quiescent() && !quiescent);
-        let unchanged = self.status.as_ref().filter(|status| status.quiescent == quiescent);
-        let since = unchanged.map_or_else(Instant::now, |status| status.since);
-        self.status =
-            Some(Status { quiescent, health: text("health"), message: text("message"), since });
+        if self.is_quiescent() && !quiescent {
+            self.reloaded = tick;
+        }
+        self.status = Some(Status { quiescent, health: text("health"), message: text("message") });
     }
 
     /// What keeps the server from loading the project.
@@ -104,11 +102,16 @@ impl Work {
     }
 
     pub(crate) fn is_reloading(&self) -> bool {
-        self.reloads > 0 && !self.is_quiescent()
+        self.reloaded > 0 && !self.is_quiescent()
     }
 
     pub(crate) fn is_running(&self, name: &str) -> bool {
         self.active.values().any(|task| task.is_named(name))
+    }
+
+    /// Whether a task of this name began after `tick`.
+    pub(crate) fn began_since(&self, name: &str, tick: Tick) -> bool {
+        self.active.values().chain(&self.ended).any(|task| task.began > tick && task.is_named(name))
     }
 
     /// Whether a task of this name began after `tick` and has ended.

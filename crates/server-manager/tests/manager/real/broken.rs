@@ -61,6 +61,22 @@ async fn a_borrow_error_is_found_every_time() {
 }
 
 #[tokio::test]
+async fn a_compiler_run_that_was_given_up_on_is_not_taken_for_the_next() {
+    require!("rust-analyzer");
+    let project = Project::new("rust_analyzer", &Sample::RUST).await;
+    let (file, fault) = ("src/depot.rs", "drop(waiting); waiting.grams +=");
+    project.expect(&[file], &[], "at first").await;
+    for patience in [10, 40, 70, 100, 130].map(std::time::Duration::from_millis) {
+        project.files.write(file, project.files.read(file) + "\n");
+        let (server, paths) = (project.server().await, project.paths(&[file]));
+        server.diagnose(&paths, tokio::time::Instant::now() + patience).await.unwrap();
+        project.files.replace(file, "waiting.grams +=", fault);
+        project.expect(&[file], &[file], "moved").await;
+        project.files.replace(file, fault, "waiting.grams +=");
+    }
+}
+
+#[tokio::test]
 async fn a_broken_go_mod_is_never_clean_and_mending_it_is_seen() {
     require!("gopls", "go");
     let (project, file) = (Project::new("gopls", &Sample::GO).await, "rates/rates.go");
