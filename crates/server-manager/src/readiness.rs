@@ -118,7 +118,8 @@ pub(crate) async fn before_settling(core: &Core, deadline: Instant) -> Result<bo
 
 async fn quiescent(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
     // What it was last sent may have set off a reload, which it reports before this answer.
-    let ready = core.round_trip(deadline).await?
+    let has_read_all = core.state().has_read_all();
+    let ready = (has_read_all || core.round_trip(deadline).await?)
         && core.holds(deadline, |state| state.work.is_quiescent()).await?;
     let status = core.state().work.status.clone();
     Ok(match status.filter(|status| ready && status.health == "error") {

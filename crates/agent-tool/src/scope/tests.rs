@@ -97,6 +97,7 @@ fn python_surfaces() {
         "class f:\n  def m(self) -> None:\n    self.x.y = «1→2»",
         "class f:\n  x: int = 0\n  def m(self) -> None:\n    self.x = «1→2»",
         "class f:\n  @property\n  def x(self) -> int: ...\n  def m(self) -> None:\n    self.x = «1→2»",
+        "class f:\n  def a(self) -> None:\n    self.x: int = 0\n  def m(self) -> None:\n    self.x = «1→2»",
         "def g(«→a»): pass\ndef f() -> int: return g()",
         "__all__ = ['f', 'g']\nf = 1\ng = «1→2»",
     ];

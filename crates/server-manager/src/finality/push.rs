@@ -29,7 +29,7 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
         let outdated = state.documents.get(path).is_some_and(|open| open.sent < state.changed);
         if outdated && behaviour.dependents != Dependents::None && !may_pull(&state) {
             // Other files changed, and only a new version tells the next push from the last.
-            state.resend(path);
+            core.resend(&mut state, path);
         }
     }
     let mut indexed = readiness::before_settling(core, deadline).await?;

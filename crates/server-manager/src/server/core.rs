@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub(super) end: Option<Error>,
     pub(crate) capabilities: Capabilities,
     pub(crate) counters: Counters,
+    /// How many of our notifications the server is known to have read.
+    notifications_read: u64,
     tick: Tick,
     /// When any file last changed, on disk or in an overlay.
     pub(crate) changed: Tick,
@@ -69,6 +71,10 @@ impl State {
     pub(crate) fn tick(&mut self) -> Tick {
         self.tick += 1;
         self.tick
+    }
+
+    pub(crate) fn has_read_all(&self) -> bool {
+        self.notifications_read == self.counters.notifications_sent
     }
 
     pub(crate) fn notify(&mut self, method: &str, params: Value) {
@@ -249,8 +255,13 @@ impl Core {
 
     /// Whether the server has read everything sent so far. Any answer proves it, a refusal too.
     pub(crate) async fn round_trip(&self, deadline: Instant) -> Result<bool, Error> {
+        let sent = self.state().counters.notifications_sent;
         match self.request("$/ping", serde_json::json!({}), deadline).await {
-            Ok(_) | Err(Error::Response { .. }) => Ok(true),
+            Ok(_) | Err(Error::Response { .. }) => {
+                let mut state = self.state();
+                state.notifications_read = state.notifications_read.max(sent);
+                Ok(true)
+            }
             Err(Error::Timeout { .. }) => Ok(false),
             Err(error) => Err(error),
         }

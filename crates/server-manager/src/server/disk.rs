@@ -76,7 +76,7 @@ impl Core {
                 let open = state.documents.get(path);
                 if open.is_some_and(|open| open.sent == open.opened && open.sent > state.forwarded)
                 {
-                    state.mark_changed(path);
+                    self.mark_changed(&mut state, path);
                 }
             } else if watched || !change.ignored {
                 state.changed = state.tick();

@@ -133,8 +133,37 @@ impl Core {
             document.others_seen = tick;
         }
         state.changed = tick;
-        state.resend(path);
+        self.resend(state, path);
         true
+    }
+
+    /// For a document that was opened with other text than the server may have read from the disk.
+    /// pyright checks a file's dependents again after a change, but not after an opening.
+    pub(super) fn mark_changed(&self, state: &mut State, path: &Path) {
+        state.changed = state.tick();
+        self.resend(state, path);
+    }
+
+    /// Sends a document's whole text under a new version.
+    pub(crate) fn resend(&self, state: &mut State, path: &Path) {
+        // When clangd closes a document that has two texts queued, one of its workers blocks for
+        // good. So a text that it has not judged yet is replaced, and never followed.
+        let is_judged = |open: &OpenDocument| {
+            state.pushed.get(path).is_some_and(|push| push.version == Some(open.version.into()))
+        };
+        if self.launch.behaviour.finality == Finality::SyncedPush
+            && !state.documents.get(path).is_some_and(is_judged)
+        {
+            return self.reopen(state, path);
+        }
+        let Some(document) = state.next_version(path) else { return };
+        let params = json!({
+            "textDocument": { "uri": path_to_uri(path), "version": document.version },
+            "contentChanges": [{ "text": document.text }],
+            // Servers ignore what they do not know; clangd skips its wait for more keystrokes.
+            "wantDiagnostics": true,
+        });
+        state.notify("textDocument/didChange", params);
     }
 
     /// Closes and opens a document, which makes a server forget all that it derived from it.
@@ -192,25 +221,6 @@ impl State {
         let document = self.documents.get_mut(path)?;
         (document.version, document.sent) = (self.last_version, self.sent);
         Some(document)
-    }
-
-    /// For a document that was opened with other text than the server may have read from the disk.
-    /// pyright checks a file's dependents again after a change, but not after an opening.
-    pub(super) fn mark_changed(&mut self, path: &Path) {
-        self.changed = self.tick();
-        self.resend(path);
-    }
-
-    /// Sends a document's whole text under a new version.
-    pub(crate) fn resend(&mut self, path: &Path) {
-        let Some(document) = self.next_version(path) else { return };
-        let params = json!({
-            "textDocument": { "uri": path_to_uri(path), "version": document.version },
-            "contentChanges": [{ "text": document.text }],
-            // Servers ignore what they do not know; clangd skips its wait for more keystrokes.
-            "wantDiagnostics": true,
-        });
-        self.notify("textDocument/didChange", params);
     }
 
     pub(crate) fn save(&mut self, path: &Path) {

@@ -170,7 +170,10 @@ impl Server {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
         let overlay = Overlay::lay(&self.core, texts);
-        let judgement = finality::judge(&self.core, self.owner, paths, deadline).await?;
+        // Judging can close a document for a moment, in which its includers would read the disk.
+        let mut paths = paths.to_vec();
+        paths.sort_by_cached_key(|path| texts.iter().all(|(overlaid, _)| overlaid != path));
+        let judgement = finality::judge(&self.core, self.owner, &paths, deadline).await?;
         drop(overlay);
         // ty looks for a closed document on disk. Were the file back by then, ty would take it to
         // have been there all along, and go on reporting its imports as unresolved.

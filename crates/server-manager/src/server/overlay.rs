@@ -19,7 +19,7 @@ impl<'a> Overlay<'a> {
             let was_open = state.documents.contains_key(path);
             core.set_text(&mut state, path, text, None);
             if !was_open {
-                state.mark_changed(path);
+                core.mark_changed(&mut state, path);
             }
         }
         Self { core, texts }

@@ -158,12 +158,17 @@ fn declared_fields<'a>(header: &Line, body: &[Line<'a>]) -> HashSet<&'a str> {
         (text_at(pair[0], 0) == "@" && text_at(pair[0], 1) == "property").then_some(name)
     });
     // A bare qualifier leaves the type to be inferred.
-    let has_type = |tokens: &&&[Token]| {
+    let has_type = |tokens: &&[Token]| {
         let kind = &tokens[..find(tokens, "=").unwrap_or(tokens.len())];
         let bare = matches!(text_before(kind, kind.len()), "Final" | "ClassVar" | ":");
         text_at(tokens, 1) == ":" && !bare
     };
-    properties.chain(members.iter().filter(has_type).map(|tokens| tokens[0].text)).collect()
+    let on_self = body.iter().filter_map(|line| match &line.tokens[..] {
+        [this, dot, rest @ ..] if (this.text, dot.text) == ("self", ".") => Some(rest),
+        _ => None,
+    });
+    let annotated = members.iter().copied().chain(on_self).filter(has_type);
+    properties.chain(annotated.map(|tokens| tokens[0].text)).collect()
 }
 
 /// If a function's signature says all about it, the little that a checker still takes from the body.

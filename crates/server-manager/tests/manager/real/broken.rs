@@ -100,6 +100,23 @@ async fn without_a_compilation_database_references_are_whole_only_with_flags() {
 }
 
 #[tokio::test]
+async fn clangd_outlasts_texts_that_come_faster_than_it_judges() {
+    require!("clangd");
+    let (project, edit) = (Project::new("clangd", &Sample::C).await, Sample::C.local);
+    let (server, path) = (project.server().await, project.files.path(edit.file));
+    // Each round could block one of its workers.
+    for _ in 0..4 * std::thread::available_parallelism().unwrap().get() {
+        for _ in 0..4 {
+            project.files.write(edit.file, project.files.read(edit.file) + "\n");
+            server.open(&path, patiently()).await.unwrap();
+        }
+        server.close(&path);
+    }
+    project.files.apply(&edit);
+    project.expect(&[edit.file], edit.breaks, "after the flurry").await;
+}
+
+#[tokio::test]
 async fn a_new_module_is_found_before_tsserver_notices_it() {
     require!("typescript-language-server");
     let project = Project::new("typescript_language_server", &Sample::TYPESCRIPT).await;
