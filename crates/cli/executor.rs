@@ -69,6 +69,10 @@ impl Executor {
                 open().await?.call_with(&name, &arguments, options).await
             }
             Job::Apply(edit) => {
+                let parsed = tokio::task::spawn_blocking(move || serde_json::from_str(&edit));
+                let Ok(Ok(edit)) = parsed.await else {
+                    return Ok(ToolResult::failure("The edit is nested too deeply to be read."));
+                };
                 let session = open().await?;
                 session.render(&session.apply_edit(&edit, options).await)
             }

@@ -60,7 +60,8 @@ pub(crate) enum Job {
         name: String,
         arguments: Value,
     },
-    Apply(Value),
+    /// A `WorkspaceEdit` as text: a large one would take thirty times the memory as a tree.
+    Apply(String),
     Checkpoints,
     SupportBundle,
     Hook(Moment),

@@ -128,6 +128,8 @@ pub struct Behaviour {
     pub progress_title: Option<String>,
     /// Part of a log message without which it is not ready, whatever its [`Readiness`] says.
     pub ready_message: Option<String>,
+    /// Part of the diagnostic by which it says that a file is outside the build, and so unjudged.
+    pub stray_message: Option<String>,
     /// The codes of errors after which it may report no others in that file.
     pub blinding_codes: Vec<String>,
     /// Merged into the client capabilities, or `null`. `false` takes a capability out.
@@ -144,6 +146,7 @@ impl Default for Behaviour {
             settle_ms: 800,
             progress_title: None,
             ready_message: None,
+            stray_message: None,
             blinding_codes: Vec::new(),
             client_capabilities: Value::Null,
         }

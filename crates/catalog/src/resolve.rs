@@ -12,7 +12,7 @@ use crate::programs::{path_of, runnable};
 use crate::roots::{holds, within_checkout};
 use crate::trust::sha256;
 use crate::typescript::{Needs, is_native};
-use crate::{Environment, Launch, Missing, extra_config};
+use crate::{Launch, Missing, extra_config};
 
 impl<'a> View<'a> {
     /// The command that an environment variable names for a server.
@@ -118,7 +118,7 @@ impl<'a> View<'a> {
         launch.behaviour = entry.behaviour();
         launch.linter = server.is_linter();
         launch.install_hint = server.install_hint();
-        launch.cannot_check = why_it_cannot_check(server, &launch.environment);
+        launch.cannot_check = why_it_cannot_check(server, &launch);
         let is_marked = || entry.root_markers.iter().flatten().any(|name| holds(root, name));
         launch.no_marker_hint = entry.no_marker_hint.clone().filter(|_| !is_marked());
         Some(launch)
@@ -140,13 +140,17 @@ impl<'a> View<'a> {
     }
 }
 
-fn why_it_cannot_check(server: &Server, environment: &Environment) -> Option<String> {
+fn why_it_cannot_check(server: &Server, launch: &Launch) -> Option<String> {
     let id = &server.id;
     if server.entry.navigation_only == Some(true) {
         return Some(format!("{id} only navigates, and finds no errors."));
     }
     let program = server.entry.checks_with.as_deref().filter(|name| !name.is_empty())?;
-    let found = path_of(environment).any(|folder| runnable(&folder.join(program)).is_some());
+    // Beside the server, it is in the same Python environment.
+    let mut places = path_of(&launch.environment)
+        .map(|folder| folder.join(program))
+        .chain([resolved(&launch.program).with_file_name(program)]);
+    let found = places.any(|place| runnable(&place).is_some());
     (!found).then(|| format!("{id} finds no errors without `{program}`. Install that, on PATH."))
 }
 

@@ -70,12 +70,13 @@ impl Command {
     }
 }
 
-fn read_edit(path: &Path) -> anyhow::Result<Value> {
-    if path == "-" {
-        input::read_json(std::io::stdin())
-    } else {
-        input::read_json(File::open(path)?)
-    }
+fn read_edit(path: &Path) -> anyhow::Result<String> {
+    let text = match path == "-" {
+        true => input::read_text(std::io::stdin())?,
+        false => input::read_text(File::open(path)?)?,
+    };
+    serde_json::from_str::<serde::de::IgnoredAny>(&text)?;
+    Ok(text)
 }
 
 pub(crate) fn run(

@@ -1,7 +1,7 @@
 //! Diagnostics together with how sure they are.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,16 @@ impl Judgement {
             failures: Vec::new(),
             trouble: None,
             only_strays_unjudged: false,
+        }
+    }
+
+    /// Notes that a file is no part of the project, so that its lack of errors means nothing.
+    pub(crate) fn mark_stray(&mut self, path: &Path, why: String) {
+        self.only_strays_unjudged |= self.certainty == Certainty::Final;
+        self.certainty = Certainty::Incomplete;
+        self.trouble.get_or_insert(why);
+        if let Some(file) = self.files.get_mut(path) {
+            file.certainty = Certainty::Incomplete;
         }
     }
 }

@@ -48,7 +48,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads /proc, so it needs Linux");
     let binary = args.binary.map_or_else(|| crate::cargo::binary("release"), Ok)?;
-    crate::tools::rerun_with(&binary, &stage::TOOLS)?;
+    // The Go project comes with the toolchain.
+    crate::tools::rerun_with(&binary, &["gopls", "go"])?;
     let bench = Bench::new(&binary, args.verbose)?;
     let (mut measured, mut latest, mut failures) = (Vec::new(), Vec::new(), 0);
     for &row in Row::value_variants() {

@@ -16,7 +16,7 @@ use super::subject::{Lines, Server};
 use crate::projects::{Files, change_tree, output, write_tree};
 use crate::tools;
 
-pub(super) const TOOLS: [&str; 10] = [
+const TOOLS: [&str; 10] = [
     "node",
     "go",
     "pyright",

@@ -131,6 +131,23 @@ async fn ty_sees_a_module_that_comes_back_right_after_a_check() {
     assert_eq!((&back.details["resolved"], &back.details["standing"]), (&json!(2), &json!(0)));
 }
 
+#[tokio::test]
+async fn a_file_that_the_build_leaves_out_is_named_as_such() {
+    let rust =
+        [("src/lib.rs", "#[cfg(any())]\nmod off;\n"), ("src/off.rs", "const A: u8 = \"\";\n")];
+    let go = [("rates/off.go", "//go:build special\n\npackage rates\n\nvar A int = \"\"\n")];
+    for (server, written) in [("rust_analyzer", &rust[..]), ("gopls", &go)] {
+        let Some((files, _)) = crate::harness::project(server) else { continue };
+        let host = Host::on(files).await;
+        host.check().await;
+        written.iter().for_each(|(file, text)| drop(host.files.write(file, text)));
+        let (off, verdict) = (written[written.len() - 1].0, host.check().await.text);
+        assert!(verdict.contains("Checked for syntax only") && verdict.contains(off), "{verdict}");
+        let alone = host.lsp(json!({ "action": "diagnostics", "file": off })).await;
+        assert_eq!(alone.details["certainty"], "incomplete", "{}", alone.text);
+    }
+}
+
 fn patiently() -> warden_agent_tool::CallOptions {
     warden_agent_tool::CallOptions::default().timeout(std::time::Duration::from_secs(240))
 }

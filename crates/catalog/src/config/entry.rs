@@ -44,6 +44,7 @@ pub(crate) struct Entry {
     pub settle_ms: Option<u64>,
     pub progress_title: Option<String>,
     pub ready_message: Option<String>,
+    pub stray_message: Option<String>,
     pub blinding_codes: Option<Vec<String>>,
     pub extra_config: Option<crate::extra_config::ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
@@ -83,7 +84,7 @@ impl Entry {
             needs_trust typescript readiness finality dependents disk_changes settle_ms
             progress_title ready_message extra_config package_folders significant_variables
             override_variable navigation_only checks_with no_marker_hint blinding_codes
-            install_hint install
+            stray_message install_hint install
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -119,6 +120,7 @@ impl Entry {
             settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
             progress_title: self.progress_title.clone(),
             ready_message: self.ready_message.clone(),
+            stray_message: self.stray_message.clone(),
             blinding_codes: self.blinding_codes.clone().unwrap_or_default(),
             client_capabilities: self.client_capabilities.clone(),
         }

@@ -44,7 +44,7 @@ pub(super) async fn judge(
     let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
     let builds =
         compiled && !state.pushed.values().any(|push| push.diagnostics.iter().any(is_error));
-    let mut left_out = None;
+    let mut left_out = Vec::new();
     for path in paths {
         let file = judgement.files.entry(path.clone()).or_insert_with(|| FileJudgement {
             text: None,
@@ -57,10 +57,7 @@ pub(super) async fn judge(
         let covered: HashSet<_> = pushed.iter().map(|d| (d.range.start.line, d.severity)).collect();
         let has_code = |d: &Diagnostic, code: &str| d.code.as_deref() == Some(code);
         let unlinked = file.diagnostics.iter().any(|d| has_code(d, "unlinked-file"));
-        if unlinked {
-            file.certainty = Certainty::Incomplete;
-            left_out.get_or_insert(path);
-        }
+        left_out.extend(unlinked.then_some(path));
         // The compiler has the last word on what it builds.
         let vouched = builds && !unlinked;
         let adds = |d: &&Diagnostic| {
@@ -70,13 +67,10 @@ pub(super) async fn judge(
         file.diagnostics =
             pushed.iter().chain(file.diagnostics.iter().filter(adds)).cloned().collect();
     }
-    if let Some(path) = left_out {
-        let path = path.strip_prefix(&core.launch.root).unwrap_or(path).display();
-        judgement.only_strays_unjudged = judgement.certainty == Certainty::Final;
-        judgement.certainty = Certainty::Incomplete;
-        judgement.trouble.get_or_insert_with(|| {
-            format!("no `mod` declaration leads to {path}, so the compiler does not read it")
-        });
+    for path in left_out {
+        let shown = path.strip_prefix(&core.launch.root).unwrap_or(path).display();
+        let why = format!("no active `mod` leads to {shown}, so the compiler does not read it");
+        judgement.mark_stray(path, why);
     }
     Ok(judgement)
 }

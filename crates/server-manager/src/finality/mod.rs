@@ -17,7 +17,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 pub(crate) use synced_push::digest;
 use tokio::time::Instant;
-use warden_catalog::{Dependents, Finality};
+use warden_catalog::{Dependents, Finality, Launch};
 use warden_lsp_proto::Diagnostic;
 
 use crate::server::{Core, State};
@@ -38,11 +38,13 @@ pub(crate) async fn judge(
         Finality::ProgressEnd => progress_end::judge(core, owner, paths, deadline).await?,
         finality => each(core, owner, paths, finality, deadline).await?,
     };
+    mark_strays(&core.launch, &mut judgement);
     let state = core.state();
     if let Some(failure) = state.work.failure() {
         (judgement.certainty, judgement.trouble) =
             (Certainty::Incomplete, Some(failure.to_owned()));
         judgement.files.values_mut().for_each(|file| file.certainty = Certainty::Incomplete);
+        judgement.only_strays_unjudged = false;
     }
     if core.launch.behaviour.dependents == Dependents::Workspace {
         add_other_files(&state, &mut judgement);
@@ -118,6 +120,17 @@ async fn one(
 
 fn has_text(state: &State, document: &Document) -> bool {
     state.documents.get(&document.path).is_some_and(|open| Arc::ptr_eq(&open.text, &document.text))
+}
+
+fn mark_strays(launch: &Launch, judgement: &mut Judgement) {
+    let Some(sign) = &launch.behaviour.stray_message else { return };
+    let is_stray =
+        |file: &FileJudgement| file.diagnostics.iter().any(|it| it.message.contains(sign));
+    let strays = judgement.files.iter().filter(|(_, file)| is_stray(file));
+    for path in strays.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+        let shown = path.strip_prefix(&launch.root).unwrap_or(&path).display();
+        judgement.mark_stray(&path, format!("the build settings leave {shown} out"));
+    }
 }
 
 fn add_other_files(state: &State, judgement: &mut Judgement) {
