@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 use warden_agent_tool::{CallOptions, Checkup, SessionOptions, Warden};
 
-use crate::outcome::{self, Outcome};
+use crate::outcome;
 use crate::runtime;
 
 /// Start the servers for this project's languages, and say what is wrong and what mends it
@@ -28,7 +28,8 @@ pub(crate) fn run(timeout: Option<u32>, as_json: bool) -> ExitCode {
     };
     let (success, text) = (checkup.is_complete(), checkup.to_string());
     let details = serde_json::to_value(&checkup).unwrap_or_default();
-    let shown = if as_json { json!(Outcome { success, text, details }).to_string() } else { text };
+    let shown =
+        if as_json { json!(outcome::result(success, text, details)).to_string() } else { text };
     let _ = writeln!(std::io::stdout(), "{shown}");
     if success { u8::from(checkup.problems().count() > 0) } else { outcome::FAILED }.into()
 }

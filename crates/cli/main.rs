@@ -79,14 +79,14 @@ fn main() -> ExitCode {
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let text = error.to_string().trim_end().to_owned();
-            return outcome::print_result(Ok(warden_agent_tool::ToolResult::failure(text)), true);
+            return outcome::print(Ok(warden_agent_tool::ToolResult::failure(text)), true);
         }
         Err(error) => error.exit(),
     };
     let session = cli.session.as_deref();
     match cli.command {
         Command::Job(command) => {
-            outcome::print_result(commands::run(command, session, cli.timeout), cli.json)
+            outcome::print(commands::run(command, session, cli.timeout), cli.json)
         }
         Command::Mcp(args) => match mcp::run(&args, session) {
             Ok(()) => ExitCode::SUCCESS,

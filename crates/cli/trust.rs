@@ -2,9 +2,10 @@
 
 use anyhow::Context;
 use serde_json::json;
+use warden_agent_tool::ToolResult;
 use warden_catalog::{Catalog, Environment, Folders, Loader};
 
-use crate::outcome::Outcome;
+use crate::outcome;
 
 /// Use this workspace's own config and programs, until that config changes
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub(crate) struct Args {
     revoke: bool,
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     let environment = Environment::from_process();
     let folders = Folders::from_environment(&environment)?;
     let cwd = std::env::current_dir().context("cannot read the working directory")?;
@@ -31,7 +32,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         format!("{workspace} was not trusted.")
     };
     let details = json!({ "workspace": workspace, "trusted": !args.revoke });
-    Ok(Outcome { success: true, text, details })
+    Ok(outcome::success(text, details))
 }
 
 fn grant(catalog: &Catalog) -> anyhow::Result<String> {

@@ -103,7 +103,8 @@ fn row_of_passed(id: &str, entry: &Entry, passed: &Passed) -> String {
         ("final", Some(finality)) => certainty += &format!(" by `{finality}`"),
         _ => {}
     }
-    certainty.extend(entry.checks_with.iter().map(|program| format!("; needs `{program}`")));
+    let needs = entry.checks_with.iter().map(|program| program.trim_start_matches("./"));
+    certainty.extend(needs.map(|program| format!("; needs `{program}`")));
     let version = passed.version.as_deref().unwrap_or("(it gives none)");
     let navigation = passed.navigation.as_deref().unwrap_or_default();
     row(id, entry, &format!("{version} | {navigation} | {certainty}"))

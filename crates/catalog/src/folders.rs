@@ -68,7 +68,7 @@ pub(crate) fn is_checkout(folder: &Path) -> bool {
 }
 
 /// Resolves the symlinks in as much of a path as exists.
-pub(crate) fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolved(parent).join(name),
         _ => path.to_owned(),

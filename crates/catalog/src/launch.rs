@@ -75,6 +75,18 @@ impl Launch {
         }
     }
 
+    /// Whether a file is under its root, and of a kind that it takes.
+    pub fn serves(&self, path: &Path) -> bool {
+        self.languages.id_of(path).is_some() && path.starts_with(&self.root)
+    }
+
+    /// Whether a file is part of its project's configuration, as `Cargo.toml` is.
+    pub fn is_configured_by(&self, path: &Path) -> bool {
+        self.project_files.iter().any(|name| path.ends_with(name))
+            && path.starts_with(&self.root)
+            && self.languages.id_of(path).is_none()
+    }
+
     /// A hash of the effective configuration: launches that agree in it can share one process.
     /// It is not stable between builds, so do not store it.
     pub fn fingerprint(&self) -> u64 {

@@ -48,7 +48,7 @@ pub use catalog::Catalog;
 pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub use environment::Environment;
 pub use error::Error;
-pub use folders::{Folders, workspace_of};
+pub use folders::{Folders, resolved, workspace_of};
 pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, Readiness};
 pub use loader::Loader;

@@ -146,12 +146,16 @@ fn why_it_cannot_check(server: &Server, launch: &Launch) -> Option<String> {
         return Some(format!("{id} only navigates, and finds no errors."));
     }
     let program = server.entry.checks_with.as_deref().filter(|name| !name.is_empty())?;
-    // Beside the server, it is in the same Python environment.
-    let mut places = path_of(&launch.environment)
-        .map(|folder| folder.join(program))
-        .chain([resolved(&launch.program).with_file_name(program)]);
-    let found = places.any(|place| runnable(&place).is_some());
-    (!found).then(|| format!("{id} finds no errors without `{program}`. Install that, on PATH."))
+    let (name, place, folders): (_, _, Vec<_>) = match program.strip_prefix("./") {
+        Some(name) => (
+            name,
+            "where the server is",
+            resolved(&launch.program).parent().map(PathBuf::from).into_iter().collect(),
+        ),
+        None => (program, "on PATH", path_of(&launch.environment).collect()),
+    };
+    let found = folders.iter().any(|folder| runnable(&folder.join(name)).is_some());
+    (!found).then(|| format!("{id} finds no errors without `{name}`. Install that, {place}."))
 }
 
 fn is_project_file(marker: &str) -> bool {

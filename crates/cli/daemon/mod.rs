@@ -13,9 +13,10 @@ mod wire;
 pub(crate) use address::Address;
 pub(crate) use client::{Connection, ask_blocking};
 use serde_json::{Value, json};
+use warden_agent_tool::ToolResult;
 pub(crate) use wire::Message;
 
-use crate::outcome::Outcome;
+use crate::outcome;
 use crate::request::Control;
 use crate::runtime;
 
@@ -48,7 +49,7 @@ pub(crate) fn wanted() -> Option<Address> {
     Address::find().inspect_err(|error| tracing::warn!("no daemon can run: {error:#}")).ok()
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     let (text, daemons) = match args.command {
         Command::Run => serve::run().map(|()| (String::new(), Vec::new()))?,
         Command::Status => {
@@ -64,7 +65,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     };
     let text = if daemons.is_empty() { "No daemon is running.".to_owned() } else { text };
     let running = matches!(args.command, Command::Status) && !daemons.is_empty();
-    Ok(Outcome { success: true, text, details: json!({ "running": running, "daemons": daemons }) })
+    Ok(outcome::success(text, json!({ "running": running, "daemons": daemons })))
 }
 
 /// Each binary has its own daemon, so there can be several.

@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::Context;
 use serde_json::json;
 use tokio::time::Instant;
+use warden_agent_tool::ToolResult;
 
 use self::installation::Installation;
-use crate::outcome::Outcome;
+use crate::outcome;
 use crate::runtime;
 
 /// Install language servers into lsp-warden's own data folder
@@ -39,7 +40,7 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     runtime::block_on(async {
         let termination = runtime::termination().context("cannot watch for signals")?;
         // Dropping the work kills the installer, and puts back what was there.
@@ -51,7 +52,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     })
 }
 
-async fn install_all(args: &Args) -> anyhow::Result<Outcome> {
+async fn install_all(args: &Args) -> anyhow::Result<ToolResult> {
     let installation = Installation::new().await?;
     // A misspelt name fails before any download.
     for server in &args.servers {
@@ -75,5 +76,5 @@ async fn install_all(args: &Args) -> anyhow::Result<Outcome> {
             }
         }
     }
-    Ok(Outcome { success, text: lines.join("\n"), details: json!({"servers": servers}) })
+    Ok(outcome::result(success, lines.join("\n"), json!({"servers": servers})))
 }

@@ -9,13 +9,14 @@ mod toml;
 
 use anyhow::Context;
 use serde_json::json;
+use warden_agent_tool::ToolResult;
 use warden_catalog::{Environment, Folders, workspace_of};
 
 use self::config_file::ConfigFile;
 use self::host::{Host, Part};
 use self::originals::Originals;
 use self::program::Program;
-use crate::outcome::Outcome;
+use crate::outcome;
 
 /// The name of our MCP entry, and of our binary.
 const NAME: &str = "lsp-warden";
@@ -36,7 +37,7 @@ pub(crate) struct Args {
     remove: bool,
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     let (host, environment) = (args.host, Environment::from_process());
     let project = workspace_of(std::env::current_dir().context("no working directory")?);
     let targets = match args.user {
@@ -74,11 +75,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         lines.push("Codex may ask you to trust again any hook that came after ours.".into());
     }
     let changed: Vec<_> = plans.iter().map(|plan| plan.file.path.to_string_lossy()).collect();
-    Ok(Outcome {
-        success: true,
-        text: lines.join("\n"),
-        details: json!({"changed_files": changed}),
-    })
+    Ok(outcome::success(lines.join("\n"), json!({"changed_files": changed})))
 }
 
 /// What is to become of one file. `None` stands for no file.

@@ -48,8 +48,9 @@ pub struct Judgement {
     pub failures: Vec<Error>,
     /// The server's own reason for an incomplete answer, where it gave one.
     pub trouble: Option<String>,
-    /// Whether the answer is incomplete only because some files that were asked about are no part of
-    /// the project, so that all the rest is final.
+    /// The files that were asked about, and that the project's build leaves out.
+    pub strays: Vec<PathBuf>,
+    /// Whether the answer is incomplete only because of those, so that all the rest is final.
     pub only_strays_unjudged: bool,
 }
 
@@ -60,15 +61,16 @@ impl Judgement {
             certainty,
             failures: Vec::new(),
             trouble: None,
+            strays: Vec::new(),
             only_strays_unjudged: false,
         }
     }
 
     /// Notes that a file is no part of the project, so that its lack of errors means nothing.
-    pub(crate) fn mark_stray(&mut self, path: &Path, why: String) {
+    pub(crate) fn mark_stray(&mut self, path: &Path) {
         self.only_strays_unjudged |= self.certainty == Certainty::Final;
         self.certainty = Certainty::Incomplete;
-        self.trouble.get_or_insert(why);
+        self.strays.push(path.to_owned());
         if let Some(file) = self.files.get_mut(path) {
             file.certainty = Certainty::Incomplete;
         }

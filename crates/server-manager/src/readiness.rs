@@ -74,10 +74,7 @@ fn coverage(core: &Core, ready: bool) -> Coverage {
 }
 
 fn sources(core: &Core) -> Vec<PathBuf> {
-    let launch = &core.launch;
-    let served = core
-        .watch
-        .files(|path| launch.languages.id_of(path).is_some() && path.starts_with(&launch.root));
+    let served = core.watch.files(|path| core.launch.serves(path));
     served.into_iter().map(|(path, _)| path).collect()
 }
 

@@ -1,5 +1,6 @@
 //! One call's surroundings: the configuration of the moment, its deadline, and its notes.
 
+mod project;
 mod servers;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ pub(crate) use servers::{Route, cannot_start};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
-use warden_catalog::Catalog;
+use warden_catalog::{Catalog, resolved};
 
 use crate::answer::display_path;
 use crate::session::Active;
@@ -168,12 +169,6 @@ impl<'a> Call<'a> {
 
     /// An argument as an absolute path, with symlinks resolved as far as it exists.
     pub(crate) fn resolve(&self, file: impl AsRef<Path>) -> PathBuf {
-        fn resolved(path: &Path) -> PathBuf {
-            dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-                (Some(parent), Some(name)) => resolved(parent).join(name),
-                _ => path.to_owned(),
-            })
-        }
         let from_uri = file.as_ref().to_str().and_then(warden_lsp_proto::uri_to_path);
         resolved(&from_uri.unwrap_or_else(|| self.session.cwd().join(file)))
     }

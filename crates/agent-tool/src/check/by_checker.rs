@@ -7,6 +7,7 @@ use warden_server_manager::{Certainty, read_source};
 
 use super::baseline::{Baseline, Edits};
 use super::findings::{FileFindings, Findings, Prior};
+use super::gaps::describe_unread;
 use super::ledger::{Ledger, judge_key};
 use crate::call::Call;
 use crate::local::{Checkers, Run};
@@ -53,6 +54,7 @@ pub(super) fn findings(checkers: &Checkers, run: &Run, covers: Vec<PathBuf>) -> 
     }
     (findings.certainty, findings.whole) = (run.certainty, finished && run.whole_project);
     findings.gaps.extend(run.gap.clone());
+    findings.unread.extend(run.unread.iter().filter(|_| finished).cloned());
     findings
 }
 
@@ -63,7 +65,7 @@ pub(super) async fn judge(
     ledger: &Ledger,
     edits: &Edits,
 ) -> Findings {
-    let mut found = findings(checkers, &checkers.run(call).await, files.to_vec());
+    let mut found = findings(checkers, &checkers.run(call, files).await, files.to_vec());
     found.look_up(ledger.get(&found.key), edits);
     found
 }
@@ -80,7 +82,11 @@ pub(crate) async fn local_report(call: &Call<'_>, file: &str) -> Result<Answer, 
             return Ok(Answer::Local(LocalReport { found, delta: None }));
         }
     };
-    let run = checkers.run(call).await;
+    let mut run = checkers.run(call, std::slice::from_ref(&path)).await;
+    if run.certainty > Certainty::Incomplete && !run.unread.is_empty() {
+        run.certainty = Certainty::Incomplete;
+        run.gap = describe_unread(call, checkers.id(), &run.unread);
+    }
     let scope = if run.whole_project { "the project of " } else { "" };
     let subject = format!("{scope}{} (by {})", call.show(&path), checkers.id());
     let problems = run.problems.iter().map(|(_, problem)| problem.clone()).collect();

@@ -13,7 +13,6 @@ use super::dependents::SharedIndex;
 use super::findings::{FileFindings, Findings, Prior, pooled};
 use super::gaps::describe_gaps;
 use super::ledger::{Marks, Origin, judge_key};
-use super::{configures, serves};
 use crate::answer::problems_of;
 use crate::call::{Call, Route};
 use crate::render::some_of;
@@ -34,8 +33,8 @@ pub(super) async fn judge(call: &Call<'_>, job: Job<'_>) -> Result<(Findings, Se
     let Job { route, baseline, .. } = job;
     let launch = &route.launch;
     let visible = |path: &Path| {
-        serves(launch, path)
-            || configures(launch, path)
+        launch.serves(path)
+            || launch.is_configured_by(path)
             || route.files.iter().any(|file| file == path)
     };
     let edits: Edits = job
@@ -79,7 +78,7 @@ pub(super) async fn judge(call: &Call<'_>, job: Job<'_>) -> Result<(Findings, Se
     );
     if job.all_files && !whole {
         files.extend(
-            baseline.watch.files(|path| serves(launch, path)).into_iter().map(|(path, _)| path),
+            baseline.watch.files(|path| launch.serves(path)).into_iter().map(|(path, _)| path),
         );
     }
     let mut seen = HashSet::new();
@@ -100,9 +99,7 @@ pub(super) async fn judge(call: &Call<'_>, job: Job<'_>) -> Result<(Findings, Se
     if judgement.only_strays_unjudged {
         judgement.certainty = Certainty::Final;
         judgement.files.values_mut().for_each(|file| file.certainty = Certainty::Final);
-        findings
-            .skipped
-            .extend(judgement.trouble.take().map(|why| format!("Checked for syntax only: {why}.")));
+        findings.unread = std::mem::take(&mut judgement.strays);
     }
     findings.gaps = describe_gaps(call, &server, &judgement, &files);
     let reached = |path: &&PathBuf| {

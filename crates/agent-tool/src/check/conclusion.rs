@@ -7,6 +7,7 @@ use warden_server_manager::Certainty;
 
 use super::MAX_TRIES;
 use super::baseline::{Baseline, Edits};
+use super::gaps::describe_unread;
 use super::ledger::{Ledger, Origin, Renamed};
 use super::round::Round;
 use crate::call::Call;
@@ -25,7 +26,10 @@ pub(super) fn conclude(
 ) -> Result<Verdict, Error> {
     let (mut judged, mut covered, mut carried) = (HashSet::new(), HashSet::new(), 0);
     let mut unfinished: BTreeMap<PathBuf, bool> = BTreeMap::new();
+    let mut unread = HashSet::new();
     for findings in round.findings {
+        verdict.skipped.extend(describe_unread(call, &findings.id, &findings.unread));
+        unread.extend(findings.unread.iter().cloned());
         let finished = || {
             findings.files.iter().filter(|(_, file)| file.finished).map(|(path, _)| path.clone())
         };
@@ -46,7 +50,11 @@ pub(super) fn conclude(
     verdict.scope.other_changes = edits.keys().filter(is_other).count();
     verdict.skipped.extend(round.skipped);
     verdict.scope.searched_under = round.searched_under;
-    if verdict.scope.judges.is_empty() && !verdict.skipped.is_empty() {
+    let is_silent = verdict.introduced.is_empty() && verdict.unattributed.is_empty();
+    let none_read = !unread.is_empty() && files.iter().all(|path| unread.contains(path));
+    if (verdict.scope.judges.is_empty() && !verdict.skipped.is_empty())
+        || (none_read && is_silent && verdict.certainty > Certainty::Incomplete)
+    {
         verdict.certainty = Certainty::Skipped;
     }
     if !round.gaps.is_empty() {

@@ -68,7 +68,7 @@ impl SharedIndex {
             + deadline.saturating_duration_since(tokio::time::Instant::now());
         blocking(move || {
             let mut words = lock(&self.words);
-            let served = |path: &Path| super::serves(&self.launch, path);
+            let served = |path: &Path| self.launch.serves(path);
             let changed = self
                 .changes
                 .take()

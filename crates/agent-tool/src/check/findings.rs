@@ -50,6 +50,8 @@ pub(super) struct Findings {
     pub(super) left: usize,
     pub(super) names: Vec<String>,
     pub(super) gaps: Vec<String>,
+    /// The files that its build does not come to. Asking again would not change that.
+    pub(super) unread: Vec<PathBuf>,
     /// Why it passed over some files for good.
     pub(super) skipped: Vec<String>,
 }
@@ -65,7 +67,7 @@ enum Standing {
 impl Findings {
     /// Nothing yet, and so incomplete.
     pub(super) fn new(id: &str, key: String, covers: Vec<PathBuf>) -> Self {
-        let (files, whole, carried, left, names, gaps, skipped) = Default::default();
+        let (files, whole, carried, left, names, gaps, unread, skipped) = Default::default();
         let certainty = Certainty::Incomplete;
         Self {
             id: id.to_owned(),
@@ -78,6 +80,7 @@ impl Findings {
             left,
             names,
             gaps,
+            unread,
             skipped,
         }
     }

@@ -41,6 +41,10 @@ pub(crate) fn describe_gaps(
     if judgement.certainty > Certainty::Incomplete {
         return gaps;
     }
+    gaps.extend(describe_unread(call, id, &judgement.strays));
+    if judgement.only_strays_unjudged {
+        return gaps;
+    }
     if let Some(trouble) = &judgement.trouble {
         gaps.push(format!(
             "{id} did not finish: {}",
@@ -71,4 +75,16 @@ pub(crate) fn describe_unserved(unserved: &[(PathBuf, NoServer)]) -> Vec<String>
         }
     };
     unserved.iter().map(line).collect::<BTreeMap<_, _>>().into_values().take(5).collect()
+}
+
+/// Names the files that a judge passed over because its build does not come to them.
+pub(crate) fn describe_unread(call: &Call<'_>, judge: &str, files: &[PathBuf]) -> Option<String> {
+    let names: Vec<_> = files.iter().map(|path| call.show(path)).collect();
+    (!names.is_empty()).then(|| {
+        let names = some_of(&names, 5);
+        format!(
+            "{judge} did not compile {names}: the build does not reach there (no `mod` or include, \
+             a `cfg` or build tag, or an earlier error). Errors there may go unreported."
+        )
+    })
 }

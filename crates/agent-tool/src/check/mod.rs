@@ -28,7 +28,6 @@ pub(crate) use post_edit::verdict_on;
 pub(crate) use prepare::prepare;
 use round::Round;
 use tokio::time::Instant;
-use warden_catalog::Launch;
 use warden_server_manager::Certainty;
 
 use crate::arguments::wrong;
@@ -39,7 +38,7 @@ use crate::{Answer, Arguments, Error, Verdict, lock};
 const MAX_EDITS: usize = 2_000;
 /// Counted from 1, for a change that is due. At this count a change is checked again only when someone asks.
 const MAX_TRIES: u8 = 4;
-/// How often a check starts over because files changed under it.
+/// How many rounds a check makes while files keep changing under it.
 const MAX_ROUNDS: usize = 4;
 
 /// Which changes a check is about.
@@ -151,15 +150,4 @@ async fn check(call: &Call<'_>, subject: Subject<'_>, all_files: bool) -> Result
         }
         return conclude(call, &mut baseline, round, &files, &edits, renamed, verdict);
     }
-}
-
-fn serves(launch: &Launch, path: &Path) -> bool {
-    launch.languages.id_of(path).is_some() && path.starts_with(&launch.root)
-}
-
-/// Whether a file is part of the project's configuration for this server, such as `Cargo.toml`.
-fn configures(launch: &Launch, path: &Path) -> bool {
-    launch.project_files.iter().any(|name| path.ends_with(name))
-        && path.starts_with(&launch.root)
-        && launch.languages.id_of(path).is_none()
 }

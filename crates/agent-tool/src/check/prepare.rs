@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::baseline::Baseline;
 use super::findings::Findings;
 use super::ledger::{Origin, judge_key};
-use super::{MAX_EDITS, by_checker, by_server, configures, serves};
+use super::{MAX_EDITS, by_checker, by_server};
 use crate::Error;
 use crate::call::{Call, Route};
 
@@ -75,7 +75,10 @@ pub(crate) async fn prepare(call: &Call<'_>, files: &[PathBuf]) -> Result<(), Er
         .filter_map(|(findings, route)| Some((findings?, Some(route))))
         .collect();
     for (checkers, files) in checkers {
-        found.push((by_checker::findings(&checkers, &checkers.run(call).await, files), None));
+        found.push((
+            by_checker::findings(&checkers, &checkers.run(call, &files).await, files),
+            None,
+        ));
     }
     found.retain(|(findings, _)| {
         findings.whole || findings.files.values().any(|file| file.finished)
@@ -92,8 +95,8 @@ pub(crate) async fn prepare(call: &Call<'_>, files: &[PathBuf]) -> Result<(), Er
         let sees = |path: &PathBuf| match route {
             // The compiler writes its lock file by itself.
             Some(route) => {
-                serves(&route.launch, path)
-                    || (configures(&route.launch, path)
+                route.launch.serves(path)
+                    || (route.launch.is_configured_by(path)
                         && path.extension().is_none_or(|it| it != "lock"))
             }
             None => findings.covers.iter().any(|file| file.extension() == path.extension()),

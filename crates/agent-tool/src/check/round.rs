@@ -13,7 +13,7 @@ use super::by_server::Job;
 use super::findings::Findings;
 use super::gaps::{describe_failure, describe_unserved};
 use super::ledger::judge_key;
-use super::{by_checker, by_server, configures, serves};
+use super::{by_checker, by_server};
 use crate::Error;
 use crate::call::{Call, Route, cannot_start};
 
@@ -137,7 +137,10 @@ impl Round {
         // Only a checker of the whole project makes up for a server that is there and fails to start.
         for mut failure in broken {
             let made_up = |path: &PathBuf| {
-                round.findings.iter().any(|it| it.whole && it.covers.contains(path))
+                round
+                    .findings
+                    .iter()
+                    .any(|it| it.whole && it.covers.contains(path) && !it.unread.contains(path))
             };
             if failure.covers.iter().all(made_up) {
                 round.skipped.append(&mut failure.gaps);
@@ -155,7 +158,7 @@ impl Round {
         let same_kind = |findings: &Findings| {
             findings.covers.iter().any(|file| serves_alike(file, path, findings.whole))
         };
-        self.launches.iter().any(|launch| serves(launch, path))
+        self.launches.iter().any(|launch| launch.serves(path))
             || self.findings.iter().any(same_kind)
     }
 
@@ -198,7 +201,7 @@ fn configured_by(call: &Call<'_>, watch: &Watch, file: &Path) -> Vec<Arc<Launch>
     samples.dedup_by(|(a, _), (b, _)| a.extension() == b.extension());
     let launches = samples.iter().filter_map(|(path, _)| call.catalog.select(path).primary.ok());
     let mut launches: Vec<_> =
-        launches.filter(|launch| configures(launch, file)).map(Arc::new).collect();
+        launches.filter(|launch| launch.is_configured_by(file)).map(Arc::new).collect();
     launches.sort_by(|a, b| a.id.cmp(&b.id));
     launches.dedup_by(|a, b| a.id == b.id);
     launches

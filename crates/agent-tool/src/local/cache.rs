@@ -20,23 +20,22 @@ pub(super) fn claim(cache: &Path) {
     }
 }
 
-/// Whether a `.d` file under `cache` names `file`. Relative paths there start from `cwd`.
-pub(super) fn lists(cache: &Path, cwd: &Path, file: &Path) -> bool {
-    // Each input has a rule of its own, with nothing after the colon.
-    let is_file = |line: &str| {
-        let Some(name) = line.strip_suffix(':') else { return false };
-        let path = cwd.join(name.replace("\\ ", " "));
-        path.file_name() == file.file_name() && dunce::canonicalize(path).is_ok_and(|it| it == file)
-    };
-    let mut level = vec![cache.to_owned()];
+/// The files that the `.d` files under `cache` name, of those under `cwd` or relative to it.
+pub(super) fn inputs(cache: &Path, cwd: &Path) -> Vec<PathBuf> {
+    let written = |path: &Path| fs::metadata(path).and_then(|data| data.modified()).ok();
+    let (mut level, mut inputs) = (vec![cache.to_owned()], Vec::new());
     for _ in 0..=MAX_DEPTH {
         level = level.iter().flat_map(|folder| entries(folder)).collect();
-        let lists = level.iter().filter(|path| path.extension().is_some_and(|it| it == "d"));
-        if lists.flat_map(fs::read_to_string).any(|text| text.lines().any(is_file)) {
-            return true;
+        for list in level.iter().filter(|path| path.extension().is_some_and(|it| it == "d")) {
+            let (text, listed) = (fs::read_to_string(list).unwrap_or_default(), written(list));
+            // Each input has a rule of its own, with nothing after the colon.
+            let names = text.lines().filter_map(|line| line.strip_suffix(':'));
+            let paths = names.map(|name| cwd.join(name.replace("\\ ", " ")));
+            // The lists of earlier configurations stay behind, and know nothing of later edits.
+            inputs.extend(paths.filter(|path| path.starts_with(cwd) && written(path) <= listed));
         }
     }
-    false
+    inputs
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -35,6 +35,8 @@ pub(crate) struct Run {
     pub(crate) certainty: Certainty,
     /// Whether the last one to run looked at the whole project.
     pub(crate) whole_project: bool,
+    /// The files that the build never came to.
+    pub(crate) unread: Vec<PathBuf>,
     pub(crate) gap: Option<String>,
 }
 
@@ -68,11 +70,13 @@ impl Checkers {
         self.project().is_some() && (self.id(), self.project()) == (others.id(), others.project())
     }
 
-    pub(crate) async fn run(&self, call: &Call<'_>) -> Run {
+    /// `files` are those that the run is to answer for.
+    pub(crate) async fn run(&self, call: &Call<'_>, files: &[PathBuf]) -> Run {
         let mut run = Run {
             problems: Vec::new(),
             certainty: Certainty::Final,
             whole_project: false,
+            unread: Vec::new(),
             gap: None,
         };
         for command in std::iter::once(&self.first).chain(&self.rest) {
@@ -106,16 +110,7 @@ impl Checkers {
                 streams.iter().flat_map(|text| output::parse(call, command, &self.file, text)),
             );
             run.whole_project = command.coverage == Coverage::Project;
-            if finished.status.success()
-                && output::passed_over(call, command, &self.file, &streams[0]).await
-            {
-                let (file, project) = (call.show(&self.file), call.show(cwd));
-                run.certainty = Certainty::Incomplete;
-                run.gap = Some(format!(
-                    "{id} did not read {file}: the project in `{project}` does not include it."
-                ));
-                break;
-            }
+            run.unread.extend(output::unread(command, files, &streams[0]).await);
             if run.problems.iter().any(|(_, problem)| problem.severity == Severity::Error) {
                 break;
             }
@@ -127,6 +122,7 @@ impl Checkers {
                 break;
             }
         }
+        run.unread.retain(|file| run.problems.iter().all(|(path, _)| path != file));
         run.problems.sort();
         run.problems.dedup();
         run

@@ -1,9 +1,10 @@
 //! From a checker's output to problems.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
-use warden_catalog::LocalCommand;
+use warden_catalog::{LocalCommand, resolved};
 use warden_lsp_proto::Severity;
 
 use super::cache;
@@ -44,21 +45,29 @@ pub(super) fn parse(
         .collect()
 }
 
-/// Whether the tool lists what it read, and the file is not among that.
-pub(super) async fn passed_over(
-    call: &Call<'_>,
+/// Where the tool lists what it read, those of the files that are not among that.
+pub(super) async fn unread(
     command: &LocalCommand,
-    file: &Path,
+    files: &[PathBuf],
     output: &str,
-) -> bool {
-    if let Some(cache) = command.cache.clone().filter(|_| command.dependency_files) {
-        let (cwd, file) = (command.cwd.clone(), file.to_owned());
-        let unread = blocking(move || file.is_file() && !cache::lists(&cache, &cwd, &file));
-        return unread.await.unwrap_or(true);
-    }
-    let is_file = |path: &Path| path.file_name() == file.file_name() && call.resolve(path) == file;
-    let inputs = command.inputs.as_deref().and_then(|pattern| Regex::new(pattern).ok());
-    file.is_file()
-        && inputs
-            .is_some_and(|it| !it.find_iter(output).any(|path| is_file(path.as_str().as_ref())))
+) -> Vec<PathBuf> {
+    let mut files: Vec<_> = files.iter().filter(|file| file.is_file()).cloned().collect();
+    let listed = match (&command.inputs, &command.cache) {
+        (_, Some(cache)) if command.dependency_files => {
+            let (cache, cwd) = (cache.clone(), command.cwd.clone());
+            blocking(move || cache::inputs(&cache, &cwd)).await.unwrap_or_default()
+        }
+        (Some(pattern), _) => {
+            let paths = Regex::new(pattern).into_iter().flat_map(|pattern| {
+                Vec::from_iter(pattern.find_iter(output).map(|path| path.as_str().into()))
+            });
+            paths.collect()
+        }
+        _ => return Vec::new(),
+    };
+    let names: HashSet<_> = files.iter().map(|file| file.file_name()).collect();
+    let candidates = listed.iter().filter(|path| names.contains(&path.file_name()));
+    let read: HashSet<_> = candidates.map(|path| resolved(path)).collect();
+    files.retain(|file| !read.contains(file));
+    files
 }

@@ -14,6 +14,9 @@ pub(crate) fn text(verdict: &Verdict) -> String {
     let covered = covered(verdict);
     let doubt = if verdict.certainty == Certainty::Settled { SETTLED } else { "" };
     let mut lines = vec![match verdict.certainty {
+        Certainty::Skipped if !scope.judges.is_empty() => {
+            "Skipped: this is outside the build.".to_owned()
+        }
         Certainty::Skipped => "Skipped: nothing installed can check this.".to_owned(),
         Certainty::Incomplete if *new == 0 => {
             format!("Incomplete: it is not known what broke ({covered}).")

@@ -1,6 +1,6 @@
 //! What the three lexers share.
 
-use super::word::is_word_char;
+use crate::target::is_word_character;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -91,7 +91,7 @@ pub(super) fn balanced(tokens: &[Token]) -> bool {
 
 /// The kind and length of the word, number or mark that starts `rest`.
 pub(super) fn plain(rest: &str, long_marks: &[&str]) -> (Kind, usize) {
-    let word = rest.find(|c| !is_word_char(c)).unwrap_or(rest.len());
+    let word = rest.find(|c| !is_word_character(c)).unwrap_or(rest.len());
     if rest.starts_with(|c: char| c.is_ascii_digit()) {
         (Kind::Literal, word)
     } else if word > 0 {

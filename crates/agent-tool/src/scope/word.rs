@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::target::is_word_character;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Word(u32);
 
@@ -19,19 +21,16 @@ impl Word {
     }
 }
 
-pub(super) fn is_word_char(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
-}
-
 /// The identifiers of any text, those in comments and strings included.
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_word_char(c)).filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+    text.split(|c| !is_word_character(c))
+        .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
 /// The stretches between quotes or angle brackets that could name a module or a header.
 pub(super) fn specifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(['"', '\'', '`', '<', '>']).filter(|piece| {
-        let plain = |c| is_word_char(c) || ".@~#/\\-+[]() ".contains(c) || !c.is_ascii();
+        let plain = |c| is_word_character(c) || ".@~#/\\-+[]() ".contains(c) || !c.is_ascii();
         (1..256).contains(&piece.len()) && piece.trim() == *piece && piece.chars().all(plain)
     })
 }

@@ -142,7 +142,9 @@ async fn a_file_that_the_build_leaves_out_is_named_as_such() {
         host.check().await;
         written.iter().for_each(|(file, text)| drop(host.files.write(file, text)));
         let (off, verdict) = (written[written.len() - 1].0, host.check().await.text);
-        assert!(verdict.contains("Checked for syntax only") && verdict.contains(off), "{verdict}");
+        assert!(verdict.contains(&format!("did not compile {off}")), "{verdict}");
+        host.files.write(off, host.files.read(off) + "\n");
+        assert_eq!(host.check().await.details["certainty"], "skipped");
         let alone = host.lsp(json!({ "action": "diagnostics", "file": off })).await;
         assert_eq!(alone.details["certainty"], "incomplete", "{}", alone.text);
     }

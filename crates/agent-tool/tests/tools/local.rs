@@ -77,7 +77,7 @@ async fn a_file_that_tsc_passes_over_is_not_called_clean() {
     let files = [("tsconfig.json", config), ("tsconfig.app.json", "{}"), ("a.ts", "let = ;")];
     let host = Host::on(holding(&files)).await;
     let result = succeeded(host.session.call("lsp_diagnostics", &json!({ "path": "a.ts" })).await);
-    assert!(result.details["certainty"] == "incomplete" && result.text.contains("did not read"));
+    assert!(result.details["certainty"] == "incomplete" && result.text.contains("did not compile"));
 }
 
 #[tokio::test]
@@ -117,6 +117,28 @@ async fn a_file_that_the_build_leaves_out_is_not_called_clean() {
             assert_eq!(result.details["certainty"], certainty, "{file}: {}", result.text);
         }
     }
+}
+
+#[tokio::test]
+async fn a_check_without_a_server_names_each_file_that_the_build_has_stopped_reading() {
+    require!("cargo");
+    let manifest =
+        |version| format!("[package]\nname = 'a'\nversion = '{version}.0.0'\n[workspace]");
+    let files = holding(&[("src/lib.rs", "mod a;\nmod z;\n"), ("src/a.rs", ""), ("src/z.rs", "")]);
+    files.write("Cargo.toml", manifest(1));
+    files.configure("[servers.rust_analyzer]\ndisabled = true");
+    let host = Host::on(files).await;
+    host.check_file("src/lib.rs").await;
+    for (file, text) in [("src/lib.rs", "\n"), ("src/a.rs", "fn ("), ("src/z.rs", "fn (")] {
+        host.files.write(file, text);
+    }
+    host.files.write("Cargo.toml", manifest(2));
+    let verdict = host.check().await;
+    assert!(verdict.text.contains("did not compile src/a.rs, src/z.rs"), "{}", verdict.text);
+
+    host.files.write("src/lib.rs", "\n\n");
+    let next = host.check().await;
+    assert!(next.details["certainty"] == "final" && !next.text.contains("a.rs"), "{}", next.text);
 }
 
 #[tokio::test]

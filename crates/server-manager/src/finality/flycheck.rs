@@ -67,11 +67,7 @@ pub(super) async fn judge(
         file.diagnostics =
             pushed.iter().chain(file.diagnostics.iter().filter(adds)).cloned().collect();
     }
-    for path in left_out {
-        let shown = path.strip_prefix(&core.launch.root).unwrap_or(path).display();
-        let why = format!("no active `mod` leads to {shown}, so the compiler does not read it");
-        judgement.mark_stray(path, why);
-    }
+    left_out.into_iter().for_each(|path| judgement.mark_stray(path));
     Ok(judgement)
 }
 

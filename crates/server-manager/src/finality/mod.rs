@@ -49,7 +49,10 @@ pub(crate) async fn judge(
     if core.launch.behaviour.dependents == Dependents::Workspace {
         add_other_files(&state, &mut judgement);
     }
-    if judgement.certainty == Certainty::Incomplete && judgement.trouble.is_none() {
+    if judgement.certainty == Certainty::Incomplete
+        && judgement.trouble.is_none()
+        && !judgement.only_strays_unjudged
+    {
         judgement.trouble = state.work.current().map(|task| format!("it is still busy ({task})"));
     }
     Ok(judgement)
@@ -128,8 +131,7 @@ fn mark_strays(launch: &Launch, judgement: &mut Judgement) {
         |file: &FileJudgement| file.diagnostics.iter().any(|it| it.message.contains(sign));
     let strays = judgement.files.iter().filter(|(_, file)| is_stray(file));
     for path in strays.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
-        let shown = path.strip_prefix(&launch.root).unwrap_or(&path).display();
-        judgement.mark_stray(&path, format!("the build settings leave {shown} out"));
+        judgement.mark_stray(&path);
     }
 }
 

@@ -125,16 +125,12 @@ impl Core {
             .collect()
     }
 
-    fn serves(&self, FileChange { path, ignored, .. }: &FileChange) -> bool {
-        let launch = &self.launch;
-        !ignored && path.starts_with(&launch.root) && launch.languages.id_of(path).is_some()
+    fn serves(&self, change: &FileChange) -> bool {
+        !change.ignored && self.launch.serves(&change.path)
     }
 
-    fn configures(&self, FileChange { path, .. }: &FileChange) -> bool {
-        let launch = &self.launch;
-        launch.project_files.iter().any(|name| path.ends_with(name))
-            && path.starts_with(&launch.root)
-            && launch.languages.id_of(path).is_none()
+    fn configures(&self, change: &FileChange) -> bool {
+        self.launch.is_configured_by(&change.path)
     }
 
     /// Open documents can lie where no watch reaches: in ignored folders, or outside the workspace.

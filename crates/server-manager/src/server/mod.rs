@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tokio::time::Instant;
-use warden_catalog::Launch;
+use warden_catalog::{Finality, Launch};
 use warden_lsp_proto::{Diagnostic, Encoding};
 
 pub(crate) use self::actor::ServerActor;
@@ -171,8 +171,16 @@ impl Server {
         }
         let overlay = Overlay::lay(&self.core, texts);
         // Judging can close a document for a moment, in which its includers would read the disk.
-        let mut paths = paths.to_vec();
-        paths.sort_by_cached_key(|path| texts.iter().all(|(overlaid, _)| overlaid != path));
+        // So those with other text go first, and one by one.
+        let is_overlaid = |path: &PathBuf| texts.iter().any(|(overlaid, _)| overlaid == path);
+        let (overlaid, others): (Vec<_>, _) = paths.iter().cloned().partition(is_overlaid);
+        if self.core.launch.behaviour.finality == Finality::SyncedPush && overlaid.len() > 1 {
+            for path in overlaid.chunks(1) {
+                self.core.reopen(&mut self.core.state(), &path[0]);
+                finality::judge(&self.core, self.owner, path, deadline).await?;
+            }
+        }
+        let paths = [overlaid, others].concat();
         let judgement = finality::judge(&self.core, self.owner, &paths, deadline).await?;
         drop(overlay);
         // ty looks for a closed document on disk. Were the file back by then, ty would take it to

@@ -1,7 +1,7 @@
 //! Making sure that a server's edit was computed for the text that is on disk.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use warden_edits::{Plan, Sha256, sha256};
 use warden_lsp_proto::{Encoding, WorkspaceEdit};
@@ -91,7 +91,7 @@ impl<'a> Footing<'a> {
 
         self.catch_up().await?;
         let is_served = |change: &FileChange| {
-            !change.ignored && servers.iter().any(|server| serves(server, &change.path))
+            !change.ignored && servers.iter().any(|server| server.launch().serves(&change.path))
         };
         if reopened
             || paths.iter().any(|path| self.changed.contains_key(path))
@@ -181,11 +181,6 @@ pub(super) fn require_whole(server: &Server, coverage: &Coverage) -> Result<(), 
             reason.trim_end_matches('.')
         ))),
     }
-}
-
-fn serves(server: &Server, path: &Path) -> bool {
-    let launch = server.launch();
-    launch.languages.id_of(path).is_some() && path.starts_with(&launch.root)
 }
 
 async fn read(

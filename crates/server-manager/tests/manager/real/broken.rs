@@ -10,7 +10,7 @@ async fn expect_trouble(project: &Project, file: &str) {
     let (server, deadline) = (project.server().await, patiently());
     let judgement = server.diagnose(&project.paths(&[file]), deadline).await.unwrap();
     assert_eq!(judgement.certainty, Certainty::Incomplete, "{judgement:?}");
-    assert!(judgement.trouble.is_some(), "{judgement:?}");
+    assert!(judgement.trouble.is_some() || !judgement.strays.is_empty(), "{judgement:?}");
     assert!(tokio::time::Instant::now() < deadline, "it only gave up at the deadline");
 }
 
