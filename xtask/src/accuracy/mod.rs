@@ -152,9 +152,13 @@ fn measure(server: Server, args: &Args) -> Result<Score> {
         }
         let (answer, time) = session.check(before, &edit.after, name_file)?;
         score.times.push(time);
-        let made = score.judge(&expected, &answer);
+        let unbuilt = answer["details"]["certainty"] == "skipped"
+            && oracle.ignores(before, &edit.after, editor.recipes.error)?;
+        let due = if unbuilt { "skipped" } else { "final" };
+        score.unbuilt += usize::from(unbuilt);
+        let made = score.judge(&expected, &answer, due);
         let (answer, _) = session.check(&edit.after, files, name_file)?;
-        let undone = score.judge(&oracle.expect(&edit.after, files)?, &answer);
+        let undone = score.judge(&oracle.expect(&edit.after, files)?, &answer, due);
         for (step, sides) in [("made", made), ("undone", undone)] {
             if let Some(sides) = sides {
                 let diff = diff(before, &edit.after);

@@ -10,7 +10,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::checker::{Checker, Error, Findings};
-use crate::projects::{Files, cache_folder, change_tree, output};
+use crate::projects::{Files, cache_folder, change_tree, differing, output};
 
 const TYPESCRIPT_7: &str = "typescript@7.1.2";
 
@@ -66,6 +66,15 @@ impl Oracle {
 
     pub(super) fn expect(&mut self, before: &Files, after: &Files) -> Result<Expected> {
         Ok(compare(self.findings(before)?, self.findings(after)?))
+    }
+
+    /// Whether the edit is to files outside the build: `error` at their ends goes unnoticed.
+    pub(super) fn ignores(&mut self, before: &Files, after: &Files, error: &str) -> Result<bool> {
+        let mut spoilt = after.clone();
+        for path in differing(before, after) {
+            spoilt.entry(path.clone()).or_default().push_str(error);
+        }
+        Ok(self.expect(after, &spoilt)?.introduced.is_empty())
     }
 }
 

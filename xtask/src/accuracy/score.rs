@@ -12,11 +12,12 @@ use super::oracle::Expected;
 const LIST_CAP: usize = 100;
 
 pub(super) const HEADER: &str = "\
-| Server | Project | Edits | Breaking | Broken files | Indirect | Missed | False alarms | Not final | Past the cap | Unjudged | Median check |
-| --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
+| Server | Project | Edits | Breaking | Broken files | Indirect | Unbuilt | Missed | False alarms | Not final | Past the cap | Unjudged | Median check |
+| --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
 
 pub(super) const LEGEND: &str = "\
 Broken files have a new error by the batch checker; the indirect ones never name the edited symbol.
+Unbuilt: edits to files in which the batch checker sees no error, so that `skipped` is right.
 Missed, false alarms and not final also count the check after each edit is undone.
 Past the cap: broken files that an answer left out because it had named 100 others.
 Unjudged: files that `check` named and the batch checker did not finish, because it stops early \
@@ -28,6 +29,7 @@ pub(super) struct Score {
     pub breaking: usize,
     pub broken: usize,
     pub indirect: usize,
+    pub unbuilt: usize,
     pub times: Vec<Duration>,
     missed: usize,
     false_alarms: usize,
@@ -37,8 +39,14 @@ pub(super) struct Score {
 }
 
 impl Score {
-    /// Counts one answer of `check`. Returns both sides if they disagree.
-    pub(super) fn judge(&mut self, expected: &Expected, answer: &Value) -> Option<String> {
+    /// Counts one answer of `check`, whose certainty should be `due`. Returns both sides if they
+    /// disagree.
+    pub(super) fn judge(
+        &mut self,
+        expected: &Expected,
+        answer: &Value,
+        due: &str,
+    ) -> Option<String> {
         let listed = answer["details"]["introduced"].as_array().map_or(&[][..], Vec::as_slice);
         let named: BTreeSet<_> = listed.iter().filter_map(|it| it["path"].as_str()).collect();
         let broken = expected.broken();
@@ -53,8 +61,8 @@ impl Score {
         self.missed += missed.len();
         self.false_alarms += false_alarms.len();
         self.unjudged += unjudged.len();
-        self.not_final += usize::from(certainty != "final");
-        if missed.is_empty() && false_alarms.is_empty() && certainty == "final" {
+        self.not_final += usize::from(certainty != due);
+        if missed.is_empty() && false_alarms.is_empty() && certainty == due {
             return None;
         }
         let mut text = format!("Missed: {missed:?}\nFalse alarms: {false_alarms:?}\n");
@@ -72,7 +80,7 @@ impl Score {
     }
 
     pub(super) fn row(&mut self, server: &str, project: &str) -> String {
-        let known = [self.edits, self.breaking, self.broken, self.indirect];
+        let known = [self.edits, self.breaking, self.broken, self.indirect, self.unbuilt];
         let mut cells = vec![server.to_owned(), project.to_owned()];
         cells.extend(known.map(|count| count.to_string()));
         self.times.sort_unstable();
@@ -102,7 +110,7 @@ mod tests {
         let listed = ["found", "sound", "unreached"].map(|path| json!({"path": path}));
         let answer = json!({"details": {"introduced": listed, "certainty": "final"}});
         let mut score = Score::default();
-        let report = score.judge(&expected, &answer).expect("a disagreement");
+        let report = score.judge(&expected, &answer, "final").expect("a disagreement");
         assert!(report.starts_with("Missed: [\"missed\"]\nFalse alarms: [\"sound\"]"));
         assert_eq!((score.missed, score.false_alarms, score.unjudged), (1, 1, 1));
         assert!(!score.holds());
