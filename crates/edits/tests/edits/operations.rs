@@ -1,7 +1,5 @@
 //! Creates, moves and deletes, links and modes, and the stages of a write.
 
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -94,8 +92,10 @@ fn a_root_may_be_named_through_a_link() {
 #[test]
 #[cfg(target_os = "linux")]
 fn long_names_and_names_that_are_not_utf8_survive() {
+    use std::os::unix::ffi::OsStrExt;
+
     let scene = Scene::new(&[(&format!("d/{}", "n".repeat(255)), "long")]);
-    fs::write(scene.path("d").join(std::ffi::OsStr::from_bytes(b"\xe9")), "odd").unwrap();
+    std::fs::write(scene.path("d").join(std::ffi::OsStr::from_bytes(b"\xe9")), "odd").unwrap();
     let old = scene.tree();
     let receipt = scene.apply(&[rename("d", "e", Refuse)]);
     assert!(serde_json::to_string(&receipt).unwrap().contains("e/\u{fffd}"));
