@@ -142,6 +142,10 @@ async fn synced(
         return Ok(coverage(core, false));
     }
     deleted.were_read();
+    core.reindex_after_headers();
+    if !finality::digest(core, deadline).await? {
+        return Ok(coverage(core, false));
+    }
     if core.state().work.announced {
         return Ok(Coverage::Whole);
     }

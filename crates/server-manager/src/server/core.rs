@@ -43,6 +43,8 @@ pub(crate) struct State {
     tick: Tick,
     /// When any file last changed, on disk or in an overlay.
     pub(crate) changed: Tick,
+    /// When a C header last did.
+    pub(super) header_changed: Tick,
     /// When it was last told of a new file.
     pub(crate) created: Tick,
     /// When the changes on disk were last forwarded.
@@ -79,7 +81,10 @@ impl State {
 
     pub(crate) fn notify(&mut self, method: &str, params: Value) {
         self.counters.notifications_sent += 1;
-        self.connection.notify(method, params);
+        // The end is recorded under this lock before `shutdown` is sent, which nothing may follow.
+        if self.end.is_none() {
+            self.connection.notify(method, params);
+        }
     }
 }
 
@@ -219,13 +224,16 @@ impl Core {
             if may_repeat && !self.holds(deadline, |state| !state.work.is_reloading()).await? {
                 return Err(self.timeout(method));
             }
-            let reloaded = {
+            let (pending, reloaded) = {
                 let mut state = self.state();
+                if let Some(error) = &state.end {
+                    return Err(error.clone());
+                }
                 state.counters.requests += 1;
-                state.work.reloaded
+                (self.connection.request(method, params.clone()), state.work.reloaded)
             };
             let answer = async {
-                match self.connection.request(method, params.clone()).await {
+                match pending.await {
                     Ok(outcome) => outcome,
                     // The actor is about to say why, with the exit status.
                     Err(_) => std::future::pending().await,

@@ -79,7 +79,7 @@ impl Core {
                     self.mark_changed(&mut state, path);
                 }
             } else if watched || !change.ignored {
-                state.changed = state.tick();
+                state.note_change(path);
             }
             if *kind == ChangeKind::Created && self.serves(change) {
                 state.created = state.tick();

@@ -78,7 +78,7 @@ impl Core {
         let stamp = Stamp::of(path);
         let text = read_source(path).inspect_err(|_| {
             if state.documents.contains_key(path) {
-                state.changed = state.tick();
+                state.note_change(path);
                 state.close(path);
             }
         })?;
@@ -129,10 +129,11 @@ impl Core {
         }
         document.text = Arc::clone(text);
         document.used = tick;
-        if document.others_seen >= last_change {
-            document.others_seen = tick;
+        let has_seen_others = document.others_seen >= last_change;
+        state.note_change(path);
+        if let Some(document) = state.documents.get_mut(path).filter(|_| has_seen_others) {
+            document.others_seen = state.changed;
         }
-        state.changed = tick;
         self.resend(state, path);
         true
     }
@@ -140,7 +141,7 @@ impl Core {
     /// For a document that was opened with other text than the server may have read from the disk.
     /// pyright checks a file's dependents again after a change, but not after an opening.
     pub(super) fn mark_changed(&self, state: &mut State, path: &Path) {
-        state.changed = state.tick();
+        state.note_change(path);
         self.resend(state, path);
     }
 
@@ -148,12 +149,7 @@ impl Core {
     pub(crate) fn resend(&self, state: &mut State, path: &Path) {
         // When clangd closes a document that has two texts queued, one of its workers blocks for
         // good. So a text that it has not judged yet is replaced, and never followed.
-        let is_judged = |open: &OpenDocument| {
-            state.pushed.get(path).is_some_and(|push| push.version == Some(open.version.into()))
-        };
-        if self.launch.behaviour.finality == Finality::SyncedPush
-            && !state.documents.get(path).is_some_and(is_judged)
-        {
+        if self.launch.behaviour.finality == Finality::SyncedPush && !state.has_judged(path) {
             return self.reopen(state, path);
         }
         let Some(document) = state.next_version(path) else { return };
@@ -209,6 +205,7 @@ impl Core {
                 orphans.push(path.clone());
             }
         }
+        orphans.retain(|path| !self.index_needs(&state, path));
         orphans.iter().for_each(|path| state.close(path));
     }
 }

@@ -7,6 +7,7 @@ mod disk;
 mod documents;
 mod edit_capture;
 mod handshake;
+mod headers;
 mod incoming;
 mod overlay;
 mod packages;
@@ -98,7 +99,7 @@ impl Server {
         self.core.open(path, self.owner)
     }
 
-    /// Gives up this lease's share in a document.
+    /// Gives up this lease's share in a document. clangd keeps one whose index is not yet sound.
     pub fn close(&self, path: &Path) {
         self.core.disown_where(self.owner, |open| open == path);
     }

@@ -140,6 +140,25 @@ async fn a_forced_stop_restarts_it_for_every_lease() {
 }
 
 #[tokio::test]
+async fn nothing_follows_the_shutdown_request() {
+    let rig = Rig::new(Script::new().on("shutdown", [Step::gate("leave")])).await;
+    let (lease, server) = rig.start().await;
+    rig.hover(&lease).await.unwrap();
+    let latecomer = async {
+        // On a busy machine the server can be killed before it reads the request.
+        let pid = rig.peer.starts()[0];
+        eventually("shutdown", || !rig.peer.received("shutdown").is_empty() || !is_alive(pid))
+            .await;
+        server.close(&rig.file());
+        server.notify("late", json!({}));
+        rig.peer.open_gate("leave");
+    };
+    tokio::join!(lease.force_stop(), latecomer);
+    assert!(rig.peer.received("late").is_empty());
+    assert!(rig.peer.received("textDocument/didClose").is_empty());
+}
+
+#[tokio::test]
 async fn a_start_outlives_the_call_that_asked_for_it() {
     let rig = Rig::new(Script::new().on("initialize", [Step::gate("start")])).await;
     let lease = rig.lease();
