@@ -45,7 +45,9 @@ pub(super) async fn judge(
         };
         if !finished {
             let ended = |state: &State| state.work.ran_since(title, since) && state.work.is_idle();
-            finished = core.holds(deadline, ended).await?;
+            // The run of an earlier save can begin and end after ours was sent. Ours has begun too
+            // by the time that the server has read everything.
+            finished = core.round_trip(deadline).await? && core.holds(deadline, ended).await?;
         }
         let mut state = core.state();
         // A change meanwhile cuts the run short, and its progress ends all the same.

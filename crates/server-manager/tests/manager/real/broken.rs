@@ -89,6 +89,22 @@ async fn a_broken_go_mod_is_never_clean_and_mending_it_is_seen() {
 }
 
 #[tokio::test]
+async fn a_save_that_was_given_up_on_is_not_taken_for_the_next() {
+    require!("gopls", "go");
+    let (project, edit) = (Project::new("gopls", &Sample::GO).await, Sample::GO.local);
+    let (server, paths) = (project.server().await, project.paths(&[edit.file]));
+    for round in 0..80 {
+        project.expect(&[edit.file], &[], "clean").await;
+        project.files.write(edit.file, project.files.read(edit.file) + "\n");
+        let soon = tokio::time::Instant::now() + std::time::Duration::from_micros(round % 20 * 200);
+        server.diagnose(&paths, soon).await.unwrap();
+        project.files.apply(&edit);
+        project.expect(&[edit.file], edit.breaks, "broken").await;
+        project.files.replace(edit.file, edit.new, edit.old);
+    }
+}
+
+#[tokio::test]
 async fn without_a_compilation_database_references_are_whole_only_with_flags() {
     require!("clangd");
     let files = Sandbox::new().with_sample(&Sample::C);
