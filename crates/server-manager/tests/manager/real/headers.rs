@@ -23,12 +23,18 @@ fn restore(project: &Project, files: &[&str]) {
     files.iter().for_each(|file| project.files.replace(file, "postfee", "postage"));
 }
 
-#[tokio::test]
-async fn callers_that_were_edited_before_their_header_are_found() {
-    require!("clangd");
+/// The callers have the name back, and were judged against a header that lacks it.
+async fn with_callers_ahead_of_the_header() -> Project {
     let project = with_other_name().await;
     restore(&project, &SOURCES);
     project.expect(&SOURCES, &["carriers.c", "labels.c"], "undeclared").await;
+    project
+}
+
+#[tokio::test]
+async fn callers_that_were_edited_before_their_header_are_found() {
+    require!("clangd");
+    let project = with_callers_ahead_of_the_header().await;
     restore(&project, &["rates.h"]);
     assert_eq!(Vec::from_iter(project.callers().await), ["carriers", "labels"]);
 }
@@ -36,9 +42,7 @@ async fn callers_that_were_edited_before_their_header_are_found() {
 #[tokio::test]
 async fn callers_that_were_given_up_while_broken_are_found() {
     require!("clangd");
-    let project = with_other_name().await;
-    restore(&project, &SOURCES);
-    project.expect(&SOURCES, &["carriers.c", "labels.c"], "undeclared").await;
+    let project = with_callers_ahead_of_the_header().await;
     let server = project.server().await;
     project.paths(&SOURCES).iter().for_each(|path| server.close(path));
     restore(&project, &["rates.h"]);
