@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Server;
-use crate::programs::{VENV_BIN, path_of, runnable};
+use crate::programs::{path_of, runnable};
+use crate::python::VENV_BIN;
 use crate::{Catalog, Environment, NoServer};
 
 /// An ecosystem's own installer.

@@ -23,6 +23,9 @@ pub struct Launch {
     pub environment: Environment,
     /// The project's root, with symlinks resolved. It is also the working directory.
     pub root: PathBuf,
+    /// A folder above the root where one process can serve this unit and others. See
+    /// [`shared`](Self::shared).
+    pub shared_root: Option<PathBuf>,
     /// The folder that is watched for it: the root, or a folder above.
     pub workspace: PathBuf,
     /// The files that it serves.
@@ -41,6 +44,9 @@ pub struct Launch {
     pub linter: bool,
     /// Why it would call any file clean, where it would. It can still navigate.
     pub cannot_check: Option<String>,
+    /// Whether trust would give it the project's environment, without which it cannot resolve
+    /// imports of dependencies.
+    pub needs_trust_for_imports: bool,
     /// What to do about a root that lacks the marker which this server depends on.
     pub no_marker_hint: Option<String>,
     /// How to install it, for when it turns out not to run.
@@ -61,6 +67,7 @@ impl Launch {
             environment: Environment::default(),
             workspace: root.clone(),
             root,
+            shared_root: None,
             languages: Languages::default(),
             project_files: Vec::new(),
             package_folders: Vec::new(),
@@ -69,6 +76,7 @@ impl Launch {
             behaviour: Behaviour::default(),
             linter: false,
             cannot_check: None,
+            needs_trust_for_imports: false,
             no_marker_hint: None,
             install_hint: String::new(),
             significant_variables: Vec::new(),
@@ -78,6 +86,27 @@ impl Launch {
     /// Whether a file is under its root, and of a kind that it takes.
     pub fn serves(&self, path: &Path) -> bool {
         self.languages.id_of(path).is_some() && path.starts_with(&self.root)
+    }
+
+    /// Whether a file is of a kind that it takes, and lies where it may be read as a dependency:
+    /// under the root or, for a server that follows imports, anywhere in the workspace.
+    pub fn reads(&self, path: &Path) -> bool {
+        self.languages.id_of(path).is_some() && self.reaches(path)
+    }
+
+    /// Whether a file of any kind lies where the server may read it.
+    pub fn reaches(&self, path: &Path) -> bool {
+        let follows_imports = !self.linter
+            && !matches!(self.behaviour.dependents, Dependents::Mentions | Dependents::None);
+        path.starts_with(&self.root) || (follows_imports && path.starts_with(&self.workspace))
+    }
+
+    /// The same launch at its [`shared_root`](Self::shared_root), if it has one. Units whose
+    /// shared launches agree in root and [`fingerprint`](Self::fingerprint) need only one process.
+    #[must_use]
+    pub fn shared(&self) -> Self {
+        let root = self.shared_root.as_ref().unwrap_or(&self.root).clone();
+        Self { root, ..self.clone() }
     }
 
     /// Whether a file is part of its project's configuration, as `Cargo.toml` is.
@@ -144,6 +173,8 @@ pub struct Behaviour {
     pub stray_message: Option<String>,
     /// The codes of errors after which it may report no others in that file.
     pub blinding_codes: Vec<String>,
+    /// The codes of errors that say that an import leads nowhere.
+    pub unresolved_import_codes: Vec<String>,
     /// Merged into the client capabilities, or `null`. `false` takes a capability out.
     pub client_capabilities: Value,
 }
@@ -160,6 +191,7 @@ impl Default for Behaviour {
             ready_message: None,
             stray_message: None,
             blinding_codes: Vec::new(),
+            unresolved_import_codes: Vec::new(),
             client_capabilities: Value::Null,
         }
     }

@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::Environment;
 use crate::catalog::View;
 use crate::folders::home_of;
+use crate::python::VENV_BIN;
 use crate::roots::up_to;
-
-pub(crate) const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
-const VENVS: [&str; 2] = [".venv", "venv"];
 
 /// Where to look for programs, in order.
 pub(crate) struct Search<'a> {
@@ -21,7 +19,8 @@ impl<'a> View<'a> {
         let mut folders = Vec::new();
         for folder in self.project_folders(folder) {
             folders.push(folder.join("node_modules").join(".bin"));
-            folders.extend(VENVS.map(|venv| folder.join(venv).join(VENV_BIN)));
+            let environments = self.catalog.python_environment_places(folder);
+            folders.extend(environments.iter().map(|venv| venv.join(VENV_BIN)));
         }
         folders.extend(installed);
         folders.extend(path_of(&self.catalog.environment));
@@ -31,16 +30,6 @@ impl<'a> View<'a> {
     /// The folders whose programs may be run for the files in a folder: none without trust.
     pub(crate) fn project_folders(self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
         up_to(folder, self.catalog.workspace()).filter(move |_| self.trusted)
-    }
-
-    /// The project's virtual environment, else the active one, and its interpreter.
-    pub(crate) fn python(self, root: &Path) -> Option<(PathBuf, PathBuf)> {
-        let environment = &self.catalog.environment;
-        let own = self.project_folders(root).flat_map(|at| VENVS.map(|venv| at.join(venv)));
-        own.chain(environment.get("VIRTUAL_ENV").map(PathBuf::from)).find_map(|venv| {
-            let python = runnable(&venv.join(VENV_BIN).join("python"))?;
-            Some((venv, python))
-        })
     }
 }
 

@@ -66,13 +66,13 @@ impl<'a> View<'a> {
         if needs_tsserver && tsserver.is_none() && self.has_untrusted_tsserver(root) {
             return None;
         }
-        let (venv, python) = self.python(root).unzip();
+        let python = self.python(root);
         let placeholders = Placeholders::default()
             .with("root", Some(root))
             .with("installed", catalog.installed_by(server, &program).map(|(_, folder)| folder))
             .with("cache", Some(self.cache_folder(server, root)))
-            .with("python", python)
-            .with("python_environment", venv)
+            .with("python", python.as_ref().map(|python| &python.interpreter))
+            .with("python_environment", python.as_ref().map(|python| &python.folder))
             .with("tsdk", tsserver.as_deref().and_then(Path::parent))
             .with("tsserver", tsserver);
 
@@ -106,6 +106,8 @@ impl<'a> View<'a> {
         }
 
         launch.workspace = within_checkout(root, catalog.workspace()).last().unwrap_or(root).into();
+        launch.shared_root = catalog.shared_root(entry, root);
+        launch.needs_trust_for_imports = self.lacks_python_environment(server, &launch);
         launch.languages = server.languages.clone();
         let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
         launch.project_files =
@@ -122,6 +124,21 @@ impl<'a> View<'a> {
         let is_marked = || entry.root_markers.iter().flatten().any(|name| holds(root, name));
         launch.no_marker_hint = entry.no_marker_hint.clone().filter(|_| !is_marked());
         Some(launch)
+    }
+
+    /// Whether only the lack of trust keeps a server from the project's Python environment.
+    fn lacks_python_environment(self, server: &Server, launch: &Launch) -> bool {
+        let entry = &server.entry;
+        let mut package_folders = entry.package_folders.iter().flatten();
+        if self.trusted || !package_folders.any(|it| it.contains("${python_environment}")) {
+            return false;
+        }
+        let trusting = View { trusted: true, ..self };
+        let Some(wanted) = trusting.python(&launch.root) else { return false };
+        let runs_at = launch.shared_root.as_ref().unwrap_or(&launch.root);
+        let used = (self.python(&launch.root).map(|active| active.folder))
+            .or_else(|| Some(runs_at.join(entry.finds_environment.as_ref()?)));
+        used.is_none_or(|used| resolved(&used) != resolved(&wanted.folder))
     }
 
     fn cache_folder(self, server: &Server, root: &Path) -> PathBuf {

@@ -49,13 +49,18 @@ impl Catalog {
     /// Whether the project has one of these markers in a folder or above. An empty list asks nothing.
     pub(crate) fn meets(&self, markers: Option<&[Marker]>, folder: &Path) -> bool {
         let Some(markers) = markers.filter(|markers| !markers.is_empty()) else { return true };
-        within_checkout(folder, self.workspace()).any(|folder| {
-            markers.iter().any(|marker| match marker {
-                Marker::Named(name) => holds(folder, name),
-                Marker::Containing { file, contains } => {
-                    read_text(&folder.join(file)).is_some_and(|text| text.contains(contains))
-                }
-            })
-        })
+        within_checkout(folder, self.workspace())
+            .any(|folder| markers.iter().any(|marker| marker.is_in(folder)))
+    }
+}
+
+impl Marker {
+    pub(crate) fn is_in(&self, folder: &Path) -> bool {
+        match self {
+            Self::Named(name) => holds(folder, name),
+            Self::Containing { file, contains } => {
+                read_text(&folder.join(file)).is_some_and(|text| text.contains(contains))
+            }
+        }
     }
 }

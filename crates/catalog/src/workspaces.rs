@@ -15,6 +15,7 @@ pub(crate) enum Workspaces {
     Cargo,
     Go,
     Npm,
+    Uv,
 }
 
 impl Workspaces {
@@ -31,6 +32,7 @@ impl Workspaces {
                 Self::Cargo => cargo(folder, member)?,
                 Self::Go => go(folder, member)?,
                 Self::Npm => npm(folder, member)?,
+                Self::Uv => uv(folder, member)?,
             };
             Some(declared.then_some(folder))
         });
@@ -64,6 +66,15 @@ fn npm(folder: &Path, member: &Path) -> Option<bool> {
     let workspaces = manifest.get("workspaces")?;
     let patterns: Vec<_> = strings(workspaces.get("packages").unwrap_or(workspaces)).collect();
     Some(matches(&patterns, member))
+}
+
+fn uv(folder: &Path, member: &Path) -> Option<bool> {
+    let text =
+        read_text(&folder.join("pyproject.toml")).filter(|text| text.contains("workspace"))?;
+    let manifest: Value = toml::from_str(&text).ok()?;
+    let workspace = manifest["tool"]["uv"].get("workspace")?;
+    let lists = |key: &str| matches(&strings(&workspace[key]).collect::<Vec<_>>(), member);
+    Some(lists("members") && !lists("exclude"))
 }
 
 /// The `packages` list, in either of YAML's spellings.

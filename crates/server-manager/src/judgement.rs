@@ -1,6 +1,7 @@
 //! Diagnostics together with how sure they are.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,6 +34,19 @@ pub struct FileJudgement {
     pub diagnostics: Arc<[Diagnostic]>,
     /// How sure they are.
     pub certainty: Certainty,
+    /// The lines, counted from 0, that the build leaves out and that were therefore not judged.
+    /// Empty where the server does not say.
+    pub inactive: Vec<RangeInclusive<u32>>,
+}
+
+impl FileJudgement {
+    pub(crate) fn new(
+        text: Option<Arc<str>>,
+        diagnostics: Arc<[Diagnostic]>,
+        certainty: Certainty,
+    ) -> Self {
+        Self { text, diagnostics, certainty, inactive: Vec::new() }
+    }
 }
 
 /// What a server says of several files.

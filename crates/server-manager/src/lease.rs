@@ -83,7 +83,7 @@ impl Lease {
             };
             let busy = timeout_at(deadline, granted).await.map_err(no_room)???;
             let server = Server::new(busy, self.owner);
-            match server.bring_up(deadline).await {
+            match server.bring_up(&self.launch, deadline).await {
                 // Nothing was asked of it yet, so taking its successor replays nothing.
                 Err(Error::Stopped { .. }) if Instant::now() < deadline => {}
                 outcome => return outcome.map(|()| server),

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{merge, nested};
 use crate::install::Way;
+use crate::sharing::Sharing;
 use crate::typescript::Needs;
 use crate::workspaces::Workspaces;
 use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, Readiness};
@@ -26,6 +27,9 @@ pub(crate) struct Entry {
     pub language_ids: BTreeMap<String, String>,
     pub root_markers: Option<Vec<String>>,
     pub workspaces: Option<Workspaces>,
+    pub sharing: Option<Sharing>,
+    pub own_config: Option<Vec<Marker>>,
+    pub finds_environment: Option<String>,
     pub project_files: Option<Vec<String>>,
     #[serde(alias = "init_options")]
     pub initialization_options: Value,
@@ -46,6 +50,7 @@ pub(crate) struct Entry {
     pub ready_message: Option<String>,
     pub stray_message: Option<String>,
     pub blinding_codes: Option<Vec<String>>,
+    pub unresolved_import_codes: Option<Vec<String>>,
     pub extra_config: Option<crate::extra_config::ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
     pub client_capabilities: Value,
@@ -84,7 +89,8 @@ impl Entry {
             needs_trust typescript readiness finality dependents disk_changes settle_ms
             progress_title ready_message extra_config package_folders significant_variables
             override_variable navigation_only checks_with no_marker_hint blinding_codes
-            stray_message install_hint install
+            stray_message install_hint install sharing own_config finds_environment
+            unresolved_import_codes
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -122,6 +128,7 @@ impl Entry {
             ready_message: self.ready_message.clone(),
             stray_message: self.stray_message.clone(),
             blinding_codes: self.blinding_codes.clone().unwrap_or_default(),
+            unresolved_import_codes: self.unresolved_import_codes.clone().unwrap_or_default(),
             client_capabilities: self.client_capabilities.clone(),
         }
     }

@@ -8,4 +8,5 @@ mod local;
 mod roots;
 mod sandbox;
 mod selection;
+mod sharing;
 mod trust;

@@ -51,6 +51,13 @@ impl Sandbox {
         path
     }
 
+    /// Makes a Python environment, and gives its interpreter.
+    pub(crate) fn python(&self, environment: impl AsRef<Path>) -> PathBuf {
+        self.program(
+            environment.as_ref().join(if cfg!(windows) { "Scripts" } else { "bin" }).join("python"),
+        )
+    }
+
     /// Installs TypeScript in a folder's `node_modules`, and gives the package's folder.
     pub(crate) fn typescript(&self, folder: &Path, major: u32) -> PathBuf {
         let package = folder.join("node_modules/typescript");

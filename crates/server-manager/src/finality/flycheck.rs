@@ -46,17 +46,18 @@ pub(super) async fn judge(
         compiled && !state.pushed.values().any(|push| push.diagnostics.iter().any(is_error));
     let mut left_out = Vec::new();
     for path in paths {
-        let file = judgement.files.entry(path.clone()).or_insert_with(|| FileJudgement {
-            text: None,
-            diagnostics: [].into(),
-            certainty: Certainty::Final,
-        });
+        let file = judgement
+            .files
+            .entry(path.clone())
+            .or_insert_with(|| FileJudgement::new(None, [].into(), Certainty::Final));
         file.certainty = file.certainty.min(judgement.certainty);
         let pushed = state.pushed.get(path).filter(|_| compiled);
         let pushed = pushed.map_or(&[][..], |push| &push.diagnostics);
         let covered: HashSet<_> = pushed.iter().map(|d| (d.range.start.line, d.severity)).collect();
         let has_code = |d: &Diagnostic, code: &str| d.code.as_deref() == Some(code);
         let unlinked = file.diagnostics.iter().any(|d| has_code(d, "unlinked-file"));
+        let inactive = file.diagnostics.iter().filter(|d| has_code(d, "inactive-code"));
+        file.inactive = inactive.map(|d| d.range.start.line..=d.range.end.line).collect();
         left_out.extend(unlinked.then_some(path));
         // The compiler has the last word on what it builds.
         let vouched = builds && !unlinked;

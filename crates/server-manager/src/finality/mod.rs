@@ -116,7 +116,7 @@ async fn one(
         // Where the file changed meanwhile, the answer could be for either text.
         if has_text(&core.state(), &document) || core.ended.is_cancelled() {
             let (diagnostics, certainty) = answer?;
-            return Ok(FileJudgement { text: Some(document.text), diagnostics, certainty });
+            return Ok(FileJudgement::new(Some(document.text), diagnostics, certainty));
         }
     }
 }
@@ -144,10 +144,9 @@ fn add_other_files(state: &State, judgement: &mut Judgement) {
     let certainty =
         if judgement.only_strays_unjudged { Certainty::Final } else { judgement.certainty };
     for (path, push) in state.pushed.iter().filter(|(_, push)| !push.diagnostics.is_empty()) {
-        judgement.files.entry(path.clone()).or_insert_with(|| FileJudgement {
-            text: state.documents.get(path).map(|open| Arc::clone(&open.text)),
-            diagnostics: Arc::clone(&push.diagnostics),
-            certainty,
+        judgement.files.entry(path.clone()).or_insert_with(|| {
+            let text = state.documents.get(path).map(|open| Arc::clone(&open.text));
+            FileJudgement::new(text, Arc::clone(&push.diagnostics), certainty)
         });
     }
 }

@@ -65,7 +65,7 @@ pub(super) async fn judge(
             let text = state.documents.get(path).map(|open| open.text.clone());
             let diagnostics = state.pushed.get(path).map(|push| push.diagnostics.clone());
             let (diagnostics, certainty) = (diagnostics.unwrap_or_default(), judgement.certainty);
-            judgement.files.insert(path.clone(), FileJudgement { text, diagnostics, certainty });
+            judgement.files.insert(path.clone(), FileJudgement::new(text, diagnostics, certainty));
         }
         if !judgement.failures.is_empty() {
             judgement.certainty = Certainty::Incomplete;

@@ -8,15 +8,13 @@ use super::{Answer, Diagnostics};
 use crate::server::{Core, State};
 use crate::{Certainty, Document, Error};
 
-/// The codes for an import that leads nowhere.
-const UNRESOLVED: [&str; 4] = ["2307", "2792", "2882", "7016"];
-
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let has_new_files = |state: &State| state.created > state.digested;
     let in_doubt = has_new_files(&core.state());
     let (diagnostics, certainty) = diagnose(core, document, deadline).await?;
-    let mut codes = diagnostics.iter().filter_map(|diagnostic| diagnostic.code.as_deref());
-    if !in_doubt || !codes.any(|code| UNRESOLVED.contains(&code)) {
+    let unresolved = &core.launch.behaviour.unresolved_import_codes;
+    let mut codes = diagnostics.iter().filter_map(|diagnostic| diagnostic.code.as_ref());
+    if !in_doubt || !codes.any(|code| unresolved.contains(code)) {
         return Ok((diagnostics, certainty));
     }
     // tsserver remembers a failed import until its own watcher sees the new file, open or not.

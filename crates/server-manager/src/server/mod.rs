@@ -56,11 +56,11 @@ impl Server {
         Self { core, owner }
     }
 
-    pub(crate) async fn bring_up(&self, deadline: Instant) -> Result<(), Error> {
+    pub(crate) async fn bring_up(&self, unit: &Launch, deadline: Instant) -> Result<(), Error> {
         let initialized =
             self.core.until(deadline, |state| state.initialized.then_some(())).await?;
         initialized.ok_or_else(|| self.core.timeout("starting up"))?;
-        if lock(&self.core.packages).have_changed() {
+        if lock(&self.core.packages).have_changed(&unit.package_folders) {
             self.core.stop("its project's packages changed");
         }
         self.sync(deadline).await

@@ -1,14 +1,20 @@
 //! Noticing an install into a folder that is too large to watch, such as `node_modules`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::Stamp;
 
-/// The package folders of one server, as they were when it started.
+/// The package folders of every unit that one process serves, as that process found them.
 #[derive(Debug)]
-pub(super) struct Packages(Vec<Folder>);
+pub(super) struct Packages {
+    started: SystemTime,
+    patterns: HashSet<PathBuf>,
+    folders: Vec<Folder>,
+}
 
 #[derive(Debug)]
 struct Folder {
@@ -19,14 +25,38 @@ struct Folder {
 
 impl Packages {
     pub(super) fn new(patterns: &[PathBuf]) -> Self {
-        let folder =
-            |path: PathBuf| Folder { stamp: Stamp::of(&path), contents: contents(&path), path };
-        Self(patterns.iter().flat_map(|pattern| expand(pattern)).map(folder).collect())
+        let mut packages =
+            Self { started: SystemTime::now(), patterns: HashSet::new(), folders: Vec::new() };
+        packages.follow(patterns);
+        packages
     }
 
-    /// Costs one `stat` a folder, until something in it comes or goes.
-    pub(super) fn have_changed(&mut self) -> bool {
-        self.0.iter_mut().any(|folder| {
+    /// Adds the folders that are not followed yet, and returns them.
+    fn follow(&mut self, patterns: &[PathBuf]) -> &[Folder] {
+        let known = self.folders.len();
+        for pattern in patterns {
+            if !self.patterns.contains(pattern) {
+                self.patterns.insert(pattern.clone());
+                self.folders.extend(expand(pattern).into_iter().map(|path| Folder {
+                    stamp: Stamp::of(&path),
+                    contents: contents(&path),
+                    path,
+                }));
+            }
+        }
+        &self.folders[known..]
+    }
+
+    /// Whether a package came or went, in these folders or in those of an earlier call. Costs one
+    /// `stat` a folder until then.
+    pub(super) fn have_changed(&mut self, patterns: &[PathBuf]) -> bool {
+        // The server may have read a unit's packages before that unit's first call, by an import.
+        let started = self.started;
+        let is_newer = |path: PathBuf| modified(&path).is_some_and(|time| time > started);
+        if self.follow(patterns).iter().any(|folder| entries(&folder.path).any(is_newer)) {
+            return true;
+        }
+        self.folders.iter_mut().any(|folder| {
             let stamp = Stamp::of(&folder.path);
             std::mem::replace(&mut folder.stamp, stamp) != stamp
                 && contents(&folder.path) != folder.contents
@@ -52,10 +82,14 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries.filter(move |it| !is_cache(it.file_name().as_encoded_bytes())).map(|it| it.path())
 }
 
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|it| it.modified()).ok()
+}
+
 fn contents(folder: &Path) -> u64 {
     let digest = |path: PathBuf| {
         let mut hasher = DefaultHasher::new();
-        (fs::metadata(&path).and_then(|it| it.modified()).ok(), path).hash(&mut hasher);
+        (modified(&path), path).hash(&mut hasher);
         hasher.finish()
     };
     entries(folder).map(digest).fold(0, u64::wrapping_add)
