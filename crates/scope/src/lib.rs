@@ -1,0 +1,44 @@
+//! What a source text declares and mentions, and which files a change can reach.
+//!
+//! An [`Index`] holds the words of one [`Family`] of files. It parses a file only when a question
+//! leads to it, and starts no thread or process. A file that is left out of an answer is a missed
+//! error, so whatever is not understood counts as changed.
+//!
+//! ```
+//! use std::time::{Duration, Instant};
+//! use warden_scope::{Change, Family, Index};
+//!
+//! # fn main() -> std::io::Result<()> {
+//! let root = tempfile::tempdir()?;
+//! let [prices, cart] = ["prices.py", "cart.py"].map(|name| root.path().join(name));
+//! let (old, new) = ("def total(count): ...", "def total(count, tax): ...");
+//! std::fs::write(&prices, new)?;
+//! std::fs::write(&cart, "from prices import total\ntotal(1)")?;
+//!
+//! let mut index = Index::new(Family::Python);
+//! index.update([prices.clone(), cart.clone()]);
+//! let change = Change { path: prices, old: Some(old.into()), new: Some(new.into()) };
+//! let reach = index.dependents(&[change], Instant::now() + Duration::from_secs(60));
+//!
+//! assert_eq!(reach.names, ["total"]);
+//! assert_eq!((&reach.files[0].path, reach.files[0].ring), (&cart, 1));
+//! # Ok(())
+//! # }
+//! ```
+
+#![allow(dead_code, reason = "the outlines that use these parts come next")]
+
+mod answer;
+mod clues;
+mod family;
+mod index;
+mod text;
+mod word;
+mod word_index;
+
+pub use answer::{
+    Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
+    Search,
+};
+pub use family::Family;
+pub use index::Index;

@@ -1,0 +1,51 @@
+//! Identifiers, hashed. A collision can only add a file to an answer.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Word(u32);
+
+impl Word {
+    /// As a declared name: all that a file offers, and its very existence.
+    pub(crate) const EVERYTHING: Self = Self::of("*");
+    pub(crate) const DEFAULT: Self = Self::of("default");
+
+    pub(crate) const fn of(text: &str) -> Self {
+        Self(0x811c_9dc5).then(text)
+    }
+
+    /// The word with `text` appended. A suffix that no identifier can have makes a separate key.
+    pub(crate) const fn then(self, text: &str) -> Self {
+        let (bytes, mut at, mut hash) = (text.as_bytes(), 0, self.0);
+        while at < bytes.len() {
+            // A variable is `$name` in one place and `name` in another in PHP, Svelte and shells.
+            if bytes[at] != b'$' {
+                hash = (hash ^ bytes[at] as u32).wrapping_mul(0x0100_0193);
+            }
+            at += 1;
+        }
+        Self(hash)
+    }
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// The identifiers of any text, those in comments and strings included.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_word_character(c))
+        .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
+/// The identifiers of a text, each after its offset.
+pub(crate) fn placed_words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    words(text).map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+}
+
+/// The offsets at which `name` is a whole word.
+pub(crate) fn occurrences<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> {
+    memchr::memmem::find_iter(text.as_bytes(), name).filter(move |&at| {
+        !name.is_empty()
+            && !text[..at].trim_end_matches('$').ends_with(is_word_character)
+            && !text[at + name.len()..].starts_with(is_word_character)
+    })
+}
