@@ -3,6 +3,7 @@
 mod accuracy;
 mod bench;
 mod cargo;
+mod compat;
 mod conformance;
 mod demo;
 mod example;
@@ -20,6 +21,7 @@ use clap::Parser;
 enum Chore {
     Accuracy(accuracy::Args),
     Bench(bench::Args),
+    Compat(compat::Args),
     Demo(demo::Args),
     Conformance(conformance::Args),
     ServersPage(servers_page::Args),
@@ -32,6 +34,7 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Accuracy(args) => accuracy::run(args),
         Chore::Bench(args) => bench::run(args),
+        Chore::Compat(args) => compat::run(args),
         Chore::Demo(args) => demo::run(args),
         Chore::Conformance(args) => conformance::run(args),
         Chore::ServersPage(args) => servers_page::run(args),
