@@ -30,6 +30,8 @@ pub struct Launch {
     pub workspace: PathBuf,
     /// The files that it serves.
     pub languages: Languages,
+    /// The files that those may import, and whose text it takes without serving them.
+    pub also_reads: Languages,
     /// Names of the files that configure a project for it, such as `tsconfig.json`.
     pub project_files: Vec<String>,
     /// Where the project's dependencies are installed. A component `*` stands for any folder.
@@ -69,6 +71,7 @@ impl Launch {
             root,
             shared_root: None,
             languages: Languages::default(),
+            also_reads: Languages::default(),
             project_files: Vec::new(),
             package_folders: Vec::new(),
             initialization_options: Value::Null,
@@ -91,7 +94,7 @@ impl Launch {
     /// Whether a file is of a kind that it takes, and lies where it may be read as a dependency:
     /// under the root or, for a server that follows imports, anywhere in the workspace.
     pub fn reads(&self, path: &Path) -> bool {
-        self.languages.id_of(path).is_some() && self.reaches(path)
+        self.languages.id_of(path).or(self.also_reads.id_of(path)).is_some() && self.reaches(path)
     }
 
     /// Whether a file of any kind lies where the server may read it.
@@ -120,7 +123,8 @@ impl Launch {
     /// It is not stable between builds, so do not store it.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (&self.program, &self.args, &self.workspace, &self.languages).hash(&mut hasher);
+        (&self.program, &self.args, &self.workspace, &self.languages, &self.also_reads)
+            .hash(&mut hasher);
         (&self.initialization_options, &self.settings, &self.behaviour).hash(&mut hasher);
         for name in &self.significant_variables {
             (name, self.environment.get(name)).hash(&mut hasher);
@@ -163,6 +167,8 @@ pub struct Behaviour {
     pub dependents: Dependents,
     /// How it learns of files that changed on disk.
     pub disk_changes: DiskChanges,
+    /// How it learns that a project file changed.
+    pub project_changes: ProjectChanges,
     /// How long it must stay quiet for [`Finality::Settle`], in milliseconds.
     pub settle_ms: u64,
     /// Part of the title or token of the progress that [`Finality::ProgressEnd`] waits for.
@@ -186,6 +192,7 @@ impl Default for Behaviour {
             finality: Finality::default(),
             dependents: Dependents::default(),
             disk_changes: DiskChanges::default(),
+            project_changes: ProjectChanges::default(),
             settle_ms: 800,
             progress_title: None,
             ready_message: None,
@@ -280,4 +287,19 @@ pub enum DiskChanges {
     /// Changed files are opened too, since it acts on those events late or never.
     #[default]
     Open,
+    /// As [`Open`](Self::Open), but the files in [`Launch::also_reads`] are sent with
+    /// svelteserver's own notification.
+    Svelte,
+}
+
+/// How a server learns that a project file changed, or a file that one extends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProjectChanges {
+    /// From watched-file events. A server that takes none is restarted.
+    #[default]
+    Notify,
+    /// It is restarted, as it is when a source outside its root comes or goes.
+    Restart,
 }

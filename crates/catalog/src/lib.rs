@@ -28,6 +28,7 @@ mod catalog;
 mod config;
 mod environment;
 mod error;
+mod extends;
 mod extra_config;
 mod folders;
 mod install;
@@ -50,9 +51,12 @@ pub use catalog::Catalog;
 pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub use environment::Environment;
 pub use error::Error;
+pub use extends::{files_extended_by, may_be_extended};
 pub use folders::{Folders, resolved, workspace_of};
 pub use install::{InstallStep, Installer, Recipe};
-pub use launch::{Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, Readiness};
+pub use launch::{
+    Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, ProjectChanges, Readiness,
+};
 pub use loader::Loader;
 pub use local::{Coverage, LocalCommand, LocalPlan, Skipped};
 pub use selection::{Missing, NoServer, Selection};

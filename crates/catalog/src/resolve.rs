@@ -109,6 +109,7 @@ impl<'a> View<'a> {
         launch.shared_root = catalog.shared_root(entry, root);
         launch.needs_trust_for_imports = self.lacks_python_environment(server, &launch);
         launch.languages = server.languages.clone();
+        launch.also_reads = entry.also_reads();
         let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
         launch.project_files =
             project_files.filter(|name| is_project_file(name)).cloned().collect();

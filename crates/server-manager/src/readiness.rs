@@ -4,17 +4,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_catalog::{Finality, Readiness};
+use warden_catalog::Readiness;
 
-use crate::server::{Core, State, Tombstones};
+use crate::server::habits::{clangd, rust_analyzer};
+use crate::server::{Core, State};
 use crate::{Certainty, Error, finality};
 
 /// How long a server that nothing is known about gets to begin indexing.
 const AUTO_GRACE: Duration = Duration::from_millis(300);
 /// How long a server that is known to index gets to begin.
 const PROGRESS_GRACE: Duration = Duration::from_secs(12);
-/// The most files that are opened for a server that has no index of its own.
-const MAX_FILES_WITHOUT_INDEX: usize = 200;
 
 /// How much of the project a server's answers cover.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,25 +28,15 @@ pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<C
     let behaviour = &core.launch.behaviour;
     let Some(sample) = open_sample(core, owner) else { return Ok(Coverage::Whole) };
     let ready = match behaviour.readiness {
-        Readiness::Immediate => new_files_loaded(core, owner, deadline).await?,
+        Readiness::Immediate => core.habits.load_new_files(core, owner, deadline).await?,
         Readiness::FirstDiagnostics => first_diagnostics(core, owner, sample, deadline).await?,
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await?,
-        Readiness::Quiescent => return quiescent(core, deadline).await,
-        Readiness::Synced => return synced(core, owner, sample, deadline).await,
+        Readiness::Quiescent => return rust_analyzer::ready(core, deadline).await,
+        Readiness::Synced => return clangd::ready(core, owner, sample, deadline).await,
         _ => progress(core, AUTO_GRACE, deadline).await?,
     };
     let said = |state: &State| state.work.said_ready || behaviour.ready_message.is_none();
     Ok(coverage(core, ready && core.holds(deadline, said).await?))
-}
-
-/// gopls loads a new package, or retries a load that failed, only as a part of judging, and holds
-/// no request back for that.
-async fn new_files_loaded(core: &Core, owner: u64, deadline: Instant) -> Result<bool, Error> {
-    let pending = |state: &State| state.created > state.digested || state.work.failure().is_some();
-    if core.launch.behaviour.finality != Finality::ProgressEnd || !pending(&core.state()) {
-        return Ok(true);
-    }
-    Ok(finality::judge(core, owner, &[], deadline).await?.certainty > Certainty::Incomplete)
 }
 
 /// Some open document: most servers load a project only once one of its files is open.
@@ -61,7 +50,7 @@ pub(crate) fn open_sample(core: &Core, owner: u64) -> Option<PathBuf> {
     })
 }
 
-fn coverage(core: &Core, ready: bool) -> Coverage {
+pub(crate) fn coverage(core: &Core, ready: bool) -> Coverage {
     let state = core.state();
     if let Some(failure) = state.work.failure() {
         return Coverage::Partial(failure.to_owned());
@@ -73,12 +62,12 @@ fn coverage(core: &Core, ready: bool) -> Coverage {
     }
 }
 
-fn sources(core: &Core) -> Vec<PathBuf> {
+pub(crate) fn sources(core: &Core) -> Vec<PathBuf> {
     let served = core.watch.files(|path| core.launch.serves(path));
     served.into_iter().map(|(path, _)| path).collect()
 }
 
-async fn first_diagnostics(
+pub(crate) async fn first_diagnostics(
     core: &Core,
     owner: u64,
     sample: PathBuf,
@@ -111,58 +100,4 @@ pub(crate) async fn before_settling(core: &Core, deadline: Instant) -> Result<bo
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await,
         _ => Ok(true),
     }
-}
-
-async fn quiescent(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
-    // What it was last sent may have set off a reload, which it reports before this answer.
-    let has_read_all = core.state().has_read_all();
-    let ready = (has_read_all || core.round_trip(deadline).await?)
-        && core.holds(deadline, |state| state.work.is_quiescent()).await?;
-    let status = core.state().work.status.clone();
-    Ok(match status.filter(|status| ready && status.health == "error") {
-        Some(status) => Coverage::Partial(status.message.trim().to_owned()),
-        None => coverage(core, ready),
-    })
-}
-
-/// clangd's `sync` holds up every other request while it waits, so it comes last.
-async fn synced(
-    core: &Core,
-    owner: u64,
-    sample: PathBuf,
-    deadline: Instant,
-) -> Result<Coverage, Error> {
-    if !first_diagnostics(core, owner, sample, deadline).await?
-        || !core.holds(deadline, |state| state.work.is_idle()).await?
-    {
-        return Ok(coverage(core, false));
-    }
-    let deleted = Tombstones::lay(core);
-    if !finality::digest(core, deadline).await? {
-        return Ok(coverage(core, false));
-    }
-    deleted.were_read();
-    core.reindex_after_headers();
-    if !finality::digest(core, deadline).await? {
-        return Ok(coverage(core, false));
-    }
-    if core.state().work.announced {
-        return Ok(Coverage::Whole);
-    }
-    // It never began an index, so it knows open files only.
-    let files = sources(core);
-    if files.len() > MAX_FILES_WITHOUT_INDEX {
-        let reason = "it has no index and knows only open files; give it a compile_commands.json";
-        return Ok(Coverage::Partial(reason.to_owned()));
-    }
-    let launch = &core.launch;
-    let has = |extension: &str| files.iter().any(|it| it.extension() == Some(extension.as_ref()));
-    let configured = launch.project_files.iter().any(|name| launch.root.join(name).exists());
-    if !configured && has("c") && has("h") {
-        let reason = "without flags it takes headers for C++, and does not link them to C files; \
-                      give it a compile_commands.json or compile_flags.txt";
-        return Ok(Coverage::Partial(reason.to_owned()));
-    }
-    let _open: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();
-    Ok(coverage(core, finality::digest(core, deadline).await?))
 }

@@ -10,7 +10,7 @@ use crate::install::Way;
 use crate::sharing::Sharing;
 use crate::typescript::Needs;
 use crate::workspaces::Workspaces;
-use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, Readiness};
+use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, ProjectChanges, Readiness};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,6 +45,8 @@ pub(crate) struct Entry {
     pub finality: Option<Finality>,
     pub dependents: Option<Dependents>,
     pub disk_changes: Option<DiskChanges>,
+    pub project_changes: Option<ProjectChanges>,
+    pub also_reads: Option<Vec<String>>,
     pub settle_ms: Option<u64>,
     pub progress_title: Option<String>,
     pub ready_message: Option<String>,
@@ -90,7 +92,7 @@ impl Entry {
             progress_title ready_message extra_config package_folders significant_variables
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
-            unresolved_import_codes
+            unresolved_import_codes project_changes also_reads
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -116,6 +118,11 @@ impl Entry {
         }
     }
 
+    pub(crate) fn also_reads(&self) -> Languages {
+        let extensions = self.also_reads.iter().flatten().map(|it| (bare(it), bare(it)));
+        Languages { extensions: extensions.collect(), ..Languages::default() }
+    }
+
     pub(crate) fn behaviour(&self) -> Behaviour {
         let usual = Behaviour::default();
         Behaviour {
@@ -123,6 +130,7 @@ impl Entry {
             finality: self.finality.unwrap_or(usual.finality),
             dependents: self.dependents.unwrap_or(usual.dependents),
             disk_changes: self.disk_changes.unwrap_or(usual.disk_changes),
+            project_changes: self.project_changes.unwrap_or(usual.project_changes),
             settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
             progress_title: self.progress_title.clone(),
             ready_message: self.ready_message.clone(),

@@ -1,21 +1,17 @@
 //! Knowing that a server has finished with exactly the text that it was sent.
 //!
-//! Each strategy is one module. The catalog chooses among them; nothing here knows a server's name.
+//! The strategies that the protocol allows are the modules here. Those that rest on one server's
+//! extensions are among its [habits](crate::server::habits).
 
-mod flycheck;
-mod progress_end;
 mod prompted_push;
 mod pull;
-mod push;
-mod synced_push;
-mod tsserver;
+pub(crate) mod push;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
-pub(crate) use synced_push::digest;
 use tokio::time::Instant;
 use warden_catalog::{Dependents, Finality, Launch};
 use warden_lsp_proto::Diagnostic;
@@ -23,9 +19,9 @@ use warden_lsp_proto::Diagnostic;
 use crate::server::{Core, State};
 use crate::{Certainty, Document, Error, FileJudgement, Judgement};
 
-type Diagnostics = Arc<[Diagnostic]>;
+pub(crate) type Diagnostics = Arc<[Diagnostic]>;
 /// A strategy's answer for one document.
-type Answer = Result<(Diagnostics, Certainty), Error>;
+pub(crate) type Answer = Result<(Diagnostics, Certainty), Error>;
 
 pub(crate) async fn judge(
     core: &Core,
@@ -33,11 +29,7 @@ pub(crate) async fn judge(
     paths: &[PathBuf],
     deadline: Instant,
 ) -> Result<Judgement, Error> {
-    let mut judgement = match core.launch.behaviour.finality {
-        Finality::Flycheck => flycheck::judge(core, owner, paths, deadline).await?,
-        Finality::ProgressEnd => progress_end::judge(core, owner, paths, deadline).await?,
-        finality => each(core, owner, paths, finality, deadline).await?,
-    };
+    let mut judgement = core.habits.judge(core, owner, paths, deadline).await?;
     mark_strays(&core.launch, &mut judgement);
     let state = core.state();
     if let Some(failure) = state.work.failure() {
@@ -59,21 +51,18 @@ pub(crate) async fn judge(
 }
 
 /// Judges documents one by one, several at a time.
-async fn each(
+pub(crate) async fn each(
     core: &Core,
     owner: u64,
     paths: &[PathBuf],
-    finality: Finality,
     deadline: Instant,
 ) -> Result<Judgement, Error> {
     // Requests are answered in turn, while windows of quiet can all run side by side.
+    let finality = core.launch.behaviour.finality;
     let at_once = if matches!(finality, Finality::Auto | Finality::Settle) { 64 } else { 8 };
-    let mut answers =
-        stream::iter(0..paths.len())
-            .map(|index| async move {
-                (index, one(core, owner, &paths[index], finality, deadline).await)
-            })
-            .buffer_unordered(at_once);
+    let mut answers = stream::iter(0..paths.len())
+        .map(|index| async move { (index, one(core, owner, &paths[index], deadline).await) })
+        .buffer_unordered(at_once);
     let mut judgement = Judgement::new(Certainty::Final);
     while let Some((index, answer)) = answers.next().await {
         let certainty = match answer {
@@ -98,7 +87,6 @@ async fn one(
     core: &Core,
     owner: u64,
     path: &Path,
-    finality: Finality,
     deadline: Instant,
 ) -> Result<FileJudgement, Error> {
     loop {
@@ -106,13 +94,7 @@ async fn one(
             return Err(core.timeout("diagnostics"));
         }
         let document = core.open(path, owner)?;
-        let answer = match finality {
-            Finality::Pull | Finality::Flycheck => pull::judge(core, &document, deadline).await,
-            Finality::TsserverRequest => tsserver::judge(core, &document, deadline).await,
-            Finality::PromptedPush => prompted_push::judge(core, &document, deadline).await,
-            Finality::SyncedPush => synced_push::judge(core, &document, deadline).await,
-            _ => push::judge(core, &document, deadline).await,
-        };
+        let answer = core.habits.judge_document(core, &document, deadline).await;
         // Where the file changed meanwhile, the answer could be for either text.
         if has_text(&core.state(), &document) || core.ended.is_cancelled() {
             let (diagnostics, certainty) = answer?;
@@ -121,7 +103,16 @@ async fn one(
     }
 }
 
-fn has_text(state: &State, document: &Document) -> bool {
+/// Judges a document with nothing but what the protocol defines.
+pub(crate) async fn by_protocol(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    match core.launch.behaviour.finality {
+        Finality::Pull | Finality::Flycheck => pull::judge(core, document, deadline).await,
+        Finality::PromptedPush => prompted_push::judge(core, document, deadline).await,
+        _ => push::judge(core, document, deadline).await,
+    }
+}
+
+pub(crate) fn has_text(state: &State, document: &Document) -> bool {
     state.documents.get(&document.path).is_some_and(|open| Arc::ptr_eq(&open.text, &document.text))
 }
 

@@ -12,7 +12,7 @@ use crate::server::{Core, Report, State};
 use crate::{Certainty, Document, readiness};
 
 /// The last push for a document, unless it came before its text or names an older version.
-pub(super) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
+pub(crate) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
     let (open, push) = (state.documents.get(path)?, state.pushed.get(path)?);
     let ours = push.version.is_none_or(|version| version == i64::from(open.version));
     (ours && push.tick > open.sent).then_some(push)

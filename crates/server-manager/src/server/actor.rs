@@ -25,9 +25,9 @@ pub(crate) struct ServerActor;
 pub(crate) struct Ended;
 
 /// Marks the server as gone however its task ends: in order, by an abort or by a panic.
-struct Epitaph(Arc<Core>, ActorRef<Ended>);
+struct ExitReport(Arc<Core>, ActorRef<Ended>);
 
-impl Drop for Epitaph {
+impl Drop for ExitReport {
     fn drop(&mut self) {
         self.0.stop("its manager ended");
         self.0.connection.close();
@@ -48,14 +48,14 @@ impl Actor for ServerActor {
         myself: ActorRef<Ended>,
         (core, predecessors): Self::Arguments,
     ) -> Result<Self::State, ActorProcessingErr> {
-        let epitaph = Epitaph(Arc::clone(&core), myself);
+        let report = ExitReport(Arc::clone(&core), myself);
         let task = tokio::spawn(async move {
-            let epitaph = epitaph;
+            let report = report;
             for gone in predecessors {
                 gone.cancelled().await;
             }
-            if !epitaph.0.ended.is_cancelled() {
-                live(&epitaph.0).await;
+            if !report.0.ended.is_cancelled() {
+                live(&report.0).await;
             }
         });
         Ok((core, AbortOnDropHandle::new(task)))

@@ -20,6 +20,8 @@ use warden_lsp_proto::{Connection, Id};
 
 use super::capabilities::Capabilities;
 use super::documents::OpenDocument;
+use super::habits::{self, Habits, clangd, tsserver};
+use super::links::Links;
 use super::packages::Packages;
 use super::reports::Report;
 use super::work::Work;
@@ -43,20 +45,21 @@ pub(crate) struct State {
     tick: Tick,
     /// When any file last changed, on disk or in an overlay.
     pub(crate) changed: Tick,
-    /// When a C header last did.
-    pub(super) header_changed: Tick,
     /// When it was last told of a new file.
     pub(crate) created: Tick,
-    /// When the changes on disk were last forwarded.
+    /// When every change on disk was last forwarded, those of ignored files too.
     pub(super) forwarded: Tick,
-    /// Deleted files that its index may still hold.
-    pub(super) deleted: HashSet<PathBuf>,
+    /// Changed files, ignored or outside the root, of which the server may hold an older text.
+    pub(super) changed_unopened: HashSet<PathBuf>,
+    pub(super) links: Links,
     /// When a text was last sent, changed or not.
     pub(crate) sent: Tick,
-    /// The server is known to have digested everything before this.
-    pub(crate) digested: Tick,
-    /// When a whole-workspace run was asked for that nobody has seen begin.
-    pub(crate) run_asked: Option<Tick>,
+    /// The server is known to have processed everything before this.
+    pub(crate) processed: Tick,
+    /// When rust-analyzer was asked for a compiler run that has not been seen to begin.
+    pub(super) run_asked: Option<Tick>,
+    pub(super) clangd: clangd::Notes,
+    pub(super) tsserver: tsserver::Notes,
     pub(crate) first_open: Option<Instant>,
     pub(super) last_version: i32,
     pub(crate) documents: HashMap<PathBuf, OpenDocument>,
@@ -93,7 +96,10 @@ pub(crate) struct Core {
     pub(crate) key: PoolKey,
     pub(crate) launch: Arc<Launch>,
     pub(crate) watch: Watch,
+    pub(crate) habits: &'static dyn Habits,
     pub(super) changes: Changes,
+    /// A second subscription, in which the changes of ignored files wait for a call.
+    pub(super) ignored_changes: Changes,
     pub(super) packages: Mutex<Packages>,
     pub(super) connection: Connection,
     pub(super) stderr: StderrTail,
@@ -120,7 +126,9 @@ impl Core {
             key: request.key.clone(),
             launch: Arc::clone(&request.launch),
             watch: request.watch.clone(),
+            habits: habits::of(&request.launch.behaviour),
             changes: request.watch.subscribe(),
+            ignored_changes: request.watch.subscribe(),
             packages: Mutex::new(Packages::new(&request.launch.package_folders)),
             connection: state.connection.clone(),
             stderr: StderrTail::default(),
@@ -145,7 +153,13 @@ impl Core {
     }
 
     pub(crate) fn stop(&self, reason: &'static str) {
-        self.end(Error::Stopped { server: self.launch.id.clone(), reason });
+        self.stop_locked(&mut self.state(), reason);
+    }
+
+    /// [`stop`](Self::stop), for a caller that holds the state.
+    pub(super) fn stop_locked(&self, state: &mut State, reason: &'static str) {
+        state.end.get_or_insert(Error::Stopped { server: self.launch.id.clone(), reason });
+        self.ended.cancel();
     }
 
     /// Fails every operation, now and later. The first cause stands.

@@ -6,106 +6,104 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use warden_catalog::{Dependents, DiskChanges, Launch, Readiness};
+use warden_catalog::{Dependents, DiskChanges, ProjectChanges};
 use warden_lsp_proto::path_to_uri;
 
-use super::{Core, State};
+use super::{Core, State, project_files};
 use crate::{ChangeKind, Error, FileChange, Stamp};
 
-/// The most changed files that are opened in one go.
-const MAX_OPENED_CHANGES: usize = 200;
+/// The most changed files that a server is given one by one.
+pub(super) const MAX_SINGLE_CHANGES: usize = 200;
 /// Between calls, changes are gathered this long, so that a checkout is one batch.
 const GATHER: Duration = Duration::from_millis(150);
 
 impl Core {
+    /// Tells the server of every change up to now, before a call.
     pub(super) async fn sync(&self, deadline: Instant) -> Result<(), Error> {
         self.watch.barrier(deadline).await?;
-        if !self.forward_changes() {
-            self.stop("its project changed more than it can follow");
+        {
+            let mut state = self.state();
+            let changes = [self.take_changes(), self.take_ignored_changes(&mut state)].concat();
+            self.forward(&mut state, changes);
+            state.forwarded = state.tick();
         }
-        if self.ended.is_cancelled() { Err(self.end_error()) } else { Ok(()) }
+        if self.ended.is_cancelled() {
+            return Err(self.end_error());
+        }
+        self.habits.catch_up(self, deadline).await
     }
 
-    /// Forwards changes between calls too, so that subscribers hear of their effects.
+    /// Forwards changes between calls too, so that subscribers hear of their effects. Ignored files
+    /// wait for the next call, so that all the output of a build reaches the server as one batch.
     pub(super) async fn follow_disk(&self) -> ! {
         loop {
             self.changes.arrived().await;
             tokio::time::sleep(GATHER).await;
             // A call that follows does the same, so giving up here loses nothing.
             let deadline = Instant::now() + Duration::from_secs(60);
-            if let Ok(_shared) = self.share(deadline).await {
-                let _ = self.sync(deadline).await;
+            if let Ok(_shared) = self.share(deadline).await
+                && self.watch.barrier(deadline).await.is_ok()
+            {
+                self.forward(&mut self.state(), self.take_changes());
             }
         }
     }
 
-    /// Returns `false` where only a fresh process would know the truth.
-    fn forward_changes(&self) -> bool {
-        let mut state = self.state();
-        let changes = self.changes.take();
-        let Launch { root, behaviour, .. } = &*self.launch;
-        let registered = state.capabilities.watches_files();
-        let told = registered || behaviour.disk_changes == DiskChanges::Notify;
-        let mut unopened = self.to_open(&state, &changes);
-        let too_many = unopened.len() > MAX_OPENED_CHANGES;
-        let overwhelmed = too_many || state.deleted.len() > MAX_OPENED_CHANGES;
-        if !told && (overwhelmed || changes.iter().any(|change| self.configures(change))) {
-            return false;
+    fn take_changes(&self) -> Vec<FileChange> {
+        self.changes.take().into_iter().filter(|change| !change.ignored).collect()
+    }
+
+    fn take_ignored_changes(&self, state: &mut State) -> Vec<FileChange> {
+        let changes = self.ignored_changes.take();
+        state.links.notice(&changes);
+        changes.into_iter().filter(|change| change.ignored).collect()
+    }
+
+    /// Stops the server instead, where only a fresh process would know the truth.
+    fn forward(&self, state: &mut State, mut changes: Vec<FileChange>) {
+        let aliases = self.aliases(state, &changes);
+        changes.extend(aliases);
+        let mut unopened = self.to_open(state, &changes);
+        if self.needs_restart(state, &changes, &unopened) {
+            return self.stop_locked(state, "its project changed more than it can follow");
         }
-        if too_many {
+        if unopened.len() > MAX_SINGLE_CHANGES {
             unopened.retain(|change| change.kind == ChangeKind::Created);
-            unopened.truncate(MAX_OPENED_CHANGES);
+            unopened.truncate(MAX_SINGLE_CHANGES);
         }
 
+        let is_build = changes.iter().filter(|change| change.ignored).count() > MAX_SINGLE_CHANGES;
         let mut events: Vec<Value> = Vec::new();
-        for change @ FileChange { path, kind, .. } in &changes {
-            // One that is known to listen reads the project before it gets round to registering.
-            let presumed = told && !registered && (self.serves(change) || self.configures(change));
-            let watched = presumed || state.capabilities.watches(root, path, *kind);
-            if watched {
-                let kind = match kind {
-                    ChangeKind::Created => 1,
-                    ChangeKind::Changed => 2,
-                    ChangeKind::Deleted => 3,
-                };
-                events.push(json!({ "uri": path_to_uri(path), "type": kind }));
-            }
-            if state.documents.contains_key(path) {
-                let _ = self.load(&mut state, path);
-                // Its opening may have overtaken this event.
-                let open = state.documents.get(path);
-                if open.is_some_and(|open| open.sent == open.opened && open.sent > state.forwarded)
-                {
-                    self.mark_changed(&mut state, path);
-                }
-            } else if watched || !change.ignored {
-                state.note_change(path);
-            }
-            if *kind == ChangeKind::Created && self.serves(change) {
-                state.created = state.tick();
-            } else if *kind == ChangeKind::Deleted {
-                state.pushed.remove(path);
-                if behaviour.readiness == Readiness::Synced && self.serves(change) {
-                    state.deleted.insert(path.clone());
-                }
-            }
+        for change in &changes {
+            let is_noise = is_build && change.ignored && !self.is_input(change);
+            let announced = !is_noise && self.wants_event(state, change);
+            events.extend(announced.then(|| event(change)));
+            self.record(state, change, announced);
         }
-        self.refresh_unwatched(&mut state);
+        self.refresh_unwatched(state);
         if !events.is_empty() {
             state.notify("workspace/didChangeWatchedFiles", json!({ "changes": events }));
         }
         for change in unopened {
             if change.kind != ChangeKind::Deleted {
-                let _ = self.load(&mut state, &change.path);
-            } else if !told {
+                let _ = self.load(state, &change.path);
+            } else if !self.takes_events(state) {
                 // On closing a document, a server looks for it on disk and finds it gone.
-                self.set_text(&mut state, &change.path, &"".into(), None);
+                self.set_text(state, &change.path, &"".into(), None);
                 state.close(&change.path);
             }
         }
-        self.trim(&mut state);
-        state.forwarded = state.tick();
-        true
+        self.trim(state);
+    }
+
+    /// The same changes under the paths that links give them. Those count as ignored, as links do.
+    fn aliases(&self, state: &mut State, changes: &[FileChange]) -> Vec<FileChange> {
+        let mut aliases = Vec::new();
+        for change in changes.iter().filter(|it| self.launch.languages.id_of(&it.path).is_some()) {
+            let paths = state.links.aliases(&self.watch, &change.path).into_iter();
+            aliases.extend(paths.map(|path| FileChange { path, kind: change.kind, ignored: true }));
+        }
+        aliases
     }
 
     /// The changed files that the server gets the text of, though nobody has opened them.
@@ -116,21 +114,85 @@ impl Core {
         }
         let mut folders = HashSet::new();
         (changes.iter())
-            .filter(|change| self.serves(change) && !state.documents.contains_key(&change.path))
+            .filter(|change| !change.ignored && self.launch.reads(&change.path))
+            .filter(|change| !state.documents.contains_key(&change.path))
             .filter(|change| {
                 // gopls does not load a new package until one of its files is open.
-                behaviour.disk_changes == DiskChanges::Open
-                    || (change.kind == ChangeKind::Created && folders.insert(change.path.parent()))
+                behaviour.disk_changes != DiskChanges::Notify
+                    || (change.kind == ChangeKind::Created
+                        && self.launch.serves(&change.path)
+                        && folders.insert(change.path.parent()))
             })
             .collect()
     }
 
-    fn serves(&self, change: &FileChange) -> bool {
-        !change.ignored && self.launch.serves(&change.path)
+    fn needs_restart(
+        &self,
+        state: &State,
+        changes: &[FileChange],
+        to_open: &[&FileChange],
+    ) -> bool {
+        let launch = &self.launch;
+        let too_many = to_open.len() > MAX_SINGLE_CHANGES;
+        let reconfigured = || project_files::have_changed(launch, &self.watch, changes);
+        if !self.takes_events(state) {
+            return too_many || self.habits.has_lost_track(state) || reconfigured();
+        }
+        // Such a server acts late on events from outside its root, and caches failed imports.
+        let is_missed = |change: &&FileChange| {
+            !change.path.starts_with(&launch.root)
+                && (too_many || change.kind != ChangeKind::Changed)
+        };
+        launch.behaviour.project_changes == ProjectChanges::Restart
+            && (to_open.iter().any(is_missed) || reconfigured())
     }
 
-    fn configures(&self, change: &FileChange) -> bool {
-        self.launch.is_configured_by(&change.path)
+    fn takes_events(&self, state: &State) -> bool {
+        state.capabilities.watches_files()
+            || self.launch.behaviour.disk_changes == DiskChanges::Notify
+    }
+
+    fn wants_event(&self, state: &State, change: &FileChange) -> bool {
+        // A server that is known to listen reads files before it registers for them, and gopls
+        // never registers for a module that it reads through `replace`.
+        let listens = self.launch.behaviour.disk_changes == DiskChanges::Notify;
+        (listens && self.is_input(change))
+            || state.capabilities.watches(&self.launch.root, &change.path, change.kind)
+    }
+
+    /// Whether the file is a source that the server may read, or a project file of one.
+    fn is_input(&self, FileChange { path, .. }: &FileChange) -> bool {
+        self.launch.reads(path)
+            || (self.launch.reaches(path) && project_files::is_named(&self.launch, path))
+    }
+
+    /// Sends an open document's new text, and notes any change for the judgements that follow.
+    fn record(&self, state: &mut State, change: &FileChange, announced: bool) {
+        let FileChange { path, kind, ignored } = change;
+        let is_read = self.launch.reads(path);
+        if state.documents.contains_key(path) {
+            let _ = self.load(state, path);
+            // The document may have been opened after the change, but before this report of it.
+            let open = state.documents.get(path);
+            if open.is_some_and(|open| open.sent == open.opened && open.sent > state.forwarded) {
+                self.mark_changed(state, path);
+            }
+        } else if announced || is_read || !ignored {
+            self.note_change(state, path);
+            let is_own = !ignored && path.starts_with(&self.launch.root);
+            if is_read && !is_own && *kind == ChangeKind::Changed {
+                state.changed_unopened.insert(path.clone());
+            }
+        }
+        match kind {
+            ChangeKind::Created if is_read => state.created = state.tick(),
+            ChangeKind::Deleted => {
+                state.pushed.remove(path);
+                state.changed_unopened.remove(path);
+            }
+            _ => {}
+        }
+        self.habits.changed_on_disk(self, state, change);
     }
 
     /// Open documents can lie where no watch reaches: in ignored folders, or outside the workspace.
@@ -140,4 +202,13 @@ impl Core {
             let _ = self.load(state, &path);
         }
     }
+}
+
+fn event(change: &FileChange) -> Value {
+    let kind = match change.kind {
+        ChangeKind::Created => 1,
+        ChangeKind::Changed => 2,
+        ChangeKind::Deleted => 3,
+    };
+    json!({ "uri": path_to_uri(&change.path), "type": kind })
 }

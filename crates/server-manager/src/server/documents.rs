@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use warden_catalog::Finality;
 use warden_lsp_proto::path_to_uri;
 
 use super::core::Tick;
@@ -44,6 +43,8 @@ pub(crate) struct OpenDocument {
     /// No other file has changed between its opening and this.
     pub(crate) others_seen: Tick,
     pub(crate) pulled: Option<Report>,
+    /// The server only imports it, and does not know it as a document.
+    imported: bool,
     owners: HashSet<u64>,
     used: Tick,
     pin: Arc<()>,
@@ -78,20 +79,26 @@ impl Core {
         let stamp = Stamp::of(path);
         let text = read_source(path).inspect_err(|_| {
             if state.documents.contains_key(path) {
-                state.note_change(path);
+                self.note_change(state, path);
                 state.close(path);
             }
         })?;
-        if self.set_text(state, path, &text, stamp) && self.saves_with_changes() {
+        let was_outdated =
+            state.changed_unopened.remove(path) && !state.documents.contains_key(path);
+        let sent = self.set_text(state, path, &text, stamp);
+        if was_outdated {
+            self.mark_changed(state, path);
+        }
+        if sent && self.habits.saves_changes() {
             state.save(path);
         }
         Ok(())
     }
 
-    /// Many servers lint on save. For these a save starts work that their strategy times itself.
-    fn saves_with_changes(&self) -> bool {
-        let finality = self.launch.behaviour.finality;
-        !matches!(finality, Finality::Flycheck | Finality::ProgressEnd | Finality::SyncedPush)
+    /// Records that a file changes now, on disk or in an overlay.
+    pub(super) fn note_change(&self, state: &mut State, path: &Path) {
+        state.changed = state.tick();
+        self.habits.text_changed(state, path);
     }
 
     /// Returns whether anything was sent.
@@ -114,6 +121,7 @@ impl Core {
                 opened: tick,
                 others_seen: tick,
                 pulled: None,
+                imported: self.launch.also_reads.id_of(path).is_some(),
                 owners,
                 used: tick,
                 pin,
@@ -130,7 +138,7 @@ impl Core {
         document.text = Arc::clone(text);
         document.used = tick;
         let has_seen_others = document.others_seen >= last_change;
-        state.note_change(path);
+        self.note_change(state, path);
         if let Some(document) = state.documents.get_mut(path).filter(|_| has_seen_others) {
             document.others_seen = state.changed;
         }
@@ -141,18 +149,19 @@ impl Core {
     /// For a document that was opened with other text than the server may have read from the disk.
     /// pyright checks a file's dependents again after a change, but not after an opening.
     pub(super) fn mark_changed(&self, state: &mut State, path: &Path) {
-        state.note_change(path);
+        self.note_change(state, path);
         self.resend(state, path);
     }
 
     /// Sends a document's whole text under a new version.
     pub(crate) fn resend(&self, state: &mut State, path: &Path) {
-        // When clangd closes a document that has two texts queued, one of its workers blocks for
-        // good. So a text that it has not judged yet is replaced, and never followed.
-        if self.launch.behaviour.finality == Finality::SyncedPush && !state.has_judged(path) {
+        if self.habits.must_reopen(state, path) {
             return self.reopen(state, path);
         }
         let Some(document) = state.next_version(path) else { return };
+        if document.imported {
+            return self.habits.send_imported(state, path);
+        }
         let params = json!({
             "textDocument": { "uri": path_to_uri(path), "version": document.version },
             "contentChanges": [{ "text": document.text }],
@@ -174,6 +183,9 @@ impl Core {
     fn send_open(&self, state: &mut State, path: &Path) {
         let Some(document) = state.next_version(path) else { return };
         (document.opened, document.others_seen) = (document.sent, document.sent);
+        if document.imported {
+            return self.habits.send_imported(state, path);
+        }
         let language = self.launch.languages.id_of(path).unwrap_or("plaintext");
         let item = json!({
             "uri": path_to_uri(path),
@@ -205,7 +217,7 @@ impl Core {
                 orphans.push(path.clone());
             }
         }
-        orphans.retain(|path| !self.index_needs(&state, path));
+        orphans.retain(|path| !self.habits.keeps_open(&state, path));
         orphans.iter().for_each(|path| state.close(path));
     }
 }
@@ -222,16 +234,16 @@ impl State {
 
     pub(crate) fn save(&mut self, path: &Path) {
         let Some(options) = self.capabilities.offer("textDocument/didSave") else { return };
+        let Some(document) = self.documents.get(path).filter(|open| !open.imported) else { return };
         let mut params = identify(path);
-        if let Some(document) = self.documents.get(path).filter(|_| options["includeText"] == true)
-        {
+        if options["includeText"] == true {
             params["text"] = json!(document.text);
         }
         self.notify("textDocument/didSave", params);
     }
 
     pub(super) fn close(&mut self, path: &Path) {
-        if self.documents.remove(path).is_some() {
+        if self.documents.remove(path).is_some_and(|open| !open.imported) {
             self.notify("textDocument/didClose", identify(path));
         }
         if self.pushed.get(path).is_some_and(|push| push.diagnostics.is_empty()) {

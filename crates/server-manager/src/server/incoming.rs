@@ -66,7 +66,7 @@ impl Core {
                 state.work.said_ready |= texts.is_some_and(|(text, part)| text.contains(part));
                 None
             }
-            _ => None,
+            _ => return self.habits.notified(state, method, &params),
         };
         if let Some(text) = activity {
             self.announce(text);

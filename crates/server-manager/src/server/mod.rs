@@ -6,11 +6,13 @@ mod core;
 mod disk;
 mod documents;
 mod edit_capture;
+pub(crate) mod habits;
 mod handshake;
-mod headers;
 mod incoming;
+mod links;
 mod overlay;
 mod packages;
+mod project_files;
 mod reports;
 mod work;
 
@@ -19,14 +21,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tokio::time::Instant;
-use warden_catalog::{Finality, Launch};
+use warden_catalog::Launch;
 use warden_lsp_proto::{Diagnostic, Encoding};
 
 pub(crate) use self::actor::ServerActor;
-pub(crate) use self::core::{Busy, Core, State, Tick};
+pub(crate) use self::core::{Busy, Core, State};
 pub use self::documents::Document;
 pub use self::edit_capture::EditedRequest;
-pub(crate) use self::overlay::{Overlay, Tombstones};
+use self::overlay::Overlay;
 pub(crate) use self::reports::Report;
 use crate::{Certainty, Coverage, Error, Judgement, finality, lock, readiness};
 
@@ -99,7 +101,7 @@ impl Server {
         self.core.open(path, self.owner)
     }
 
-    /// Gives up this lease's share in a document. clangd keeps one whose index is not yet sound.
+    /// Gives up this lease's share in a document. clangd keeps one that it must index again.
     pub fn close(&self, path: &Path) {
         self.core.disown_where(self.owner, |open| open == path);
     }
@@ -152,7 +154,8 @@ impl Server {
     /// [`diagnose`](Self::diagnose), as if some files held other text. The server is held
     /// exclusively meanwhile, and gets the real text back before anyone else can ask.
     ///
-    /// The answer is incomplete where the server [reads the disk].
+    /// The answer is incomplete where the server [reads the disk], or can read one of these files
+    /// only from there, as tsserver does JSON.
     ///
     /// [reads the disk]: warden_catalog::Finality::reads_disk
     pub async fn diagnose_with_text(
@@ -161,7 +164,9 @@ impl Server {
         paths: &[PathBuf],
         deadline: Instant,
     ) -> Result<Judgement, Error> {
-        if self.core.launch.behaviour.finality.reads_disk() {
+        let habits = self.core.habits;
+        let accepted = texts.iter().all(|(path, _)| habits.accepts_overlay(&self.core, path));
+        if self.core.launch.behaviour.finality.reads_disk() || !accepted {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
         // Queuing at the gate behind an edit would shut out the requests of that edit's callback.
@@ -171,17 +176,11 @@ impl Server {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
         let overlay = Overlay::lay(&self.core, texts);
-        // Judging can close a document for a moment, in which its includers would read the disk.
-        // So those with other text go first, and one by one.
-        let is_overlaid = |path: &PathBuf| texts.iter().any(|(overlaid, _)| overlaid == path);
-        let (overlaid, others): (Vec<_>, _) = paths.iter().cloned().partition(is_overlaid);
-        if self.core.launch.behaviour.finality == Finality::SyncedPush && overlaid.len() > 1 {
-            for path in overlaid.chunks(1) {
-                self.core.reopen(&mut self.core.state(), &path[0]);
-                finality::judge(&self.core, self.owner, path, deadline).await?;
-            }
-        }
-        let paths = [overlaid, others].concat();
+        // Judging can close a document for a moment, in which its dependents would read the disk.
+        // So those with other text go first.
+        let mut paths = paths.to_vec();
+        paths.sort_by_key(|path| !overlay.paths.contains(path));
+        habits.prepare_overlay(&self.core, self.owner, &overlay.paths, &paths, deadline).await?;
         let judgement = finality::judge(&self.core, self.owner, &paths, deadline).await?;
         drop(overlay);
         // ty looks for a closed document on disk. Were the file back by then, ty would take it to
@@ -195,7 +194,7 @@ impl Server {
     /// A verdict rests on other files too, which may have changed since this handle was made.
     async fn caught_up(&self, deadline: Instant) -> Result<bool, Error> {
         match self.core.sync(deadline).await {
-            Err(Error::Watch { .. }) => Ok(false),
+            Err(Error::Watch { .. } | Error::Timeout { .. }) => Ok(false),
             outcome => outcome.map(|()| true),
         }
     }

@@ -6,67 +6,42 @@ use std::sync::Arc;
 use super::Core;
 
 /// Text that the server has in place of the disk's, until this is dropped.
-pub(crate) struct Overlay<'a> {
+pub(super) struct Overlay<'a> {
     core: &'a Core,
-    texts: &'a [(PathBuf, Arc<str>)],
+    pub(super) paths: Vec<PathBuf>,
+    /// Those of the paths that lead through a link, and were opened only for this.
+    aliases: Vec<PathBuf>,
 }
 
 impl<'a> Overlay<'a> {
-    pub(super) fn lay(core: &'a Core, texts: &'a [(PathBuf, Arc<str>)]) -> Self {
+    pub(super) fn lay(core: &'a Core, texts: &[(PathBuf, Arc<str>)]) -> Self {
+        let (mut paths, mut aliases) = (Vec::new(), Vec::new());
         let mut state = core.state();
         state.overlaid = true;
-        for (path, text) in texts {
-            let was_open = state.documents.contains_key(path);
-            core.set_text(&mut state, path, text, None);
-            if !was_open {
-                core.mark_changed(&mut state, path);
+        for (file, text) in texts {
+            for path in [file.clone()].into_iter().chain(state.links.aliases(&core.watch, file)) {
+                let was_open = state.documents.contains_key(&path);
+                core.set_text(&mut state, &path, text, None);
+                if !was_open {
+                    core.mark_changed(&mut state, &path);
+                    aliases.extend((path != *file).then(|| path.clone()));
+                }
+                paths.push(path);
             }
         }
-        Self { core, texts }
+        Self { core, paths, aliases }
     }
 }
 
 impl Drop for Overlay<'_> {
     fn drop(&mut self) {
         let mut state = self.core.state();
-        for (path, _) in self.texts {
-            let _ = self.core.load(&mut state, path);
-        }
-        state.documents.values_mut().for_each(|document| document.pulled = None);
-        state.overlaid = false;
-        self.core.trim(&mut state);
-    }
-}
-
-/// Deleted files, open and empty until this is dropped. An index that hears of no deletion forgets
-/// a file only once it has read such a text.
-pub(crate) struct Tombstones<'a> {
-    core: &'a Core,
-    paths: Vec<PathBuf>,
-}
-
-impl<'a> Tombstones<'a> {
-    pub(crate) fn lay(core: &'a Core) -> Self {
-        let mut state = core.state();
-        state.deleted.retain(|path| !path.exists());
-        let paths: Vec<_> = state.deleted.iter().cloned().collect();
-        for path in &paths {
-            core.set_text(&mut state, path, &"".into(), None);
-        }
-        Self { core, paths }
-    }
-
-    /// The server has read them, so they are not needed again.
-    pub(crate) fn were_read(self) {
-        self.core.state().deleted.retain(|path| !self.paths.contains(path));
-    }
-}
-
-impl Drop for Tombstones<'_> {
-    fn drop(&mut self) {
-        let mut state = self.core.state();
         for path in &self.paths {
             let _ = self.core.load(&mut state, path);
         }
+        self.aliases.iter().for_each(|path| state.close(path));
+        state.documents.values_mut().for_each(|document| document.pulled = None);
+        state.overlaid = false;
+        self.core.trim(&mut state);
     }
 }

@@ -86,11 +86,13 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|it| it.modified()).ok()
 }
 
+/// A digest of a folder's packages, or of a file in which an installer records its work.
 fn contents(folder: &Path) -> u64 {
     let digest = |path: PathBuf| {
         let mut hasher = DefaultHasher::new();
         (modified(&path), path).hash(&mut hasher);
         hasher.finish()
     };
-    entries(folder).map(digest).fold(0, u64::wrapping_add)
+    let record = folder.is_file().then(|| folder.to_owned());
+    entries(folder).chain(record).map(digest).fold(0, u64::wrapping_add)
 }

@@ -1,10 +1,8 @@
 //! A package that is installed while a server runs, into a folder that nobody watches.
 
-use std::process::Command;
-
 use warden_testkit::{Sample, Sandbox, require};
 
-use super::project::Project;
+use super::project::{Project, python_environment};
 
 async fn is_found_once_installed(project: &Project, importer: &str, package: &str, text: &str) {
     project.expect(&[importer], &[importer], "before").await;
@@ -23,10 +21,7 @@ async fn typescript(id: &str) {
 async fn python(id: &str) {
     let files = Sandbox::new().with_sample(&Sample::PYTHON);
     files.write("post/ink.py", "import inkwell\n");
-    let script = "import venv, glob; venv.create('.venv'); \
-                  print(glob.glob('.venv/**/site-packages', recursive=True)[0])";
-    let made = Command::new("python3").args(["-c", script]).current_dir(files.root()).output();
-    let package = format!("{}/inkwell.py", String::from_utf8(made.unwrap().stdout).unwrap().trim());
+    let package = format!("{}/inkwell.py", python_environment(&files));
     let project = Project::in_sandbox(id, &Sample::PYTHON, files).await;
     is_found_once_installed(&project, "post/ink.py", &package, "ink = 1\n").await;
 }

@@ -2,8 +2,10 @@
 
 mod broken;
 mod headers;
+mod inputs;
 mod installs;
 mod project;
+mod units;
 
 mod stories;
 

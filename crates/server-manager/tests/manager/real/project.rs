@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::json;
 use warden_catalog::{Catalog, Environment, Folders};
@@ -26,6 +27,16 @@ impl Project {
     }
 
     pub(super) async fn in_sandbox(id: &str, sample: &'static Sample, files: Sandbox) -> Self {
+        Self::start(id, sample, files, "").await
+    }
+
+    /// A checkout of these files, with the server that the unit in `folder` gets. It has no sample.
+    pub(super) async fn of_unit(id: &str, folder: &str, files: Sandbox) -> Self {
+        files.write(".git/HEAD", "");
+        Self::start(id, &Sample::PYTHON, files, folder).await
+    }
+
+    async fn start(id: &str, sample: &'static Sample, files: Sandbox, folder: &str) -> Self {
         let mut environment = Environment::from_process()
             .with("CARGO_NET_OFFLINE", "true")
             .with("CARGO_TARGET_DIR", files.path("target"))
@@ -37,8 +48,9 @@ impl Project {
             let tsc = tool(id).unwrap().join(".bin/tsc");
             environment = environment.with("LSP_WARDEN_TYPESCRIPT7_COMMAND", tsc);
         }
-        let catalog = Catalog::load(files.root(), &environment, &Folders::under(files.home()));
-        let launch = catalog.unwrap().launch(id).unwrap();
+        let catalog =
+            Catalog::load(files.path(folder), &environment, &Folders::under(files.home()));
+        let launch = catalog.unwrap().launch(id).unwrap().shared();
         let manager = Manager::start(Options::new(files.home())).await.unwrap();
         Self { sample, lease: manager.lease(launch), manager, files }
     }
@@ -84,6 +96,29 @@ impl Project {
         }
     }
 
+    /// Expects errors in `file` exactly where `broken`, while `other` has another text.
+    pub(super) async fn expect_with_text(&self, other: &str, text: &str, file: &str, broken: bool) {
+        let (server, texts) = (self.server().await, [(self.files.path(other), text.into())]);
+        let judgement = server.diagnose_with_text(&texts, &self.paths(&[file]), patiently()).await;
+        self.assert_verdict(
+            &judgement.unwrap(),
+            &[file],
+            &[file][..usize::from(broken)],
+            "overlay",
+        );
+    }
+
+    /// Expects `file` to break at once when `old` becomes `new` in `other`, and to mend again.
+    pub(super) async fn expect_break(&self, other: &str, old: &str, new: &str, file: &str) {
+        self.expect(&[file], &[], "at first").await;
+        for _ in 0..2 {
+            self.files.replace(other, old, new);
+            self.expect(&[file], &[file], other).await;
+            self.files.replace(other, new, old);
+            self.expect(&[file], &[], other).await;
+        }
+    }
+
     /// The files that call `postage`, as the server sees it.
     pub(super) async fn callers(&self) -> BTreeSet<String> {
         let (server, spot) = (self.server().await, self.sample.spot("function"));
@@ -102,4 +137,20 @@ impl Project {
         let stem = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
         paths.map(|path| stem(&path)).filter(|stem| stem != "rates").collect()
     }
+}
+
+pub(super) fn sandbox(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in files {
+        sandbox.write(path, text);
+    }
+    sandbox
+}
+
+/// Makes a `.venv`, and gives its `site-packages`.
+pub(super) fn python_environment(files: &Sandbox) -> String {
+    let script = "import venv, glob; venv.create('.venv'); \
+                  print(glob.glob('.venv/**/site-packages', recursive=True)[0])";
+    let made = Command::new("python3").args(["-c", script]).current_dir(files.root()).output();
+    String::from_utf8(made.unwrap().stdout).unwrap().trim().to_owned()
 }

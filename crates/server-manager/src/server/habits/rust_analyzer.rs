@@ -1,4 +1,5 @@
-//! rust-analyzer's own analysis misses much, so run the compiler through it and merge the two.
+//! rust-analyzer: its own analysis misses much, so the compiler is run through it, and the two
+//! reports are merged.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -6,20 +7,53 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::Instant;
-use warden_catalog::Finality;
 use warden_lsp_proto::{Diagnostic, Severity};
 
-use super::each;
-use crate::server::{Core, State, Tick};
-use crate::{Certainty, Error, FileJudgement, Judgement};
+use super::{Habits, Waiting};
+use crate::finality::each;
+use crate::readiness::coverage;
+use crate::server::core::Tick;
+use crate::server::{Core, State};
+use crate::{Certainty, Coverage, Error, FileJudgement, Judgement};
 
 const PROGRESS: &str = "flycheck";
 /// The server begins a run that it has been told of, or has decided on, within this time.
 const RESTART_WINDOW: Duration = Duration::from_millis(400);
-/// Only this many files are pulled; the compiler covers the rest.
-const MAX_PULLED: usize = 16;
 
-pub(super) async fn judge(
+#[derive(Debug)]
+pub(super) struct RustAnalyzer;
+
+impl Habits for RustAnalyzer {
+    fn judge<'a>(
+        &self,
+        core: &'a Core,
+        owner: u64,
+        paths: &'a [PathBuf],
+        deadline: Instant,
+    ) -> Waiting<'a, Judgement> {
+        Box::pin(judge(core, owner, paths, deadline))
+    }
+
+    /// A save could begin a compiler run that cancels ours.
+    fn saves_changes(&self) -> bool {
+        false
+    }
+}
+
+/// Waits until the server says that it is quiescent.
+pub(crate) async fn ready(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
+    // What it was last sent may have set off a reload, which it reports before this answer.
+    let has_read_all = core.state().has_read_all();
+    let ready = (has_read_all || core.round_trip(deadline).await?)
+        && core.holds(deadline, |state| state.work.is_quiescent()).await?;
+    let status = core.state().work.status.clone();
+    Ok(match status.filter(|status| ready && status.health == "error") {
+        Some(status) => Coverage::Partial(status.message.trim().to_owned()),
+        None => coverage(core, ready),
+    })
+}
+
+async fn judge(
     core: &Core,
     owner: u64,
     paths: &[PathBuf],
@@ -28,8 +62,8 @@ pub(super) async fn judge(
     if !core.holds(deadline, |state| state.work.is_quiescent()).await? {
         return Ok(Judgement::new(Certainty::Incomplete));
     }
-    let pulled =
-        each(core, owner, &paths[..paths.len().min(MAX_PULLED)], Finality::Flycheck, deadline);
+    // Only a pull tells whether the build includes a file, and which of its lines.
+    let pulled = each(core, owner, paths, deadline);
     let (mut judgement, compiled) = tokio::try_join!(pulled, compile(core, deadline))?;
 
     let state = core.state();
@@ -59,10 +93,10 @@ pub(super) async fn judge(
         let inactive = file.diagnostics.iter().filter(|d| has_code(d, "inactive-code"));
         file.inactive = inactive.map(|d| d.range.start.line..=d.range.end.line).collect();
         left_out.extend(unlinked.then_some(path));
-        // The compiler has the last word on what it builds.
-        let vouched = builds && !unlinked;
+        // Where the compiler built the file, an error that only the server sees is false.
+        let was_built = builds && !unlinked;
         let adds = |d: &&Diagnostic| {
-            let refuted = vouched && is_error(d) && !has_code(d, "syntax-error");
+            let refuted = was_built && is_error(d) && !has_code(d, "syntax-error");
             !refuted && !covered.contains(&(d.range.start.line, d.severity))
         };
         file.diagnostics =
@@ -89,7 +123,7 @@ async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
     let needed = core.state().changed;
     let Some(_alone) = core.within(deadline, core.checking.lock()).await? else { return Ok(false) };
     let is_current = |state: &State| {
-        state.digested > needed.max(state.work.reloaded) && !state.work.is_running(PROGRESS)
+        state.processed > needed.max(state.work.reloaded) && !state.work.is_running(PROGRESS)
     };
     // A run that was asked for and given up on would be taken for ours, unless it begins first.
     let abandoned = core.state().run_asked;
@@ -110,7 +144,7 @@ async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
         let finished = begins(core, asked, deadline).await? && ends(core, deadline).await?;
         let mut state = core.state();
         if finished {
-            state.digested = asked;
+            state.processed = asked;
         } else if state.work.reloaded < asked {
             return Ok(false);
         }

@@ -1,0 +1,152 @@
+//! gopls: a save begins a progress, and the server pushes all that changed before it ends that.
+//! It judges unopened files too, but only in the modules and builds that have an open file.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use tokio::time::Instant;
+use warden_catalog::Dependents;
+
+use super::{Habits, Waiting};
+use crate::finality::{self, has_text};
+use crate::server::{Core, State};
+use crate::{Certainty, Error, FileJudgement, Judgement, read_source};
+
+/// This many of the asked files are opened whether or not the server needs that.
+const ALWAYS_OPENED: usize = 16;
+/// The values of `GOOS` and `GOARCH`. A file whose name ends in one is built only for that.
+const PLATFORMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux nacl \
+    netbsd openbsd plan9 solaris wasip1 windows zos 386 amd64 amd64p32 arm armbe arm64 arm64be \
+    loong64 mips mipsle mips64 mips64le mips64p32 mips64p32le ppc ppc64 ppc64le riscv riscv64 \
+    s390 s390x sparc sparc64 wasm";
+
+#[derive(Debug)]
+pub(super) struct Gopls;
+
+impl Habits for Gopls {
+    fn judge<'a>(
+        &self,
+        core: &'a Core,
+        owner: u64,
+        paths: &'a [PathBuf],
+        deadline: Instant,
+    ) -> Waiting<'a, Judgement> {
+        Box::pin(judge(core, owner, paths, deadline))
+    }
+
+    /// gopls loads a new package, or retries a load that failed, only as a part of judging, and
+    /// holds no request back for that.
+    fn load_new_files<'a>(
+        &self,
+        core: &'a Core,
+        owner: u64,
+        deadline: Instant,
+    ) -> Waiting<'a, bool> {
+        Box::pin(async move {
+            let pending =
+                |state: &State| state.created > state.processed || state.work.failure().is_some();
+            if !pending(&core.state()) {
+                return Ok(true);
+            }
+            Ok(finality::judge(core, owner, &[], deadline).await?.certainty > Certainty::Incomplete)
+        })
+    }
+
+    /// A save begins the run that [`judge`] times.
+    fn saves_changes(&self) -> bool {
+        false
+    }
+}
+
+/// The asked files that must be open for the server to judge them all: one of each module's
+/// default build, and each that this build may leave out.
+fn to_open<'a>(core: &Core, paths: &'a [PathBuf]) -> Vec<&'a PathBuf> {
+    if core.launch.behaviour.dependents != Dependents::Workspace {
+        return paths.iter().collect();
+    }
+    let mut modules = HashSet::new();
+    let mut is_needed = |path: &'a Path| {
+        let module = path.ancestors().skip(1).find(|folder| folder.join("go.mod").exists());
+        module.is_none_or(|module| may_be_left_out(module, path) || modules.insert(module))
+    };
+    let chosen =
+        paths.iter().enumerate().filter(|(index, path)| is_needed(path) || *index < ALWAYS_OPENED);
+    chosen.map(|(_, path)| path).collect()
+}
+
+/// Whether `go build ./...` may skip a file, for its place, its name or a build constraint.
+fn may_be_left_out(module: &Path, file: &Path) -> bool {
+    let mut names = file.strip_prefix(module).unwrap_or(file).iter().map(|it| it.to_string_lossy());
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let ending = stem.trim_end_matches("_test").rsplit_once('_').map(|(_, ending)| ending);
+    let constrains = |line: &str| {
+        line.starts_with("//go:build")
+            || line.starts_with("// +build")
+            || matches!(line, "import \"C\"" | "\"C\"")
+    };
+    names.any(|name| name.starts_with(['.', '_']) || name == "testdata" || name == "vendor")
+        || PLATFORMS.split(' ').any(|platform| ending == Some(platform))
+        || read_source(file).map_or(true, |text| text.lines().map(str::trim).any(constrains))
+}
+
+async fn judge(
+    core: &Core,
+    owner: u64,
+    paths: &[PathBuf],
+    deadline: Instant,
+) -> Result<Judgement, Error> {
+    let title = core.launch.behaviour.progress_title.as_deref().unwrap_or_default();
+    loop {
+        let mut judgement = Judgement::new(Certainty::Incomplete);
+        let mut documents = Vec::new();
+        for path in to_open(core, paths) {
+            match core.open(path, owner) {
+                Ok(document) => documents.push(document),
+                Err(error) => judgement.failures.push(error),
+            }
+        }
+        if documents.is_empty() {
+            crate::readiness::open_sample(core, owner);
+        }
+        let (since, mut finished) = {
+            let mut state = core.state();
+            let since = state.tick();
+            let saved = documents.first().map(|document| document.path.clone());
+            match saved.or_else(|| state.documents.keys().next().cloned()) {
+                Some(path) if state.processed <= state.sent.max(state.changed) => {
+                    state.save(&path);
+                    (since, false)
+                }
+                _ => (since, true),
+            }
+        };
+        if !finished {
+            let ended = |state: &State| state.work.ran_since(title, since) && state.work.is_idle();
+            // The run of an earlier save can begin and end after ours was sent. Ours has begun too
+            // by the time that the server has read everything.
+            finished = core.round_trip(deadline).await? && core.holds(deadline, ended).await?;
+        }
+        let mut state = core.state();
+        // A change meanwhile cuts the run short, and its progress ends all the same.
+        let undisturbed = state.sent.max(state.changed) < since;
+        if finished && !(undisturbed && documents.iter().all(|document| has_text(&state, document)))
+        {
+            if Instant::now() < deadline {
+                continue;
+            }
+        } else if finished {
+            state.processed = since;
+            judgement.certainty = Certainty::Final;
+        }
+        for path in paths {
+            let text = state.documents.get(path).map(|open| open.text.clone());
+            let diagnostics = state.pushed.get(path).map(|push| push.diagnostics.clone());
+            let (diagnostics, certainty) = (diagnostics.unwrap_or_default(), judgement.certainty);
+            judgement.files.insert(path.clone(), FileJudgement::new(text, diagnostics, certainty));
+        }
+        if !judgement.failures.is_empty() {
+            judgement.certainty = Certainty::Incomplete;
+        }
+        return Ok(judgement);
+    }
+}

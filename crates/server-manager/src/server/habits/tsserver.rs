@@ -1,0 +1,161 @@
+//! typescript-language-server: its pushes carry no version and skip clean files, and it takes no
+//! file events. So the tsserver behind it is asked and told directly.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use futures_util::future::{BoxFuture, try_join_all};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use warden_lsp_proto::Diagnostic;
+
+use super::{Habits, Waiting};
+use crate::finality::{Answer, Diagnostics};
+use crate::server::core::Tick;
+use crate::server::disk::MAX_SINGLE_CHANGES;
+use crate::server::{Core, State};
+use crate::{Certainty, ChangeKind, Document, Error, FileChange};
+
+#[derive(Debug)]
+pub(super) struct Tsserver;
+
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    /// The files that changed while they were not open, and when. tsserver's own watcher would
+    /// see that too late.
+    outdated: HashMap<PathBuf, Tick>,
+}
+
+impl Habits for Tsserver {
+    fn judge_document<'a>(
+        &self,
+        core: &'a Core,
+        document: &'a Document,
+        deadline: Instant,
+    ) -> BoxFuture<'a, Answer> {
+        Box::pin(judge(core, document, deadline))
+    }
+
+    fn accepts_overlay(&self, core: &Core, path: &Path) -> bool {
+        !is_read_only_from_disk(core, path)
+    }
+
+    fn changed_on_disk(&self, core: &Core, state: &mut State, change: &FileChange) {
+        if core.launch.reads(&change.path) || is_read_only_from_disk(core, &change.path) {
+            let now = state.tick();
+            state.tsserver.outdated.insert(change.path.clone(), now);
+            if change.kind == ChangeKind::Created {
+                state.created = now;
+            }
+        }
+    }
+
+    fn catch_up<'a>(&self, core: &'a Core, deadline: Instant) -> Waiting<'a, ()> {
+        Box::pin(reload_outdated(core, deadline))
+    }
+}
+
+/// Whether a file is of a kind that can be imported, but not opened.
+fn is_read_only_from_disk(core: &Core, path: &Path) -> bool {
+    let has_plugins = core.launch.initialization_options["plugins"].is_array();
+    path.extension().is_some_and(|it| it == "json" || (it == "svelte" && has_plugins))
+}
+
+/// Has tsserver read the outdated files again. It does so before it answers any later request.
+async fn reload_outdated(core: &Core, deadline: Instant) -> Result<(), Error> {
+    let (since, files) = {
+        let mut state = core.state();
+        let outdated = state.tsserver.outdated.keys();
+        let files: Vec<_> =
+            outdated.filter(|path| !state.documents.contains_key(*path)).cloned().collect();
+        (state.tick(), files)
+    };
+    if files.len() > MAX_SINGLE_CHANGES {
+        reload_projects(core, deadline).await?;
+    } else {
+        let reload = |file: &PathBuf| {
+            tell(core, "reload", json!({ "file": file.to_string_lossy() }), deadline)
+        };
+        try_join_all(files.iter().map(reload)).await?;
+    }
+    core.state().tsserver.outdated.retain(|_, changed| *changed > since);
+    Ok(())
+}
+
+async fn reload_projects(core: &Core, deadline: Instant) -> Result<(), Error> {
+    let since = core.state().tick();
+    tell(core, "reloadProjects", json!({}), deadline).await?;
+    core.state().processed = since;
+    Ok(())
+}
+
+async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let has_new_files = |state: &State| state.created > state.processed;
+    let in_doubt = has_new_files(&core.state());
+    let (diagnostics, certainty) = diagnose(core, document, deadline).await?;
+    let unresolved = &core.launch.behaviour.unresolved_import_codes;
+    let mut codes = diagnostics.iter().filter_map(|diagnostic| diagnostic.code.as_ref());
+    if !in_doubt || !codes.any(|code| unresolved.contains(code)) {
+        return Ok((diagnostics, certainty));
+    }
+    // tsserver remembers a failed import until its own watcher sees the new file, open or not.
+    let alone = core.within(deadline, core.checking.lock()).await?;
+    let alone = alone.ok_or_else(|| core.timeout("diagnostics"))?;
+    if has_new_files(&core.state()) {
+        reload_projects(core, deadline).await?;
+    }
+    drop(alone);
+    diagnose(core, document, deadline).await
+}
+
+/// Sends a command whose answer is not waited for.
+async fn tell(
+    core: &Core,
+    command: &str,
+    arguments: Value,
+    deadline: Instant,
+) -> Result<(), Error> {
+    send(core, json!([command, arguments, { "expectsResult": false }]), deadline).await.map(drop)
+}
+
+async fn send(core: &Core, arguments: Value, deadline: Instant) -> Result<Value, Error> {
+    let params = json!({ "command": "typescript.tsserverRequest", "arguments": arguments });
+    core.request("workspace/executeCommand", params, deadline).await
+}
+
+async fn diagnose(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let ask = |request: &str| send(core, json!([request, { "file": document.uri }]), deadline);
+    let (syntax, meaning) =
+        tokio::try_join!(ask("syntacticDiagnosticsSync"), ask("semanticDiagnosticsSync"))?;
+    // Without a body, tsserver was cancelled or has died behind a server that lives on.
+    let (Some(syntax), Some(meaning)) = (syntax["body"].as_array(), meaning["body"].as_array())
+    else {
+        if [&syntax, &meaning].iter().any(|reply| reply["type"] == "noServer") {
+            core.stop("the tsserver behind it has died");
+            return Err(core.end_error());
+        }
+        return Ok((Diagnostics::default(), Certainty::Incomplete));
+    };
+    let diagnostics: Diagnostics = syntax.iter().chain(meaning).map(convert).collect();
+    core.record_pull(&document.path, document.version, diagnostics.clone());
+    Ok((diagnostics, Certainty::Final))
+}
+
+/// tsserver counts lines and UTF-16 columns from 1.
+fn convert(item: &Value) -> Diagnostic {
+    let zero_based = |number: &Value| number.as_u64().unwrap_or(1).saturating_sub(1);
+    let position = |at: &Value| json!({ "line": zero_based(&at["line"]), "character": zero_based(&at["offset"]) });
+    let severity = match item["category"].as_str() {
+        Some("warning") => 2,
+        Some("message") => 3,
+        Some("suggestion") => 4,
+        _ => 1,
+    };
+    Diagnostic::from_json(json!({
+        "range": { "start": position(&item["start"]), "end": position(&item["end"]) },
+        "severity": severity,
+        "code": item["code"],
+        "source": item["source"].as_str().unwrap_or("typescript"),
+        "message": item["text"],
+    }))
+}

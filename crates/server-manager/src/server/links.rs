@@ -1,0 +1,40 @@
+//! The other paths under which a server may know a file, because of symlinks in the workspace.
+
+use std::path::{Path, PathBuf};
+
+use crate::{ChangeKind, FileChange, Watch};
+
+/// The workspace's symlinks, each with its real path. They are listed on first use.
+#[derive(Debug, Default)]
+pub(super) struct Links(Option<Vec<(PathBuf, PathBuf)>>);
+
+impl Links {
+    /// Lists the links anew on the next use, if one of these changes is to a link.
+    pub(super) fn notice(&mut self, changes: &[FileChange]) {
+        let is_to_link = |links: &[(PathBuf, PathBuf)], change: &FileChange| match change.kind {
+            ChangeKind::Deleted => links.iter().any(|(link, _)| *link == change.path),
+            _ => change.path.is_symlink(),
+        };
+        self.0.take_if(|links| changes.iter().any(|it| it.ignored && is_to_link(links, it)));
+    }
+
+    /// The paths that lead to a file through one link.
+    pub(super) fn aliases(&mut self, watch: &Watch, file: &Path) -> Vec<PathBuf> {
+        let links = self.0.get_or_insert_with(|| list(watch));
+        let alias = |(link, target): &(PathBuf, PathBuf)| {
+            Some(link.iter().chain(file.strip_prefix(target).ok()?).collect())
+        };
+        links.iter().filter_map(alias).collect()
+    }
+}
+
+/// A link to a folder above itself is left out, since it would give every file there an alias.
+fn list(watch: &Watch) -> Vec<(PathBuf, PathBuf)> {
+    let mut walk = ignore::WalkBuilder::new(watch.root());
+    walk.require_git(false).filter_entry(|entry| entry.file_name() != "node_modules");
+    (walk.build().flatten().filter(ignore::DirEntry::path_is_symlink))
+        .map(ignore::DirEntry::into_path)
+        .filter_map(|link| dunce::canonicalize(&link).ok().map(|target| (link, target)))
+        .filter(|(link, target)| !link.starts_with(target))
+        .collect()
+}

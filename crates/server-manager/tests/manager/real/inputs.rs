@@ -1,0 +1,161 @@
+//! What a judgement rests on besides the project's sources: configuration, data, packages,
+//! generated code and linked folders.
+
+use warden_server_manager::Certainty;
+use warden_testkit::require;
+
+use super::project::{Project, sandbox};
+use crate::patiently;
+
+pub(super) const PRICES_PY: &str = "def price(count: int) -> int:\n    return count\n";
+const PRICES_DTS: &str = "export declare function price(count: number): number;\n";
+
+async fn typescript_configuration(id: &str) {
+    let files = sandbox(&[
+        ("package.json", r#"{"type": "module", "dependencies": {"prices": "1"}}"#),
+        ("tsconfig.json", "// Shop\n{\"extends\": \"./config/app\", \"include\": [\"src\"],}"),
+        ("config/app.json", r#"{"extends": ["./base.json"], "compilerOptions": {"strict": true}}"#),
+        ("config/base.json", r#"{"compilerOptions": {"module": "preserve", "noEmit": true}}"#),
+        ("node_modules/prices/index.d.ts", PRICES_DTS),
+        ("src/rates.json", r#"{"tax": 1}"#),
+        (
+            "src/cart.ts",
+            "import { price } from 'prices';\nimport rates from './rates.json';\n\
+             export const first: number = [price(rates.tax)][0];\n",
+        ),
+    ]);
+    let (project, cart) = (Project::of_unit(id, "", files).await, "src/cart.ts");
+    project.expect_break("src/rates.json", "tax", "vat", cart).await;
+    project.files.replace("config/base.json", "noEmit", "noUncheckedIndexedAccess");
+    project.expect(&[cart], &[cart], "a stricter base").await;
+    let lenient = r#""compilerOptions": {"noUncheckedIndexedAccess": false}, "include""#;
+    project.files.replace("tsconfig.json", "\"include\"", lenient);
+    project.expect(&[cart], &[], "a laxer tsconfig").await;
+    project.files.replace("node_modules/prices/index.d.ts", "count: number", "count: string");
+    project.files.write("package-lock.json", "{}");
+    project.expect(&[cart], &[cart], "an upgrade").await;
+}
+
+async fn python_configuration(id: &str, manifest: &str, edited: &str) {
+    let files = sandbox(&[
+        ("pyproject.toml", manifest),
+        ("config/base.json", r#"{"pythonVersion": "3.12"}"#),
+        ("cart.py", "type Count = int\n"),
+    ]);
+    Project::of_unit(id, "", files).await.expect_break(edited, "3.12", "3.10", "cart.py").await;
+}
+
+/// The file is opened before each judgement, as a caller does who knows that it is imported.
+async fn generated_code(project: Project, generated: &str, old: &str, new: &str, user: &str) {
+    project.expect(&[user], &[], "at first").await;
+    let extension = user.rsplit('.').next().unwrap();
+    for (from, to, broken, others) in [(old, new, &[user][..], 0), (new, old, &[], 1000)] {
+        let before = project.server().await;
+        before.close(&project.files.path(generated));
+        project.files.replace(generated, from, to);
+        for number in 0..others {
+            project.files.write(&format!("out/{number}.gen.{extension}"), "\n");
+        }
+        project.files.write("out/package.json", to);
+        let _open = before.open(&project.files.path(generated), patiently()).await.unwrap();
+        // A restart would fail this handle.
+        let judgement = before.diagnose(&project.paths(&[user]), patiently()).await.unwrap();
+        project.assert_verdict(&judgement, &[user], broken, "regenerated");
+    }
+}
+
+async fn generated_python(id: &str) {
+    let files = sandbox(&[
+        ("pyproject.toml", ""),
+        (".gitignore", "api.py\n*.gen.py\npackage.json\n"),
+        ("api.py", PRICES_PY),
+        ("cart.py", "from api import price\nprice(1)\n"),
+    ]);
+    let project = Project::of_unit(id, "", files).await;
+    generated_code(project, "api.py", "count: int", "count: str", "cart.py").await;
+}
+
+async fn generated_typescript(id: &str) {
+    let files = sandbox(&[
+        ("tsconfig.json", r#"{"include": ["src"]}"#),
+        (".gitignore", "api.d.ts\n*.gen.ts\npackage.json\n"),
+        ("lib/api.d.ts", PRICES_DTS),
+        ("src/cart.ts", "import { price } from '../lib/api';\nprice(1);\n"),
+    ]);
+    let project = Project::of_unit(id, "", files).await;
+    project.expect_break("lib/api.d.ts", "price", "cost", "src/cart.ts").await;
+    generated_code(project, "lib/api.d.ts", "count: number", "count: string", "src/cart.ts").await;
+}
+
+#[cfg(unix)]
+async fn linked_folder(id: &str) {
+    let files = sandbox(&[
+        ("pyproject.toml", ""),
+        ("common/prices.py", PRICES_PY),
+        ("cart.py", "from lib.prices import price\nprice(1)\n"),
+    ]);
+    std::os::unix::fs::symlink("common", files.path("lib")).unwrap();
+    let project = Project::of_unit(id, "", files).await;
+    project.expect_break("common/prices.py", "count: int", "count: str", "cart.py").await;
+    project.expect_with_text("common/prices.py", "", "cart.py", true).await;
+    project.expect_break("common/prices.py", "price", "cost", "cart.py").await;
+}
+
+#[tokio::test]
+async fn typescript_language_server_follows_configuration_data_and_packages() {
+    require!("typescript-language-server");
+    typescript_configuration("typescript_language_server").await;
+}
+
+#[tokio::test]
+async fn typescript7_follows_configuration_data_and_packages() {
+    require!("typescript7");
+    typescript_configuration("typescript7").await;
+}
+
+#[tokio::test]
+async fn pyright_follows_a_file_that_its_configuration_extends() {
+    require!("pyright-langserver");
+    let manifest = "[tool.pyright]\nextends = \"config/base.json\"\n";
+    python_configuration("pyright", manifest, "config/base.json").await;
+}
+
+#[tokio::test]
+async fn ty_follows_its_configuration() {
+    require!("ty");
+    let manifest = "[tool.ty.environment]\npython-version = \"3.12\"\n";
+    python_configuration("ty", manifest, "pyproject.toml").await;
+}
+
+#[tokio::test]
+async fn python_servers_follow_generated_code() {
+    require!("pyright-langserver", "ty");
+    generated_python("pyright").await;
+    generated_python("ty").await;
+}
+
+#[tokio::test]
+async fn typescript_servers_follow_generated_code() {
+    require!("typescript-language-server", "typescript7");
+    generated_typescript("typescript_language_server").await;
+    generated_typescript("typescript7").await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn python_servers_follow_a_linked_folder() {
+    require!("pyright-langserver", "ty");
+    linked_folder("pyright").await;
+    linked_folder("ty").await;
+}
+
+#[tokio::test]
+async fn other_text_for_a_file_that_tsserver_cannot_open_is_not_passed_off_as_judged() {
+    require!("typescript-language-server");
+    let files = sandbox(&[("tsconfig.json", "{}"), ("rates.json", "{}"), ("cart.ts", "")]);
+    let project = Project::of_unit("typescript_language_server", "", files).await;
+    let (server, texts) = (project.server().await, [(project.files.path("rates.json"), "".into())]);
+    let paths = project.paths(&["cart.ts"]);
+    let judgement = server.diagnose_with_text(&texts, &paths, patiently()).await.unwrap();
+    assert_eq!(judgement.certainty, Certainty::Incomplete);
+}
