@@ -153,6 +153,13 @@ impl Languages {
         };
         self.file_names.get(name).or_else(by_extension).map(String::as_str)
     }
+
+    /// The language id with which a file is opened. One whose name tells nothing, such as a `#!`
+    /// script, gets that of the first extension, since servers pass over an id that is not theirs.
+    pub fn id_to_open(&self, path: &Path) -> &str {
+        let first = self.extensions.values().chain(self.file_names.values()).next();
+        self.id_of(path).or(first.map(String::as_str)).unwrap_or("plaintext")
+    }
 }
 
 /// What differs between servers, as data. The defaults suit a server that nothing is known about.

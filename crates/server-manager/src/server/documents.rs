@@ -186,7 +186,7 @@ impl Core {
         if document.imported {
             return self.habits.send_imported(state, path);
         }
-        let language = self.launch.languages.id_of(path).unwrap_or("plaintext");
+        let language = self.launch.languages.id_to_open(path);
         let item = json!({
             "uri": path_to_uri(path),
             "languageId": language,

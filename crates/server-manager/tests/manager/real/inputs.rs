@@ -159,3 +159,26 @@ async fn other_text_for_a_file_that_tsserver_cannot_open_is_not_passed_off_as_ju
     let judgement = server.diagnose_with_text(&texts, &paths, patiently()).await.unwrap();
     assert_eq!(judgement.certainty, Certainty::Incomplete);
 }
+
+async fn script_without_extension(id: &str, module: (&str, &str), script: &str) {
+    let files = sandbox(&[module, ("report", script)]);
+    Project::of_unit(id, "", files).await.expect_break(module.0, "price", "cost", "report").await;
+}
+
+#[tokio::test]
+async fn python_servers_judge_a_script_without_an_extension() {
+    require!("pyright-langserver", "ty");
+    for id in ["pyright", "ty"] {
+        let script = "#!/usr/bin/env python3\nfrom rates import price\n";
+        script_without_extension(id, ("rates.py", PRICES_PY), script).await;
+    }
+}
+
+#[tokio::test]
+async fn typescript_servers_judge_a_script_without_an_extension() {
+    require!("typescript-language-server", "typescript7");
+    for id in ["typescript_language_server", "typescript7"] {
+        let script = "#!/usr/bin/env node\n// @ts-check\nimport { price } from './rates.js';\n";
+        script_without_extension(id, ("rates.js", "export const price = 1;\n"), script).await;
+    }
+}
