@@ -1,4 +1,4 @@
-//! Runs a language's batch checker over a whole project.
+//! Runs a language's batch checker over every unit of a project.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::projects::{C_FLAGS, Files, output};
+use crate::projects::{C_FLAGS, Files, Unit, output, unit_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Checker {
@@ -57,13 +57,30 @@ impl Checker {
         output(self.command(root).arg(if self == Self::Go { "version" } else { "--version" }))
     }
 
-    pub(super) fn check(self, root: &Path, files: &Files) -> Result<Findings> {
+    pub(super) fn check(self, root: &Path, units: &[Unit], files: &Files) -> Result<Findings> {
         const COLONS: &str = r"(?m)^(?<path>[^:\n]+):(?<line>\d+):(?:\d+:)? ";
-        let run = |args: &[&str], pattern: &str| self.errors(root, args, pattern);
+        let run = |args: &[&str], pattern: &str| self.errors(root, "", args, pattern);
+        // A unit's run repeats the errors of the units that it imports, so those are dropped.
+        let run_in_each_unit = |args: &[&str], pattern: &str| -> Result<Vec<Error>> {
+            let mut errors = Vec::new();
+            for Unit { folder, .. } in units {
+                let is_own = |error: &Error| {
+                    !error.path.contains("../")
+                        && unit_of(units, &error.path).is_some_and(|it| it.folder == *folder)
+                };
+                errors.extend(self.errors(root, folder, args, pattern)?.into_iter().filter(is_own));
+            }
+            Ok(errors)
+        };
         let mut unreached = Vec::new();
         let errors = match self {
+            // For Python, one run in the root covers every unit.
             Self::Pyright => run(
-                &[],
+                if root.join(".venv").exists() {
+                    &["--pythonpath", ".venv/bin/python"]
+                } else {
+                    &[]
+                },
                 r"(?m)^  (?<path>.+):(?<line>\d+):\d+ - error: (?<message>.*(?:\n +\u{a0}.*)*)",
             )?,
             Self::Ty => {
@@ -72,7 +89,7 @@ impl Checker {
             }
             Self::Tsc | Self::ProjectTsc => {
                 let pattern = r"(?m)^(?<path>\S+)\((?<line>\d+),\d+\): error (?<message>.*)";
-                let errors = run(&["--pretty", "false"], pattern)?;
+                let errors = run_in_each_unit(&["--pretty", "false"], pattern)?;
                 // After a syntax error, it checks no types.
                 let syntax = Regex::new(r"^TS1[01]\d\d:")?;
                 if errors.iter().any(|error| syntax.is_match(&error.message)) {
@@ -93,9 +110,9 @@ impl Checker {
             }
             Self::Go => {
                 let args = ["build", "-gcflags=-e", "./..."];
-                let errors = run(&args, &format!("{COLONS}(?<message>.*)"))?;
+                let errors = run_in_each_unit(&args, &format!("{COLONS}(?<message>.*)"))?;
                 if !errors.is_empty() {
-                    unreached = self.importers_of_broken_packages(root, files, &errors)?;
+                    unreached = self.importers_of_broken_packages(root, units, files, &errors)?;
                 }
                 errors
             }
@@ -117,14 +134,15 @@ impl Checker {
         Ok(Findings { errors, unreached })
     }
 
-    fn errors(self, root: &Path, args: &[&str], pattern: &str) -> Result<Vec<Error>> {
-        let done = self.command(root).args(args).output()?;
+    /// Runs in one `folder` of the project. The errors' paths are from `root`.
+    fn errors(self, root: &Path, folder: &str, args: &[&str], pattern: &str) -> Result<Vec<Error>> {
+        let done = self.command(root).current_dir(root.join(folder)).args(args).output()?;
         let printed = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
         let mut errors = Vec::new();
         for found in Regex::new(pattern)?.captures_iter(&printed) {
-            let path = Path::new(&found["path"]);
+            let path = root.join(folder).join(found["path"].trim_start_matches("./"));
             errors.push(Error {
-                path: path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/"),
+                path: path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/"),
                 line: found["line"].parse()?,
                 message: found["message"].to_owned(),
                 unit: None,
@@ -138,11 +156,17 @@ impl Checker {
     fn importers_of_broken_packages(
         self,
         root: &Path,
+        units: &[Unit],
         files: &Files,
         errors: &[Error],
     ) -> Result<Vec<String>> {
         let fields = "-json=Dir,ImportPath,Deps,Incomplete";
-        let listed = output(self.command(root).args(["list", "-e", fields, "./..."]))?;
+        let mut listed = String::new();
+        for unit in units {
+            let mut list = self.command(root);
+            list.args(["list", "-e", fields, "./..."]).current_dir(root.join(&unit.folder));
+            listed += &output(&mut list)?;
+        }
         let packages = serde_json::Deserializer::from_str(&listed).into_iter::<Value>();
         let packages = packages.collect::<Result<Vec<_>, _>>().context("reading `go list`")?;
         let holds = |package: &Value, path: &str| {

@@ -1,13 +1,14 @@
 //! Seeded edits of a project.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use regex::{Regex, RegexBuilder};
 
 use super::recipes::{Recipes, Substitution};
-use crate::projects::Files;
+use crate::projects::{Files, Unit, unit_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -68,7 +69,18 @@ pub(super) struct Edit {
     pub after: Files,
 }
 
+/// One match of a recipe.
+pub(super) struct Place {
+    pub path: String,
+    pub symbol: String,
+    /// The offset of the symbol in its file.
+    pub offset: usize,
+    matched: Range<usize>,
+    replacement: String,
+}
+
 pub(super) struct Editor<'a> {
+    pub units: &'a [Unit],
     pub files: &'a Files,
     pub recipes: &'a Recipes,
     /// The files that have errors to begin with. They are not moved, since the errors of a moved
@@ -106,9 +118,12 @@ impl Editor<'_> {
                 edit.symbol = Some(name);
             }
             Kind::DeleteFile | Kind::MoveFile => {
-                let path = self.pick(recipes.extensions[recipes.extensions.len() - 1])?;
+                let path = match self.units {
+                    [_] => self.pick(recipes.extensions[recipes.extensions.len() - 1])?,
+                    _ => self.place(files, recipes.rename, Kind::MoveFile)?.path,
+                };
                 let text = files.remove(&path).filter(|_| kind == Kind::MoveFile);
-                files.extend(text.map(|text| (path.replace('.', "_moved."), text)));
+                files.extend(text.map(|text| (moved(&path), text)));
             }
             Kind::CreateFile | Kind::CreateBrokenFile => {
                 let (path, start) = recipes.new_file;
@@ -160,30 +175,71 @@ impl Editor<'_> {
 
     /// Makes the substitution in one place, and returns the symbol there.
     fn substitute(&mut self, files: &mut Files, how: Substitution, kind: Kind) -> Result<String> {
+        let place = self.place(files, how, kind)?;
+        files.entry(place.path).or_default().replace_range(place.matched, &place.replacement);
+        Ok(place.symbol)
+    }
+
+    /// Draws a match whose symbol another file holds, and in a monorepo another unit if any does.
+    pub(super) fn place(&mut self, files: &Files, how: Substitution, kind: Kind) -> Result<Place> {
         let pattern = RegexBuilder::new(how.0).multi_line(true).build()?;
         let mut places = Vec::new();
         for (path, text) in files.iter() {
-            if self.is_source(path) && !path.starts_with(self.recipes.spared) {
-                places.extend(pattern.captures_iter(text).map(|place| (path, place)));
+            let must_stay = kind == Kind::MoveFile && self.faulty.contains(path);
+            if self.is_source(path) && !path.starts_with(self.recipes.spared) && !must_stay {
+                places.extend(pattern.captures_iter(text).map(|it| Place::new(path, &it, how)));
             }
         }
         self.rng.shuffle(&mut places);
         // In C only a header has dependents, and anywhere only a name that another file holds.
         let offering = self.recipes.extensions[self.recipes.extensions.len() - 1];
-        let is_shared = |(path, place): &&(&String, regex::Captures)| {
-            let name = place.name("name").map_or("", |name| name.as_str());
-            let holds = |(other, text): (&String, &String)| other != *path && has_word(text, name);
-            kind == Kind::Body || (path.ends_with(offering) && files.iter().any(holds))
+        let is_shared = |place: &Place| {
+            let holds = |(path, text): (&String, &String)| {
+                *path != place.path && has_word(text, &place.symbol)
+            };
+            kind == Kind::Body || (place.path.ends_with(offering) && files.iter().any(holds))
         };
-        let (path, place) =
-            places.iter().find(is_shared).with_context(|| format!("nothing matches {pattern}"))?;
-        let (mut replacement, mut text) = (String::new(), files[*path].clone());
-        place.expand(how.1, &mut replacement);
-        text.replace_range(place.get_match().range(), &replacement);
-        let symbol = place.name("name").map_or("", |name| name.as_str()).to_owned();
-        files.insert((*path).clone(), text);
-        Ok(symbol)
+        // A name with one declaration is seldom a namesake where another unit holds it.
+        let crosses_units = |place: &Place| {
+            self.is_used_by_another_unit(files, place)
+                && places.iter().filter(|other| other.symbol == place.symbol).count() == 1
+        };
+        let found = places.iter().position(crosses_units);
+        let found = found.or_else(|| places.iter().position(is_shared));
+        Ok(places.swap_remove(found.with_context(|| format!("nothing matches {pattern}"))?))
     }
+
+    fn is_used_by_another_unit(&self, files: &Files, place: &Place) -> bool {
+        let Some(own) = unit_of(self.units, &place.path) else { return false };
+        let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);
+        files.iter().any(|(path, text)| {
+            unit_of(self.units, path).is_some_and(|unit| unit.folder != own.folder)
+                && self.is_source(path)
+                && has_word(text, &place.symbol)
+                && text.contains(&own.name)
+                && text.lines().filter(is_code).any(|line| has_word(line, &place.symbol))
+        })
+    }
+}
+
+impl Place {
+    fn new(path: &str, found: &regex::Captures, how: Substitution) -> Self {
+        let (name, mut replacement) = (found.name("name"), String::new());
+        found.expand(how.1, &mut replacement);
+        Self {
+            path: path.into(),
+            symbol: name.map_or("", |name| name.as_str()).into(),
+            offset: name.map_or(0, |name| name.start()),
+            matched: found.get_match().range(),
+            replacement,
+        }
+    }
+}
+
+/// Another name for a file, in the same folder.
+fn moved(path: &str) -> String {
+    let (stem, extension) = path.rsplit_once('.').unwrap_or((path, ""));
+    format!("{stem}_moved.{extension}")
 }
 
 pub(super) fn has_word(text: &str, word: &str) -> bool {

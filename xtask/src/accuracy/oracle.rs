@@ -10,7 +10,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::checker::{Checker, Error, Findings};
-use crate::projects::{Files, cache_folder, change_tree, differing, output};
+use crate::projects::{Files, Project, Unit, cache_folder, change_tree, output};
 
 const TYPESCRIPT_7: &str = "typescript@7.1.2";
 
@@ -18,6 +18,7 @@ const TYPESCRIPT_7: &str = "typescript@7.1.2";
 /// since it is the slow side of the comparison.
 pub(super) struct Oracle {
     checker: Checker,
+    units: Vec<Unit>,
     version: String,
     root: PathBuf,
     on_disk: Files,
@@ -37,14 +38,15 @@ impl Expected {
 }
 
 impl Oracle {
-    pub(super) fn new(checker: Checker) -> Result<Self> {
+    pub(super) fn new(checker: Checker, project: Project) -> Result<Self> {
         let folder = TempDir::with_prefix("oracle-")?;
         let root = dunce::canonicalize(folder.path())?;
         if checker == Checker::ProjectTsc {
             install_typescript_7(&root)?;
         }
-        let version = checker.version(&root)?;
-        Ok(Self { checker, version, root, on_disk: Files::new(), _folder: folder })
+        project.install(&root)?;
+        let (units, version) = (project.units(), checker.version(&root)?);
+        Ok(Self { checker, units, version, root, on_disk: Files::new(), _folder: folder })
     }
 
     pub(super) fn findings(&mut self, files: &Files) -> Result<Findings> {
@@ -59,7 +61,7 @@ impl Oracle {
         }
         change_tree(&self.root, &self.on_disk, files)?;
         self.on_disk = files.clone();
-        let findings = self.checker.check(&self.root, files)?;
+        let findings = self.checker.check(&self.root, &self.units, files)?;
         fs::write(kept, serde_json::to_vec(&findings)?)?;
         Ok(findings)
     }
@@ -68,13 +70,20 @@ impl Oracle {
         Ok(compare(self.findings(before)?, self.findings(after)?))
     }
 
-    /// Whether the edit is to files outside the build: `error` at their ends goes unnoticed.
-    pub(super) fn ignores(&mut self, before: &Files, after: &Files, error: &str) -> Result<bool> {
-        let mut spoilt = after.clone();
-        for path in differing(before, after) {
-            spoilt.entry(path.clone()).or_default().push_str(error);
+    /// The errors that a rename added. Old messages may quote the name, so only lines are compared.
+    pub(super) fn after_rename(&mut self, before: &Files, after: &Files) -> Result<Vec<Error>> {
+        let (old, mut new) = (self.findings(before)?.errors, self.findings(after)?.errors);
+        new.retain(|error| !old.iter().any(|it| (&it.path, it.line) == (&error.path, error.line)));
+        Ok(new)
+    }
+
+    /// Whether these files are outside the build: `error` at their ends goes unnoticed.
+    pub(super) fn ignores(&mut self, files: &Files, paths: &[&str], error: &str) -> Result<bool> {
+        let mut spoilt = files.clone();
+        for &path in paths {
+            spoilt.entry(path.into()).or_default().push_str(error);
         }
-        Ok(self.expect(after, &spoilt)?.introduced.is_empty())
+        Ok(self.expect(files, &spoilt)?.introduced.is_empty())
     }
 }
 

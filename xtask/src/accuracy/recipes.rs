@@ -38,6 +38,10 @@ pub(super) fn of(project: Project) -> &'static Recipes {
         Project::Semver | Project::RegexSyntax => &RUST,
         Project::Lua => &C,
         Project::Pprof => &GO,
+        Project::Django => &DJANGO,
+        Project::TanstackQuery => &TANSTACK_QUERY,
+        Project::Pallets => &PALLETS,
+        Project::Opentelemetry => &OPENTELEMETRY,
     }
 }
 
@@ -60,6 +64,24 @@ const PYTHON: Recipes = Recipes {
     declaration: "def seeded_function() -> int:\n    return 1\n",
     new_file: ("click/seeded.py", ""),
     registration: None,
+};
+
+const PALLETS: Recipes = Recipes {
+    spared: "packages/click/src/click/_winconsole.py",
+    new_file: ("packages/flask/src/flask/seeded.py", ""),
+    ..PYTHON
+};
+
+/// There are no annotations to edit, so a type changes by what is inferred.
+const DJANGO: Recipes = Recipes {
+    spared: "django/contrib/gis/",
+    add_parameter: (
+        r"^(?<a>(?:def |    def )(?<name>[a-z]\w+)\((?:self, )?)(?<b>[^s*)\n])",
+        "${a}seeded, $b",
+    ),
+    return_type: (r"^(?<a>def (?<name>[a-z]\w+)\([^()]*\):\n)", "$a    return 1j\n"),
+    new_file: ("django/seeded.py", ""),
+    ..PYTHON
 };
 
 const TYPESCRIPT: Recipes = Recipes {
@@ -90,6 +112,23 @@ const TYPESCRIPT: Recipes = Recipes {
     declaration: "export function seededFunction(): number {\n  return 1;\n}\n",
     new_file: ("src/seeded.ts", "export {};\n"),
     registration: None,
+};
+
+/// Its statements have no semicolons, and its long signatures have a line for each parameter.
+const TANSTACK_QUERY: Recipes = Recipes {
+    spared: "packages/svelte-query/",
+    add_parameter: (
+        r"^(?<a>(?:export function |  )(?<name>\w+)(?:<[^(]*>)?\()(?<b>[^()]*\): .* \{)$",
+        "${a}seeded: symbol, $b",
+    ),
+    rename_member: (
+        r"^(?<a>  (?<name>[a-z]\w+))(?<b>\??: .*[\w>\]]|\(.*\): .* \{)$",
+        "${a}Seeded$b",
+    ),
+    field_type: (r"^(?<a>  (?<name>\w+)\??: ).*[\w>\]]$", "${a}symbol"),
+    pass_on: (r"^export (?:type )?\{ (?<name>\w+) \} from .*\n", ""),
+    new_file: ("packages/query-core/src/seeded.ts", "export {};\n"),
+    ..TYPESCRIPT
 };
 
 const RUST: Recipes = Recipes {
@@ -163,3 +202,6 @@ const GO: Recipes = Recipes {
     new_file: ("profile/seeded.go", "package profile\n"),
     registration: None,
 };
+
+const OPENTELEMETRY: Recipes =
+    Recipes { spared: "semconv/v1.5", new_file: ("trace/seeded.go", "package trace\n"), ..GO };

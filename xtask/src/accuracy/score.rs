@@ -11,17 +11,25 @@ use super::oracle::Expected;
 /// The most errors that one answer lists.
 const LIST_CAP: usize = 100;
 
-pub(super) const HEADER: &str = "\
-| Server | Project | Edits | Breaking | Broken files | Indirect | Unbuilt | Missed | False alarms | Not final | Past the cap | Unjudged | Median check |
-| --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
+const CHECK_HEADER: &str = "\
+| Server | Project | Edits | Breaking | Broken files | Indirect | In other units | Unbuilt | Missed | False alarms | Not final | Past the cap | Unjudged | Median check |
+| --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
 
-pub(super) const LEGEND: &str = "\
+const RENAME_HEADER: &str = "\
+| Server | Project | Renames | Files changed | Refused | Wrong |
+| --- | --- | --: | --: | --: | --: |";
+
+const LEGEND: &str = "\
 Broken files have a new error by the batch checker; the indirect ones never name the edited symbol.
-Unbuilt: edits to files in which the batch checker sees no error, so that `skipped` is right.
+In other units: broken files outside the package or module that was edited.
+Unbuilt: edits that touch or reach files in which the batch checker sees no error, so that \
+`skipped`, or `incomplete` for those files alone, is right.
 Missed, false alarms and not final also count the check after each edit is undone.
 Past the cap: broken files that an answer left out because it had named 100 others.
 Unjudged: files that `check` named and the batch checker did not finish, because it stops early \
-(cargo, go build, tsc after a syntax error) or blames only the header that they include (gcc).";
+(cargo, go build, tsc after a syntax error) or blames only the header that they include (gcc).
+Refused: renames that wrote nothing, and named a file as the reason.
+Wrong: renames that left a new error, failed in another way, or could not be rewound.";
 
 #[derive(Default)]
 pub(super) struct Score {
@@ -29,7 +37,12 @@ pub(super) struct Score {
     pub breaking: usize,
     pub broken: usize,
     pub indirect: usize,
+    pub in_other_units: usize,
     pub unbuilt: usize,
+    pub renames: usize,
+    pub renamed_files: usize,
+    pub refused: usize,
+    pub wrong_renames: usize,
     pub times: Vec<Duration>,
     missed: usize,
     false_alarms: usize,
@@ -76,22 +89,46 @@ impl Score {
     }
 
     pub(super) fn holds(&self) -> bool {
-        self.missed + self.false_alarms + self.not_final == 0
+        self.missed + self.false_alarms + self.not_final + self.wrong_renames == 0
     }
 
-    pub(super) fn row(&mut self, server: &str, project: &str) -> String {
-        let known = [self.edits, self.breaking, self.broken, self.indirect, self.unbuilt];
-        let mut cells = vec![server.to_owned(), project.to_owned()];
-        cells.extend(known.map(|count| count.to_string()));
-        self.times.sort_unstable();
-        if let Some(median) = self.times.get(self.times.len() / 2) {
+    fn check_cells(&self) -> Vec<String> {
+        let known = [
+            self.edits,
+            self.breaking,
+            self.broken,
+            self.indirect,
+            self.in_other_units,
+            self.unbuilt,
+        ];
+        let mut cells = known.map(|count| count.to_string()).to_vec();
+        let mut times = self.times.clone();
+        times.sort_unstable();
+        if let Some(median) = times.get(times.len() / 2) {
             let judged =
                 [self.missed, self.false_alarms, self.not_final, self.past_cap, self.unjudged];
             cells.extend(judged.map(|count| count.to_string()));
             cells.push(format!("{} ms", median.as_millis()));
         }
-        format!("| {} |", cells.join(" | "))
+        cells
     }
+
+    fn rename_cells(&self) -> Vec<String> {
+        let counts = [self.renames, self.renamed_files, self.refused, self.wrong_renames];
+        counts.map(|count| count.to_string()).into()
+    }
+}
+
+/// One table for `check` and one for `rename`. Each score comes with the first cells of its rows.
+pub(super) fn tables(scores: &[(String, Score)]) -> String {
+    let rows = |cells: fn(&Score) -> Vec<String>| -> String {
+        let row = |(name, score): &(String, Score)| {
+            format!("| {name} | {} |\n", cells(score).join(" | "))
+        };
+        scores.iter().map(row).collect()
+    };
+    let (checks, renames) = (rows(Score::check_cells), rows(Score::rename_cells));
+    format!("{CHECK_HEADER}\n{checks}\n{RENAME_HEADER}\n{renames}\n{LEGEND}")
 }
 
 #[cfg(test)]

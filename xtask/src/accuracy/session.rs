@@ -1,15 +1,19 @@
 //! The side under test: the binary, driven over MCP as an agent's host would.
 
-use std::process::Command;
+use std::fs;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use warden_testkit::{Mcp, Sandbox};
 
-use super::Server;
+use super::edits::Place;
 use super::oracle::install_typescript_7;
-use crate::projects::{Files, change_tree, differing, output, write_tree};
+use super::subjects::{Server, Subject};
+use crate::projects::{Files, change_tree, commit, differing, output};
+
+/// In seconds: the most that a call may ask for.
+const TIMEOUT: u32 = 300;
 
 pub(super) struct Session {
     mcp: Mcp,
@@ -18,26 +22,23 @@ pub(super) struct Session {
 
 impl Session {
     /// Commits the project to a new repository, and sets the session's baseline.
-    pub(super) fn start(sandbox: Sandbox, server: Server, files: &Files) -> Result<Self> {
-        write_tree(sandbox.root(), files)?;
-        let git = |args: &[&str]| {
-            let author = ["-c", "user.name=xtask", "-c", "user.email=xtask@example.invalid"];
-            output(Command::new("git").args(author).args(args).current_dir(sandbox.root()))
-        };
-        git(&["init"])?;
-        git(&["add", "."])?;
-        git(&["commit", "--no-gpg-sign", "--no-verify", "--message=Import"])?;
+    pub(super) fn start(sandbox: Sandbox, subject: Subject, files: &Files) -> Result<Self> {
+        let Subject { server, project, .. } = subject;
+        commit(sandbox.root(), files)?;
         match server {
             Server::Ty => sandbox.configure("[servers.pyright]\ndisabled = true"),
-            Server::Typescript7 => {
-                install_typescript_7(sandbox.root())?;
-                output(sandbox.command().arg("trust"))?;
-            }
+            Server::Typescript7 => install_typescript_7(sandbox.root())?,
             _ => {}
+        }
+        // After npm, which removes the links that it does not know.
+        project.install(sandbox.root())?;
+        // Without trust, the project's own TypeScript and Python environment are not used.
+        if server == Server::Typescript7 || project.units().len() > 1 {
+            output(sandbox.command().arg("trust"))?;
         }
         let mut session = Self { mcp: sandbox.mcp(), sandbox };
         // Naming a file starts its server, as an agent's first look at the project would.
-        let recipes = super::recipes::of(server.subject().0);
+        let recipes = super::recipes::of(project);
         let suffix = format!(".{}", recipes.extensions[0]);
         let first =
             files.keys().find(|it| it.ends_with(&suffix) && !it.starts_with(recipes.spared));
@@ -66,7 +67,33 @@ impl Session {
         Ok((self.ask(file), self.mcp.elapsed))
     }
 
+    /// Renames a symbol with `apply`, and returns the answer.
+    pub(super) fn rename(&mut self, files: &Files, place: &Place) -> Value {
+        let before = &files[&place.path][..place.offset];
+        let column = before.chars().rev().take_while(|&it| it != '\n').count() + 1;
+        self.mcp.lsp(json!({
+            "action": "rename", "file": place.path, "line": before.split('\n').count(),
+            "column": column, "new_name": format!("{}Seeded", place.symbol), "apply": true,
+            "timeout": TIMEOUT,
+        }))
+    }
+
+    /// Undoes the write that gave this answer, if it wrote anything.
+    pub(super) fn rewind(&mut self, written: &Value) {
+        let checkpoints = &written["details"]["checkpoint_ids"];
+        if checkpoints.as_array().is_some_and(|ids| !ids.is_empty()) {
+            let query = checkpoints.to_string();
+            self.mcp.lsp(json!({"action": "rewind", "query": query, "apply": true}));
+        }
+    }
+
+    /// What the disk now holds at the paths of `files`.
+    pub(super) fn read(&self, files: &Files) -> Files {
+        let read = |path: &String| fs::read_to_string(self.sandbox.path(path)).ok();
+        files.keys().filter_map(|path| Some((path.clone(), read(path)?))).collect()
+    }
+
     fn ask(&mut self, file: Option<&String>) -> Value {
-        self.mcp.lsp(json!({"action": "check", "file": file, "timeout": 120}))
+        self.mcp.lsp(json!({"action": "check", "file": file, "timeout": TIMEOUT}))
     }
 }

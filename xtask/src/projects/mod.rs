@@ -1,6 +1,11 @@
 //! Real projects from the package registries, fetched once into `target/projects`.
 
-use std::collections::BTreeMap;
+mod go_modules;
+mod pnpm_workspace;
+mod registries;
+mod tree;
+mod uv_workspace;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +13,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use registries::{fetch_crate, fetch_npm, fetch_wheel};
+use tree::read_tree;
+pub(crate) use tree::{Files, change_tree, commit, differing, git, write_tree};
+
 const CLICK: &str = "8.2.1";
+const DJANGO: &str = "5.2.6";
 const RICH: &str = "14.1.0";
 const REGEX_SYNTAX: &str = "0.8.8";
 const RXJS: &str = "7.8.2";
@@ -21,10 +31,7 @@ const DEMANGLE: &str = "github.com/ianlancetaylor/demangle";
 /// With these, gcc and clang agree on what is an error: whatever the standard forbids.
 pub(crate) const C_FLAGS: [&str; 3] = ["-std=c99", "-pedantic-errors", "-DLUA_USE_JUMPTABLE=0"];
 
-/// Text files by their path in a project, with forward slashes.
-pub(crate) type Files = BTreeMap<String, String>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Project {
     Click,
     Rich,
@@ -34,6 +41,27 @@ pub(crate) enum Project {
     Lua,
     /// The copy that comes with the Go toolchain, whose version therefore pins it.
     Pprof,
+    /// Large, and with no type annotations.
+    Django,
+    /// A pnpm workspace of ten packages.
+    TanstackQuery,
+    /// A uv workspace of Flask and the six packages that it needs.
+    Pallets,
+    /// Nine Go modules, tied by `replace`.
+    Opentelemetry,
+}
+
+/// One package or module of a monorepo.
+pub(crate) struct Unit {
+    /// From the project's root: empty, or with a slash at its end.
+    pub(crate) folder: String,
+    /// What other units import it as.
+    pub(crate) name: String,
+}
+
+/// The innermost unit that holds a file.
+pub(crate) fn unit_of<'a>(units: &'a [Unit], path: &str) -> Option<&'a Unit> {
+    units.iter().filter(|unit| path.starts_with(&unit.folder)).max_by_key(|unit| unit.folder.len())
 }
 
 impl Project {
@@ -47,7 +75,30 @@ impl Project {
             Self::Semver => format!("semver {SEMVER}"),
             Self::Lua => format!("Lua {LUA}"),
             Self::Pprof => format!("pprof of {}", go_env("GOVERSION")?),
+            Self::Django => format!("Django {DJANGO}"),
+            Self::TanstackQuery => format!("TanStack Query {}", pnpm_workspace::VERSION),
+            Self::Pallets => format!("Flask {} with its libraries", uv_workspace::FLASK),
+            Self::Opentelemetry => format!("OpenTelemetry Go {}", go_modules::VERSION),
         })
+    }
+
+    /// Its packages or modules. Only a monorepo has more than one.
+    pub(crate) fn units(self) -> Vec<Unit> {
+        match self {
+            Self::TanstackQuery => pnpm_workspace::units(),
+            Self::Pallets => uv_workspace::units(),
+            Self::Opentelemetry => go_modules::units(),
+            _ => vec![Unit { folder: String::new(), name: String::new() }],
+        }
+    }
+
+    /// Makes what its package manager would in `root`, so that the units find each other.
+    pub(crate) fn install(self, root: &Path) -> Result<()> {
+        match self {
+            Self::TanstackQuery => pnpm_workspace::install(root),
+            Self::Pallets => uv_workspace::install(root),
+            _ => Ok(()),
+        }
     }
 
     /// Its sources, with the settings that a language server needs to find in `root`.
@@ -58,9 +109,14 @@ impl Project {
                 let settings = "[project]\nname = \"click\"\nrequires-python = \">=3.10\"\n";
                 ("pyproject.toml", format!("{settings}version = \"{CLICK}\"\n"))
             }
-            Self::Rich => {
-                ("pyproject.toml", format!("[project]\nname = \"rich\"\nversion = \"{RICH}\"\n"))
+            Self::Rich => ("pyproject.toml", pyproject("rich", RICH)),
+            Self::Django => {
+                files.retain(|path, _| path.ends_with(".py") && !path.contains("/locale/"));
+                ("pyproject.toml", pyproject("django", DJANGO))
             }
+            Self::TanstackQuery => pnpm_workspace::configure(&mut files)?,
+            Self::Pallets => uv_workspace::configure(&mut files),
+            Self::Opentelemetry => go_modules::configure(&mut files),
             Self::RegexSyntax => {
                 files.retain(|path, _| path.starts_with("src/") || path == "Cargo.toml");
                 // Its one dependency is optional, but resolving it would need the network.
@@ -100,7 +156,7 @@ impl Project {
             }
         };
         files.insert(name.into(), settings);
-        files.insert(".gitignore".into(), "/target\n/node_modules\n/.cache\n".into());
+        files.insert(".gitignore".into(), "/target\n/node_modules\n/.cache\n/.venv\n".into());
         Ok(files)
     }
 
@@ -111,22 +167,15 @@ impl Project {
         }
         let scratch = tempfile::tempdir_in(cache_folder("projects")?)?;
         let (download, staged) = (scratch.path(), scratch.path().join("staged"));
-        let run = |program: &str, args: &[&str]| {
-            output(Command::new(program).args(args).current_dir(download))
-        };
         let parts = match self {
-            Self::Click | Self::Rich => {
-                let package = self.label()?.replace(' ', "==");
-                run("python3", &["-m", "pip", "install", "--no-deps", "--target=.", &package])?;
-                let name = if self == Self::Click { "click" } else { "rich" };
-                vec![(download.join(name), name)]
-            }
+            Self::Click => vec![(fetch_wheel("click", CLICK, download)?, "click")],
+            Self::Rich => vec![(fetch_wheel("rich", RICH, download)?, "rich")],
+            Self::Django => vec![(fetch_wheel("django", DJANGO, download)?, "django")],
             Self::RegexSyntax => vec![(fetch_crate("regex-syntax", REGEX_SYNTAX, download)?, "")],
-            Self::Rxjs => {
-                run("npm", &["pack", &format!("rxjs@{RXJS}")])?;
-                run("tar", &["-xzf", &format!("rxjs-{RXJS}.tgz")])?;
-                vec![(download.join("package/src"), "src")]
-            }
+            Self::Rxjs => vec![(fetch_npm("rxjs", RXJS, download)?.join("src"), "src")],
+            Self::TanstackQuery => vec![(pnpm_workspace::fetch(download)?, "")],
+            Self::Pallets => vec![(uv_workspace::fetch(download)?, "")],
+            Self::Opentelemetry => vec![(go_modules::fetch(download)?, "")],
             Self::Semver => vec![(fetch_crate("semver", SEMVER, download)?, "")],
             Self::Lua => {
                 vec![(fetch_crate("lua-src", LUA_SRC, download)?.join(format!("lua-{LUA}")), "")]
@@ -144,14 +193,8 @@ impl Project {
     }
 }
 
-fn fetch_crate(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
-    let manifest = format!(
-        "[workspace]\n[package]\nname = \"fetch\"\nedition = \"2021\"\n[lib]\npath = \"lib.rs\"\n\
-         [dependencies]\n{name} = \"={version}\"\n"
-    );
-    fs::write(scratch.join("Cargo.toml"), manifest)?;
-    output(Command::new("cargo").args(["vendor", "vendor"]).current_dir(scratch))?;
-    Ok(scratch.join("vendor").join(name))
+fn pyproject(name: &str, version: &str) -> String {
+    format!("[project]\nname = \"{name}\"\nversion = \"{version}\"\n")
 }
 
 fn go_env(name: &str) -> Result<String> {
@@ -170,44 +213,4 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     let done = command.output().with_context(|| format!("cannot run {command:?}: install it"))?;
     ensure!(done.status.success(), "{command:?}: {}", String::from_utf8_lossy(&done.stderr));
     Ok(String::from_utf8_lossy(&done.stdout).into_owned())
-}
-
-/// The text files under `root`.
-fn read_tree(root: &Path) -> Result<Files> {
-    let (mut files, mut folders) = (Files::new(), vec![String::new()]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.join(&folder)).with_context(|| root.display().to_string())? {
-            let entry = entry?;
-            let path = format!("{folder}{}", entry.file_name().display());
-            if entry.path().is_dir() {
-                folders.push(path + "/");
-            } else if let Ok(text) = String::from_utf8(fs::read(entry.path())?) {
-                files.insert(path, text);
-            }
-        }
-    }
-    Ok(files)
-}
-
-pub(crate) fn write_tree(root: &Path, files: &Files) -> Result<()> {
-    change_tree(root, &Files::new(), files)
-}
-
-/// Takes `root` from one state to another, touching only the files that differ.
-pub(crate) fn change_tree(root: &Path, old: &Files, new: &Files) -> Result<()> {
-    for path in differing(old, new) {
-        let file = root.join(path);
-        fs::create_dir_all(file.parent().unwrap_or(root))?;
-        match new.get(path) {
-            Some(text) => fs::write(file, text)?,
-            None => fs::remove_file(file)?,
-        }
-    }
-    Ok(())
-}
-
-/// The paths that are changed, created or deleted.
-pub(crate) fn differing<'a>(old: &'a Files, new: &'a Files) -> Vec<&'a String> {
-    let created = new.keys().filter(|path| !old.contains_key(*path));
-    old.keys().filter(|path| old.get(*path) != new.get(*path)).chain(created).collect()
 }

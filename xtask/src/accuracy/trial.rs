@@ -1,0 +1,176 @@
+//! One server on one project: makes a numbered edit or rename, scores the answer, and takes it back.
+
+use anyhow::Result;
+use serde_json::Value;
+use similar::TextDiff;
+
+use super::edits::{Edit, Editor, Kind, has_word};
+use super::oracle::{Expected, Oracle};
+use super::score::Score;
+use super::session::Session;
+use crate::projects::{Files, Unit, differing, unit_of};
+
+/// How often to draw an edit that is meant to break another file or unit, until one does.
+const DRAWS: usize = 3;
+
+pub(super) struct Trial<'a> {
+    pub title: String,
+    pub seed: u64,
+    pub editor: Editor<'a>,
+    pub oracle: Oracle,
+    /// `None` where only the batch checker is asked.
+    pub session: Option<Session>,
+    pub score: Score,
+}
+
+impl Trial<'_> {
+    pub(super) fn edit(&mut self, number: usize) -> Result<()> {
+        let (files, units) = (self.editor.files, self.editor.units);
+        self.editor.rng.seed(self.seed.rotate_left(32) ^ number as u64);
+        let edit = self.draw(Kind::ALL[(number - 1) % Kind::ALL.len()])?;
+        let before = edit.prepared.as_ref().unwrap_or(files);
+        let expected = self.oracle.expect(before, &edit.after)?;
+        let broken = expected.broken();
+        let lacks_symbol = |path: &&&str| {
+            let text = before.get(**path);
+            text.zip(edit.symbol.as_ref()).is_some_and(|(text, symbol)| !has_word(text, symbol))
+        };
+        let far = in_other_units(units, &differing(before, &edit.after), &expected);
+        let score = &mut self.score;
+        score.edits += 1;
+        score.breaking += usize::from(!broken.is_empty());
+        score.broken += broken.len();
+        score.indirect += broken.iter().filter(lacks_symbol).count();
+        score.in_other_units += far;
+        let title = format!("{}, edit {number}, {:?}", self.title, edit.kind);
+        let symbol = edit.symbol.as_deref().unwrap_or("-");
+        eprintln!("{title} {symbol}: breaks {}, in other units {far}", broken.len());
+
+        let Some(session) = &mut self.session else { return Ok(()) };
+        // By turns from one round of kinds to the next, so that each kind is asked both ways.
+        let name_file = (number + (number - 1) / Kind::ALL.len()).is_multiple_of(2);
+        if edit.prepared.is_some() {
+            session.check(files, before, name_file)?;
+        }
+        let (made, time) = session.check(before, &edit.after, name_file)?;
+        let (undone, _) = session.check(&edit.after, files, name_file)?;
+        self.score.times.push(time);
+        let expected_back = self.oracle.expect(&edit.after, files)?;
+        for (step, expected, answer) in
+            [("made", expected, made), ("undone", expected_back, undone)]
+        {
+            let due = self.due_certainty(&answer, before, &edit.after)?;
+            self.score.unbuilt += usize::from(step == "made" && due != "final");
+            if let Some(sides) = self.score.judge(&expected, &answer, due) {
+                report(&format!("{title}, {step}"), before, &edit.after, &sides);
+            }
+        }
+        Ok(())
+    }
+
+    /// Renames a top-level symbol where the number is odd, and a member where it is even.
+    pub(super) fn rename(&mut self, number: usize) -> Result<()> {
+        let Some(session) = &mut self.session else { return Ok(()) };
+        let (files, recipes) = (self.editor.files, self.editor.recipes);
+        self.editor.rng.seed(!(self.seed.rotate_left(32) ^ number as u64));
+        let recipe = if number.is_multiple_of(2) { recipes.rename_member } else { recipes.remove };
+        let place = self.editor.place(files, recipe, Kind::RenameEverywhere)?;
+        let answer = session.rename(files, &place);
+        let renamed = session.read(files);
+        session.rewind(&answer);
+        let rewound = session.read(files);
+        // Puts back whatever the rewind did not, so that the next case starts from the project.
+        session.check(&rewound, files, false)?;
+
+        let changed = differing(files, &renamed);
+        let title = format!("{}, rename {number}, {} in {}", self.title, place.symbol, place.path);
+        eprintln!("{title}: changes {}", changed.len());
+        let (is_done, said) = (answer["success"] == true, answer["text"].as_str().unwrap_or(""));
+        let names_a_file = files.keys().any(|path| *path != place.path && has_word(said, path));
+        let errors = self.oracle.after_rename(files, &renamed)?;
+        let fault = match errors.first() {
+            Some(first) => Some(format!(
+                "{} new errors, such as {}:{}: {}",
+                errors.len(),
+                first.path,
+                first.line,
+                first.message
+            )),
+            None if is_done && changed.is_empty() => Some("It changed nothing.".into()),
+            None if !is_done && !changed.is_empty() => Some("It failed, and yet wrote.".into()),
+            None if !is_done && !names_a_file => Some("It failed, and names no other file.".into()),
+            None if rewound != *files => Some("The rewind left changes.".into()),
+            None => None,
+        };
+        self.score.renames += 1;
+        self.score.renamed_files += changed.len();
+        self.score.refused += usize::from(!is_done && fault.is_none());
+        if let Some(fault) = fault {
+            self.score.wrong_renames += 1;
+            report(&title, files, &renamed, &format!("{fault}\n\nrename:\n{said}"));
+        } else if !is_done {
+            eprintln!("  refused: {said}");
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, kind: Kind) -> Result<Edit> {
+        let (files, units) = (self.editor.files, self.editor.units);
+        for _ in 1..DRAWS {
+            let edit = self.editor.edit(kind)?;
+            if !kind.aims_at_dependents() {
+                return Ok(edit);
+            }
+            let expected = self.oracle.expect(files, &edit.after)?;
+            let reaches = match units {
+                [_] => expected.broken().iter().any(|&it| files.get(it) == edit.after.get(it)),
+                _ => in_other_units(units, &differing(files, &edit.after), &expected) > 0,
+            };
+            if reaches {
+                return Ok(edit);
+            }
+        }
+        self.editor.edit(kind)
+    }
+
+    /// `final`, unless the answer is unsure only of files that the batch checker does not read.
+    fn due_certainty(&mut self, answer: &Value, old: &Files, new: &Files) -> Result<&'static str> {
+        let details = &answer["details"];
+        let (claimed, unread): (_, Vec<&str>) = match details["certainty"].as_str() {
+            Some("skipped") => {
+                ("skipped", differing(old, new).into_iter().map(|it| &**it).collect())
+            }
+            Some("incomplete") if details["scope"]["left"] == 0 => {
+                let uncovered = details["uncovered"].as_array().into_iter().flatten();
+                ("incomplete", uncovered.filter_map(|it| it["path"].as_str()).collect())
+            }
+            _ => return Ok("final"),
+        };
+        let is_right =
+            !unread.is_empty() && self.oracle.ignores(new, &unread, self.editor.recipes.error)?;
+        Ok(if is_right { claimed } else { "final" })
+    }
+}
+
+/// How many of the broken files are in a unit that holds none of the `edited` ones.
+fn in_other_units(units: &[Unit], edited: &[&String], expected: &Expected) -> usize {
+    let folder = |path: &str| unit_of(units, path).map(|unit| &unit.folder);
+    let is_far = |broken: &&str| edited.iter().all(|path| folder(path) != folder(broken));
+    expected.broken().into_iter().filter(is_far).count()
+}
+
+fn report(title: &str, before: &Files, after: &Files, sides: &str) {
+    println!("### {title}\n\n```diff\n{}```\n\n```\n{sides}\n```\n", diff(before, after));
+}
+
+fn diff(before: &Files, after: &Files) -> String {
+    let of_file = |path: &String| match (before.get(path), after.get(path)) {
+        (Some(old), Some(new)) => {
+            let diff = TextDiff::from_lines(old, new);
+            diff.unified_diff().context_radius(0).header(path, path).to_string()
+        }
+        (Some(_), None) => format!("deleted {path}\n"),
+        (None, _) => format!("created {path}\n"),
+    };
+    differing(before, after).into_iter().map(of_file).collect()
+}

@@ -1,0 +1,44 @@
+//! Fetches one package into a scratch folder with its registry's own client, and returns its folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::output;
+
+pub(super) fn fetch_wheel(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let install = ["-m", "pip", "install", "--no-deps", "--no-compile", "--target=."];
+    let mut python = Command::new("python3");
+    output(python.args(install).arg(format!("{name}=={version}")).current_dir(scratch))?;
+    Ok(scratch.join(name))
+}
+
+pub(super) fn fetch_npm(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let folder = scratch.join(name);
+    fs::create_dir_all(&folder)?;
+    let pack = ["pack", "--silent", &format!("{name}@{version}")];
+    let archive = output(Command::new("npm").args(pack).current_dir(&folder))?;
+    output(Command::new("tar").args(["-xzf", archive.trim()]).current_dir(&folder))?;
+    Ok(folder.join("package"))
+}
+
+pub(super) fn fetch_crate(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let manifest = format!(
+        "[workspace]\n[package]\nname = \"fetch\"\nedition = \"2021\"\n[lib]\npath = \"lib.rs\"\n\
+         [dependencies]\n{name} = \"={version}\"\n"
+    );
+    fs::write(scratch.join("Cargo.toml"), manifest)?;
+    output(Command::new("cargo").args(["vendor", "vendor"]).current_dir(scratch))?;
+    Ok(scratch.join("vendor").join(name))
+}
+
+/// For a package that is the same on every architecture. It is unpacked, and not installed.
+pub(super) fn fetch_deb(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let download = ["download", &format!("{name}={version}")];
+    output(Command::new("apt-get").args(download).current_dir(scratch))?;
+    let extract = ["--extract", &format!("{name}_{version}_all.deb"), name];
+    output(Command::new("dpkg-deb").args(extract).current_dir(scratch))?;
+    Ok(scratch.join(name))
+}
