@@ -199,10 +199,13 @@ impl Editor<'_> {
             };
             kind == Kind::Body || (place.path.ends_with(offering) && files.iter().any(holds))
         };
-        // A name with one declaration is seldom a namesake where another unit holds it.
+        // Where another unit holds a name, it is seldom a namesake if the name has one declaration
+        // and is more than a plain word.
         let crosses_units = |place: &Place| {
-            self.is_used_by_another_unit(files, place)
+            self.units.len() > 1
+                && place.symbol.trim_matches('_').contains(|it: char| !it.is_lowercase())
                 && places.iter().filter(|other| other.symbol == place.symbol).count() == 1
+                && self.is_used_by_another_unit(files, place)
         };
         let found = places.iter().position(crosses_units);
         let found = found.or_else(|| places.iter().position(is_shared));
@@ -213,9 +216,9 @@ impl Editor<'_> {
         let Some(own) = unit_of(self.units, &place.path) else { return false };
         let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);
         files.iter().any(|(path, text)| {
-            unit_of(self.units, path).is_some_and(|unit| unit.folder != own.folder)
-                && self.is_source(path)
-                && has_word(text, &place.symbol)
+            self.is_source(path)
+                && text.contains(&place.symbol)
+                && unit_of(self.units, path).is_some_and(|unit| unit.folder != own.folder)
                 && text.contains(&own.name)
                 && text.lines().filter(is_code).any(|line| has_word(line, &place.symbol))
         })

@@ -16,8 +16,8 @@ const CHECK_HEADER: &str = "\
 | --- | --- | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: | --: |";
 
 const RENAME_HEADER: &str = "\
-| Server | Project | Renames | Files changed | Refused | Wrong |
-| --- | --- | --: | --: | --: | --: |";
+| Server | Project | Renames | Files changed | Refused | Admitted | Wrong |
+| --- | --- | --: | --: | --: | --: | --: |";
 
 const LEGEND: &str = "\
 Broken files have a new error by the batch checker; the indirect ones never name the edited symbol.
@@ -29,7 +29,8 @@ Past the cap: broken files that an answer left out because it had named 100 othe
 Unjudged: files that `check` named and the batch checker did not finish, because it stops early \
 (cargo, go build, tsc after a syntax error) or blames only the header that they include (gcc).
 Refused: renames that wrote nothing, and named a file as the reason.
-Wrong: renames that left a new error, failed in another way, or could not be rewound.";
+Admitted: renames that missed no use, broke a match by shape, and said so in their verdict.
+Wrong: renames that left any other new error, failed in another way, or could not be rewound.";
 
 #[derive(Default)]
 pub(super) struct Score {
@@ -42,6 +43,7 @@ pub(super) struct Score {
     pub renames: usize,
     pub renamed_files: usize,
     pub refused: usize,
+    pub admitted: usize,
     pub wrong_renames: usize,
     pub times: Vec<Duration>,
     missed: usize,
@@ -114,7 +116,8 @@ impl Score {
     }
 
     fn rename_cells(&self) -> Vec<String> {
-        let counts = [self.renames, self.renamed_files, self.refused, self.wrong_renames];
+        let counts =
+            [self.renames, self.renamed_files, self.refused, self.admitted, self.wrong_renames];
         counts.map(|count| count.to_string()).into()
     }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 use similar::TextDiff;
 
+use super::checker::Error;
 use super::edits::{Edit, Editor, Kind, has_word};
 use super::oracle::{Expected, Oracle};
 use super::score::Score;
@@ -87,7 +88,9 @@ impl Trial<'_> {
         eprintln!("{title}: changes {}", changed.len());
         let (is_done, said) = (answer["success"] == true, answer["text"].as_str().unwrap_or(""));
         let names_a_file = files.keys().any(|path| *path != place.path && has_word(said, path));
-        let errors = self.oracle.after_rename(files, &renamed)?;
+        let mut errors = self.oracle.after_rename(files, &renamed)?;
+        let has_errors = !errors.is_empty();
+        errors.retain(|error| !is_admitted(error, &answer, &renamed, &place.symbol));
         let fault = match errors.first() {
             Some(first) => Some(format!(
                 "{} new errors, such as {}:{}: {}",
@@ -105,6 +108,7 @@ impl Trial<'_> {
         self.score.renames += 1;
         self.score.renamed_files += changed.len();
         self.score.refused += usize::from(!is_done && fault.is_none());
+        self.score.admitted += usize::from(has_errors && fault.is_none());
         if let Some(fault) = fault {
             self.score.wrong_renames += 1;
             report(&title, files, &renamed, &format!("{fault}\n\nrename:\n{said}"));
@@ -150,6 +154,14 @@ impl Trial<'_> {
             !unread.is_empty() && self.oracle.ignores(new, &unread, self.editor.recipes.error)?;
         Ok(if is_right { claimed } else { "final" })
     }
+}
+
+/// Whether an error is no missed use of the old name, and the rename's verdict names its file. No
+/// rename can avoid such an error where a type from elsewhere matches the renamed one by its shape.
+fn is_admitted(error: &Error, answer: &Value, renamed: &Files, old_name: &str) -> bool {
+    let line = renamed.get(&error.path).and_then(|text| text.lines().nth(error.line as usize - 1));
+    let mut told = answer["details"]["verdict"]["introduced"].as_array().into_iter().flatten();
+    line.is_some_and(|line| !has_word(line, old_name)) && told.any(|it| it["path"] == error.path)
 }
 
 /// How many of the broken files are in a unit that holds none of the `edited` ones.

@@ -59,8 +59,8 @@ pub(super) fn configure(files: &mut Files) -> (&'static str, String) {
     ("go.mod", files["go.mod"].clone())
 }
 
-/// Requires the modules that `unit` imports, and replaces all, since only its own replacements
-/// count for what those import in turn.
+/// Requires the modules that `unit` imports, and replaces all, even itself, since only its own
+/// replacements count for what those require in turn.
 fn manifest(unit: &Unit, units: &[Unit], files: &Files) -> String {
     let owner = |path: &str| unit_of(units, path).map(|it| &it.name);
     let own = files.iter().filter(|(path, _)| owner(path) == Some(&unit.name));
@@ -73,8 +73,8 @@ fn manifest(unit: &Unit, units: &[Unit], files: &Files) -> String {
         depth => "../".repeat(depth),
     };
     let mut text = format!("module {}\n\ngo 1.15\n\n", unit.name);
-    for Unit { folder, name } in units.iter().filter(|other| other.name != unit.name) {
-        if imported.contains(name) {
+    for Unit { folder, name } in units {
+        if *name != unit.name && imported.contains(name) {
             text += &format!("require {name} v0.0.0\n");
         }
         text += &format!("replace {name} => {up}{folder}\n");
