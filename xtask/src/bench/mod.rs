@@ -5,8 +5,12 @@ mod bare;
 mod batch;
 mod chart;
 mod figure;
+mod generated;
+mod host;
+mod large;
 mod mcpls;
 mod processes;
+mod resident;
 mod rows;
 mod stage;
 mod subject;
@@ -37,6 +41,12 @@ pub(crate) struct Args {
     /// The lsp-warden to time [default: build one in release mode]
     #[arg(long)]
     binary: Option<PathBuf>,
+    /// Another lsp-warden, such as the last release, for the rows `own-share` and `footprint`
+    #[arg(long)]
+    beside: Option<PathBuf>,
+    /// Only try out the rows for large code, on small projects, and keep no figures
+    #[arg(long, conflicts_with = "write")]
+    small: bool,
     /// Put the latest figures of every row into docs/performance.md, and draw its chart
     #[arg(long)]
     write: bool,
@@ -45,20 +55,26 @@ pub(crate) struct Args {
     verbose: bool,
 }
 
+impl Args {
+    fn wants(&self, row: Row, server: Option<Server>) -> bool {
+        let is_default = row != Row::OwnShare || self.beside.is_some();
+        (self.rows.contains(&row) || (self.rows.is_empty() && is_default))
+            && (self.servers.is_empty() || server.is_none_or(|it| self.servers.contains(&it)))
+    }
+}
+
 pub(crate) fn run(args: Args) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads /proc, so it needs Linux");
-    let binary = args.binary.map_or_else(|| crate::cargo::binary("release"), Ok)?;
+    let binary = args.binary.clone().map_or_else(|| crate::cargo::binary("release"), Ok)?;
     // The Go project comes with the toolchain.
     crate::tools::rerun_with(&binary, &["gopls", "go"])?;
-    let bench = Bench::new(&binary, args.verbose)?;
+    let bench = Bench::new(&binary, &args)?;
     let (mut measured, mut latest, mut failures) = (Vec::new(), Vec::new(), 0);
     for &row in Row::value_variants() {
         for &server in row.servers() {
             let name = format!("{row:?}-{}", server.map(Server::id).unwrap_or_default());
             let kept = cache_folder("bench")?.join(&name).with_extension("json");
-            let wanted = (args.rows.is_empty() || args.rows.contains(&row))
-                && (args.servers.is_empty() || server.is_none_or(|it| args.servers.contains(&it)));
-            if wanted {
+            if args.wants(row, server) {
                 eprintln!("   Measuring {}", name.trim_end_matches('-'));
                 let figures = row.measure(&bench, server).unwrap_or_else(|error| {
                     eprintln!("error: {error:#}");
@@ -66,7 +82,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
                     Vec::new()
                 });
                 figures.iter().for_each(|figure| eprintln!("{}", figure.line()));
-                fs::write(&kept, serde_json::to_vec(&figures)?)?;
+                if !args.small {
+                    fs::write(&kept, serde_json::to_vec(&figures)?)?;
+                }
                 measured.extend(figures);
             }
             if let Ok(json) = fs::read(&kept) {

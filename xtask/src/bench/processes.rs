@@ -41,16 +41,18 @@ pub(super) fn processor_time<T>(pids: &[u32], work: impl FnOnce() -> T) -> (T, D
     (outcome, Duration::from_nanos(run_times(pids).into_iter().map(spent).sum()))
 }
 
-/// Waits until these processes, our own children and all their descendants have come to rest.
+/// Watches these processes, our own children and all their descendants for a moment.
+pub(super) fn are_busy(pids: &[u32]) -> bool {
+    let me = std::process::id();
+    let mut all = families(&[pids, &[me]].concat());
+    all.retain(|&pid| pid != me);
+    processor_time(&all, || std::thread::sleep(QUIET_WINDOW)).1 >= QUIET_WINDOW / 20
+}
+
+/// Waits until the processes that [`are_busy`] watches have come to rest.
 pub(super) fn wait_for_quiet(pids: &[u32]) {
-    let (start, me) = (Instant::now(), std::process::id());
-    while start.elapsed() < QUIET_LIMIT {
-        let mut all = families(&[pids, &[me]].concat());
-        all.retain(|&pid| pid != me);
-        if processor_time(&all, || std::thread::sleep(QUIET_WINDOW)).1 < QUIET_WINDOW / 20 {
-            return;
-        }
-    }
+    let start = Instant::now();
+    while start.elapsed() < QUIET_LIMIT && are_busy(pids) {}
 }
 
 /// The megabytes that a process has resident, and the part of them that it shares with no other.

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +11,8 @@ use warden_catalog::{Catalog, Environment, Folders, Launch};
 use warden_testkit::{Mcp, Sandbox};
 
 use super::processes::{processor_time, wait_for_quiet};
-use super::subject::{Lines, Server};
-use crate::projects::{Files, change_tree, output, write_tree};
+use super::subject::{Lines, Server, Subject};
+use crate::projects::{Files, change_tree, commit, output};
 use crate::tools;
 
 const TOOLS: [&str; 10] = [
@@ -32,15 +31,21 @@ const TOOLS: [&str; 10] = [
 pub(super) type Variables = Vec<(&'static str, OsString)>;
 
 /// What all rows share.
+#[derive(Clone)]
 pub(super) struct Bench {
     binary: PathBuf,
+    /// Another lsp-warden to compare with.
+    beside: Option<PathBuf>,
     variables: Variables,
     verbose: bool,
+    /// Whether the rows for large code are only being tried out, on small projects.
+    pub(super) small: bool,
 }
 
 /// A project on disk.
 pub(super) struct Stage {
     pub(super) sandbox: Sandbox,
+    pub(super) subject: &'static Subject,
     pub(super) files: Files,
     pub(super) variables: Variables,
 }
@@ -69,9 +74,25 @@ pub(super) struct Verdict {
 }
 
 impl Bench {
-    pub(super) fn new(binary: &Path, verbose: bool) -> Result<Self> {
+    pub(super) fn new(binary: &Path, args: &super::Args) -> Result<Self> {
         let variables = tools::provide(binary, &TOOLS)?.environment();
-        Ok(Self { binary: binary.into(), variables, verbose })
+        let (beside, verbose, small) = (args.beside.clone(), args.verbose, args.small);
+        Ok(Self { binary: binary.into(), beside, variables, verbose, small })
+    }
+
+    /// The same bench for the binary that `--beside` names.
+    pub(super) fn beside(&self) -> Option<Self> {
+        Some(Self { binary: self.beside.clone()?, beside: None, ..self.clone() })
+    }
+
+    /// The cases to time, of all that a row has.
+    pub(super) fn samples<'a, T>(&self, all: &'a [T]) -> &'a [T] {
+        if self.small { &all[..1] } else { all }
+    }
+
+    /// How many files to generate, where a row calls for `full`.
+    pub(super) fn size(&self, full: usize) -> usize {
+        if self.small { full / 10 } else { full }
     }
 
     pub(super) fn sample(&self, name: &str, times: [Duration; 2]) -> [Duration; 2] {
@@ -92,6 +113,16 @@ impl Bench {
     }
 
     pub(super) fn stage(&self, server: Server) -> Result<Stage> {
+        self.stage_with(server, server.subject(), Files::new())
+    }
+
+    /// Any project that the server can read, with `more` files in it.
+    pub(super) fn stage_with(
+        &self,
+        server: Server,
+        subject: &'static Subject,
+        more: Files,
+    ) -> Result<Stage> {
         let mut variables = self.variables.clone();
         if server == Server::Typescript7 {
             let value = |name| self.variables.iter().find(|it| it.0 == name).map(|it| &it.1);
@@ -106,29 +137,27 @@ impl Bench {
             sandbox.configure("servers.pyright.disabled = true");
             sandbox.configure("servers.basedpyright.disabled = true");
         }
-        let files = server.subject().project.files(sandbox.root())?;
+        let mut files = subject.project.files(sandbox.root())?;
+        files.extend(more);
         commit(sandbox.root(), &files)?;
-        Ok(Stage { sandbox, files, variables })
+        subject.project.install(sandbox.root())?;
+        Ok(Stage { sandbox, subject, files, variables })
     }
-}
-
-/// Writes files, and commits them to the repository in `root`.
-pub(super) fn commit(root: &Path, files: &Files) -> Result<()> {
-    write_tree(root, files)?;
-    let settings =
-        ["-c", "user.name=xtask", "-c", "user.email=x@example.invalid", "-c", "gc.auto=0"];
-    let commit = ["commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message=Import"];
-    for args in [&["init"][..], &["add", "."], &commit] {
-        output(Command::new("git").args(settings).args(args).current_dir(root))?;
-    }
-    Ok(())
 }
 
 impl Stage {
+    pub(super) fn trust(&self) -> Result<()> {
+        output(self.sandbox.command().arg("trust")).map(drop)
+    }
+
     pub(super) fn twin(&self, server: Server) -> Result<Twin> {
         let folder = TempDir::with_prefix("twin-")?;
-        let (root, subject) = (dunce::canonicalize(folder.path())?, server.subject());
-        commit(&root, &subject.project.files(&root)?)?;
+        let (root, subject) = (dunce::canonicalize(folder.path())?, self.subject);
+        // A project's settings may name its root, so those are made anew.
+        let mut files = self.files.clone();
+        files.extend(subject.project.files(&root)?);
+        commit(&root, &files)?;
+        subject.project.install(&root)?;
         let environment = Environment::from_process().with("LSP_WARDEN_HOME", self.sandbox.home());
         let environment =
             self.variables.iter().fold(environment, |all, (name, value)| all.with(name, value));
@@ -143,8 +172,7 @@ impl Stage {
 impl Agent {
     pub(super) fn start(sandbox: &Sandbox) -> Self {
         let mcp = sandbox.mcp();
-        let daemon = sandbox.json(&["daemon", "status"])["details"]["daemons"][0]["pid"].as_u64();
-        Self { pids: daemon.map(|pid| pid as u32).into_iter().chain([mcp.pid()]).collect(), mcp }
+        Self { pids: daemon(sandbox).into_iter().chain([mcp.pid()]).collect(), mcp }
     }
 
     /// Starts the file's server, as an agent's first look at a project would, and sets the baseline.
@@ -175,6 +203,12 @@ impl Agent {
             own,
         })
     }
+}
+
+/// The process id of the sandbox's daemon, if one runs.
+pub(super) fn daemon(sandbox: &Sandbox) -> Option<u32> {
+    let status = sandbox.json(&["daemon", "status"]);
+    status["details"]["daemons"][0]["pid"].as_u64().map(|pid| pid as u32)
 }
 
 /// Our complete answer to `references`.

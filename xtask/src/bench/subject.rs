@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use regex::Regex;
 
@@ -31,12 +31,14 @@ pub(super) type Function = (&'static str, &'static str);
 
 pub(super) struct Subject {
     pub(super) project: Project,
-    pub(super) functions: [Function; 8],
+    pub(super) functions: &'static [Function],
     /// What comes before a function's name where it is declared.
     keyword: &'static str,
     /// A parameter, and a declaration with a type error. `NAME` stands for a new name.
     parameter: &'static str,
     fault: &'static str,
+    /// An edit to a type that much of the project depends on: its file, the old text and the new.
+    far_reaching: Option<[&'static str; 3]>,
 }
 
 impl Server {
@@ -96,6 +98,21 @@ impl Subject {
         Ok(files)
     }
 
+    /// The project after each of its edits, with the edit's name.
+    pub(super) fn edits(&self, files: &Files) -> Result<Vec<(&'static str, Files)>> {
+        let mut edits = Vec::new();
+        for &function in self.functions {
+            edits.push((function.1, self.with_parameter(files, function)?));
+        }
+        if let Some([file, old, new]) = self.far_reaching {
+            ensure!(files[file].contains(old), "{file} lacks {old:?}");
+            let mut edited = files.clone();
+            edited.insert(file.into(), files[file].replacen(old, new, 1));
+            edits.push((file, edited));
+        }
+        Ok(edits)
+    }
+
     /// The project with a type error `gap` lines below the end of a file, and that error's line.
     pub(super) fn with_fault(&self, files: &Files, file: &str, gap: usize) -> (Files, u64) {
         let mut files = files.clone();
@@ -110,9 +127,9 @@ fn with_new_name(template: &str) -> String {
     template.replace("NAME", &format!("added{}", fastrand::u32(..)))
 }
 
-const RICH: Subject = Subject {
+pub(super) const RICH: Subject = Subject {
     project: Project::Rich,
-    functions: [
+    functions: &[
         ("rich/protocol.py", "is_renderable"),
         ("rich/cells.py", "set_cell_size"),
         ("rich/_loop.py", "loop_first"),
@@ -125,11 +142,12 @@ const RICH: Subject = Subject {
     keyword: "^def ",
     parameter: "NAME: int, ",
     fault: "NAME: int = \"\"\n",
+    far_reaching: None,
 };
 
 const RXJS: Subject = Subject {
     project: Project::Rxjs,
-    functions: [
+    functions: &[
         ("src/internal/util/args.ts", "popNumber"),
         ("src/internal/util/isScheduler.ts", "isScheduler"),
         ("src/internal/util/isPromise.ts", "isPromise"),
@@ -142,11 +160,12 @@ const RXJS: Subject = Subject {
     keyword: "^export function ",
     parameter: "NAME: number, ",
     fault: "export const NAME: number = '';\n",
+    far_reaching: None,
 };
 
 const PPROF: Subject = Subject {
     project: Project::Pprof,
-    functions: [
+    functions: &[
         ("internal/graph/graph.go", "SortTags"),
         ("internal/measurement/measurement.go", "Percentage"),
         ("internal/report/report.go", "ProfileLabels"),
@@ -159,11 +178,12 @@ const PPROF: Subject = Subject {
     keyword: "^func ",
     parameter: "NAME int, ",
     fault: "var NAME int = \"\"\n",
+    far_reaching: None,
 };
 
 const LUA: Subject = Subject {
     project: Project::Lua,
-    functions: [
+    functions: &[
         ("lcode.h", "luaK_int"),
         ("ltable.h", "luaH_getn"),
         ("lstring.h", "luaS_resize"),
@@ -176,11 +196,12 @@ const LUA: Subject = Subject {
     keyword: r"^\w[\w ]* \*?",
     parameter: "int NAME, ",
     fault: "extern int NAME[-1];\n",
+    far_reaching: None,
 };
 
 const REGEX_SYNTAX: Subject = Subject {
     project: Project::RegexSyntax,
-    functions: [
+    functions: &[
         ("src/lib.rs", "is_escapeable_character"),
         ("src/lib.rs", "is_meta_character"),
         ("src/unicode.rs", "perl_word"),
@@ -193,4 +214,41 @@ const REGEX_SYNTAX: Subject = Subject {
     keyword: "pub fn ",
     parameter: "NAME: u8, ",
     fault: "pub fn NAME() -> u8 { \"\" }\n",
+    far_reaching: None,
 };
+
+pub(super) const DJANGO: Subject = Subject {
+    project: Project::Django,
+    functions: &[
+        ("django/utils/crypto.py", "get_random_string"),
+        ("django/utils/crypto.py", "constant_time_compare"),
+        ("django/utils/dateparse.py", "parse_datetime"),
+    ],
+    parameter: "NAME, ",
+    far_reaching: Some([
+        "django/utils/module_loading.py",
+        "return cached_import(module_path, class_name)",
+        "return 1j",
+    ]),
+    ..RICH
+};
+
+pub(super) const TANSTACK_QUERY: Subject = Subject {
+    project: Project::TanstackQuery,
+    functions: &[
+        ("packages/query-core/src/queryClient.ts", "mount"),
+        ("packages/query-core/src/utils.ts", "hashKey"),
+        ("packages/query-core/src/hydration.ts", "hydrate"),
+    ],
+    keyword: "^(?:export function |  )",
+    far_reaching: Some([
+        "packages/query-core/src/types.ts",
+        "export type QueryKey = ",
+        "export type QueryKey = symbol | ",
+    ]),
+    ..RXJS
+};
+
+/// The function that [`crate::bench::generated::dependents`] call, edited three times.
+pub(super) const CALLED_BY_ALL: Subject =
+    Subject { functions: &[("rich/protocol.py", "is_renderable"); 3], ..RICH };

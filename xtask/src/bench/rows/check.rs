@@ -23,7 +23,7 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
 
     // Each function is edited once: a second time, its callers would be open already.
     let (mut pairs, mut own) = (Vec::new(), Vec::new());
-    for function @ (_, name) in subject.functions {
+    for &function @ (_, name) in subject.functions {
         let edited = subject.with_parameter(files, function)?;
         let verdict = agent.edit(root, files, &edited)?;
         // An old error that the edit hid may come back.

@@ -1,16 +1,36 @@
 //! Our resident memory with five servers at work, and what the tools cost in a model's context.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::bench::figure::{Figure, Target, number};
-use crate::bench::processes::memory;
-use crate::bench::stage::{Agent, Bench, commit};
+use crate::bench::resident::Resident;
+use crate::bench::stage::{Agent, Bench};
 use crate::bench::subject::Server::{Clangd, Gopls, Pyright, RustAnalyzer, Typescript5};
+use crate::projects::commit;
 
 const WHAT: &str = "Footprint";
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
+    let Resident { total, mut note } = with_five_servers(bench)?;
+    if let Some(other) = bench.beside() {
+        let theirs = with_five_servers(&other)?.total;
+        note += &format!("; {}× the other binary's {}", number(total / theirs), number(theirs));
+    }
+    let case = "Resident memory with five servers, MB";
+    let resident = Figure::amount(WHAT, case, total, Target::Below(35.0, 10.0));
+
+    let sandbox = bench.sandbox();
+    let list = sandbox.mcp().request("tools/list", json!({}));
+    ensure!(list["tools"].as_array().is_some_and(|tools| tools.len() == 2), "the tools: {list}");
+    let kilobytes = list.to_string().len() as f64 / 1024.0;
+    let tools =
+        Figure::amount(WHAT, "`tools/list`, both tools, KB", kilobytes, Target::Below(4.0, 3.0));
+    Ok(vec![Figure { note, ..resident }, tools])
+}
+
+/// Our memory once each of five servers has judged an edit.
+fn with_five_servers(bench: &Bench) -> Result<Resident> {
     let (sandbox, mut projects) = (bench.sandbox(), Vec::new());
     for server in [Pyright, Typescript5, Gopls, Clangd, RustAnalyzer] {
         let root = sandbox.path(&server.id());
@@ -31,19 +51,5 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     let status = agent.mcp.lsp(json!({"action": "status"}));
     let servers = status["details"]["servers"].as_array().into_iter().flatten();
     ensure!(servers.filter(|it| it["state"] == "running").count() == 5, "{}", status["text"]);
-
-    let sizes: Option<Vec<_>> = agent.pids.iter().map(|&pid| memory(pid)).collect();
-    let [[daemon, _], [mcp, mcp_alone]] =
-        sizes.and_then(|it| it.try_into().ok()).context("no daemon runs")?;
-    let note = format!("RSS: the daemon {}, `mcp` {}", number(daemon), number(mcp));
-    let case = "Resident memory with five servers, MB";
-    // They run one binary, whose pages are in memory once.
-    let resident = Figure::amount(WHAT, case, daemon + mcp_alone, Target::Below(25.0, 10.0));
-
-    let list = agent.mcp.request("tools/list", json!({}));
-    ensure!(list["tools"].as_array().is_some_and(|tools| tools.len() == 2), "the tools: {list}");
-    let kilobytes = list.to_string().len() as f64 / 1024.0;
-    let tools =
-        Figure::amount(WHAT, "`tools/list`, both tools, KB", kilobytes, Target::Below(4.0, 3.0));
-    Ok(vec![Figure { note, ..resident }, tools])
+    Resident::of(&[agent])
 }

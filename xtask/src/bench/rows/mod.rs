@@ -4,9 +4,15 @@ mod apply;
 mod check;
 mod cold;
 mod footprint;
+mod hook;
+mod memory;
+mod own_share;
 mod peer;
 mod references;
 mod scale;
+mod since;
+mod sweep;
+mod verdict;
 
 use anyhow::{Context, Result};
 
@@ -30,14 +36,26 @@ pub(super) enum Row {
     Scale,
     /// Resident memory with five servers, and the size of `tools/list`
     Footprint,
+    /// Our share of a warm `check` and of `references`, beside that of the binary in `--beside`
+    OwnShare,
+    /// The hook after a breaking edit of a large project, beside the batch checker
+    Hook,
+    /// The final verdict on large projects and with 10,000 dependents, beside the batch checker
+    Verdict,
+    /// A hook with no change of its own, during a sweep and with none
+    Sweep,
+    /// Cold `check --since main`, beside the batch checker on both revisions
+    Since,
+    /// Resident memory with 100,000 files and five sessions
+    Memory,
 }
 
 impl Row {
     /// The servers that it is measured with, one after the other, or a single `None`.
     pub(super) fn servers(self) -> &'static [Option<Server>] {
-        use Server::{Clangd, Gopls, Pyright, RustAnalyzer, Typescript5, Typescript7};
+        use Server::{Clangd, Gopls, Pyright, RustAnalyzer, Ty, Typescript5, Typescript7};
         match self {
-            Self::Check | Self::References | Self::Peer | Self::Cold => &[
+            Self::Check | Self::References | Self::Peer | Self::Cold | Self::OwnShare => &[
                 Some(Pyright),
                 Some(Typescript5),
                 Some(Typescript7),
@@ -45,7 +63,9 @@ impl Row {
                 Some(Clangd),
                 Some(RustAnalyzer),
             ],
-            Self::Apply | Self::Scale | Self::Footprint => &[None],
+            Self::Hook | Self::Since => &[Some(Pyright), Some(Typescript5)],
+            Self::Verdict => &[Some(Pyright), Some(Typescript5), Some(Ty)],
+            Self::Apply | Self::Scale | Self::Footprint | Self::Sweep | Self::Memory => &[None],
         }
     }
 
@@ -59,6 +79,12 @@ impl Row {
             Self::Apply => apply::measure(bench),
             Self::Scale => scale::measure(bench),
             Self::Footprint => footprint::measure(bench),
+            Self::OwnShare => own_share::measure(bench, server?),
+            Self::Hook => hook::measure(bench, server?),
+            Self::Verdict => verdict::measure(bench, server?),
+            Self::Sweep => sweep::measure(bench),
+            Self::Since => since::measure(bench, server?),
+            Self::Memory => memory::measure(bench),
         }
     }
 }

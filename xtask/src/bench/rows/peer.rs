@@ -27,7 +27,7 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     let mut peer = Mcpls::start(&stage, &twin, first)?;
 
     let (start, mut questions) = (Instant::now(), Vec::new());
-    for function @ (file, name) in subject.functions {
+    for &function @ (file, name) in subject.functions {
         let at = subject.position(&stage.files, function)?;
         let expected = references(&mut agent.mcp, file, at)?;
         ensure!(expected.len() > 1, "{name} is said to have no callers");

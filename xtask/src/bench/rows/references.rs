@@ -16,8 +16,8 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     let twin = stage.twin(server)?;
     let mut agent = Agent::start(&stage.sandbox);
     let mut bare = Bare::start(&twin, subject.functions[0].0)?;
-    let places = subject.functions.map(|function| subject.position(&stage.files, function));
-    let places = places.into_iter().collect::<Result<Vec<_>>>()?;
+    let places = subject.functions.iter().map(|&function| subject.position(&stage.files, function));
+    let places = places.collect::<Result<Vec<_>>>()?;
     let (mut pairs, mut own) = (Vec::new(), Vec::new());
     for round in 0..=ROUNDS {
         for (&(file, name), &at) in subject.functions.iter().zip(&places) {

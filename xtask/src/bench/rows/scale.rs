@@ -3,8 +3,10 @@
 use anyhow::{Result, ensure};
 
 use crate::bench::figure::{Figure, Target, median, number};
-use crate::bench::stage::{Agent, Bench, commit};
+use crate::bench::generated;
+use crate::bench::stage::{Agent, Bench};
 use crate::bench::subject::Server;
+use crate::projects::commit;
 
 const WHAT: &str = "Our own share of a warm `check`, with 50,000 unrelated files beside without";
 const UNRELATED: usize = 50_000;
@@ -12,14 +14,7 @@ const UNRELATED: usize = 50_000;
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     let (server, subject) = (Server::Ty, Server::Ty.subject());
     let stages = [bench.stage(server)?, bench.stage(server)?];
-    let module = |n: usize| {
-        let text = format!(
-            "from typing import Optional\n\n\nclass Record{n}:\n    \
-             def value_{n}(self, text: str) -> Optional[int]:\n        return len(text) or None\n"
-        );
-        (format!("unrelated/part{}/module{n}.py", n / 100), text)
-    };
-    commit(stages[0].sandbox.root(), &(0..UNRELATED).map(module).collect())?;
+    commit(stages[0].sandbox.root(), &generated::unrelated(UNRELATED))?;
     let mut agents = stages.each_ref().map(|stage| Agent::start(&stage.sandbox));
     agents.iter_mut().try_for_each(|agent| agent.look_at(subject.functions[0].0))?;
 
