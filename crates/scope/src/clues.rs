@@ -14,7 +14,7 @@ use crate::word_index::WordIndex;
 use crate::{Change, Dependent, Reach};
 
 /// A word is too common to follow if it is in more files than this, and in a third of them all.
-pub(crate) const FEW_FILES: usize = 30;
+const FEW_FILES: usize = 30;
 /// A word in more files than this says nothing about any of them.
 const MANY_FILES: usize = 1000;
 

@@ -3,70 +3,68 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::text::{Fingerprint, read};
-use crate::word::{Word, occurrences, words};
-use crate::word_index::WordIndex;
-use crate::*;
+use crate::files::Files;
+use crate::{Change, Declarations, Family, Mentions, Reach, Search};
+use crate::{clues, declarations, mentions, packages, spread};
 
 /// The files of one family in a whole repository, by their real, absolute paths.
 pub struct Index {
-    words: WordIndex,
+    files: Files,
 }
 
 impl Index {
     /// An index with no files.
-    pub fn new(_family: Family) -> Self {
-        Self { words: WordIndex::default() }
+    pub fn new(family: Family) -> Self {
+        Self { files: Files::new(family) }
     }
 
     /// Reads each file again. One that is missing, unreadable or over 16 MB is dropped.
     pub fn update(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        for path in paths {
-            match read(&path) {
-                Some(text) => {
-                    let keys = words(&text).map(Word::of).collect();
-                    self.words.insert(path.into(), Fingerprint::of(&text), keys);
-                }
-                None => self.words.remove(&path),
-            }
-        }
-        self.words.finish();
+        self.files.update(paths);
     }
 
-    /// Forgets where imports lead.
-    pub fn forget_resolutions(&mut self) {}
+    /// Forgets where imports lead. Call it when a file comes or goes, or a `package.json` or
+    /// `tsconfig.json` changes.
+    pub fn forget_resolutions(&mut self) {
+        self.files.resolver.forget();
+    }
 
     /// The files that `changes` may have broken.
+    ///
+    /// What was parsed before the deadline is kept, so the same call made again gets further.
     pub fn dependents(&mut self, changes: &[Change], deadline: Instant) -> Reach {
-        clues::search(changes, &self.words, deadline)
+        match self.files.family {
+            Family::Plain => clues::search(changes, &self.files.words, deadline),
+            _ => spread::dependents(&mut self.files, changes, deadline),
+        }
     }
 
-    /// The files that name these packages.
-    pub fn importers_of_packages(&mut self, names: &[String], _deadline: Instant) -> Reach {
-        let files = names.iter().flat_map(|name| self.words.files_naming(name));
-        let files = files.map(|it| clues::by_word_alone(&it)).collect();
-        Reach { files, names: Vec::new(), surface_changed: true, complete: true }
+    /// The files that import these installed packages, and those that their types reach in turn.
+    pub fn importers_of_packages(&mut self, names: &[String], deadline: Instant) -> Reach {
+        packages::importers(&mut self.files, names, deadline)
     }
 
-    /// Every whole-word mention of `name`.
-    pub fn mentions(&mut self, name: &str, _: Option<(&Path, usize)>, _: Instant) -> Mentions {
-        let files = self.files_with(name).into_iter().filter_map(|path| {
-            let text = read(&path)?;
-            let mention =
-                |at| Mention { span: at..at + name.len(), role: Role::Name, conditional: false };
-            let mentions = occurrences(&text, name).map(mention).collect();
-            Some(FileMentions { path, text: text.into(), mentions })
-        });
-        Mentions { files: files.collect(), complete: true }
+    /// The whole-word mentions of `name`.
+    ///
+    /// `declared_at` is the file and byte offset of the name in its declaration. With it, code that
+    /// cannot refer to that declaration is left out. So are strings and comments in other files, if
+    /// the name is a local one, or an everyday word that more than a hundred of those files hold.
+    pub fn mentions(
+        &mut self,
+        name: &str,
+        declared_at: Option<(&Path, usize)>,
+        deadline: Instant,
+    ) -> Mentions {
+        mentions::search(&mut self.files, name, declared_at, deadline)
     }
 
     /// The files that hold `name` as a word, in order of path.
     pub fn files_with(&self, name: &str) -> Vec<PathBuf> {
-        self.words.files_naming(name).iter().map(|it| it.to_path_buf()).collect()
+        self.files.words.files_naming(name).iter().map(|it| it.to_path_buf()).collect()
     }
 
-    /// Finds nothing yet, and says that the answer is incomplete.
-    pub fn declarations(&mut self, _search: Search<'_>, _deadline: Instant) -> Declarations {
-        Declarations::default()
+    /// The declarations with a name. Never complete where a file that may hold one has no outline.
+    pub fn declarations(&mut self, search: Search<'_>, deadline: Instant) -> Declarations {
+        declarations::search(&mut self.files, search, deadline)
     }
 }

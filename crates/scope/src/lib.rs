@@ -26,12 +26,19 @@
 //! # }
 //! ```
 
-#![allow(dead_code, reason = "the outlines that use these parts come next")]
-
 mod answer;
 mod clues;
+mod declarations;
+mod difference;
 mod family;
+mod files;
 mod index;
+mod links;
+mod mentions;
+mod outline;
+mod packages;
+mod spread;
+mod syntax;
 mod text;
 mod word;
 mod word_index;

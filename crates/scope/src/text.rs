@@ -41,3 +41,7 @@ pub(crate) fn file_name(path: &Path) -> &str {
 pub(crate) fn stem(path: &Path) -> &str {
     path.file_stem().and_then(|it| it.to_str()).unwrap_or_default()
 }
+
+pub(crate) fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

@@ -8,6 +8,11 @@ impl Word {
     pub(crate) const EVERYTHING: Self = Self::of("*");
     pub(crate) const DEFAULT: Self = Self::of("default");
 
+    /// A key that no identifier has, for a fact about this word of the given sort.
+    pub(crate) const fn marked(self, sort: &str) -> Self {
+        self.then(" ").then(sort)
+    }
+
     pub(crate) const fn of(text: &str) -> Self {
         Self(0x811c_9dc5).then(text)
     }

@@ -1,0 +1,150 @@
+//! The files of one family: their words at once, and their outlines on demand.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use crate::Family;
+use crate::links::resolver::Resolver;
+use crate::links::{c, go, python, rust, script};
+use crate::outline::{Kind, Outline};
+use crate::syntax::Dialect;
+use crate::syntax::notebook::Notebook;
+use crate::text::{Fingerprint, read};
+use crate::word::{Word, words};
+use crate::word_index::WordIndex;
+
+/// Enough for the outlines of about a thousand files.
+const MAX_OUTLINE_BYTES: usize = 10 << 20;
+
+/// The deadline has passed.
+pub(crate) struct Late;
+
+pub(crate) struct Files {
+    pub family: Family,
+    pub words: WordIndex,
+    pub resolver: Resolver,
+    /// Each with the time of its last use.
+    outlines: FxHashMap<(Dialect, Fingerprint), (Arc<Outline>, u64)>,
+    outline_bytes: usize,
+    clock: u64,
+}
+
+impl Files {
+    pub(crate) fn new(family: Family) -> Self {
+        let (words, resolver, outlines) = Default::default();
+        Self { family, words, resolver, outlines, outline_bytes: 0, clock: 0 }
+    }
+
+    pub(crate) fn update(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        for path in paths {
+            let Some(text) = read(&path) else {
+                self.words.remove(&path);
+                continue;
+            };
+            let content = Fingerprint::of(&text);
+            if self.words.content(&path) != Some(content) {
+                let keys = self.keys(&path, &text);
+                self.words.insert(path.into(), content, keys);
+            }
+        }
+        self.words.finish();
+    }
+
+    fn keys(&mut self, path: &Path, text: &str) -> Vec<Word> {
+        let is_notebook = Dialect::of(self.family, path) == Dialect::Notebook;
+        let notebook = is_notebook.then(|| Notebook::read(text)).flatten();
+        let text = notebook.as_ref().map_or(text, |it| &it.code);
+        let mut keys = words(text).map(Word::of).collect();
+        match self.family {
+            Family::Python => python::add_keys(path, text, &mut keys),
+            Family::Script => script::add_keys(path, text, &mut keys, |it| self.resolver.note(it)),
+            Family::C => c::add_keys(text, &mut keys),
+            _ => {}
+        }
+        keys
+    }
+
+    /// The outline of a file on disk.
+    pub(crate) fn outline(&mut self, path: &Path, deadline: Instant) -> Result<Arc<Outline>, Late> {
+        let key = self.words.content(path).map(|it| (Dialect::of(self.family, path), it));
+        if let Some(known) = key.and_then(|key| self.recall(key)) {
+            return Ok(known);
+        }
+        match read(path) {
+            Some(text) => self.outline_of(path, &text, deadline),
+            None => Ok(Arc::new(Outline::unread())),
+        }
+    }
+
+    /// The outline of a text that a file has or had.
+    pub(crate) fn outline_of(
+        &mut self,
+        path: &Path,
+        text: &str,
+        deadline: Instant,
+    ) -> Result<Arc<Outline>, Late> {
+        let key = (Dialect::of(self.family, path), Fingerprint::of(text));
+        if let Some(known) = self.recall(key) {
+            return Ok(known);
+        }
+        let outline = Arc::new(key.0.outline(text, deadline).ok_or(Late)?);
+        self.outline_bytes += outline.bytes();
+        if self.outline_bytes > MAX_OUTLINE_BYTES {
+            self.drop_oldest();
+        }
+        self.outlines.insert(key, (outline.clone(), self.clock));
+        Ok(outline)
+    }
+
+    fn recall(&mut self, key: (Dialect, Fingerprint)) -> Option<Arc<Outline>> {
+        self.clock += 1;
+        let (outline, used) = self.outlines.get_mut(&key)?;
+        *used = self.clock;
+        Some(outline.clone())
+    }
+
+    /// Drops outlines until an eighth of the room is free.
+    fn drop_oldest(&mut self) {
+        let mut by_age: Vec<_> = self.outlines.iter().map(|(key, it)| (it.1, *key)).collect();
+        by_age.sort_unstable_by_key(|it| it.0);
+        for (_, key) in by_age {
+            if self.outline_bytes <= MAX_OUTLINE_BYTES / 8 * 7 {
+                break;
+            }
+            self.outline_bytes -= self.outlines.remove(&key).map_or(0, |it| it.0.bytes());
+        }
+    }
+
+    /// Whether the default build may leave out a whole file, for a reason outside its text.
+    pub(crate) fn is_conditional(&mut self, path: &Path, deadline: Instant) -> Result<bool, Late> {
+        match self.family {
+            Family::Go => Ok(go::is_for_one_platform(path)),
+            Family::Rust => self.is_conditional_module(path, deadline),
+            _ => Ok(false),
+        }
+    }
+
+    fn is_conditional_module(&mut self, path: &Path, deadline: Instant) -> Result<bool, Late> {
+        let word = Word::of(rust::name_of(path));
+        for parent in rust::parents(path) {
+            if !self.words.id(&parent).is_some_and(|id| self.words.holds(id, word)) {
+                continue;
+            }
+            let outline = self.outline(&parent, deadline)?;
+            // Inside a macro such as `cfg_if!`, the `mod` line is only words.
+            let mut lines = outline
+                .names
+                .iter()
+                .filter(|it| it.word == word && matches!(it.kind, Kind::Module | Kind::Other));
+            if let Some(first) = lines.next() {
+                let is_under_cfg =
+                    std::iter::once(first).chain(lines).any(|it| outline.is_conditional(it.start));
+                return Ok(is_under_cfg || self.is_conditional_module(&parent, deadline)?);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,230 @@
+//! How a change gets into the files that use a name without importing it from one module.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Fact, Place, Spread};
+use crate::files::Late;
+use crate::links::{c, go, rust};
+use crate::outline::{Kind, Outline, Use, Visibility};
+use crate::text::{folder, stem};
+use crate::word::Word;
+use crate::word_index::FileId;
+use crate::{Family, Role};
+
+/// The objects through which JavaScript can get at a global.
+const GLOBAL_OBJECTS: [Word; 4] =
+    [Word::of("window"), Word::of("globalThis"), Word::of("global"), Word::of("self")];
+
+/// Which uses of a name in one file can refer to a declaration in another.
+#[derive(Clone, Copy)]
+enum Sight {
+    Any,
+    /// Those that are not members.
+    Bare,
+    /// Those after a package's name, as in `a.b`.
+    Chained,
+    /// Those in a path, as in `a::b`, or in an import.
+    Qualified,
+    /// Those that are not members, or are members of the global object.
+    Global,
+}
+
+impl Sight {
+    fn takes(self, found: Use, before: Option<&Use>) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Bare => found.is_bare() || found.is(Use::QUALIFIED),
+            Self::Chained => found.is(Use::CHAINED),
+            Self::Qualified => found.is(Use::QUALIFIED) || found.role == Role::Import,
+            Self::Global => {
+                found.is_bare()
+                    || (found.is(Use::CHAINED)
+                        && before.is_some_and(|it| GLOBAL_OBJECTS.contains(&it.word)))
+            }
+        }
+    }
+}
+
+impl Spread<'_> {
+    pub(super) fn follow_around(
+        &mut self,
+        origin: &Arc<Path>,
+        fact: &Fact,
+        ring: u32,
+    ) -> Result<(), Late> {
+        let Some(&word) = fact.names.first() else {
+            return self.follow_whole_file(origin, fact, ring);
+        };
+        let mut ids: Vec<_> = self.files.words.ids_with(word).collect();
+        let includers = (self.files.family == Family::C).then(|| self.includers(origin));
+        // A header that nothing includes may be forced on every file by the compiler's flags.
+        let includers = includers.filter(|it| !it.is_empty() || !c::is_header(origin));
+        let is_linked =
+            self.follows_names_only && !matches!(fact.place, Place::Around(_, Visibility::File));
+        let includers = includers.filter(|_| !is_linked);
+        if let Some(includers) = &includers {
+            // A header can lean on what its own includers have included before it.
+            let is_header = |id| self.files.words.path(id).is_some_and(|it| c::is_header(it));
+            ids.retain(|&id| includers.contains(&id) || (c::is_header(origin) && is_header(id)));
+        }
+        for id in ids {
+            let Some(path) = self.files.words.path(id).filter(|it| *it != origin).cloned() else {
+                continue;
+            };
+            if !self.may_see(&path, id, origin, fact)? {
+                continue;
+            }
+            let outline = self.outline(&path)?;
+            if outline.is_unread() {
+                self.follow_unknown(&path, &outline, None, fact.effect, ring);
+            }
+            let Some(sight) = self.sight(&path, &outline, origin, fact) else { continue };
+            let is_leaning =
+                includers.as_ref().is_some_and(|it| !it.contains(&id)) && !self.follows_names_only;
+            for (at, found) in outline.uses_of(word) {
+                if !sight.takes(found, at.checked_sub(1).map(|it| &outline.uses[it])) {
+                } else if is_leaning {
+                    self.follow_surface(&path, &outline, found, &[], fact.effect, ring);
+                } else {
+                    self.follow_use(&path, &outline, found, &[], fact.effect, ring);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Rules out a file without parsing it.
+    fn may_see(
+        &mut self,
+        path: &Path,
+        id: FileId,
+        origin: &Arc<Path>,
+        fact: &Fact,
+    ) -> Result<bool, Late> {
+        Ok(match (self.files.family, &fact.place) {
+            (Family::Go, _) => {
+                let package = self.package(origin);
+                let mut words = crate::word::words(package.name());
+                folder(path) == folder(origin)
+                    || words.all(|it| self.files.words.holds(id, Word::of(it)))
+            }
+            (Family::Rust, Place::Around(_, Visibility::File)) => {
+                let holds = |word| self.files.words.holds(id, Word::of(word));
+                let may_include = holds("include") && holds(stem(origin));
+                may_include
+                    || path.starts_with(rust::submodules(origin))
+                    || self.outline(origin)?.splices
+            }
+            _ => true,
+        })
+    }
+
+    /// `None` if the file cannot see the name at all.
+    fn sight(
+        &mut self,
+        path: &Path,
+        outline: &Outline,
+        origin: &Arc<Path>,
+        fact: &Fact,
+    ) -> Option<Sight> {
+        let word = *fact.names.first()?;
+        let is_extended = matches!(fact.place, Place::Extended(_));
+        let mut own = outline.names.iter().filter(|it| it.word == word && !it.is_member());
+        Some(match self.files.family {
+            Family::Script if outline.is_module || outline.is_commonjs => {
+                if own.any(|it| it.visibility != Visibility::Everywhere) {
+                    return None;
+                }
+                Sight::Global
+            }
+            Family::Script => Sight::Global,
+            Family::Go if folder(path) == folder(origin) => Sight::Any,
+            Family::Go => {
+                self.package(origin).import_in(outline)?;
+                if outline.has_glob { Sight::Any } else { Sight::Chained }
+            }
+            Family::Rust if is_extended || outline.has_glob || outline.splices => Sight::Bare,
+            // A name that a `use` brings in is followed from there.
+            Family::Rust if own.all(|it| it.kind != Kind::Other) => Sight::Qualified,
+            Family::Rust | Family::C | Family::Php => Sight::Bare,
+            _ => Sight::Any,
+        })
+    }
+
+    /// Reaches the files that depend on a file as a whole, whichever of its names they use.
+    fn follow_whole_file(
+        &mut self,
+        origin: &Arc<Path>,
+        fact: &Fact,
+        ring: u32,
+    ) -> Result<(), Late> {
+        if !fact.effect.breaks || self.follows_names_only {
+            return Ok(());
+        }
+        let outline = self.outline(origin)?;
+        for name in outline.names.iter().filter(|it| it.word != Word::EVERYTHING) {
+            self.declare(origin, &outline, name, &[], fact.effect, ring);
+        }
+        match self.files.family {
+            Family::C => {
+                let includers = self.includers(origin);
+                for path in Vec::from_iter(
+                    includers.iter().filter_map(|&id| self.files.words.path(id).cloned()),
+                ) {
+                    self.reach(&path, None, ring + 1);
+                }
+            }
+            Family::Go => {
+                let package = self.package(origin);
+                for path in self.files.words.files_naming(package.name()) {
+                    let outline = self.outline(&path)?;
+                    if let Some(offset) = package.import_in(&outline) {
+                        self.reach(&path, Some((&outline, offset)), ring + 1);
+                    }
+                }
+            }
+            Family::Rust => {
+                let module = vec![Word::of(rust::name_of(origin))];
+                self.add(Place::Extended(origin.clone()), module, fact.effect, ring + 1);
+            }
+            // These name a file to load it.
+            Family::Php | Family::Ruby => {
+                for path in self.files.words.files_naming(stem(origin)) {
+                    self.reach(&path, None, ring + 1);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Follows a member that any value may have.
+    pub(super) fn follow_member(&mut self, fact: &Fact, ring: u32) -> Result<(), Late> {
+        let Some(&word) = fact.names.first() else { return Ok(()) };
+        let needs_receiver = self.files.family == Family::Script;
+        for path in Vec::from_iter(self.files.words.files_with(word).cloned()) {
+            let outline = self.outline(&path)?;
+            if outline.is_unread() {
+                self.reach(&path, None, ring);
+            }
+            for (_, found) in
+                outline.uses_of(word).filter(|it| !needs_receiver || it.1.role != Role::Name)
+            {
+                self.follow_use(&path, &outline, found, &[], fact.effect, ring);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn includers(&mut self, path: &Arc<Path>) -> Arc<FxHashSet<FileId>> {
+        let find = || Arc::new(c::includers(path, &self.files.words));
+        self.includers.entry(path.clone()).or_insert_with(find).clone()
+    }
+
+    fn package(&mut self, path: &Arc<Path>) -> Arc<go::Package> {
+        self.packages.entry(path.clone()).or_insert_with(|| Arc::new(go::Package::of(path))).clone()
+    }
+}

@@ -1,0 +1,232 @@
+//! How a change gets from a module into the files that import it, in Python and JavaScript.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Effect, Fact, Place, Spread};
+use crate::Family;
+use crate::files::Late;
+use crate::links::{importing, importing_whole, python, script};
+use crate::outline::{Import, Outline, Takes};
+use crate::word::Word;
+use crate::word_index::FileId;
+
+impl Spread<'_> {
+    pub(super) fn follow_imports(
+        &mut self,
+        module: &Path,
+        fact: &Fact,
+        ring: u32,
+    ) -> Result<(), Late> {
+        let mut ids = match self.files.family {
+            Family::Python => self.python_candidates(module, fact),
+            _ => self.script_candidates(module, fact)?,
+        };
+        ids.sort_unstable();
+        ids.dedup();
+        for path in
+            Vec::from_iter(ids.into_iter().filter_map(|id| self.files.words.path(id).cloned()))
+        {
+            let outline = self.outline(&path)?;
+            if outline.opaque && self.may_import(&path, module, fact) {
+                self.follow_unknown(&path, &outline, None, fact.effect, ring);
+            }
+            for import in &outline.imports {
+                let takes = |it: &(Takes, Word)| match (it.0, fact.names.first()) {
+                    (Takes::Name(name), Some(&changed)) => name == changed,
+                    _ => true,
+                };
+                let is_taken = fact.names.is_empty() || import.bindings.iter().any(takes);
+                if is_taken && self.leads_to(&path, import, module, fact) {
+                    self.follow_import(&path, &outline, import, fact, ring);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn python_candidates(&self, module: &Path, fact: &Fact) -> Vec<FileId> {
+        let (index, name) = (&self.files.words, Word::of(python::name_of(module)));
+        let Some(&first) = fact.names.first() else {
+            return index.ids_with(importing(name)).collect();
+        };
+        // A package can be linked in under another name, so any import of its module is a candidate.
+        let is_submodule = matches!(fact.place, Place::Package(_)) && fact.names.len() <= 2;
+        let by_name = python::importing_name(first);
+        let mut found: Vec<_> = match is_submodule {
+            true => index.ids_with(by_name).collect(),
+            false => {
+                index.ids_with(importing(name)).filter(|&id| index.holds(id, by_name)).collect()
+            }
+        };
+        let is_direct = matches!(fact.place, Place::Module(_));
+        found.extend(
+            index.ids_with(importing_whole(name)).filter(|&id| is_direct || index.holds(id, first)),
+        );
+        found
+    }
+
+    fn script_candidates(&mut self, module: &Path, fact: &Fact) -> Result<Vec<FileId>, Late> {
+        let (index, resolver) = (&self.files.words, &mut self.files.resolver);
+        if !resolver.catch_up(index, self.deadline) {
+            return Err(Late);
+        }
+        let (names, mut found) = (resolver.names_for(module), Vec::new());
+        let Some(&first) = fact.names.first().filter(|&&it| it != Word::DEFAULT) else {
+            return Ok(names.into_iter().flat_map(|it| index.ids_with(importing(it))).collect());
+        };
+        found.extend(names.iter().flat_map(|&it| index.ids_with(importing_whole(it))));
+        let unresolved = self.unresolved.get_or_insert_with(|| {
+            resolver.unresolved().flat_map(|it| index.ids_with(importing(it))).collect()
+        });
+        let imports = |id: &_| {
+            unresolved.contains(id) || names.iter().any(|&it| index.holds(*id, importing(it)))
+        };
+        found.extend(index.ids_with(first).filter(imports));
+        Ok(found)
+    }
+
+    fn leads_to(&mut self, importer: &Path, import: &Import, module: &Path, fact: &Fact) -> bool {
+        if self.files.family == Family::Python {
+            return python::leads_to(importer, &import.source, module)
+                || (matches!(fact.place, Place::Package(_))
+                    && fact.names.len() <= 2
+                    && self.is_linked_package(importer, import, module, fact.names[0]));
+        }
+        let name = fact.names.first().filter(|&&it| it != Word::DEFAULT);
+        let is_listed =
+            name.is_some_and(|&name| import.bindings.iter().any(|it| it.0 == Takes::Name(name)));
+        let resolver = &mut self.files.resolver;
+        resolver.leads_to(importer, &import.source, module, name.is_some())
+            || (is_listed && resolver.is_unresolved(importer, &import.source))
+    }
+
+    /// Asks the disk only where the source is no folder that the index knows.
+    fn is_linked_package(
+        &self,
+        importer: &Path,
+        import: &Import,
+        package: &Path,
+        module: Word,
+    ) -> bool {
+        let index = &self.files.words;
+        let first = import.source.trim_start_matches('.').split('.').next().unwrap_or_default();
+        let names_it = import.bindings.iter().any(|it| it.0 == Takes::Name(module))
+            || index.id(importer).is_some_and(|id| index.holds(id, python::importing_name(module)));
+        let is_known = |it: &Path| python::name_of(it) == first;
+        names_it
+            && !first.is_empty()
+            && !package.ancestors().any(is_known)
+            && python::is_linked_package(importer, &import.source, package)
+    }
+
+    /// Whether a candidate whose imports are not all known may have one of `module`.
+    fn may_import(&mut self, path: &Path, module: &Path, fact: &Fact) -> bool {
+        if self.files.family == Family::Python {
+            return true;
+        }
+        let text = crate::text::read(path).unwrap_or_default();
+        let by_name = fact.names.first().is_some_and(|&it| it != Word::DEFAULT);
+        script::specifiers(&text)
+            .any(|it| self.files.resolver.leads_to(path, it.text, module, by_name))
+    }
+
+    pub(super) fn follow_import(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        import: &Import,
+        fact: &Fact,
+        ring: u32,
+    ) {
+        let (effect, here) = (fact.effect, || Place::File(path.clone()));
+        if fact.names.is_empty() && effect.breaks {
+            self.reach(path, Some((outline, import.start)), ring);
+        }
+        for &(takes, local) in &import.bindings {
+            match (takes, &fact.names[..]) {
+                (Takes::Name(_), []) => self.add(here(), vec![local], effect, ring),
+                (Takes::Name(name), [first, inner @ ..]) if name == *first => {
+                    self.add(here(), [&[local], inner].concat(), effect, ring);
+                }
+                (Takes::Name(_), _) => {}
+                (Takes::Module, names) => {
+                    self.add(here(), [&[local], names].concat(), effect, ring)
+                }
+                (Takes::Star, []) => {
+                    self.follow_unknown(path, outline, Some(import.start), effect, ring)
+                }
+                // `export *` leaves out the default, which a component's `<script src>` takes too.
+                (Takes::Star, [Word::DEFAULT, ..])
+                    if local != Word::DEFAULT && self.files.family == Family::Script => {}
+                (Takes::Star, names) => {
+                    // Two modules that give one name clash here.
+                    if effect.breaks && matches!(fact.place, Place::Module(_)) {
+                        self.reach(path, Some((outline, import.start)), ring + 1);
+                    }
+                    self.add(here(), names.to_vec(), effect, ring);
+                    if names.len() <= 2 || self.files.family == Family::Script {
+                        self.offer(path, outline, names.to_vec(), effect, ring);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Reaches a file that may use a change anywhere, and so may offer anything changed.
+    pub(super) fn follow_unknown(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        offset: Option<u32>,
+        effect: Effect,
+        ring: u32,
+    ) {
+        self.reach(path, offset.map(|it| (outline, it)), ring);
+        self.search_members(path, outline);
+        self.offer(path, outline, Vec::new(), effect, ring + 1);
+    }
+
+    /// Reaches the importers of a module that `declare module "name"` describes.
+    pub(super) fn follow_declared_module(
+        &mut self,
+        path: &Path,
+        name: &str,
+        effect: Effect,
+        ring: u32,
+    ) {
+        if script::is_relative(name) {
+            let module = script::spelled(path, name);
+            for module in [module.join("index"), module] {
+                self.add(Place::Module(module.into()), Vec::new(), effect, ring);
+            }
+        } else {
+            self.add(Place::Declared(name.into()), Vec::new(), effect, ring);
+        }
+    }
+
+    /// Follows a change of the modules that match a name with at most one `*`.
+    pub(super) fn follow_pattern(
+        &mut self,
+        pattern: &str,
+        fact: &Fact,
+        ring: u32,
+    ) -> Result<(), Late> {
+        let matches = |source: &str| match pattern.split_once('*') {
+            Some((start, end)) => source.starts_with(start) && source.ends_with(end),
+            None => source == pattern,
+        };
+        let index = &self.files.words;
+        let candidates = match crate::word::words(pattern).next() {
+            Some(_) => index.files_naming(pattern),
+            None => index.paths().cloned().collect(),
+        };
+        for path in candidates {
+            let outline = self.outline(&path)?;
+            for import in outline.imports.iter().filter(|it| matches(&it.source)) {
+                self.follow_import(&path, &outline, import, fact, ring);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! How a change spreads within one file, and what the file then offers to others.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Effect, Fact, Place, Spread};
+use crate::files::Late;
+use crate::links::{importing, python, script};
+use crate::outline::{Binding, ItemId, Kind, Name, Outline, ROOT, Use, Visibility};
+use crate::word::Word;
+use crate::{Family, Role};
+
+/// A longer path of namespaces is cut short, which makes all that is under its end count as changed.
+const MAX_DEPTH: usize = 4;
+
+impl Spread<'_> {
+    /// Follows a name that is declared in a file, or imported into it, to its uses there.
+    pub(super) fn follow_in_file(
+        &mut self,
+        path: &Arc<Path>,
+        fact: &Fact,
+        ring: u32,
+    ) -> Result<(), Late> {
+        let Some((&word, inner)) = fact.names.split_first() else { return Ok(()) };
+        let outline = self.outline(path)?;
+        for (at, found) in
+            outline.uses_of(word).filter(|it| it.1.is_bare() && it.1.role != Role::Declaration)
+        {
+            let chain = outline.uses[at + 1..].iter().take_while(|it| it.is(Use::CHAINED));
+            let chain: Vec<_> = chain.take(inner.len()).collect();
+            let agrees = chain.iter().zip(inner).all(|(it, &word)| it.word == word);
+            if found.role == Role::Import && !(agrees && chain.len() == inner.len()) {
+                self.pass_on(path, &outline, found, inner, fact.effect, ring);
+            } else if agrees {
+                // A namespace that is used as a value takes the changed name along.
+                let last = chain.last().map_or(found, |it| **it);
+                let inner = if found.role == Role::Import { inner } else { &inner[chain.len()..] };
+                self.follow_use(path, &outline, last, inner, fact.effect, ring);
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows one use of a changed name, or of a namespace with the name at `inner` in it.
+    pub(super) fn follow_use(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        found: Use,
+        inner: &[Word],
+        effect: Effect,
+        ring: u32,
+    ) {
+        if effect.breaks {
+            self.reach(path, Some((outline, found.start)), ring);
+        }
+        self.search_members(path, outline);
+        self.follow_surface(path, outline, found, inner, effect, ring);
+    }
+
+    pub(super) fn follow_surface(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        found: Use,
+        inner: &[Word],
+        effect: Effect,
+        ring: u32,
+    ) {
+        let is_call = found.is(Use::CALLED) && inner.is_empty();
+        if !found.is(Use::SURFACE)
+            || found.role == Role::Declaration
+            || (is_call && !effect.changes_result)
+        {
+            return;
+        }
+        if outline.item(found.item).kind == Kind::Alias && !found.is(Use::LOCAL) {
+            self.pass_on(path, outline, found, inner, effect, ring);
+        } else if !self.follows_names_only {
+            let effect = Effect { changes_result: !found.is(Use::IDLE), ..effect };
+            self.change_item(path, outline, found.item, effect, ring + 1);
+        }
+    }
+
+    /// Passes a change on through the import or re-export that `found` is in.
+    fn pass_on(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        found: Use,
+        inner: &[Word],
+        effect: Effect,
+        ring: u32,
+    ) {
+        // Every Python import can be imported in turn, but nobody gets at a whole package that way.
+        let is_far = self.files.family == Family::Python && inner.len() > 1;
+        if outline.item(found.item).kind != Kind::Alias || found.is(Use::LOCAL) || is_far {
+            return;
+        }
+        let names = outline.names_of(found.item);
+        // One item has several names where a pattern takes them from a module.
+        let is_own = found.role == Role::Import && names.iter().any(|it| it.word == found.word);
+        for name in names.iter().filter(|it| !is_own || it.word == found.word) {
+            self.declare(path, outline, name, inner, effect, ring);
+        }
+        self.declare_owners(path, outline, found.item, effect, ring + 1);
+    }
+
+    /// Follows the uses of the changed members in a file that their types can get into.
+    pub(super) fn search_members(&mut self, path: &Arc<Path>, outline: &Outline) {
+        if self.members.is_empty() || !self.searched.insert(path.clone()) {
+            return;
+        }
+        let needs_receiver =
+            matches!(self.files.family, Family::Python | Family::Script | Family::Go);
+        for &found in &outline.uses {
+            let is_member =
+                !found.is_bare() || found.role == Role::Shorthand || found.is(Use::KEYWORD);
+            if let Some(&changes_result) =
+                self.members.get(&found.word).filter(|_| is_member || !needs_receiver)
+            {
+                self.follow_use(
+                    path,
+                    outline,
+                    found,
+                    &[],
+                    Effect { breaks: true, changes_result },
+                    1,
+                );
+            }
+        }
+    }
+
+    /// Declares that an item has changed, with the items that it modifies and those it is part of.
+    pub(super) fn change_item(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        id: ItemId,
+        effect: Effect,
+        ring: u32,
+    ) {
+        let item = outline.item(id);
+        let last = if id != ROOT && matches!(item.kind, Kind::Wrap | Kind::Group) {
+            item.last
+        } else {
+            id
+        };
+        for name in (id..=last).flat_map(|it| outline.names_of(it)) {
+            self.declare(path, outline, name, &[], effect, ring);
+        }
+        let is_constructor = item.kind == Kind::Constructor;
+        let effect = Effect { changes_result: effect.changes_result || !is_constructor, ..effect };
+        self.declare_owners(path, outline, id, effect, ring);
+    }
+
+    /// Declares that the types which an item is part of have changed.
+    pub(super) fn declare_owners(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        id: ItemId,
+        effect: Effect,
+        ring: u32,
+    ) {
+        let own = outline.names_of(id).iter().filter(|it| it.binding == Binding::Owner);
+        let around = outline.owners(id).flat_map(|it| outline.names_of(it));
+        for name in own.chain(around).filter(|it| !it.is_member() && it.kind != Kind::Variant) {
+            self.declare(path, outline, name, &[], effect, ring);
+        }
+    }
+
+    /// Declares that a name has changed, or with `inner` a name in the namespace that it stands for.
+    pub(super) fn declare(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        name: &Name,
+        inner: &[Word],
+        effect: Effect,
+        ring: u32,
+    ) {
+        let family = self.files.family;
+        let names: Vec<_> = [name.word].iter().chain(inner).take(MAX_DEPTH).copied().collect();
+        match name.binding {
+            _ if name.word == Word::EVERYTHING => {
+                self.offer(path, outline, Vec::new(), effect, ring)
+            }
+            Binding::Ambient => {}
+            Binding::Package => self.follow_declared_module(path, &name.text, effect, ring),
+            Binding::Member | Binding::Assigned => {
+                if name.visibility == Visibility::Everywhere {
+                    self.add(Place::Anywhere, names, effect, ring);
+                }
+            }
+            Binding::Owner => match outline.top_level(name.word) {
+                Some(own) => self.declare(path, outline, own, &[], effect, ring),
+                None => {
+                    self.add(Place::File(path.clone()), names.clone(), effect, ring);
+                    if name.visibility == Visibility::Everywhere {
+                        self.add(Place::Extended(path.clone()), names, effect, ring);
+                    }
+                }
+            },
+            Binding::TopLevel | Binding::Implied => {
+                self.add(Place::File(path.clone()), names.clone(), effect, ring);
+                match name.visibility {
+                    Visibility::Importers => self.offer(path, outline, names, effect, ring),
+                    Visibility::File if !matches!(family, Family::Rust | Family::C) => {}
+                    visibility => {
+                        self.add(Place::Around(path.clone(), visibility), names, effect, ring)
+                    }
+                }
+            }
+        }
+    }
+
+    /// Declares that what a file exports under `names` has changed.
+    pub(super) fn offer(
+        &mut self,
+        path: &Arc<Path>,
+        outline: &Outline,
+        mut names: Vec<Word>,
+        effect: Effect,
+        ring: u32,
+    ) {
+        match self.files.family {
+            Family::Script => {
+                let module = Place::Module(script::module_of(path).into());
+                // The default import of a CommonJS module is the whole module.
+                if outline.is_commonjs && !outline.is_module && !names.is_empty() {
+                    self.add(module.clone(), [&[Word::DEFAULT], &names[..]].concat(), effect, ring);
+                }
+                self.add(module, names, effect, ring);
+            }
+            Family::Python => {
+                let module = python::module_of(path);
+                self.add(Place::Module(module.as_path().into()), names.clone(), effect, ring);
+                for (inner, package) in module.ancestors().zip(module.ancestors().skip(1)) {
+                    names.insert(0, Word::of(python::name_of(inner)));
+                    let keys = [
+                        python::importing_name(names[0]),
+                        importing(Word::of(python::name_of(package))),
+                    ];
+                    if keys.iter().any(|&key| self.files.words.ids_with(key).next().is_some()) {
+                        self.add(Place::Package(package.into()), names.clone(), effect, ring);
+                    }
+                }
+            }
+            _ => self.add(Place::Around(path.clone(), Visibility::Everywhere), names, effect, ring),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Follows changed names from file to file, nearest first, until no more change.
+//!
+//! A [`Fact`] says that a name has changed. A file that uses the name is reached. If the use is in
+//! the surface of one of its declarations, that declaration has changed too, one ring further out.
+//! An import or a re-export passes a fact on within its ring.
+//!
+//! A value of a type gets into a file only through a declaration whose surface leads to that type.
+//! So a changed member is followed as its type, and a file that is reached in that way and also
+//! names the member moves to the first ring.
+
+mod global;
+mod imports;
+mod local;
+mod start;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Dependent;
+use crate::files::{Files, Late};
+use crate::links::go;
+use crate::outline::{Outline, Visibility};
+use crate::word::Word;
+use crate::word_index::FileId;
+
+pub(crate) use self::start::{dependents, from_packages};
+
+/// How many lines are kept for each dependent.
+const MAX_LINES: usize = 8;
+
+/// What a change of a name does to its users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Effect {
+    /// False if the name only leads to a changed member, and harms no code that does not name that.
+    breaks: bool,
+    /// Whether what a call of it gives has changed too.
+    changes_result: bool,
+}
+
+impl Effect {
+    const FULL: Self = Self { breaks: true, changes_result: true };
+}
+
+/// Where a changed name is found.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Place {
+    /// In this file.
+    File(Arc<Path>),
+    /// In the files that import this module.
+    Module(Arc<Path>),
+    /// The same for a Python package, when the name is that of a module in it.
+    Package(Arc<Path>),
+    /// In the files that import a module which `declare module` describes under this name.
+    Declared(Arc<str>),
+    /// Without an import, in the files that can see into this one.
+    Around(Arc<Path>, Visibility),
+    /// The same for a type that this file adds to, and any file may declare.
+    Extended(Arc<Path>),
+    /// As a member of any value.
+    Anywhere,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Fact {
+    place: Place,
+    /// The name, after those of the namespaces that lead to it. Empty for all that a file offers.
+    names: Vec<Word>,
+    effect: Effect,
+}
+
+/// How a file was reached.
+#[derive(Default)]
+struct Found {
+    ring: u32,
+    /// How many uses put it in that ring.
+    uses: usize,
+    lines: Vec<u32>,
+    conditional: bool,
+}
+
+pub(crate) struct Spread<'a> {
+    files: &'a mut Files,
+    deadline: Instant,
+    /// Whether only imports and re-exports are followed.
+    follows_names_only: bool,
+    /// The outlines of the changed files, which the index may not have.
+    changed: FxHashMap<Arc<Path>, Arc<Outline>>,
+    /// By ring.
+    waiting: BTreeMap<u32, VecDeque<Fact>>,
+    /// The nearest ring in which each fact has been queued.
+    known: FxHashMap<Fact, u32>,
+    /// The members that the edit itself changed, and whether their results did.
+    members: FxHashMap<Word, bool>,
+    /// The files that have been searched for those members.
+    searched: FxHashSet<Arc<Path>>,
+    found: FxHashMap<Arc<Path>, Found>,
+    includers: FxHashMap<Arc<Path>, Arc<FxHashSet<FileId>>>,
+    packages: FxHashMap<Arc<Path>, Arc<go::Package>>,
+    /// The files with an import that leads nowhere known.
+    unresolved: Option<FxHashSet<FileId>>,
+}
+
+impl<'a> Spread<'a> {
+    fn new(files: &'a mut Files, deadline: Instant) -> Self {
+        Self {
+            files,
+            deadline,
+            follows_names_only: false,
+            changed: FxHashMap::default(),
+            waiting: BTreeMap::new(),
+            known: FxHashMap::default(),
+            members: FxHashMap::default(),
+            searched: FxHashSet::default(),
+            found: FxHashMap::default(),
+            includers: FxHashMap::default(),
+            packages: FxHashMap::default(),
+            unresolved: None,
+        }
+    }
+
+    /// The files that can refer to a top-level name of `path`, under that name or another.
+    pub(crate) fn users(
+        files: &'a mut Files,
+        path: &Path,
+        word: Word,
+        deadline: Instant,
+    ) -> Result<FxHashSet<Arc<Path>>, Late> {
+        let mut spread = Self { follows_names_only: true, ..Self::new(files, deadline) };
+        let (path, outline) = (Arc::from(path), spread.outline(path)?);
+        for name in outline.names.iter().filter(|it| it.word == word && !it.is_member()) {
+            for name in outline
+                .names_of(name.item)
+                .iter()
+                .filter(|it| it.word == word || it.word == Word::DEFAULT)
+            {
+                spread.declare(&path, &outline, name, &[], Effect::FULL, 1);
+            }
+        }
+        spread.run()?;
+        Ok(spread.found.into_keys().chain([path]).collect())
+    }
+
+    fn outline(&mut self, path: &Path) -> Result<Arc<Outline>, Late> {
+        match self.changed.get(path) {
+            Some(outline) => Ok(outline.clone()),
+            None => self.files.outline(path, self.deadline),
+        }
+    }
+
+    fn add(&mut self, place: Place, names: Vec<Word>, effect: Effect, ring: u32) {
+        let fact = Fact { place, names, effect };
+        if self.known.get(&fact).is_none_or(|&known| ring < known) {
+            self.known.insert(fact.clone(), ring);
+            self.waiting.entry(ring).or_default().push_back(fact);
+        }
+    }
+
+    fn run(&mut self) -> Result<(), Late> {
+        while let Some(mut nearest) = self.waiting.first_entry() {
+            let ring = *nearest.key();
+            let Some(fact) = nearest.get_mut().pop_front() else {
+                nearest.remove();
+                continue;
+            };
+            if Instant::now() >= self.deadline {
+                return Err(Late);
+            }
+            match &fact.place {
+                Place::File(path) => self.follow_in_file(path, &fact, ring)?,
+                Place::Module(module) | Place::Package(module) => {
+                    self.follow_imports(module, &fact, ring)?
+                }
+                Place::Around(path, _) | Place::Extended(path) => {
+                    self.follow_around(path, &fact, ring)?
+                }
+                Place::Declared(pattern) => self.follow_pattern(pattern, &fact, ring)?,
+                Place::Anywhere => self.follow_member(&fact, ring)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Records that a file is a dependent, by the code at `offset` if that is known.
+    fn reach(&mut self, path: &Arc<Path>, at: Option<(&Outline, u32)>, ring: u32) {
+        let found = self.found.entry(path.clone()).or_insert(Found { ring, ..Found::default() });
+        if ring < found.ring {
+            *found = Found { ring, conditional: found.conditional, ..Found::default() };
+        }
+        let Some((outline, offset)) = at else { return };
+        found.conditional |= outline.is_conditional(offset);
+        found.uses += usize::from(ring == found.ring);
+        let line = outline.line_of(offset);
+        if found.lines.len() < MAX_LINES && !found.lines.contains(&line) {
+            found.lines.push(line);
+        }
+    }
+
+    /// The files that were reached, in order, and whether all is known about them.
+    fn finish(self) -> (Vec<Dependent>, bool) {
+        let mut found: Vec<_> =
+            self.found.into_iter().filter(|it| !self.changed.contains_key(&it.0)).collect();
+        found.sort_by(|(a, x), (b, y)| {
+            (x.ring, Reverse(x.uses), a).cmp(&(y.ring, Reverse(y.uses), b))
+        });
+        let mut complete = true;
+        let dependent = |(path, Found { ring, mut lines, conditional, .. }): (Arc<Path>, _)| {
+            let whole = self.files.is_conditional(&path, self.deadline);
+            complete &= whole.is_ok();
+            lines.sort_unstable();
+            Dependent {
+                path: path.to_path_buf(),
+                ring,
+                lines,
+                conditional: conditional || whole.unwrap_or(true),
+            }
+        };
+        (found.into_iter().map(dependent).collect(), complete)
+    }
+}

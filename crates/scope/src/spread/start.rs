@@ -1,0 +1,205 @@
+//! The facts that an edit starts with.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Effect, Fact, Place, Spread};
+use crate::difference::{Difference, differences};
+use crate::files::{Files, Late};
+use crate::links::c;
+use crate::outline::{Binding, Kind, Outline, Visibility};
+use crate::text::folder;
+use crate::word::Word;
+use crate::{Change, Family, Reach, clues};
+
+/// The files that `changes` may have broken.
+pub(crate) fn dependents(files: &mut Files, changes: &[Change], deadline: Instant) -> Reach {
+    let mut spread = Spread::new(files, deadline);
+    let mut names = BTreeSet::new();
+    let mut search = || {
+        for change in changes {
+            spread.start(change, &mut names)?;
+        }
+        spread.run()
+    };
+    let is_late = search().is_err();
+    if is_late {
+        spread.add_unconfirmed();
+    }
+    let is_offered =
+        |it: &Fact| !matches!(it.place, Place::File(_) | Place::Around(_, Visibility::File));
+    let is_seen = is_late || !spread.members.is_empty() || spread.known.keys().any(is_offered);
+    let (mut files, complete) = spread.finish();
+    if is_late {
+        files.retain(|it| changes.iter().all(|change| change.path != it.path));
+    }
+    let names = names.into_iter().collect();
+    Reach {
+        surface_changed: is_seen || !files.is_empty(),
+        files,
+        names,
+        complete: complete && !is_late,
+    }
+}
+
+impl Spread<'_> {
+    /// Queues what one change alters.
+    fn start(&mut self, change: &Change, labels: &mut BTreeSet<String>) -> Result<(), Late> {
+        let path = Arc::<Path>::from(&*change.path);
+        let [old, new] = [&change.old, &change.new].map(|text| match text {
+            Some(text) => {
+                self.files.outline_of(&path, text.trim_start_matches('\u{feff}'), self.deadline)
+            }
+            None => Ok(Arc::new(Outline::unread())),
+        });
+        let (old, new) = (old?, new?);
+        self.changed.insert(path.clone(), new.clone());
+        if change.old.is_some() && change.old == change.new {
+            return Ok(());
+        }
+        let mut found = differences(&old, &new, false);
+        let is_total = old.is_unread()
+            || new.is_unread()
+            || (old.errors, old.is_module) != (new.errors, new.is_module)
+            || found.iter().any(|it| it.name.word == Word::EVERYTHING);
+        labels.extend(found.iter().filter_map(Difference::label));
+        if is_total {
+            found = differences(&old, &new, true);
+            self.offer(&path, &new, Vec::new(), Effect::FULL, 1);
+        }
+        let is_unparsed =
+            |text: &Option<_>, outline: &Outline| text.is_some() && outline.is_unread();
+        if !self.files.family.imports_names()
+            && (is_unparsed(&change.old, &old) || is_unparsed(&change.new, &new))
+        {
+            for found in
+                clues::search(std::slice::from_ref(change), &self.files.words, self.deadline).files
+            {
+                self.reach(&found.path.into(), None, 1);
+            }
+        }
+        for difference in &found {
+            self.start_from(&path, difference);
+        }
+        if self.files.family == Family::C {
+            self.start_pastes(&path, &found)?;
+        }
+        Ok(())
+    }
+
+    fn start_from(&mut self, path: &Arc<Path>, difference: &Difference) {
+        let &Difference { outline, name, changes_result, changes_owner, is_gone } = difference;
+        if name.binding == Binding::Ambient {
+            if is_gone || self.files.family != Family::Script {
+                self.reach_project(path);
+            }
+            return;
+        }
+        let effect = Effect { breaks: true, changes_result };
+        if name.kind == Kind::Constructor {
+            return self.declare_owners(path, outline, name.item, effect, 1);
+        }
+        self.declare(path, outline, name, &[], effect, 1);
+        if name.is_member() {
+            *self.members.entry(name.word).or_default() |= changes_result;
+        }
+        let is_named_elsewhere = || self.files.words.files_with(name.word).any(|it| it != path);
+        if changes_owner
+            || changes_result && !is_gone && outline.uses_of(name.word).count() > 1
+            || is_named_elsewhere()
+        {
+            self.declare_owners(
+                path,
+                outline,
+                name.item,
+                Effect { breaks: changes_owner, ..Effect::FULL },
+                2,
+            );
+        }
+    }
+
+    fn start_packages(&mut self, importers: &[Arc<Path>], packages: &[String]) -> Result<(), Late> {
+        let separator = match self.files.family {
+            Family::Python => '.',
+            Family::Script => '/',
+            _ => return Ok(()),
+        };
+        let is_changed = |source: &str| {
+            let mut rests = packages.iter().filter_map(|it| source.strip_prefix(it));
+            rests.any(|rest| rest.is_empty() || rest.starts_with(separator))
+        };
+        let fact = Fact { place: Place::Anywhere, names: Vec::new(), effect: Effect::FULL };
+        for path in importers {
+            let outline = self.outline(path)?;
+            let mut imports = outline.imports.iter().filter(|it| is_changed(&it.source)).peekable();
+            if imports.peek().is_none() && !outline.opaque {
+                self.found.remove(path);
+            }
+            imports.for_each(|import| self.follow_import(path, &outline, import, &fact, 1));
+        }
+        Ok(())
+    }
+
+    /// Reaches every file of the project that `path` is in.
+    fn reach_project(&mut self, path: &Path) {
+        let project = match self.files.family {
+            Family::Script => self.files.resolver.project(folder(path)).folder.clone(),
+            _ => Default::default(),
+        };
+        for file in
+            Vec::from_iter(self.files.words.paths().filter(|it| it.starts_with(&project)).cloned())
+        {
+            self.reach(&file, None, 2);
+        }
+    }
+
+    /// A C macro can use a changed name without spelling it out.
+    fn start_pastes(&mut self, path: &Arc<Path>, found: &[Difference]) -> Result<(), Late> {
+        let names: Vec<_> = found
+            .iter()
+            .map(|it| it.name)
+            .filter(|it| it.visibility != Visibility::File || c::is_header(path))
+            .collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let includers = self.includers(path);
+        let pasting = self.files.words.ids_with(c::PASTING).filter(|id| includers.contains(id));
+        let pasting = pasting.filter_map(|id| self.files.words.path(id)).chain([path]);
+        for file in Vec::from_iter(pasting.cloned()) {
+            let outline = self.outline(&file)?;
+            for (item, start, end) in outline.pastes.iter().filter(|it| it.1.len() + it.2.len() > 0)
+            {
+                if names.iter().any(|it| it.text.starts_with(&**start) && it.text.ends_with(&**end))
+                {
+                    self.change_item(&file, &outline, *item, Effect::FULL, 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// With no time left to see whether they can reach it, the files that name a changed member count.
+    fn add_unconfirmed(&mut self) {
+        let holders = self.members.keys().flat_map(|&word| self.files.words.files_with(word));
+        for path in Vec::from_iter(holders.filter(|it| !self.searched.contains(*it)).cloned()) {
+            self.reach(&path, None, 2);
+        }
+    }
+}
+
+/// The reach of a change to all that some packages offer, given the files that seem to import them.
+pub(crate) fn from_packages(
+    files: &mut Files,
+    importers: &[Arc<Path>],
+    packages: &[String],
+    deadline: Instant,
+) -> Reach {
+    let mut spread = Spread::new(files, deadline);
+    importers.iter().for_each(|path| spread.reach(path, None, 1));
+    let is_late = spread.start_packages(importers, packages).and_then(|()| spread.run()).is_err();
+    let (files, complete) = spread.finish();
+    Reach { files, names: Vec::new(), surface_changed: true, complete: complete && !is_late }
+}

@@ -1,0 +1,62 @@
+//! What an edit to C or C++ reaches.
+
+use warden_scope::Family::C;
+
+use crate::fixture::{check, check_each};
+
+#[test]
+fn surfaces() {
+    let reach = [
+        "API int (f) (State *L«→, int n»);",
+        "API Number (f) («void→int»);",
+        "typedef int (*f)(«void→int»);",
+        "extern «int→long» a, f[3];",
+        "extern «int→long» f UNUSED;",
+        "enum { a«→, b», f };",
+        "struct s { «int→long» x; };\ntypedef struct s t;\nt *f(void);",
+        "#define A «1→2»\n#if A\n#else\nint f(void);\n#endif",
+        "#define f«→ »(x) \\\n  x",
+        "int get_«a→b»(void);\n#define f(x) get_##x()",
+        "«#include <stdio.h>→»",
+        "DECLARE(«a→b»);",
+        "namespace n { int «a→f»; }",
+        "int g(void)«;→»",
+    ];
+    let stay = [
+        "int f(void); /* «a→b» */",
+        "static inline int f(void) { return «1→2»; }",
+        "#ifndef H\n#define H\nextern \"C\" {\nAPI T (g) (T *a«→, int b»);\nT f(T);\n}\n#endif",
+        "int «a→b»(void);\n#define f(x) get_##x()",
+    ];
+    let user = "#include <lib/my-lib.h>\nint x = f(1);";
+    check_each(C, "my-lib.h", user, &reach, &stay);
+}
+
+#[test]
+fn includes() {
+    check(
+        C,
+        "//- a.h\ntypedef «int→long» T;\n//- b.h\n#include \"a.h\"\n//- leans_on_a.h\nT get(void);
+//- hit.c\n#include \"b.h\"\n#include \"leans_on_a.h\"\nint x = get();
+//- spared.c\n#include \"b.h\"\n//- own.c\ntypedef int T;",
+    );
+    check(C, "//- a.c\nint f(«→int a») {}\n//- b.c\nint x = f();");
+    check(C, "//- -a.h\n//- hit.h\n#include \"a.h\"\n//- hit.c\n#include \"hit.h\"");
+}
+
+#[test]
+fn cpp_surfaces() {
+    let reach = [
+        "namespace n { class F { void m(«→int»); }; }",
+        "namespace «n→m» { class F {}; }",
+        "namespace n { class F { «public→private»: int a; }; }",
+        "namespace n { template <class T> T F(T a) { return «a→a.b»; } }",
+        "namespace n { auto F() { return «1→1.0»; } }",
+        "namespace n { struct F {}; bool operator«==→<»(F, F); }",
+    ];
+    let stay = [
+        "namespace n { class F { int m() { return «1→2»; } }; }",
+        "namespace n { int «a→b»; class F {}; }",
+    ];
+    check_each(C, "m.hpp", "#include \"m.hpp\"\nvoid g() { n::F(); }", &reach, &stay);
+}

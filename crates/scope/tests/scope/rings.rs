@@ -1,0 +1,80 @@
+//! The order of dependents, and what is said of each.
+
+use std::time::Instant;
+
+use warden_scope::Family::{self, C, Go, Python, Rust, Script};
+
+use crate::fixture::{Repository, ample};
+
+/// Each dependent as `ring name`, with a `?` if it is conditional.
+fn rings(family: Family, fixture: &str) -> String {
+    let mut repository = Repository::new(family, fixture);
+    let shown = repository.reach().files.into_iter().map(|it| {
+        format!(
+            "{} {}{}",
+            it.ring,
+            repository.name(&it.path),
+            if it.conditional { "?" } else { "" }
+        )
+    });
+    Vec::from_iter(shown).join(", ")
+}
+
+const MEMBER: &str = "//- m.py\nclass Box:\n  def grow(self«→, by») -> None: ...
+//- a.py\nfrom m import Box\ndef make() -> Box: ...
+//- b.py\nfrom a import make\n//- c.py\nfrom a import make\n\nmake().grow()
+//- namesake.py\nplant.grow()";
+
+#[test]
+fn users_of_the_changed_member_come_first() {
+    assert_eq!(rings(Python, MEMBER), "1 c.py, 2 a.py, 3 b.py");
+    let reach = Repository::new(Python, MEMBER).reach();
+    assert_eq!((reach.names, &reach.files[0].lines), (vec!["Box.grow".to_owned()], &vec![2]));
+}
+
+#[test]
+fn a_search_that_is_cut_short_says_so() {
+    let mut repository = Repository::new(Python, MEMBER);
+    let reach = repository.index.dependents(&repository.changes, Instant::now());
+    assert!(!reach.complete && reach.surface_changed);
+}
+
+#[test]
+fn a_re_export_keeps_the_ring_and_an_inferred_type_adds_one() {
+    let fixture = "//- m.ts\nexport function f(): «number→string» { return x }
+//- barrel.ts\nexport { f } from './m'
+//- a.ts\nimport { f } from './barrel'\nexport const v = f()
+//- b.ts\nimport { v } from './a'";
+    assert_eq!(rings(Script, fixture), "1 a.ts, 1 barrel.ts, 2 b.ts");
+}
+
+#[test]
+fn code_that_a_build_may_leave_out_is_marked() {
+    let python = "//- m.py\nf = «1→2»\n//- a.py\nimport m\nif sys.platform == 'win32':\n  m.f";
+    let c = "//- m.h\nint f(«→int»);\n//- a.c\n#include \"m.h\"\n#ifdef A\nint a = f();\n#endif
+//- b.h\n#ifndef B\n#define B\n#include \"m.h\"\nint b = f();\n#endif";
+    let go = "//- m.go\npackage p\nfunc F(«→int») {}\n//- a_windows.go\npackage p\nvar a = F()
+//- b.go\n//go:build extra\n\npackage p\nvar b = F()\n//- c.go\npackage p\nvar c = F()";
+    let rust =
+        "//- m.rs\npub fn f(«→a: u8») {}\n//- lib.rs\n#[cfg(feature = \"a\")]\nmod a;\nmod c;
+//- a/mod.rs\nmod b;\n//- a/b.rs\nfn g() { m::f() }\n//- c.rs\nfn g() { m::f() }
+//- d.rs\nfn g() {\n  #[cfg(windows)]\n  m::f();\n}";
+    assert_eq!(rings(Python, python), "1 a.py?");
+    assert_eq!(rings(C, c), "1 a.c?, 1 b.h");
+    assert_eq!(rings(Go, go), "1 a_windows.go?, 1 b.go?, 1 c.go");
+    assert_eq!(rings(Rust, rust), "1 a/b.rs?, 1 c.rs, 1 d.rs?");
+}
+
+#[test]
+fn an_upgraded_package_reaches_its_importers_and_what_they_pass_on() {
+    let script = "//- a.ts\nimport { f } from '@a/b/deep'\nexport const v = f()
+//- b.ts\nimport { v } from './a'\n//- c.ts\n// import '@a/b'\nimport '@a/bc'";
+    let python =
+        "//- a.py\nfrom a_b.deep import f\nv = f()\n//- b.py\nfrom a import v\n//- c.py\na_b = 1";
+    for (family, package, fixture) in [(Script, "@types/a__b", script), (Python, "a-b", python)] {
+        let reach = Repository::new(family, fixture)
+            .index
+            .importers_of_packages(&[package.into()], ample());
+        assert_eq!(Vec::from_iter(reach.files.iter().map(|it| it.ring)), [1, 2], "{fixture}");
+    }
+}
