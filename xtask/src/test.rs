@@ -21,6 +21,7 @@ const TOOLS: &[&str] = &[
     "mix",
     "prettier",
     "black",
+    "poetry",
     "clang-format",
     "rustfmt",
 ];

@@ -27,6 +27,7 @@ const PROGRAMS: &[Program] = &[
     Program { name: "mix", probe: &["--version"], package: "elixir" },
     Program { name: "prettier", probe: &["--version"], package: "prettier" },
     Program { name: "black", probe: &["--version"], package: "black" },
+    Program { name: "poetry", probe: &["--version"], package: "poetry" },
     Program { name: "shellcheck", probe: &["--version"], package: "shellcheck" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },

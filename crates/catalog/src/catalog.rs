@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::config::Config;
 use crate::folders::resolved;
+use crate::worktree::MainCheckout;
 use crate::{Environment, Error, Folders, Loader, Project};
 
 /// The servers, checkers and formatters for one working directory, at one moment.
@@ -20,6 +21,7 @@ pub struct Catalog {
     /// For an untrusted project, the configuration that trust would bring.
     pub(crate) if_trusted: Option<Result<Arc<Config>, Arc<Error>>>,
     pub(crate) unfinished_installs: bool,
+    pub(crate) main_checkout: Option<MainCheckout>,
 }
 
 /// A catalog as it is, or as it would be with trust. Comparing the two shows what trust would change.

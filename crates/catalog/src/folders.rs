@@ -74,3 +74,20 @@ pub fn resolved(path: &Path) -> PathBuf {
         _ => path.to_owned(),
     })
 }
+
+/// The paths under a folder that exist and match a pattern. One `*` in a name stands for any text.
+pub(crate) fn paths_matching(folder: &Path, pattern: &Path) -> Vec<PathBuf> {
+    let mut found = vec![folder.to_owned()];
+    for part in pattern {
+        let Some((start, end)) = part.to_str().and_then(|part| part.split_once('*')) else {
+            found.iter_mut().for_each(|path| path.push(part));
+            continue;
+        };
+        let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+        let entries = found.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let entries = entries.filter(|entry| fits(&entry.file_name().to_string_lossy()));
+        found = entries.map(|entry| entry.path()).collect();
+    }
+    found.retain(|path| path.exists());
+    found
+}

@@ -25,6 +25,7 @@
 //! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
 mod catalog;
+mod compile_database;
 mod config;
 mod environment;
 mod error;
@@ -36,6 +37,7 @@ mod launch;
 mod loader;
 mod local;
 mod placeholders;
+mod poetry;
 mod programs;
 mod python;
 mod resolve;
@@ -46,6 +48,7 @@ mod status;
 mod trust;
 mod typescript;
 mod workspaces;
+mod worktree;
 
 pub use catalog::Catalog;
 pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};

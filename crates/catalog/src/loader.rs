@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::config::Config;
 use crate::folders::checkout_of;
+use crate::worktree::{MainCheckout, main_checkout_of};
 use crate::{
     Catalog, ConfigFile, ConfigSource, Environment, Error, Folders, Layer, Project, RecordedTrust,
     StandardFiles, TrustDecision,
@@ -62,12 +63,24 @@ impl Loader {
         let trusted = self.trust.is_trusted(&project, folders);
         Ok(Catalog {
             config: self.parse(if trusted { &files } else { &others })?,
-            // A fault in a file that is being ignored must not stop anything.
             unfinished_installs: false,
+            main_checkout: main_checkout_of(&project.workspace).map(|folder| MainCheckout {
+                trusted: self.trusts_checkout(&folder, environment, folders),
+                folder,
+            }),
+            // A fault in a file that is being ignored must not stop anything.
             if_trusted: if trusted { None } else { Some(self.parse(&files).map_err(Arc::new)) },
             project,
             environment: environment.clone(),
             folders: folders.clone(),
+        })
+    }
+
+    fn trusts_checkout(&self, top: &Path, environment: &Environment, folders: &Folders) -> bool {
+        self.source.files(top, top, environment, folders).is_ok_and(|mut config| {
+            config.retain(|file| file.layer == Layer::Project);
+            let project = Project { workspace: top.into(), cwd: top.into(), config };
+            self.trust.is_trusted(&project, folders)
         })
     }
 

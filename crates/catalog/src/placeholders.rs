@@ -4,14 +4,26 @@ use std::path::Path;
 
 use serde_json::Value;
 
-/// Names and their values. Text that uses a name without a value is dropped whole.
+/// What separates the entries of a variable like `PATH`.
+const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+
+/// Names and the paths that each stands for. Text that uses a name without any is dropped whole.
 #[derive(Default)]
-pub(crate) struct Placeholders(Vec<(&'static str, Option<String>)>);
+pub(crate) struct Placeholders(Vec<(&'static str, Vec<String>)>);
 
 impl Placeholders {
-    pub(crate) fn with(mut self, name: &'static str, value: Option<impl AsRef<Path>>) -> Self {
-        self.0.push((name, value.map(|value| value.as_ref().to_string_lossy().into_owned())));
+    pub(crate) fn with(
+        mut self,
+        name: &'static str,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Self {
+        let texts = paths.into_iter().map(|path| path.as_ref().to_string_lossy().into_owned());
+        self.0.push((name, texts.collect()));
         self
+    }
+
+    fn get(&self, name: &str) -> Option<&[String]> {
+        self.0.iter().find(|(known, _)| *known == name).map(|(_, paths)| paths.as_slice())
     }
 
     /// One pass, so that a path which itself holds `${…}` stays as it is. So does an unknown name.
@@ -19,11 +31,9 @@ impl Placeholders {
         let mut parts = text.split("${");
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let known = part.split_once('}').and_then(|(name, rest)| {
-                self.0.iter().find(|(known, _)| *known == name).map(|(_, value)| (value, rest))
-            });
-            match known {
-                Some((value, rest)) => filled.extend([value.as_deref()?, rest]),
+            match part.split_once('}').and_then(|(name, rest)| Some((self.get(name)?, rest))) {
+                Some(([], _)) => return None,
+                Some((paths, rest)) => filled.extend([&paths.join(SEPARATOR), rest]),
                 None => filled.extend(["${", part]),
             }
         }
@@ -33,11 +43,20 @@ impl Placeholders {
     pub(crate) fn fill_value(&self, value: &Value) -> Option<Value> {
         Some(match value {
             Value::String(text) => self.fill(text)?.into(),
-            Value::Array(items) => items.iter().filter_map(|item| self.fill_value(item)).collect(),
+            Value::Array(items) => items.iter().flat_map(|item| self.fill_item(item)).collect(),
             Value::Object(table) => {
                 table.iter().filter_map(|(key, item)| Some((key, self.fill_value(item)?))).collect()
             }
             other => other.clone(),
         })
+    }
+
+    /// A list's item that is nothing but a placeholder becomes one item for each of its paths.
+    fn fill_item(&self, item: &Value) -> Vec<Value> {
+        let name = item.as_str().and_then(|text| text.strip_prefix("${")?.strip_suffix('}'));
+        match name.and_then(|name| self.get(name)) {
+            Some(paths) => paths.iter().map(|path| path.as_str().into()).collect(),
+            None => self.fill_value(item).into_iter().collect(),
+        }
     }
 }

@@ -19,7 +19,7 @@ impl<'a> View<'a> {
         let mut folders = Vec::new();
         for folder in self.project_folders(folder) {
             folders.push(folder.join("node_modules").join(".bin"));
-            let environments = self.catalog.python_environment_places(folder);
+            let environments = self.catalog.python_environment_places(&folder);
             folders.extend(environments.iter().map(|venv| venv.join(VENV_BIN)));
         }
         folders.extend(installed);
@@ -27,9 +27,15 @@ impl<'a> View<'a> {
         Search { view: self, folders }
     }
 
-    /// The folders whose programs may be run for the files in a folder: none without trust.
-    pub(crate) fn project_folders(self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        up_to(folder, self.catalog.workspace()).filter(move |_| self.trusted)
+    /// The folders whose programs may be run for the files in a folder: none without trust. In a
+    /// worktree those of the main checkout follow, where either of the two is trusted.
+    pub(crate) fn project_folders(self, folder: &'a Path) -> impl Iterator<Item = PathBuf> {
+        let catalog = self.catalog;
+        let may_borrow =
+            self.trusted || catalog.main_checkout.as_ref().is_some_and(|it| it.trusted);
+        let own = up_to(folder, catalog.workspace()).filter(move |_| self.trusted);
+        let borrowed = catalog.folders_in_main_checkout(folder).filter(move |_| may_borrow);
+        own.map(Path::to_owned).chain(borrowed)
     }
 }
 

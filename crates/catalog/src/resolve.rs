@@ -12,7 +12,7 @@ use crate::programs::{path_of, runnable};
 use crate::roots::{holds, within_checkout};
 use crate::trust::sha256;
 use crate::typescript::{Needs, is_native};
-use crate::{Launch, Missing, extra_config};
+use crate::{Launch, Missing, compile_database, extra_config};
 
 impl<'a> View<'a> {
     /// The command that an environment variable names for a server.
@@ -73,6 +73,8 @@ impl<'a> View<'a> {
             .with("cache", Some(self.cache_folder(server, root)))
             .with("python", python.as_ref().map(|python| &python.interpreter))
             .with("python_environment", python.as_ref().map(|python| &python.folder))
+            .with("python_path", python.iter().flat_map(|python| catalog.python_path(python)))
+            .with("compile_database", compile_database::folder(entry, root))
             .with("tsdk", tsserver.as_deref().and_then(Path::parent))
             .with("tsserver", tsserver);
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Catalog;
 use crate::config::{Entry, Marker, read_text};
-use crate::folders::is_checkout;
+use crate::folders::{is_checkout, paths_matching};
 use crate::workspaces::Workspaces;
 
 /// A folder and those above it, as far as `top`. Nothing, for a folder outside `top`.
@@ -23,9 +23,7 @@ pub(crate) fn within_checkout<'a>(
 
 /// Whether a folder holds a file of this name. `*.sln` stands for any name that ends so.
 pub(crate) fn holds(folder: &Path, name: &str) -> bool {
-    let Some(ending) = name.strip_prefix('*') else { return folder.join(name).exists() };
-    let mut files = folder.read_dir().into_iter().flatten().flatten();
-    files.any(|file| file.file_name().to_string_lossy().ends_with(ending))
+    !paths_matching(folder, Path::new(name)).is_empty()
 }
 
 impl Catalog {

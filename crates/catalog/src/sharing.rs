@@ -27,11 +27,15 @@ impl Catalog {
             return None;
         }
         let above = || within_checkout(root, self.workspace());
+        let has_environment = |folder: &Path| {
+            let borrowed = || self.python_environment_of(&self.in_main_checkout(folder)?);
+            self.python_environment_of(folder).or_else(borrowed).is_some()
+        };
         let shared = match entry.sharing? {
             Sharing::None => None,
             Sharing::Checkout => above().last(),
             Sharing::PythonEnvironment => (Workspaces::Uv.declaring(root, above()))
-                .or_else(|| above().find(|folder| self.python_environment_of(folder).is_some())),
+                .or_else(|| above().find(|folder| has_environment(folder))),
         };
         shared.filter(|shared| *shared != root).map(Path::to_owned)
     }

@@ -32,7 +32,8 @@ pub(crate) enum Needs {
 impl View<'_> {
     /// The kind of TypeScript that the project has installed.
     pub(crate) fn project_typescript(self, root: &Path) -> Option<Needs> {
-        let major = up_to(root, self.catalog.workspace())
+        let major = (up_to(root, self.catalog.workspace()).map(Path::to_owned))
+            .chain(self.catalog.folders_in_main_checkout(root))
             .find_map(|folder| major_version(&folder.join(PACKAGES[0])))?;
         Some(if major >= FIRST_NATIVE { Needs::Native } else { Needs::Tsserver })
     }
@@ -42,7 +43,7 @@ impl View<'_> {
         let on_path = path_of(&self.catalog.environment);
         let on_path = on_path.filter_map(|folder| runnable(&folder.join("tsserver")));
         self.project_folders(root)
-            .find_map(tsserver_in)
+            .find_map(|folder| tsserver_in(&folder))
             .or_else(|| resolved(server).ancestors().skip(1).find_map(tsserver_in))
             .or_else(|| on_path.flat_map(|shim| packages_of(&shim)).find_map(tsserver_of))
     }

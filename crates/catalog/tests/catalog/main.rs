@@ -3,6 +3,7 @@
 
 mod config;
 mod data;
+mod environments;
 mod install;
 mod local;
 mod roots;

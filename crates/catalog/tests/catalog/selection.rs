@@ -132,7 +132,7 @@ fn an_untrusted_tsserver_is_never_run() {
 fn python_servers_get_the_projects_interpreter() {
     let mut sandbox = Sandbox::with_programs(&["pyright-langserver", "ty"]);
     let own = sandbox.program(".venv/bin/python");
-    assert_eq!(sandbox.primary("a.py").settings, json!({"python": {}}));
+    assert_eq!(sandbox.primary("a.py").settings["python"].get("pythonPath"), None);
     assert!(sandbox.catalog().select("a.py").trust_note.is_some());
     let active = sandbox.program(sandbox.top.join("active/bin/python"));
     sandbox.set("VIRTUAL_ENV", sandbox.top.join("active"));

@@ -1,5 +1,7 @@
 //! Which units share a process, and which files that process may read.
 
+use std::collections::HashSet;
+
 use crate::sandbox::Sandbox;
 
 const UV: &str = "[tool.uv.workspace]\nmembers = [\"packages/*\"]\nexclude = [\"packages/old\"]\n";
@@ -52,6 +54,28 @@ fn python_shares_in_a_uv_workspace_or_under_an_environment() {
             ("plain/strict/x.py", "plain/strict"),
         ],
     );
+}
+
+#[test]
+fn forty_packages_of_a_workspace_need_one_process() {
+    let pnpm = ("pnpm-workspace.yaml", "packages: [packages/*]");
+    let sandbox = project(&[("pyproject.toml", UV), pnpm]);
+    sandbox.python(".venv");
+    sandbox.trust();
+    let mut processes = HashSet::new();
+    for number in 0..40 {
+        let package = format!("packages/{number}");
+        for manifest in ["package.json", "tsconfig.json", "pyproject.toml"] {
+            sandbox.write(format!("{package}/{manifest}"), "");
+        }
+        // pnpm links one copy of TypeScript into each package.
+        sandbox.typescript(&sandbox.root.join(&package), 5);
+        for file in ["x.ts", "x.py"] {
+            let launch = sandbox.primary(&format!("{package}/{file}")).shared();
+            processes.insert((launch.fingerprint(), launch.root));
+        }
+    }
+    assert_eq!(processes.len(), 2);
 }
 
 #[test]

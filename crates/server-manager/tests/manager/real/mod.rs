@@ -1,6 +1,7 @@
 //! The same stories on every real server, each with no pause between a write and a question.
 
 mod broken;
+mod environments;
 mod headers;
 mod inputs;
 mod installs;

@@ -36,14 +36,35 @@ impl Project {
         Self::start(id, &Sample::PYTHON, files, folder).await
     }
 
+    /// [`of_unit`](Self::of_unit), after `lsp-warden trust` at the top, with nothing activated.
+    pub(super) async fn trusted(id: &str, folder: &str, files: Sandbox) -> Self {
+        files.write(".git/HEAD", "");
+        let folders = Folders::under(files.home());
+        let catalog = Catalog::load(files.root(), &Environment::default(), &folders).unwrap();
+        catalog.project().grant(&folders).unwrap();
+        Self::start_in(Environment::from_process(), id, &Sample::PYTHON, files, folder).await
+    }
+
+    /// The project's `.venv`, if it has one, is activated.
     async fn start(id: &str, sample: &'static Sample, files: Sandbox, folder: &str) -> Self {
-        let mut environment = Environment::from_process()
-            .with("CARGO_NET_OFFLINE", "true")
-            .with("CARGO_TARGET_DIR", files.path("target"))
-            .with("GOPROXY", "off");
+        let mut environment = Environment::from_process();
         if files.path(".venv").exists() {
             environment = environment.with("VIRTUAL_ENV", files.path(".venv"));
         }
+        Self::start_in(environment, id, sample, files, folder).await
+    }
+
+    async fn start_in(
+        environment: Environment,
+        id: &str,
+        sample: &'static Sample,
+        files: Sandbox,
+        folder: &str,
+    ) -> Self {
+        let mut environment = environment
+            .with("CARGO_NET_OFFLINE", "true")
+            .with("CARGO_TARGET_DIR", files.path("target"))
+            .with("GOPROXY", "off");
         if id == "typescript7" {
             let tsc = tool(id).unwrap().join(".bin/tsc");
             environment = environment.with("LSP_WARDEN_TYPESCRIPT7_COMMAND", tsc);

@@ -126,6 +126,12 @@ async fn one_gopls_judges_ten_modules_under_a_plain_folder() {
 }
 
 #[tokio::test]
+async fn one_gopls_judges_modules_inside_and_outside_a_go_work() {
+    require!("gopls", "go");
+    go_modules(&[("go.work", "go 1.22\nuse (\n./core\n./app0\n./app1\n./app9\n)\n")]).await;
+}
+
+#[tokio::test]
 async fn one_gopls_judges_ten_modules_under_another() {
     require!("gopls", "go");
     go_modules(&[("go.mod", "module shop.test\n\ngo 1.22\n"), ("shop.go", "package shop\n")]).await;
