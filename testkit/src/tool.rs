@@ -8,11 +8,13 @@ use std::process::{Command, Stdio};
 /// `CI=true`.
 ///
 /// `typescript7` stands for the `node_modules` folder that holds TypeScript 7, which cannot share
-/// `PATH` with TypeScript 5; `WARDEN_TEST_TYPESCRIPT7` names it.
+/// `PATH` with TypeScript 5; `WARDEN_TEST_TYPESCRIPT7` names it. Likewise `frameworks` stands for
+/// one that holds Vue and Svelte, and `WARDEN_TEST_FRAMEWORKS` names it.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let found = match name {
         "typescript7" => std::env::var_os("WARDEN_TEST_TYPESCRIPT7").map(PathBuf::from),
+        "frameworks" => std::env::var_os("WARDEN_TEST_FRAMEWORKS").map(PathBuf::from),
         _ => on_path(name),
     };
     if found.is_none() {

@@ -33,24 +33,29 @@ const PROGRAMS: &[Program] = &[
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
 ];
 
+/// The npm packages that tests of components link into their project.
+const FRAMEWORKS: [&str; 2] = ["vue@3.5.48", "svelte@5.63.0"];
+
 /// Tools that are ready to use.
 pub(crate) struct Tools {
     home: PathBuf,
     binary: PathBuf,
     path: Vec<PathBuf>,
-    typescript7: Option<PathBuf>,
+    /// Folders that tests link into their projects, by the variable that names each.
+    folders: Vec<(&'static str, PathBuf)>,
     /// The names that could not be provided. Why has been printed.
     pub(crate) missing: Vec<String>,
 }
 
-/// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), or a server's id.
-/// Name `node` before a server from npm. `binary` is `lsp-warden`, which installs the servers.
+/// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), `frameworks`, or
+/// a server's id. Name `node` before a server from npm.
+/// `binary` is `lsp-warden`, which installs the servers.
 pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
     let mut tools = Tools {
         home: cargo::target()?.join("tools"),
         binary: binary.into(),
         path: std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
-        typescript7: None,
+        folders: Vec::new(),
         missing: Vec::new(),
     };
     for &name in names {
@@ -86,7 +91,7 @@ impl Tools {
     /// The variables under which the tools are found, and stay offline: for `Command::envs`.
     pub(crate) fn environment(&self) -> Vec<(&'static str, OsString)> {
         let mut variables = vec![("PATH", self.search_path())];
-        variables.extend(self.typescript7.iter().map(|it| ("WARDEN_TEST_TYPESCRIPT7", it.into())));
+        variables.extend(self.folders.iter().map(|(name, folder)| (*name, folder.into())));
         let offline = [
             ("GOPROXY", "off"),
             ("GOTOOLCHAIN", "local"),
@@ -107,7 +112,15 @@ impl Tools {
         let program = match name {
             // Its `tsc` must stay off `PATH`. Tests link its `node_modules` into their project.
             "typescript7" => {
-                self.typescript7 = self.install(&[name])?.ancestors().nth(2).map(Path::to_owned);
+                let folder = self.install(&[name])?.ancestors().nth(2).map(Path::to_owned);
+                self.folders.extend(folder.map(|folder| ("WARDEN_TEST_TYPESCRIPT7", folder)));
+                return Ok(());
+            }
+            "frameworks" => return self.add_frameworks(),
+            // What starts is typescript-language-server, which finds the plugin by Vue's program.
+            "vue_language_server" => {
+                self.install(&["--if-missing", name])?;
+                self.path.push(self.home.join("servers").join(name).join("npm/node_modules/.bin"));
                 return Ok(());
             }
             "tsc" if self.works(name, &["--version"]) => return Ok(()),
@@ -129,6 +142,19 @@ impl Tools {
         let result: Value = serde_json::from_slice(&output.stdout)?;
         let program = result["details"]["servers"][0]["program"].as_str();
         program.map(PathBuf::from).context(result["text"].as_str().unwrap_or_default().to_owned())
+    }
+
+    fn add_frameworks(&mut self) -> anyhow::Result<()> {
+        let prefix = self.home.join("frameworks");
+        let status = Command::new(which::which_in("npm", Some(self.search_path()), ".")?)
+            .args(["install", "--silent", "--no-audit", "--prefer-offline", "--prefix"])
+            .arg(&prefix)
+            .args(FRAMEWORKS)
+            .env("PATH", self.search_path())
+            .status()?;
+        ensure!(status.success(), "npm could not install {}", FRAMEWORKS.join(" and "));
+        self.folders.push(("WARDEN_TEST_FRAMEWORKS", prefix.join("node_modules")));
+        Ok(())
     }
 
     fn add_program(&mut self, program: &Program) -> anyhow::Result<()> {

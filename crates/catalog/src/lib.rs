@@ -46,6 +46,7 @@ mod selection;
 mod sharing;
 mod status;
 mod trust;
+mod tsserver_plugins;
 mod typescript;
 mod workspaces;
 mod worktree;

@@ -54,12 +54,18 @@ impl<'a> View<'a> {
     }
 
     /// Up to `limit` ways to start a server for a root.
-    pub(crate) fn launches(self, server: &Server, root: &Path, limit: usize) -> Vec<Launch> {
+    pub(crate) fn launches(self, server: &'a Server, root: &Path, limit: usize) -> Vec<Launch> {
+        if let Some(plugin) = self.judging_plugin(server, root) {
+            let hosted = self.launch_with(&plugin, root);
+            if hosted.is_some() || plugin.is_needed() {
+                return hosted.into_iter().collect();
+            }
+        }
         let programs = self.programs(server, root, limit).into_iter();
         programs.filter_map(|program| self.launch(server, root, program)).collect()
     }
 
-    fn launch(self, server: &Server, root: &Path, program: PathBuf) -> Option<Launch> {
+    pub(crate) fn launch(self, server: &Server, root: &Path, program: PathBuf) -> Option<Launch> {
         let (entry, catalog) = (&server.entry, self.catalog);
         let needs_tsserver = entry.typescript == Some(Needs::Tsserver);
         let tsserver = needs_tsserver.then(|| self.tsserver(root, &program)).flatten();
@@ -112,6 +118,7 @@ impl<'a> View<'a> {
         launch.needs_trust_for_imports = self.lacks_python_environment(server, &launch);
         launch.languages = server.languages.clone();
         launch.also_reads = entry.also_reads();
+        self.add_plugins(server, &mut launch);
         let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
         launch.project_files =
             project_files.filter(|name| is_project_file(name)).cloned().collect();

@@ -142,7 +142,7 @@ impl Catalog {
 }
 
 impl<'a> View<'a> {
-    fn select(self, file: &Path, candidates: &[(&Server, PathBuf)]) -> Selection {
+    fn select(self, file: &Path, candidates: &[(&'a Server, PathBuf)]) -> Selection {
         let mut selection = Selection {
             primary: Err(NoServer::Unsupported(kind_of(file))),
             linters: Vec::new(),

@@ -30,12 +30,16 @@ pub(crate) enum Needs {
 }
 
 impl View<'_> {
-    /// The kind of TypeScript that the project has installed.
+    /// The kind of TypeScript that the project has installed, else the kind that its plugins need.
     pub(crate) fn project_typescript(self, root: &Path) -> Option<Needs> {
         let major = (up_to(root, self.catalog.workspace()).map(Path::to_owned))
             .chain(self.catalog.folders_in_main_checkout(root))
-            .find_map(|folder| major_version(&folder.join(PACKAGES[0])))?;
-        Some(if major >= FIRST_NATIVE { Needs::Native } else { Needs::Tsserver })
+            .find_map(|folder| major_version(&folder.join(PACKAGES[0])));
+        match major {
+            Some(FIRST_NATIVE..) => Some(Needs::Native),
+            None if self.project_plugins(root).is_empty() => None,
+            _ => Some(Needs::Tsserver),
+        }
     }
 
     /// The project's `tsserver.js`, else the one installed beside the server, else one on `PATH`.
@@ -69,7 +73,7 @@ fn packages_of(program: &Path) -> [PathBuf; 3] {
     ]
 }
 
-fn major_version(package: &Path) -> Option<u32> {
+pub(crate) fn major_version(package: &Path) -> Option<u32> {
     let manifest: Value = serde_json::from_str(&read_text(&package.join("package.json"))?).ok()?;
     manifest["version"].as_str()?.split('.').next()?.parse().ok()
 }

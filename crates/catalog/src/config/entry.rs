@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::{merge, nested};
 use crate::install::Way;
 use crate::sharing::Sharing;
+use crate::tsserver_plugins::Plugin;
 use crate::typescript::Needs;
 use crate::workspaces::Workspaces;
 use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, ProjectChanges, Readiness};
@@ -41,6 +42,7 @@ pub(crate) struct Entry {
     pub requires: Option<Vec<Marker>>,
     pub needs_trust: Option<bool>,
     pub typescript: Option<Needs>,
+    pub tsserver_plugin: Option<Plugin>,
     pub readiness: Option<Readiness>,
     pub finality: Option<Finality>,
     pub dependents: Option<Dependents>,
@@ -92,7 +94,7 @@ impl Entry {
             progress_title ready_message extra_config package_folders significant_variables
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
-            unresolved_import_codes project_changes also_reads
+            unresolved_import_codes project_changes also_reads tsserver_plugin
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));

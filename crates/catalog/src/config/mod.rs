@@ -17,8 +17,9 @@ pub(crate) use values::{merge, nested};
 
 use crate::{Error, Languages};
 
-const SERVERS: [&str; 4] = [
+const SERVERS: [&str; 5] = [
     include_str!("../../data/servers/main.toml"),
+    include_str!("../../data/servers/components.toml"),
     include_str!("../../data/servers/linters.toml"),
     include_str!("../../data/servers/languages.toml"),
     include_str!("../../data/servers/markup.toml"),

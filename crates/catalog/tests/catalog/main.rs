@@ -1,6 +1,7 @@
 //! The catalog, through its public interface, on projects made in temporary folders.
 #![allow(clippy::unwrap_used, reason = "a failed step of a test's setup should fail the test")]
 
+mod components;
 mod config;
 mod data;
 mod environments;

@@ -3,6 +3,7 @@
 //! The strategies that the protocol allows are the modules here. Those that rest on one server's
 //! extensions are among its [habits](crate::server::habits).
 
+mod component_imports;
 mod prompted_push;
 mod pull;
 pub(crate) mod push;
@@ -31,6 +32,9 @@ pub(crate) async fn judge(
 ) -> Result<Judgement, Error> {
     let mut judgement = core.habits.judge(core, owner, paths, deadline).await?;
     mark_strays(&core.launch, &mut judgement);
+    if core.launch.behaviour.dependents == Dependents::Typescript {
+        component_imports::drop_false_errors(core, &mut judgement);
+    }
     let state = core.state();
     if let Some(failure) = state.work.failure() {
         (judgement.certainty, judgement.trouble) =

@@ -44,7 +44,7 @@ pub(crate) struct OpenDocument {
     pub(crate) others_seen: Tick,
     pub(crate) pulled: Option<Report>,
     /// The server only imports it, and does not know it as a document.
-    imported: bool,
+    pub(super) imported: bool,
     owners: HashSet<u64>,
     used: Tick,
     pin: Arc<()>,

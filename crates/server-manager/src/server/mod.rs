@@ -191,6 +191,13 @@ impl Server {
         Ok(judgement)
     }
 
+    /// Whether [`diagnose_with_text`](Self::diagnose_with_text) can stand in for this file on disk,
+    /// given that the server reads files of its kind.
+    pub fn takes_text_of(&self, path: &Path) -> bool {
+        !self.core.launch.behaviour.finality.reads_disk()
+            && self.core.habits.accepts_overlay(&self.core, path)
+    }
+
     /// A verdict rests on other files too, which may have changed since this handle was made.
     async fn caught_up(&self, deadline: Instant) -> Result<bool, Error> {
         match self.core.sync(deadline).await {

@@ -57,8 +57,7 @@ impl Habits for Tsserver {
 
 /// Whether a file is of a kind that can be imported, but not opened.
 fn is_read_only_from_disk(core: &Core, path: &Path) -> bool {
-    let has_plugins = core.launch.initialization_options["plugins"].is_array();
-    path.extension().is_some_and(|it| it == "json" || (it == "svelte" && has_plugins))
+    path.extension().is_some_and(|it| it == "json") || core.launch.also_reads.id_of(path).is_some()
 }
 
 /// Has tsserver read the outdated files again. It does so before it answers any later request.
@@ -66,8 +65,8 @@ async fn reload_outdated(core: &Core, deadline: Instant) -> Result<(), Error> {
     let (since, files) = {
         let mut state = core.state();
         let outdated = state.tsserver.outdated.keys();
-        let files: Vec<_> =
-            outdated.filter(|path| !state.documents.contains_key(*path)).cloned().collect();
+        let is_open = |path: &Path| state.documents.get(path).is_some_and(|open| !open.imported);
+        let files: Vec<_> = outdated.filter(|path| !is_open(path)).cloned().collect();
         (state.tick(), files)
     };
     if files.len() > MAX_SINGLE_CHANGES {
