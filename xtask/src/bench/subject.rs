@@ -243,8 +243,8 @@ pub(super) const TANSTACK_QUERY: Subject = Subject {
     keyword: "^(?:export function |  )",
     far_reaching: Some([
         "packages/query-core/src/types.ts",
-        "export type QueryKey = ",
-        "export type QueryKey = symbol | ",
+        "FetchStatus = 'fetching' | 'paused' | 'idle'",
+        "FetchStatus = 'fetching' | 'paused' | 'resting'",
     ]),
     ..RXJS
 };
