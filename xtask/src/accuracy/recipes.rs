@@ -72,11 +72,12 @@ const PALLETS: Recipes = Recipes {
     ..PYTHON
 };
 
-/// There are no annotations to edit, so a type changes by what is inferred.
+/// There are no annotations to edit, so a type changes by what is inferred. A one-word name has too
+/// many namesakes here to tell whether another file calls it.
 const DJANGO: Recipes = Recipes {
     spared: "django/contrib/gis/",
     add_parameter: (
-        r"^(?<a>(?:def |    def )(?<name>[a-z]\w+)\((?:self, )?)(?<b>[^s*)\n])",
+        r"^(?<a>(?:def |    def )(?<name>[a-z]+_\w+)\((?:self, )?)(?<b>[^s*)\n])",
         "${a}seeded, $b",
     ),
     return_type: (r"^(?<a>def (?<name>[a-z]\w+)\([^()]*\):\n)", "$a    return 1j\n"),
