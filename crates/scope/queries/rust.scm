@@ -45,6 +45,7 @@
 (use_wildcard) @glob @alias
 (token_tree "use" @glob)
 (macro_invocation macro: (identifier) @qualified)
+(token_tree (identifier) @qualified . "!" . (token_tree))
 (shorthand_field_initializer (identifier) @shorthand)
 (token_tree [(string_literal (string_content) @format) (raw_string_literal (string_content) @format)])
 

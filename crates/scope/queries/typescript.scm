@@ -24,7 +24,7 @@
 (rest_pattern (identifier) @name)
 (assignment_pattern left: (identifier) @name)
 
-(class_body (method_definition name: (_) @name body: (_) @void) @method)
+(class_body (method_definition name: (_) @name parameters: (_) @parameters body: (_) @void) @method)
 ((method_definition name: (_) @_name body: (_) @sealed) @constructor (#eq? @_name "constructor"))
 (class_body [(method_signature name: (_) @name) (abstract_method_signature name: (_) @name)] @method)
 (public_field_definition name: (_) @name) @field

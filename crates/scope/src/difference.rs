@@ -94,8 +94,9 @@ impl<'a> Declared<'a> {
         let is_modifier = |id: &_| matches!(outline.item(*id).kind, Kind::Wrap | Kind::Group);
         let modifiers = outline.ancestors(name.item).take_while(is_modifier);
         let around = modifiers.fold(0_u64, |all, id| all.rotate_left(7) ^ outline.item(id).surface);
-        // A field does not change with a parameter that it is not made from.
-        let surface = if name.binding == Binding::Assigned { item.result } else { item.surface };
+        // Whatever else a field's type is inferred from changes its method, and with that its class.
+        let is_field = name.binding == Binding::Assigned && name.visibility == Visibility::File;
+        let surface = if is_field { name.assignment.0.into() } else { item.surface };
         self.surfaces.push(surface ^ around.rotate_left(1));
         self.results.push(item.result ^ around.rotate_left(1));
         let is_overload = self.first.is_some() && item.kind.is_callable();

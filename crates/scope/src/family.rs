@@ -72,6 +72,16 @@ impl Family {
         })
     }
 
+    /// Whether any number of files can declare one namespace.
+    pub(crate) fn shares_namespaces(self) -> bool {
+        matches!(self, Self::C | Self::CSharp | Self::Php)
+    }
+
+    /// Whether a member is always written after its receiver, even in its own class.
+    pub(crate) fn needs_receiver(self) -> bool {
+        matches!(self, Self::Python | Self::Script | Self::Go)
+    }
+
     /// Whether a file sees only the names that it imports from other files.
     pub(crate) fn imports_names(self) -> bool {
         matches!(self, Self::Python | Self::Script)

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Family;
 use crate::links::resolver::Resolver;
-use crate::links::{c, go, python, rust, script};
+use crate::links::{c, go, importing, python, rust, script};
 use crate::outline::{Kind, Outline};
 use crate::syntax::Dialect;
 use crate::syntax::notebook::Notebook;
@@ -26,6 +26,7 @@ pub(crate) struct Files {
     pub family: Family,
     pub words: WordIndex,
     pub resolver: Resolver,
+    pub finder: python::Finder,
     /// Each with the time of its last use.
     outlines: FxHashMap<(Dialect, Fingerprint), (Arc<Outline>, u64)>,
     outline_bytes: usize,
@@ -34,8 +35,8 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn new(family: Family) -> Self {
-        let (words, resolver, outlines) = Default::default();
-        Self { family, words, resolver, outlines, outline_bytes: 0, clock: 0 }
+        let (words, resolver, finder, outlines) = Default::default();
+        Self { family, words, resolver, finder, outlines, outline_bytes: 0, clock: 0 }
     }
 
     pub(crate) fn update(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
@@ -116,6 +117,42 @@ impl Files {
             }
             self.outline_bytes -= self.outlines.remove(&key).map_or(0, |it| it.0.bytes());
         }
+    }
+
+    /// Some files, and those that seem to import them, directly or through others. Parses nothing.
+    /// `None` in a family that can use a name without importing its file.
+    pub(crate) fn importers(
+        &mut self,
+        paths: impl IntoIterator<Item = Arc<Path>>,
+        deadline: Instant,
+    ) -> Result<Option<FxHashSet<Arc<Path>>>, Late> {
+        if !self.family.imports_names() {
+            return Ok(None);
+        }
+        if !self.resolver.catch_up(&self.words, deadline) {
+            return Err(Late);
+        }
+        let mut waiting = Vec::from_iter(paths);
+        let (mut found, mut followed) =
+            (FxHashSet::from_iter(waiting.clone()), FxHashSet::default());
+        while let Some(path) = waiting.pop() {
+            let keys: Vec<_> = if self.family == Family::Python {
+                let name = Word::of(python::name_of(&python::module_of(&path)));
+                vec![importing(name), python::importing_name(name)]
+            } else {
+                self.resolver
+                    .names_for(&script::module_of(&path))
+                    .into_iter()
+                    .map(importing)
+                    .collect()
+            };
+            for key in keys.into_iter().filter(|&it| followed.insert(it)) {
+                waiting.extend(
+                    self.words.files_with(key).filter(|&it| found.insert(it.clone())).cloned(),
+                );
+            }
+        }
+        Ok(Some(found))
     }
 
     /// Whether the default build may leave out a whole file, for a reason outside its text.

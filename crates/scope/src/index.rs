@@ -27,15 +27,28 @@ impl Index {
     /// `tsconfig.json` changes.
     pub fn forget_resolutions(&mut self) {
         self.files.resolver.forget();
+        self.files.finder = Default::default();
     }
 
     /// The files that `changes` may have broken.
     ///
     /// What was parsed before the deadline is kept, so the same call made again gets further.
     pub fn dependents(&mut self, changes: &[Change], deadline: Instant) -> Reach {
+        self.reach(changes, u32::MAX, deadline)
+    }
+
+    /// The first ring of [`dependents`](Self::dependents), and whatever else is found on the way.
+    ///
+    /// It is complete only if there are no later rings to search. Otherwise it may hold a file that
+    /// names a changed member but turns out not to reach it.
+    pub fn nearest_dependents(&mut self, changes: &[Change], deadline: Instant) -> Reach {
+        self.reach(changes, 1, deadline)
+    }
+
+    fn reach(&mut self, changes: &[Change], last_ring: u32, deadline: Instant) -> Reach {
         match self.files.family {
             Family::Plain => clues::search(changes, &self.files.words, deadline),
-            _ => spread::dependents(&mut self.files, changes, deadline),
+            _ => spread::dependents(&mut self.files, changes, last_ring, deadline),
         }
     }
 

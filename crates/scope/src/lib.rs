@@ -37,6 +37,7 @@ mod links;
 mod mentions;
 mod outline;
 mod packages;
+mod postings;
 mod spread;
 mod syntax;
 mod text;

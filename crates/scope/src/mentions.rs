@@ -8,7 +8,6 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use crate::files::{Files, Late};
-use crate::links::{importing, python, script};
 use crate::outline::{Binding, Kind, Outline, Use};
 use crate::spread::Spread;
 use crate::text::read;
@@ -78,7 +77,7 @@ fn collect(
     if far.len() > MANY_FILES || matches!(audience, Audience::Local { .. }) {
         far.clear();
     }
-    let needs_receiver = matches!(files.family, Family::Python | Family::Script | Family::Go);
+    let needs_receiver = files.family.needs_receiver();
     let mut bytes = 0;
     for (path, is_near) in near.iter().map(|it| (it, true)).chain(far.iter().map(|it| (it, false)))
     {
@@ -161,10 +160,8 @@ fn audience(
     let is_member =
         name.map_or(matches!(here.role, Role::Member | Role::Shorthand), |it| it.is_member());
     if is_member {
-        let is_narrowed = holders > MANY_FILES && files.family.imports_names();
-        return Ok(Audience::Members(
-            is_narrowed.then(|| importers(files, path, deadline)).transpose()?,
-        ));
+        let importers = (holders > MANY_FILES).then(|| files.importers([path.into()], deadline));
+        return Ok(Audience::Members(importers.transpose()?.flatten()));
     }
     let is_top_level =
         outline.names.iter().any(|it| it.word == word && it.binding == Binding::TopLevel);
@@ -192,32 +189,4 @@ fn audience(
         }
         None => Audience::Everyone,
     })
-}
-
-/// The files that seem to import `path`, directly or through others.
-fn importers(
-    files: &mut Files,
-    path: &Path,
-    deadline: Instant,
-) -> Result<FxHashSet<Arc<Path>>, Late> {
-    if !files.resolver.catch_up(&files.words, deadline) {
-        return Err(Late);
-    }
-    let mut waiting = vec![Arc::<Path>::from(path)];
-    let mut found = FxHashSet::from_iter(waiting.clone());
-    let mut followed = FxHashSet::default();
-    while let Some(path) = waiting.pop() {
-        let keys: Vec<_> = if files.family == Family::Python {
-            let name = Word::of(python::name_of(&python::module_of(&path)));
-            vec![importing(name), python::importing_name(name)]
-        } else {
-            files.resolver.names_for(&script::module_of(&path)).into_iter().map(importing).collect()
-        };
-        for key in keys.into_iter().filter(|&it| followed.insert(it)) {
-            waiting.extend(
-                files.words.files_with(key).filter(|&it| found.insert(it.clone())).cloned(),
-            );
-        }
-    }
-    Ok(found)
 }

@@ -130,6 +130,8 @@ pub(crate) struct Name {
     pub text: Box<str>,
     pub word: Word,
     pub start: u32,
+    /// For an assigned field, a digest of the rest of its line.
+    pub assignment: Word,
     pub item: ItemId,
     pub kind: Kind,
     pub binding: Binding,

@@ -1,11 +1,13 @@
 //! Identifiers, hashed. A collision can only add a file to an answer.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Word(u32);
+pub(crate) struct Word(pub u32);
 
 impl Word {
     /// As a declared name: all that a file offers, and its very existence.
     pub(crate) const EVERYTHING: Self = Self::of("*");
+    /// As a name in a module: one that no code spells out.
+    pub(crate) const UNNAMED: Self = Self::of("?");
     pub(crate) const DEFAULT: Self = Self::of("default");
 
     /// A key that no identifier has, for a fact about this word of the given sort.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::postings::{List, Postings};
 use crate::text::Fingerprint;
 use crate::word::Word;
 
@@ -20,9 +21,7 @@ pub(crate) struct WordIndex {
     /// By id. A file that changes gets a new id, which retires its postings at no cost.
     files: Vec<Option<(Arc<Path>, Fingerprint)>>,
     ids: FxHashMap<Arc<Path>, FileId>,
-    /// In order, each word and where its files end in `holders`.
-    words: Vec<(Word, u32)>,
-    holders: Vec<FileId>,
+    settled: Postings,
     /// The postings of files read lately, so that an update need not move the long lists.
     recent: Vec<(Word, FileId)>,
 }
@@ -44,7 +43,7 @@ impl WordIndex {
         self.ids.insert(path.clone(), id);
         self.files.push(Some((path, content)));
         // Settling as the lists grow keeps the peak of a first, large update low.
-        if self.recent.len() > (8 * MAX_PENDING).max(self.holders.len() / 2) {
+        if self.recent.len() > (4 * MAX_PENDING).max(self.settled.len() / 16) {
             self.settle();
         }
     }
@@ -69,25 +68,8 @@ impl WordIndex {
 
         let mut recent = std::mem::take(&mut self.recent);
         recent.sort_unstable();
-        let mut words: Vec<(Word, u32)> = Vec::with_capacity(self.words.len());
-        let mut holders = Vec::with_capacity(self.holders.len() + recent.len());
-        let mut push = |word, id| {
-            let Some(id) = renumber(id) else { return };
-            holders.push(id);
-            words.pop_if(|last| last.0 == word);
-            words.push((word, holders.len() as u32));
-        };
-        let (mut recent, mut start) = (recent.into_iter().peekable(), 0);
-        for &(word, end) in &self.words {
-            while let Some((earlier, id)) = recent.next_if(|it| it.0 < word) {
-                push(earlier, id);
-            }
-            self.holders[start..end as usize].iter().for_each(|&id| push(word, id));
-            start = end as usize;
-        }
-        recent.for_each(|(word, id)| push(word, id));
-        words.shrink_to_fit();
-        (self.words, self.holders) = (words, holders);
+        let added = recent.into_iter().map(|(word, id)| (word, id.0));
+        self.settled.merge(added, |number| renumber(FileId(number)).map(|it| it.0));
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -110,35 +92,52 @@ impl WordIndex {
         self.files.iter().flatten().map(|it| &it.0)
     }
 
-    fn postings(&self, word: Word) -> (&[FileId], &[(Word, FileId)]) {
-        let settled = self.words.binary_search_by_key(&word, |it| it.0).map_or(0..0, |at| {
-            let start = at.checked_sub(1).map_or(0, |before| self.words[before].1);
-            start as usize..self.words[at].1 as usize
-        });
+    fn postings(&self, word: Word) -> (List<'_>, &[(Word, FileId)]) {
         let rest = &self.recent[self.recent.partition_point(|it| it.0 < word)..];
-        (&self.holders[settled], &rest[..rest.partition_point(|it| it.0 == word)])
+        (self.settled.get(word), &rest[..rest.partition_point(|it| it.0 == word)])
     }
 
+    /// In ascending order.
     pub(crate) fn ids_with(&self, word: Word) -> impl Iterator<Item = FileId> {
         let (settled, recent) = self.postings(word);
-        let ids = settled.iter().copied().chain(recent.iter().map(|it| it.1));
+        let ids = settled.map(FileId).chain(recent.iter().map(|it| it.1));
         ids.filter(|&id| self.path(id).is_some())
+    }
+
+    /// The files that hold every one of some words, in ascending order.
+    pub(crate) fn ids_with_all(&self, words: &[Word]) -> Vec<FileId> {
+        let mut words = words.to_vec();
+        words.sort_by_cached_key(|&word| {
+            let (settled, recent) = self.postings(word);
+            settled.weight() + recent.len()
+        });
+        let mut ids = Vec::from_iter(words.first().into_iter().flat_map(|&it| self.ids_with(it)));
+        words.iter().skip(1).for_each(|&word| self.keep_holders(&mut ids, word));
+        ids
+    }
+
+    /// Keeps those of some ascending ids whose files hold a word.
+    fn keep_holders(&self, ids: &mut Vec<FileId>, word: Word) {
+        let mut holders = self.ids_with(word).peekable();
+        ids.retain(|id| {
+            while holders.next_if(|it| it < id).is_some() {}
+            holders.peek() == Some(id)
+        });
     }
 
     pub(crate) fn files_with(&self, word: Word) -> impl Iterator<Item = &Arc<Path>> {
         self.ids_with(word).filter_map(|id| self.path(id))
     }
 
+    /// Takes time in proportion to how common the word is.
     pub(crate) fn holds(&self, id: FileId, word: Word) -> bool {
-        let (settled, recent) = self.postings(word);
-        settled.binary_search(&id).is_ok() || recent.binary_search(&(word, id)).is_ok()
+        self.ids_with(word).find(|&it| it >= id) == Some(id)
     }
 
     /// The files that hold every word of `name`, such as both parts of `valid-name?`, by path.
     pub(crate) fn files_naming(&self, name: &str) -> Vec<Arc<Path>> {
         let parts: Vec<_> = crate::word::words(name).map(Word::of).collect();
-        let holders = parts.first().into_iter().flat_map(|&first| self.ids_with(first));
-        let holders = holders.filter(|&id| parts[1..].iter().all(|&it| self.holds(id, it)));
+        let holders = self.ids_with_all(&parts).into_iter();
         let mut paths: Vec<_> = holders.filter_map(|id| self.path(id).cloned()).collect();
         paths.sort_unstable();
         paths

@@ -1,11 +1,16 @@
 //! Python's imports. The search path is unknown, so any folder may be on it.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{importing, importing_package, importing_whole};
 use crate::text::{file_name, folder, stem};
 use crate::word::{Word, is_word_character, occurrences, words};
 
+/// How many answers from the disk are kept.
+const MAX_KEPT: usize = 1 << 14;
 /// Standard modules whose names packages often give to modules of their own.
 const STANDARD: &str = "abc array ast asyncio base64 calendar collections copy csv dataclasses \
     datetime decimal email enum functools hashlib html http inspect io itertools json locale \
@@ -28,15 +33,19 @@ pub(crate) fn name_of(module: &Path) -> &str {
 }
 
 pub(crate) fn add_keys(path: &Path, text: &str, keys: &mut Vec<Word>) {
-    for at in occurrences(text, "import") {
-        let names = imported(&text[at + "import".len()..]);
+    let is_blank = |it: char| matches!(it, ' ' | '\t' | '\\' | '\r' | '\n');
+    let mut statements = occurrences(text, "import").peekable();
+    while let Some(at) = statements.next() {
+        // Only a comment can put the word inside a list of names.
+        let next = statements.peek().filter(|&&next| !text[at..next].contains('#'));
+        let names = imported(&text[at + "import".len()..next.copied().unwrap_or(text.len())]);
         keys.extend(words(names).map(|it| importing_name(Word::of(it))));
-        let is_blank = |it: char| matches!(it, ' ' | '\t' | '\\' | '\r' | '\n');
         let before = text[..at].trim_end_matches(is_blank);
         let rest = before.trim_end_matches(|it| it == '.' || is_word_character(it));
         let source = &before[rest.len()..];
         let relative = source.strip_prefix("from").filter(|it| it.starts_with('.'));
-        if relative.is_some() || rest.trim_end_matches(is_blank).ends_with("from") {
+        let has_source = relative.is_some() || rest.trim_end_matches(is_blank).ends_with("from");
+        if has_source {
             let source = relative.unwrap_or(source);
             let module = relative_module(path, source);
             let name = Word::of(module.as_deref().map_or(last_part(source), name_of));
@@ -45,13 +54,14 @@ pub(crate) fn add_keys(path: &Path, text: &str, keys: &mut Vec<Word>) {
             keys.extend(source.split('.').next().map(importing_package));
         }
         // A line that ends in "from a" may be a comment, so this can still be a plain import.
-        if text[before.len()..at].contains('\n')
-            || !rest.trim_end_matches(is_blank).ends_with("from")
-        {
-            for name in words(names) {
-                let word = Word::of(name);
-                keys.extend([importing(word), importing_whole(word), importing_package(name)]);
-            }
+        if !has_source || text[before.len()..at].contains('\n') {
+            keys.extend(
+                words(names).flat_map(|it| [importing(Word::of(it)), importing_package(it)]),
+            );
+        }
+        if keys.len() > text.len() {
+            keys.sort_unstable();
+            keys.dedup();
         }
     }
 }
@@ -80,39 +90,69 @@ fn relative_module(importer: &Path, source: &str) -> Option<PathBuf> {
     Some(source[dots..].split_terminator('.').fold(base.to_owned(), |path, part| path.join(part)))
 }
 
-/// Whether `source`, as `importer` writes it, can be `module`.
-pub(crate) fn leads_to(importer: &Path, source: &str, module: &Path) -> bool {
+/// Finds where imports lead, and keeps what it had to ask the disk.
+#[derive(Default)]
+pub(crate) struct Finder {
+    /// For a path, what it really is if it is a linked folder, or `None` if it is no folder.
+    folders: FxHashMap<PathBuf, Option<PathBuf>>,
+    /// For the hash of a folder and a source, the modules that links make of it.
+    linked: FxHashMap<u64, Vec<PathBuf>>,
+}
+
+impl Finder {
+    /// Whether `source`, as `importer` writes it, can be `module`.
+    pub(crate) fn leads_to(&mut self, importer: &Path, source: &str, module: &Path) -> bool {
+        if self.linked.len().max(self.folders.len()) >= MAX_KEPT {
+            *self = Self::default();
+        }
+        let key = FxBuildHasher.hash_one((folder(importer).as_os_str(), source));
+        if !self.linked.contains_key(&key) {
+            let found = self.through_links(importer, source);
+            self.linked.insert(key, found);
+        }
+        self.linked[&key].iter().any(|it| it == module) || spells(importer, source, module)
+    }
+
+    /// The modules that a source leads to through a linked folder, from any folder above the importer.
+    fn through_links(&mut self, importer: &Path, source: &str) -> Vec<PathBuf> {
+        let parts = source.trim_start_matches('.');
+        let dots = source.len() - parts.len();
+        let roots =
+            importer.ancestors().skip(dots.max(1)).take(if dots > 0 { 1 } else { usize::MAX });
+        let through = |root: &Path| {
+            let (mut path, mut is_linked) = (root.to_owned(), false);
+            for part in parts.split('.') {
+                path.push(part);
+                match self.folders.entry(path.clone()).or_insert_with(|| real_folder(&path)) {
+                    Some(real) if *real != path => (path, is_linked) = (real.clone(), true),
+                    None if !is_linked => return None,
+                    _ => {}
+                }
+            }
+            is_linked.then_some(path)
+        };
+        roots.filter_map(through).collect()
+    }
+}
+
+fn real_folder(path: &Path) -> Option<PathBuf> {
+    let found = path.symlink_metadata().ok()?;
+    if found.is_symlink() {
+        dunce::canonicalize(path).ok()
+    } else {
+        found.is_dir().then(|| path.to_owned())
+    }
+}
+
+fn spells(importer: &Path, source: &str, module: &Path) -> bool {
     if source.starts_with('.') {
-        let named = relative_module(importer, source);
-        return named.is_some_and(|it| {
-            it == module || (it.file_name() == module.file_name() && is_link_to(&it, module))
-        });
+        let is_named = source.ends_with('.') || last_part(source) == name_of(module);
+        return is_named && relative_module(importer, source).is_some_and(|it| it == module);
     }
     let mut root = Some(module);
     for part in source.rsplit('.') {
         root = root.filter(|it| name_of(it) == part).and_then(Path::parent);
     }
-    match root {
-        Some(root) => {
-            let is_standard = || STANDARD.split(' ').any(|it| source.split('.').next() == Some(it));
-            !(is_standard() && root.join("__init__.py").is_file())
-        }
-        None if last_part(source) == name_of(module) => {
-            let relative = source.replace('.', "/");
-            importer.ancestors().skip(1).any(|it| is_link_to(&it.join(&relative), module))
-        }
-        None => false,
-    }
-}
-
-/// Whether a path leads to a module of the same name through a linked folder.
-fn is_link_to(path: &Path, module: &Path) -> bool {
-    dunce::canonicalize(folder(path)).is_ok_and(|it| it == folder(module))
-}
-
-/// Whether `source`, as `importer` writes it, is a link of another name to the folder `package`.
-pub(crate) fn is_linked_package(importer: &Path, source: &str, package: &Path) -> bool {
-    let relative = source.trim_start_matches('.').replace('.', "/");
-    let mut paths = importer.ancestors().skip(1).map(|it| it.join(&relative));
-    paths.any(|it| it.is_symlink() && dunce::canonicalize(it).is_ok_and(|it| it == package))
+    let is_standard = || STANDARD.split(' ').any(|it| source.split('.').next() == Some(it));
+    root.is_some_and(|root| !(is_standard() && root.join("__init__.py").is_file()))
 }

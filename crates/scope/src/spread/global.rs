@@ -10,7 +10,7 @@ use crate::files::Late;
 use crate::links::{c, go, rust};
 use crate::outline::{Kind, Outline, Use, Visibility};
 use crate::text::{folder, stem};
-use crate::word::Word;
+use crate::word::{Word, words};
 use crate::word_index::FileId;
 use crate::{Family, Role};
 
@@ -58,7 +58,7 @@ impl Spread<'_> {
         let Some(&word) = fact.names.first() else {
             return self.follow_whole_file(origin, fact, ring);
         };
-        let mut ids: Vec<_> = self.files.words.ids_with(word).collect();
+        let mut ids = self.candidates(word, origin, &fact.place)?;
         let includers = (self.files.family == Family::C).then(|| self.includers(origin));
         // A header that nothing includes may be forced on every file by the compiler's flags.
         let includers = includers.filter(|it| !it.is_empty() || !c::is_header(origin));
@@ -74,9 +74,6 @@ impl Spread<'_> {
             let Some(path) = self.files.words.path(id).filter(|it| *it != origin).cloned() else {
                 continue;
             };
-            if !self.may_see(&path, id, origin, fact)? {
-                continue;
-            }
             let outline = self.outline(&path)?;
             if outline.is_unread() {
                 self.follow_unknown(&path, &outline, None, fact.effect, ring);
@@ -96,30 +93,41 @@ impl Spread<'_> {
         Ok(())
     }
 
-    /// Rules out a file without parsing it.
-    fn may_see(
+    /// The files that hold a word and may see into `origin`, as far as that shows without parsing.
+    fn candidates(
         &mut self,
-        path: &Path,
-        id: FileId,
+        word: Word,
         origin: &Arc<Path>,
-        fact: &Fact,
-    ) -> Result<bool, Late> {
-        Ok(match (self.files.family, &fact.place) {
-            (Family::Go, _) => {
-                let package = self.package(origin);
-                let mut words = crate::word::words(package.name());
-                folder(path) == folder(origin)
-                    || words.all(|it| self.files.words.holds(id, Word::of(it)))
+        place: &Place,
+    ) -> Result<Vec<FileId>, Late> {
+        // Outside its own folder, a file has to hold some more words to get at the name.
+        let (own, more) = match (self.files.family, place) {
+            (Family::Go, _) if stem(origin).ends_with("_test") => {
+                (folder(origin).to_owned(), vec![Word::UNNAMED])
             }
-            (Family::Rust, Place::Around(_, Visibility::File)) => {
-                let holds = |word| self.files.words.holds(id, Word::of(word));
-                let may_include = holds("include") && holds(stem(origin));
-                may_include
-                    || path.starts_with(rust::submodules(origin))
-                    || self.outline(origin)?.splices
+            (Family::Go, _) => (
+                folder(origin).to_owned(),
+                words(self.package(origin).name()).map(Word::of).collect(),
+            ),
+            (Family::Rust, Place::Around(_, Visibility::File))
+                if !self.outline(origin)?.splices =>
+            {
+                (rust::submodules(origin), ["include", stem(origin)].map(Word::of).into())
             }
-            _ => true,
-        })
+            _ => return Ok(self.files.words.ids_with(word).collect()),
+        };
+        let index = &self.files.words;
+        let is_near = |id: &_| {
+            index.path(*id).is_some_and(|it| match self.files.family {
+                Family::Go => folder(it) == own,
+                _ => it.starts_with(&own),
+            })
+        };
+        let mut ids = index.ids_with_all(&[&more[..], &[word]].concat());
+        ids.extend(index.ids_with(word).filter(is_near));
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(ids)
     }
 
     /// `None` if the file cannot see the name at all.
@@ -168,6 +176,8 @@ impl Spread<'_> {
         for name in outline.names.iter().filter(|it| it.word != Word::EVERYTHING) {
             self.declare(origin, &outline, name, &[], fact.effect, ring);
         }
+        // With no names to follow, the file is gone or its text is unknown.
+        let is_blank = outline.names.is_empty();
         match self.files.family {
             Family::C => {
                 let includers = self.includers(origin);
@@ -177,7 +187,7 @@ impl Spread<'_> {
                     self.reach(&path, None, ring + 1);
                 }
             }
-            Family::Go => {
+            Family::Go if is_blank && !stem(origin).ends_with("_test") => {
                 let package = self.package(origin);
                 for path in self.files.words.files_naming(package.name()) {
                     let outline = self.outline(&path)?;
@@ -186,12 +196,12 @@ impl Spread<'_> {
                     }
                 }
             }
-            Family::Rust => {
+            Family::Rust if !matches!(stem(origin), "lib" | "main") => {
                 let module = vec![Word::of(rust::name_of(origin))];
                 self.add(Place::Extended(origin.clone()), module, fact.effect, ring + 1);
             }
             // These name a file to load it.
-            Family::Php | Family::Ruby => {
+            Family::Php | Family::Ruby if is_blank => {
                 for path in self.files.words.files_naming(stem(origin)) {
                     self.reach(&path, None, ring + 1);
                 }

@@ -45,25 +45,57 @@ impl Spread<'_> {
         Ok(())
     }
 
+    /// Declares that what a Python file offers under `names` has changed, in its module and in each
+    /// package above it.
+    ///
+    /// Most files that import a module never name most of what is in it. So a name is followed only
+    /// into the files that hold it, and one more fact finds those that use the module as a value.
+    pub(super) fn offer_in_python(
+        &mut self,
+        path: &Path,
+        mut names: Vec<Word>,
+        effect: Effect,
+        ring: u32,
+    ) {
+        let module = python::module_of(path);
+        if names.last().is_some_and(|&it| it != Word::UNNAMED) {
+            self.offer_in_python(path, vec![Word::UNNAMED], effect, ring);
+        }
+        if !self.add(Place::Module(module.as_path().into()), names.clone(), effect, ring) {
+            return;
+        }
+        for (inner, package) in module.ancestors().zip(module.ancestors().skip(1)) {
+            names.insert(0, Word::of(python::name_of(inner)));
+            if self.files.words.ids_with_all(&written(&names)).is_empty() {
+                break;
+            }
+            self.add(Place::Package(package.into()), names.clone(), effect, ring);
+        }
+    }
+
     fn python_candidates(&self, module: &Path, fact: &Fact) -> Vec<FileId> {
         let (index, name) = (&self.files.words, Word::of(python::name_of(module)));
-        let Some(&first) = fact.names.first() else {
-            return index.ids_with(importing(name)).collect();
-        };
-        // A package can be linked in under another name, so any import of its module is a candidate.
-        let is_submodule = matches!(fact.place, Place::Package(_)) && fact.names.len() <= 2;
-        let by_name = python::importing_name(first);
-        let mut found: Vec<_> = match is_submodule {
-            true => index.ids_with(by_name).collect(),
-            false => {
-                index.ids_with(importing(name)).filter(|&id| index.holds(id, by_name)).collect()
+        let with = |key| index.ids_with_all(&[&written(&fact.names)[..], &[key]].concat());
+        match (&fact.place, &fact.names[..]) {
+            (_, []) => with(importing(name)),
+            (Place::Module(_), [Word::UNNAMED]) => {
+                let plain = [importing(name), python::importing_name(name)];
+                index
+                    .ids_with_all(&plain)
+                    .into_iter()
+                    .chain(index.ids_with(importing_whole(name)))
+                    .collect()
             }
-        };
-        let is_direct = matches!(fact.place, Place::Module(_));
-        found.extend(
-            index.ids_with(importing_whole(name)).filter(|&id| is_direct || index.holds(id, first)),
-        );
-        found
+            (Place::Module(_), _) => with(importing(name))
+                .into_iter()
+                .chain(index.ids_with(importing_whole(name)))
+                .collect(),
+            // A package can be linked in under another name, so any import of its module counts.
+            (_, [first] | [first, _]) => {
+                [with(python::importing_name(*first)), with(importing(name))].concat()
+            }
+            _ => with(importing(name)),
+        }
     }
 
     fn script_candidates(&mut self, module: &Path, fact: &Fact) -> Result<Vec<FileId>, Late> {
@@ -79,19 +111,14 @@ impl Spread<'_> {
         let unresolved = self.unresolved.get_or_insert_with(|| {
             resolver.unresolved().flat_map(|it| index.ids_with(importing(it))).collect()
         });
-        let imports = |id: &_| {
-            unresolved.contains(id) || names.iter().any(|&it| index.holds(*id, importing(it)))
-        };
-        found.extend(index.ids_with(first).filter(imports));
+        found.extend(names.iter().flat_map(|&it| index.ids_with_all(&[first, importing(it)])));
+        found.extend(index.ids_with(first).filter(|id| unresolved.contains(id)));
         Ok(found)
     }
 
     fn leads_to(&mut self, importer: &Path, import: &Import, module: &Path, fact: &Fact) -> bool {
         if self.files.family == Family::Python {
-            return python::leads_to(importer, &import.source, module)
-                || (matches!(fact.place, Place::Package(_))
-                    && fact.names.len() <= 2
-                    && self.is_linked_package(importer, import, module, fact.names[0]));
+            return self.files.finder.leads_to(importer, &import.source, module);
         }
         let name = fact.names.first().filter(|&&it| it != Word::DEFAULT);
         let is_listed =
@@ -99,25 +126,6 @@ impl Spread<'_> {
         let resolver = &mut self.files.resolver;
         resolver.leads_to(importer, &import.source, module, name.is_some())
             || (is_listed && resolver.is_unresolved(importer, &import.source))
-    }
-
-    /// Asks the disk only where the source is no folder that the index knows.
-    fn is_linked_package(
-        &self,
-        importer: &Path,
-        import: &Import,
-        package: &Path,
-        module: Word,
-    ) -> bool {
-        let index = &self.files.words;
-        let first = import.source.trim_start_matches('.').split('.').next().unwrap_or_default();
-        let names_it = import.bindings.iter().any(|it| it.0 == Takes::Name(module))
-            || index.id(importer).is_some_and(|id| index.holds(id, python::importing_name(module)));
-        let is_known = |it: &Path| python::name_of(it) == first;
-        names_it
-            && !first.is_empty()
-            && !package.ancestors().any(is_known)
-            && python::is_linked_package(importer, &import.source, package)
     }
 
     /// Whether a candidate whose imports are not all known may have one of `module`.
@@ -145,13 +153,13 @@ impl Spread<'_> {
         }
         for &(takes, local) in &import.bindings {
             match (takes, &fact.names[..]) {
-                (Takes::Name(_), []) => self.add(here(), vec![local], effect, ring),
+                (Takes::Name(_), []) => _ = self.add(here(), vec![local], effect, ring),
                 (Takes::Name(name), [first, inner @ ..]) if name == *first => {
                     self.add(here(), [&[local], inner].concat(), effect, ring);
                 }
                 (Takes::Name(_), _) => {}
                 (Takes::Module, names) => {
-                    self.add(here(), [&[local], names].concat(), effect, ring)
+                    self.add(here(), [&[local], names].concat(), effect, ring);
                 }
                 (Takes::Star, []) => {
                     self.follow_unknown(path, outline, Some(import.start), effect, ring)
@@ -229,4 +237,9 @@ impl Spread<'_> {
         }
         Ok(())
     }
+}
+
+/// The words that a file must hold to get at a name.
+fn written(names: &[Word]) -> Vec<Word> {
+    names.iter().copied().filter(|&it| it != Word::UNNAMED).collect()
 }

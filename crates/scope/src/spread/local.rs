@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Effect, Fact, Place, Spread};
 use crate::files::Late;
-use crate::links::{importing, python, script};
+use crate::links::script;
 use crate::outline::{Binding, ItemId, Kind, Name, Outline, ROOT, Use, Visibility};
 use crate::word::Word;
 use crate::{Family, Role};
@@ -92,16 +92,24 @@ impl Spread<'_> {
         effect: Effect,
         ring: u32,
     ) {
-        // Every Python import can be imported in turn, but nobody gets at a whole package that way.
-        let is_far = self.files.family == Family::Python && inner.len() > 1;
-        if outline.item(found.item).kind != Kind::Alias || found.is(Use::LOCAL) || is_far {
+        if outline.item(found.item).kind != Kind::Alias || found.is(Use::LOCAL) {
+            return;
+        }
+        // Every module that Python imports can be imported from there in turn. That is rare, so it
+        // is followed once, as a change of the whole module.
+        let is_module = self.files.family == Family::Python && !inner.is_empty();
+        if is_module && inner != [Word::UNNAMED] {
             return;
         }
         let names = outline.names_of(found.item);
         // One item has several names where a pattern takes them from a module.
         let is_own = found.role == Role::Import && names.iter().any(|it| it.word == found.word);
         for name in names.iter().filter(|it| !is_own || it.word == found.word) {
-            self.declare(path, outline, name, inner, effect, ring);
+            if is_module {
+                self.offer(path, outline, vec![name.word], effect, ring);
+            } else {
+                self.declare(path, outline, name, inner, effect, ring);
+            }
         }
         self.declare_owners(path, outline, found.item, effect, ring + 1);
     }
@@ -111,8 +119,7 @@ impl Spread<'_> {
         if self.members.is_empty() || !self.searched.insert(path.clone()) {
             return;
         }
-        let needs_receiver =
-            matches!(self.files.family, Family::Python | Family::Script | Family::Go);
+        let needs_receiver = self.files.family.needs_receiver();
         for &found in &outline.uses {
             let is_member =
                 !found.is_bare() || found.role == Role::Shorthand || found.is(Use::KEYWORD);
@@ -187,6 +194,8 @@ impl Spread<'_> {
                 self.offer(path, outline, Vec::new(), effect, ring)
             }
             Binding::Ambient => {}
+            // Many files add to one namespace, and its users depend only on what they take from it.
+            _ if name.kind == Kind::Module && family.shares_namespaces() => {}
             Binding::Package => self.follow_declared_module(path, &name.text, effect, ring),
             Binding::Member | Binding::Assigned => {
                 if name.visibility == Visibility::Everywhere {
@@ -208,7 +217,7 @@ impl Spread<'_> {
                     Visibility::Importers => self.offer(path, outline, names, effect, ring),
                     Visibility::File if !matches!(family, Family::Rust | Family::C) => {}
                     visibility => {
-                        self.add(Place::Around(path.clone(), visibility), names, effect, ring)
+                        self.add(Place::Around(path.clone(), visibility), names, effect, ring);
                     }
                 }
             }
@@ -220,7 +229,7 @@ impl Spread<'_> {
         &mut self,
         path: &Arc<Path>,
         outline: &Outline,
-        mut names: Vec<Word>,
+        names: Vec<Word>,
         effect: Effect,
         ring: u32,
     ) {
@@ -233,21 +242,15 @@ impl Spread<'_> {
                 }
                 self.add(module, names, effect, ring);
             }
-            Family::Python => {
-                let module = python::module_of(path);
-                self.add(Place::Module(module.as_path().into()), names.clone(), effect, ring);
-                for (inner, package) in module.ancestors().zip(module.ancestors().skip(1)) {
-                    names.insert(0, Word::of(python::name_of(inner)));
-                    let keys = [
-                        python::importing_name(names[0]),
-                        importing(Word::of(python::name_of(package))),
-                    ];
-                    if keys.iter().any(|&key| self.files.words.ids_with(key).next().is_some()) {
-                        self.add(Place::Package(package.into()), names.clone(), effect, ring);
-                    }
-                }
+            Family::Python => self.offer_in_python(path, names, effect, ring),
+            _ => {
+                _ = self.add(
+                    Place::Around(path.clone(), Visibility::Everywhere),
+                    names,
+                    effect,
+                    ring,
+                )
             }
-            _ => self.add(Place::Around(path.clone(), Visibility::Everywhere), names, effect, ring),
         }
     }
 }

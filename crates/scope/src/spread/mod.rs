@@ -30,7 +30,7 @@ use crate::word_index::FileId;
 
 pub(crate) use self::start::{dependents, from_packages};
 
-/// How many lines are kept for each dependent.
+/// How many lines of each sort are kept for a dependent.
 const MAX_LINES: usize = 8;
 
 /// What a change of a name does to its users.
@@ -80,7 +80,8 @@ struct Found {
     /// How many uses put it in that ring.
     uses: usize,
     lines: Vec<u32>,
-    conditional: bool,
+    /// Lines that a build may leave out. They are kept apart so that the others never crowd them out.
+    conditional: Vec<u32>,
 }
 
 pub(crate) struct Spread<'a> {
@@ -88,6 +89,8 @@ pub(crate) struct Spread<'a> {
     deadline: Instant,
     /// Whether only imports and re-exports are followed.
     follows_names_only: bool,
+    /// The search stops after this ring.
+    last_ring: u32,
     /// The outlines of the changed files, which the index may not have.
     changed: FxHashMap<Arc<Path>, Arc<Outline>>,
     /// By ring.
@@ -111,6 +114,7 @@ impl<'a> Spread<'a> {
             files,
             deadline,
             follows_names_only: false,
+            last_ring: u32::MAX,
             changed: FxHashMap::default(),
             waiting: BTreeMap::new(),
             known: FxHashMap::default(),
@@ -152,17 +156,23 @@ impl<'a> Spread<'a> {
         }
     }
 
-    fn add(&mut self, place: Place, names: Vec<Word>, effect: Effect, ring: u32) {
+    /// Queues a fact, and says whether it is news.
+    fn add(&mut self, place: Place, names: Vec<Word>, effect: Effect, ring: u32) -> bool {
         let fact = Fact { place, names, effect };
-        if self.known.get(&fact).is_none_or(|&known| ring < known) {
+        let is_new = self.known.get(&fact).is_none_or(|&known| ring < known);
+        if is_new {
             self.known.insert(fact.clone(), ring);
             self.waiting.entry(ring).or_default().push_back(fact);
         }
+        is_new
     }
 
     fn run(&mut self) -> Result<(), Late> {
         while let Some(mut nearest) = self.waiting.first_entry() {
             let ring = *nearest.key();
+            if ring > self.last_ring {
+                break;
+            }
             let Some(fact) = nearest.get_mut().pop_front() else {
                 nearest.remove();
                 continue;
@@ -189,14 +199,16 @@ impl<'a> Spread<'a> {
     fn reach(&mut self, path: &Arc<Path>, at: Option<(&Outline, u32)>, ring: u32) {
         let found = self.found.entry(path.clone()).or_insert(Found { ring, ..Found::default() });
         if ring < found.ring {
-            *found = Found { ring, conditional: found.conditional, ..Found::default() };
+            (found.ring, found.uses) = (ring, 0);
+            found.lines.clear();
         }
         let Some((outline, offset)) = at else { return };
-        found.conditional |= outline.is_conditional(offset);
         found.uses += usize::from(ring == found.ring);
+        let lines =
+            if outline.is_conditional(offset) { &mut found.conditional } else { &mut found.lines };
         let line = outline.line_of(offset);
-        if found.lines.len() < MAX_LINES && !found.lines.contains(&line) {
-            found.lines.push(line);
+        if lines.len() < MAX_LINES && !lines.contains(&line) {
+            lines.push(line);
         }
     }
 
@@ -211,12 +223,14 @@ impl<'a> Spread<'a> {
         let dependent = |(path, Found { ring, mut lines, conditional, .. }): (Arc<Path>, _)| {
             let whole = self.files.is_conditional(&path, self.deadline);
             complete &= whole.is_ok();
+            lines.extend(&conditional);
             lines.sort_unstable();
+            lines.dedup();
             Dependent {
                 path: path.to_path_buf(),
                 ring,
                 lines,
-                conditional: conditional || whole.unwrap_or(true),
+                conditional: !conditional.is_empty() || whole.unwrap_or(true),
             }
         };
         (found.into_iter().map(dependent).collect(), complete)

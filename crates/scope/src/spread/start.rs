@@ -14,18 +14,27 @@ use crate::text::folder;
 use crate::word::Word;
 use crate::{Change, Family, Reach, clues};
 
-/// The files that `changes` may have broken.
-pub(crate) fn dependents(files: &mut Files, changes: &[Change], deadline: Instant) -> Reach {
-    let mut spread = Spread::new(files, deadline);
+/// The files that `changes` may have broken, out to `last_ring`.
+pub(crate) fn dependents(
+    files: &mut Files,
+    changes: &[Change],
+    last_ring: u32,
+    deadline: Instant,
+) -> Reach {
+    let mut spread = Spread { last_ring, ..Spread::new(files, deadline) };
     let mut names = BTreeSet::new();
     let mut search = || {
         for change in changes {
             spread.start(change, &mut names)?;
         }
+        for (path, outline) in spread.changed.clone() {
+            spread.search_members(&path, &outline);
+        }
         spread.run()
     };
     let is_late = search().is_err();
-    if is_late {
+    let is_unfinished = is_late || !spread.waiting.is_empty();
+    if is_unfinished {
         spread.add_unconfirmed();
     }
     let is_offered =
@@ -40,7 +49,7 @@ pub(crate) fn dependents(files: &mut Files, changes: &[Change], deadline: Instan
         surface_changed: is_seen || !files.is_empty(),
         files,
         names,
-        complete: complete && !is_late,
+        complete: complete && !is_unfinished,
     }
 }
 
@@ -101,15 +110,14 @@ impl Spread<'_> {
         if name.kind == Kind::Constructor {
             return self.declare_owners(path, outline, name.item, effect, 1);
         }
+        if name.kind == Kind::Module && is_gone {
+            self.add(Place::Around(path.clone(), name.visibility), vec![name.word], effect, 1);
+        }
         self.declare(path, outline, name, &[], effect, 1);
         if name.is_member() {
             *self.members.entry(name.word).or_default() |= changes_result;
         }
-        let is_named_elsewhere = || self.files.words.files_with(name.word).any(|it| it != path);
-        if changes_owner
-            || changes_result && !is_gone && outline.uses_of(name.word).count() > 1
-            || is_named_elsewhere()
-        {
+        if changes_owner || self.files.words.files_with(name.word).any(|it| it != path) {
             self.declare_owners(
                 path,
                 outline,
@@ -181,11 +189,20 @@ impl Spread<'_> {
         Ok(())
     }
 
-    /// With no time left to see whether they can reach it, the files that name a changed member count.
+    /// Where the search stopped early, a file that names a changed member counts if it seems to
+    /// import a changed file, however indirectly.
     fn add_unconfirmed(&mut self) {
+        if self.members.is_empty() {
+            return;
+        }
+        let importers =
+            self.files.importers(self.changed.keys().cloned(), self.deadline).ok().flatten();
         let holders = self.members.keys().flat_map(|&word| self.files.words.files_with(word));
-        for path in Vec::from_iter(holders.filter(|it| !self.searched.contains(*it)).cloned()) {
-            self.reach(&path, None, 2);
+        let holders = holders.filter(|it| {
+            !self.searched.contains(*it) && importers.as_ref().is_none_or(|all| all.contains(*it))
+        });
+        for path in Vec::from_iter(holders.cloned()) {
+            self.reach(&path, None, 1);
         }
     }
 }

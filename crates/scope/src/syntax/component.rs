@@ -122,8 +122,13 @@ impl Parts {
                 parts.attributes.push(open + "<script".len()..start);
                 parts.scripts.extend((!attributes.contains("json")).then_some(start..end));
                 end
-            } else if is_tag("style") && !text[open..after(open, "</style")].contains("v-bind") {
-                after(open, "</style")
+            } else if is_tag("style") {
+                let end = after(open, "</style");
+                if text[open..end].contains("v-bind") {
+                    at = end;
+                    continue;
+                }
+                end
             } else {
                 at = open + 1;
                 continue;

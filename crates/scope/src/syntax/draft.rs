@@ -10,6 +10,9 @@ use crate::Role;
 use crate::outline::{Binding, Item, ItemId, Kind, Matching, Name, Outline, ROOT, Use, Visibility};
 use crate::word::Word;
 
+/// Each name is compared with all the items around it, so their depth has to be bounded.
+const MAX_DEPTH: usize = 100;
+
 /// Folds a value into a digest.
 pub(super) fn mix(digest: &mut u64, value: impl Hash) {
     let mut hasher = FxHasher::with_seed(*digest as usize ^ 0x9e37_79b9);
@@ -63,7 +66,7 @@ impl Draft {
         }
     }
 
-    /// `None` if there are too many items to number.
+    /// `None` if there are too many items, or they are nested too deeply.
     pub(super) fn add_item(
         &mut self,
         kind: Kind,
@@ -71,6 +74,9 @@ impl Draft {
         span: Range<usize>,
     ) -> Option<ItemId> {
         let id = ItemId::try_from(self.outline.items.len()).ok()?;
+        if id != ROOT && self.outline.ancestors(parent).nth(MAX_DEPTH).is_some() {
+            return None;
+        }
         let (span, matching) = (span.start as u32..span.end as u32, Matching::Structural);
         self.outline.items.push(Item {
             kind,
@@ -93,7 +99,16 @@ impl Draft {
     pub(super) fn imply(&mut self, item: ItemId, text: &str, visibility: Visibility) -> &mut Name {
         let Item { kind, span, .. } = self.outline.item(item);
         let (word, start, binding) = (Word::of(text), span.start, Binding::Implied);
-        let name = Name { text: text.into(), word, start, item, kind: *kind, binding, visibility };
+        let name = Name {
+            text: text.into(),
+            word,
+            start,
+            assignment: word,
+            item,
+            kind: *kind,
+            binding,
+            visibility,
+        };
         self.outline.names.push_mut(name)
     }
 
@@ -117,10 +132,20 @@ impl Draft {
     }
 
     fn open_bodies(&mut self) {
+        let mut declared = FxHashSet::default();
         for &(item, word) in &self.assigned {
-            let is_inferred = !self.typed.contains(&(self.class_of(item), word));
-            self.bodies[usize::from(item)].matters |= is_inferred;
+            if self.typed.contains(&(self.class_of(item), word)) {
+                declared.insert((item, word));
+            } else {
+                self.bodies[usize::from(item)].matters = true;
+            }
         }
+        // To assign a field that has its type from elsewhere declares nothing.
+        self.outline.names.retain(|it| {
+            it.binding != Binding::Assigned
+                || !declared.contains(&(it.item, it.word))
+                || self.bodies[usize::from(it.item)].matters
+        });
         for (item, body) in self.outline.items.iter_mut().zip(&self.bodies) {
             mix(&mut item.surface, (body.is_generator, body.is_stub));
             if body.matters {

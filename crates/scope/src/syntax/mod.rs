@@ -80,6 +80,7 @@ impl Dialect {
                 }
                 outline
             }
+            Self::Component if text.len() > MAX_PARSED_BYTES => Outline::unread(),
             Self::Component => component::outline(text, read)?,
             Self::Notebook => match Notebook::read(text) {
                 Some(notebook) => notebook.place(read(Syntax::Python, &notebook.code)?.finish()),

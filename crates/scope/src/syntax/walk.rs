@@ -12,6 +12,8 @@ use crate::links::script::specifiers;
 use crate::outline::{Binding, Import, ItemId, Kind, Matching, Name, ROOT, Takes, Use, Visibility};
 use crate::word::{Word, is_word_character, placed_words, words};
 
+const MAX_ASSIGNMENT_BYTES: usize = 200;
+
 /// Which digest a token goes into.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Zone {
@@ -523,11 +525,16 @@ impl<'a> Walk<'a> {
             Binding::Assigned => Kind::Field,
             _ => self.draft.item(context.item).kind,
         };
+        let rest =
+            self.text.get(start..self.text.floor_char_boundary(start + MAX_ASSIGNMENT_BYTES));
+        let line = rest.filter(|_| binding == Binding::Assigned).and_then(|it| it.lines().next());
+        let assignment = Word::of(line.unwrap_or_default());
         let (word, start, item) = (Word::of(text), start as u32, context.item);
         self.draft.outline.names.push_mut(Name {
             text: text.into(),
             word,
             start,
+            assignment,
             item,
             kind,
             binding,

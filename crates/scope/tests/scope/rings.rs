@@ -33,6 +33,34 @@ fn users_of_the_changed_member_come_first() {
 }
 
 #[test]
+fn only_what_the_edit_touched_is_named() {
+    for (family, fixture, names) in [
+        (
+            Python,
+            "m.py\nclass A:\n  def __init__(self):\n    self.a = «1→''»\n    self.b = 1",
+            "A.__init__ A.a",
+        ),
+        (Script, "m.ts\nexport class A { a = 1; m(«→b: 1») { this.a = 2 } }", "A.m"),
+        (Script, "m.ts\nexport class A { a = 1; m() { «→this.a = 2» } }", ""),
+        (Go, "m.go\npackage p\nfunc F() { «→g()» }", ""),
+    ] {
+        let reach = Repository::new(family, &format!("//- {fixture}")).reach();
+        assert_eq!(
+            (reach.names.join(" "), reach.surface_changed),
+            (names.into(), !names.is_empty())
+        );
+    }
+}
+
+#[test]
+fn the_first_ring_can_be_had_alone() {
+    let mut repository = Repository::new(Python, MEMBER);
+    let reach = repository.index.nearest_dependents(&repository.changes, ample());
+    assert_eq!(Vec::from_iter(reach.files.iter().map(|it| repository.name(&it.path))), ["c.py"]);
+    assert!(!reach.complete);
+}
+
+#[test]
 fn a_search_that_is_cut_short_says_so() {
     let mut repository = Repository::new(Python, MEMBER);
     let reach = repository.index.dependents(&repository.changes, Instant::now());
