@@ -106,7 +106,7 @@ pub struct Arguments {
     pub new_name: Option<String>,
     /// Whether to write, rather than preview.
     pub apply: bool,
-    /// Whether a rewind may overwrite files that changed since.
+    /// Whether a rename may leave files that no server reads, and a rewind overwrite newer changes.
     pub force: bool,
     /// Seconds until the call's deadline: 20 by default, clamped to between 5 and 300.
     pub timeout: Option<u32>,
@@ -170,7 +170,7 @@ impl Arguments {
         if let Some(name) =
             fields.0.keys().find(|name| !aliased(name) && fields.get(name).is_some())
         {
-            let name = crate::render::shorten(name, 60);
+            let name = crate::phrase::shorten(name, 60);
             return Err(wrong(format!(
                 "There is no argument `{name}`. Use: {}.",
                 NAMES.join(", ")
@@ -217,7 +217,7 @@ fn action(name: Option<String>) -> Result<Action, Error> {
         || {
             let all: Vec<_> = Action::ALL.iter().map(|action| action.name()).collect();
             let fault = name.map_or("`action` is missing".to_owned(), |name| {
-                format!("There is no action `{}`", crate::render::shorten(&name, 60))
+                format!("There is no action `{}`", crate::phrase::shorten(&name, 60))
             });
             wrong(format!("{fault}. Send one of: {}.", all.join(", ")))
         },
@@ -251,7 +251,7 @@ impl<'a> Fields<'a> {
     ) -> Result<Option<T>, Error> {
         let Some(value) = self.get(name) else { return Ok(None) };
         convert(value).map(Some).ok_or_else(|| {
-            let got = crate::render::shorten(&value.to_string(), 60);
+            let got = crate::phrase::shorten(&value.to_string(), 60);
             wrong(format!("`{name}` must be {expected}, not {got}."))
         })
     }

@@ -43,6 +43,9 @@ pub enum Error {
     /// The session's baseline cannot be kept.
     #[error("The session's baseline cannot be kept: {0}. Check that the state folder is writable.")]
     Baseline(#[source] std::io::Error),
+    /// The session's folder is the home folder or one above it.
+    #[error("The home folder is no workspace. Name a file inside a project, or start there.")]
+    NoWorkspace,
     /// The deadline came while the call waited for something other than a server.
     #[error("Timed out waiting for {0}. Try again, with a longer `timeout`.")]
     Timeout(&'static str),
@@ -52,4 +55,15 @@ pub enum Error {
     /// A fault in this library.
     #[error("Internal fault in lsp-warden: {0}. Please report it.")]
     Internal(String),
+}
+
+impl From<warden_check::Error> for Error {
+    fn from(error: warden_check::Error) -> Self {
+        match error {
+            warden_check::Error::Files(error) => Self::Server(error),
+            warden_check::Error::Store(error) => Self::Baseline(error),
+            warden_check::Error::Busy => Self::Timeout("this session's earlier check"),
+            warden_check::Error::Internal(fault) => Self::Internal(fault),
+        }
+    }
 }

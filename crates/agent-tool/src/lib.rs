@@ -23,15 +23,17 @@
 mod actions;
 mod answer;
 mod arguments;
-mod call;
-mod check;
+mod attention;
+mod checkout;
 mod doctor;
 mod error;
+mod examine;
 mod host;
+mod judges;
 mod local;
+mod phrase;
 mod render;
 mod schema;
-mod scope;
 mod session;
 mod target;
 mod tool_result;
@@ -39,13 +41,14 @@ mod warden;
 
 pub use answer::*;
 pub use arguments::{Action, Arguments};
-pub use call::CallOptions;
-pub use check::PostEdit;
+pub use attention::CallOptions;
 pub use doctor::{Checkup, Fault, FaultKind, ServerCheckup};
 pub use error::Error;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
 pub use schema::{SchemaForm, ToolDefinition, mutates, tool_definitions};
-pub use session::{DiagnosticsSubscription, FileDiagnostics, Handoff, Session, SessionOptions};
+pub use session::{
+    DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions,
+};
 pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
 pub use warden::{Warden, WardenBuilder};

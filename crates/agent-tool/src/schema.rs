@@ -44,7 +44,7 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "query": field("string", "symbols: search text. calls: outgoing for callees. check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
         "new_name": field("string", "rename: new name. rename_file: new path."),
         "apply": field("boolean", "Write. Default: preview."),
-        "force": field("boolean", "rewind: overwrite newer changes."),
+        "force": field("boolean", "rename: despite unread files. rewind: overwrite newer changes."),
         "timeout": field("integer", "Seconds, 5-300. Default 20."),
         "payload": field("string", "request: params as JSON."),
     });

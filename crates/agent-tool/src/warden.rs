@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use warden_catalog::{Catalog, ConfigSource, Environment, Folders, Loader, TrustDecision};
 use warden_server_manager::{Manager, Options};
 
+use crate::checkout::Repositories;
 use crate::session::Conversation;
 use crate::{Error, Handoff, Session, SessionOptions, lock};
 
@@ -22,7 +23,7 @@ pub(crate) struct Shared {
     pub(crate) loader: Loader,
     pub(crate) environment: Environment,
     pub(crate) folders: Folders,
-    pub(crate) indexes: crate::check::Indexes,
+    pub(crate) repositories: Repositories,
     conversations: Mutex<HashMap<(String, PathBuf), Weak<Conversation>>>,
 }
 
@@ -64,13 +65,13 @@ impl WardenBuilder {
         let environment = self.environment.unwrap_or_else(Environment::from_process);
         let folders = self.folders.map_or_else(|| Folders::from_environment(&environment), Ok)?;
         let manager = Manager::start(Options::new(folders.runtime.join("watch"))).await?;
-        let (loader, (indexes, conversations)) = (self.loader, Default::default());
+        let (loader, (repositories, conversations)) = (self.loader, Default::default());
         Ok(Warden(Arc::new(Shared {
             manager,
             loader,
             environment,
             folders,
-            indexes,
+            repositories,
             conversations,
         })))
     }
@@ -104,7 +105,7 @@ impl Warden {
             let slot = all.entry((options.id.clone(), cwd.clone())).or_default();
             let live = slot.upgrade();
             let conversation =
-                live.unwrap_or_else(|| Arc::new(Conversation::new(&options, cwd, &self.0.folders)));
+                live.unwrap_or_else(|| Arc::new(Conversation::new(self, &options, cwd)));
             *slot = Arc::downgrade(&conversation);
             conversation
         };

@@ -87,6 +87,9 @@ pub(crate) enum Action {
         /// A name on that line (name#2 for the second), or without a line a declaration's name
         #[arg(long, short, required_unless_present = "place")]
         symbol: Option<String>,
+        /// Go ahead though some files with the name cannot be read by any server
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         write: Write,
     },
@@ -184,10 +187,10 @@ impl Action {
             Self::Check { file, all } => {
                 ("check", json!({ "file": file, "query": all.then_some("all") }), none)
             }
-            Self::Rename { place, new_name, symbol, write } => (
+            Self::Rename { place, new_name, symbol, force, write } => (
                 "rename",
                 place::arguments(place.as_deref(), symbol.as_deref()),
-                json!({ "new_name": new_name, "apply": write.apply }),
+                json!({ "new_name": new_name, "force": force, "apply": write.apply }),
             ),
             Self::RenameFile { file, new_path, write } => (
                 "rename_file",

@@ -74,6 +74,17 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// One that is known only by where its name starts.
+    pub fn at(
+        uri: String,
+        position: lsp_types::Position,
+        name: String,
+        kind: &'static str,
+    ) -> Self {
+        let range = Range::new(position, position);
+        Self { name, kind, containers: Vec::new(), uri: Some(uri), range, selection: range }
+    }
+
     /// Decodes document symbols (flat or nested), workspace symbols or call hierarchy items into
     /// one flat list, each container before its members.
     pub fn list_from_json(json: &Value) -> Vec<Self> {

@@ -2,54 +2,69 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
-use warden_server_manager::{Certainty, Judgement, Server, read_source};
+use warden_catalog::Launch;
+use warden_check::{Baseline, Gap};
+use warden_lsp_proto::Encoding;
+use warden_server_manager::{Certainty, Judgement, read_source};
+use warden_workspace::Edits;
 
 use crate::answer::problems_of;
-use crate::call::{Call, Route};
-use crate::check::{describe_failure, describe_gaps, describe_unserved};
-use crate::render::count;
+use crate::checkout::{Checkout, Linters, Route};
+use crate::judges::{Subject, gaps_of, opinion_of};
+use crate::phrase::count;
+use crate::render::{describe, failure};
 use crate::{Answer, Arguments, Diagnostics, Error};
 
 const MAX_SNAPSHOT_SERVERS: usize = 32;
 const MAX_SNAPSHOT_FILES: usize = 200;
 
-pub(super) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+pub(crate) async fn run(
+    checkout: &Checkout,
+    baseline: &Baseline,
+    arguments: &Arguments,
+) -> Result<Answer, Error> {
     let file = arguments.required_file()?;
-    let path = call.resolve(file);
+    let path = checkout.resolve(file);
     let found = if file == "*" {
-        so_far(call).await
+        so_far(checkout).await
     } else if path.is_dir() {
-        let sources = call
-            .watch()
-            .await?
-            .files(|file| file.starts_with(&path) && call.catalog.is_source(file));
-        let mut found =
-            judge(call, &path, sources.into_iter().map(|(file, _)| file).collect()).await?;
+        let inventory = checkout.repository().await?.inventory();
+        let sources =
+            inventory.files(|file| file.starts_with(&path) && checkout.catalog.is_source(file));
+        let mut found = judge(checkout, baseline, &path, sources).await?;
         found.subject = format!("{} under {}", count(found.files, "file"), found.subject);
         found
     } else {
-        judge(call, &path, vec![call.source_file(file)?]).await?
+        judge(checkout, baseline, &path, vec![checkout.source_file(file)?]).await?
     };
     Ok(Answer::Diagnostics(found))
 }
 
-async fn judge(call: &Call<'_>, subject: &Path, files: Vec<PathBuf>) -> Result<Diagnostics, Error> {
-    let routes = call.route_to_judges(files);
-    let ask = async |route: &Route| -> Result<(Server, Judgement), Error> {
-        let server = call.server(&route.launch, route.files.first().map(PathBuf::as_path)).await?;
-        let judgement = server.diagnose(&route.files, call.deadline).await?;
-        Ok((server, judgement))
+async fn judge(
+    checkout: &Checkout,
+    baseline: &Baseline,
+    subject: &Path,
+    files: Vec<PathBuf>,
+) -> Result<Diagnostics, Error> {
+    let routes = checkout.route_to_judges(files.into_iter().map(|file| (file, Linters::Too)));
+    // Each server is let go as soon as it has answered, so that another can have its place.
+    let ask = async |route: &Route| -> Result<(Arc<Launch>, Encoding, Judgement), Error> {
+        let server = checkout.server_of(route).await?;
+        let judgement = server.diagnose(&route.files, checkout.deadline).await?;
+        Ok((Arc::clone(server.launch()), server.encoding(), judgement))
     };
     let outcomes = join_all(routes.served.iter().map(ask).collect::<Vec<_>>()).await;
 
     let (mut problems, mut judged) = (Vec::new(), HashSet::new());
     let (mut certainty, mut gaps) = (Certainty::Final, Vec::new());
+    let (mut opinions, describe) = (Vec::new(), |gap: &Gap| describe(gap, checkout.cwd()));
     let alone = outcomes.len() == 1;
     for (route, outcome) in routes.served.iter().zip(outcomes) {
-        let (server, judgement) = match outcome {
-            Ok(both) => both,
+        let (launch, encoding, judgement) = match outcome {
+            Ok(heard) => heard,
             Err(error)
                 if alone
                     && !matches!(
@@ -61,12 +76,12 @@ async fn judge(call: &Call<'_>, subject: &Path, files: Vec<PathBuf>) -> Result<D
             }
             Err(error) => {
                 certainty = Certainty::Incomplete;
-                gaps.push(describe_failure(call, &error));
+                gaps.push(failure(&error, checkout.cwd()));
                 continue;
             }
         };
         certainty = certainty.min(judgement.certainty);
-        gaps.extend(describe_gaps(call, &server, &judgement, &route.files));
+        gaps.extend(gaps_of(&launch.id, &judgement, &route.files).iter().flat_map(describe));
         for (path, file) in
             route.files.iter().filter_map(|path| Some((path, judgement.files.get(path)?)))
         {
@@ -74,15 +89,27 @@ async fn judge(call: &Call<'_>, subject: &Path, files: Vec<PathBuf>) -> Result<D
             if !file.diagnostics.is_empty() {
                 let text = file.text.clone().or_else(|| read_source(path).ok()).unwrap_or_default();
                 problems.extend(problems_of(
-                    &call.show(path),
+                    &checkout.show(path),
                     &text,
                     file.diagnostics.iter(),
-                    server.encoding(),
+                    encoding,
                 ));
             }
         }
+        let units: Vec<_> = route.units.iter().map(|unit| unit.root.clone()).collect();
+        let subject = Subject {
+            units: &units,
+            asked: &route.files,
+            due: &[],
+            edits: &Edits::new(),
+            encoding,
+        };
+        opinions.push(opinion_of(checkout, &launch, judgement, subject));
     }
-    gaps.extend(describe_unserved(&routes.unserved));
+    if let Ok(check) = checkout.check(baseline) {
+        check.remember(opinions).await;
+    }
+    gaps.extend(describe(&Gap::NoServer(routes.unserved.clone())));
     // A linter alone cannot call a file clean.
     if routes.served.is_empty() {
         certainty = Certainty::Skipped;
@@ -99,20 +126,20 @@ async fn judge(call: &Call<'_>, subject: &Path, files: Vec<PathBuf>) -> Result<D
         files: judged.len(),
         certainty,
         gaps,
-        ..Diagnostics::new(call.show(subject), problems, 200)
+        ..Diagnostics::new(checkout.show(subject), problems, 200)
     })
 }
 
 /// Starts nothing and waits for nothing, so it can never be sure.
-async fn so_far(call: &Call<'_>) -> Diagnostics {
+async fn so_far(checkout: &Checkout) -> Diagnostics {
     let (mut problems, mut files, mut servers) = (Vec::new(), 0, 0);
-    for lease in call.session.conversation.leases.all().iter().take(MAX_SNAPSHOT_SERVERS) {
+    for lease in checkout.leases.all().iter().take(MAX_SNAPSHOT_SERVERS) {
         let Some(server) = lease.running().await else { continue };
         servers += 1;
         for (path, diagnostics) in server.reported().into_iter().take(MAX_SNAPSHOT_FILES) {
             let text = read_source(&path).unwrap_or_default();
             problems.extend(problems_of(
-                &call.show(&path),
+                &checkout.show(&path),
                 &text,
                 diagnostics.iter(),
                 server.encoding(),

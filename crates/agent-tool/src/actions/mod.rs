@@ -1,37 +1,39 @@
 //! The actions of the `lsp` tool, one to a module.
 
-mod calls;
+mod check;
 mod diagnostics;
 mod navigate;
 mod operate;
 mod places;
+mod references;
 mod symbols;
 mod write;
 
-use crate::call::Call;
+pub(crate) use check::{check, local};
+pub(crate) use diagnostics::run as diagnostics;
+pub(crate) use write::{Destination, Writer, checkpoints, decode, run as write};
+
+use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error};
 
-pub(crate) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
-    let navigate = |method, noun| navigate::locations(call, arguments, method, noun);
+/// Runs an action that needs neither a baseline nor a way to write.
+pub(crate) async fn read(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
+    let navigate = |method, noun| navigate::locations(checkout, arguments, method, noun);
     match arguments.action {
         Action::Definition => navigate("textDocument/definition", "definition").await,
         Action::TypeDefinition => navigate("textDocument/typeDefinition", "type definition").await,
         Action::Implementation => navigate("textDocument/implementation", "implementation").await,
-        Action::References => navigate("textDocument/references", "reference").await,
-        Action::Hover => navigate::hover(call, arguments).await,
-        Action::Symbols if arguments.file.is_some() => symbols::in_file(call, arguments).await,
-        Action::Symbols | Action::WorkspaceSymbols => symbols::in_workspace(call, arguments).await,
-        Action::Calls => calls::run(call, arguments).await,
-        Action::Diagnostics => diagnostics::run(call, arguments).await,
-        Action::Check => crate::check::run(call, arguments).await,
-        Action::Rename
-        | Action::RenameFile
-        | Action::CodeActions
-        | Action::Format
-        | Action::Rewind => write::run(call, arguments).await,
-        Action::Status => operate::status(call).await,
-        Action::Capabilities => operate::capabilities(call, arguments).await,
-        Action::Reload => operate::reload(call, arguments).await,
-        Action::Request => operate::request(call, arguments).await,
+        Action::References => references::references(checkout, arguments).await,
+        Action::Hover => navigate::hover(checkout, arguments).await,
+        Action::Symbols if arguments.file.is_some() => symbols::in_file(checkout, arguments).await,
+        Action::Symbols | Action::WorkspaceSymbols => {
+            symbols::in_workspace(checkout, arguments).await
+        }
+        Action::Calls => references::calls(checkout, arguments).await,
+        Action::Status => operate::status(checkout).await,
+        Action::Capabilities => operate::capabilities(checkout, arguments).await,
+        Action::Reload => operate::reload(checkout, arguments).await,
+        Action::Request => operate::request(checkout, arguments).await,
+        other => Err(Error::Internal(format!("`{}` was taken for a read", other.name()))),
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use warden_server_manager::{OnTimeout, Phase, PoolKey, Server};
 
 use crate::arguments::wrong;
-use crate::call::Call;
+use crate::checkout::Checkout;
 use crate::target::{Target, open_when_ready};
 use crate::{Answer, Arguments, Error, Reloaded, ServerEntry, ServerState, Status};
 
@@ -16,12 +16,10 @@ use crate::{Answer, Arguments, Error, Reloaded, ServerEntry, ServerState, Status
 const OURS_ALONE: [&str; 5] =
     ["initialize", "shutdown", "exit", "textDocument/did", "workspace/did"];
 
-pub(super) async fn status(call: &Call<'_>) -> Result<Answer, Error> {
-    call.catalog.ignored_config_note().into_iter().for_each(|note| call.note(note));
-    let mut pool = call.session.warden.0.manager.status().await;
-    pool.retain(|process| {
-        process.phase != Phase::Stopped && call.session.conversation.leases.holds(&process.key)
-    });
+pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
+    checkout.catalog.ignored_config_note().into_iter().for_each(|note| checkout.note(note));
+    let mut pool = checkout.manager.status().await;
+    pool.retain(|process| process.phase != Phase::Stopped && checkout.leases.holds(&process.key));
     let entry = |server: warden_catalog::ServerStatus| {
         let processes: Vec<_> =
             pool.iter().filter(|process| process.id == server.id).cloned().collect();
@@ -45,23 +43,28 @@ pub(super) async fn status(call: &Call<'_>) -> Result<Answer, Error> {
             processes,
         }
     };
-    Ok(Answer::Status(Status { servers: call.catalog.status().into_iter().map(entry).collect() }))
+    Ok(Answer::Status(Status {
+        servers: checkout.catalog.status().into_iter().map(entry).collect(),
+    }))
 }
 
-pub(super) async fn capabilities(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
-    Ok(Answer::Json(one_server(call, arguments).await?.capabilities()))
+pub(super) async fn capabilities(
+    checkout: &Checkout,
+    arguments: &Arguments,
+) -> Result<Answer, Error> {
+    Ok(Answer::Json(one_server(checkout, arguments).await?.capabilities()))
 }
 
-pub(super) async fn reload(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
-    let leases = &call.session.conversation.leases;
+pub(super) async fn reload(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
+    let leases = &checkout.leases;
     let mut servers = Vec::new();
     match arguments.file.as_deref().filter(|file| *file != "*") {
         Some(file) => {
-            let path = call.resolve(file);
-            let selection = call.catalog.select(&path);
+            let path = checkout.resolve(file);
+            let selection = checkout.catalog.select(&path);
             let primary = Arc::new(selection.primary?);
             if let Some(stand_in) = leases.substitute(&PoolKey::of(&primary)) {
-                call.lease(&stand_in).force_stop().await;
+                checkout.lease(&stand_in).force_stop().await;
             }
             leases.forget_substitute(&PoolKey::of(&primary));
             servers.push((primary, Some(path)));
@@ -70,15 +73,15 @@ pub(super) async fn reload(call: &Call<'_>, arguments: &Arguments) -> Result<Ans
         None => servers.extend(leases.all().iter().map(|lease| (Arc::clone(lease.launch()), None))),
     }
     let restart = async |(launch, file): &(Arc<_>, Option<PathBuf>)| {
-        call.lease(launch).force_stop().await;
-        call.server(launch, file.as_deref()).await.map(|server| server.launch().id.clone())
+        checkout.lease(launch).force_stop().await;
+        checkout.server(launch, file.as_deref()).await.map(|server| server.launch().id.clone())
     };
     let restarted = join_all(servers.iter().map(restart).collect::<Vec<_>>()).await;
     Ok(Answer::Reloaded(Reloaded { restarted: restarted.into_iter().collect::<Result<_, _>>()? }))
 }
 
 /// The server may ask for edits in return, and those are refused: nothing here writes.
-pub(super) async fn request(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+pub(super) async fn request(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
     let Some(method) = arguments.query.as_deref().map(str::trim) else {
         return Err(wrong(
             "`request` needs the method in `query`, such as textDocument/documentHighlight.",
@@ -90,7 +93,7 @@ pub(super) async fn request(call: &Call<'_>, arguments: &Arguments) -> Result<An
     let positioned = arguments.line.is_some() || arguments.symbol.is_some();
     let (server, params, _open) = match &arguments.file {
         _ if positioned && arguments.payload.is_none() => {
-            let target = Target::find(call, arguments).await?;
+            let target = Target::find(checkout, arguments).await?;
             let mut params = target.params();
             if method == "textDocument/references" {
                 params["context"] = json!({ "includeDeclaration": true });
@@ -98,28 +101,28 @@ pub(super) async fn request(call: &Call<'_>, arguments: &Arguments) -> Result<An
             (target.server, params, Some(target.document))
         }
         Some(file) => {
-            let path = call.source_file(file)?;
-            let server = call.server_for(&path).await?;
-            let (document, _) = open_when_ready(call, &server, &path).await?;
+            let path = checkout.source_file(file)?;
+            let server = checkout.server_for(&path).await?;
+            let (document, _) = open_when_ready(checkout, &server, &path).await?;
             (server, json!({ "textDocument": { "uri": document.uri } }), Some(document))
         }
         None => {
-            let server = one_server(call, arguments).await?;
-            server.ready(call.with_reserve()).await?;
+            let server = one_server(checkout, arguments).await?;
+            server.ready(checkout.with_reserve()).await?;
             (server, json!({}), None)
         }
     };
     let params: Value = arguments.payload.clone().unwrap_or(params);
-    Ok(Answer::Json(server.request(method, params, call.deadline, OnTimeout::Cancel).await?))
+    Ok(Answer::Json(server.request(method, params, checkout.deadline, OnTimeout::Cancel).await?))
 }
 
 /// The file's server, or without a file the project's only one.
-async fn one_server(call: &Call<'_>, arguments: &Arguments) -> Result<Server, Error> {
+async fn one_server(checkout: &Checkout, arguments: &Arguments) -> Result<Server, Error> {
     if let Some(file) = &arguments.file {
-        return call.server_for(&call.source_file(file)?).await;
+        return checkout.server_for(&checkout.source_file(file)?).await;
     }
-    match &call.project_routes().await?[..] {
-        [only] => call.server(&only.launch, only.files.first().map(PathBuf::as_path)).await,
+    match &checkout.project_routes().await?[..] {
+        [only] => Ok(checkout.server_of(only).await?),
         _ => {
             Err(wrong(format!("`{}` needs `file`, to choose the server.", arguments.action.name())))
         }

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
 use warden_server_manager::{Coverage, Server, read_source};
 
-use crate::call::Call;
-use crate::render::shorten;
-use crate::{Answer, Locations, Place};
+use crate::checkout::Checkout;
+use crate::examine::{Examination, Use};
+use crate::phrase::shorten;
+use crate::{Locations, Mentions, Place, Uncovered};
 
 const EXCERPT_CHARS: usize = 160;
+const SHOWN_MENTIONS: usize = 10;
+const MAX_UNCOVERED: usize = 100;
 
 /// A place as a server gave it.
 pub(super) struct Hit<'a> {
@@ -18,6 +21,17 @@ pub(super) struct Hit<'a> {
     pub(super) position: Position,
     pub(super) encoding: Encoding,
     pub(super) symbol: Option<&'a Symbol>,
+}
+
+impl<'a> From<&'a Use> for Hit<'a> {
+    fn from(found: &'a Use) -> Self {
+        Self {
+            uri: &found.uri,
+            position: found.range.start,
+            encoding: found.encoding,
+            symbol: found.function.as_ref(),
+        }
+    }
 }
 
 /// How a list of hits is shown.
@@ -41,17 +55,17 @@ impl Listing {
     }
 
     /// Lists the hits by `rank`, and within one rank by path and position.
-    pub(super) fn answer(
+    pub(super) fn locations(
         self,
-        call: &Call<'_>,
+        checkout: &Checkout,
         hits: Vec<Hit<'_>>,
         rank: impl Fn(&Hit<'_>) -> u8,
-    ) -> Answer {
+    ) -> Locations {
         let mut files: HashMap<&str, Option<(String, Option<PathBuf>)>> = HashMap::new();
         for hit in &hits {
             files.entry(hit.uri).or_insert_with(|| match uri_to_path(hit.uri) {
                 // An index can remember a file that is gone.
-                Some(path) => path.exists().then(|| (call.show(&path), Some(path))),
+                Some(path) => path.exists().then(|| (checkout.show(&path), Some(path))),
                 None => Some((shorten(hit.uri, 300), None)),
             });
         }
@@ -74,15 +88,33 @@ impl Listing {
             }
         }
         let Self { noun, subject, gap, .. } = self;
-        Answer::Locations(Locations {
+        let (mentions, uncovered) = Default::default();
+        Locations {
             locations,
             total,
             complete: gap.is_none(),
             gap,
+            mentions,
+            uncovered,
             noun,
             subject,
-        })
+        }
     }
+}
+
+/// What a cross-examination left in doubt.
+pub(super) fn doubts(checkout: &Checkout, examined: &Examination) -> (Mentions, Vec<Uncovered>) {
+    let places = |uses: &[Use], cap| {
+        let listing =
+            Listing { noun: "mention", subject: String::new(), gap: None, cap, excerpts: cap };
+        listing.locations(checkout, uses.iter().take(cap).map(Hit::from).collect(), |_| 0).locations
+    };
+    let (in_code, mut shown) =
+        (examined.unresolved.len(), places(&examined.unresolved, SHOWN_MENTIONS));
+    shown.extend(places(&examined.prose, SHOWN_MENTIONS - shown.len()));
+    let uncovered = examined.uncovered.iter().take(MAX_UNCOVERED);
+    let uncovered = uncovered.map(|file| crate::render::uncovered(file, checkout.cwd())).collect();
+    (Mentions { places: shown, total: in_code + examined.prose.len(), in_code }, uncovered)
 }
 
 fn place(

@@ -1,25 +1,26 @@
 //! `symbols` and `workspace_symbols`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
-use warden_lsp_proto::{Symbol, uri_to_path};
+use warden_lsp_proto::{Encoding, Symbol, uri_to_path};
 
 use super::places::{Hit, Listing, gap};
 use crate::arguments::wrong;
-use crate::call::Call;
-use crate::render::shorten;
-use crate::target::{open_when_ready, workspace_search};
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
+use crate::target::{Found, declarations, open_when_ready, workspace_search};
 use crate::{Answer, Arguments, Error};
 
-pub(super) async fn in_file(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
-    let path = call.source_file(arguments.required_file()?)?;
-    let server = call.server_for(&path).await?;
-    let (document, coverage) = open_when_ready(call, &server, &path).await?;
+pub(super) async fn in_file(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
+    let path = checkout.source_file(arguments.required_file()?)?;
+    let server = checkout.server_for(&path).await?;
+    let (document, coverage) = open_when_ready(checkout, &server, &path).await?;
     let params = json!({ "textDocument": { "uri": document.uri } });
-    let mut symbols =
-        Symbol::list_from_json(&call.ask(&server, "textDocument/documentSymbol", params).await?);
-    let mut subject = format!("in {}", call.show(&path));
+    let mut symbols = Symbol::list_from_json(
+        &checkout.ask(&server, "textDocument/documentSymbol", params).await?,
+    );
+    let mut subject = format!("in {}", checkout.show(&path));
     match &arguments.query {
         Some(query) => {
             symbols.retain(|symbol| symbol.name.to_lowercase().contains(&query.to_lowercase()));
@@ -36,7 +37,7 @@ pub(super) async fn in_file(call: &Call<'_>, arguments: &Arguments) -> Result<An
     });
     let listing =
         Listing { noun: "symbol", subject, gap: gap(&server, &coverage), cap: 500, excerpts: 0 };
-    Ok(listing.answer(call, hits.collect(), |_| 0))
+    Ok(Answer::Locations(listing.locations(checkout, hits.collect(), |_| 0)))
 }
 
 /// A function's own variables are no part of an outline, and would be most of it.
@@ -51,7 +52,10 @@ fn drop_locals(symbols: &mut Vec<Symbol>) {
     });
 }
 
-pub(super) async fn in_workspace(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
+pub(super) async fn in_workspace(
+    checkout: &Checkout,
+    arguments: &Arguments,
+) -> Result<Answer, Error> {
     let Some(query) = arguments.query.as_ref().or(arguments.symbol.as_ref()) else {
         return Err(wrong(
             "Send `query` to search the workspace, or `symbols` with `file` for an outline.",
@@ -59,32 +63,49 @@ pub(super) async fn in_workspace(call: &Call<'_>, arguments: &Arguments) -> Resu
     };
     if let Some(file) = &arguments.file {
         // Only to have its server among those that are asked.
-        call.server_for(&call.source_file(file)?).await?;
+        checkout.server_for(&checkout.source_file(file)?).await?;
     }
-    let (results, gap) = workspace_search(call, query).await?;
-    let hits = results.iter().flat_map(|(server, symbols)| {
-        let encoding = server.encoding();
-        symbols.iter().filter_map(move |symbol| {
-            Some(Hit {
-                uri: symbol.uri.as_deref()?,
-                position: symbol.selection.start,
-                encoding,
-                symbol: Some(symbol),
-            })
+    let (own, by_servers) =
+        tokio::join!(declarations(checkout, query, false), workspace_search(checkout, query));
+    let Found { symbols: own, gap: own_gap, covers_all } = own?;
+    let (results, gap) = match by_servers {
+        Err(_) if covers_all && !own.is_empty() => Default::default(),
+        outcome => outcome?,
+    };
+    let by_servers = results
+        .iter()
+        .flat_map(|(encoding, symbols)| symbols.iter().map(move |it| (*encoding, it)));
+    // A server may give the start of the whole declaration, so its entry is known by its lines.
+    let mut given: HashMap<_, Vec<&Symbol>> = HashMap::new();
+    by_servers.clone().for_each(|(_, it)| {
+        given.entry(it.uri.as_deref().and_then(uri_to_path)).or_default().push(it)
+    });
+    let is_given = |own: &Symbol| {
+        let (line, in_file) =
+            (own.selection.start.line, given.get(&own.uri.as_deref().and_then(uri_to_path)));
+        let is_same = |it: &&Symbol| {
+            it.name.contains(&own.name) && (it.range.start.line..=it.range.end.line).contains(&line)
+        };
+        in_file.is_some_and(|symbols| symbols.iter().any(is_same))
+    };
+    let further = own.iter().filter(|it| !is_given(it)).map(|it| (Encoding::Utf32, it));
+    let hits = by_servers.chain(further).filter_map(|(encoding, symbol)| {
+        Some(Hit {
+            uri: symbol.uri.as_deref()?,
+            position: symbol.selection.start,
+            encoding,
+            symbol: Some(symbol),
         })
     });
+    let gap = gap.or(own_gap);
     // Servers match loosely, and in dependencies too. The closest of the project's own come first.
     let lower = query.to_lowercase();
     let rank = |hit: &Hit<'_>| {
         let name = hit.symbol.map(|symbol| symbol.name.to_lowercase()).unwrap_or_default();
-        let ours = uri_to_path(hit.uri)
-            .is_some_and(|path| path.starts_with(&call.session.conversation.workspace));
+        let ours = uri_to_path(hit.uri).is_some_and(|path| path.starts_with(&checkout.files.root));
         u8::from(!ours) * 3 + u8::from(name != lower) + u8::from(!name.contains(&lower))
     };
     let subject = format!("matching `{}`", shorten(query, 80));
-    Ok(Listing { noun: "symbol", subject, gap, cap: 200, excerpts: 0 }.answer(
-        call,
-        hits.collect(),
-        rank,
-    ))
+    let listing = Listing { noun: "symbol", subject, gap, cap: 200, excerpts: 0 };
+    Ok(Answer::Locations(listing.locations(checkout, hits.collect(), rank)))
 }

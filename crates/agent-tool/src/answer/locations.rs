@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::Uncovered;
+
 /// One place in a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -34,17 +36,42 @@ pub struct Locations {
     pub locations: Vec<Place>,
     /// How many there are.
     pub total: usize,
-    /// Whether the server had indexed the whole project. If not, there may be more.
+    /// Whether the whole repository was searched. If not, there may be more.
     pub complete: bool,
     /// Why not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<String>,
+    /// Where else the name stands, and may or may not mean the symbol.
+    #[serde(skip_serializing_if = "Mentions::is_empty")]
+    pub mentions: Mentions,
+    /// The files that may use the symbol, and that no server reads.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncovered: Vec<Uncovered>,
     /// What each place is, such as `reference`.
     #[serde(skip)]
     pub(crate) noun: &'static str,
     /// What they belong to, such as ``of `total` ``.
     #[serde(skip)]
     pub(crate) subject: String,
+}
+
+/// A name in strings and comments, and in code where no server can tell what it means.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Mentions {
+    /// The first few, those in code before the others.
+    pub places: Vec<Place>,
+    /// How many there are.
+    pub total: usize,
+    /// How many of those are in code, such as after a receiver that has no type.
+    pub in_code: usize,
+}
+
+impl Mentions {
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.total == 0
+    }
 }
 
 /// What a server says about a symbol.

@@ -9,15 +9,14 @@ mod status;
 mod verdict;
 mod written;
 
-use std::path::Path;
-
-pub use locations::{Hover, Locations, Place};
-pub(crate) use problems::problems_of;
-pub use problems::{Diagnostics, Problem};
+pub use locations::{Hover, Locations, Mentions, Place};
+pub use problems::Diagnostics;
+pub(crate) use problems::{cap, problem, problems_of};
 use serde::Serialize;
 use serde_json::Value;
 pub use status::{Reloaded, ServerEntry, ServerState, Status};
-pub use verdict::{LocalReport, Scope, Verdict};
+pub use verdict::{LocalReport, Scope, Uncovered, Verdict};
+pub use warden_check::Problem;
 pub use written::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
 
 use crate::Error;
@@ -64,13 +63,5 @@ pub struct Reply {
 impl From<Error> for Reply {
     fn from(error: Error) -> Self {
         Self { answer: Err(error), notes: Vec::new() }
-    }
-}
-
-pub(crate) fn display_path(cwd: &Path, path: &Path) -> String {
-    match path.strip_prefix(cwd) {
-        Ok(relative) if relative.as_os_str().is_empty() => ".".to_owned(),
-        Ok(relative) => relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-        Err(_) => path.to_string_lossy().into_owned(),
     }
 }

@@ -30,12 +30,26 @@ pub struct Verdict {
     pub certainty: Certainty,
     /// What was covered.
     pub scope: Scope,
+    /// The first 100 files that the changes can reach, and that no judge read.
+    pub uncovered: Vec<Uncovered>,
+    /// How many there are.
+    pub uncovered_total: usize,
     /// What is unknown, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
     /// Why some changed files could not be checked at all, with the install hint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+}
+
+/// A file that no server or checker read, though it matters to the answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Uncovered {
+    /// The file.
+    pub path: String,
+    /// Why, with what would mend that.
+    pub reason: String,
 }
 
 /// What a check covered.
@@ -46,8 +60,11 @@ pub struct Scope {
     pub changed: usize,
     /// How many files were judged, changed or not.
     pub files: usize,
-    /// Whether a server or checker also judged its whole project.
+    /// Whether a server or checker also judged all that the repository builds in that language.
     pub whole_project: bool,
+    /// The roots of the crates, modules or workspaces that were judged whole.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub whole_units: Vec<String>,
     /// The first of the changed declarations, whose users were followed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
@@ -55,7 +72,7 @@ pub struct Scope {
     pub left: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
     pub other_changes: usize,
-    /// The folders of the workspace to which the search for dependents was confined, if any.
+    /// The folders to which the search for dependents was confined: none, as it covers the checkout.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub searched_under: Vec<String>,
     /// The servers and checkers that judged.
@@ -77,9 +94,16 @@ impl Verdict {
             standing_files: Vec::new(),
             certainty,
             scope: Scope::default(),
+            uncovered: Vec::new(),
+            uncovered_total: 0,
             gaps: Vec::new(),
             skipped: Vec::new(),
         }
+    }
+
+    /// The verdict of a check that failed.
+    pub(crate) fn unknown(cause: String) -> Self {
+        Self { gaps: vec![cause], ..Self::new(Certainty::Incomplete) }
     }
 
     /// Whether it is known that the changes introduced no error.

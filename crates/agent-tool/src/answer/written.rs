@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use warden_edits::{CheckpointInfo, Diff, Receipt};
 
-use super::display_path;
-use crate::Verdict;
+use crate::phrase::display_path;
+use crate::{Mentions, Uncovered, Verdict};
 
 const MAX_PATHS: usize = 200;
 
@@ -54,6 +54,12 @@ pub struct Written {
     /// Of a preview, what would change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
+    /// Where a rename left the old name, since nothing shows that it means the symbol there.
+    #[serde(skip_serializing_if = "Mentions::is_empty")]
+    pub mentions: Mentions,
+    /// The files that may use the symbol and that no server reads, which a forced rename left alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncovered: Vec<Uncovered>,
     /// What the write broke, after `rename`, `rename_file` and `code_actions`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,

@@ -8,26 +8,28 @@ use warden_catalog::Dependents;
 use warden_server_manager::{self as manager, Certainty, Coverage, PoolKey, Server};
 
 use super::{Fault, FaultKind, ServerCheckup};
-use crate::Error;
-use crate::call::{Call, Route, cannot_start};
-use crate::check::{describe_failure, describe_gaps};
+use crate::checkout::{Checkout, Route, cannot_start};
+use crate::judges::gaps_of;
+use crate::render::{describe, failure};
 
-pub(super) async fn examine(call: &Call<'_>, route: &Route, report: &mut ServerCheckup) {
+pub(super) async fn examine(checkout: &Checkout, route: &Route, report: &mut ServerCheckup) {
     let launch = &route.launch;
     report.program = Some(launch.program.clone());
-    report.root = Some(call.show(&launch.root));
+    report.root = Some(checkout.show(
+        launch.shared_root.as_ref().filter(|_| route.units.len() > 1).unwrap_or(&launch.root),
+    ));
     report.faults.extend(launch.no_marker_hint.iter().map(|it| Fault::new(FaultKind::Project, it)));
     let Some(sample) = sample(route) else { return };
-    let server = match call.lease(launch).server(call.deadline).await {
+    let server = match checkout.lease(launch).server(checkout.deadline).await {
         Ok(server) => {
-            report.version = version(call, &server).await;
+            report.version = version(checkout, &server).await;
             server
         }
         Err(error) => {
             let may_be_replaced = cannot_start(&error);
-            let mut fault = fault_of(call, error);
+            let mut fault = fault_of(checkout, error);
             let stand_in = match may_be_replaced {
-                true => call.server(launch, Some(sample)).await.ok(),
+                true => checkout.server(launch, Some(sample)).await.ok(),
                 false => None,
             };
             if let Some(server) = &stand_in {
@@ -39,9 +41,9 @@ pub(super) async fn examine(call: &Call<'_>, route: &Route, report: &mut ServerC
             server
         }
     };
-    if let Err(error) = judge(call, &server, sample, report).await {
+    if let Err(error) = judge(checkout, &server, sample, report).await {
         report.certainty = Certainty::Incomplete;
-        report.faults.push(fault_of(call, error));
+        report.faults.push(fault_of(checkout, error));
     }
 }
 
@@ -54,7 +56,7 @@ fn sample(route: &Route) -> Option<&PathBuf> {
 }
 
 async fn judge(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &Server,
     sample: &Path,
     report: &mut ServerCheckup,
@@ -70,32 +72,35 @@ async fn judge(
         return Ok(());
     }
     let sample = [sample.to_owned()];
-    let judgement = server.diagnose(&sample, call.deadline).await?;
+    let judgement = server.diagnose(&sample, checkout.deadline).await?;
     report.certainty = judgement.certainty;
-    let mut gaps = describe_gaps(call, server, &judgement, &sample);
+    let mut gaps = gaps_of(&launch.id, &judgement, &sample)
+        .iter()
+        .flat_map(|gap| describe(gap, checkout.cwd()))
+        .collect::<Vec<_>>();
     // A missing marker has been reported, with better advice.
     if gaps.is_empty()
         && launch.no_marker_hint.is_none()
-        && let Coverage::Partial(reason) = server.ready(call.deadline).await?
+        && let Coverage::Partial(reason) = server.ready(checkout.deadline).await?
     {
         gaps.push(format!("References may be incomplete: {reason}"));
     }
     let kind =
-        if Instant::now() < call.deadline { FaultKind::Project } else { FaultKind::Unfinished };
+        if Instant::now() < checkout.deadline { FaultKind::Project } else { FaultKind::Unfinished };
     report.faults.extend(gaps.iter().map(|gap| Fault::new(kind, gap)));
     Ok(())
 }
 
-fn fault_of(call: &Call<'_>, error: manager::Error) -> Fault {
+fn fault_of(checkout: &Checkout, error: manager::Error) -> Fault {
     let kind = match error {
         manager::Error::Timeout { .. } => FaultKind::Unfinished,
         _ => FaultKind::CannotRun,
     };
-    Fault::new(kind, describe_failure(call, &Error::Server(error)))
+    Fault::new(kind, failure(&error, checkout.cwd()))
 }
 
-async fn version(call: &Call<'_>, server: &Server) -> Option<String> {
-    let (key, pool) = (PoolKey::of(server.launch()), call.session.warden.0.manager.status().await);
+async fn version(checkout: &Checkout, server: &Server) -> Option<String> {
+    let (key, pool) = (PoolKey::of(server.launch()), checkout.manager.status().await);
     let told = pool.into_iter().find(|process| process.key == key).and_then(|it| it.version);
     // Its name may come first, and build details after.
     let is_number = |word: &&str| word.contains(|letter: char| letter.is_ascii_digit());

@@ -13,48 +13,41 @@ pub use report::{Checkup, Fault, FaultKind, ServerCheckup};
 use warden_catalog::{Layer, Missing, NoServer, ServerStatus};
 use warden_server_manager::Certainty;
 
-use crate::call::{Call, Route};
-use crate::render::count;
-use crate::{CallOptions, Error, Session};
+use crate::Error;
+use crate::checkout::{Checkout, Linters, Route};
+use crate::phrase::count;
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// A repository of many projects would otherwise start one server for each.
 const MAX_ROOTS: usize = 3;
 const AT_ONCE: usize = 4;
 
-impl Session {
-    /// Finds the languages under the working directory, starts each one's server, and has it judge
-    /// a file. Whatever is wrong, the configuration included, is in the report with what mends it.
-    /// It takes two minutes at most, unless `options` says otherwise.
-    pub async fn doctor(&self, options: CallOptions) -> Result<Checkup, Error> {
-        let mut checkup = Checkup {
-            workspace: self.conversation.workspace.clone(),
-            trusted: false,
-            servers: Vec::new(),
-            faults: Vec::new(),
-            notes: Vec::new(),
-        };
-        match Call::begin(self, TIME_LIMIT, options).await {
-            Ok(call) => call.interruptible(survey(&call, &mut checkup)).await?,
-            Err(Error::Config(error)) => {
-                checkup.faults.push(Fault::new(FaultKind::BadConfig, error));
-                checkup.notes.push("Nothing else was examined, trust included.".to_owned());
-            }
-            Err(error) => return Err(error),
+/// A fault in the configuration is part of the report, though it leaves nothing else to examine.
+pub(crate) async fn checkup(
+    workspace: &Path,
+    checkout: Result<Checkout, Error>,
+    notes: Vec<String>,
+) -> Result<Checkup, Error> {
+    let (workspace, (servers, faults)) = (workspace.to_owned(), Default::default());
+    let mut checkup = Checkup { workspace, trusted: false, servers, faults, notes };
+    match checkout {
+        Ok(checkout) => survey(&checkout, &mut checkup).await?,
+        Err(Error::Config(error)) => {
+            checkup.faults.push(Fault::new(FaultKind::BadConfig, error));
+            checkup.notes.push("Nothing else was examined, trust included.".to_owned());
         }
-        Ok(checkup)
+        Err(error) => return Err(error),
     }
+    Ok(checkup)
 }
 
-async fn survey(call: &Call<'_>, checkup: &mut Checkup) -> Result<(), Error> {
-    let catalog = &call.catalog;
+async fn survey(checkout: &Checkout, checkup: &mut Checkup) -> Result<(), Error> {
+    let catalog = &checkout.catalog;
     checkup.trusted = catalog.is_trusted();
-    checkup.notes = call.take_notes();
-    let sources = call
-        .watch()
-        .await?
-        .files(|path| path.starts_with(catalog.cwd()) && catalog.is_source(path));
-    let mut routes = call.route(sources.into_iter().map(|(path, _)| path));
+    let inventory = checkout.repository().await?.inventory();
+    let sources =
+        inventory.files(|path| path.starts_with(catalog.cwd()) && catalog.is_source(path));
+    let mut routes = checkout.route(sources.into_iter().map(|path| (path, Linters::Too)));
     routes.served.sort_by_key(|route| std::cmp::Reverse(route.files.len()));
 
     let mut missing: BTreeMap<String, (Missing, Vec<PathBuf>)> = BTreeMap::new();
@@ -88,7 +81,7 @@ async fn survey(call: &Call<'_>, checkup: &mut Checkup) -> Result<(), Error> {
         let route = chosen[at];
         let mut report = unexamined(&route.launch.id, status(&route.launch.id), &route.files);
         async move {
-            examine::examine(call, route, &mut report).await;
+            examine::examine(checkout, route, &mut report).await;
             report
         }
     });

@@ -5,7 +5,7 @@ use std::fmt::{Display, Formatter, Result};
 use warden_server_manager::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
-use crate::render::{count, some_of};
+use crate::phrase::{count, some_of};
 
 impl Display for Checkup {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {

@@ -6,16 +6,18 @@ mod output;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use format::formatted;
 use tempfile::TempDir;
 use warden_catalog::{Coverage, LocalCommand};
+use warden_check::Gap;
 use warden_lsp_proto::Severity;
 use warden_server_manager::{Certainty, run_to_end};
 
-use crate::call::Call;
-use crate::render::{relative, shorten};
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
 use crate::{Problem, blocking};
 
 /// The tool has no `timeout` argument, and a first build is slow.
@@ -26,7 +28,7 @@ pub(crate) struct Checkers {
     file: PathBuf,
     first: LocalCommand,
     rest: Vec<LocalCommand>,
-    _scratch: TempDir,
+    _scratch: Arc<TempDir>,
 }
 
 /// What they found.
@@ -37,19 +39,54 @@ pub(crate) struct Run {
     pub(crate) whole_project: bool,
     /// The files that the build never came to.
     pub(crate) unread: Vec<PathBuf>,
-    pub(crate) gap: Option<String>,
+    pub(crate) gap: Option<Gap>,
 }
 
 impl Checkers {
     /// The error says why there is none.
-    pub(crate) fn for_file(call: &Call<'_>, file: &Path) -> Result<Self, String> {
+    pub(crate) fn for_file(checkout: &Checkout, file: &Path) -> Result<Self, String> {
         let scratch = TempDir::with_prefix("lsp-warden-")
             .map_err(|error| format!("No scratch folder: {error}."))?;
-        let plan = call.catalog.checkers(file, scratch.path());
-        plan.trust_note.into_iter().for_each(|note| call.note(note));
+        let plan = checkout.catalog.checkers(file, scratch.path());
+        plan.trust_note.into_iter().for_each(|note| checkout.note(note));
         let mut commands = plan.run.map_err(|skipped| skipped.to_string())?.into_iter();
         let first = commands.next().ok_or("No checker is known.")?;
-        Ok(Self { file: file.to_owned(), first, rest: commands.collect(), _scratch: scratch })
+        Ok(Self {
+            file: file.to_owned(),
+            first,
+            rest: commands.collect(),
+            _scratch: scratch.into(),
+        })
+    }
+
+    pub(crate) fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The same checkers for a copy of the checkout. They build in a folder of their own, as a
+    /// compiler would take the other's output for up to date.
+    pub(crate) fn moved(&self, checkout: &Path, copy: &Path) -> Self {
+        let (from, to) = (checkout.to_string_lossy(), copy.to_string_lossy());
+        let inside =
+            |path: &Path| path.strip_prefix(checkout).map_or(path.into(), |it| copy.join(it));
+        let moved = |command: &LocalCommand| {
+            let mut moved = command.clone();
+            moved.cwd = inside(&command.cwd);
+            moved.args.iter_mut().for_each(|arg| *arg = arg.replace(&*from, &to));
+            moved.cache = command.cache.as_ref().map(|cache| cache.with_added_extension("before"));
+            for (name, value) in command.environment.iter() {
+                if let Some(cache) = moved
+                    .cache
+                    .as_ref()
+                    .filter(|_| command.cache.as_deref() == Some(value.as_ref()))
+                {
+                    moved.environment = moved.environment.with(name, cache);
+                }
+            }
+            moved
+        };
+        let (first, rest) = (moved(&self.first), self.rest.iter().map(moved).collect());
+        Self { file: inside(&self.file), first, rest, _scratch: Arc::clone(&self._scratch) }
     }
 
     fn last(&self) -> &LocalCommand {
@@ -71,7 +108,7 @@ impl Checkers {
     }
 
     /// `files` are those that the run is to answer for.
-    pub(crate) async fn run(&self, call: &Call<'_>, files: &[PathBuf]) -> Run {
+    pub(crate) async fn run(&self, checkout: &Checkout, files: &[PathBuf]) -> Run {
         let mut run = Run {
             problems: Vec::new(),
             certainty: Certainty::Final,
@@ -81,33 +118,34 @@ impl Checkers {
         };
         for command in std::iter::once(&self.first).chain(&self.rest) {
             let LocalCommand { id, program, args, cwd, environment, install_hint, .. } = command;
+            let failed = |outcome| Some(Gap::CheckerFailed { judge: id.clone(), outcome });
             if let Some(cache) = command.cache.clone() {
                 let _ = blocking(move || cache::claim(&cache)).await;
             }
             let finished =
-                match run_to_end(program, args, cwd, environment, b"", call.deadline).await {
+                match run_to_end(program, args, cwd, environment, b"", checkout.deadline).await {
                     Ok(finished) => finished,
                     Err(error) => {
-                        (run.certainty, run.gap) = match error.kind() {
-                            ErrorKind::TimedOut => (
-                                Certainty::Incomplete,
-                                Some(format!("{id} timed out, and was stopped.")),
-                            ),
+                        let (certainty, outcome) = match error.kind() {
+                            ErrorKind::TimedOut => {
+                                (Certainty::Incomplete, "timed out, and was stopped.".to_owned())
+                            }
                             ErrorKind::FileTooLarge => {
-                                (Certainty::Incomplete, Some(format!("{id} was stopped: {error}.")))
+                                (Certainty::Incomplete, format!("was stopped: {error}."))
                             }
                             _ => (
                                 Certainty::Skipped,
-                                Some(format!("{id} could not start: {error}. {install_hint}")),
+                                format!("could not start: {error}. {install_hint}"),
                             ),
                         };
+                        (run.certainty, run.gap) = (certainty, failed(outcome));
                         break;
                     }
                 };
             let streams =
                 [&finished.stdout, &finished.stderr].map(|bytes| String::from_utf8_lossy(bytes));
             run.problems.extend(
-                streams.iter().flat_map(|text| output::parse(call, command, &self.file, text)),
+                streams.iter().flat_map(|text| output::parse(checkout, command, &self.file, text)),
             );
             run.whole_project = command.coverage == Coverage::Project;
             run.unread.extend(output::unread(command, files, &streams[0]).await);
@@ -116,9 +154,9 @@ impl Checkers {
             }
             // A failure that no pattern explains must not pass for a clean file.
             if !finished.status.success() {
-                let said = shorten(relative(&streams.join("\n"), call.session.cwd()).trim(), 1000);
+                let said = shorten(streams.join("\n").trim(), 1000);
                 run.certainty = Certainty::Incomplete;
-                run.gap = Some(format!("{id} failed ({}):\n{said}", finished.status));
+                run.gap = failed(format!("failed ({}):\n{said}", finished.status));
                 break;
             }
         }

@@ -8,31 +8,30 @@ use warden_catalog::{LocalCommand, resolved};
 use warden_lsp_proto::Severity;
 
 use super::cache;
-use crate::call::Call;
+use crate::answer::problem;
+use crate::checkout::Checkout;
 use crate::{Problem, blocking};
 
 /// A problem that names no file is put on `file`.
 pub(super) fn parse(
-    call: &Call<'_>,
+    checkout: &Checkout,
     command: &LocalCommand,
     file: &Path,
     output: &str,
 ) -> Vec<(PathBuf, Problem)> {
-    let problem = |found: Captures<'_>| {
+    let convert = |found: Captures<'_>| {
         let part = |name: &str| found.name(name).map(|part| part.as_str());
         let number =
             |name: &str| part(name).and_then(|digits| digits.parse().ok()).unwrap_or(1).max(1);
         let path =
-            part("path").map_or(file.to_owned(), |path| call.resolve(command.cwd.join(path)));
+            part("path").map_or(file.to_owned(), |path| checkout.resolve(command.cwd.join(path)));
         let severity =
             if part("severity") == Some("warning") { Severity::Warning } else { Severity::Error };
         let message = part("message").unwrap_or_default();
         let column = part("indent").map_or(number("column"), |blanks| blanks.len() as u32 + 1);
-        let problem = Problem {
-            code: part("code").map(str::to_owned),
-            source: Some(command.id.clone()),
-            ..Problem::new(&call.show(&path), number("line"), column, severity, message)
-        };
+        let mut problem = problem(&checkout.show(&path), number("line"), column, severity, message);
+        (problem.code, problem.source) =
+            (part("code").map(str::to_owned), Some(command.id.clone()));
         (path, problem)
     };
     let patterns = command
@@ -41,7 +40,7 @@ pub(super) fn parse(
         .filter(|_| !output.is_empty())
         .filter_map(|pattern| Regex::new(pattern).ok());
     patterns
-        .flat_map(|pattern| pattern.captures_iter(output).map(&problem).collect::<Vec<_>>())
+        .flat_map(|pattern| pattern.captures_iter(output).map(&convert).collect::<Vec<_>>())
         .collect()
 }
 

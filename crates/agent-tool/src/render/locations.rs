@@ -1,7 +1,7 @@
 //! Places, one to a line.
 
 use super::count;
-use crate::{Hover, Locations, Place};
+use crate::{Hover, Locations, Mentions, Place};
 
 pub(super) fn text(found: &Locations) -> String {
     let Locations { locations, total, noun, subject, .. } = found;
@@ -19,7 +19,25 @@ pub(super) fn text(found: &Locations) -> String {
     if *total > locations.len() {
         lines.push(format!("… and {} more.", total - locations.len()));
     }
+    lines.extend(super::describe_uncovered(&found.uncovered, "may use it"));
+    lines.extend(mentions(&found.mentions, "The name also stands", 3));
     lines.join("\n")
+}
+
+/// A line that counts the mentions, and the first `shown` of them. All in code are worth a look.
+pub(super) fn mentions(mentions: &Mentions, opening: &str, shown: usize) -> Vec<String> {
+    let Mentions { places, total, in_code } = mentions;
+    let kinds = [
+        (*in_code, "in code that the server cannot resolve"),
+        (total - in_code, "in strings and comments"),
+    ];
+    let kinds = kinds.iter().filter(|(number, _)| *number > 0);
+    let kinds: Vec<_> =
+        kinds.map(|(number, kind)| format!("{} {kind}", count(*number, "time"))).collect();
+    let places = &places[..shown.max(*in_code).min(places.len())];
+    let such_as = if places.len() < *total { ", such as" } else { "" };
+    let heading = (*total > 0).then(|| format!("{opening} {}{such_as}:", kinds.join(", and ")));
+    heading.into_iter().chain(places.iter().map(line)).collect()
 }
 
 fn line(place: &Place) -> String {

@@ -1,5 +1,6 @@
 //! From typed answers to the text that a model reads: short, true, and enough to act on.
 
+mod gaps;
 mod locations;
 mod problems;
 mod status;
@@ -8,12 +9,13 @@ mod written;
 
 use std::path::Path;
 
+pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
 use serde_json::json;
 pub(crate) use verdict::text as verdict;
 use warden_edits::Recovery;
 pub(crate) use written::action;
 
-use crate::answer::display_path;
+use crate::phrase::{count, display_path, relative, shorten, some_of};
 use crate::{Answer, Error, Reply, SpillFolder, ToolResult};
 
 const MAX_TEXT_BYTES: usize = 48_000;
@@ -87,34 +89,4 @@ pub(crate) fn recovery(recovery: &Recovery, cwd: &Path) -> String {
         note += &format!(" Changed since, and left alone: {}.", some_of(&names, 5));
     }
     note
-}
-
-/// A message from a lower layer, with its paths made relative.
-pub(crate) fn relative(message: &str, cwd: &Path) -> String {
-    if cwd.parent().is_none() {
-        return message.to_owned();
-    }
-    message.replace(&format!("{}{}", cwd.display(), std::path::MAIN_SEPARATOR), "")
-}
-
-/// At most `limit` characters, with an ellipsis where some are left out.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-/// `1 file`, `2 files`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// `a, b and 3 more`.
-pub(crate) fn some_of(names: &[String], limit: usize) -> String {
-    let shown = names[..names.len().min(limit)].join(", ");
-    match names.len().saturating_sub(limit) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }

@@ -18,6 +18,9 @@ pub(crate) fn text(verdict: &Verdict) -> String {
             "Skipped: this is outside the build.".to_owned()
         }
         Certainty::Skipped => "Skipped: nothing installed can check this.".to_owned(),
+        Certainty::Incomplete if *new == 0 && scope.left == 0 && verdict.uncovered_total > 0 => {
+            format!("Incomplete: no new errors in the files that were covered ({covered}).")
+        }
         Certainty::Incomplete if *new == 0 => {
             format!("Incomplete: it is not known what broke ({covered}).")
         }
@@ -56,8 +59,12 @@ pub(crate) fn text(verdict: &Verdict) -> String {
 
 fn covered(verdict: &Verdict) -> String {
     let Scope { changed, files, left, other_changes, .. } = verdict.scope;
+    let name =
+        |root: &String| if root == "." { "the unit at the top".into() } else { format!("{root}/") };
+    let whole_units: Vec<_> = verdict.scope.whole_units.iter().map(name).collect();
     let mut parts = vec![match (changed, files.saturating_sub(changed)) {
         _ if verdict.scope.whole_project => "checked the whole project".to_owned(),
+        _ if !whole_units.is_empty() => format!("checked all of {}", some_of(&whole_units, 3)),
         (0, 0) => "no file checked".to_owned(),
         (0, _) => format!("checked {}, unchanged", count(files, "file")),
         _ if files < changed && left > 0 => {
@@ -68,9 +75,6 @@ fn covered(verdict: &Verdict) -> String {
             format!("checked {} and {}", count(changed, "changed file"), count(others, "dependent"))
         }
     }];
-    if !verdict.scope.searched_under.is_empty() {
-        parts[0] += &format!(", within {}/", some_of(&verdict.scope.searched_under, 3));
-    }
     let old = verdict.preexisting.saturating_sub(verdict.standing);
     let counts = [
         (left, format!("{} left for the next check", count(left, "file"))),

@@ -22,6 +22,8 @@ pub(super) fn text(written: &Written) -> String {
         None => lines.push(format!("Applied: {summary}.")),
     }
     aftermath(&mut lines, written);
+    lines.extend(super::describe_uncovered(&written.uncovered, "left with the old name"));
+    lines.extend(super::locations::mentions(&written.mentions, "The old name is left", 10));
     lines.extend(written.verdict.as_ref().map(super::verdict));
     lines.join("\n")
 }

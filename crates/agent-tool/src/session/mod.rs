@@ -1,38 +1,41 @@
 //! One agent conversation: its calls, and the life of its leases.
 
-mod leases;
+mod call;
+mod dispatch;
+mod host_writes;
 mod options;
+mod post_edit;
 mod subscription;
+mod visits;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-pub(crate) use leases::Active;
-use leases::Leases;
+use call::Call;
 pub use options::SessionOptions;
+pub use post_edit::PostEdit;
 use serde_json::Value;
 pub use subscription::{DiagnosticsSubscription, FileDiagnostics};
 use tokio_util::sync::CancellationToken;
-use warden_catalog::{Environment, Folders, workspace_of};
+use visits::Visits;
+use warden_catalog::{Environment, workspace_of};
 use warden_edits::Workspace;
 
 use crate::arguments::{local_path, wrong};
-use crate::call::Call;
-use crate::check::BaselineSlot;
+use crate::checkout::{Active, Leases};
 use crate::schema::{LSP, LSP_DIAGNOSTICS};
 use crate::{
-    Action, Answer, Arguments, CallOptions, Error, MutationLock, Reply, SchemaForm, ToolDefinition,
-    ToolResult, Warden, actions, lock,
+    Action, Answer, Arguments, CallOptions, Checkup, Error, MutationLock, Reply, SchemaForm,
+    ToolDefinition, ToolResult, Warden, actions, doctor, lock,
 };
 
 /// What belongs to a session's id, and passes from one owner to the next.
 #[derive(Debug)]
 pub(crate) struct Conversation {
     pub(crate) cwd: PathBuf,
-    pub(crate) workspace: PathBuf,
     pub(crate) leases: Leases,
-    pub(crate) baseline: BaselineSlot,
+    visits: Visits,
     /// What the model has yet to hear of a write that was rolled back.
     pub(crate) recovery: Mutex<Option<String>>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
@@ -45,23 +48,11 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub(crate) fn new(options: &SessionOptions, cwd: PathBuf, folders: &Folders) -> Self {
-        let workspace = workspace_of(&cwd);
-        let baseline = BaselineSlot::new(options, &workspace, folders);
+    pub(crate) fn new(warden: &Warden, options: &SessionOptions, cwd: PathBuf) -> Self {
+        let visits = Visits::new(warden, options, &cwd);
         let (leases, mutation_lock, owner, last_owner, running, ended, recovery) =
             Default::default();
-        Self {
-            cwd,
-            workspace,
-            leases,
-            baseline,
-            mutation_lock,
-            owner,
-            last_owner,
-            running,
-            ended,
-            recovery,
-        }
+        Self { cwd, leases, visits, mutation_lock, owner, last_owner, running, ended, recovery }
     }
 }
 
@@ -95,7 +86,7 @@ impl Session {
         conversation: Arc<Conversation>,
         options: SessionOptions,
     ) -> Self {
-        let mut edits = Workspace::new(&conversation.workspace, &warden.0.folders.state);
+        let mut edits = Workspace::new(workspace_of(&conversation.cwd), &warden.0.folders.state);
         if let Some(store) = &options.store {
             edits = edits.with_store(Arc::clone(store));
         }
@@ -164,10 +155,8 @@ impl Session {
     /// [`render`](Self::render) would add.
     pub async fn run_with(&self, arguments: &Arguments, options: CallOptions) -> Reply {
         match Call::begin(self, arguments.time_limit(), options).await {
-            Ok(call) if arguments.mutates() => {
-                call.reply(Box::pin(actions::run(&call, arguments)).await)
-            }
-            Ok(call) => call.reply(call.interruptible(actions::run(&call, arguments)).await),
+            Ok(call) if arguments.mutates() => call.reply(Box::pin(call.run(arguments)).await),
+            Ok(call) => call.reply(call.attention.interruptible(call.run(arguments)).await),
             Err(error) => error.into(),
         }
     }
@@ -176,10 +165,26 @@ impl Session {
     pub async fn check_local(&self, path: &str, options: CallOptions) -> Reply {
         match Call::begin(self, crate::local::TIME_LIMIT, options).await {
             Ok(call) => {
-                call.reply(call.interruptible(crate::check::local_report(&call, path)).await)
+                let work = async {
+                    let (checkout, baseline) = call.enter(Some(&call.resolve(path))).await?;
+                    actions::local(&checkout, &baseline, path).await
+                };
+                call.reply(call.attention.interruptible(work).await)
             }
             Err(error) => error.into(),
         }
+    }
+
+    /// Finds the languages under the working directory, starts each one's server, and has it judge
+    /// a file. Whatever is wrong, the configuration included, is in the report with what mends it.
+    /// It takes two minutes at most, unless `options` says otherwise.
+    pub async fn doctor(&self, options: CallOptions) -> Result<Checkup, Error> {
+        let call = Call::begin(self, doctor::TIME_LIMIT, options).await?;
+        let work = async {
+            let checkout = call.enter(None).await.map(|(checkout, _)| checkout);
+            doctor::checkup(self.edits.root(), checkout, call.take_notes()).await
+        };
+        call.attention.interruptible(work).await
     }
 
     /// Turns a typed reply into what the model gets.
@@ -224,7 +229,11 @@ impl Session {
     /// stay until they are pruned.
     pub async fn delete(self) {
         self.abort();
-        self.conversation.baseline.delete().await;
+        let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(2);
+        let own = self.conversation.visits.own.clone();
+        for visit in self.all_visits(deadline).await.into_iter().chain([own]) {
+            visit.baseline.delete().await;
+        }
     }
 
     /// [Deletes](Self::delete) this session, and opens a fresh one with the same options.

@@ -9,7 +9,8 @@ use warden_server_manager::{Published, read_source};
 
 use super::Conversation;
 use crate::Problem;
-use crate::answer::{display_path, problems_of};
+use crate::answer::problems_of;
+use crate::phrase::display_path;
 
 /// What one server now reports for one file. It may be for older text: only a `diagnostics` or
 /// `check` call waits until a server has finished.

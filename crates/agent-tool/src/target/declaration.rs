@@ -4,16 +4,15 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use futures_util::future::join_all;
 use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Symbol, uri_to_path};
-use warden_server_manager::{Coverage, Server};
+use warden_server_manager::Coverage;
 
-use super::{Target, is_word_character, on_line, open_when_ready};
+use super::{Target, declarations, is_word_character, on_line, open_when_ready, workspace_search};
 use crate::Error;
 use crate::arguments::wrong;
-use crate::call::Call;
-use crate::render::shorten;
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
 
 /// A name that is declared in more files than this is not looked into further.
 const MAX_FILES: usize = 20;
@@ -25,10 +24,10 @@ struct Matches {
     found: Vec<(Range<usize>, Symbol)>,
 }
 
-pub(super) async fn in_file(call: &Call<'_>, path: &Path, name: &str) -> Result<Target, Error> {
-    let matches = look_in(call, path, name).await?;
+pub(super) async fn in_file(checkout: &Checkout, path: &Path, name: &str) -> Result<Target, Error> {
+    let matches = look_in(checkout, path, name).await?;
     if !matches.found.is_empty() {
-        return choose(call, name, vec![matches]);
+        return choose(checkout, name, vec![matches]);
     }
     let text = &matches.target.document.text;
     if let [only] = &on_line::occurrences(text, name)[..] {
@@ -39,15 +38,15 @@ pub(super) async fn in_file(call: &Call<'_>, path: &Path, name: &str) -> Result<
         Some(lines) => format!("It is on {lines}: send `line` too."),
         None => "Leave out `file` to search the workspace.".to_owned(),
     };
-    Err(wrong(format!("{} declares no `{}`. {next}", call.show(path), shorten(name, 80))))
+    Err(wrong(format!("{} declares no `{}`. {next}", checkout.show(path), shorten(name, 80))))
 }
 
-pub(super) async fn in_workspace(call: &Call<'_>, name: &str) -> Result<Target, Error> {
+pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Target, Error> {
     let last = words(name).pop().unwrap_or(name);
-    let (mut files, mut gap) = files_declaring(call, last).await?;
+    let (mut files, mut gap) = files_declaring(checkout, last).await?;
     // A search may leave out members, and the class narrows down a common name.
     if let [.., owner, _] = words(name)[..] {
-        let (owners, other_gap) = files_declaring(call, owner).await?;
+        let (owners, other_gap) = files_declaring(checkout, owner).await?;
         gap = gap.or(other_gap);
         if files.len() > MAX_FILES && !owners.is_empty() {
             files.clear();
@@ -60,7 +59,7 @@ pub(super) async fn in_workspace(call: &Call<'_>, name: &str) -> Result<Target, 
     }
     let mut all = Vec::new();
     for path in files.iter().filter(|path| path.is_file()) {
-        all.push(look_in(call, path, name).await?);
+        all.push(look_in(checkout, path, name).await?);
     }
     if all.iter().all(|matches| matches.found.is_empty()) {
         let doubt =
@@ -70,80 +69,51 @@ pub(super) async fn in_workspace(call: &Call<'_>, name: &str) -> Result<Target, 
             "No declaration of `{name}` was found.{doubt} Search with `workspace_symbols`, or send `file` and `line`."
         )));
     }
-    let mut target = choose(call, name, all)?;
+    let mut target = choose(checkout, name, all)?;
     if let Some(gap) = gap {
         target.coverage = Coverage::Partial(gap);
     }
     Ok(target)
 }
 
+/// The repository's own files that declare a name, or else what the servers know of it.
 async fn files_declaring(
-    call: &Call<'_>,
+    checkout: &Checkout,
     word: &str,
 ) -> Result<(BTreeSet<PathBuf>, Option<String>), Error> {
-    let (results, gap) = workspace_search(call, word).await?;
-    let symbols = results.iter().flat_map(|(_, symbols)| symbols);
-    let named = symbols.filter(|symbol| own_words(symbol).last() == Some(&word));
-    let mut files: BTreeSet<PathBuf> =
-        named.filter_map(|symbol| uri_to_path(symbol.uri.as_ref()?)).collect();
+    let own = declarations(checkout, word, true).await?;
+    let mut files: BTreeSet<_> =
+        own.symbols.iter().filter_map(|it| uri_to_path(it.uri.as_ref()?)).collect();
+    // A file that no server reads cannot be asked about, and matters only where it is the only one.
+    if files.iter().any(|path| checkout.primary(path).is_ok()) {
+        files.retain(|path| checkout.primary(path).is_ok());
+    }
+    if !files.is_empty() && own.covers_all {
+        return Ok((files, own.gap));
+    }
+    let (found, gap) = match workspace_search(checkout, word).await {
+        Err(_) if !files.is_empty() => return Ok((files, own.gap)),
+        outcome => outcome?,
+    };
+    let named = found
+        .iter()
+        .flat_map(|(_, symbols)| symbols)
+        .filter(|symbol| own_words(symbol).last() == Some(&word));
+    files.extend(named.filter_map(|symbol| uri_to_path(symbol.uri.as_ref()?)));
     // Dependencies are searched too, and matter only where the project has no such name.
-    let workspace = &call.session.conversation.workspace;
-    let is_ours = |path: &PathBuf| {
-        path.strip_prefix(workspace)
-            .is_ok_and(|inner| !inner.iter().any(|part| part == "node_modules"))
-    };
-    if files.iter().any(is_ours) {
-        files.retain(is_ours);
+    let inventory = checkout.files.repository()?.inventory();
+    if files.iter().any(|path| inventory.owns(path)) {
+        files.retain(|path| inventory.owns(path));
     }
-    Ok((files, gap))
+    Ok((files, own.gap.or(gap)))
 }
 
-/// Asks every server of the project. The second part says why the result may be incomplete.
-pub(crate) async fn workspace_search(
-    call: &Call<'_>,
-    query: &str,
-) -> Result<(Vec<(Server, Vec<Symbol>)>, Option<String>), Error> {
-    let routes = call.project_routes().await?;
-    let search = async |route: &crate::call::Route| {
-        let server = call.server(&route.launch, route.files.first().map(PathBuf::as_path)).await?;
-        // tsserver searches only the project of an open file.
-        let _sample = match route.files.first() {
-            Some(file) => server.open(file, call.deadline).await.ok(),
-            None => None,
-        };
-        let coverage = server.ready(call.with_reserve()).await?;
-        let result = call.ask(&server, "workspace/symbol", json!({ "query": query })).await?;
-        Ok::<_, Error>((server, Symbol::list_from_json(&result), coverage))
-    };
-    let (mut results, mut gap, mut failure) = (Vec::new(), None, None);
-    for outcome in join_all(routes.iter().map(search).collect::<Vec<_>>()).await {
-        match outcome {
-            Ok((server, symbols, coverage)) => {
-                if let Coverage::Partial(reason) = coverage {
-                    gap = Some(format!("{}: {reason}", server.launch().id));
-                }
-                results.push((server, symbols));
-            }
-            Err(error @ Error::Unsupported { .. }) => failure = failure.or(Some(error)),
-            Err(error) => {
-                gap = Some(shorten(&error.to_string(), 300));
-                failure = Some(error);
-            }
-        }
-    }
-    if results.is_empty() {
-        let none = "No installed server covers this folder. Send `file`, or see `status`.";
-        return Err(failure.unwrap_or_else(|| wrong(none)));
-    }
-    Ok((results, gap))
-}
-
-async fn look_in(call: &Call<'_>, path: &Path, name: &str) -> Result<Matches, Error> {
-    let server = call.server_for(path).await?;
-    let (document, coverage) = open_when_ready(call, &server, path).await?;
+async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches, Error> {
+    let server = checkout.server_for(path).await?;
+    let (document, coverage) = open_when_ready(checkout, &server, path).await?;
     let params = json!({ "textDocument": { "uri": document.uri } });
-    let outline = call.ask(&server, "textDocument/documentSymbol", params).await?;
-    let (wanted, place) = (words(name), call.show(path));
+    let outline = checkout.ask(&server, "textDocument/documentSymbol", params).await?;
+    let (wanted, place) = (words(name), checkout.show(path));
     let (text, encoding) = (&document.text, server.encoding());
     let lines = LineIndex::new(text.as_bytes());
     let mut found = Vec::new();
@@ -184,7 +154,7 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty()).collect()
 }
 
-fn choose(call: &Call<'_>, name: &str, mut all: Vec<Matches>) -> Result<Target, Error> {
+fn choose(checkout: &Checkout, name: &str, mut all: Vec<Matches>) -> Result<Target, Error> {
     all.retain(|matches| !matches.found.is_empty());
     if let [Matches { found, .. }] = &all[..]
         && let [(span, _)] = &found[..]
@@ -201,7 +171,7 @@ fn choose(call: &Call<'_>, name: &str, mut all: Vec<Matches>) -> Result<Target, 
                 [&symbol.containers[..], std::slice::from_ref(&symbol.name)].concat().join(".");
             lines.push(format!(
                 "{}:{line} {} {}",
-                call.show(&document.path),
+                checkout.show(&document.path),
                 symbol.kind,
                 shorten(&full, 120)
             ));

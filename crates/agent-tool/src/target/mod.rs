@@ -2,16 +2,18 @@
 
 mod declaration;
 mod on_line;
+mod search;
 
 use std::ops::Range;
 
-pub(crate) use declaration::workspace_search;
+pub(crate) use on_line::occurrences;
+pub(crate) use search::{Found, declarations, workspace_search};
 use serde_json::{Value, json};
 use warden_lsp_proto::{LineIndex, Position};
-use warden_server_manager::{Coverage, Document, Server};
+use warden_server_manager::{self as manager, Coverage, Document, Server};
 
 use crate::arguments::wrong;
-use crate::call::Call;
+use crate::checkout::Checkout;
 use crate::{Arguments, Error};
 
 /// What an action is about.
@@ -27,21 +29,22 @@ pub(crate) struct Target {
 
 impl Target {
     /// Starts the server, waits for its index, and finds the position in the file's current text.
-    pub(crate) async fn find(call: &Call<'_>, arguments: &Arguments) -> Result<Self, Error> {
+    pub(crate) async fn find(checkout: &Checkout, arguments: &Arguments) -> Result<Self, Error> {
         match (&arguments.file, arguments.line, &arguments.symbol) {
             (Some(file), Some(line), _) => {
-                let path = call.source_file(file)?;
-                let locate = |text: &str| on_line::find(text, line, arguments, &call.show(&path));
+                let path = checkout.source_file(file)?;
+                let locate =
+                    |text: &str| on_line::find(text, line, arguments, &checkout.show(&path));
                 // A wrong line is refused before a server is started for it.
                 locate(&warden_server_manager::read_source(&path)?)?;
-                let server = call.server_for(&path).await?;
-                let (document, coverage) = open_when_ready(call, &server, &path).await?;
+                let server = checkout.server_for(&path).await?;
+                let (document, coverage) = open_when_ready(checkout, &server, &path).await?;
                 Ok(Self { span: locate(&document.text)?, server, document, coverage })
             }
             (Some(file), None, Some(symbol)) => {
-                declaration::in_file(call, &call.source_file(file)?, symbol).await
+                declaration::in_file(checkout, &checkout.source_file(file)?, symbol).await
             }
-            (None, None, Some(symbol)) => declaration::in_workspace(call, symbol).await,
+            (None, None, Some(symbol)) => declaration::in_workspace(checkout, symbol).await,
             _ => Err(wrong(format!(
                 "`{}` needs a position. Send `symbol`, or `file` and `line`, or all three.",
                 arguments.action.name()
@@ -70,27 +73,48 @@ impl Target {
 
     /// The word at the position, or nothing.
     pub(crate) fn word(&self) -> &str {
-        let (text, at) = (&*self.document.text, self.span.start);
-        let start = text[..at].trim_end_matches(is_word_character).len();
-        let end = text.len() - text[at..].trim_start_matches(is_word_character).len();
-        &text[start..end]
+        &self.document.text[self.word_span()]
     }
 
-    /// Whether the file still holds the text in which the position was found.
-    pub(crate) async fn is_current(&self, call: &Call<'_>) -> Result<bool, Error> {
-        Ok(self.server.open(&self.document.path, call.deadline).await?.text == self.document.text)
+    pub(crate) fn word_span(&self) -> Range<usize> {
+        let (text, at) = (&*self.document.text, self.span.start);
+        let start = text[..at].trim_end_matches(is_word_character).len();
+        start..text.len() - text[at..].trim_start_matches(is_word_character).len()
+    }
+
+    /// The answer to a question about this position. `None` means that the file changed meanwhile,
+    /// so that the position has to be found and asked about again.
+    pub(crate) async fn confirm<T: Default>(
+        &self,
+        checkout: &Checkout,
+        answer: Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        let answer = match answer {
+            // The coverage says that the answer is incomplete, and why.
+            Err(Error::Server(manager::Error::Timeout { .. }))
+                if self.coverage != Coverage::Whole =>
+            {
+                return Ok(Some(T::default()));
+            }
+            answer => answer?,
+        };
+        match self.server.open(&self.document.path, checkout.deadline).await? {
+            now if now.text == self.document.text => Ok(Some(answer)),
+            _ if tokio::time::Instant::now() < checkout.deadline => Ok(None),
+            _ => Err(Error::Timeout("the file to stop changing")),
+        }
     }
 }
 
 /// Opens a document and waits for the index. The file may change during a long wait.
 pub(crate) async fn open_when_ready(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &Server,
     path: &std::path::Path,
 ) -> Result<(Document, Coverage), Error> {
-    let _first = server.open(path, call.deadline).await?;
-    let coverage = server.ready(call.with_reserve()).await?;
-    Ok((server.open(path, call.deadline).await?, coverage))
+    let _first = server.open(path, checkout.deadline).await?;
+    let coverage = server.ready(checkout.with_reserve()).await?;
+    Ok((server.open(path, checkout.deadline).await?, coverage))
 }
 
 pub(crate) fn is_word_character(character: char) -> bool {

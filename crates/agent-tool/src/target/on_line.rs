@@ -6,7 +6,7 @@ use warden_lsp_proto::{Encoding, LineIndex, Position};
 
 use super::is_word_character;
 use crate::arguments::wrong;
-use crate::render::shorten;
+use crate::phrase::shorten;
 use crate::{Arguments, Error};
 
 pub(super) fn find(
@@ -71,7 +71,7 @@ fn split_ordinal(symbol: &str) -> (&str, usize) {
 }
 
 /// Where `name` stands, and not as part of a longer word. Case counts unless nothing then matches.
-pub(super) fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
+pub(crate) fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
     let exact =
         whole_words(text, name, text.match_indices(name).map(|(at, _)| at..at + name.len()));
     if !exact.is_empty() {

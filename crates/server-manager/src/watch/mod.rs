@@ -2,6 +2,7 @@
 
 mod changes;
 mod cookie;
+mod skipped;
 mod tree;
 mod worker;
 
@@ -16,7 +17,8 @@ use crate::{Error, Stamp, lock};
 
 /// The files under one folder, kept current. Clones share one watcher, which ends with the last.
 ///
-/// It leaves out what `.gitignore` names, dependency and cache folders, and nested worktrees.
+/// It leaves out dependency and cache folders, nested worktrees, and large folders that
+/// `.gitignore` names. A folder elsewhere that a link leads to is followed under its real path.
 #[derive(Clone, Debug)]
 pub struct Watch(Arc<Owner>);
 
@@ -75,13 +77,39 @@ impl Watch {
 
     /// The files that `wanted` accepts, sorted, as of the last [`barrier`](Self::barrier).
     pub fn files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Stamp)> {
-        let mut files = lock(&self.0.0.tree).files(wanted);
-        files.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
-        files
+        sorted(lock(&self.0.0.tree).files(false, wanted))
+    }
+
+    /// Like [`files`](Self::files), for those that are [ignored](FileChange::ignored).
+    pub fn ignored_files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Stamp)> {
+        sorted(lock(&self.0.0.tree).files(true, wanted))
+    }
+
+    /// Whether a file or folder is ignored, or `None` where it is not followed at all.
+    pub fn is_ignored(&self, path: &Path) -> Option<bool> {
+        lock(&self.0.0.tree).is_ignored(path)
+    }
+
+    /// Names the files that git tracks though `.gitignore` matches them. From the next
+    /// [`barrier`](Self::barrier) on they count as the project's own.
+    pub fn set_tracked(&self, files: &[PathBuf]) {
+        if lock(&self.0.0.tree).set_tracked(files) {
+            self.0.0.rescan();
+        }
+    }
+
+    /// A number that rises when files join or leave [`files`](Self::files) without having changed.
+    pub fn relistings(&self) -> u64 {
+        lock(&self.0.0.tree).relistings
     }
 
     /// Whether the folder holds more than the 500,000 entries that are followed.
     pub fn is_truncated(&self) -> bool {
         lock(&self.0.0.tree).is_truncated()
     }
+}
+
+fn sorted(mut files: Vec<(PathBuf, Stamp)>) -> Vec<(PathBuf, Stamp)> {
+    files.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    files
 }

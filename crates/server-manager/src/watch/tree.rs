@@ -8,14 +8,13 @@ use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::skipped::{SKIP_MARKERS, is_skipped, may_hold_inputs, outside_target};
 use super::{ChangeKind, FileChange};
 use crate::Stamp;
 
 const MAX_ENTRIES: usize = 500_000;
-const SKIPPED_FOLDERS: [&str; 7] =
-    [".git", ".hg", ".svn", ".jj", ".cache", "node_modules", "__pycache__"];
-/// A folder with one of these in it is a cache or an environment.
-const SKIP_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+/// Ignored folders are followed only while the tree holds fewer of their entries than this.
+const MAX_IGNORED_ENTRIES: usize = 30_000;
 
 /// The system's watcher, as far as the tree needs it.
 pub(super) trait Folders {
@@ -25,6 +24,8 @@ pub(super) trait Folders {
 
 #[derive(Debug, Default)]
 struct Folder {
+    /// Whether git ignores it, and so every file in it that is not tracked.
+    ignored: bool,
     rules: Option<Box<Gitignore>>,
     files: HashMap<Box<OsStr>, File>,
     folders: HashSet<OsString>,
@@ -41,6 +42,13 @@ pub(super) struct Tree {
     root: PathBuf,
     folders: HashMap<PathBuf, Folder>,
     entries: usize,
+    ignored_entries: usize,
+    /// The files that git tracks though a rule ignores them, and the folders above those.
+    tracked: HashSet<PathBuf>,
+    /// The links to folders outside the root, each with the real path under which it is followed.
+    links: HashMap<PathBuf, PathBuf>,
+    /// Rises when a file comes to be ignored or ceases to be, which is no change of the file.
+    pub(super) relistings: u64,
     /// Until the first scan ends: a file written after this time counts as changed.
     started: Option<SystemTime>,
     found: Vec<FileChange>,
@@ -49,15 +57,38 @@ pub(super) struct Tree {
 impl Tree {
     pub(super) fn new(root: &Path, started: SystemTime) -> Self {
         let (root, started) = (root.to_owned(), Some(started));
-        Self { root, folders: HashMap::new(), entries: 0, started, found: Vec::new() }
+        let (folders, entries, ignored_entries, tracked, links, relistings, found) =
+            Default::default();
+        Self { root, folders, entries, ignored_entries, tracked, links, relistings, started, found }
     }
 
-    pub(super) fn files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Stamp)> {
+    /// The project's own files, or the `ignored` ones.
+    pub(super) fn files(
+        &self,
+        ignored: bool,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Vec<(PathBuf, Stamp)> {
         let all = self.folders.iter().flat_map(|(path, folder)| {
-            let sources = folder.files.iter().filter(|(_, file)| !file.ignored);
-            sources.map(|(name, file)| (path.join(&**name), file.stamp))
+            let files = folder.files.iter().filter(move |(_, file)| file.ignored == ignored);
+            files.map(|(name, file)| (path.join(&**name), file.stamp))
         });
         all.filter(|(path, _)| wanted(path)).collect()
+    }
+
+    /// Whether a file or folder is ignored, or `None` where it is not followed.
+    pub(super) fn is_ignored(&self, path: &Path) -> Option<bool> {
+        let file = || self.folders.get(path.parent()?)?.files.get(path.file_name()?);
+        let folder = self.folders.get(path);
+        folder.map(|folder| folder.ignored).or_else(|| Some(file()?.ignored))
+    }
+
+    /// Takes the files that git tracks though they are ignored, and says whether they differ from
+    /// the last ones. A rescan has to follow.
+    pub(super) fn set_tracked(&mut self, files: &[PathBuf]) -> bool {
+        let above = files.iter().flat_map(|file| file.ancestors());
+        let tracked =
+            above.filter(|path| path.starts_with(&self.root)).map(PathBuf::from).collect();
+        std::mem::replace(&mut self.tracked, tracked) != self.tracked
     }
 
     pub(super) fn is_truncated(&self) -> bool {
@@ -122,13 +153,19 @@ impl Tree {
             return;
         }
         let is_folder = metadata.as_ref().is_some_and(Metadata::is_dir);
-        let ignored = self.is_ignored(path, is_folder);
-        let room = !self.is_truncated();
+        let tracked = self.tracked.contains(path);
+        let in_ignored = self.folders.get(parent).is_some_and(|folder| folder.ignored);
+        let ignored = (in_ignored || self.matches_rule(path, is_folder)) && (is_folder || !tracked);
+        let room = !self.is_truncated()
+            && (!ignored || tracked || self.ignored_entries < MAX_IGNORED_ENTRIES);
         let Some(folder) = self.folders.get_mut(parent) else { return };
         let old_file = folder.files.remove(name);
         let was_folder = folder.folders.remove(name);
         let room = room || was_folder || old_file.is_some();
-        let enter = is_folder && room && !ignored && !is_skipped(path, name);
+        let enter = is_folder
+            && room
+            && !is_skipped(path, name)
+            && (!ignored || tracked || may_hold_inputs(path, name));
         let file = metadata.as_ref().filter(|_| !is_folder && room);
         let new_file =
             file.map(|file| File { stamp: Stamp::from(file), ignored: ignored || !file.is_file() });
@@ -138,6 +175,13 @@ impl Tree {
         }
         self.entries += usize::from(enter || new_file.is_some());
         self.entries -= usize::from(was_folder || old_file.is_some());
+        if in_ignored {
+            self.ignored_entries += usize::from(enter || new_file.is_some());
+            let left = usize::from(was_folder || old_file.is_some());
+            self.ignored_entries = self.ignored_entries.saturating_sub(left);
+        }
+        let flipped = old_file.zip(new_file).is_some_and(|(old, new)| old.ignored != new.ignored);
+        self.relistings += u64::from(flipped);
 
         let written = file.and_then(|file| file.modified().ok());
         let change = match (old_file, new_file) {
@@ -153,9 +197,29 @@ impl Tree {
             self.found.push(FileChange { path: path.to_owned(), kind, ignored: file.ignored });
         }
         if enter {
+            self.folders.entry(path.to_owned()).or_default().ignored = ignored;
             self.scan(path, watcher);
         } else if was_folder {
+            self.relistings += u64::from(is_folder);
             self.forget(path, !is_folder, watcher);
+        }
+        let is_link = metadata.is_some_and(|it| it.is_symlink()) && !ignored && room;
+        if is_link || self.links.contains_key(path) {
+            self.follow_link(path, is_link, watcher);
+        }
+    }
+
+    /// Follows the folder outside the root that a link leads to, for as long as it does.
+    fn follow_link(&mut self, link: &Path, is_link: bool, watcher: &mut impl Folders) {
+        let target = is_link.then(|| outside_target(link, &self.root)).flatten();
+        let former = self.links.remove(link).filter(|former| Some(former) != target.as_ref());
+        if let Some(former) = former.filter(|former| !self.links.values().any(|it| it == former)) {
+            self.forget(&former, true, watcher);
+        }
+        // A link within a linked folder could lead in a circle.
+        if let Some(target) = target.filter(|_| link.starts_with(&self.root)) {
+            self.scan(&target, watcher);
+            self.links.insert(link.to_owned(), target);
         }
     }
 
@@ -163,7 +227,11 @@ impl Tree {
     fn forget(&mut self, path: &Path, gone: bool, watcher: &mut impl Folders) {
         let Some(folder) = self.folders.remove(path) else { return };
         watcher.remove(path);
-        self.entries -= folder.files.len() + folder.folders.len();
+        let entries = folder.files.len() + folder.folders.len();
+        self.entries -= entries;
+        if folder.ignored {
+            self.ignored_entries = self.ignored_entries.saturating_sub(entries);
+        }
         for (name, File { ignored, .. }) in folder.files.into_iter().filter(|_| gone) {
             self.found.push(FileChange {
                 path: path.join(&*name),
@@ -186,16 +254,9 @@ impl Tree {
         builder.build().ok().filter(|rules| !rules.is_empty()).map(Box::new)
     }
 
-    fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
+    fn matches_rule(&self, path: &Path, is_folder: bool) -> bool {
         let above = path.ancestors().skip(1).map_while(|folder| self.folders.get(folder));
         let mut verdicts = above.filter_map(|f| Some(f.rules.as_ref()?.matched(path, is_folder)));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
-}
-
-fn is_skipped(folder: &Path, name: &OsStr) -> bool {
-    SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped)
-        || SKIP_MARKERS.iter().any(|marker| folder.join(marker).exists())
-        || (name == "target" && folder.with_file_name("Cargo.toml").exists())
-        || fs::read_to_string(folder.join(".git")).is_ok_and(|link| link.contains("/worktrees/"))
 }

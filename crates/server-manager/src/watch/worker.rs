@@ -50,9 +50,13 @@ impl Shared {
     pub(super) fn raise_barrier(&self) -> u64 {
         let (number, announced) = lock(&self.cookie).advance();
         if !announced || lock(&self.inbox).blind {
-            self.post(|inbox| inbox.rescan = true);
+            self.rescan();
         }
         number
+    }
+
+    pub(super) fn rescan(&self) {
+        self.post(|inbox| inbox.rescan = true);
     }
 
     pub(super) fn stop(&self) {
@@ -196,7 +200,7 @@ fn run(shared: &Shared, mut registrar: Registrar) {
         let changes = lock(&shared.tree).update(paths, rescan, &mut registrar);
         if registrar.failed && !std::mem::replace(&mut lock(&shared.inbox).blind, true) {
             tracing::warn!("the system refused a file watch; every call now rescans the workspace");
-            shared.post(|inbox| inbox.rescan = true);
+            shared.rescan();
         }
         if !changes.is_empty() {
             lock(&shared.subscribers).iter().for_each(|subscriber| subscriber.deliver(&changes));

@@ -7,13 +7,13 @@ use tokio::time::Instant;
 use warden_lsp_proto::{CodeAction, LineIndex, Range};
 use warden_server_manager::{Certainty, Coverage, Server};
 
-use super::footing::{Footing, Proposal, Reach};
+use super::preconditions::{Preconditions, Proposal, Reach};
 use super::rename::place;
 use super::writer::Writer;
 use super::{command, decode};
 use crate::arguments::wrong;
-use crate::call::Call;
-use crate::render::shorten;
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
 use crate::target::Target;
 use crate::{Answer, Arguments, CodeActions, Error, OfferedAction};
 
@@ -26,19 +26,19 @@ struct Offer<'a> {
 }
 
 pub(super) async fn run(
-    call: &Call<'_>,
+    checkout: &Checkout,
     arguments: &Arguments,
     writer: &Writer<'_>,
 ) -> Result<Answer, Error> {
-    let mut footing = Footing::new(call).await?;
+    let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
-        footing.begin_round()?;
-        let target = Target::find(call, arguments).await?;
-        footing.rest_on(&target.document);
-        let linters = linters(call, &target).await;
+        preconditions.begin_round()?;
+        let target = Target::find(checkout, arguments).await?;
+        preconditions.rest_on(&target.document);
+        let linters = linters(checkout, &target).await;
         let (mut offers, mut complete) = (Vec::new(), target.coverage == Coverage::Whole);
         for server in std::iter::once(&target.server).chain(&linters) {
-            match ask(call, server, &target, arguments).await {
+            match ask(checkout, server, &target, arguments).await {
                 Ok((actions, finished)) => {
                     offers.extend(actions.into_iter().map(|action| Offer { server, action }));
                     complete &= finished;
@@ -47,7 +47,7 @@ pub(super) async fn run(
                 Err(error) => return Err(error),
             }
         }
-        let place = place(call, &target, target.span.start);
+        let place = place(checkout, &target, target.span.start);
         if arguments.query.is_none() && !arguments.apply {
             let actions = offers.iter().enumerate().take(MAX_LISTED).map(describe).collect();
             let total = offers.len();
@@ -57,24 +57,24 @@ pub(super) async fn run(
         let chosen = choose(&offers, arguments.query.as_deref(), &place, complete)?;
         let Offer { server, action } = offers.swap_remove(chosen);
         let summary = format!("\"{}\" at {place}", shorten(&action.title, 120));
-        let action = resolve(call, server, action).await?;
-        let command = command::declared(call, server, &action)?;
+        let action = resolve(checkout, server, action).await?;
+        let command = command::declared(checkout, server, &action)?;
         let edit = decode(&action.edit.unwrap_or_default())?;
         let proposal = Proposal { edit, servers: vec![server], reach: Reach::Touched, names: None };
-        let Some(plan) = footing.plan(proposal, writer).await? else { continue };
+        let Some(plan) = preconditions.plan(proposal, writer).await? else { continue };
         return match command {
-            Some(command) => command.run(call, writer, footing, plan, summary).await,
+            Some(command) => command.run(checkout, writer, preconditions, plan, summary).await,
             None => writer.submit(plan, summary).await,
         };
     }
 }
 
-async fn linters(call: &Call<'_>, target: &Target) -> Vec<Server> {
+async fn linters(checkout: &Checkout, target: &Target) -> Vec<Server> {
     let mut servers = Vec::new();
-    for launch in call.catalog.select(&target.document.path).linters {
-        match call.server(&Arc::new(launch), None).await {
+    for launch in checkout.catalog.select(&target.document.path).linters {
+        match checkout.server(&Arc::new(launch), None).await {
             Ok(server) => servers.push(server),
-            Err(error) => call.note(error.to_string()),
+            Err(error) => checkout.note(error.to_string()),
         }
     }
     servers
@@ -82,14 +82,15 @@ async fn linters(call: &Call<'_>, target: &Target) -> Vec<Server> {
 
 /// A server's actions, and whether it had finished with the diagnostics that they rest on.
 async fn ask(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &Server,
     target: &Target,
     arguments: &Arguments,
 ) -> Result<(Vec<CodeAction>, bool), Error> {
     let path = &target.document.path;
-    let _open = server.open(path, call.deadline).await?;
-    let halfway = call.deadline - call.deadline.saturating_duration_since(Instant::now()) / 2;
+    let _open = server.open(path, checkout.deadline).await?;
+    let halfway =
+        checkout.deadline - checkout.deadline.saturating_duration_since(Instant::now()) / 2;
     let judgement = server.diagnose(std::slice::from_ref(path), halfway).await?;
     let (lines, unit) = (LineIndex::new(target.document.text.as_bytes()), server.encoding());
     let range =
@@ -108,7 +109,7 @@ async fn ask(
         "range": range,
         "context": { "diagnostics": overlapping, "triggerKind": 1 },
     });
-    let mut actions = CodeAction::list_from_json(&call.ask(server, METHOD, params).await?);
+    let mut actions = CodeAction::list_from_json(&checkout.ask(server, METHOD, params).await?);
     actions.retain(|action| action.disabled.is_none());
     Ok((actions, judgement.certainty > Certainty::Incomplete))
 }
@@ -161,14 +162,14 @@ fn choose(
 }
 
 async fn resolve(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &Server,
     action: CodeAction,
 ) -> Result<CodeAction, Error> {
     let offered = server.offers(METHOD).is_some_and(|offer| offer["resolveProvider"] == true);
     match action.resolvable.clone().filter(|_| offered && action.edit.is_none()) {
         Some(raw) => {
-            let resolved = call.ask(server, "codeAction/resolve", raw).await?;
+            let resolved = checkout.ask(server, "codeAction/resolve", raw).await?;
             Ok(CodeAction::list_from_json(&resolved).pop().unwrap_or(action))
         }
         None => Ok(action),

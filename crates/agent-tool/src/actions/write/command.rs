@@ -9,11 +9,11 @@ use warden_edits::{Plan, Sha256, sha256};
 use warden_lsp_proto::CodeAction;
 use warden_server_manager::Server;
 
-use super::footing::Footing;
+use super::preconditions::Preconditions;
 use super::writer::{Batch, Writer};
 use super::{decode, said};
-use crate::call::Call;
-use crate::render::shorten;
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
 use crate::{Answer, Error, blocking};
 
 const METHOD: &str = "workspace/executeCommand";
@@ -25,7 +25,7 @@ pub(super) struct Command<'a> {
 
 /// The action's command, where the server runs it. Any other is meant for an editor.
 pub(super) fn declared<'a>(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &'a Server,
     action: &CodeAction,
 ) -> Result<Option<Command<'a>>, Error> {
@@ -43,13 +43,13 @@ pub(super) fn declared<'a>(
              by hand."
         )));
     }
-    call.note(format!("Its follow-up `{name}` is for an editor, and is not run."));
+    checkout.note(format!("Its follow-up `{name}` is for an editor, and is not run."));
     Ok(None)
 }
 
 /// What this call has written so far, by which its own changes are told from those of others.
 struct Batches<'a> {
-    footing: Footing<'a>,
+    preconditions: Preconditions<'a>,
     ours: HashMap<PathBuf, Sha256>,
 }
 
@@ -70,9 +70,9 @@ impl Command<'_> {
     /// Writes the action's own edit, then runs the command.
     pub(super) async fn run(
         self,
-        call: &Call<'_>,
+        checkout: &Checkout,
         writer: &Writer<'_>,
-        footing: Footing<'_>,
+        preconditions: Preconditions<'_>,
         own: Plan,
         summary: String,
     ) -> Result<Answer, Error> {
@@ -83,21 +83,21 @@ impl Command<'_> {
                  run it; `rewind` undoes its edits."
             )));
         } else if !writer.applies {
-            call.note("It also runs a command, whose edits cannot be previewed.");
+            checkout.note("It also runs a command, whose edits cannot be previewed.");
             return writer.submit(own, summary).await;
         }
 
-        let mut batches = Batches { footing, ours: HashMap::new() };
+        let mut batches = Batches { preconditions, ours: HashMap::new() };
         batches.write(writer, own, &summary).await?;
-        server.sync(call.deadline).await?;
+        server.sync(checkout.deadline).await?;
         let (batches, label) = (&Mutex::new(batches), summary.as_str());
         let apply = |edit: Value| async move {
             let batches = &mut *batches.lock().await;
             let plan =
-                batches.footing.plan_requested(server, decode(&edit)?, &batches.ours).await?;
+                batches.preconditions.plan_requested(server, decode(&edit)?, &batches.ours).await?;
             batches.write(writer, plan, label).await
         };
-        let ended = server.request_with_edits(METHOD, params, call.deadline, apply).await;
+        let ended = server.request_with_edits(METHOD, params, checkout.deadline, apply).await;
         // A refused batch explains more than what the server made of the refusal.
         ended.outcomes.into_iter().collect::<Result<(), _>>()?;
         ended.result?;

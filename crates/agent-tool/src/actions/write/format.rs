@@ -9,31 +9,31 @@ use warden_edits::{Plan, sha256};
 use warden_lsp_proto::{Operation, WorkspaceEdit};
 use warden_server_manager::{self as manager, Document, Server};
 
-use super::footing::{Footing, Proposal, Reach};
+use super::preconditions::{Preconditions, Proposal, Reach};
 use super::said;
 use super::writer::Writer;
-use crate::call::Call;
+use crate::checkout::Checkout;
 use crate::local::formatted;
 use crate::{Answer, Arguments, Error, blocking};
 
 const METHOD: &str = "textDocument/formatting";
 
 pub(super) async fn run(
-    call: &Call<'_>,
+    checkout: &Checkout,
     arguments: &Arguments,
     writer: &Writer<'_>,
 ) -> Result<Answer, Error> {
-    let path = call.source_file(arguments.required_file()?)?;
-    let local = call.catalog.formatter(&path);
-    let shown = call.show(&path);
-    let (plan, by) = match by_server(call, &path, local.run.as_ref().ok(), writer).await? {
+    let path = checkout.source_file(arguments.required_file()?)?;
+    let local = checkout.catalog.formatter(&path);
+    let shown = checkout.show(&path);
+    let (plan, by) = match by_server(checkout, &path, local.run.as_ref().ok(), writer).await? {
         Ok(done) => done,
         Err(why_not) => {
-            local.trust_note.into_iter().for_each(|note| call.note(note));
+            local.trust_note.into_iter().for_each(|note| checkout.note(note));
             let formatter = local.run.map_err(|skipped| {
                 Error::Refused(format!("Nothing can format {shown}. {why_not} {skipped}"))
             })?;
-            (by_formatter(call, &path, &formatter).await?, formatter.id)
+            (by_formatter(checkout, &path, &formatter, writer).await?, formatter.id)
         }
     };
     if plan.is_empty() {
@@ -44,25 +44,25 @@ pub(super) async fn run(
 
 /// The plan and the server's id, or why no server formats this file.
 async fn by_server(
-    call: &Call<'_>,
+    checkout: &Checkout,
     path: &Path,
     local: Option<&LocalCommand>,
     writer: &Writer<'_>,
 ) -> Result<Result<(Plan, String), String>, Error> {
-    let mut footing = Footing::new(call).await?;
+    let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
-        footing.begin_round()?;
-        let (server, document) = match formatting_server(call, path).await {
+        preconditions.begin_round()?;
+        let (server, document) = match formatting_server(checkout, path).await {
             Ok(found) => found,
             Err(why_not) => return Ok(Err(why_not)),
         };
-        footing.rest_on(&document);
+        preconditions.rest_on(&document);
         let params = json!({ "textDocument": { "uri": document.uri }, "options": indentation(&document.text) });
-        let mut edits = call.ask(&server, METHOD, params).await?;
+        let mut edits = checkout.ask(&server, METHOD, params).await?;
         if edits.is_null() {
             // Some answer the same for a file that they cannot parse. A formatter fails on that.
             if let Some(local) = local {
-                formatted(call, local, document.text.as_bytes()).await?;
+                formatted(checkout, local, document.text.as_bytes()).await?;
             }
             edits = json!([]);
         }
@@ -71,21 +71,21 @@ async fn by_server(
         let edit = WorkspaceEdit { operations };
         let proposal =
             Proposal { edit, servers: vec![&server], reach: Reach::Touched, names: None };
-        if let Some(plan) = footing.plan(proposal, writer).await? {
+        if let Some(plan) = preconditions.plan(proposal, writer).await? {
             return Ok(Ok((plan, server.launch().id.clone())));
         }
     }
 }
 
 /// The primary server or else a linter, whichever offers to format.
-async fn formatting_server(call: &Call<'_>, path: &Path) -> Result<(Server, Document), String> {
-    let selection = call.catalog.select(path);
-    selection.trust_note.into_iter().for_each(|note| call.note(note));
+async fn formatting_server(checkout: &Checkout, path: &Path) -> Result<(Server, Document), String> {
+    let selection = checkout.catalog.select(path);
+    selection.trust_note.into_iter().for_each(|note| checkout.note(note));
     let mut why_not = selection.primary.as_ref().err().map(ToString::to_string);
     for launch in selection.primary.into_iter().chain(selection.linters) {
         let opened = async {
-            let server = call.server(&Arc::new(launch), Some(path)).await?;
-            let document = server.open(path, call.deadline).await?;
+            let server = checkout.server(&Arc::new(launch), Some(path)).await?;
+            let document = server.open(path, checkout.deadline).await?;
             Ok::<_, Error>((server, document))
         };
         let reason = match opened.await {
@@ -101,15 +101,16 @@ async fn formatting_server(call: &Call<'_>, path: &Path) -> Result<(Server, Docu
 }
 
 async fn by_formatter(
-    call: &Call<'_>,
+    checkout: &Checkout,
     path: &Path,
     formatter: &LocalCommand,
+    writer: &Writer<'_>,
 ) -> Result<Plan, Error> {
     manager::read_source(path)?;
     let old = std::fs::read(path)
         .map_err(|error| Error::Refused(format!("{} cannot be read: {error}", path.display())))?;
-    let new = formatted(call, formatter, &old).await?;
-    let (edits, path) = (call.session.edits.clone(), path.to_owned());
+    let new = formatted(checkout, formatter, &old).await?;
+    let (edits, path) = (writer.to.edits.clone(), path.to_owned());
     Ok(blocking(move || edits.plan_replace(&path, &new, Some(sha256(&old)))).await??)
 }
 

@@ -2,32 +2,36 @@
 
 mod code_actions;
 mod command;
-mod footing;
 mod format;
-mod host;
+mod preconditions;
 mod rename;
+mod rename_elsewhere;
 mod rename_file;
 mod rewind;
 mod touched;
 mod writer;
 
+pub(crate) use rewind::list as checkpoints;
 use serde_json::Value;
 use warden_lsp_proto::WorkspaceEdit;
-use writer::Writer;
+pub(crate) use writer::{Destination, Writer};
 
-use crate::call::Call;
+use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error, Written};
 
-pub(super) async fn run(call: &Call<'_>, arguments: &Arguments) -> Result<Answer, Error> {
-    let judged = !matches!(arguments.action, Action::Format | Action::Rewind);
-    let writer = Writer::new(call, arguments.apply, judged);
+pub(crate) async fn run(
+    checkout: &Checkout,
+    arguments: &Arguments,
+    writer: &Writer<'_>,
+) -> Result<Answer, Error> {
     let work = async {
         match arguments.action {
-            Action::Rename => rename::run(call, arguments, &writer).await,
-            Action::RenameFile => rename_file::run(call, arguments, &writer).await,
-            Action::CodeActions => code_actions::run(call, arguments, &writer).await,
-            Action::Format => format::run(call, arguments, &writer).await,
-            _ => rewind::run(call, arguments, &writer).await,
+            Action::Rename => rename::run(checkout, arguments, writer).await,
+            Action::RenameFile => rename_file::run(checkout, arguments, writer).await,
+            Action::CodeActions => code_actions::run(checkout, arguments, writer).await,
+            Action::Format => format::run(checkout, arguments, writer).await,
+            Action::Rewind => rewind::run(arguments, writer).await,
+            other => Err(Error::Internal(format!("`{}` was taken for a write", other.name()))),
         }
     };
     writer.conduct(Box::pin(work)).await
@@ -38,6 +42,6 @@ fn said(summary: String) -> Answer {
     Answer::Written(Box::new(Written { summary, ..Written::default() }))
 }
 
-fn decode(edit: &Value) -> Result<WorkspaceEdit, Error> {
+pub(crate) fn decode(edit: &Value) -> Result<WorkspaceEdit, Error> {
     WorkspaceEdit::from_json(edit).map_err(|error| Error::Refused(error.to_string()))
 }

@@ -7,19 +7,21 @@ use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, WorkspaceEdit, path_to_uri};
 use warden_server_manager::Server;
 
-use super::footing::{Footing, Proposal, Reach, require_whole};
+use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;
 use super::writer::Writer;
-use super::{decode, said};
+use super::{decode, rename_elsewhere, said};
+use crate::actions::places::doubts;
 use crate::arguments::wrong;
-use crate::call::Call;
-use crate::check::Renamed;
-use crate::render::shorten;
-use crate::target::{Target, is_word_character};
+use crate::checkout::Checkout;
+use crate::examine::{Examination, Inquiry, Request, Use};
+use crate::phrase::shorten;
+use crate::target::Target;
 use crate::{Answer, Arguments, Error, lock};
+use warden_check::Renamed;
 
 pub(super) async fn run(
-    call: &Call<'_>,
+    checkout: &Checkout,
     arguments: &Arguments,
     writer: &Writer<'_>,
 ) -> Result<Answer, Error> {
@@ -27,38 +29,57 @@ pub(super) async fn run(
     let Some(new) = new.filter(|name| !name.contains(char::is_control)) else {
         return Err(wrong("`rename` needs `new_name`, on one line."));
     };
-    let mut footing = Footing::new(call).await?;
+    let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
-        footing.begin_round()?;
-        let target = Target::find(call, arguments).await?;
+        preconditions.begin_round()?;
+        let target = Target::find(checkout, arguments).await?;
         require_whole(&target.server, &target.coverage)?;
-        footing.rest_on(&target.document);
-        let span = name_at(call, &target).await?;
+        preconditions.rest_on(&target.document);
+        let span = name_at(checkout, &target).await?;
         let old = &target.document.text[span.clone()];
-        let symbol = format!("`{}` ({})", shorten(old, 80), place(call, &target, span.start));
+        let symbol = format!("`{}` ({})", shorten(old, 80), place(checkout, &target, span.start));
         if old == new {
             return Ok(said(format!("Nothing to write: {symbol} has that name already.")));
         }
 
         let mut params = target.params();
         params["newName"] = json!(new);
-        let mut edit = decode(&call.ask(&target.server, "textDocument/rename", params).await?)?;
+        let inquiry = Box::pin(Inquiry::open(checkout, &target, Request::Rename(new)));
+        let (edit, inquiry) =
+            tokio::join!(checkout.ask(&target.server, "textDocument/rename", params), inquiry);
+        let mut edit = decode(&edit?)?;
         if !changes_text(&edit) {
-            edit.operations.splice(..0, edits_for_moves(call, &target.server, &edit).await?);
+            edit.operations.splice(..0, edits_for_moves(checkout, &target.server, &edit).await?);
         }
         if !changes_text(&edit) {
-            return Err(not_renameable(call, &target));
+            return Err(not_renameable(checkout, &target));
         }
-        let names = Some(Renamed { old: old.to_owned(), new: new.to_owned() });
+        // The server may take more than a word for the name, such as a module's path.
+        let examined = match inquiry?.filter(|_| old == target.word()) {
+            Some(inquiry) => {
+                Box::pin(inquiry.examine(&Use::of_edit(&edit, target.server.encoding()))).await
+            }
+            None => Examination::default(),
+        };
+        let (mentions, uncovered) = doubts(checkout, &examined);
+        if !arguments.force {
+            rename_elsewhere::require_covered(&examined, &uncovered)?;
+        }
+        let names = Renamed { old: old.to_owned(), new: new.to_owned() };
+        rename_elsewhere::complete(&mut edit, &examined, &names);
+        let names = Some(names);
         lock(&writer.renamed).clone_from(&names);
         let proposal =
             Proposal { edit, servers: vec![&target.server], reach: Reach::Project, names };
-        match footing.plan(proposal, writer).await? {
-            Some(plan) if plan.is_empty() => return Err(not_renameable(call, &target)),
+        match preconditions.plan(proposal, writer).await? {
+            Some(plan) if plan.is_empty() => return Err(not_renameable(checkout, &target)),
             Some(plan) => {
-                return writer
-                    .submit(plan, format!("rename {symbol} to `{}`", shorten(new, 80)))
-                    .await;
+                let summary = format!("rename {symbol} to `{}`", shorten(new, 80));
+                let mut answer = writer.submit(plan, summary).await?;
+                if let Answer::Written(written) = &mut answer {
+                    (written.mentions, written.uncovered) = (mentions, uncovered);
+                }
+                return Ok(answer);
             }
             None => {}
         }
@@ -72,7 +93,7 @@ fn changes_text(edit: &WorkspaceEdit) -> bool {
 
 /// rust-analyzer renames a module by only moving its file, and counts on being asked about the move.
 async fn edits_for_moves(
-    call: &Call<'_>,
+    checkout: &Checkout,
     server: &Server,
     edit: &WorkspaceEdit,
 ) -> Result<Vec<Operation>, Error> {
@@ -86,32 +107,31 @@ async fn edits_for_moves(
     if files.is_empty() || server.offers(WILL_RENAME).is_none() {
         return Ok(Vec::new());
     }
-    Ok(decode(&call.ask(server, WILL_RENAME, json!({ "files": files })).await?)?.operations)
+    Ok(decode(&checkout.ask(server, WILL_RENAME, json!({ "files": files })).await?)?.operations)
 }
 
 /// The bytes of the name: as the server sees it where it tells, else the word at the position.
-async fn name_at(call: &Call<'_>, target: &Target) -> Result<Range<usize>, Error> {
+async fn name_at(checkout: &Checkout, target: &Target) -> Result<Range<usize>, Error> {
     let (server, text) = (&target.server, &*target.document.text);
-    let start = text[..target.span.start].trim_end_matches(is_word_character).len();
-    let word = start..start + target.word().len();
+    let word = target.word_span();
     if server.offers("textDocument/rename").is_none_or(|offer| offer["prepareProvider"] != true) {
         return Ok(word);
     }
-    let prepared = match call.ask(server, "textDocument/prepareRename", target.params()).await {
-        Err(Error::Unsupported { .. }) => return Err(not_renameable(call, target)),
+    let prepared = match checkout.ask(server, "textDocument/prepareRename", target.params()).await {
+        Err(Error::Unsupported { .. }) => return Err(not_renameable(checkout, target)),
         outcome => outcome?,
     };
     let Ok(range) =
         warden_lsp_proto::Range::deserialize(prepared.get("range").unwrap_or(&prepared))
     else {
-        return if prepared.is_null() { Err(not_renameable(call, target)) } else { Ok(word) };
+        return if prepared.is_null() { Err(not_renameable(checkout, target)) } else { Ok(word) };
     };
     let (lines, unit) = (LineIndex::new(text.as_bytes()), server.encoding());
     let span = lines.offset(range.start, unit)..lines.offset(range.end, unit);
     Ok(if text.get(span.clone()).is_some_and(|name| !name.is_empty()) { span } else { word })
 }
 
-fn not_renameable(call: &Call<'_>, target: &Target) -> Error {
+fn not_renameable(checkout: &Checkout, target: &Target) -> Error {
     let word = match target.word() {
         "" => "anything".to_owned(),
         word => format!("`{}`", shorten(word, 80)),
@@ -119,12 +139,12 @@ fn not_renameable(call: &Call<'_>, target: &Target) -> Error {
     Error::Refused(format!(
         "{} cannot rename {word} at {}. Send `symbol` with a name that this project declares.",
         target.server.launch().id,
-        place(call, target, target.span.start)
+        place(checkout, target, target.span.start)
     ))
 }
 
 /// `path:line:column` of a byte in the target's document.
-pub(super) fn place(call: &Call<'_>, target: &Target, offset: usize) -> String {
+pub(super) fn place(checkout: &Checkout, target: &Target, offset: usize) -> String {
     let at = LineIndex::new(target.document.text.as_bytes()).position(offset, Encoding::Utf32);
-    format!("{}:{}:{}", call.show(&target.document.path), at.line + 1, at.character + 1)
+    format!("{}:{}:{}", checkout.show(&target.document.path), at.line + 1, at.character + 1)
 }

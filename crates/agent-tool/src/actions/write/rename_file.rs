@@ -7,11 +7,11 @@ use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri
 use warden_server_manager::Server;
 
 use super::decode;
-use super::footing::{Footing, Proposal, Reach, require_whole};
+use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::touched::unite;
 use super::writer::Writer;
 use crate::arguments::wrong;
-use crate::call::{Call, Route};
+use crate::checkout::{Checkout, Linters, Route};
 use crate::target::open_when_ready;
 use crate::{Answer, Arguments, Error, blocking};
 
@@ -24,36 +24,35 @@ struct Move {
 }
 
 pub(super) async fn run(
-    call: &Call<'_>,
+    checkout: &Checkout,
     arguments: &Arguments,
     writer: &Writer<'_>,
 ) -> Result<Answer, Error> {
-    let from = entry(call, arguments.required_file()?);
+    let from = entry(checkout, arguments.required_file()?);
     let Some(to) = arguments.new_name.as_deref().filter(|to| !to.ends_with('/') || from.is_dir())
     else {
         return Err(wrong("`rename_file` needs the whole new path in `new_name`."));
     };
-    let step = Move { from, to: entry(call, to) };
+    let step = Move { from, to: entry(checkout, to) };
     // A move that cannot be made is refused before any server starts.
-    let (bare, edits) = (step.after(Vec::new()), call.session.edits.clone());
+    let (bare, edits) = (step.after(Vec::new()), writer.to.edits.clone());
     let moved =
         blocking(move || edits.plan(&bare, Encoding::Utf16).map(|plan| plan.files())).await??;
     let sources = moved.into_iter().map(|(path, _)| path).filter(|path| {
         path.starts_with(&step.from) && path.symlink_metadata().is_ok_and(|data| data.is_file())
     });
-    let mut routes = call.route(sources);
-    routes.served.retain(|route| !route.launch.linter);
-    let is_telling = |path: &Path| path == step.from || call.catalog.is_source(path);
+    let routes = checkout.route(sources.map(|path| (path, Linters::Not)));
+    let is_telling = |path: &Path| path == step.from || checkout.catalog.is_source(path);
     if let Some((_, reason)) = routes.unserved.iter().find(|(path, _)| is_telling(path)) {
-        call.note(format!("No server updates references to it, so search for them. {reason}"));
+        checkout.note(format!("No server updates references to it, so search for them. {reason}"));
     }
 
-    let mut footing = Footing::new(call).await?;
+    let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
-        footing.begin_round()?;
+        preconditions.begin_round()?;
         let (mut told, mut operations) = (Vec::new(), Vec::new());
         for route in &routes.served {
-            let (server, edit) = consult(call, route, &step, &mut footing).await?;
+            let (server, edit) = consult(checkout, route, &step, &mut preconditions).await?;
             merge(&mut operations, edit);
             // Whether it is a folder can be told only before the move.
             told.push((step.params(&server, DID_RENAME, route), server));
@@ -61,8 +60,8 @@ pub(super) async fn run(
         let servers = told.iter().map(|(_, server)| server).collect();
         let edit = step.after(operations);
         let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };
-        let Some(plan) = footing.plan(proposal, writer).await? else { continue };
-        let summary = format!("move {} to {}", call.show(&step.from), call.show(&step.to));
+        let Some(plan) = preconditions.plan(proposal, writer).await? else { continue };
+        let summary = format!("move {} to {}", checkout.show(&step.from), checkout.show(&step.to));
         let answer = writer.submit(plan, summary).await?;
         for (params, server) in told {
             if writer.has_written() && server.offers(DID_RENAME).is_some() {
@@ -74,35 +73,36 @@ pub(super) async fn run(
 }
 
 /// A path whose last part is not followed, since a move acts on a link itself.
-fn entry(call: &Call<'_>, name: &str) -> PathBuf {
+fn entry(checkout: &Checkout, name: &str) -> PathBuf {
     let path = warden_lsp_proto::uri_to_path(name).unwrap_or_else(|| name.into());
     match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => call.resolve(parent).join(name),
-        _ => call.resolve(path),
+        (Some(parent), Some(name)) => checkout.resolve(parent).join(name),
+        _ => checkout.resolve(path),
     }
 }
 
 /// One server's edits for the move.
 async fn consult(
-    call: &Call<'_>,
+    checkout: &Checkout,
     route: &Route,
     step: &Move,
-    footing: &mut Footing<'_>,
+    preconditions: &mut Preconditions<'_>,
 ) -> Result<(Server, WorkspaceEdit), Error> {
     let sample = route.files.first().unwrap_or(&step.from);
-    let server = call.server(&route.launch, Some(sample)).await?;
-    let (document, coverage) = open_when_ready(call, &server, sample).await?;
-    footing.rest_on(&document);
+    let server = checkout.server(&route.launch, Some(sample)).await?;
+    let (document, coverage) = open_when_ready(checkout, &server, sample).await?;
+    preconditions.rest_on(&document);
     let id = &server.launch().id;
     if server.offers(WILL_RENAME).is_none() {
-        call.note(format!("{id} does not update references to a moved file, so search for them."));
+        checkout
+            .note(format!("{id} does not update references to a moved file, so search for them."));
         return Ok((server, WorkspaceEdit::default()));
     }
     require_whole(&server, &coverage)?;
     let params = step.params(&server, WILL_RENAME, route);
-    let edit = decode(&call.ask(&server, WILL_RENAME, params).await?)?;
+    let edit = decode(&checkout.ask(&server, WILL_RENAME, params).await?)?;
     if edit.operations.is_empty() {
-        call.note(format!("{id} updated no reference to it."));
+        checkout.note(format!("{id} updated no reference to it."));
     }
     Ok((server, edit))
 }

@@ -2,23 +2,18 @@
 
 use std::collections::HashSet;
 
-use warden_edits::IfChanged;
+use warden_edits::{IfChanged, Workspace};
 
 use super::said;
 use super::writer::Writer;
 use crate::arguments::wrong;
-use crate::call::Call;
-use crate::render::{count, shorten};
+use crate::phrase::{count, shorten};
 use crate::{Answer, Arguments, Checkpoints, Error, KeptCheckpoint, blocking};
 
 const MAX_LISTED: usize = 200;
 
-pub(super) async fn run(
-    call: &Call<'_>,
-    arguments: &Arguments,
-    writer: &Writer<'_>,
-) -> Result<Answer, Error> {
-    let (history, session) = (history(call).await?, call.session.id());
+pub(super) async fn run(arguments: &Arguments, writer: &Writer<'_>) -> Result<Answer, Error> {
+    let (history, session) = (history(writer.to.edits).await?, writer.to.session);
     let ids = match &arguments.query {
         Some(query) => {
             let words = query.split(|c: char| c.is_whitespace() || ",[]\"'".contains(c));
@@ -35,7 +30,7 @@ pub(super) async fn run(
     }
 
     let changed = if arguments.force { IfChanged::Overwrite } else { IfChanged::Refuse };
-    let (edits, wanted) = (call.session.edits.clone(), ids.clone());
+    let (edits, wanted) = (writer.to.edits.clone(), ids.clone());
     let plan = blocking(move || edits.plan_rewind(&wanted, changed)).await??;
     let mut undone: Vec<_> = history.iter().filter(|kept| ids.contains(&kept.info.id)).collect();
     undone.dedup_by_key(|kept| &kept.info.label);
@@ -56,16 +51,16 @@ pub(super) async fn run(
     Ok(said(format!("Nothing to write: the files are already as they were before {what}.{next}")))
 }
 
-pub(super) async fn list(call: &Call<'_>) -> Result<Answer, Error> {
-    let mut checkpoints = history(call).await?;
+pub(crate) async fn list(edits: &Workspace) -> Result<Answer, Error> {
+    let mut checkpoints = history(edits).await?;
     let total = checkpoints.len();
     checkpoints.drain(..total.saturating_sub(MAX_LISTED));
     Ok(Answer::Checkpoints(Checkpoints { checkpoints, total }))
 }
 
 /// Oldest first. A rewind that was itself undone undoes nothing.
-async fn history(call: &Call<'_>) -> Result<Vec<KeptCheckpoint>, Error> {
-    let edits = call.session.edits.clone();
+async fn history(edits: &Workspace) -> Result<Vec<KeptCheckpoint>, Error> {
+    let edits = edits.clone();
     let (mut rewound, mut history) = (HashSet::new(), Vec::new());
     for info in blocking(move || edits.checkpoints()).await??.into_iter().rev() {
         let undone = rewound.contains(&info.id);

@@ -7,7 +7,7 @@ use warden_edits::{Sha256, sha256};
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_server_manager::{MAX_FILE_BYTES, decode_source};
 
-use crate::check::Renamed;
+use warden_check::Renamed;
 
 /// A file that an edit names, as it is now.
 pub(super) struct Touched {

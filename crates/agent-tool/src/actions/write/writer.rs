@@ -7,12 +7,16 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
-use warden_edits::{Failure, Label, Plan, Receipt};
+use warden_check::{Baseline, Renamed, Subject};
+use warden_edits::{Failure, Label, Plan, Receipt, Workspace};
 
 use super::said;
-use crate::call::Call;
-use crate::check::{Renamed, prepare, verdict_on};
-use crate::{Answer, Error, MutationGuard, Written, blocking, lock};
+use crate::attention::Attention;
+use crate::checkout::Checkout;
+use crate::render::{failure, verdict_of};
+use crate::{
+    Answer, Error, MutationGuard, MutationLock, ReadTracker, Verdict, Written, blocking, lock,
+};
 
 const MAX_DIFF_BYTES: usize = 16_000;
 /// How long an interrupted call waits for its running commit, before it calls the outcome unknown.
@@ -38,10 +42,22 @@ pub(super) enum Batch {
     Partial,
 }
 
-pub(super) struct Writer<'a> {
-    call: &'a Call<'a>,
+/// Where a session's writes go, and who has a say in them.
+pub(crate) struct Destination<'a> {
+    pub(crate) edits: &'a Workspace,
+    /// The id that labels its checkpoints.
+    pub(crate) session: &'a str,
+    pub(crate) lock: Arc<dyn MutationLock>,
+    pub(crate) tracker: &'a Arc<dyn ReadTracker>,
+}
+
+pub(crate) struct Writer<'a> {
+    checkout: &'a Checkout,
+    attention: &'a Attention,
+    pub(super) to: Destination<'a>,
     pub(super) applies: bool,
-    judged: bool,
+    /// What the verdict after the write is set against, where there is to be one.
+    baseline: Option<&'a Baseline>,
     /// Lets the verdict recognise the old errors whose messages a rename changes.
     pub(super) renamed: Mutex<Option<Renamed>>,
     prepared: AtomicBool,
@@ -51,12 +67,19 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// A write that is `judged` ends with a verdict.
-    pub(super) fn new(call: &'a Call<'a>, applies: bool, judged: bool) -> Self {
+    pub(crate) fn new(
+        checkout: &'a Checkout,
+        attention: &'a Attention,
+        to: Destination<'a>,
+        applies: bool,
+        baseline: Option<&'a Baseline>,
+    ) -> Self {
         Self {
-            call,
+            checkout,
             applies,
-            judged: applies && judged && call.session.reports_edits(),
+            attention,
+            to,
+            baseline,
             renamed: Mutex::default(),
             prepared: AtomicBool::new(false),
             group: format!("{:016x}", fastrand::u64(..)),
@@ -66,23 +89,26 @@ impl<'a> Writer<'a> {
     }
 
     /// Runs an action under the session's lock, and adds the receipt to its answer or its failure.
-    pub(super) async fn conduct(
+    pub(crate) async fn conduct(
         &self,
         action: impl Future<Output = Result<Answer, Error>>,
     ) -> Result<Answer, Error> {
         if !self.applies {
             return action.await;
         }
-        let call = self.call;
+        let checkout = self.checkout;
         let locked = async {
-            let guard = timeout_at(call.deadline, call.session.mutation_lock().acquire()).await;
+            let guard = timeout_at(checkout.deadline, Arc::clone(&self.to.lock).acquire()).await;
             let guard = guard.map_err(|_| Error::Timeout("another write to end"))?;
             *lock(&self.guard) = Some(Arc::new(guard));
             action.await
         };
-        let outcome = call.interruptible(locked).await;
+        let outcome = self.attention.interruptible(locked).await;
         let (receipt, whole) = self.close().await;
-        let mut written = Box::new(Written::new(&receipt, call.session.cwd()));
+        let mut written = Box::new(Written::new(&receipt, checkout.cwd()));
+        if let Ok(Answer::Written(said)) = &outcome {
+            (written.mentions, written.uncovered) = (said.mentions.clone(), said.uncovered.clone());
+        }
         written.summary = match (outcome, whole) {
             // An interruption that came during the last commit stopped nothing.
             (_, Some(summary)) => summary,
@@ -92,12 +118,25 @@ impl<'a> Writer<'a> {
                 return Err(Error::Write { cause: Box::new(cause), receipt: written });
             }
         };
-        if self.judged && receipt.changed_files.iter().any(|path| call.catalog.is_source(path)) {
-            let renamed = lock(&self.renamed).take();
-            let verdict = verdict_on(call, &receipt.changed_files, renamed.as_ref());
-            written.verdict = Some(Box::pin(verdict).await);
+        let files = &receipt.changed_files;
+        if let Some(baseline) = self.baseline.filter(|_| self.has_source(files)) {
+            written.verdict = Some(Box::pin(self.verdict(baseline, files)).await);
         }
         Ok(Answer::Written(written))
+    }
+
+    fn has_source(&self, files: &[PathBuf]) -> bool {
+        files.iter().any(|path| self.checkout.catalog.is_source(path))
+    }
+
+    async fn verdict(&self, baseline: &Baseline, files: &[PathBuf]) -> Verdict {
+        let (renamed, cwd) = (lock(&self.renamed).take(), self.checkout.cwd());
+        let subject = Subject::Written(files, renamed.as_ref());
+        let checked = async { Ok(self.checkout.check(baseline)?.run(subject).await?) };
+        match self.attention.interruptible(checked).await {
+            Ok(report) => verdict_of(report, cwd),
+            Err(error) => Verdict::unknown(failure(&error, cwd)),
+        }
     }
 
     async fn close(&self) -> (Receipt, Option<String>) {
@@ -114,16 +153,17 @@ impl<'a> Writer<'a> {
 
     /// Takes the baselines that the verdict needs from before the write, in a third of the time.
     pub(super) async fn prepare(&self, files: &[PathBuf]) {
-        let call = self.call;
-        let is_due = self.judged && files.iter().any(|path| call.catalog.is_source(path));
-        if is_due && !self.prepared.swap(true, Ordering::Relaxed) {
-            let share = call.deadline.saturating_duration_since(Instant::now()) / 3;
-            let _ = timeout(share, Box::pin(prepare(call, files))).await;
+        if let Some(baseline) = self.baseline.filter(|_| self.has_source(files))
+            && !self.prepared.swap(true, Ordering::Relaxed)
+            && let Ok(check) = self.checkout.check(baseline)
+        {
+            let share = check.deadline.saturating_duration_since(Instant::now()) / 3;
+            let _ = timeout(share, Box::pin(check.prepare(files))).await;
         }
     }
 
     /// Previews or writes an action that is one plan.
-    pub(super) async fn submit(&self, plan: Plan, summary: String) -> Result<Answer, Error> {
+    pub(crate) async fn submit(&self, plan: Plan, summary: String) -> Result<Answer, Error> {
         if plan.is_empty() {
             return Ok(said(format!("Nothing to write: {summary} changes no file.")));
         }
@@ -131,9 +171,9 @@ impl<'a> Writer<'a> {
             self.write(plan, &summary, Batch::Last).await?;
             return Ok(said(summary));
         }
-        let (session, root) = (self.call.session, self.call.session.edits.root());
-        if root != session.cwd() {
-            self.call.note(format!("The diff's paths start from {}.", root.display()));
+        let root = self.to.edits.root();
+        if root != self.checkout.cwd() {
+            self.checkout.note(format!("The diff's paths start from {}.", root.display()));
         }
         let diff = Some(blocking(move || plan.diff(MAX_DIFF_BYTES)).await?);
         Ok(Answer::Written(Box::new(Written { summary, diff, ..Written::default() })))
@@ -142,10 +182,9 @@ impl<'a> Writer<'a> {
     /// Writes one batch. If this future is dropped, the batch either never begins or ends whole,
     /// with the lock held and the read tracker refreshed.
     pub(super) async fn write(&self, plan: Plan, summary: &str, batch: Batch) -> Result<(), Error> {
-        let session = self.call.session;
-        let label = Label::new(summary).session(session.id()).group(&self.group);
+        let label = Label::new(summary).session(self.to.session).group(&self.group);
         let (guard, progress) = (lock(&self.guard).clone(), Arc::clone(&self.progress));
-        let (tracker, deadline) = (Arc::clone(&session.options.read_tracker), self.call.deadline);
+        let (tracker, deadline) = (Arc::clone(self.to.tracker), self.checkout.deadline);
         let commit = move || {
             let _guard = guard;
             let ready = plan.lock(deadline.into_std())?.checkpoint(&label)?;

@@ -1,0 +1,165 @@
+//! Telling whether a `definition` leads to the symbol that is being examined.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use warden_catalog::resolved;
+use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
+use warden_scope::Role;
+use warden_server_manager::read_source;
+use warden_workspace::{Ecosystem, Inventory};
+
+use super::file::{File, Meaning};
+use crate::checkout::{Definition, Definitions};
+use crate::target::occurrences;
+
+pub(super) fn definitions(result: &Value, encoding: Encoding) -> Definitions {
+    let definition = |at: Location| {
+        // What is no file, such as a class in an archive, is still somewhere else.
+        let path = uri_to_path(&at.uri).map_or_else(|| at.uri.into(), |path| resolved(&path));
+        Definition { path, range: at.range, encoding }
+    };
+    Location::list_from_json(result).into_iter().map(definition).collect()
+}
+
+/// Where a definition has its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Anchor {
+    /// At this byte.
+    Name(usize),
+    /// In the file's path, as a module has.
+    File,
+    /// Nowhere, like a constructor or the original of an alias. It starts at this byte.
+    Nameless(usize),
+}
+
+impl Anchor {
+    /// Servers give the name or the whole declaration, and both must come to the same anchor.
+    fn of(definition: &Definition, text: &str, name: &str) -> Self {
+        let (lines, range) = (LineIndex::new(text.as_bytes()), definition.range);
+        let [start, end] = [range.start, range.end].map(|at| lines.offset(at, definition.encoding));
+        let path = &definition.path;
+        let names_file = [path.file_stem(), path.parent().and_then(Path::file_name)]
+            .contains(&Some(name.as_ref()));
+        let inner =
+            text.get(start..end.max(start + name.len()).min(text.len())).unwrap_or_default();
+        match occurrences(inner, name).first() {
+            Some(found) if found.start == 0 => Self::Name(start),
+            _ if start == 0 && names_file => Self::File,
+            Some(found) => Self::Name(start + found.start),
+            None => Self::Nameless(start),
+        }
+    }
+}
+
+/// The declarations of one symbol: its overloads, its prototype, the methods that override it.
+pub(super) struct Identity {
+    pub(super) name: String,
+    places: HashMap<PathBuf, (Arc<str>, Vec<Anchor>)>,
+    /// The npm package that declares it, whose users may see only its built output, and whether
+    /// nothing else in that package has its name.
+    package: Option<(PathBuf, bool)>,
+}
+
+impl Identity {
+    pub(super) fn new(name: &str, definitions: &[Definition]) -> Self {
+        let mut identity = Self { name: name.to_owned(), places: HashMap::new(), package: None };
+        for definition in definitions {
+            let Ok(text) = read_source(&definition.path) else { continue };
+            identity.add(&definition.path, &text, Anchor::of(definition, &text, name));
+        }
+        identity
+    }
+
+    pub(super) fn add(&mut self, path: &Path, text: &Arc<str>, anchor: Anchor) {
+        self.places
+            .entry(path.to_owned())
+            .or_insert_with(|| (Arc::clone(text), Vec::new()))
+            .1
+            .push(anchor);
+    }
+
+    pub(super) fn places(&self) -> impl Iterator<Item = (&PathBuf, Anchor)> {
+        self.places
+            .iter()
+            .flat_map(|(path, (_, anchors))| anchors.iter().map(move |&it| (path, it)))
+    }
+
+    /// Takes in the declarations and exports that are in the first answer.
+    pub(super) fn learn(&mut self, files: &[File], inventory: &Inventory) {
+        for file in files {
+            let listed = file.mentions.iter().filter(|it| it.meaning == Meaning::Listed);
+            for mention in listed.filter(|it| matches!(it.role, Role::Declaration | Role::Export)) {
+                self.add(&file.path, &file.text, Anchor::Name(mention.span.start));
+            }
+        }
+        if files.iter().all(|file| file.mentions.iter().all(|it| !it.is_to_ask())) {
+            return;
+        }
+        let units = inventory.units();
+        let package = |path: &Path| units.holding(path, Ecosystem::Npm).map(|unit| &unit.root);
+        let own = self
+            .places
+            .keys()
+            .filter(|path| inventory.owns(path))
+            .min()
+            .and_then(|path| package(path));
+        self.package = own.map(|root| {
+            let inside = files.iter().filter(|file| package(&file.path) == Some(root));
+            let mut declared =
+                inside.flat_map(|file| file.mentions.iter().map(move |it| (file, it)));
+            let has_namesake = declared.any(|(file, it)| {
+                it.role == Role::Declaration && !self.has(&file.path, Anchor::Name(it.span.start))
+            });
+            (root.clone(), !has_namesake)
+        });
+    }
+
+    fn has(&self, path: &Path, anchor: Anchor) -> bool {
+        self.places.get(path).is_some_and(|(_, anchors)| anchors.contains(&anchor))
+    }
+
+    /// What a mention in `file` means that has these definitions, or `None` where they say nothing.
+    pub(super) fn meaning(
+        &self,
+        file: &File,
+        found: &[Definition],
+        inventory: &Inventory,
+    ) -> Option<Meaning> {
+        let mut meanings = Vec::new();
+        for definition in found {
+            let path = &definition.path;
+            let text = self
+                .places
+                .get(path)
+                .map(|it| &it.0)
+                .or((*path == file.path).then_some(&file.text));
+            let is_import =
+                |at| file.mentions.iter().any(|it| it.span.start == at && it.role == Role::Import);
+            meanings.push(match text.map(|text| Anchor::of(definition, text, &self.name)) {
+                Some(anchor) if self.has(path, anchor) => Meaning::Ours,
+                // An import that leads nowhere is given as its own definition.
+                Some(Anchor::Name(at)) if *path == file.path && is_import(at) => continue,
+                Some(Anchor::Nameless(_)) if found.len() > 1 => continue,
+                Some(_) => Meaning::Other,
+                None => match &self.package {
+                    Some((root, true)) if is_built(path, root, inventory) => Meaning::Ours,
+                    Some((root, false)) if is_built(path, root, inventory) => {
+                        return Some(Meaning::Unread(warden_check::Reason::BuiltOutput));
+                    }
+                    _ => Meaning::Other,
+                },
+            });
+        }
+        meanings.into_iter().reduce(|a, b| if a == b { a } else { Meaning::Shared })
+    }
+}
+
+/// Whether a file is what a package's build made, rather than its source or a dependency.
+pub(super) fn is_built(path: &Path, package: &Path, inventory: &Inventory) -> bool {
+    let is_own = |inner: &Path| inner.iter().all(|part| part != "node_modules");
+    let is_script = warden_scope::Family::of_name(path) == Some(warden_scope::Family::Script);
+    is_script && !inventory.owns(path) && path.strip_prefix(package).is_ok_and(is_own)
+}

@@ -1,0 +1,206 @@
+//! Cross-examining a server's list of uses against the text of the whole repository.
+//!
+//! A server answers for the projects that it has loaded. So each mention of the name that its answer
+//! lacks is put to that file's own server, as a question for the `definition` there.
+
+mod file;
+mod identity;
+mod outcome;
+mod request;
+mod witness;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use file::{File, Meaning};
+use futures_util::future::join_all;
+use identity::{Anchor, Identity, definitions, is_built};
+pub(crate) use outcome::Examination;
+use outcome::Tally;
+pub(crate) use request::{Direction, Request, Use, calls};
+use warden_check::{Group, Panel, Reason, Repository};
+use warden_lsp_proto::{Encoding, LineIndex, Position};
+use warden_scope::{Family, Role, Search};
+use warden_server_manager::{self as manager, Coverage, read_source};
+use warden_workspace::{Ecosystem, Inventory};
+use witness::Witness;
+
+use crate::Error;
+use crate::checkout::{Checkout, Linters};
+use crate::target::Target;
+
+/// A symbol, and the mentions of its name that could mean it.
+pub(crate) struct Inquiry<'a> {
+    checkout: &'a Checkout,
+    target: &'a Target,
+    request: Request<'a>,
+    inventory: &'a Inventory,
+    generation: u64,
+    family: Family,
+    identity: Identity,
+    files: Vec<File>,
+    complete: bool,
+}
+
+impl<'a> Inquiry<'a> {
+    /// Finds the mentions, while the server works on its answer. There is nothing to examine for
+    /// a position on no name, for a file that stands alone, or for the rename of an alias.
+    pub(crate) async fn open(
+        checkout: &'a Checkout,
+        target: &'a Target,
+        request: Request<'a>,
+    ) -> Result<Option<Self>, Error> {
+        let (name, path) = (target.word(), &target.document.path);
+        let is_in_vain =
+            name.is_empty() || target.coverage != Coverage::Whole || !checkout.files.is_workspace();
+        let Some(group) = checkout.group_of(path).filter(|_| !is_in_vain) else { return Ok(None) };
+        let asked = checkout.ask(&target.server, "textDocument/definition", target.params());
+        let (found, refreshed) = tokio::join!(asked, checkout.repository());
+        let found = match found {
+            Err(Error::Unsupported { .. }) => return Ok(None),
+            Err(Error::Server(manager::Error::Response { .. })) => Default::default(),
+            found => definitions(&found?, target.server.encoding()),
+        };
+        let repository = refreshed?;
+        let inventory = &**repository.inventory();
+        let (generation, mut identity) = (inventory.generation(), Identity::new(name, &found));
+        if found.is_empty() {
+            identity.add(path, &target.document.text, Anchor::Name(target.word_span().start));
+        }
+        add_source_of_output(checkout, repository, &group, &mut identity).await?;
+
+        let own = || identity.places().filter(|(path, _)| inventory.owns(path));
+        let is_alias_or_foreign = own().all(|(_, anchor)| matches!(anchor, Anchor::Nameless(_)));
+        if is_alias_or_foreign && matches!(request, Request::Rename(_)) {
+            return Ok(None);
+        }
+        let named = own().filter_map(|(path, anchor)| match anchor {
+            Anchor::Name(at) => Some((path.clone(), at)),
+            _ => None,
+        });
+        let (declared, name, limit) = (named.min(), name.to_owned(), checkout.search_limit());
+        let search = move |index: &mut warden_scope::Index| {
+            index.mentions(&name, declared.as_ref().map(|(path, at)| (&**path, *at)), limit)
+        };
+        let found = repository.search(&group, search).await?;
+        let files = found
+            .files
+            .into_iter()
+            .filter(|file| inventory.owns(&file.path))
+            .map(File::from)
+            .collect();
+        let (family, complete) =
+            (group.family(), found.complete && !inventory.watch().is_truncated());
+        Ok(Some(Self {
+            checkout,
+            target,
+            request,
+            inventory,
+            generation,
+            family,
+            identity,
+            files,
+            complete,
+        }))
+    }
+
+    /// Adds to the first answer what it lacks, and says what stays in doubt.
+    pub(crate) async fn examine(self, first: &[Use]) -> Examination {
+        let Self {
+            checkout,
+            target,
+            request,
+            inventory,
+            generation,
+            family,
+            mut identity,
+            mut files,
+            complete,
+        } = self;
+        if request == Request::Callers {
+            files.iter_mut().for_each(keep_calls);
+        }
+        let mut tally = Tally::new(&mut files, first);
+        identity.learn(&files, inventory);
+
+        let (open, mut done): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| file.mentions.iter().any(|it| it.is_to_ask()));
+        let routes = checkout.route(open.iter().map(|file| (file.path.clone(), Linters::Not)));
+        let mut open: HashMap<PathBuf, File> =
+            open.into_iter().map(|file| (file.path.clone(), file)).collect();
+        for (path, reason) in routes.unserved {
+            let Some(mut file) = open.remove(&path) else { continue };
+            file.close(&Meaning::Unread(Reason::NoServer(reason)));
+            done.push(file);
+        }
+        let mut shares: Vec<Vec<File>> = (routes.served.iter())
+            .map(|route| route.files.iter().filter_map(|path| open.remove(path)).collect())
+            .collect();
+        let (identity, deadline) = (&identity, checkout.with_reserve());
+        let witness = Witness {
+            checkout,
+            inventory,
+            generation,
+            target,
+            identity,
+            family,
+            request,
+            deadline,
+        };
+        let hearings =
+            routes.served.iter().zip(&mut shares).map(|(route, files)| witness.hear(route, files));
+        let answers = join_all(hearings.collect::<Vec<_>>()).await;
+
+        done.extend(shares.into_iter().flatten());
+        done.sort_by(|a, b| a.path.cmp(&b.path));
+        let encoding = target.server.encoding();
+        for answer in answers.into_iter().flatten() {
+            tally.add(&mut done, answer, encoding, inventory);
+        }
+        tally.conclude(done, request, encoding, complete)
+    }
+}
+
+/// Drops the mentions that are no calls, and the prose.
+fn keep_calls(file: &mut File) {
+    let text = &file.text;
+    file.mentions.retain(|mention| {
+        let after = text.get(mention.span.end..).unwrap_or_default().trim_start_matches([' ', '!']);
+        let is_call = ["(", "<", "::<", "?.("].iter().any(|opening| after.starts_with(opening));
+        is_call && matches!(mention.role, Role::Name | Role::Member)
+    });
+}
+
+/// Asked from a package's user, `definition` may lead into that package's built output. The source
+/// is the package's one declaration of that name.
+async fn add_source_of_output(
+    checkout: &Checkout,
+    repository: &Repository,
+    group: &Group,
+    identity: &mut Identity,
+) -> Result<(), Error> {
+    let inventory = repository.inventory();
+    let Some((output, _)) = identity.places().find(|(path, _)| !inventory.owns(path)) else {
+        return Ok(());
+    };
+    let units = inventory.units();
+    let package =
+        |path: &std::path::Path| units.holding(path, Ecosystem::Npm).map(|unit| &unit.root);
+    let Some(root) = package(output).filter(|root| is_built(output, root, inventory)) else {
+        return Ok(());
+    };
+    let (name, limit) = (identity.name.clone(), checkout.search_limit());
+    let mut found = repository
+        .search(group, move |index| index.declarations(Search::Exact(&name), limit))
+        .await?
+        .found;
+    found.retain(|it| inventory.owns(&it.path) && package(&it.path) == Some(root));
+    if let [only] = &found[..]
+        && let Ok(text) = read_source(&only.path)
+    {
+        let at = LineIndex::new(text.as_bytes())
+            .offset(Position::new(only.line, only.column), Encoding::Utf32);
+        identity.add(&only.path, &text, Anchor::Name(at));
+    }
+    Ok(())
+}

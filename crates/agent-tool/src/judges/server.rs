@@ -1,0 +1,168 @@
+//! A language server as a judge.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use warden_catalog::{Dependents, Launch};
+use warden_check::{Cause, Due, Gap, Judge, Opinion, Problem, Question};
+use warden_server_manager::{self as manager, Certainty, Server};
+use warden_workspace::{Edit, Text};
+
+use super::opinion::{Subject, opinion_of};
+use super::{old_state, quick_fix};
+use crate::checkout::{Checkout, Route, cannot_start};
+use crate::lock;
+
+/// At most this many changed files that git ignores are given to a server as text.
+const MAX_OPENED_INPUTS: usize = 100;
+
+pub(super) struct ServerJudge<'a> {
+    checkout: &'a Checkout,
+    route: Route,
+    units: Vec<PathBuf>,
+    /// Held from the first question on, so that it keeps its place in the pool.
+    server: Mutex<Option<Arc<Server>>>,
+}
+
+impl<'a> ServerJudge<'a> {
+    pub(super) fn new(checkout: &'a Checkout, route: Route) -> Self {
+        let units = route.units.iter().map(|unit| unit.root.clone()).collect();
+        Self { checkout, route, units, server: Mutex::default() }
+    }
+
+    fn launch(&self) -> &Launch {
+        &self.route.launch
+    }
+
+    fn judges_whole_units(&self) -> bool {
+        self.launch().behaviour.dependents == Dependents::Workspace
+    }
+
+    /// A server that judges whole units is asked only about the files that it might pass over,
+    /// and about one file of each unit, which makes it load that.
+    fn to_ask(&self, due: &[Due]) -> Vec<PathBuf> {
+        let present = || due.iter().filter(|due| due.path.is_file());
+        if !self.judges_whole_units() {
+            return present().map(|due| due.path.clone()).collect();
+        }
+        let unit = |due: &Due| self.checkout.primary(&due.path).ok().map(|it| it.root.clone());
+        let (mut asked, others): (Vec<_>, Vec<_>) =
+            present().partition(|due| due.cause == Cause::Changed || due.conditional);
+        let mut loaded: HashSet<_> =
+            asked.iter().filter(|due| !due.conditional).map(|due| unit(due)).collect();
+        asked.extend(others.into_iter().filter(|due| loaded.insert(unit(due))));
+        asked.into_iter().map(|due| due.path.clone()).collect()
+    }
+
+    async fn ask(&self, question: Question<'_>) -> Result<Opinion, manager::Error> {
+        let server = Arc::new(self.checkout.server_of(&self.route).await?);
+        *lock(&self.server) = Some(Arc::clone(&server));
+        // Events about generated code reach most servers late, or not at all.
+        let is_input = |(path, edit): &(&PathBuf, &Edit)| {
+            let is_typed_elsewhere = path.with_extension("d.ts").is_file();
+            edit.ignored && self.launch().reads(path) && !is_typed_elsewhere
+        };
+        let mut inputs = Vec::new();
+        for (path, _) in question.edits.iter().filter(is_input).take(MAX_OPENED_INPUTS) {
+            inputs.push(server.open(path, question.deadline).await);
+        }
+        let files = self.to_ask(question.due);
+        // Only a long list needs time kept back for the errors from before the change.
+        let is_short = self.judges_whole_units() || question.due.iter().all(|due| due.ring == 0);
+        let deadline = if is_short { question.deadline } else { self.checkout.with_reserve() };
+        let judgement = server.diagnose(&files, deadline.min(question.deadline)).await?;
+        let subject = Subject {
+            units: &self.units,
+            asked: &files,
+            due: question.due,
+            edits: question.edits,
+            encoding: server.encoding(),
+        };
+        Ok(opinion_of(self.checkout, server.launch(), judgement, subject))
+    }
+
+    /// Source texts can be given in memory. Settings and data cannot, and a compiler reads the disk.
+    async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
+        let server = lock(&self.server).clone()?;
+        let (launch, files) = (
+            Arc::clone(server.launch()),
+            Vec::from_iter(question.due.iter().map(|it| it.path.clone())),
+        );
+        let encoding = server.encoding();
+        let old_text = |(path, edit): (&PathBuf, &Edit)| {
+            let takes = launch.languages.id_of(path).is_some() || self.route.files.contains(path);
+            let text =
+                if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
+            (takes && !launch.behaviour.finality.reads_disk()).then(|| (path.clone(), text))
+        };
+        let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {
+            Some(texts) => {
+                server.diagnose_with_text(&texts, &files, question.deadline).await.ok()?
+            }
+            None => {
+                // The second server may need this one's place.
+                drop((server, lock(&self.server).take()));
+                old_state::by_server(self.checkout, &launch, &files, question).await?
+            }
+        };
+        let subject = Subject {
+            units: &self.units,
+            asked: &files,
+            due: &[],
+            edits: question.edits,
+            encoding,
+        };
+        Some(opinion_of(self.checkout, &launch, judgement, subject))
+    }
+}
+
+impl Judge for ServerJudge<'_> {
+    fn seat(&self) -> (&str, &[PathBuf]) {
+        (&self.launch().id, &self.units)
+    }
+
+    fn sees(&self, path: &Path) -> bool {
+        let is_setting = || self.route.units.iter().any(|unit| unit.is_configured_by(path));
+        match self.launch().behaviour.dependents {
+            Dependents::None => self.route.files.iter().any(|file| file == path),
+            // What a manifest changes for the others is followed by its content.
+            Dependents::Python | Dependents::Typescript => self.launch().reads(path),
+            _ => self.launch().reads(path) || is_setting(),
+        }
+    }
+
+    fn reads_disk(&self) -> bool {
+        self.launch().behaviour.finality.reads_disk()
+    }
+
+    fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
+        Box::pin(async move {
+            self.ask(question).await.unwrap_or_else(|error| {
+                let mut opinion = Opinion::new(&self.launch().id, self.units.clone());
+                match (cannot_start(&error), self.launch().linter) {
+                    (true, true) => opinion.certainty = Certainty::Skipped,
+                    (failed, _) => opinion.failed_to_start = failed,
+                }
+                opinion.gaps.push(Gap::ServerFailed(error));
+                opinion
+            })
+        })
+    }
+
+    fn judge_before<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>> {
+        Box::pin(self.ask_before(question))
+    }
+
+    fn quick_fix<'a>(
+        &'a self,
+        path: &'a Path,
+        error: &'a Problem,
+    ) -> BoxFuture<'a, Option<String>> {
+        let server = lock(&self.server).clone();
+        Box::pin(
+            async move { quick_fix::find(&*server?, path, error, self.checkout.deadline).await },
+        )
+    }
+}

@@ -1,0 +1,42 @@
+//! The small parts of every message: paths, counts and lists.
+
+use std::path::Path;
+
+/// A path relative to the working directory, where it lies inside that.
+pub(crate) fn display_path(cwd: &Path, path: &Path) -> String {
+    match path.strip_prefix(cwd) {
+        Ok(relative) if relative.as_os_str().is_empty() => ".".to_owned(),
+        Ok(relative) => relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.to_string_lossy().into_owned(),
+    }
+}
+
+/// A message from a lower layer, with its paths made relative.
+pub(crate) fn relative(message: &str, cwd: &Path) -> String {
+    if cwd.parent().is_none() {
+        return message.to_owned();
+    }
+    message.replace(&format!("{}{}", cwd.display(), std::path::MAIN_SEPARATOR), "")
+}
+
+/// At most `limit` characters, with an ellipsis where some are left out.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn some_of(names: &[String], limit: usize) -> String {
+    let shown = names[..names.len().min(limit)].join(", ");
+    match names.len().saturating_sub(limit) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,112 @@
+//! One call of a session: its deadline and notes, and the checkout that it is about.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use warden_check::Baseline;
+
+use super::visits::Visit;
+use crate::attention::Attention;
+use crate::checkout::{Active, Checkout, Notes, resolve};
+use crate::{Answer, CallOptions, Error, Reply, Session, blocking, lock};
+
+/// It hands each action what that needs, and never leaves this folder itself.
+pub(super) struct Call<'a> {
+    pub(super) session: &'a Session,
+    pub(super) attention: Attention,
+    notes: Notes,
+    _active: Active,
+}
+
+/// A checkout, and the session's baseline in it.
+pub(super) type Entered = (Checkout, Arc<Baseline>);
+
+impl<'a> Call<'a> {
+    /// First rolls back any write that a crash cut short.
+    pub(super) async fn begin(
+        session: &'a Session,
+        time_limit: Duration,
+        options: CallOptions,
+    ) -> Result<Self, Error> {
+        let (_active, aborted) = session.begin_call();
+        let (manager, leases) = (&session.warden.0.manager, &session.conversation.leases);
+        let attention = Attention::new(time_limit, options, aborted, manager, leases);
+        let recovery = match session.edits.may_need_recovery().then(|| session.edits.clone()) {
+            Some(edits) => blocking(move || edits.recover()).await?,
+            None => Ok(None),
+        };
+        // The next reply tells of it, since some calls make none.
+        match recovery {
+            Ok(None) => {}
+            Ok(Some(recovery)) => {
+                session.options.read_tracker.refresh(&recovery.receipt.rolled_back);
+                *lock(&session.conversation.recovery) =
+                    Some(crate::render::recovery(&recovery, session.cwd()));
+            }
+            Err(error) => {
+                let note = format!("An interrupted write could not be rolled back: {error}");
+                *lock(&session.conversation.recovery) = Some(note);
+            }
+        }
+        Ok(Self { session, attention, notes: Notes::default(), _active })
+    }
+
+    /// The checkout that holds a file, or without one the session's own.
+    pub(super) async fn enter(&self, file: Option<&Path>) -> Result<Entered, Error> {
+        match file {
+            Some(file) => self.open(&self.session.visit_for(file, self.attention.deadline).await),
+            None => self.open(&self.session.conversation.visits.own),
+        }
+    }
+
+    /// These files, sorted by checkout. With none, every checkout that the session has worked in.
+    pub(super) async fn enter_each(
+        &self,
+        files: &[PathBuf],
+    ) -> Result<Vec<(Entered, Vec<PathBuf>)>, Error> {
+        let (session, deadline) = (self.session, self.attention.deadline);
+        let mut visits: Vec<(Visit, Vec<PathBuf>)> = Vec::new();
+        if files.is_empty() {
+            visits
+                .extend(session.all_visits(deadline).await.into_iter().map(|it| (it, Vec::new())));
+        }
+        for file in files {
+            let visit = session.visit_for(file, deadline).await;
+            match visits.iter_mut().find(|(known, _)| known.files.root == visit.files.root) {
+                Some((_, files)) => files.push(file.clone()),
+                None => visits.push((visit, vec![file.clone()])),
+            }
+        }
+        visits.into_iter().map(|(visit, files)| Ok((self.open(&visit)?, files))).collect()
+    }
+
+    /// Reads the configuration as it stands now.
+    fn open(&self, visit: &Visit) -> Result<Entered, Error> {
+        let session = self.session;
+        let checkout = Checkout {
+            catalog: session.catalog_of(visit)?,
+            files: Arc::clone(&visit.files),
+            manager: session.warden.0.manager.clone(),
+            leases: session.conversation.leases.clone(),
+            deadline: self.attention.deadline,
+            cwd: session.cwd().to_owned(),
+            notes: self.notes.clone(),
+            selections: Default::default(),
+        };
+        Ok((checkout, Arc::clone(&visit.baseline)))
+    }
+
+    pub(super) fn resolve(&self, file: impl AsRef<Path>) -> PathBuf {
+        resolve(self.session.cwd(), file)
+    }
+
+    pub(super) fn reply(&self, answer: Result<Answer, Error>) -> Reply {
+        Reply { answer, notes: self.take_notes() }
+    }
+
+    pub(super) fn take_notes(&self) -> Vec<String> {
+        let recovery = lock(&self.session.conversation.recovery).take();
+        recovery.into_iter().chain(self.notes.take()).collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! From a call's arguments to its action, which gets the parts of the session that it needs.
+
+use std::path::PathBuf;
+
+use warden_check::{Report, Subject};
+
+use super::call::{Call, Entered};
+use crate::actions::{self, Destination, Writer};
+use crate::arguments::wrong;
+use crate::render::verdict_of;
+use crate::{Action, Answer, Arguments, Error};
+
+impl Call<'_> {
+    pub(super) async fn run(&self, arguments: &Arguments) -> Result<Answer, Error> {
+        let file =
+            arguments.file.as_deref().filter(|file| *file != "*").map(|file| self.resolve(file));
+        if arguments.action == Action::Check {
+            return self.check(file, arguments).await;
+        }
+        let entered = self.enter(file.as_deref()).await?;
+        let (checkout, baseline) = &entered;
+        match arguments.action {
+            Action::Diagnostics => actions::diagnostics(checkout, baseline, arguments).await,
+            action if action.can_write() => {
+                let is_judged = !matches!(action, Action::Format | Action::Rewind);
+                actions::write(
+                    checkout,
+                    arguments,
+                    &self.writer(&entered, arguments.apply, is_judged),
+                )
+                .await
+            }
+            _ => actions::read(checkout, arguments).await,
+        }
+    }
+
+    /// A write that `is_judged` ends with a verdict, unless those are turned off.
+    pub(super) fn writer<'a>(
+        &'a self,
+        entered: &'a Entered,
+        applies: bool,
+        is_judged: bool,
+    ) -> Writer<'a> {
+        let session = self.session;
+        let destination = Destination {
+            edits: &session.edits,
+            session: session.id(),
+            lock: session.mutation_lock(),
+            tracker: &session.options.read_tracker,
+        };
+        let baseline = (applies && is_judged && session.reports_edits()).then_some(&*entered.1);
+        Writer::new(&entered.0, &self.attention, destination, applies, baseline)
+    }
+
+    /// Without a file, it covers every checkout that the session has worked in.
+    async fn check(&self, file: Option<PathBuf>, arguments: &Arguments) -> Result<Answer, Error> {
+        let is_survey = match arguments.query.as_deref().map(str::trim) {
+            None => false,
+            Some(query) if query.eq_ignore_ascii_case("all") => true,
+            Some(_) => {
+                return Err(wrong(
+                    "For `check`, send `query` \"all\" for every source file, or none.",
+                ));
+            }
+        };
+        let mut reports = Vec::new();
+        for ((checkout, baseline), mut files) in self.enter_each(file.as_slice()).await? {
+            files.retain(|file| !file.is_dir());
+            let subject = match (is_survey, files.first()) {
+                (true, file) => Subject::Survey(file),
+                (false, Some(_)) => Subject::Files(&files),
+                (false, None) => Subject::Everything,
+            };
+            reports.push(actions::check(&checkout, &baseline, subject).await?);
+        }
+        let report = reports.into_iter().reduce(Report::merged).ok_or(Error::NoWorkspace)?;
+        Ok(Answer::Verdict(verdict_of(report, self.session.cwd())))
+    }
+}

@@ -1,0 +1,136 @@
+//! The checkouts in which a session works: its own, and any other whose files it names.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tokio::time::Instant;
+use warden_catalog::{Catalog, workspace_of};
+use warden_check::Baseline;
+use warden_workspace::{checkout_of, is_workspace};
+
+use crate::checkout::Files;
+use crate::{Error, Session, SessionOptions, Warden, lock};
+
+/// Past this many other checkouts, the one that was named longest ago is no longer followed.
+const MAX_OTHERS: usize = 8;
+/// A file under one of these is a dependency, though its installer may keep it in a git checkout.
+const INSTALL_FOLDERS: [&str; 7] =
+    ["node_modules", "site-packages", "Cellar", ".cargo", ".rustup", ".pyenv", ".nvm"];
+
+/// One checkout, and the session's baseline there.
+#[derive(Clone, Debug)]
+pub(super) struct Visit {
+    pub(super) files: Arc<Files>,
+    pub(super) baseline: Arc<Baseline>,
+}
+
+#[derive(Debug)]
+pub(super) struct Visits {
+    pub(super) own: Visit,
+    /// The one that was named last comes last.
+    others: Mutex<Vec<Visit>>,
+}
+
+impl Visit {
+    fn new(warden: &Warden, options: &SessionOptions, root: &Path) -> Self {
+        let (shared, id) = (&warden.0, options.durable.then_some(options.id.as_str()));
+        let environment = options.environment.as_ref().unwrap_or(&shared.environment);
+        Self {
+            files: shared.repositories.get(root, &shared.manager, environment),
+            baseline: Arc::new(Baseline::new(&shared.folders.state, root, id)),
+        }
+    }
+}
+
+impl Visits {
+    pub(super) fn new(warden: &Warden, options: &SessionOptions, cwd: &Path) -> Self {
+        let environment = options.environment.as_ref().unwrap_or(&warden.0.environment);
+        // A home folder that is a git checkout does not make its projects part of that.
+        let top = Some(workspace_of(cwd)).filter(|top| is_workspace(top, environment));
+        Self {
+            own: Visit::new(warden, options, top.as_deref().unwrap_or(cwd)),
+            others: Mutex::default(),
+        }
+    }
+}
+
+impl Session {
+    /// Notes what the files of the session's own checkout hold.
+    pub(crate) async fn start_baseline(&self) {
+        self.take_baseline(&self.conversation.visits.own).await;
+    }
+
+    async fn take_baseline(&self, visit: &Visit) {
+        if !self.options.defer_baseline
+            && let (Ok(catalog), Ok(repository)) =
+                (self.catalog_of(visit), visit.files.repository())
+        {
+            visit.baseline.take(repository, &catalog).await;
+        }
+    }
+
+    pub(super) fn catalog_of(&self, visit: &Visit) -> Result<Catalog, Error> {
+        let is_own = visit.files.root == self.conversation.visits.own.files.root;
+        self.warden.catalog(if is_own { self.cwd() } else { &visit.files.root }, self.environment())
+    }
+
+    /// The visit to the checkout that holds a file. On the first one, its baseline is taken.
+    pub(super) async fn visit_for(&self, file: &Path, deadline: Instant) -> Visit {
+        let own = &self.conversation.visits.own;
+        let Some(root) = self.other_checkout(file, deadline).await else { return own.clone() };
+        own.baseline.other_checkouts(Some(&root), deadline).await;
+        self.visit(&root).await
+    }
+
+    /// The session's own checkout where it has one, and the others that it has worked in.
+    pub(super) async fn all_visits(&self, deadline: Instant) -> Vec<Visit> {
+        let Visits { own, others } = &self.conversation.visits;
+        let kept = own.baseline.other_checkouts(None, deadline).await;
+        lock(others).retain(|visit| visit.files.root.is_dir());
+        for root in kept {
+            let is_due = {
+                let others = lock(others);
+                others.len() < MAX_OTHERS && others.iter().all(|visit| visit.files.root != root)
+            };
+            if is_due {
+                self.visit(&root).await;
+            }
+        }
+        let others = lock(others).clone();
+        let own = Some(own.clone()).filter(|own| own.files.is_workspace() || others.is_empty());
+        own.into_iter().chain(others).collect()
+    }
+
+    async fn visit(&self, root: &Path) -> Visit {
+        let visit = {
+            let mut others = lock(&self.conversation.visits.others);
+            let known = others.extract_if(.., |visit| visit.files.root == root).next();
+            let visit = known.unwrap_or_else(|| Visit::new(&self.warden, &self.options, root));
+            others.push(visit.clone());
+            let excess = others.len().saturating_sub(MAX_OTHERS);
+            others.drain(..excess);
+            visit
+        };
+        self.take_baseline(&visit).await;
+        visit
+    }
+
+    /// The checkout of a file, where that is not the session's. A submodule and a linked folder
+    /// are part of the checkout that follows them; a nested worktree is not.
+    async fn other_checkout(&self, file: &Path, deadline: Instant) -> Option<PathBuf> {
+        let own = &self.conversation.visits.own.files;
+        let has_git = |folder: &Path| folder.join(".git").exists();
+        let top = match file.strip_prefix(&own.root) {
+            _ if !own.is_workspace() => return checkout_of(file, self.environment()),
+            Ok(_) => {
+                file.ancestors().take_while(|it| *it != own.root).find(|it| has_git(it))?.to_owned()
+            }
+            Err(_) => checkout_of(file, self.environment()).filter(|top| has_git(top))?,
+        };
+        let inventory = own.repository().ok()?.inventory();
+        inventory.refresh(deadline).await.ok()?;
+        let is_installed = file.iter().any(|part| INSTALL_FOLDERS.iter().any(|name| part == *name));
+        let is_followed = inventory.owns(file) || inventory.owns(file.parent()?);
+        (!is_installed && !is_followed).then_some(top)
+    }
+}

@@ -1,0 +1,155 @@
+//! The files that changes have reached, and that no judge has finished with since.
+//!
+//! It lives in memory only. A change stays out of the snapshot until all its files are judged, so
+//! a later process works the agenda out again.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use warden_workspace::{Edit, Edits};
+
+use crate::Due;
+
+/// Past this many, the two oldest batches become one.
+const MAX_BATCHES: usize = 64;
+
+/// Changes that were followed together, and the files that are still due because of them.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    /// The changed files, or the folder that an install changed.
+    pub(crate) causes: BTreeSet<PathBuf>,
+    pub(crate) due: Vec<Due>,
+    pub(crate) names: Vec<String>,
+    /// Whether the search for its files ran out of time, so that it has to be made again.
+    pub(crate) cut_short: bool,
+    /// How many of its files earlier checks have judged.
+    pub(crate) judged: usize,
+}
+
+/// What one check takes from the agenda.
+#[derive(Debug, Default)]
+pub(crate) struct Work {
+    /// Each file once, the nearest first.
+    pub(crate) due: Vec<Due>,
+    /// For each batch, its causes and its files.
+    batches: Vec<(BTreeSet<PathBuf>, HashSet<PathBuf>)>,
+    pub(crate) names: Vec<String>,
+    pub(crate) cut_short: bool,
+    /// How many files earlier checks have judged for the same changes.
+    pub(crate) judged: usize,
+}
+
+impl Work {
+    /// Adds files that no change made due.
+    pub(crate) fn add(&mut self, more: impl IntoIterator<Item = Due>) {
+        self.due = distinct(std::mem::take(&mut self.due).into_iter().chain(more));
+    }
+
+    /// The changes that made any of these files due.
+    pub(crate) fn causes_of<'a>(&'a self, due: &[Due]) -> BTreeSet<&'a PathBuf> {
+        let concerned =
+            self.batches.iter().filter(|(_, files)| due.iter().any(|it| files.contains(&it.path)));
+        concerned.flat_map(|(causes, _)| causes).collect()
+    }
+
+    pub(crate) fn causes(&self) -> impl Iterator<Item = &PathBuf> {
+        self.batches.iter().flat_map(|(causes, _)| causes)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Agenda {
+    /// Each changed file as it was when its change was last followed.
+    followed: Edits,
+    batches: Vec<Batch>,
+}
+
+impl Agenda {
+    pub(crate) fn followed(&self) -> &Edits {
+        &self.followed
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    /// Takes the batches that came of following these edits.
+    pub(crate) fn add(&mut self, edits: &Edits, batches: Vec<Batch>) {
+        for batch in batches {
+            let followed = batch.causes.iter().filter(|_| !batch.cut_short);
+            self.followed
+                .extend(followed.filter_map(|it| Some((it.clone(), edits.get(it)?.clone()))));
+            match self.batches.iter_mut().find(|known| known.causes == batch.causes) {
+                Some(known) => {
+                    known.judged = 0;
+                    known.absorb(batch);
+                }
+                None => self.batches.push(batch),
+            }
+        }
+        while self.batches.len() > MAX_BATCHES {
+            let second = self.batches.remove(1);
+            self.batches[0].absorb(second);
+        }
+    }
+
+    /// The files of the batches whose causes `wanted` accepts.
+    pub(crate) fn work(&self, wanted: impl Fn(&BTreeSet<PathBuf>) -> bool) -> Work {
+        let batches: Vec<_> = self.batches.iter().filter(|batch| wanted(&batch.causes)).collect();
+        let files = |batch: &Batch| batch.due.iter().map(|due| due.path.clone()).collect();
+        Work {
+            // The latest change is the one that the caller waits to hear of.
+            due: distinct(batches.iter().rev().flat_map(|batch| batch.due.iter().cloned())),
+            batches: batches.iter().map(|batch| (batch.causes.clone(), files(batch))).collect(),
+            names: batches.iter().flat_map(|batch| batch.names.iter().cloned()).collect(),
+            cut_short: batches.iter().any(|batch| batch.cut_short),
+            judged: batches.iter().map(|batch| batch.judged).sum(),
+        }
+    }
+
+    /// Strikes out the files that are done, and returns the changes that are now wholly judged.
+    pub(crate) fn strike(&mut self, done: &HashSet<PathBuf>) -> Vec<(PathBuf, Edit)> {
+        for batch in &mut self.batches {
+            let before = batch.due.len();
+            batch.due.retain(|due| !done.contains(&due.path));
+            batch.judged += before - batch.due.len();
+        }
+        self.batches.retain(|batch| !batch.due.is_empty());
+        let open: HashSet<_> = self.batches.iter().flat_map(|batch| &batch.causes).collect();
+        self.followed.extract_if(.., |path, _| !open.contains(path)).collect()
+    }
+
+    /// Whether files are still due because of a change.
+    pub(crate) fn is_open(&self, cause: &Path) -> bool {
+        self.batches.iter().any(|batch| batch.causes.contains(cause))
+    }
+}
+
+impl Batch {
+    fn absorb(&mut self, later: Self) {
+        self.causes.extend(later.causes);
+        self.due = distinct(later.due.into_iter().chain(std::mem::take(&mut self.due)));
+        self.names.retain(|name| !later.names.contains(name));
+        self.names.extend(later.names);
+        self.cut_short = later.cut_short;
+    }
+}
+
+/// Each file once, by ring, and within one ring in the order given.
+fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
+    let (mut due, mut places) = (Vec::<Due>::new(), HashMap::new());
+    for next in all {
+        let place = *places.entry(next.path.clone()).or_insert(due.len());
+        let Some(known) = due.get_mut(place) else {
+            due.push(next);
+            continue;
+        };
+        (known.cause, known.ring) = (known.cause.min(next.cause), known.ring.min(next.ring));
+        known.lines.retain(|line| !next.lines.contains(line));
+        known.lines.extend(next.lines);
+        known.conditional |= next.conditional;
+        known.irreversible |= next.irreversible;
+    }
+    due.sort_by_key(|due| due.ring);
+    due
+}

@@ -1,0 +1,199 @@
+//! The errors that a session has seen, by judge and file. Only what identifies them is kept.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use warden_lsp_proto::LineIndex;
+
+use crate::Problem;
+
+/// Without its text, a file's errors are matched by their lines' content alone.
+const MAX_KEPT_TEXT_BYTES: usize = 512 << 10;
+/// Past this many files for one judge, the clean ones are forgotten.
+const MAX_FILES: usize = 5_000;
+
+/// How an error came to be there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Origin {
+    /// It was there before the session's edits, as far as is known.
+    Old,
+    /// A check reported it as introduced.
+    Ours,
+    /// It was found while changes were unchecked, and has not been shown yet.
+    Unreported,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    /// Stands for its source, code and message.
+    pub(crate) kind: u64,
+    /// Its kind before a rename changed a name in its message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) former_kind: Option<u64>,
+    /// Stands for the text of its line, without the indentation.
+    pub(crate) line_text: u64,
+    pub(crate) origin: Origin,
+}
+
+/// One file's errors at one moment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Marks {
+    pub(crate) errors: Vec<Mark>,
+    /// The text that their positions are in.
+    #[serde(skip)]
+    pub(crate) text: Option<Arc<str>>,
+}
+
+impl Marks {
+    pub(crate) fn new(errors: &[Problem], text: &Arc<str>) -> Self {
+        if errors.is_empty() {
+            return Self::default();
+        }
+        let lines = LineIndex::new(text.as_bytes());
+        let mut line_digests: HashMap<u32, u64> = HashMap::new();
+        let mark = |error: &Problem| {
+            let line = || lines.line(error.line.saturating_sub(1)).and_then(|span| text.get(span));
+            Mark {
+                line: error.line,
+                column: error.column,
+                kind: kind_of(error, &error.message),
+                former_kind: None,
+                line_text: *line_digests
+                    .entry(error.line)
+                    .or_insert_with(|| digest([line().map(str::trim)])),
+                origin: Origin::Old,
+            }
+        };
+        Self { errors: errors.iter().map(mark).collect(), text: Some(Arc::clone(text)) }
+    }
+}
+
+/// A symbol's name before and after a rename.
+#[derive(Clone, Debug)]
+pub struct Renamed {
+    /// The name that it had.
+    pub old: String,
+    /// The name that it has.
+    pub new: String,
+}
+
+impl Renamed {
+    /// What an error whose message holds the new name would have been under the old one.
+    pub(crate) fn former_kind(&self, error: &Problem) -> Option<u64> {
+        let is_word_character = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+        let parts = error.message.split_inclusive(|c| !is_word_character(c));
+        let restored = parts.map(|part| match part.strip_prefix(&self.new) {
+            Some(rest) if !rest.starts_with(is_word_character) => format!("{}{rest}", self.old),
+            _ => part.to_owned(),
+        });
+        let message: String = restored.collect();
+        (message != error.message).then(|| kind_of(error, &message))
+    }
+}
+
+/// Stands for an error's source and code, and this message.
+pub(crate) fn kind_of(error: &Problem, message: &str) -> u64 {
+    // A message can quote another place, which moves like the error itself.
+    static PLACES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(:|line )[0-9]+").ok());
+    let placeless = PLACES.as_ref().map(|places| places.replace_all(message, ""));
+    digest([error.source.as_deref(), error.code.as_deref(), placeless.as_deref().or(Some(message))])
+}
+
+/// It is stored, so it must not change between builds.
+fn digest<const N: usize>(parts: [Option<&str>; N]) -> u64 {
+    let add = |hasher: Sha256, part: Option<&str>| {
+        hasher.chain_update(part.unwrap_or_default()).chain_update([0])
+    };
+    let digest = parts.into_iter().fold(Sha256::new(), add).finalize();
+    digest.iter().take(8).fold(0, |sum, byte| sum << 8 | u64::from(*byte))
+}
+
+/// What one server or checker has said of one unit.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Record {
+    /// Whether it judged the whole unit, so that a file which is not listed was clean.
+    whole: bool,
+    files: BTreeMap<String, Marks>,
+}
+
+/// Records by [`judge_key`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Ledger(BTreeMap<String, Record>);
+
+/// One change to the record of the judge with this key.
+#[derive(Debug)]
+pub(crate) enum Update {
+    Set(String, PathBuf, Marks),
+    Remove(String, PathBuf),
+    Whole(String),
+}
+
+pub(crate) fn judge_key(id: &str, unit: &Path) -> String {
+    format!("{id} {}", unit.display())
+}
+
+impl Ledger {
+    /// A file's errors when it was last judged, or `None` where they are unknown.
+    pub(crate) fn get(&self, key: &str, path: &Path) -> Option<Marks> {
+        self.listed(key, path).or_else(|| self.is_whole(key).then(Marks::default))
+    }
+
+    /// Like [`get`](Self::get), for a file that was judged by name.
+    pub(crate) fn listed(&self, key: &str, path: &Path) -> Option<Marks> {
+        self.0.get(key)?.files.get(&*path.to_string_lossy()).cloned()
+    }
+
+    pub(crate) fn is_whole(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|record| record.whole)
+    }
+
+    /// Each file in which a judge found errors, with their number.
+    pub(crate) fn files_with_errors(&self, key: &str) -> impl Iterator<Item = (&Path, usize)> {
+        let files = self.0.get(key).into_iter().flat_map(|record| &record.files);
+        files.map(|(path, marks)| (Path::new(path), marks.errors.len())).filter(|file| file.1 > 0)
+    }
+
+    /// By file, how many errors of an origin that `wanted` accepts the judges have found.
+    pub(crate) fn count(&self, wanted: impl Fn(Origin) -> bool) -> BTreeMap<PathBuf, usize> {
+        let mut counts = BTreeMap::new();
+        for (path, marks) in self.0.values().flat_map(|record| &record.files) {
+            let count = marks.errors.iter().filter(|mark| wanted(mark.origin)).count();
+            if count > 0 {
+                *counts.entry(path.into()).or_default() += count;
+            }
+        }
+        counts
+    }
+
+    pub(crate) fn apply(&mut self, update: Update) {
+        match update {
+            Update::Set(key, path, mut marks) => {
+                let files = &mut self.0.entry(key).or_default().files;
+                if files.len() > MAX_FILES && files.len().is_multiple_of(MAX_FILES / 5) {
+                    files.retain(|_, old| !old.errors.is_empty());
+                }
+                marks.text.take_if(|text| text.len() > MAX_KEPT_TEXT_BYTES);
+                files.insert(path.to_string_lossy().into_owned(), marks);
+            }
+            Update::Remove(key, path) => {
+                self.0.entry(key).or_default().files.remove(&*path.to_string_lossy());
+            }
+            Update::Whole(key) => self.0.entry(key).or_default().whole = true,
+        }
+    }
+
+    /// Forgets the files whose errors may have changed unseen, but for those that the session broke.
+    pub(crate) fn forget(&mut self, outdated: impl Fn(&Path) -> bool) {
+        let is_ours = |marks: &Marks| marks.errors.iter().any(|mark| mark.origin != Origin::Old);
+        for record in self.0.values_mut().filter(|record| !record.whole) {
+            record.files.retain(|path, marks| is_ours(marks) || !outdated(Path::new(path)));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The part of a baseline that is saved whole.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Ledger;
+
+/// Counted from 1, for a change that is due. At this count a change is checked again only when
+/// someone asks.
+pub(crate) const MAX_TRIES: u8 = 4;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Memory {
+    /// Whether any check has run, or any edit has been prepared for.
+    pub(crate) begun: bool,
+    pub(crate) ledger: Ledger,
+    /// The errors that a local checker found when it was asked for by name. Checks leave it alone.
+    pub(crate) local_tool: Ledger,
+    /// How often a check of each changed file has ended unfinished with no progress.
+    tries: HashMap<String, u8>,
+    /// What reports after an edit have said, and do not repeat.
+    pub(super) told: BTreeSet<String>,
+    /// The other checkouts in which the session has a baseline.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) checkouts: BTreeSet<PathBuf>,
+}
+
+impl Memory {
+    /// 0 for a change that no check has left unfinished, and from 1 on for one that is due.
+    pub(crate) fn tries(&self, path: &Path) -> u8 {
+        self.tries.get(&*path.to_string_lossy()).copied().unwrap_or(0)
+    }
+
+    /// Notes a check that did not finish with a change. Progress starts the count anew.
+    pub(crate) fn note_try(&mut self, path: &Path, progress: bool) {
+        let tries = self.tries.entry(path.to_string_lossy().into_owned()).or_default();
+        *tries = if progress { 1 } else { tries.saturating_add(1) };
+    }
+
+    pub(super) fn forget_tries(&mut self, path: &Path) {
+        self.tries.remove(&*path.to_string_lossy());
+    }
+}

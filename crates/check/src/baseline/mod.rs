@@ -1,0 +1,142 @@
+//! What a session knew of one checkout at its last check: the files' text, and their errors.
+
+mod agenda;
+mod folder;
+mod ledger;
+mod memory;
+mod state;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use agenda::{Agenda, Batch, Work};
+use folder::Place;
+pub use ledger::Renamed;
+pub(crate) use ledger::{Ledger, Mark, Marks, Origin, Update, judge_key, kind_of};
+pub(crate) use memory::{MAX_TRIES, Memory};
+pub(crate) use state::State;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio::time::{Instant, timeout, timeout_at};
+use warden_catalog::Catalog;
+
+use crate::{Error, Repository, lock};
+
+/// Taking a baseline waits this long for it, and it then goes on in the background.
+const OPENING_WAIT: Duration = Duration::from_secs(2);
+const BUILD_LIMIT: Duration = Duration::from_secs(120);
+/// Past this many things said once, everything is said again.
+const MAX_TOLD: usize = 2_000;
+const MAX_PENDING: usize = 2_000;
+
+/// A session's baseline in one checkout, made on first need. One check has it at a time.
+#[derive(Debug)]
+pub struct Baseline {
+    state: Arc<Mutex<Option<State>>>,
+    place: Place,
+    /// Written files whose check has not come to any end, not even an incomplete one.
+    pending: std::sync::Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Baseline {
+    /// With an id it is kept in the `state` folder, and continues what was kept under that id.
+    pub fn new(state: &Path, checkout: &Path, id: Option<&str>) -> Self {
+        let place = Place::new(state, checkout, id);
+        Self { state: Arc::default(), place, pending: Default::default() }
+    }
+
+    /// Notes what the files hold now, unless that has been done. A failure here is met again, and
+    /// reported, by the first check.
+    pub async fn take(&self, repository: &Repository, catalog: &Catalog) {
+        let slot = Arc::clone(&self.state).try_lock_owned().ok().filter(|slot| slot.is_none());
+        let Some(mut empty) = slot else { return };
+        let (place, catalog) = (self.place.clone(), catalog.clone());
+        let inventory = Arc::clone(repository.inventory());
+        let build = tokio::spawn(async move {
+            *empty =
+                State::build(place, inventory, &catalog, Instant::now() + BUILD_LIMIT).await.ok();
+            empty.iter_mut().for_each(|state| state.fresh = false);
+        });
+        let _ = timeout(OPENING_WAIT, build).await;
+    }
+
+    /// Forgets it, on disk too.
+    pub async fn delete(&self) {
+        if let Ok(mut state) = timeout(BUILD_LIMIT, self.state.lock()).await {
+            *state = None;
+        }
+        self.place.remove();
+    }
+
+    /// Keeps the items whose topic comes up for the first time in the session. All are kept where
+    /// the baseline cannot be had by the deadline.
+    pub async fn keep_news<T>(
+        &self,
+        items: &mut Vec<T>,
+        topic: impl Fn(&T) -> String,
+        deadline: Instant,
+    ) {
+        if !items.is_empty()
+            && let Ok(mut slot) = timeout_at(deadline, self.state.lock()).await
+            && let Some(state) = slot.as_mut()
+        {
+            let told = &mut state.memory.told;
+            items.retain(|item| {
+                let topic = topic(item);
+                !told.contains(&topic) && (told.len() >= MAX_TOLD || told.insert(topic))
+            });
+            if !items.is_empty() {
+                let _ = state.save();
+            }
+        }
+    }
+
+    /// The other checkouts in which the session has worked, after adding `new`. They are kept here
+    /// so that a later process looks at them too.
+    pub async fn other_checkouts(&self, new: Option<&Path>, deadline: Instant) -> Vec<PathBuf> {
+        let mut slot = timeout_at(deadline, self.state.lock()).await.ok();
+        let Some(state) = slot.as_mut().and_then(|slot| slot.as_mut()) else { return Vec::new() };
+        state.memory.checkouts.retain(|checkout| checkout.is_dir());
+        if new.is_some_and(|new| state.memory.checkouts.insert(new.to_owned())) {
+            let _ = state.save();
+        }
+        state.memory.checkouts.iter().cloned().collect()
+    }
+
+    pub(crate) fn expect(&self, written: &[PathBuf]) {
+        let mut pending = lock(&self.pending);
+        let room = MAX_PENDING.saturating_sub(pending.len());
+        pending.extend(written.iter().take(room).cloned());
+    }
+
+    pub(crate) fn take_expected(&self) -> BTreeSet<PathBuf> {
+        std::mem::take(&mut *lock(&self.pending))
+    }
+
+    /// The state as it is, unless there is none yet or a check has it.
+    pub(crate) fn if_free(&self) -> Option<MappedMutexGuard<'_, State>> {
+        MutexGuard::try_map(self.state.try_lock().ok()?, Option::as_mut).ok()
+    }
+
+    /// The state, with every change up to now noted.
+    pub(crate) async fn acquire(
+        &self,
+        repository: &Repository,
+        catalog: &Catalog,
+        deadline: Instant,
+    ) -> Result<MappedMutexGuard<'_, State>, Error> {
+        let mut slot = timeout_at(deadline, self.state.lock()).await.map_err(|_| Error::Busy)?;
+        match slot.as_mut() {
+            Some(state) => state.fresh = false,
+            None => {
+                let inventory = Arc::clone(repository.inventory());
+                *slot = Some(State::build(self.place.clone(), inventory, catalog, deadline).await?);
+            }
+        }
+        let lost = |_| Error::Internal("the baseline vanished".to_owned());
+        let mut state = MutexGuard::try_map(slot, Option::as_mut).map_err(lost)?;
+        state.catch_up(catalog, deadline).await?;
+        Ok(state)
+    }
+}

@@ -1,0 +1,113 @@
+//! A baseline that has been taken, or taken over from an earlier process.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use warden_catalog::Catalog;
+use warden_scope::Family;
+use warden_workspace::{History, Installed, Inventory, is_lock_file};
+
+use super::folder::{Held, Opened, Place};
+use super::{Agenda, MAX_TRIES, Memory, Update, Work};
+use crate::{Error, Group, blocking};
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) history: History,
+    pub(crate) memory: Memory,
+    pub(crate) agenda: Agenda,
+    pub(crate) installed: Installed,
+    /// Whether `installed` may be younger than the changes, as it is after a restart.
+    pub(crate) listed_late: bool,
+    /// The snapshot was made just now, for this very call.
+    pub(crate) fresh: bool,
+    held: Option<Held>,
+}
+
+impl State {
+    pub(super) async fn build(
+        place: Place,
+        inventory: Arc<Inventory>,
+        catalog: &Catalog,
+        deadline: Instant,
+    ) -> Result<Self, Error> {
+        let Opened { snapshot, memory, held } = blocking(move || place.open()).await??;
+        let (follows, files) =
+            (|path: &Path, ignored| follows(catalog, path, ignored), inventory.clone());
+        let history = match memory {
+            None => History::begin(files, snapshot, &follows, deadline).await?,
+            Some(_) => History::resume(files, snapshot, &follows, deadline).await?,
+        };
+        let (installed, _) =
+            blocking(move || Installed::default().refreshed(&inventory, true)).await?;
+        let (fresh, agenda) = (memory.is_none(), Agenda::default());
+        let (memory, listed_late) = (memory.unwrap_or_default(), !fresh && history.has_suspects());
+        let mut state = Self { history, memory, agenda, installed, listed_late, fresh, held };
+        state.save()?;
+        Ok(state)
+    }
+
+    /// Notes the changes up to now, and returns their paths.
+    pub(crate) async fn catch_up(
+        &mut self,
+        catalog: &Catalog,
+        deadline: Instant,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let follows = |path: &Path, ignored| follows(catalog, path, ignored);
+        let paths = self.history.catch_up(&follows, deadline).await?;
+        paths.iter().for_each(|path| self.memory.forget_tries(path));
+        Ok(paths)
+    }
+
+    /// Moves the baseline on as far as the judges came, and says whether a change has now been
+    /// tried for the last time. It never waits: a call that was dropped midway would lose errors
+    /// that the baseline counts as shown.
+    pub(crate) fn move_on(
+        &mut self,
+        work: &Work,
+        done: &HashSet<PathBuf>,
+        updates: Vec<Update>,
+    ) -> Result<bool, Error> {
+        updates.into_iter().for_each(|update| self.memory.ledger.apply(update));
+        for (path, edit) in self.agenda.strike(done) {
+            self.history.advance(&path, &edit)?;
+            self.memory.forget_tries(&path);
+        }
+        let done: Vec<_> =
+            work.due.iter().filter(|due| done.contains(&due.path)).cloned().collect();
+        let (progressed, mut given_up) = (work.causes_of(&done), false);
+        for cause in work.causes().collect::<HashSet<_>>() {
+            if self.agenda.is_open(cause) {
+                self.memory.note_try(cause, progressed.contains(cause));
+                given_up |= self.memory.tries(cause) == MAX_TRIES;
+            }
+        }
+        self.save()?;
+        Ok(given_up)
+    }
+
+    pub(crate) fn save(&mut self) -> Result<(), Error> {
+        let errors = || self.held.as_ref().map_or(Ok(()), |held| held.save(&self.memory));
+        // The errors go first: should the texts not follow, a change is merely checked again. For a
+        // new snapshot it is the other way round, as the errors file says that it is whole.
+        Ok(match self.fresh {
+            false => errors().and_then(|()| self.history.flush()),
+            true => self.history.flush().and_then(|()| errors()),
+        }?)
+    }
+}
+
+/// The project's sources and settings, and of the ignored files those that a source can import.
+fn follows(catalog: &Catalog, path: &Path, ignored: bool) -> bool {
+    let is_code = Family::of_name(path).is_some();
+    if ignored {
+        return is_code || path.extension().is_some_and(|it| it == "json");
+    }
+    is_code
+        || catalog.is_source(path)
+        || catalog.is_project_file(path)
+        || is_lock_file(path)
+        || (path.extension().is_none() && Group::family_by_head(path).is_some())
+}

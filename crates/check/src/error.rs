@@ -1,0 +1,27 @@
+//! Why a check could not be made at all.
+
+/// A failed check. The changes are kept for the next one.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The files cannot be listed, or one that was named cannot be read.
+    #[error(transparent)]
+    Files(#[from] warden_server_manager::Error),
+    /// The state folder cannot be written.
+    #[error("the baseline cannot be kept: {0}")]
+    Store(#[from] std::io::Error),
+    /// An earlier check held the baseline until the deadline.
+    #[error("an earlier check has not ended")]
+    Busy,
+    /// A fault in this library.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl From<warden_workspace::Error> for Error {
+    fn from(error: warden_workspace::Error) -> Self {
+        match error {
+            warden_workspace::Error::Watch(error) => Self::Files(error),
+            warden_workspace::Error::Store(error) => Self::Store(error),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What a check could not tell.
+
+use std::path::PathBuf;
+
+use warden_catalog::NoServer;
+
+/// Something that is unknown, or that was passed over.
+#[derive(Clone, Debug)]
+pub enum Gap {
+    /// A changed file cannot be read.
+    Unreadable(warden_server_manager::Error),
+    /// A server failed, or refused a file.
+    ServerFailed(warden_server_manager::Error),
+    /// A server did not finish with these files, for its own reason or else for lack of time.
+    Unfinished {
+        /// Its id.
+        judge: String,
+        /// The files.
+        files: Vec<PathBuf>,
+        /// What it gave as the reason.
+        trouble: Option<String>,
+    },
+    /// A checker did not give a usable result.
+    CheckerFailed {
+        /// Its id.
+        judge: String,
+        /// What became of it, such as that it timed out.
+        outcome: String,
+    },
+    /// Imports in these files are unresolved only because the project is not trusted.
+    Untrusted(Vec<PathBuf>),
+    /// The checkout has more files than are followed.
+    TooManyFiles,
+    /// The search for dependents ran out of time.
+    SearchCutShort,
+    /// Files changed during every try.
+    KeptChanging,
+    /// A change has been tried so often that only an explicit check tries it again.
+    GivenUp,
+    /// These changed files have no server, for these reasons.
+    NoServer(Vec<(PathBuf, NoServer)>),
+    /// A judge's build does not come to these changed files.
+    OutsideBuild {
+        /// Its id.
+        judge: String,
+        /// The files.
+        files: Vec<PathBuf>,
+    },
+    /// In these files one error may be hiding others.
+    Hidden {
+        /// The files.
+        files: Vec<PathBuf>,
+        /// The first such error.
+        message: String,
+    },
+    /// A local checker stood in for a server.
+    CheckerOnly {
+        /// Its id.
+        judge: String,
+        /// Whether it looked at its whole project, rather than at single files.
+        whole: bool,
+        /// Why there is no server.
+        reason: Option<NoServer>,
+    },
+}
+
+/// A file that the changes may have broken, and that no judge read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uncovered {
+    /// The file.
+    pub path: PathBuf,
+    /// Why nobody read it.
+    pub reason: Reason,
+}
+
+/// Why a file has no judge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// No server takes it.
+    NoServer(NoServer),
+    /// The build leaves out the file, or the lines that matter: a `cfg`, a feature or a build tag.
+    OutsideBuild,
+    /// Its server failed in this way, or else ran out of time.
+    NoAnswer(Option<String>),
+    /// Its server cannot resolve the import that brings the name in.
+    UnresolvedImport,
+    /// It takes the name from a package's built output, and the package declares that name twice.
+    BuiltOutput,
+    /// It has the name in a shorthand such as `{ name }`, which its server did not rename.
+    Shorthand,
+}

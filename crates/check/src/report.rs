@@ -1,0 +1,123 @@
+//! The outcome of a check.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use warden_server_manager::Certainty;
+
+use crate::{Gap, Problem, Uncovered};
+
+/// What the changes broke. No list is capped.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// Errors that were not there before, the nearest first.
+    pub introduced: Vec<Problem>,
+    /// Errors that may be new or old, the nearest first.
+    pub unattributed: Vec<Problem>,
+    /// How many errors in the judged files were there before.
+    pub preexisting: usize,
+    /// How many known errors are gone.
+    pub resolved: usize,
+    /// By file, how many errors from earlier edits still stand.
+    pub standing: BTreeMap<PathBuf, usize>,
+    /// How sure this is.
+    pub certainty: Certainty,
+    /// What was covered.
+    pub extent: Extent,
+    /// The files that may be broken, and that no judge read.
+    pub uncovered: Vec<Uncovered>,
+    /// What else keeps it from being sure.
+    pub gaps: Vec<Gap>,
+    /// What was passed over for good, without bearing on the rest.
+    pub skipped: Vec<Gap>,
+}
+
+/// What a check covered.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Extent {
+    /// How many changed files it was about.
+    pub changed: usize,
+    /// How many files were judged, changed or not.
+    pub files: usize,
+    /// The roots of the units that were judged whole.
+    pub whole_units: Vec<PathBuf>,
+    /// Whether those are all that the checkout builds.
+    pub whole_project: bool,
+    /// The changed declarations, whose users were followed.
+    pub names: Vec<String>,
+    /// How many files that should be judged were not reached.
+    pub left: usize,
+    /// How many other files have changed, and wait for a check that names them or no file.
+    pub other_changes: usize,
+    /// The servers and checkers that judged.
+    pub judges: Vec<String>,
+    /// Whether this is the first check, and nothing has changed since the baseline was taken.
+    pub baseline_set: bool,
+}
+
+impl Report {
+    /// A report of nothing.
+    pub fn new(certainty: Certainty) -> Self {
+        let (introduced, unattributed, preexisting, resolved, standing) = Default::default();
+        let (extent, uncovered, gaps, skipped) = Default::default();
+        Self {
+            introduced,
+            unattributed,
+            preexisting,
+            resolved,
+            standing,
+            certainty,
+            extent,
+            uncovered,
+            gaps,
+            skipped,
+        }
+    }
+
+    /// Adds the report on another checkout.
+    #[must_use]
+    pub fn merged(mut self, other: Self) -> Self {
+        let is_idle =
+            |it: &Self| it.extent.judges.is_empty() && it.certainty != Certainty::Incomplete;
+        self.certainty = match (is_idle(&self), is_idle(&other)) {
+            (true, false) => other.certainty,
+            (false, true) => self.certainty,
+            _ => self.certainty.min(other.certainty),
+        };
+        self.introduced.extend(other.introduced);
+        self.unattributed.extend(other.unattributed);
+        self.preexisting += other.preexisting;
+        self.resolved += other.resolved;
+        self.standing.extend(other.standing);
+        self.uncovered.extend(other.uncovered);
+        self.gaps.extend(other.gaps);
+        self.skipped.extend(other.skipped);
+        let (ours, theirs) = (&mut self.extent, other.extent);
+        ours.whole_project &= theirs.judges.is_empty();
+        ours.baseline_set &= theirs.baseline_set;
+        ours.changed += theirs.changed;
+        ours.files += theirs.files;
+        ours.left += theirs.left;
+        ours.other_changes += theirs.other_changes;
+        ours.whole_units.extend(theirs.whole_units);
+        ours.names.extend(theirs.names);
+        ours.judges.retain(|judge| !theirs.judges.contains(judge));
+        ours.judges.extend(theirs.judges);
+        self
+    }
+
+    /// Takes the errors that this very check found out of those that stand from earlier ones.
+    pub(crate) fn count_as_new(&mut self, introduced: &[(PathBuf, Problem)]) {
+        for (path, _) in introduced {
+            self.standing.entry(path.clone()).and_modify(|count| *count = count.saturating_sub(1));
+        }
+        self.standing.retain(|_, count| *count > 0);
+    }
+
+    pub(crate) fn add_gap(&mut self, gap: Gap) {
+        self.certainty = Certainty::Incomplete;
+        self.gaps.push(gap);
+    }
+}

@@ -1,0 +1,199 @@
+//! One checkout's files with an index of their words, shared by all sessions.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use warden_catalog::{Dependents, Languages, Launch};
+use warden_scope::{Family, Index};
+use warden_server_manager::{ChangeKind, Changes};
+use warden_workspace::Inventory;
+
+use crate::{Error, blocking, lock};
+
+/// Larger ignored files are bundles, which nothing imports by name.
+const MAX_INPUT_BYTES: u64 = 1 << 20;
+
+/// The files whose declarations can refer to each other, wherever in the checkout they lie.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    family: Family,
+    /// For a language that has no grammar, the kinds of file that its server takes.
+    languages: Languages,
+}
+
+impl From<Family> for Group {
+    fn from(family: Family) -> Self {
+        Self { family, languages: Languages::default() }
+    }
+}
+
+impl Group {
+    /// The group of a file that this server takes, or that has none.
+    pub fn of(path: &Path, server: Option<&Launch>) -> Option<Self> {
+        let dependents = server.map(|launch| launch.behaviour.dependents);
+        if dependents == Some(Dependents::None) {
+            return None;
+        }
+        let by_server = || {
+            let family = match dependents? {
+                Dependents::Workspace => return None,
+                Dependents::Python => Family::Python,
+                Dependents::Typescript => Family::Script,
+                Dependents::C => Family::C,
+                _ => Family::Plain,
+            };
+            Some(Self { family, languages: server?.languages.clone() })
+        };
+        let is_named = server.is_some_and(|launch| launch.languages.id_of(path).is_some());
+        let by_head = || Self::family_by_head(path).filter(|_| !is_named);
+        Family::of_name(path).or_else(by_head).map(Self::from).or_else(by_server)
+    }
+
+    /// The language of a file whose name does not tell: a script with a `#!` line, or PHP.
+    pub fn family_by_head(path: &Path) -> Option<Family> {
+        let mut head = Vec::new();
+        // Opening a named pipe would block.
+        let file = path.is_file().then(|| std::fs::File::open(path))?;
+        file.ok()?.take(256).read_to_end(&mut head).ok()?;
+        Family::of_head(&head)
+    }
+
+    /// The grammar that reads its files.
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    /// Whether the file's name makes it a member, or `None` where only its first line can tell.
+    fn has_name(&self, path: &Path) -> Option<bool> {
+        let family = Family::of_name(path);
+        let is_member = family == Some(self.family) || self.languages.id_of(path).is_some();
+        let may_be_script = match self.family {
+            Family::Php => true,
+            Family::Python | Family::Script | Family::Ruby => path.extension().is_none(),
+            _ => false,
+        };
+        (is_member || family.is_some() || !may_be_script).then_some(is_member)
+    }
+
+    fn has(&self, path: &Path) -> bool {
+        self.has_name(path).unwrap_or_else(|| Self::family_by_head(path) == Some(self.family))
+    }
+}
+
+/// The inventory of a checkout, and an index for each group that has been searched.
+#[derive(Debug)]
+pub struct Repository {
+    inventory: Arc<Inventory>,
+    indexes: Mutex<HashMap<Group, Arc<Mutex<Followed>>>>,
+}
+
+/// An index, and the changes that it has yet to take in.
+struct Followed {
+    index: Index,
+    changes: Changes,
+    members: HashSet<PathBuf>,
+    /// The watcher's count of relistings when the members were last listed.
+    listed: Option<u64>,
+    /// Whether the ignored files are in it too. They join when one of them first changes.
+    has_inputs: bool,
+}
+
+impl std::fmt::Debug for Followed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Followed").field("files", &self.members.len()).finish()
+    }
+}
+
+impl Repository {
+    /// No file is read until a group is searched.
+    pub fn new(inventory: Inventory) -> Self {
+        Self { inventory: Arc::new(inventory), indexes: Mutex::default() }
+    }
+
+    /// Its files and units.
+    pub fn inventory(&self) -> &Arc<Inventory> {
+        &self.inventory
+    }
+
+    /// The project's own files in a group, under a folder.
+    pub(crate) fn members(&self, group: &Group, folder: &Path) -> Vec<PathBuf> {
+        let may_be_one = |it: &Path| it.starts_with(folder) && group.has_name(it) != Some(false);
+        self.inventory.files(may_be_one).into_iter().filter(|path| group.has(path)).collect()
+    }
+
+    /// Runs a search, off the runtime, on a group's index as of the inventory's last refresh. It
+    /// can find ignored files too, which [`Inventory::owns`] tells apart.
+    pub async fn search<T: Send + 'static>(
+        &self,
+        group: &Group,
+        search: impl FnOnce(&mut Index) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        self.search_with(group, false, search).await
+    }
+
+    /// [`search`](Self::search), with the ignored files in the index where `inputs` asks for them.
+    pub(crate) async fn search_with<T: Send + 'static>(
+        &self,
+        group: &Group,
+        inputs: bool,
+        search: impl FnOnce(&mut Index) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let new = || Followed {
+            index: Index::new(group.family),
+            changes: self.inventory.watch().subscribe(),
+            members: HashSet::new(),
+            listed: None,
+            has_inputs: false,
+        };
+        let followed = Arc::clone(
+            lock(&self.indexes).entry(group.clone()).or_insert_with(|| Arc::new(new().into())),
+        );
+        let (inventory, group) = (Arc::clone(&self.inventory), group.clone());
+        blocking(move || {
+            let mut followed = lock(&followed);
+            followed.catch_up(&inventory, &group, inputs);
+            search(&mut followed.index)
+        })
+        .await
+    }
+}
+
+impl Followed {
+    fn catch_up(&mut self, inventory: &Inventory, group: &Group, inputs: bool) {
+        let watch = inventory.watch();
+        let is_small = |path: &Path| path.metadata().is_ok_and(|it| it.len() <= MAX_INPUT_BYTES);
+        let mut due = Vec::new();
+        let mut moves_imports = false;
+        for change in self.changes.take() {
+            let is_wanted = !change.ignored || (self.has_inputs && is_small(&change.path));
+            let is_member = self.members.contains(&change.path);
+            let is_setting = change.path.extension().is_some_and(|it| it == "json" || it == "yaml");
+            moves_imports |= change.kind != ChangeKind::Changed || is_setting;
+            due.extend(
+                (is_member || (is_wanted && group.has(&change.path))).then_some(change.path),
+            );
+        }
+        let relistings = Some(watch.relistings());
+        if std::mem::replace(&mut self.listed, relistings) != relistings
+            || (inputs && !self.has_inputs)
+        {
+            self.has_inputs |= inputs;
+            let mut files = watch.files(|path| group.has_name(path) != Some(false));
+            if self.has_inputs {
+                let ignored = watch.ignored_files(|path| group.has_name(path) == Some(true));
+                files.extend(ignored.into_iter().filter(|(path, _)| is_small(path)));
+            }
+            let files = files.into_iter().map(|(path, _)| path);
+            due.extend(files.filter(|path| !self.members.contains(path) && group.has(path)));
+        }
+        if moves_imports {
+            self.index.forget_resolutions();
+        }
+        if !due.is_empty() {
+            self.members.extend(due.iter().cloned());
+            self.index.update(due);
+        }
+    }
+}

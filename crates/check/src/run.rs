@@ -1,0 +1,259 @@
+//! One check, from the baseline to the report.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_catalog::Catalog;
+use warden_scope::Family;
+use warden_server_manager::{Certainty, read_source};
+use warden_workspace::{Install, Text, is_lock_file};
+
+use crate::baseline::{MAX_TRIES, Origin, State, Work};
+use crate::stages::attribution::attribute;
+use crate::stages::changes::Changes;
+use crate::stages::hearing::{Findings, Hearing};
+use crate::stages::plan::{Plan, plan};
+use crate::stages::verdict::Evidence;
+use crate::stages::{Installs, reach};
+use crate::{Baseline, Cause, Due, Error, Gap, Panel, Renamed, Report, Repository};
+
+/// One check reads this many changed files at most. The next takes up the rest.
+pub(crate) const MAX_EDITS: usize = 2_000;
+/// How many rounds a check makes while files keep changing under it.
+const MAX_ROUNDS: usize = 4;
+
+/// Which changes a check is about. Each also takes up what an earlier check left unfinished.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject<'a> {
+    /// These files, changed or not.
+    Files(&'a [PathBuf]),
+    /// These files, which were just written, perhaps by a rename.
+    Written(&'a [PathBuf], Option<&'a Renamed>),
+    /// Every change.
+    Everything,
+    /// Every change that has not been tried too often.
+    Recent,
+    /// The change of this file, or every change, judged in every source file.
+    Survey(Option<&'a PathBuf>),
+}
+
+impl<'a> Subject<'a> {
+    fn files(self) -> &'a [PathBuf] {
+        match self {
+            Self::Files(files) | Self::Written(files, _) => files,
+            Self::Survey(Some(file)) => std::slice::from_ref(file),
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn names(self, path: &Path) -> bool {
+        self.files().iter().any(|file| file == path)
+    }
+}
+
+/// What a check of one checkout works with.
+#[derive(Clone, Copy)]
+pub struct Check<'a> {
+    /// What the session knew at its last check.
+    pub baseline: &'a Baseline,
+    /// The files as they are.
+    pub repository: &'a Repository,
+    /// Says which files are sources and settings.
+    pub catalog: &'a Catalog,
+    /// The judges.
+    pub panel: &'a dyn Panel,
+    /// When to answer with what there is.
+    pub deadline: Instant,
+}
+
+impl Check<'_> {
+    /// Reports what the changes broke, and moves the baseline on as far as the judges came. The
+    /// future can be dropped at any point without losing an error.
+    pub async fn run(&self, subject: Subject<'_>) -> Result<Report, Error> {
+        if let Subject::Written(files, _) = subject {
+            self.baseline.expect(files);
+        }
+        let mut state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
+        let is_first = self.begin(&mut state, subject)?;
+        for round in 1.. {
+            let changes = self.changes(&mut state, subject).await;
+            self.reach(&mut state, &changes).await?;
+            let work = self.work(&state, &changes, subject);
+            let units = self.repository.inventory().units();
+            let Plan { servers, checkers, serverless, left_out } =
+                plan(self.panel, &work.due, &units);
+            let (edits, ledger) = (&changes.all, &state.memory.ledger);
+            let hearing = Hearing { work: &work, edits, ledger, deadline: self.deadline };
+            let findings = hearing.hear_all(self.panel, servers, checkers).await;
+            if self.was_disturbed(&mut state, &findings).await? {
+                if round == MAX_ROUNDS || Instant::now() >= self.deadline {
+                    break;
+                }
+                continue;
+            }
+            let renamed = if let Subject::Written(_, renamed) = subject { renamed } else { None };
+            let attribution = attribute(&findings, &state.memory.ledger, renamed);
+            let (serverless, left_out, findings) = (&serverless, &left_out, &findings);
+            let evidence = Evidence { edits, work: &work, serverless, left_out, findings };
+            let mut report = evidence.report(&attribution);
+            self.add_limits(&mut report, &changes, &work, subject);
+            report.extent.baseline_set = is_first && edits.is_empty();
+
+            let is_idle = work.due.is_empty() && work.causes().next().is_none();
+            if (is_first || !is_idle || state.history.is_dirty())
+                && state.move_on(&work, &evidence.done(), attribution.updates)?
+            {
+                report.add_gap(Gap::GivenUp);
+            }
+            report.standing = state.memory.ledger.count(|origin| origin == Origin::Ours);
+            report.count_as_new(&attribution.introduced);
+            return Ok(report);
+        }
+        let mut report = Report::new(Certainty::Incomplete);
+        report.add_gap(Gap::KeptChanging);
+        Ok(report)
+    }
+
+    /// Follows the named files, and says whether this is the session's first check.
+    fn begin(&self, state: &mut State, subject: Subject<'_>) -> Result<bool, Error> {
+        let is_first = !state.memory.begun;
+        let is_written = matches!(subject, Subject::Written(..));
+        for path in subject.files() {
+            if !is_written && !state.history.follows(path) {
+                read_source(path)?;
+            }
+            if self.is_source(path) {
+                let fresh = state.fresh;
+                state.history.follow(path, fresh)?;
+                if is_first && is_written {
+                    state.history.doubt_text(path);
+                }
+            }
+        }
+        state.memory.begun = true;
+        Ok(is_first)
+    }
+
+    async fn changes(&self, state: &mut State, subject: Subject<'_>) -> Changes {
+        let edits = state.history.edits(subject.files(), MAX_EDITS, self.deadline).await;
+        for path in self.baseline.take_expected() {
+            if edits.0.contains_key(&path) && state.memory.tries(&path) == 0 {
+                state.memory.note_try(&path, true);
+            }
+        }
+        Changes::sort_out(edits, subject, &state.agenda, &state.memory)
+    }
+
+    /// Puts on the agenda the files that the fresh changes and any install can break.
+    async fn reach(&self, state: &mut State, changes: &Changes) -> Result<(), Error> {
+        let is_manifest = |path: &PathBuf| is_lock_file(path) || self.catalog.is_project_file(path);
+        let thorough = changes.fresh.keys().any(is_manifest);
+        let (installed, seen) = state.installed.refreshed(self.repository.inventory(), thorough);
+        let installs =
+            Installs { seen: &seen, before: Some(&state.installed).filter(|_| !state.listed_late) };
+        let own = changes.fresh.iter().filter(|(_, edit)| !edit.ignored);
+        let own: Vec<_> = own.map(|(path, _)| path.clone()).collect();
+        let (batches, ()) =
+            tokio::join!(reach::follow(self, &changes.fresh, &installs), self.panel.wake(&own));
+        state.agenda.add(&changes.fresh, batches?);
+        for Install { serves, .. } in seen.iter().filter(|install| install.is_first) {
+            state.memory.ledger.forget(|path| path.starts_with(serves));
+        }
+        state.installed = installed;
+        state.listed_late &= changes.fresh.len() < changes.all.len();
+        Ok(())
+    }
+
+    /// What this check takes from the agenda, and the files that it judges besides.
+    fn work(&self, state: &State, changes: &Changes, subject: Subject<'_>) -> Work {
+        let is_explicit = matches!(subject, Subject::Everything | Subject::Survey(_));
+        let is_wanted = |causes: &BTreeSet<PathBuf>| {
+            let is_due =
+                |path: &PathBuf| subject.names(path) || state.memory.tries(path) < MAX_TRIES;
+            is_explicit || causes.iter().any(is_due)
+        };
+        let mut work = state.agenda.work(is_wanted);
+        let is_judged = |path: &&PathBuf| match changes.all.get(*path) {
+            Some(edit) => self.is_source(path) && edit.new != Text::Unknown,
+            None => self.is_source(path) || !matches!(subject, Subject::Written(..)),
+        };
+        let named = subject.files().iter().filter(is_judged);
+        work.add(named.map(|path| Due::new(path.clone(), Cause::Changed, 0)));
+        if let Subject::Survey(_) = subject {
+            let sources = self.repository.inventory().files(|path| self.is_source(path));
+            work.add(sources.into_iter().map(|path| Due::new(path, Cause::Survey, 2)));
+        }
+        if !work.due.is_empty() {
+            let standing = state.memory.ledger.count(|origin| origin != Origin::Old).into_keys();
+            work.add(standing.map(|path| Due::new(path, Cause::Standing, 1)));
+        }
+        work
+    }
+
+    /// Whether a file changed during the hearing, so that what was found may belong to a change
+    /// that this round knows nothing of.
+    async fn was_disturbed(&self, state: &mut State, findings: &[Findings]) -> Result<bool, Error> {
+        if findings.is_empty() {
+            return Ok(false);
+        }
+        let kind =
+            |path: &Path| Family::of_name(path).ok_or(path.extension().map(ToOwned::to_owned));
+        let changed = state.catch_up(self.catalog, self.deadline).await?;
+        // A change to a file that is on the agenda must not wait for a check that names it.
+        for path in changed.iter().filter(|path| state.agenda.is_open(path)) {
+            state.memory.note_try(path, true);
+        }
+        // A build that keeps writing its output would otherwise keep every check from ending.
+        let watch = self.repository.inventory().watch();
+        let mut own = changed.iter().filter(|path| watch.is_ignored(path) != Some(true));
+        let due = || findings.iter().flat_map(|findings| &findings.due);
+        Ok(own.any(|path| due().any(|due| kind(&due.path) == kind(path))))
+    }
+
+    /// Adds what the changes and the inventory leave unknown, whatever the judges say.
+    fn add_limits(
+        &self,
+        report: &mut Report,
+        changes: &Changes,
+        work: &Work,
+        subject: Subject<'_>,
+    ) {
+        let inventory = self.repository.inventory();
+        let unknown = changes.fresh.iter().filter(|(_, it)| it.new == Text::Unknown && !it.ignored);
+        for error in unknown.filter_map(|(path, _)| read_source(path).err()).take(3) {
+            report.add_gap(Gap::Unreadable(error));
+        }
+        if work.cut_short {
+            report.add_gap(Gap::SearchCutShort);
+        }
+        if !work.due.is_empty() && inventory.watch().is_truncated() {
+            report.add_gap(Gap::TooManyFiles);
+        }
+        if changes.unread > 0 && subject.files().is_empty() {
+            report.certainty = Certainty::Incomplete;
+            report.extent.left += changes.unread;
+        }
+        let taken_up: BTreeSet<_> = work.causes().collect();
+        let others = changes.all.iter().filter(|(path, edit)| {
+            !edit.ignored && !taken_up.contains(path) && self.catalog.is_source(path)
+        });
+        report.extent.other_changes = others.count();
+        report.extent.whole_project = report.uncovered.is_empty()
+            && report.extent.whole_units.iter().any(|unit| unit == inventory.root())
+            && inventory.units().is_one_build();
+    }
+
+    pub(crate) fn is_source(&self, path: &Path) -> bool {
+        self.catalog.is_source(path)
+            || Family::of_name(path).is_some()
+            || (path.extension().is_none() && crate::Group::family_by_head(path).is_some())
+    }
+
+    /// The search for dependents leaves the judges a fifth of the time.
+    pub(crate) fn search_limit(&self) -> std::time::Instant {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        std::time::Instant::now() + left - (left / 5).min(Duration::from_secs(5))
+    }
+}

@@ -1,0 +1,12 @@
+//! The stages of a check. None of them changes the baseline's errors or texts.
+
+pub(crate) mod attribution;
+pub(crate) mod changes;
+pub(crate) mod hearing;
+mod matching;
+pub(crate) mod plan;
+pub(crate) mod reach;
+mod settings;
+pub(crate) mod verdict;
+
+pub(crate) use settings::Installs;

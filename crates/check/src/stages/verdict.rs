@@ -1,0 +1,184 @@
+//! Last stage: one report from all judges, with whatever none of them can tell.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use warden_catalog::NoServer;
+use warden_scope::Family;
+use warden_server_manager::Certainty;
+use warden_workspace::{Edits, Text};
+
+use super::attribution::Attribution;
+use super::hearing::Findings;
+use crate::baseline::Work;
+use crate::{Cause, Due, Gap, Problem, Reason, Report, Uncovered};
+
+/// What the earlier stages came to.
+pub(crate) struct Evidence<'a> {
+    pub(crate) edits: &'a Edits,
+    pub(crate) work: &'a Work,
+    pub(crate) serverless: &'a [(Due, NoServer)],
+    pub(crate) left_out: &'a [PathBuf],
+    pub(crate) findings: &'a [Findings],
+}
+
+impl Evidence<'_> {
+    pub(crate) fn report(&self, attribution: &Attribution) -> Report {
+        let mut report = Report::new(Certainty::Final);
+        report.introduced = self.nearest_first(&attribution.introduced);
+        report.unattributed = self.nearest_first(&attribution.unattributed);
+        (report.preexisting, report.resolved) = (attribution.preexisting, attribution.resolved);
+        for findings in self.findings {
+            self.add_opinion(findings, &mut report);
+        }
+        self.add_serverless(&mut report);
+        let outside =
+            |path: &PathBuf| Uncovered { path: path.clone(), reason: Reason::OutsideBuild };
+        report.uncovered.extend(self.left_out.iter().map(outside));
+        self.count(&mut report);
+
+        if self.is_nothing_read(&report) {
+            report.certainty = Certainty::Skipped;
+        } else if !report.uncovered.is_empty() || !report.gaps.is_empty() {
+            report.certainty = Certainty::Incomplete;
+        }
+        report
+    }
+
+    /// The files that are due no longer: judged, or beyond every judge for good.
+    pub(crate) fn done(&self) -> HashSet<PathBuf> {
+        let unfinished = self.findings.iter().filter(|it| self.is_unfinished(it));
+        let left: HashSet<_> = unfinished.flat_map(left_of).collect();
+        self.work.due.iter().map(|due| &due.path).filter(|it| !left.contains(it)).cloned().collect()
+    }
+
+    fn is_unfinished(&self, findings: &Findings) -> bool {
+        findings.opinion.certainty == Certainty::Incomplete && !self.is_made_up_for(findings)
+    }
+
+    /// Only a checker of the whole project makes up for a server that is there and fails to start.
+    fn is_made_up_for(&self, failed: &Findings) -> bool {
+        let read_by_another = |due: &Due| {
+            let mut others = self.findings.iter().filter(|it| it.opinion.whole);
+            others.any(|it| it.due.contains(due) && !it.opinion.unread.contains(&due.path))
+        };
+        failed.opinion.failed_to_start && failed.due.iter().all(read_by_another)
+    }
+
+    fn add_opinion(&self, findings: &Findings, report: &mut Report) {
+        let Findings { opinion, due, stood_in, .. } = findings;
+        let judge = opinion.judge.clone();
+        if opinion.certainty == Certainty::Skipped || self.is_made_up_for(findings) {
+            report.skipped.extend(opinion.gaps.iter().cloned());
+            return;
+        }
+        report.certainty = report.certainty.min(opinion.certainty);
+        for gap in opinion.gaps.iter().cloned() {
+            let is_note = matches!(gap, Gap::Hidden { .. });
+            if is_note { &mut report.skipped } else { &mut report.gaps }.push(gap);
+        }
+        let unread = due.iter().filter(|due| opinion.unread.contains(&due.path));
+        let changed = unread.clone().filter(|due| due.cause == Cause::Changed);
+        let files: Vec<_> = changed.map(|due| due.path.clone()).collect();
+        report
+            .skipped
+            .extend((!files.is_empty()).then(|| Gap::OutsideBuild { judge: judge.clone(), files }));
+        // A new file that nothing includes yet is no part of the project.
+        let is_new = |due: &Due| self.edits.get(&due.path).is_some_and(|it| it.old == Text::Absent);
+        let missed = unread.filter(|due| due.cause <= Cause::Reached && !is_new(due));
+        report.uncovered.extend(
+            missed.map(|due| Uncovered { path: due.path.clone(), reason: Reason::OutsideBuild }),
+        );
+        if *stood_in {
+            let own = self.serverless.iter().find(|(other, _)| due.contains(other));
+            let reason = own.map(|(_, reason)| reason.clone());
+            report.skipped.push(Gap::CheckerOnly {
+                judge: judge.clone(),
+                whole: opinion.whole,
+                reason,
+            });
+        }
+        let extent = &mut report.extent;
+        extent.whole_units.extend(opinion.units.iter().filter(|_| opinion.whole).cloned());
+        extent.left += if self.is_unfinished(findings) {
+            left_of(findings).filter(|it| it.exists()).count()
+        } else {
+            0
+        };
+        if !extent.judges.contains(&judge) {
+            extent.judges.push(judge);
+        }
+    }
+
+    /// A changed file of prose or data that has no judge is only mentioned. Code is uncovered.
+    fn add_serverless(&self, report: &mut Report) {
+        let checkers = self.findings.iter().filter(|it| it.opinion.certainty != Certainty::Skipped);
+        let checked: HashSet<_> =
+            checkers.filter(|it| it.stood_in).flat_map(|it| &it.due).map(|due| &due.path).collect();
+        let mut changed = Vec::new();
+        for (due, reason) in self.serverless.iter().filter(|(due, _)| !checked.contains(&due.path))
+        {
+            let is_code = Family::of_name(&due.path).is_some() && due.path.exists();
+            let is_uncovered = match due.cause {
+                Cause::Reached | Cause::Sample => true,
+                Cause::Changed | Cause::Survey => is_code,
+                Cause::Standing => false,
+            };
+            let uncovered =
+                || Uncovered { path: due.path.clone(), reason: Reason::NoServer(reason.clone()) };
+            report.uncovered.extend(is_uncovered.then(uncovered));
+            changed
+                .extend((due.cause == Cause::Changed).then(|| (due.path.clone(), reason.clone())));
+        }
+        report.skipped.extend((!changed.is_empty()).then_some(Gap::NoServer(changed)));
+    }
+
+    /// Whether nothing could check the changed files, and nothing else is in doubt.
+    fn is_nothing_read(&self, report: &Report) -> bool {
+        if report.extent.judges.is_empty() {
+            return !report.skipped.is_empty();
+        }
+        let is_unread =
+            |due: &Due| self.findings.iter().any(|it| it.opinion.unread.contains(&due.path));
+        let mut changed = self.work.due.iter().filter(|due| due.cause == Cause::Changed).peekable();
+        changed.peek().is_some()
+            && changed.all(is_unread)
+            && report.certainty > Certainty::Incomplete
+            && report.introduced.is_empty()
+            && report.unattributed.is_empty()
+    }
+
+    fn count(&self, report: &mut Report) {
+        let heard = || self.findings.iter().filter(|it| it.opinion.certainty != Certainty::Skipped);
+        let files = heard().flat_map(|findings| &findings.opinion.files);
+        let mut judged: HashSet<_> =
+            files.filter(|(_, it)| it.finished).map(|(path, _)| path).collect();
+        let causes = heard().flat_map(|findings| self.work.causes_of(&findings.due));
+        let changed: HashSet<_> = causes.filter(|path| self.edits.contains_key(*path)).collect();
+        // A deleted file, a setting or an ignored file is judged through its dependents.
+        let is_left = |path: &PathBuf| {
+            heard().any(|it| self.is_unfinished(it) && left_of(it).any(|left| left == path))
+        };
+        judged
+            .extend(changed.iter().copied().filter(|path| self.work.judged == 0 && !is_left(path)));
+        let extent = &mut report.extent;
+        (extent.changed, extent.files) = (changed.len(), judged.len() + self.work.judged);
+        extent.names.clone_from(&self.work.names);
+    }
+
+    fn nearest_first(&self, errors: &[(PathBuf, Problem)]) -> Vec<Problem> {
+        let due =
+            self.work.due.iter().enumerate().take(if errors.is_empty() { 0 } else { usize::MAX });
+        let places: HashMap<&Path, usize> = due.map(|(at, due)| (&*due.path, at)).collect();
+        let mut errors: Vec<_> = errors.iter().collect();
+        errors.sort_by_key(|(path, _)| places.get(&**path).copied().unwrap_or(usize::MAX));
+        errors.into_iter().map(|(_, error)| error.clone()).collect()
+    }
+}
+
+/// The files that an unfinished judge did not finish with.
+fn left_of(findings: &Findings) -> impl Iterator<Item = &PathBuf> {
+    let is_finished =
+        |path: &PathBuf| findings.opinion.files.get(path).is_some_and(|it| it.finished);
+    findings.due.iter().map(|due| &due.path).filter(move |path| !is_finished(path))
+}

@@ -1,0 +1,27 @@
+//! Which checkout a file belongs to.
+
+use std::path::{Path, PathBuf};
+
+use warden_catalog::Environment;
+
+use crate::units::Ecosystem;
+
+/// Whether a folder can be a workspace. The home folder and those above it cannot: following one
+/// would read and copy everything that the user has.
+pub fn is_workspace(folder: &Path, environment: &Environment) -> bool {
+    let home = environment.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
+    let holds_home = |home| warden_catalog::resolved(Path::new(home)).starts_with(folder);
+    folder.parent().is_some() && !home.is_some_and(holds_home)
+}
+
+/// The top of the git checkout that holds a file or folder. Outside git it is the outermost folder
+/// with a manifest, and `None` where there is none.
+pub fn checkout_of(path: &Path, environment: &Environment) -> Option<PathBuf> {
+    let above = || path.ancestors().take_while(|folder| is_workspace(folder, environment));
+    let has_manifest = |folder: &&Path| {
+        let mut names = Ecosystem::ALL.iter().flat_map(|ecosystem| ecosystem.manifests());
+        names.any(|name| folder.join(name).is_file())
+    };
+    let checkout = above().find(|folder| folder.join(".git").exists());
+    checkout.or_else(|| above().filter(has_manifest).last()).map(PathBuf::from)
+}

@@ -1,0 +1,12 @@
+//! Why a checkout cannot be followed.
+
+/// A failure to list a checkout's files, or to keep their earlier text.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The files cannot be listed or watched.
+    #[error(transparent)]
+    Watch(#[from] warden_server_manager::Error),
+    /// The state folder cannot be written.
+    #[error("the earlier text of the files cannot be kept: {0}")]
+    Store(#[from] std::io::Error),
+}

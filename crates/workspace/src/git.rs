@@ -1,0 +1,104 @@
+//! Asking git: which files it tracks, and their text, which spares us a copy of each.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+
+use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, timeout_at};
+use warden_catalog::Environment;
+use warden_server_manager::{decode_source, read_source};
+
+/// The folder in which git keeps a checkout's index. In a worktree or submodule, `.git` names it.
+pub(crate) fn git_folder(checkout: &Path) -> Option<PathBuf> {
+    let git = checkout.join(".git");
+    let named = || Some(checkout.join(read_source(&git).ok()?.strip_prefix("gitdir:")?.trim()));
+    if git.is_dir() { Some(git) } else { named() }
+}
+
+/// Every failure gives nothing, and the caller does without.
+pub(crate) struct Git<'a> {
+    pub(crate) workspace: &'a Path,
+    pub(crate) environment: &'a Environment,
+    pub(crate) deadline: Instant,
+}
+
+impl Git<'_> {
+    /// The blob id of each file that is as the index has it.
+    pub(crate) async fn unchanged_blobs(&self) -> Option<HashMap<PathBuf, String>> {
+        if !self.workspace.join(".git").exists() {
+            return None;
+        }
+        let listed = self.run(&["ls-files", "--stage", "-v", "-z"], b"");
+        let differing = self.run(&["diff-files", "--name-only", "--ignore-submodules", "-z"], b"");
+        let (listed, differing) = tokio::join!(listed, differing);
+        let (listed, differing) = (listed?, differing?);
+        let (listed, differing) =
+            (String::from_utf8_lossy(&listed), String::from_utf8_lossy(&differing));
+        let differing: HashSet<&str> = differing.split('\0').collect();
+        let blob = |entry: &str| {
+            // `H` leaves out files that git was told not to look at.
+            let (fields, name) = entry.strip_prefix("H ")?.split_once('\t')?;
+            let id = fields.strip_suffix(" 0")?.rsplit(' ').next()?;
+            (!differing.contains(name)).then(|| (self.workspace.join(name), id.to_owned()))
+        };
+        Some(listed.split('\0').filter_map(blob).collect())
+    }
+
+    /// The files that are in the index though a rule ignores them.
+    pub(crate) async fn tracked_though_ignored(&self) -> Option<Vec<PathBuf>> {
+        let args = ["ls-files", "--cached", "--ignored", "--exclude-standard", "-z"];
+        let listed = self.run(&args, b"").await?;
+        let names = String::from_utf8_lossy(&listed);
+        Some(names.split_terminator('\0').map(|name| self.workspace.join(name)).collect())
+    }
+
+    /// The texts of those blobs that still exist.
+    pub(crate) async fn texts(&self, ids: &[&str]) -> HashMap<String, Arc<str>> {
+        let mut texts = HashMap::new();
+        if ids.is_empty() {
+            return texts;
+        }
+        let output = self.run(&["cat-file", "--batch"], (ids.join("\n") + "\n").as_bytes()).await;
+        let mut rest = output.as_deref().unwrap_or_default();
+        while let Some(end) = memchr::memchr(b'\n', rest) {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            rest = &rest[end + 1..];
+            if let Some((id, size)) = header.split_once(" blob ")
+                && let Some((bytes, after)) =
+                    size.parse().ok().and_then(|size| rest.split_at_checked(size))
+            {
+                texts.insert(id.to_owned(), decode_source(bytes));
+                rest = after.get(1..).unwrap_or_default();
+            }
+        }
+        texts
+    }
+
+    /// These commands start nothing and end with their pipes, so they need no watchdog.
+    async fn run(&self, args: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+        // Inside one of git's own hooks, these variables would point at another repository or index.
+        let inherited = self.environment.iter().filter(|(name, _)| {
+            !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().any(|ours| name == ours)
+        });
+        let mut child = tokio::process::Command::new("git")
+            .args(["-c", "core.fsmonitor=false", "--no-optional-locks"])
+            .args(args)
+            .current_dir(self.workspace)
+            .env_clear()
+            .envs(inherited)
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true)
+            .spawn()
+            .ok()?;
+        let mut stdin = child.stdin.take()?;
+        let feed = async move { stdin.write_all(input).await };
+        let both = async { tokio::join!(feed, child.wait_with_output()) };
+        let output = timeout_at(self.deadline, both).await.ok()?.1.ok()?;
+        output.status.success().then_some(output.stdout)
+    }
+}

@@ -1,0 +1,93 @@
+//! What each file held at a chosen moment, and which files have changed since.
+
+mod begin;
+mod edits;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use edits::{Edit, Edits, Text};
+pub use snapshot::Snapshot;
+use snapshot::{Entry, Kept};
+use tokio::time::Instant;
+use warden_server_manager::{Changes, Stamp, read_source};
+
+use crate::{Error, Inventory};
+
+/// Says whether a file is followed, given its path and whether it is ignored.
+pub type Follows<'a> = &'a (dyn Fn(&Path, bool) -> bool + Sync);
+
+/// A snapshot of a checkout, and the files that may differ from it.
+#[derive(Debug)]
+pub struct History {
+    inventory: Arc<Inventory>,
+    changes: Changes,
+    snapshot: Snapshot,
+    /// Files that may differ from the snapshot, each with whether it is ignored.
+    suspects: BTreeMap<PathBuf, bool>,
+}
+
+impl History {
+    /// Notes the changes up to now, and returns their paths.
+    pub async fn catch_up(
+        &mut self,
+        follows: Follows<'_>,
+        deadline: Instant,
+    ) -> Result<Vec<PathBuf>, Error> {
+        // This also runs after a wait that took all the time there was.
+        self.inventory.refresh(deadline.max(Instant::now() + Duration::from_secs(1))).await?;
+        let mut changes = self.changes.take();
+        changes.retain(|it| {
+            self.snapshot.files.contains_key(&it.path) || follows(&it.path, it.ignored)
+        });
+        self.suspects.extend(changes.iter().map(|change| (change.path.clone(), change.ignored)));
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
+    /// Whether it is known what a file held, or that it was absent.
+    pub fn follows(&self, path: &Path) -> bool {
+        self.snapshot.files.contains_key(path) || self.suspects.contains_key(path)
+    }
+
+    /// Whether any file may differ from the snapshot.
+    pub fn has_suspects(&self) -> bool {
+        !self.suspects.is_empty()
+    }
+
+    /// Starts to follow a file that the watcher may not, such as an ignored one. Unless it is known
+    /// to be `unchanged`, what it held before is unknown.
+    pub fn follow(&mut self, path: &Path, unchanged: bool) -> io::Result<()> {
+        let stamp = Stamp::of(path);
+        if !self.follows(path) && stamp.is_some() {
+            let text = read_source(path).ok().filter(|_| unchanged);
+            self.snapshot.set(path, stamp.filter(|_| unchanged), text.as_deref())?;
+        }
+        if self.snapshot.files.get(path).is_some_and(|entry| entry.stamp != stamp) {
+            self.suspects.entry(path.to_owned()).or_default();
+        }
+        Ok(())
+    }
+
+    /// For a file that is said to be just written. If no write was seen, that came before the
+    /// snapshot, which then does not hold the old text.
+    pub fn doubt_text(&mut self, path: &Path) {
+        if !self.suspects.contains_key(path) && path.exists() {
+            self.snapshot.put(path.to_owned(), Some(Entry { stamp: None, kept: Kept::Nothing }));
+            self.suspects.insert(path.to_owned(), false);
+        }
+    }
+
+    /// Whether the snapshot has moved on since it was last [flushed](Self::flush).
+    pub fn is_dirty(&self) -> bool {
+        self.snapshot.is_dirty()
+    }
+
+    /// Writes the snapshot's journal, where it has one.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.snapshot.flush()
+    }
+}

@@ -1,0 +1,138 @@
+//! Noticing which dependencies an install changed, in folders that are too large to watch.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use warden_server_manager::Stamp;
+
+use crate::{Ecosystem, Inventory};
+
+const ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
+/// An installer rewrites one of these whenever it replaces a package.
+const PACKAGE_FILES: [&str; 3] = ["package.json", "__init__.py", "__init__.pyi"];
+
+/// The packages in a checkout's `node_modules` and virtual environments, at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Installed(BTreeMap<PathBuf, Listing>);
+
+#[derive(Clone, Debug)]
+struct Listing {
+    ecosystem: Ecosystem,
+    /// The folder whose sources can import from here.
+    serves: PathBuf,
+    stamp: Option<Stamp>,
+    packages: Arc<BTreeMap<String, Option<Stamp>>>,
+}
+
+/// What changed in one folder of packages.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Install {
+    /// The kind of packages.
+    pub ecosystem: Ecosystem,
+    /// The folder of the packages.
+    pub folder: PathBuf,
+    /// The folder whose sources can import them.
+    pub serves: PathBuf,
+    /// The names under which the added, replaced and removed packages are imported.
+    pub packages: Vec<String>,
+    /// Whether there were no packages before.
+    pub is_first: bool,
+}
+
+impl Installed {
+    /// Lists the packages again, and says what differs from this listing. A folder in which nothing
+    /// came or went costs one `stat`, unless `thorough` asks to look into each package.
+    pub fn refreshed(&self, inventory: &Inventory, thorough: bool) -> (Self, Vec<Install>) {
+        let (mut listings, mut installs) = (BTreeMap::new(), Vec::new());
+        for (folder, ecosystem, serves) in package_folders(inventory) {
+            let (old, stamp) = (self.0.get(&folder), Stamp::of(&folder));
+            let unchanged = old.filter(|old| old.stamp == stamp && !thorough);
+            let new = unchanged.cloned().unwrap_or_else(|| Listing {
+                ecosystem,
+                serves,
+                stamp,
+                packages: packages_in(&folder, "").into(),
+            });
+            let none = BTreeMap::new();
+            let before = old.map_or(&none, |old| &*old.packages);
+            let names = before.keys().chain(new.packages.keys()).filter(|_| unchanged.is_none());
+            let mut packages: Vec<_> =
+                names.filter(|it| before.get(*it) != new.packages.get(*it)).cloned().collect();
+            packages.sort();
+            packages.dedup();
+            if !packages.is_empty() {
+                let (folder, serves, is_first) =
+                    (folder.clone(), new.serves.clone(), before.is_empty());
+                installs.push(Install { ecosystem, folder, serves, packages, is_first });
+            }
+            listings.insert(folder, new);
+        }
+        (Self(listings), installs)
+    }
+
+    /// Whether it lists the packages that the sources under a folder import.
+    pub fn covers(&self, ecosystem: Ecosystem, folder: &Path) -> bool {
+        self.0.values().any(|listing| {
+            listing.ecosystem == ecosystem
+                && folder.starts_with(&listing.serves)
+                && !listing.packages.is_empty()
+        })
+    }
+}
+
+/// Each folder of packages that exists, with its ecosystem and the folder that it serves.
+fn package_folders(inventory: &Inventory) -> Vec<(PathBuf, Ecosystem, PathBuf)> {
+    let units = inventory.units();
+    let top = [Ecosystem::Npm, Ecosystem::Python].map(|kind| (kind, inventory.root()));
+    let roots = units.all().iter().map(|unit| (unit.ecosystem, &*unit.root)).chain(top);
+    let mut found = Vec::new();
+    for (ecosystem, root) in roots {
+        let folders = match ecosystem {
+            Ecosystem::Npm => vec![root.join("node_modules")],
+            Ecosystem::Python => {
+                ENVIRONMENTS.iter().flat_map(|it| site_packages(&root.join(it))).collect()
+            }
+            _ => Vec::new(),
+        };
+        let present = folders.into_iter().filter(|folder| folder.is_dir());
+        found.extend(present.map(|folder| (folder, ecosystem, root.to_owned())));
+    }
+    found.sort();
+    found.dedup();
+    found
+}
+
+pub(crate) fn site_packages(environment: &Path) -> Vec<PathBuf> {
+    let versions = entries(&environment.join("lib")).map(|(path, _)| path);
+    let on_windows = cfg!(windows).then(|| environment.join("Lib"));
+    versions.chain(on_windows).map(|folder| folder.join("site-packages")).collect()
+}
+
+fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Option<Stamp>> {
+    let mut packages = BTreeMap::new();
+    for (path, name) in entries(folder) {
+        let module = name.strip_suffix(".py").or(name.strip_suffix(".pyi"));
+        if name.starts_with('@') && scope.is_empty() {
+            packages.extend(packages_in(&path, &format!("{name}/")));
+        } else if let Some(module) = module {
+            packages.insert(module.to_owned(), Stamp::of(&path));
+        } else if !name.starts_with('.') && !name.ends_with("-info") && name != "__pycache__" {
+            // A package of the checkout's own is followed file by file.
+            let is_installed = |real: PathBuf| real.iter().any(|part| part == "node_modules");
+            let is_linked_in =
+                path.is_symlink() && !dunce::canonicalize(&path).is_ok_and(is_installed);
+            let stamp = || PACKAGE_FILES.iter().find_map(|file| Stamp::of(&path.join(file)));
+            let name = format!("{scope}{}", name.trim_end_matches("-stubs"));
+            packages.insert(name, if is_linked_in { None } else { stamp() });
+        }
+    }
+    packages
+}
+
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))
+}

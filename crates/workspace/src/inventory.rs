@@ -1,0 +1,100 @@
+//! The files of one checkout, kept current.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tokio::time::Instant;
+use warden_catalog::Environment;
+use warden_server_manager::{ChangeKind, Changes, Stamp, Watch};
+
+use crate::git::{Git, git_folder};
+use crate::units::is_manifest;
+use crate::{Error, Units, lock};
+
+/// The files that git tracks or would track, the ignored ones that sources may import, and the
+/// build units that the manifests among them declare.
+#[derive(Debug)]
+pub struct Inventory {
+    watch: Watch,
+    environment: Environment,
+    changes: Changes,
+    /// Git's index file, and its stamp when it was last read.
+    git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
+    derived: Mutex<Derived>,
+}
+
+/// What follows from the files, and is worked out again after they change.
+#[derive(Debug, Default)]
+struct Derived {
+    generation: u64,
+    units: Option<Arc<Units>>,
+}
+
+impl Inventory {
+    /// The inventory of a watched folder. Git is run with this environment.
+    pub fn new(watch: Watch, environment: Environment) -> Self {
+        let git_index = git_folder(watch.root()).map(|git| (git.join("index"), Default::default()));
+        let (changes, derived) = (watch.subscribe(), Mutex::default());
+        Self { watch, environment, changes, git_index, derived }
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Path {
+        self.watch.root()
+    }
+
+    /// The watcher, which lists the files and reports their changes.
+    pub fn watch(&self) -> &Watch {
+        &self.watch
+    }
+
+    pub(crate) fn git(&self, deadline: Instant) -> Git<'_> {
+        Git { workspace: self.root(), environment: &self.environment, deadline }
+    }
+
+    /// Takes in every change that was made before this call.
+    pub async fn refresh(&self, deadline: Instant) -> Result<(), Error> {
+        if let Some((index, read)) = &self.git_index {
+            let (mut read, stamp) = (read.lock().await, Stamp::of(index));
+            if *read != stamp {
+                let tracked = self.git(deadline).tracked_though_ignored().await;
+                tracked.iter().for_each(|files| self.watch.set_tracked(files));
+                *read = stamp;
+            }
+        }
+        Ok(self.watch.barrier(deadline).await?)
+    }
+
+    /// A number that rises with every change of a file.
+    pub fn generation(&self) -> u64 {
+        self.derived().generation
+    }
+
+    /// The build units. The manifests are read on first need, and again after a change.
+    pub fn units(&self) -> Arc<Units> {
+        Arc::clone(self.derived().units.get_or_insert_with(|| Arc::new(Units::read(&self.watch))))
+    }
+
+    /// The project's own files that `wanted` accepts, sorted.
+    pub fn files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.watch.files(wanted).into_iter().map(|(path, _)| path).collect()
+    }
+
+    /// Whether a file is the project's own: there, and neither ignored nor a dependency's.
+    pub fn owns(&self, path: &Path) -> bool {
+        self.watch.is_ignored(path) == Some(false)
+    }
+
+    fn derived(&self) -> std::sync::MutexGuard<'_, Derived> {
+        let mut derived = lock(&self.derived);
+        for change in self.changes.take() {
+            derived.generation += 1;
+            let units = derived.units.as_ref();
+            let outdates = is_manifest(&change.path)
+                || (change.kind != ChangeKind::Changed
+                    && units.is_some_and(|units| units.may_resample(&change.path)));
+            derived.units.take_if(|_| outdates && !change.ignored);
+        }
+        derived
+    }
+}
