@@ -70,6 +70,8 @@ pub struct FileOpinion {
     pub unit: PathBuf,
     /// Its errors.
     pub errors: Vec<Problem>,
+    /// Its warnings.
+    pub warnings: Vec<Problem>,
     /// The text that their positions are in.
     pub text: Arc<str>,
     /// Whether the judge finished with it. If not, its errors are shown but not remembered.
@@ -107,6 +109,17 @@ impl Opinion {
     }
 }
 
+/// How much a judge takes on at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    /// Its time grows with the number of files, so a long list can be given to it in parts.
+    Files,
+    /// It judges whole units, and quickly once it is warm.
+    Units,
+    /// It judges all its files in one long run, which a hook leaves to the sweep.
+    Batch,
+}
+
 /// One server or checker, for the length of one check. It is dropped as soon as it has been heard,
 /// which lets the next one take its place where they outnumber the cap on servers.
 pub trait Judge: Send + Sync {
@@ -118,6 +131,11 @@ pub trait Judge: Send + Sync {
 
     /// Whether it judges the files on disk, so that its baseline is best taken before an edit.
     fn reads_disk(&self) -> bool;
+
+    /// How much it takes on at once.
+    fn stride(&self) -> Stride {
+        Stride::Units
+    }
 
     /// Judges the files as they are.
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion>;

@@ -28,7 +28,7 @@ mod stages;
 pub use baseline::{Baseline, Renamed};
 pub use error::Error;
 pub use gap::{Gap, Reason, Uncovered};
-pub use judge::{Assignment, Cause, Due, FileOpinion, Judge, Opinion, Panel, Question};
+pub use judge::{Assignment, Cause, Due, FileOpinion, Judge, Opinion, Panel, Question, Stride};
 pub use problem::Problem;
 pub use report::{Extent, Report};
 pub use repository::{Group, Repository};

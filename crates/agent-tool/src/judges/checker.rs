@@ -71,15 +71,24 @@ fn unit_of(checkers: &Checkers) -> PathBuf {
 pub(crate) fn opinion_of_run(checkers: &Checkers, run: Run, asked: &[PathBuf]) -> Opinion {
     let (finished, unit) = (run.certainty > Certainty::Incomplete, unit_of(checkers));
     let mut opinion = Opinion::new(checkers.id(), vec![unit.clone()]);
-    let errors =
-        run.problems.into_iter().filter(|(_, problem)| problem.severity == Severity::Error);
+    let grave = run
+        .problems
+        .into_iter()
+        .filter(|(_, it)| matches!(it.severity, Severity::Error | Severity::Warning));
     let named = asked.iter().filter(|path| path.is_file()).map(|path| (path.clone(), None));
-    for (path, error) in named.chain(errors.map(|(path, problem)| (path, Some(problem)))) {
+    for (path, problem) in named.chain(grave.map(|(path, problem)| (path, Some(problem)))) {
         let file = opinion.files.entry(path).or_insert_with_key(|path| {
             let text = read_source(path).unwrap_or_default();
-            FileOpinion { unit: unit.clone(), errors: Vec::new(), text, finished }
+            FileOpinion {
+                unit: unit.clone(),
+                errors: Vec::new(),
+                warnings: Vec::new(),
+                text,
+                finished,
+            }
         });
-        file.errors.extend(error);
+        let is_error = problem.as_ref().is_some_and(|it| it.severity == Severity::Error);
+        if is_error { &mut file.errors } else { &mut file.warnings }.extend(problem);
     }
     (opinion.certainty, opinion.whole) = (run.certainty, finished && run.whole_project);
     opinion.gaps.extend(run.gap);

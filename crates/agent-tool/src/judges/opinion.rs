@@ -41,15 +41,17 @@ pub(crate) fn opinion_of(
     let mut is_blocked = false;
     for (path, file) in &judgement.files {
         let finished = file.certainty > Certainty::Incomplete;
-        let (errors, text) = errors_of(checkout, path, file, subject.encoding);
+        let (errors, warnings, text) = problems_in(checkout, path, file, subject.encoding);
+        let is_clean = errors.is_empty() && warnings.is_empty();
         // What such a server has said before it finishes is about older text.
-        if judges_whole_units && (!finished || (errors.is_empty() && !subject.asked.contains(path)))
-        {
+        if judges_whole_units && (!finished || (is_clean && !subject.asked.contains(path))) {
             continue;
         }
         match unit_of(checkout, launch, path, subject.units) {
             Some(unit) => drop(
-                opinion.files.insert(path.clone(), FileOpinion { unit, errors, text, finished }),
+                opinion
+                    .files
+                    .insert(path.clone(), FileOpinion { unit, errors, warnings, text, finished }),
             ),
             None => is_blocked = true,
         }
@@ -117,20 +119,25 @@ fn unit_of(
     }
 }
 
-fn errors_of(
+/// A file's errors and its warnings, and the text that they are in.
+fn problems_in(
     checkout: &Checkout,
     path: &Path,
     file: &FileJudgement,
     encoding: Encoding,
-) -> (Vec<Problem>, std::sync::Arc<str>) {
-    let errors =
-        || file.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    let on_disk = || errors().next().and_then(|_| read_source(path).ok());
+) -> (Vec<Problem>, Vec<Problem>, std::sync::Arc<str>) {
+    let grave = || {
+        file.diagnostics
+            .iter()
+            .filter(|it| matches!(it.severity, Severity::Error | Severity::Warning))
+    };
+    let on_disk = || grave().next().and_then(|_| read_source(path).ok());
     let text = file.text.clone().or_else(on_disk).unwrap_or_default();
-    let mut problems = problems_of(&checkout.show(path), &text, errors(), encoding);
+    let mut problems = problems_of(&checkout.show(path), &text, grave(), encoding);
     problems.sort();
     problems.dedup();
-    (problems, text)
+    let (errors, warnings) = problems.into_iter().partition(|it| it.severity == Severity::Error);
+    (errors, warnings, text)
 }
 
 /// Whether the build leaves out the lines that mention a change, or the changed lines themselves.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use warden_catalog::{Dependents, Launch};
-use warden_check::{Cause, Due, Gap, Judge, Opinion, Problem, Question};
+use warden_check::{Cause, Due, Gap, Judge, Opinion, Problem, Question, Stride};
 use warden_server_manager::{self as manager, Certainty, Server};
 use warden_workspace::{Edit, Text};
 
@@ -135,6 +135,10 @@ impl Judge for ServerJudge<'_> {
 
     fn reads_disk(&self) -> bool {
         self.launch().behaviour.finality.reads_disk()
+    }
+
+    fn stride(&self) -> Stride {
+        if self.judges_whole_units() { Stride::Units } else { Stride::Files }
     }
 
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
