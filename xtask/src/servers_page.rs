@@ -32,6 +32,13 @@ pub(crate) struct Entry {
     checks_with: Option<String>,
     install_hint: String,
     install: Vec<Recipe>,
+    tsserver_plugin: Plugin,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Plugin {
+    judges: bool,
 }
 
 #[derive(Deserialize)]
@@ -100,6 +107,9 @@ fn row_of_passed(id: &str, entry: &Entry, passed: &Passed) -> String {
     let mut certainty = format!("`{}`", passed.certainty);
     match (passed.certainty.as_str(), &entry.finality) {
         ("settled", _) => certainty += &format!(" after {} ms", entry.settle_ms.unwrap_or(800)),
+        _ if entry.tsserver_plugin.judges => {
+            certainty += " in `typescript_language_server`, whose version this is";
+        }
         ("final", Some(finality)) => certainty += &format!(" by `{finality}`"),
         _ => {}
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::catalog::View;
-use crate::config::{Marker, Server};
+use crate::config::{Config, Marker, Server};
 use crate::folders::resolved;
 use crate::programs::runnable;
 use crate::typescript::major_version;
@@ -41,6 +41,12 @@ pub(crate) struct Installed<'a> {
 impl Server {
     fn takes_plugins(&self) -> bool {
         self.entry.finality == Some(Finality::TsserverRequest)
+    }
+}
+
+impl Config {
+    fn plugin_host(&self) -> Option<&Server> {
+        self.servers.iter().map(AsRef::as_ref).find(|server| server.takes_plugins())
     }
 }
 
@@ -83,7 +89,7 @@ impl<'a> View<'a> {
         let program =
             if self.catalog.unfinished_installs { copy.or(usual) } else { usual.or(copy) };
         let mut launch = self.launch(host, root, program?)?;
-        if !is_used {
+        if !is_used || self.config.plugin_host().is_none() {
             // The project's TypeScript files go to another process, so this one gets another name.
             launch.id.clone_from(&plugin.server.id);
             plugin.add_to(&mut launch);
@@ -91,8 +97,9 @@ impl<'a> View<'a> {
         Some(launch)
     }
 
+    /// Someone who disables it in favour of another TypeScript server still needs it for components.
     fn plugin_host(self) -> Option<&'a Server> {
-        self.config.servers.iter().map(AsRef::as_ref).find(|server| server.takes_plugins())
+        self.config.plugin_host().or_else(|| Config::built_in().plugin_host())
     }
 
     /// Looks in the trusted project, then where Node.js would look from either server's program.

@@ -73,6 +73,10 @@ pub(crate) struct Config {
 }
 
 impl Config {
+    pub(crate) fn built_in() -> &'static Self {
+        &BUILT_IN
+    }
+
     pub(crate) fn build(files: &[ConfigFile]) -> Result<Arc<Self>, Error> {
         if files.is_empty() {
             return Ok(BUILT_IN.clone());

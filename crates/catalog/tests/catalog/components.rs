@@ -30,6 +30,10 @@ fn a_trusted_vue_project_has_one_process_for_components_and_typescript() {
     let (script, component) = (sandbox.primary("a.ts"), sandbox.primary("A.vue"));
     assert_eq!(plugins(&script), ["@vue/typescript-plugin"]);
     assert_eq!((&script.id, script.fingerprint()), (&component.id, component.fingerprint()));
+
+    sandbox.user_config("servers.typescript_language_server.disabled = true");
+    let component = sandbox.primary("A.vue");
+    assert_eq!((&*component.id, plugins(&component).len()), ("vue_language_server", 1));
 }
 
 #[test]

@@ -17,7 +17,10 @@ const SVELTE: &str = "src/Cart.svelte";
 
 /// An app whose component calls `price` in its script and in its markup, and exports `limit`.
 fn app(framework: &str, component: &str) -> Sandbox {
-    let options = json!({ "strict": true, "module": "preserve", "noEmit": true, "types": [] });
+    let options = json!({
+        "strict": true, "noEmit": true, "types": [],
+        "module": "preserve", "moduleResolution": "bundler", "resolveJsonModule": true,
+    });
     let manifest = json!({ "type": "module", "devDependencies": { framework: "*" } });
     sandbox(&[
         ("package.json", &manifest.to_string()),
@@ -90,6 +93,17 @@ async fn component_is_judged(project: &Project, component: &str) {
     project.expect_with_text(PRICES, "export {};\n", component, true).await;
     project.expect(&[component], &[], "after the overlay").await;
     assert_eq!(ask(project, "definition", (component, 5, 13)).await, ["prices.ts:0"]);
+
+    project.files.write("src/tax.json", r#"{"rate": 1}"#);
+    project.files.replace(
+        component,
+        "const sum = price(2",
+        "import tax from './tax.json';\nconst sum = price([tax.rate][0]",
+    );
+    project.expect_break("src/tax.json", "rate", "share", component).await;
+    project.files.replace("tsconfig.json", "noEmit", "noUncheckedIndexedAccess");
+    project.expect(&[component], &[component], "a stricter tsconfig").await;
+    project.files.replace("tsconfig.json", "noUncheckedIndexedAccess", "noEmit");
 
     project.files.replace(component, "./prices", "./rates");
     project.expect(&[component], &[component], "a missing module").await;

@@ -4,7 +4,7 @@
 use warden_server_manager::Certainty;
 use warden_testkit::require;
 
-use super::project::{Project, sandbox};
+use super::project::{Project, python_environment, sandbox};
 use crate::patiently;
 
 pub(super) const PRICES_PY: &str = "def price(count: int) -> int:\n    return count\n";
@@ -72,6 +72,7 @@ async fn generated_python(id: &str) {
         ("cart.py", "from api import price\nprice(1)\n"),
     ]);
     let project = Project::of_unit(id, "", files).await;
+    project.expect_break("api.py", "price", "cost", "cart.py").await;
     generated_code(project, "api.py", "count: int", "count: str", "cart.py").await;
 }
 
@@ -180,5 +181,67 @@ async fn typescript_servers_judge_a_script_without_an_extension() {
     for id in ["typescript_language_server", "typescript7"] {
         let script = "#!/usr/bin/env node\n// @ts-check\nimport { price } from './rates.js';\n";
         script_without_extension(id, ("rates.js", "export const price = 1;\n"), script).await;
+    }
+}
+
+#[tokio::test]
+async fn gopls_follows_go_mod_and_generated_code() {
+    require!("gopls", "go");
+    let files = sandbox(&[
+        ("go.mod", "module shop.test\n\ngo 1.22\n"),
+        (".gitignore", "*.pb.go\n"),
+        ("api/api.pb.go", "package api\n\nconst Tax = 1\n"),
+        ("cart.go", "package shop\n\nimport \"shop.test/api\"\n\nvar _ = min(api.Tax, 2)\n"),
+    ]);
+    let project = Project::of_unit("gopls", "", files).await;
+    project.expect_break("api/api.pb.go", "Tax", "Vat", "cart.go").await;
+    project.expect_break("go.mod", "1.22", "1.20", "cart.go").await;
+}
+
+#[tokio::test]
+async fn clangd_follows_a_generated_header() {
+    require!("clangd");
+    let files = sandbox(&[
+        ("compile_flags.txt", "-Wall\n"),
+        (".gitignore", "config.h\n"),
+        ("config.h", "#define TAX 1\n"),
+        ("cart.c", "#include \"config.h\"\nint tax = TAX;\n"),
+    ]);
+    Project::of_unit("clangd", "", files)
+        .await
+        .expect_break("config.h", "TAX", "VAT", "cart.c")
+        .await;
+}
+
+#[tokio::test]
+async fn python_servers_follow_an_upgraded_package() {
+    require!("pyright-langserver", "ty", "python3");
+    for id in ["pyright", "ty"] {
+        let files = sandbox(&[("pyproject.toml", ""), ("cart.py", "from prices import price\n")]);
+        let packages = python_environment(&files);
+        let module = format!("{packages}/prices/__init__.py");
+        files.write(&module, PRICES_PY);
+        let project = Project::of_unit(id, "", files).await;
+        project.expect(&["cart.py"], &[], "at first").await;
+        project.files.replace(&module, "price", "cost");
+        project.files.write(&format!("{packages}/prices-2.0.dist-info/RECORD"), "");
+        project.expect(&["cart.py"], &["cart.py"], "upgraded").await;
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn typescript_servers_follow_a_linked_folder() {
+    require!("typescript-language-server", "typescript7");
+    for id in ["typescript_language_server", "typescript7"] {
+        let files = sandbox(&[
+            ("tsconfig.json", r#"{"include": ["src"]}"#),
+            ("common/prices.ts", PRICES_DTS),
+            ("src/cart.ts", "import { price } from './lib/prices';\nprice(1);\n"),
+        ]);
+        std::os::unix::fs::symlink("../common", files.path("src/lib")).unwrap();
+        let project = Project::of_unit(id, "", files).await;
+        project.expect_break("common/prices.ts", "price", "cost", "src/cart.ts").await;
+        project.expect_with_text("common/prices.ts", "export {};", "src/cart.ts", true).await;
     }
 }
