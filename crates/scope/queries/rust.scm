@@ -29,9 +29,12 @@
 (block) @body
 (attribute_item) @attached
 
-; A macro among items may declare any word in it.
-[(source_file [(macro_invocation) @expansion (expression_statement (macro_invocation) @expansion)])
- (declaration_list [(macro_invocation) @expansion (expression_statement (macro_invocation) @expansion)])]
+; A macro among items declares what follows a keyword in it. Without one it may declare any word.
+[(source_file [(macro_invocation) @other (expression_statement (macro_invocation) @other)])
+ (declaration_list [(macro_invocation) @other (expression_statement (macro_invocation) @other)])]
+(token_tree ["fn" "struct" "enum" "union" "trait" "type" "const" "static" "mod" "impl" "for"] . (identifier) @implied)
+((macro_invocation) @expansion (#not-match? @expansion "[^a-z_](fn|struct|enum|trait|impl) "))
+((macro_invocation) @expansion (#match? @expansion "pub([(][a-z ]*[)])? use "))
 
 (use_declaration) @import @wrap
 ([(use_declaration) (function_item) (struct_item) (enum_item) (const_item) (static_item) (type_item)] @private

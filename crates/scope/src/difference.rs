@@ -51,7 +51,10 @@ pub(crate) fn differences<'a>(
     let mut pairs = BTreeMap::<Key, [Declared; 2]>::new();
     for (side, outline) in [old, new].into_iter().enumerate() {
         let decorated = decorated(outline);
-        for name in &outline.names {
+        // The type of a method changes through the method, one ring later.
+        let is_receiver =
+            |it: &Name| it.binding == Binding::Owner && outline.names_of(it.item).len() > 1;
+        for name in outline.names.iter().filter(|it| !is_receiver(it)) {
             let around = outline.containers(name).iter().map(|it| it.word).collect();
             let key = (around, &*name.text, name.binding, name.visibility);
             pairs.entry(key).or_default()[side].add(outline, name, &decorated);

@@ -147,6 +147,11 @@ impl Spread<'_> {
         effect: Effect,
         ring: u32,
     ) {
+        let known = self.items.entry((path.clone(), id, effect)).or_insert(u32::MAX);
+        if *known <= ring {
+            return;
+        }
+        *known = ring;
         let item = outline.item(id);
         let last = if id != ROOT && matches!(item.kind, Kind::Wrap | Kind::Group) {
             item.last
@@ -207,7 +212,7 @@ impl Spread<'_> {
                 None => {
                     self.add(Place::File(path.clone()), names.clone(), effect, ring);
                     if name.visibility == Visibility::Everywhere {
-                        self.add(Place::Extended(path.clone()), names, effect, ring);
+                        self.add(Place::Extended(self.origin(path)), names, effect, ring);
                     }
                 }
             },
@@ -216,11 +221,27 @@ impl Spread<'_> {
                 match name.visibility {
                     Visibility::Importers => self.offer(path, outline, names, effect, ring),
                     Visibility::File if !matches!(family, Family::Rust | Family::C) => {}
+                    Visibility::File => {
+                        self.add(
+                            Place::Around(path.clone(), Visibility::File),
+                            names,
+                            effect,
+                            ring,
+                        );
+                    }
                     visibility => {
-                        self.add(Place::Around(path.clone(), visibility), names, effect, ring);
+                        self.add(Place::Around(self.origin(path), visibility), names, effect, ring);
                     }
                 }
             }
+        }
+    }
+
+    /// Where it does not matter which file declares a name, its namesakes make one fact.
+    fn origin(&self, path: &Arc<Path>) -> Arc<Path> {
+        match self.files.family {
+            Family::Go | Family::C => path.clone(),
+            _ => Path::new("").into(),
         }
     }
 

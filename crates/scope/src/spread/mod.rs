@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Dependent;
 use crate::files::{Files, Late};
 use crate::links::go;
-use crate::outline::{Outline, Visibility};
+use crate::outline::{ItemId, Outline, Visibility};
 use crate::word::Word;
 use crate::word_index::FileId;
 
@@ -57,7 +57,7 @@ enum Place {
     Package(Arc<Path>),
     /// In the files that import a module which `declare module` describes under this name.
     Declared(Arc<str>),
-    /// Without an import, in the files that can see into this one.
+    /// Without an import, in the files that can see into this one. The path is empty where all can.
     Around(Arc<Path>, Visibility),
     /// The same for a type that this file adds to, and any file may declare.
     Extended(Arc<Path>),
@@ -97,6 +97,8 @@ pub(crate) struct Spread<'a> {
     waiting: BTreeMap<u32, VecDeque<Fact>>,
     /// The nearest ring in which each fact has been queued.
     known: FxHashMap<Fact, u32>,
+    /// The same for each item that has changed. One item can have thousands of uses and of names.
+    items: FxHashMap<(Arc<Path>, ItemId, Effect), u32>,
     /// The members that the edit itself changed, and whether their results did.
     members: FxHashMap<Word, bool>,
     /// The files that have been searched for those members.
@@ -118,6 +120,7 @@ impl<'a> Spread<'a> {
             changed: FxHashMap::default(),
             waiting: BTreeMap::new(),
             known: FxHashMap::default(),
+            items: FxHashMap::default(),
             members: FxHashMap::default(),
             searched: FxHashSet::default(),
             found: FxHashMap::default(),

@@ -46,7 +46,9 @@ tags! {
     Everything = "everything",
     /// An item whose loss can break any file of the project.
     Ambient = "ambient",
-    /// An item that may declare any word in it.
+    /// A word that the macro around it may declare.
+    Implied = "implied",
+    /// An item that may declare any word in it. Needs a kind as well.
     Expansion = "expansion",
     /// An item with no items inside.
     Indivisible = "indivisible",
@@ -139,7 +141,7 @@ tags! {
 }
 
 /// The captures that make a node an item. Of several, the first here counts.
-const KINDS: [(&str, Kind); 19] = [
+const KINDS: [(&str, Kind); 20] = [
     ("alias", Kind::Alias),
     ("wrap", Kind::Wrap),
     ("group", Kind::Group),
@@ -159,6 +161,7 @@ const KINDS: [(&str, Kind); 19] = [
     ("field", Kind::Field),
     ("constant", Kind::Constant),
     ("variable", Kind::Variable),
+    ("other", Kind::Other),
 ];
 
 /// The captures of one node.

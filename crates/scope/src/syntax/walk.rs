@@ -170,6 +170,10 @@ impl<'a> Walk<'a> {
             self.open_item(node, tags, &mut context);
             self.apply_zone(tags, &mut context);
             self.note_import(node, tags, &mut context);
+            // A body or a type that was misread may have swallowed the declarations after it.
+            let is_braced = tags.any(&[Tag::Sealed, Tag::Void])
+                || matches!(tags.kind(), Some(Kind::Struct | Kind::Class | Kind::Enum));
+            context.is_error |= is_braced && node.has_error();
         }
         // The text of a string lies between its children, which are its escapes.
         let is_token = node.child_count() == 0 || matches!(class, Class::Content | Class::Comment);
@@ -242,7 +246,7 @@ impl<'a> Walk<'a> {
             }
             return;
         }
-        let is_nameless = tags.any(&[Tag::Everything, Tag::Ambient, Tag::Expansion]);
+        let is_nameless = tags.any(&[Tag::Everything, Tag::Ambient]);
         let kind = tags.kind().or(is_nameless.then_some(Kind::Other));
         let Some(kind) = kind.filter(|_| !context.is_indivisible && context.zone == Zone::Surface)
         else {
@@ -497,7 +501,7 @@ impl<'a> Walk<'a> {
         } else if tags.has(Tag::Name) {
             Some(if context.is_member { Binding::Member } else { Binding::TopLevel })
         } else {
-            context.is_expansion.then_some(Binding::Implied)
+            (context.is_expansion || tags.has(Tag::Implied)).then_some(Binding::Implied)
         }
     }
 

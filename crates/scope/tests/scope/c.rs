@@ -21,6 +21,7 @@ fn surfaces() {
         "DECLARE(«a→b»);",
         "namespace n { int «a→f»; }",
         "int g(void)«;→»",
+        "int g(void) {\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n}}\nint f(«void→int»);",
     ];
     let stay = [
         "int f(void); /* «a→b» */",
