@@ -3,8 +3,8 @@
 [(function_item name: (_) @name) (function_signature_item name: (_) @name)] @function
 (function_item parameters: (_) @parameters body: (_) @sealed)
 ; Whether a future or an `impl Trait` is `Send` follows from the body, and a constant's value too.
-(function_item (function_modifiers ["async" "const"]) body: (_) @open)
-(function_item return_type: (_) @_result body: (_) @open (#match? @_result "impl "))
+(function_item (function_modifiers ["async" "const"]) body: (_) @leaking)
+(function_item return_type: (_) @_result body: (_) @leaking (#match? @_result "impl "))
 [(struct_item name: (_) @name) (union_item name: (_) @name)] @struct
 (enum_item name: (_) @name) @enum
 (enum_variant name: (_) @name) @variant

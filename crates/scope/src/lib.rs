@@ -4,6 +4,13 @@
 //! leads to it, and starts no thread or process. A file that is left out of an answer is a missed
 //! error, so whatever is not understood counts as changed.
 //!
+//! | Part | Its job |
+//! | --- | --- |
+//! | `word_index`, `links` | Which files hold a word, and which seem to import a module, with no parsing |
+//! | `syntax`, `queries/` | A text's outline, from a tree-sitter grammar and one query a language |
+//! | `difference` | The names whose declarations differ between two outlines |
+//! | `spread` | From those names to their users, and on through what the users offer |
+//!
 //! ```
 //! use std::time::{Duration, Instant};
 //! use warden_scope::{Change, Family, Index};

@@ -27,6 +27,8 @@ pub(super) struct Body {
     /// Positions among the outline's uses.
     pub uses: Vec<u32>,
     pub matters: bool,
+    /// Its tokens matter, though its uses do not.
+    pub leaks: bool,
     pub is_generator: bool,
     /// It is empty, or never returns.
     pub is_stub: bool,
@@ -147,7 +149,10 @@ impl Draft {
                 || self.bodies[usize::from(it.item)].matters
         });
         for (item, body) in self.outline.items.iter_mut().zip(&self.bodies) {
-            mix(&mut item.surface, (body.is_generator, body.is_stub));
+            mix(
+                &mut item.surface,
+                (body.is_generator, body.is_stub, body.leaks.then_some(body.digest)),
+            );
             if body.matters {
                 mix(&mut item.surface, body.digest);
                 body.uses
@@ -169,6 +174,8 @@ impl Draft {
         let shared: FxHashSet<_> =
             uses.iter().filter(in_result).map(|it| (it.item, it.word)).collect();
         let plain: Vec<_> = self.syntax.plain_types().iter().map(|it| Word::of(it)).collect();
+        // Without optional parameters, a call whose arguments shift is an error.
+        let can_shift = !matches!(self.syntax, Syntax::Go | Syntax::Rust);
         for list in self.parameters.chunk_by(|a, b| a.item == b.item) {
             let id = list[0].item;
             let item = &mut items[usize::from(id)];
@@ -182,7 +189,7 @@ impl Draft {
                 };
                 mix(&mut item.surface, parameter.digest);
                 if parameter.is_field || own.iter().any(is_shared) {
-                    mix(&mut item.result, (position, parameter.digest));
+                    mix(&mut item.result, (can_shift.then_some(position), parameter.digest));
                     own.iter_mut().for_each(|it| it.flags &= !Use::IDLE);
                 }
             }

@@ -82,6 +82,8 @@ tags! {
     Void = "void",
     /// Gives a value to the caller.
     Result = "result",
+    /// A sealed body whose own edits count. A change of what it uses does not pass through it.
+    Leaking = "leaking",
     /// Overrules `@sealed` in all that it holds.
     Open = "open",
     /// The parameters of the item itself.

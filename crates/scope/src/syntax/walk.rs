@@ -302,6 +302,7 @@ impl<'a> Walk<'a> {
         } else if tags.any(&[Tag::Sealed, Tag::Void]) && !context.is_open {
             if is_own && context.zone == Zone::Surface {
                 (context.zone, context.is_void) = (Zone::Body, !tags.has(Tag::Sealed));
+                self.draft.bodies[usize::from(context.item)].leaks = tags.has(Tag::Leaking);
             } else if tags.has(Tag::Sealed) {
                 context.zone = Zone::Sealed;
             }

@@ -18,6 +18,7 @@ fn surfaces() {
         "pub use «a→b»::f;",
         "use «a→b»::T;\npub fn f() -> T { todo!() }",
         "pub fn f() -> impl Sized { «1→Rc::new(1)» }",
+        "pub async fn f() { «→let a = Rc::new(1); »g().await }",
         "cfg_net! { pub fn f(«→a: u8») {} }",
         "make! { f: «u8→u16» }",
         "«→#[cfg(unix)]\n»pub fn f() {}",
