@@ -30,10 +30,9 @@ impl Links {
 
 /// A link to a folder above itself is left out, since it would give every file there an alias.
 fn list(watch: &Watch) -> Vec<(PathBuf, PathBuf)> {
-    let mut walk = ignore::WalkBuilder::new(watch.root());
-    walk.require_git(false).filter_entry(|entry| entry.file_name() != "node_modules");
-    (walk.build().flatten().filter(ignore::DirEntry::path_is_symlink))
-        .map(ignore::DirEntry::into_path)
+    // The watch counts every link as an ignored file.
+    (watch.ignored_files(|_| true).into_iter().map(|(path, _)| path))
+        .filter(|path| path.is_symlink() && !path.ends_with("node_modules"))
         .filter_map(|link| dunce::canonicalize(&link).ok().map(|target| (link, target)))
         .filter(|(link, target)| !link.starts_with(target))
         .collect()
