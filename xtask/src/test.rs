@@ -24,6 +24,7 @@ const TOOLS: &[&str] = &[
     "mix",
     "prettier",
     "black",
+    "mypy",
     "poetry",
     "clang-format",
     "rustfmt",

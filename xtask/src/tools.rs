@@ -27,6 +27,7 @@ const PROGRAMS: &[Program] = &[
     Program { name: "mix", probe: &["--version"], package: "elixir" },
     Program { name: "prettier", probe: &["--version"], package: "prettier" },
     Program { name: "black", probe: &["--version"], package: "black" },
+    Program { name: "mypy", probe: &["--version"], package: "mypy" },
     Program { name: "poetry", probe: &["--version"], package: "poetry" },
     Program { name: "shellcheck", probe: &["--version"], package: "shellcheck" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
@@ -34,7 +35,8 @@ const PROGRAMS: &[Program] = &[
 ];
 
 /// The npm packages that tests of components link into their project.
-const FRAMEWORKS: [&str; 2] = ["vue@3.5.48", "svelte@5.63.0"];
+const FRAMEWORKS: [&str; 5] =
+    ["vue@3.5.48", "vue-tsc@3.4.4", "svelte@5.63.0", "svelte-check@4.8.2", "typescript@5.9.3"];
 
 /// Tools that are ready to use.
 pub(crate) struct Tools {
@@ -152,7 +154,7 @@ impl Tools {
             .args(FRAMEWORKS)
             .env("PATH", self.search_path())
             .status()?;
-        ensure!(status.success(), "npm could not install {}", FRAMEWORKS.join(" and "));
+        ensure!(status.success(), "npm could not install {}", FRAMEWORKS.join(", "));
         self.folders.push(("WARDEN_TEST_FRAMEWORKS", prefix.join("node_modules")));
         Ok(())
     }

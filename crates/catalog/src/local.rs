@@ -59,6 +59,10 @@ pub(crate) fn has_checker(extension: &str) -> bool {
     ALL.contains(extension)
 }
 
+pub(crate) fn is_checker(id: &str) -> bool {
+    CHECKERS.iter().any(|tool| tool.id == id)
+}
+
 /// How much one run of a checker looks at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,6 +100,10 @@ pub struct LocalCommand {
     pub cache: Option<PathBuf>,
     /// Whether it lists the files that it read in Make's `.d` files, somewhere under its cache.
     pub dependency_files: bool,
+    /// The exit codes with which it has come to its end, where there are others.
+    pub exit_codes: Option<Vec<i32>>,
+    /// A regular expression for the codes of errors after which it looks for no other kind.
+    pub stopping_codes: Option<String>,
     /// How to install it, for when it turns out not to run.
     pub install_hint: String,
 }
@@ -145,6 +153,12 @@ impl Catalog {
     /// The formatter for a file. It takes the text on stdin, and gives the result on stdout.
     pub fn formatter(&self, file: impl AsRef<Path>) -> LocalPlan<LocalCommand> {
         self.plan(|view| Ok(view.commands(&FORMATTERS, file.as_ref(), None, 1)?.remove(0)))
+    }
+
+    /// The folder in which a checker keeps what it builds for one project.
+    pub(crate) fn build_folder(&self, id: &str, project: &Path) -> PathBuf {
+        let project = sha256(project.as_os_str().as_encoded_bytes());
+        self.folders.state.join("builds").join(format!("{id}-{}", &project[..16]))
     }
 
     fn plan<T: PartialEq>(&self, resolve: impl Fn(View) -> Result<T, Skipped>) -> LocalPlan<T> {
@@ -205,8 +219,7 @@ impl View<'_> {
         let Some(program) = tool.commands.iter().find_map(|name| search.all(name).next()) else {
             return Err(Skipped::Missing { id, install_hint });
         };
-        let project = sha256(cwd.as_os_str().as_encoded_bytes());
-        let cache = catalog.folders.state.join("builds").join(format!("{id}-{}", &project[..16]));
+        let cache = catalog.build_folder(&id, cwd);
         let builds = tool.args.iter().chain(tool.env.values()).any(|it| it.contains("${cache}"));
         let needs_edition = tool.args.iter().any(|arg| arg.contains("${rust_edition}"));
         let placeholders = Placeholders::default()
@@ -229,6 +242,8 @@ impl View<'_> {
             inputs: tool.inputs.clone(),
             cache: builds.then_some(cache),
             dependency_files: tool.dependency_files,
+            exit_codes: None,
+            stopping_codes: None,
             install_hint,
         })
     }

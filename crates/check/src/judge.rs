@@ -90,6 +90,9 @@ pub struct Opinion {
     pub units: Vec<PathBuf>,
     /// Whether it finished all of those units, so that a file which is not listed is clean.
     pub whole: bool,
+    /// Whether it only adds to another judge. It may pass over files without saying which, so its
+    /// being `whole` does not show that a unit was covered.
+    pub adds_only: bool,
     /// How sure it is. `Skipped` is for a judge that could not run and is not missed.
     pub certainty: Certainty,
     /// Whether it could not be started, so that another may stand in.
@@ -103,9 +106,14 @@ pub struct Opinion {
 impl Opinion {
     /// Nothing yet, and so incomplete.
     pub fn new(judge: &str, units: Vec<PathBuf>) -> Self {
-        let (files, whole, failed_to_start, unread, gaps) = Default::default();
+        let (files, whole, adds_only, failed_to_start, unread, gaps) = Default::default();
         let (judge, certainty) = (judge.to_owned(), Certainty::Incomplete);
-        Self { judge, files, units, whole, certainty, failed_to_start, unread, gaps }
+        Self { judge, files, units, whole, adds_only, certainty, failed_to_start, unread, gaps }
+    }
+
+    /// Whether it shows that every file of its units was read, but for those in `unread`.
+    pub(crate) fn covers_units(&self) -> bool {
+        self.whole && !self.adds_only
     }
 }
 

@@ -5,7 +5,7 @@ use warden_server_manager::Certainty;
 
 use crate::checkout::Checkout;
 use crate::judges::opinion_of_run;
-use crate::local::Checkers;
+use crate::local::{Checkers, Runner};
 use crate::render::{describe, verdict_of};
 use crate::{Answer, Diagnostics, Error, LocalReport};
 
@@ -47,7 +47,8 @@ pub(crate) async fn local(
         }
     };
     let files = std::slice::from_ref(&path);
-    let mut run = checkers.run(checkout, files).await;
+    let mut run =
+        checkers.run(Runner { checkout, tree: None, deadline: checkout.deadline }, files).await;
     if run.certainty > Certainty::Incomplete && !run.unread.is_empty() {
         run.certainty = Certainty::Incomplete;
         run.gap =

@@ -6,10 +6,11 @@ use futures_util::future::BoxFuture;
 use warden_check::{Due, FileOpinion, Judge, Opinion, Question};
 use warden_lsp_proto::Severity;
 use warden_server_manager::{Certainty, read_source};
+use warden_workspace::BaselineTree;
 
 use super::old_state;
 use crate::checkout::Checkout;
-use crate::local::{Checkers, Run};
+use crate::local::{Checkers, Run, Runner};
 
 pub(super) struct CheckerJudge<'a> {
     checkout: &'a Checkout,
@@ -39,7 +40,9 @@ impl Judge for CheckerJudge<'_> {
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
         Box::pin(async move {
             let files = paths(question.due);
-            let run = self.checkers.run(self.checkout, &files).await;
+            let runner =
+                Runner { checkout: self.checkout, tree: None, deadline: question.deadline };
+            let run = self.checkers.run(runner, &files).await;
             opinion_of_run(&self.checkers, run, &files)
         })
     }
@@ -49,11 +52,9 @@ impl Judge for CheckerJudge<'_> {
             let (tree, _turn) = old_state::lay_out(self.checkout, question).await?;
             let moved = self.checkers.moved(&self.checkout.files.root, tree.root());
             let files: Vec<_> = question.due.iter().map(|due| tree.inside(&due.path)).collect();
-            let mut opinion =
-                opinion_of_run(&moved, moved.run(self.checkout, &files).await, &files);
-            let files = std::mem::take(&mut opinion.files).into_iter();
-            opinion.files = files.map(|(path, file)| (tree.outside(&path), file)).collect();
-            Some(opinion)
+            let (checkout, deadline) = (self.checkout, question.deadline);
+            let run = moved.run(Runner { checkout, tree: Some(&tree), deadline }, &files).await;
+            Some(opinion_in(Some(&tree), self.seat(), run, &files))
         })
     }
 }
@@ -69,16 +70,29 @@ fn unit_of(checkers: &Checkers) -> PathBuf {
 
 /// The errors of a run that was to answer for these files.
 pub(crate) fn opinion_of_run(checkers: &Checkers, run: Run, asked: &[PathBuf]) -> Opinion {
-    let (finished, unit) = (run.certainty > Certainty::Incomplete, unit_of(checkers));
-    let mut opinion = Opinion::new(checkers.id(), vec![unit.clone()]);
+    opinion_in(None, (checkers.id(), &[unit_of(checkers)]), run, asked)
+}
+
+/// [`opinion_of_run`] for the judge in this seat. Where it ran in the baseline tree, the result
+/// speaks of the checkout's paths.
+pub(super) fn opinion_in(
+    tree: Option<&BaselineTree>,
+    (id, units): (&str, &[PathBuf]),
+    run: Run,
+    asked: &[PathBuf],
+) -> Opinion {
+    let finished = run.certainty > Certainty::Incomplete;
+    let unit = units.first().cloned().unwrap_or_default();
+    let mut opinion = Opinion::new(id, units.to_vec());
     let grave = run
         .problems
         .into_iter()
         .filter(|(_, it)| matches!(it.severity, Severity::Error | Severity::Warning));
     let named = asked.iter().filter(|path| path.is_file()).map(|path| (path.clone(), None));
     for (path, problem) in named.chain(grave.map(|(path, problem)| (path, Some(problem)))) {
-        let file = opinion.files.entry(path).or_insert_with_key(|path| {
-            let text = read_source(path).unwrap_or_default();
+        let outside = tree.map_or(path.clone(), |tree| tree.outside(&path));
+        let file = opinion.files.entry(outside).or_insert_with(|| {
+            let text = read_source(&path).unwrap_or_default();
             FileOpinion {
                 unit: unit.clone(),
                 errors: Vec::new(),

@@ -1,8 +1,10 @@
-//! The judges of a check: a checkout's language servers, and local checkers where it has none.
+//! The judges of a check: a checkout's language servers, the project's own checkers beside them,
+//! and local checkers where it has neither.
 
 mod checker;
 mod old_state;
 mod opinion;
+mod project_checker;
 mod quick_fix;
 mod server;
 
@@ -57,15 +59,17 @@ impl Panel for Checkout {
     fn configured_by(&self, project_file: &Path) -> Vec<PathBuf> {
         let Ok(repository) = self.files.repository() else { return Vec::new() };
         let folder = project_file.parent().unwrap_or(project_file);
-        let mut files =
+        let files =
             repository.inventory().files(|it| it.starts_with(folder) && self.catalog.is_source(it));
-        files.retain(|file| {
-            self.primary(file).is_ok_and(|launch| {
-                launch.behaviour.dependents != Dependents::None
-                    && launch.project_files.iter().any(|name| project_file.ends_with(name))
-            })
-        });
-        files
+        let checked = project_checker::configured_by(self, project_file, &files);
+        let is_configured = |file: &&PathBuf| {
+            checked.contains(file.as_path())
+                || self.primary(file).is_ok_and(|launch| {
+                    launch.behaviour.dependents != Dependents::None
+                        && launch.project_files.iter().any(|name| project_file.ends_with(name))
+                })
+        };
+        files.iter().filter(is_configured).cloned().collect()
     }
 
     fn servers(&self, due: &[Due]) -> (Vec<Assignment<'_>>, Vec<(PathBuf, NoServer)>) {
@@ -74,7 +78,7 @@ impl Panel for Checkout {
             Cause::Changed | Cause::Standing => (due.path.clone(), Linters::Too),
             _ => (due.path.clone(), Linters::Not),
         };
-        let routes = self.route_to_judges(due.iter().map(with_linters));
+        let mut routes = self.route_to_judges(due.iter().map(with_linters));
         let by_path: HashMap<_, _> = due.iter().map(|due| (&due.path, due)).collect();
         let assign = |route: Route| {
             let stands_alone = route.launch.behaviour.dependents == Dependents::None;
@@ -83,7 +87,8 @@ impl Panel for Checkout {
                 due.filter(|due| !stands_alone || due.cause != Cause::Survey).cloned().collect();
             Assignment { judge: Box::new(ServerJudge::new(self, route)), due }
         };
-        (routes.served.into_iter().map(assign).collect(), routes.unserved)
+        let beside = project_checker::assign(self, due, &mut routes.unserved);
+        (routes.served.into_iter().map(assign).chain(beside).collect(), routes.unserved)
     }
 
     fn checkers(&self, due: &[Due]) -> Vec<Assignment<'_>> {

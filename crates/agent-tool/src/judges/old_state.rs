@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::MutexGuard;
 use tokio::time::{Instant, timeout_at};
-use warden_catalog::Launch;
+use warden_catalog::{Launch, ProjectChecker};
 use warden_check::Question;
 use warden_server_manager::{Judgement, read_source};
 use warden_workspace::BaselineTree;
@@ -52,6 +52,21 @@ pub(super) async fn by_server(
         judgement.files.insert(tree.outside(&path), file);
     }
     Some(judgement)
+}
+
+/// A checker as it runs in the tree, if there is one. It has a cache of its own there, as the two
+/// would keep replacing each other's.
+pub(super) fn checker_in(tree: Option<&BaselineTree>, checker: &ProjectChecker) -> ProjectChecker {
+    let mut moved = checker.clone();
+    let Some(tree) = tree else { return moved };
+    moved.root = tree.inside(&checker.root);
+    moved.cache = checker.cache.with_added_extension("before");
+    let inherited =
+        checker.environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+    let own = checker.python_path.iter().cloned().chain(inherited).map(|it| tree.inside(&it));
+    moved.python_path =
+        own.chain(tree.python_path(checker.python_environment.as_slice())).collect();
+    moved
 }
 
 fn moved_into(tree: &BaselineTree, launch: &Launch) -> Launch {

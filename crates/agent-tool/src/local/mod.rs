@@ -1,24 +1,20 @@
 //! Compilers and syntax checkers, run as the catalog describes them.
 
 mod cache;
+mod command;
 mod format;
 mod output;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use command::{Run, Runner};
 pub(crate) use format::formatted;
 use tempfile::TempDir;
 use warden_catalog::{Coverage, LocalCommand};
-use warden_check::Gap;
-use warden_lsp_proto::Severity;
-use warden_server_manager::{Certainty, run_to_end};
 
 use crate::checkout::Checkout;
-use crate::phrase::shorten;
-use crate::{Problem, blocking};
 
 /// The tool has no `timeout` argument, and a first build is slow.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -29,17 +25,6 @@ pub(crate) struct Checkers {
     first: LocalCommand,
     rest: Vec<LocalCommand>,
     _scratch: Arc<TempDir>,
-}
-
-/// What they found.
-pub(crate) struct Run {
-    pub(crate) problems: Vec<(PathBuf, Problem)>,
-    pub(crate) certainty: Certainty,
-    /// Whether the last one to run looked at the whole project.
-    pub(crate) whole_project: bool,
-    /// The files that the build never came to.
-    pub(crate) unread: Vec<PathBuf>,
-    pub(crate) gap: Option<Gap>,
 }
 
 impl Checkers {
@@ -108,61 +93,18 @@ impl Checkers {
     }
 
     /// `files` are those that the run is to answer for.
-    pub(crate) async fn run(&self, checkout: &Checkout, files: &[PathBuf]) -> Run {
-        let mut run = Run {
-            problems: Vec::new(),
-            certainty: Certainty::Final,
-            whole_project: false,
-            unread: Vec::new(),
-            gap: None,
-        };
+    pub(crate) async fn run(&self, runner: Runner<'_>, files: &[PathBuf]) -> Run {
+        let mut all = Run::empty();
         for command in std::iter::once(&self.first).chain(&self.rest) {
-            let LocalCommand { id, program, args, cwd, environment, install_hint, .. } = command;
-            let failed = |outcome| Some(Gap::CheckerFailed { judge: id.clone(), outcome });
-            if let Some(cache) = command.cache.clone() {
-                let _ = blocking(move || cache::claim(&cache)).await;
-            }
-            let finished =
-                match run_to_end(program, args, cwd, environment, b"", checkout.deadline).await {
-                    Ok(finished) => finished,
-                    Err(error) => {
-                        let (certainty, outcome) = match error.kind() {
-                            ErrorKind::TimedOut => {
-                                (Certainty::Incomplete, "timed out, and was stopped.".to_owned())
-                            }
-                            ErrorKind::FileTooLarge => {
-                                (Certainty::Incomplete, format!("was stopped: {error}."))
-                            }
-                            _ => (
-                                Certainty::Skipped,
-                                format!("could not start: {error}. {install_hint}"),
-                            ),
-                        };
-                        (run.certainty, run.gap) = (certainty, failed(outcome));
-                        break;
-                    }
-                };
-            let streams =
-                [&finished.stdout, &finished.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-            run.problems.extend(
-                streams.iter().flat_map(|text| output::parse(checkout, command, &self.file, text)),
-            );
-            run.whole_project = command.coverage == Coverage::Project;
-            run.unread.extend(output::unread(command, files, &streams[0]).await);
-            if run.problems.iter().any(|(_, problem)| problem.severity == Severity::Error) {
-                break;
-            }
-            // A failure that no pattern explains must not pass for a clean file.
-            if !finished.status.success() {
-                let said = shorten(streams.join("\n").trim(), 1000);
-                run.certainty = Certainty::Incomplete;
-                run.gap = failed(format!("failed ({}):\n{said}", finished.status));
+            let run = runner.run(command, &self.file, files).await;
+            all.problems.extend(run.problems);
+            all.unread.extend(run.unread);
+            all.whole_project |= run.whole_project;
+            (all.certainty, all.gap) = (run.certainty, run.gap);
+            if all.gap.is_some() || all.errors().next().is_some() {
                 break;
             }
         }
-        run.unread.retain(|file| run.problems.iter().all(|(path, _)| path != file));
-        run.problems.sort();
-        run.problems.dedup();
-        run
+        all.tidied()
     }
 }

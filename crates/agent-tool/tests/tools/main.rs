@@ -6,6 +6,7 @@ mod harness;
 mod arguments;
 mod check;
 mod check_faults;
+mod checkers;
 mod embedding;
 mod lifecycle;
 mod local;

@@ -144,6 +144,6 @@ impl Entry {
     }
 }
 
-fn bare(extension: &str) -> String {
+pub(super) fn bare(extension: &str) -> String {
     extension.trim_start_matches(['*', '.']).to_ascii_lowercase()
 }

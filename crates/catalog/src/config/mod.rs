@@ -1,15 +1,17 @@
 //! The built-in servers, with the layers of configuration applied to them.
 
+mod checker;
 mod entry;
 mod files;
 mod parse;
 mod values;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+pub(crate) use checker::CheckerEntry;
 pub(crate) use entry::{Entry, Marker};
 pub use files::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub(crate) use files::{project_places, read_bytes, read_text};
@@ -25,6 +27,8 @@ const SERVERS: [&str; 5] = [
     include_str!("../../data/servers/markup.toml"),
 ];
 
+const CHECKERS: &str = include_str!("../../data/project_checkers.toml");
+
 static BUILT_IN: LazyLock<Arc<Config>> = LazyLock::new(|| {
     let mut config = Config { idle_timeout_ms: 30_000, max_servers: 8, ..Config::default() };
     for text in SERVERS {
@@ -32,6 +36,8 @@ static BUILT_IN: LazyLock<Arc<Config>> = LazyLock::new(|| {
         let servers = table.servers.into_iter().map(|(id, entry)| Server::new(id, entry));
         config.servers.extend(servers.map(Arc::new));
     }
+    let table: parse::Table = toml::from_str(CHECKERS).expect("the built-in checkers are valid");
+    config.checkers = table.checkers;
     Arc::new(config.indexed())
 });
 
@@ -66,6 +72,8 @@ pub(crate) struct Config {
     pub max_servers: usize,
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
+    /// The enabled checkers that judge beside the servers, by name.
+    pub checkers: BTreeMap<String, CheckerEntry>,
     pub extensions: HashSet<String>,
     /// The names of files that configure a project for some server.
     pub project_files: HashSet<String>,
@@ -89,6 +97,9 @@ impl Config {
             for (name, entry) in table.servers {
                 config.apply(file, &name, entry)?;
             }
+            for (name, entry) in table.checkers {
+                config.apply_checker(file, &name, entry)?;
+            }
         }
         Ok(Arc::new(config.indexed()))
     }
@@ -107,7 +118,7 @@ impl Config {
         let takes_nothing = languages == Languages::default();
         if entry.disabled != Some(true) && (entry.command.is_none() || takes_nothing) {
             let message = "a server that is not built in needs `command` and `extensions`";
-            return Err(parse::server_error(file, name, message));
+            return Err(parse::entry_error(file, "servers", name, message));
         }
         let mut whole = habits_of(&entry).unwrap_or_default();
         whole.overlay(entry);
@@ -117,7 +128,22 @@ impl Config {
         Ok(())
     }
 
+    fn apply_checker(
+        &mut self,
+        file: &ConfigFile,
+        name: &str,
+        entry: CheckerEntry,
+    ) -> Result<(), Error> {
+        let known = self.checkers.keys().find(|known| id_of(known) == id_of(name)).cloned();
+        let whole = self.checkers.entry(known.unwrap_or_else(|| name.to_owned())).or_default();
+        whole.overlay(entry);
+        whole
+            .fault()
+            .map_or(Ok(()), |fault| Err(parse::entry_error(file, "checkers", name, &fault)))
+    }
+
     fn indexed(mut self) -> Self {
+        self.checkers.retain(|_, checker| checker.disabled != Some(true));
         self.servers.retain(|server| server.entry.disabled != Some(true));
         self.servers.sort_by_key(|server| {
             let priority = server.entry.priority.unwrap_or(0);
@@ -133,6 +159,10 @@ impl Config {
         self.project_files = names.flatten().cloned().collect();
         self.extensions = languages().flat_map(|all| all.extensions.keys().cloned()).collect();
         self.file_names = languages().flat_map(|all| all.file_names.keys().cloned()).collect();
+        for checker in self.checkers.values() {
+            self.extensions.extend(checker.judged());
+            self.project_files.extend(checker.config_files().cloned());
+        }
         self
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{ConfigFile, Entry, Format};
+use super::{CheckerEntry, ConfigFile, Entry, Format};
 use crate::Error;
 
 #[derive(Default, Deserialize)]
@@ -16,6 +16,7 @@ pub(super) struct Table {
     pub idle_timeout_ms: Option<u64>,
     pub max_servers: Option<NonZeroUsize>,
     pub servers: BTreeMap<String, Entry>,
+    pub checkers: BTreeMap<String, CheckerEntry>,
 }
 
 #[derive(Default, Deserialize)]
@@ -115,15 +116,15 @@ fn from_json(file: &ConfigFile, text: &str) -> Result<Table, Error> {
 }
 
 /// An error about a whole entry, at the line where it begins.
-pub(super) fn server_error(file: &ConfigFile, name: &str, message: &str) -> Error {
+pub(super) fn entry_error(file: &ConfigFile, table: &str, name: &str, message: &str) -> Error {
     let text = String::from_utf8_lossy(&file.bytes);
     let names_it = |line: &str| {
         let key = line.split(['=', '#']).next().unwrap_or_default();
         key.split(['.', '[', ']', '"', '\'', ' ', '\t']).any(|word| word == name)
     };
     let key = match file.format {
-        Format::Warden => format!("servers.{name}"),
-        Format::Lemon => format!("runtime.tools.lsp.servers.{name}"),
+        Format::Warden => format!("{table}.{name}"),
+        Format::Lemon => format!("runtime.tools.lsp.{table}.{name}"),
         Format::LspJson => name.to_owned(),
     };
     error(file, text.lines().position(names_it).unwrap_or(0) + 1, key, message)

@@ -24,6 +24,8 @@ pub(crate) enum Origin {
     Old,
     /// A check reported it as introduced.
     Ours,
+    /// It is new, and another judge's error on the same line was reported in its place.
+    Echo,
     /// It was found while changes were unchecked, and has not been shown yet.
     Unreported,
 }
@@ -150,14 +152,20 @@ impl Ledger {
         self.0.get(key)?.files.get(&*path.to_string_lossy()).cloned()
     }
 
+    /// What each judge found in a file, by the judge's key.
+    pub(crate) fn of_file(&self, path: &Path) -> impl Iterator<Item = (&str, &Marks)> {
+        let path = path.to_string_lossy().into_owned();
+        self.0.iter().filter_map(move |(key, it)| Some((key.as_str(), it.files.get(&path)?)))
+    }
+
     pub(crate) fn is_whole(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|record| record.whole)
     }
 
-    /// Each file in which a judge found errors, with their number.
-    pub(crate) fn files_with_errors(&self, key: &str) -> impl Iterator<Item = (&Path, usize)> {
+    /// Each file in which a judge found errors, with those.
+    pub(crate) fn files_with_errors(&self, key: &str) -> impl Iterator<Item = (&Path, &Marks)> {
         let files = self.0.get(key).into_iter().flat_map(|record| &record.files);
-        files.map(|(path, marks)| (Path::new(path), marks.errors.len())).filter(|file| file.1 > 0)
+        files.map(|(path, marks)| (Path::new(path), marks)).filter(|it| !it.1.errors.is_empty())
     }
 
     /// By file, how many errors of an origin that `wanted` accepts the judges have found.

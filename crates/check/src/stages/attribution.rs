@@ -1,12 +1,14 @@
 //! Fifth stage: which errors are new, and what the ledger is to remember.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use warden_lsp_proto::LineIndex;
 
+use super::faults::Faults;
 use super::hearing::{Findings, Prior};
 use super::matching::pair;
-use crate::baseline::{Ledger, Marks, Origin, Update, judge_key};
+use crate::baseline::{Ledger, Mark, Marks, Origin, Update, judge_key};
 use crate::{FileOpinion, Problem, Renamed};
 
 #[derive(Debug, Default)]
@@ -26,13 +28,16 @@ enum Standing {
     Before(Origin),
 }
 
-/// One file's errors, each with the index of the old error that it is.
+/// One judge's errors in one file, each with the index of the old error that it is.
 struct Paired<'a> {
+    key: String,
     path: &'a PathBuf,
     file: &'a FileOpinion,
     prior: &'a Prior,
     marks: Marks,
     pairs: Vec<Option<usize>>,
+    /// Whether the judge did not take the old texts, so that no match can be relied on.
+    misled: bool,
 }
 
 pub(crate) fn attribute(
@@ -41,85 +46,128 @@ pub(crate) fn attribute(
     renamed: Option<&Renamed>,
 ) -> Attribution {
     let mut attribution = Attribution::default();
-    for findings in all {
-        attribution.add(findings, ledger, renamed);
-    }
+    let mut files: Vec<_> = all.iter().flat_map(|findings| paired(findings, renamed)).collect();
+    attribution.count_resolved(all, &files, ledger);
+    attribution.sort_out(&mut files, ledger);
+    let finished = files.into_iter().filter(|it| it.file.finished);
+    attribution.updates.extend(finished.map(|it| Update::Set(it.key, it.path.clone(), it.marks)));
     attribution
 }
 
+fn paired<'a>(findings: &'a Findings, renamed: Option<&Renamed>) -> Vec<Paired<'a>> {
+    let opinion = &findings.opinion;
+    let prior = |path| findings.priors.get(path).unwrap_or(&Prior::Unknown);
+    let pair = |(path, file)| Paired::new(&opinion.judge, path, file, prior(path), renamed);
+    let mut files: Vec<_> = opinion.files.iter().map(pair).collect();
+    // An error about a missing file that is there with the old texts too gives such a judge away.
+    let misled = files.iter().any(|it| {
+        let mut errors = it.file.errors.iter().zip(&it.pairs);
+        errors.any(|(error, pair)| pair.is_some() && it.names_deleted_module(error))
+    });
+    files.iter_mut().for_each(|it| it.misled = misled);
+    files
+}
+
 impl Attribution {
-    fn add(&mut self, findings: &Findings, ledger: &Ledger, renamed: Option<&Renamed>) {
-        let opinion = &findings.opinion;
-        let mut resolved = 0;
-        for key in opinion.units.iter().map(|unit| judge_key(&opinion.judge, unit)) {
-            let is_gone = |path: &Path| {
-                !opinion.files.contains_key(path) && (opinion.whole || !path.exists())
-            };
-            for (path, count) in ledger.files_with_errors(&key).filter(|(path, _)| is_gone(path)) {
-                resolved += count;
-                self.updates.push(Update::Remove(key.clone(), path.to_owned()));
+    /// Counts the known errors that are gone, and takes the files that have none left off the ledger.
+    fn count_resolved(&mut self, all: &[Findings], files: &[Paired<'_>], ledger: &Ledger) {
+        let mut gone = Faults::default();
+        let is_told = |mark: &&Mark| mark.origin != Origin::Echo;
+        for Findings { opinion, .. } in all {
+            for key in opinion.units.iter().map(|unit| judge_key(&opinion.judge, unit)) {
+                let is_gone = |path: &Path| {
+                    !opinion.files.contains_key(path) && (opinion.whole || !path.exists())
+                };
+                for (path, old) in ledger.files_with_errors(&key).filter(|it| is_gone(it.0)) {
+                    old.errors.iter().filter(is_told).for_each(|it| _ = gone.add(&key, path, it));
+                    self.updates.push(Update::Remove(key.clone(), path.to_owned()));
+                }
+                self.updates.extend(opinion.whole.then_some(Update::Whole(key)));
             }
-            self.updates.extend(opinion.whole.then_some(Update::Whole(key)));
         }
-        let prior = |path| findings.priors.get(path).unwrap_or(&Prior::Unknown);
-        let files: Vec<_> = opinion
-            .files
-            .iter()
-            .map(|(path, file)| Paired::new(path, file, prior(path), renamed))
-            .collect();
-        // An error about a missing file that is there with the old texts too shows that the server
-        // did not take them, and then no match can be relied on.
-        let misled = files.iter().any(|it| {
-            let mut errors = it.file.errors.iter().zip(&it.pairs);
-            errors.any(|(error, pair)| pair.is_some() && it.names_deleted_module(error))
-        });
         // The errors that came along with a moved file were counted as resolved at its old place.
-        let mut inherited = 0;
-        for paired in files {
-            let matched = paired.pairs.iter().flatten().count();
-            match paired.prior {
-                Prior::Known(old) if old.text.is_none() => inherited += matched,
+        let mut inherited = Faults::default();
+        for Paired { key, path, file, prior, marks, pairs, .. } in files {
+            match prior {
+                Prior::Known(old) if old.text.is_none() => {
+                    let matched = marks.errors.iter().zip(pairs).filter(|it| it.1.is_some());
+                    matched.for_each(|(mark, _)| _ = inherited.add(key, path, mark));
+                }
                 Prior::Known(old) | Prior::Rebuilt(old, _)
-                    if paired.file.finished && old.text.is_some() =>
+                    if file.finished && old.text.is_some() =>
                 {
-                    resolved += old.errors.len() - matched;
+                    let matched: HashSet<_> = pairs.iter().flatten().collect();
+                    let left = old.errors.iter().enumerate().filter(|it| !matched.contains(&it.0));
+                    left.map(|it| it.1).filter(is_told).for_each(|it| _ = gone.add(key, path, it));
                 }
                 _ => {}
             }
-            self.add_file(paired, &opinion.judge, misled);
         }
-        self.resolved += resolved.saturating_sub(inherited);
+        self.resolved = gone.count().saturating_sub(inherited.count());
     }
 
-    fn add_file(&mut self, paired: Paired<'_>, judge: &str, misled: bool) {
-        let Paired { path, file, prior, ref pairs, .. } = paired;
-        let mut marks = paired.marks.clone();
-        for ((error, mark), &pair) in file.errors.iter().zip(&mut marks.errors).zip(pairs) {
-            if let (Prior::Known(old), Some(at)) = (prior, pair) {
-                mark.former_kind = mark.former_kind.or(old.errors[at].former_kind);
-            }
-            match paired.standing(error, pair, misled) {
-                Standing::Introduced => {
-                    mark.origin = Origin::Ours;
-                    self.introduced.push((path.clone(), error.clone()));
+    /// Lists or counts each fault once, and gives each error its origin.
+    fn sort_out<'a>(&mut self, files: &mut [Paired<'a>], ledger: &Ledger) {
+        let mut errors = Vec::new();
+        for (place, it) in files.iter().enumerate() {
+            let standings = it.file.errors.iter().zip(&it.pairs).map(|(e, at)| it.standing(e, *at));
+            errors.extend(standings.enumerate().map(|(index, standing)| (standing, place, index)));
+        }
+        // Of the errors for one fault, that which was told already counts, else the surest.
+        errors.sort_by_key(|(standing, ..)| match standing {
+            Standing::Before(Origin::Ours | Origin::Old) => 0,
+            Standing::Introduced | Standing::Before(Origin::Echo) => 1,
+            _ => 2,
+        });
+        let mut new = told_by_others(files, ledger);
+        let (mut old, mut unsure) = (Faults::default(), Faults::default());
+        for (standing, place, index) in errors {
+            let Paired { key, path, file, marks, .. } = &mut files[place];
+            let (path, mark): (&'a PathBuf, _) = (path, &mut marks.errors[index]);
+            let listed = || (path.clone(), file.errors[index].clone());
+            match standing {
+                Standing::Before(Origin::Ours) => {
+                    let is_further = new.add(key, path, mark);
+                    mark.origin = if is_further { Origin::Ours } else { Origin::Echo };
+                    self.preexisting += usize::from(is_further);
+                }
+                // An echo that outlasts the error which stood for it was another fault after all.
+                Standing::Introduced | Standing::Before(Origin::Echo) => {
+                    let is_further = new.add(key, path, mark);
+                    mark.origin = if is_further { Origin::Ours } else { Origin::Echo };
+                    self.introduced.extend(is_further.then(listed));
                 }
                 Standing::Unattributed | Standing::Before(Origin::Unreported) => {
-                    self.unattributed.push((path.clone(), error.clone()));
+                    if !new.covers(key, path, mark) && unsure.add(key, path, mark) {
+                        self.unattributed.push(listed());
+                    }
                 }
                 Standing::Before(origin) => {
                     mark.origin = origin;
-                    self.preexisting += 1;
+                    self.preexisting += usize::from(old.add(key, path, mark));
                 }
             }
         }
-        if file.finished {
-            self.updates.push(Update::Set(judge_key(judge, &file.unit), path.clone(), marks));
+    }
+}
+
+/// The errors in these files that were told as new by judges which have not been heard on them now.
+fn told_by_others<'a>(files: &[Paired<'a>], ledger: &Ledger) -> Faults<'a> {
+    let heard: HashSet<_> = files.iter().map(|it| (it.key.as_str(), it.path)).collect();
+    let with_errors = files.iter().filter(|it| !it.file.errors.is_empty()).map(|it| it.path);
+    let mut told = Faults::default();
+    for path in with_errors.collect::<HashSet<_>>() {
+        for (key, marks) in ledger.of_file(path).filter(|(key, _)| !heard.contains(&(key, path))) {
+            let ours = marks.errors.iter().filter(|mark| mark.origin == Origin::Ours);
+            ours.for_each(|mark| _ = told.add(key, path, mark));
         }
     }
+    told
 }
 
 impl<'a> Paired<'a> {
     fn new(
+        judge: &str,
         path: &'a PathBuf,
         file: &'a FileOpinion,
         prior: &'a Prior,
@@ -133,10 +181,15 @@ impl<'a> Paired<'a> {
             Prior::Known(old) | Prior::Rebuilt(old, _) => pair(old, &marks),
             _ => vec![None; marks.errors.len()],
         };
-        Self { path, file, prior, marks, pairs }
+        for (mark, pair) in marks.errors.iter_mut().zip(&pairs) {
+            if let (Prior::Known(old), Some(at)) = (prior, pair) {
+                mark.former_kind = mark.former_kind.or(old.errors[*at].former_kind);
+            }
+        }
+        Self { key: judge_key(judge, &file.unit), path, file, prior, marks, pairs, misled: false }
     }
 
-    fn standing(&self, error: &Problem, pair: Option<usize>, misled: bool) -> Standing {
+    fn standing(&self, error: &Problem, pair: Option<usize>) -> Standing {
         match (self.prior, pair) {
             (Prior::Unchanged, _) => Standing::Before(Origin::Old),
             (Prior::Unknown, _) => Standing::Unattributed,
@@ -144,7 +197,7 @@ impl<'a> Paired<'a> {
             (Prior::Rebuilt(..), Some(_)) if self.names_deleted_module(error) => {
                 Standing::Introduced
             }
-            (Prior::Rebuilt(..), Some(_)) if misled => Standing::Unattributed,
+            (Prior::Rebuilt(..), Some(_)) if self.misled => Standing::Unattributed,
             (Prior::Known(old) | Prior::Rebuilt(old, _), Some(index)) => {
                 Standing::Before(old.errors[index].origin)
             }

@@ -2,6 +2,7 @@
 
 pub(crate) mod attribution;
 pub(crate) mod changes;
+mod faults;
 pub(crate) mod hearing;
 mod matching;
 pub(crate) mod plan;

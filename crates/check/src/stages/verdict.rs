@@ -59,7 +59,7 @@ impl Evidence<'_> {
     /// Only a checker of the whole project makes up for a server that is there and fails to start.
     fn is_made_up_for(&self, failed: &Findings) -> bool {
         let read_by_another = |due: &Due| {
-            let mut others = self.findings.iter().filter(|it| it.opinion.whole);
+            let mut others = self.findings.iter().filter(|it| it.opinion.covers_units());
             others.any(|it| it.due.contains(due) && !it.opinion.unread.contains(&due.path))
         };
         failed.opinion.failed_to_start && failed.due.iter().all(read_by_another)
@@ -99,7 +99,7 @@ impl Evidence<'_> {
             });
         }
         let extent = &mut report.extent;
-        extent.whole_units.extend(opinion.units.iter().filter(|_| opinion.whole).cloned());
+        extent.whole_units.extend(opinion.units.iter().filter(|_| opinion.covers_units()).cloned());
         extent.left += if self.is_unfinished(findings) {
             left_of(findings).filter(|it| it.exists()).count()
         } else {

@@ -1,0 +1,172 @@
+//! Checkers that judge beside the server: a project's own, and those that a config adds.
+
+use serde_json::json;
+use warden_agent_tool::{Environment, Folders, ToolResult, Warden};
+use warden_testkit::{Sandbox, require, tool};
+
+use crate::harness::{Host, paths};
+
+const PRICES: &str = "shop/prices.py";
+const CART: &str = "shop/cart.py";
+const ONLY_TY: &str =
+    "[servers.pyright]\ndisabled = true\n[servers.basedpyright]\ndisabled = true\n";
+
+fn sandbox(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
+    sandbox
+}
+
+/// Each of the two modules has an old error that only mypy finds.
+fn shop(config: (&str, &str)) -> Sandbox {
+    let files = sandbox(&[
+        config,
+        ("shop/__init__.py", ""),
+        (PRICES, "def price(count: int) -> int:\n    return 1\n\n\ndef old(x): ...\n"),
+        (CART, "from shop.prices import price\n\ntotal = price(2)\n\n\ndef old(x): ...\n"),
+    ]);
+    files.configure(ONLY_TY);
+    files
+}
+
+/// The new errors as `path:line source`, from a verdict that must be sure.
+fn introduced(result: &ToolResult) -> Vec<String> {
+    assert_eq!(result.details["certainty"], "final", "{}", result.text);
+    assert_eq!(result.details["unattributed_total"], 0, "{}", result.text);
+    let show = |it: &serde_json::Value| {
+        format!("{}:{} {}", it["path"], it["line"], it["source"]).replace('"', "")
+    };
+    result.details["introduced"].as_array().unwrap().iter().map(show).collect()
+}
+
+#[tokio::test]
+async fn mypy_finds_what_the_server_accepts_and_one_fault_is_told_once() {
+    require!("ty", "mypy");
+    let host = Host::on(shop(("mypy.ini", "[mypy]\nstrict = True\npretty = True\n"))).await;
+    host.files.replace(PRICES, "count: int", "count");
+    assert_eq!(introduced(&host.check().await), ["shop/prices.py:1 mypy"]);
+
+    host.files.replace(PRICES, "(count)", "(count: int, tax: int)");
+    let result = host.check().await;
+    assert_eq!(introduced(&result), ["shop/cart.py:3 ty"]);
+    host.files.replace(CART, "total", "# The sum.\ntotal");
+    let result = host.check().await;
+    assert!(introduced(&result).is_empty(), "{}", result.text);
+    assert_eq!(result.details["standing"], 1, "{}", result.text);
+
+    host.files.replace(CART, "price(2)", "price(2, 0)");
+    let result = host.check().await;
+    assert_eq!((&result.details["resolved"], &result.details["standing"]), (&json!(1), &json!(0)));
+    assert!(!host.files.path(".mypy_cache").exists());
+}
+
+#[tokio::test]
+async fn mypy_checks_what_its_config_names_and_a_syntax_error_makes_no_old_error_new() {
+    require!("ty", "mypy");
+    let config = "[tool.mypy]\nstrict = true\npackages = [\"shop\"]\n";
+    let host = Host::on(shop(("pyproject.toml", config))).await;
+    host.files.write("script.py", "def untyped(x): ...\n");
+    assert!(introduced(&host.check().await).is_empty());
+
+    host.files.replace(PRICES, "-> int:", "-> int");
+    let result = host.check().await;
+    assert_eq!(result.details["certainty"], "incomplete", "{}", result.text);
+    assert!(paths(&result, "introduced").contains(&PRICES), "{}", result.text);
+    host.files.replace(PRICES, "-> int", "-> int:");
+    host.files.replace(CART, "total =", "def new(x): ...\ntotal =");
+    assert_eq!(introduced(&host.check().await), ["shop/cart.py:3 mypy"]);
+}
+
+#[tokio::test]
+async fn mypy_takes_modules_of_one_name_and_keeps_to_its_exclude() {
+    require!("ty", "mypy");
+    let config = "[mypy]\nstrict = True\nexclude = (?x)(\n    ^docs/\n    | ^old/\n  )\n";
+    let host = Host::on(shop(("setup.cfg", config))).await;
+    for folder in ["a", "b", "old"] {
+        host.files.write(&format!("{folder}/conftest.py"), "def untyped(x): ...\n");
+    }
+    assert_eq!(introduced(&host.check().await), ["a/conftest.py:1 mypy", "b/conftest.py:1 mypy"]);
+}
+
+#[tokio::test]
+async fn a_checker_that_is_not_run_is_mentioned_once_and_leaves_the_verdict_sure() {
+    require!("ty");
+    for (trusted, said) in [(true, "not installed"), (false, "lsp-warden trust")] {
+        let files = shop(("mypy.ini", "[mypy]\nstrict = True\n"));
+        files.configure("[checkers.mypy]\ncommand = 'no-such-mypy'\n");
+        let builder = Warden::builder().environment(Environment::from_process());
+        let builder = builder.folders(Folders::under(files.home()));
+        let warden = builder.trust(std::sync::Arc::new(trusted)).start().await.unwrap();
+        let session = warden.session("test", files.root()).await.unwrap();
+        let host = Host { session, warden, files };
+        host.check_file(PRICES).await;
+        host.files.replace(PRICES, "count: int", "count");
+        let first = host.session.after_edit(&[PRICES]).await;
+        assert!(first.text.as_ref().is_some_and(|text| text.contains(said)), "{first:?}");
+        host.files.replace(PRICES, "return 1", "return 2");
+        assert_eq!(host.session.after_edit(&[PRICES]).await.text, None);
+        assert!(introduced(&host.check_file(PRICES).await).is_empty());
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_config_adds_any_command_and_its_failure_is_not_clean() {
+    let config = "[checkers.todo]\ncommand = 'grep'\nargs = ['-Hn', 'TODO', '${files}']\n\
+                  extensions = ['plan']\npatterns = ['(?m)^(?P<path>[^:\\n]+):(?P<line>\\d+):(?P<message>.*)']\n";
+    let host = Host::on(sandbox(&[("lsp-warden.toml", config), ("-a b.plan", "TODO old\n")])).await;
+    host.files.write("-a b.plan", "TODO new\nTODO old\n");
+    assert_eq!(introduced(&host.check().await), ["-a b.plan:1 todo"]);
+
+    // grep fails where it finds nothing.
+    host.files.write("-a b.plan", "done\n");
+    let result = host.check().await;
+    assert_eq!(result.details["certainty"], "incomplete", "{}", result.text);
+
+    host.files.write("lsp-warden.toml", config.replace("(?P<path>", "("));
+    let result = host.check().await;
+    assert!(!result.success && result.text.contains("checkers.todo"), "{}", result.text);
+}
+
+/// The only judge of the component is the checker, and it has an old error.
+#[cfg(unix)]
+async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
+    let Some(packages) = tool("frameworks") else { return };
+    let options = json!({ "strict": true, "target": "es2022", "module": "preserve", "skipLibCheck": true, "types": [] });
+    let files = sandbox(&[
+        ("package.json", &json!({ "devDependencies": { checker: "*" } }).to_string()),
+        ("tsconfig.json", r#"{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }"#),
+        (
+            "tsconfig.app.json",
+            &json!({ "compilerOptions": options, "include": ["src"] }).to_string(),
+        ),
+        (".gitignore", "node_modules\n"),
+        ("src/prices.ts", "export function price(count: number) { return count; }\n"),
+        (name, text),
+    ]);
+    if checker == "svelte-check" {
+        files.write("tsconfig.json", r#"{ "extends": "./tsconfig.app.json" }"#);
+    }
+    std::os::unix::fs::symlink(packages, files.path("node_modules")).unwrap();
+    files
+        .configure("servers.svelte.disabled = true\nservers.vue_language_server.disabled = true\n");
+    let host = Host::on(files).await;
+    host.files.replace(name, "price(3)", "price('3')");
+    assert_eq!(introduced(&host.check().await), [format!("{name}:5 {checker}")]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn vue_tsc_judges_the_projects_that_a_tsconfig_refers_to() {
+    let text = "<script setup lang=\"ts\">\nimport { price } from './prices';\nprice();\n</script>\n\
+                <template>{{ price(3) }}</template>\n";
+    component_is_checked("vue-tsc", ("src/Cart.vue", text)).await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn svelte_check_judges_a_component() {
+    let text = "<script lang=\"ts\">\nimport { price } from './prices';\nprice();\n</script>\n\
+                <p>{price(3)}</p>\n";
+    component_is_checked("svelte-check", ("src/Cart.svelte", text)).await;
+}

@@ -1,0 +1,78 @@
+//! What one layer can say about one checker. `docs/configuration.md` describes the fields.
+
+use std::collections::BTreeMap;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::Marker;
+use super::entry::bare;
+use crate::targets::Targets;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CheckerEntry {
+    pub command: Option<String>,
+    pub args: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+    pub extensions: Option<Vec<String>>,
+    pub also_reads: Option<Vec<String>>,
+    pub requires: Option<Vec<Marker>>,
+    pub needs_trust: Option<bool>,
+    pub targets: Option<Targets>,
+    pub patterns: Option<Vec<String>>,
+    pub inputs: Option<String>,
+    pub exit_codes: Option<Vec<i32>>,
+    pub stopping_codes: Option<String>,
+    pub install_hint: Option<String>,
+    pub disabled: Option<bool>,
+}
+
+impl CheckerEntry {
+    /// Applies a later layer: tables merge, and everything else replaces.
+    pub(super) fn overlay(&mut self, later: Self) {
+        macro_rules! replace {
+            ($($field:ident)*) => { $(self.$field = later.$field.or(self.$field.take());)* };
+        }
+        replace! {
+            command args extensions also_reads requires needs_trust targets patterns inputs
+            exit_codes stopping_codes install_hint disabled
+        }
+        self.env.extend(later.env);
+    }
+
+    /// Why it cannot be used, where it cannot.
+    pub(super) fn fault(&self) -> Option<String> {
+        if self.disabled == Some(true) {
+            return None;
+        }
+        let patterns = self.patterns.as_deref().unwrap_or_default();
+        if self.command.is_none() || self.judged().next().is_none() || patterns.is_empty() {
+            return Some("a checker needs `command`, `extensions` and `patterns`".to_owned());
+        }
+        let fault_of_pattern = |pattern: &String| match Regex::new(pattern) {
+            Ok(regex) if regex.capture_names().any(|name| name == Some("path")) => None,
+            Ok(_) => Some("each of `patterns` needs a group `(?P<path>…)`".to_owned()),
+            Err(error) => Some(error.to_string()),
+        };
+        let mut others = self.inputs.iter().chain(&self.stopping_codes);
+        (patterns.iter().find_map(fault_of_pattern))
+            .or_else(|| others.find_map(|it| Some(Regex::new(it).err()?.to_string())))
+    }
+
+    /// The extensions of the files that it judges.
+    pub(crate) fn judged(&self) -> impl Iterator<Item = String> {
+        self.extensions.iter().flatten().map(|extension| bare(extension))
+    }
+
+    /// The extensions of all files that can alter its result.
+    pub(crate) fn read(&self) -> impl Iterator<Item = String> {
+        self.judged().chain(self.also_reads.iter().flatten().map(|extension| bare(extension)))
+    }
+
+    /// The names of the files that set a project up for it.
+    pub(crate) fn config_files(&self) -> impl Iterator<Item = &String> {
+        let names = self.requires.iter().flatten();
+        names.map(|(Marker::Named(file) | Marker::Containing { file, .. })| file)
+    }
+}
