@@ -61,7 +61,7 @@ impl Executor {
         options: CallOptions,
     ) -> Result<ToolResult, Error> {
         let slot = self.sessions.slot(caller);
-        let open = || slot.open(&self.warden, caller);
+        let open = || slot.open(&self.warden, caller, self.resident);
         Ok(match job {
             Job::Open => open().await.map(|_| success("", json!({})))?,
             Job::End => self.end(caller).await.map(|()| success("", json!({})))?,
@@ -120,7 +120,10 @@ impl Executor {
 
 async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> Option<String> {
     match moment {
-        Moment::BeforeAnything => None,
+        Moment::BeforeAnything => {
+            session.before_command();
+            None
+        }
         Moment::BeforeEdit(paths) => {
             session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await;
             None

@@ -86,7 +86,10 @@ fn main() -> ExitCode {
     let session = cli.session.as_deref();
     match cli.command {
         Command::Job(command) => {
-            outcome::print(commands::run(command, session, cli.timeout), cli.json)
+            match (command.format(), commands::run(command, session, cli.timeout)) {
+                (Some(format), Ok(result)) => outcome::print_for_ci(&result, format),
+                (_, result) => outcome::print(result, cli.json),
+            }
         }
         Command::Mcp(args) => match mcp::run(&args, session) {
             Ok(()) => ExitCode::SUCCESS,

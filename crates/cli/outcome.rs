@@ -7,6 +7,8 @@ use anstream::ColorChoice;
 use serde_json::{Value, json};
 use warden_agent_tool::ToolResult;
 
+use crate::commands::Format;
+
 /// The exit status of a command that failed.
 pub(crate) const FAILED: u8 = 2;
 
@@ -33,5 +35,15 @@ pub(crate) fn print(result: anyhow::Result<ToolResult>, as_json: bool) -> ExitCo
         (false, true) => write!(anstream::stdout(), "{}", crate::colour::paint(&result.text)),
         (false, false) => writeln!(std::io::stderr(), "{}", result.text),
     };
+    (result.outcome() as u8).into()
+}
+
+/// Prints a verdict on stdout for a CI system, and a failure on stderr too.
+pub(crate) fn print_for_ci(result: &ToolResult, format: Format) -> ExitCode {
+    let cwd = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
+    let _ = writeln!(std::io::stdout(), "{}", format.render(result, &cwd));
+    if !result.success {
+        let _ = writeln!(std::io::stderr(), "{}", result.text);
+    }
     (result.outcome() as u8).into()
 }

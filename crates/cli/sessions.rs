@@ -78,6 +78,7 @@ impl Slot {
         &self,
         warden: &Warden,
         caller: &Caller,
+        is_resident: bool,
     ) -> Result<Arc<Session>, Error> {
         let mut open = self.open.lock().await;
         // One baseline has one writer, so the session in another folder goes first.
@@ -85,7 +86,9 @@ impl Slot {
         if let Some(open) = open.as_ref().filter(|open| open.environment == caller.environment) {
             return Ok(Arc::clone(&open.session));
         }
-        let session = Arc::new(warden.open(options(caller)).await?);
+        let options =
+            if is_resident { options(caller).work_in_background() } else { options(caller) };
+        let session = Arc::new(warden.open(options).await?);
         let Caller { cwd, environment, .. } = caller.clone();
         *open = Some(Open { session: Arc::clone(&session), cwd, environment });
         Ok(session)

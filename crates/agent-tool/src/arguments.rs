@@ -79,9 +79,9 @@ impl Action {
     }
 }
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 13] = [
     "action", "file", "line", "symbol", "column", "query", "new_name", "apply", "force", "timeout",
-    "payload",
+    "payload", "since", "warnings",
 ];
 /// No name, path or query is longer than this.
 const MAX_TEXT_BYTES: usize = 8 << 10;
@@ -108,10 +108,16 @@ pub struct Arguments {
     pub apply: bool,
     /// Whether a rename may leave files that no server reads, and a rewind overwrite newer changes.
     pub force: bool,
-    /// Seconds until the call's deadline: 20 by default, clamped to between 5 and 300.
+    /// Seconds until the call's deadline, clamped to between 5 and 300: 20, or 300 with `since`.
     pub timeout: Option<u32>,
     /// The parameters of a raw request.
     pub payload: Option<Value>,
+    /// For `check`, a git revision: the changes since its merge base are judged, in no session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// Whether `check` lists new warnings too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub warnings: bool,
 }
 
 impl Arguments {
@@ -119,7 +125,22 @@ impl Arguments {
     pub fn new(action: Action) -> Self {
         let (file, line, symbol, column, query, new_name, apply, force, timeout, payload) =
             Default::default();
-        Self { action, file, line, symbol, column, query, new_name, apply, force, timeout, payload }
+        let (since, warnings) = Default::default();
+        Self {
+            action,
+            file,
+            line,
+            symbol,
+            column,
+            query,
+            new_name,
+            apply,
+            force,
+            timeout,
+            payload,
+            since,
+            warnings,
+        }
     }
 
     /// Sets the file.
@@ -188,11 +209,14 @@ impl Arguments {
             force: fields.flag("force")?,
             timeout: fields.number("timeout")?.map(|seconds| seconds.ceil() as u32),
             payload: fields.json("payload")?,
+            since: fields.text("since")?,
+            warnings: fields.flag("warnings")?,
         })
     }
 
     pub(crate) fn time_limit(&self) -> Duration {
-        Duration::from_secs(self.timeout.unwrap_or(20).clamp(5, 300).into())
+        let default = if self.since.is_some() { 300 } else { 20 };
+        Duration::from_secs(self.timeout.unwrap_or(default).clamp(5, 300).into())
     }
 
     /// The file, for an action that cannot do without one.

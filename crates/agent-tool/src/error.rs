@@ -63,6 +63,11 @@ impl From<warden_check::Error> for Error {
             warden_check::Error::Files(error) => Self::Server(error),
             warden_check::Error::Store(error) => Self::Baseline(error),
             warden_check::Error::Busy => Self::Timeout("this session's earlier check"),
+            warden_check::Error::Revision(revision) => Self::Arguments(format!(
+                "Git finds no commit that HEAD shares with `{}`. Check the name; a shallow clone \
+                 must fetch that branch and its history first.",
+                crate::phrase::shorten(&revision, 80)
+            )),
             warden_check::Error::Internal(fault) => Self::Internal(fault),
         }
     }

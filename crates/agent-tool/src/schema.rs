@@ -47,6 +47,8 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "force": field("boolean", "rename: despite unread files. rewind: overwrite newer changes."),
         "timeout": field("integer", "Seconds, 5-300. Default 20."),
         "payload": field("string", "request: params as JSON."),
+        "since": field("string", "check: all changes since this git revision."),
+        "warnings": field("boolean", "check: new warnings too."),
     });
     vec![
         ToolDefinition {

@@ -82,6 +82,11 @@ impl Catalog {
         Duration::from_millis(self.config.idle_timeout_ms)
     }
 
+    /// Whether the automatic checks report new warnings too.
+    pub fn warnings_after_edit(&self) -> bool {
+        self.config.warnings_after_edit
+    }
+
     /// How many servers may live at once. At least 1.
     pub fn max_servers(&self) -> usize {
         self.config.max_servers

@@ -12,6 +12,9 @@ pub enum Error {
     /// An earlier check held the baseline until the deadline.
     #[error("an earlier check has not ended")]
     Busy,
+    /// Git knows no commit that this revision shares with the checkout.
+    #[error("git finds no commit that HEAD shares with {0}")]
+    Revision(String),
     /// A fault in this library.
     #[error("{0}")]
     Internal(String),
@@ -22,6 +25,7 @@ impl From<warden_workspace::Error> for Error {
         match error {
             warden_workspace::Error::Watch(error) => Self::Files(error),
             warden_workspace::Error::Store(error) => Self::Store(error),
+            warden_workspace::Error::Revision(revision) => Self::Revision(revision),
         }
     }
 }

@@ -43,12 +43,19 @@ pub struct Due {
     pub conditional: bool,
     /// Whether a dependency was replaced, so that the old state cannot be made again.
     pub(crate) irreversible: bool,
+    /// The judges that have finished with it, while another has yet to.
+    pub(crate) finished_by: Vec<String>,
 }
 
 impl Due {
     /// A file with no particular lines.
     pub fn new(path: PathBuf, cause: Cause, ring: u32) -> Self {
-        Self { path, cause, ring, lines: Vec::new(), conditional: false, irreversible: false }
+        let (lines, conditional, irreversible, finished_by) = Default::default();
+        Self { path, cause, ring, lines, conditional, irreversible, finished_by }
+    }
+
+    pub(crate) fn is_finished_by(&self, judge: &str) -> bool {
+        self.finished_by.iter().any(|id| id == judge)
     }
 }
 

@@ -14,7 +14,9 @@
 //! Moving the baseline on is a last, separate step. The crate starts no server and writes no
 //! English: its tests show a panel of fake judges.
 
+mod background;
 mod baseline;
+mod claims;
 mod error;
 mod gap;
 mod judge;
@@ -25,6 +27,7 @@ mod repository;
 mod run;
 mod stages;
 
+pub use background::Swept;
 pub use baseline::{Baseline, Renamed};
 pub use error::Error;
 pub use gap::{Gap, Reason, Uncovered};
@@ -33,6 +36,7 @@ pub use problem::Problem;
 pub use report::{Extent, Report};
 pub use repository::{Group, Repository};
 pub use run::{Check, Subject};
+pub use stages::pace::Pace;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

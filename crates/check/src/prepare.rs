@@ -8,7 +8,6 @@ use warden_server_manager::Certainty;
 use warden_workspace::Edits;
 
 use crate::baseline::{Ledger, Marks, Origin, Update, judge_key};
-use crate::run::MAX_EDITS;
 use crate::stages::attribution::attribute;
 use crate::stages::hearing::{Findings, Prior, look_up};
 use crate::stages::plan::plan;
@@ -27,6 +26,9 @@ impl Check<'_> {
         if !files.is_empty() && !std::mem::replace(&mut state.memory.begun, true) {
             state.save()?;
         }
+        state.memory.is_hooked |= self.is_automatic;
+        // After the edit, what others did to these files could not be told from it.
+        self.own_edits(&mut state, &[]).await?;
         drop(state);
         self.warm(&files).await
     }
@@ -49,7 +51,7 @@ impl Check<'_> {
             self.panel.start(files).await;
             return Ok(());
         }
-        let (edits, _) = state.history.edits(&[], MAX_EDITS, self.deadline).await;
+        let (edits, _) = self.own_edits(&mut state, &[]).await?;
         let meanwhile = inventory.watch().subscribe();
         let mut raced = state.catch_up(self.catalog, self.deadline).await?;
         // A first compiler run can take minutes, and checks of other languages must go on meanwhile.
@@ -113,7 +115,7 @@ impl Check<'_> {
         let mut report = Report::new(opinion.certainty);
         (report.extent.files, report.extent.whole_project) = (1, opinion.whole);
         report.extent.judges.push(opinion.judge.clone());
-        let findings = Findings { opinion, due: Vec::new(), priors, stood_in: true };
+        let findings = Findings::alone(opinion, priors);
         let attribution = attribute(&[findings], ledger, None);
         report.introduced = attribution.introduced.iter().map(|(_, error)| error.clone()).collect();
         (report.preexisting, report.resolved) = (attribution.preexisting, attribution.resolved);
@@ -126,9 +128,11 @@ impl Check<'_> {
     }
 }
 
-fn lacks_baseline(Assignment { judge, due }: &Assignment<'_>, ledger: &Ledger) -> bool {
+pub(crate) fn lacks_baseline(Assignment { judge, due }: &Assignment<'_>, ledger: &Ledger) -> bool {
     let (id, units) = judge.seat();
-    let is_known = |key: String| due.iter().all(|due| ledger.get(&key, &due.path).is_some());
+    let is_known = |key: String| {
+        due.iter().all(|due| ledger.get(&key, &due.path).is_some_and(|it| !it.outdated))
+    };
     !units.iter().all(|unit| is_known(judge_key(id, unit)))
 }
 
@@ -137,9 +141,12 @@ fn record(opinion: Opinion, origin: Origin, ledger: &mut Ledger) -> bool {
     let mut updates = Vec::new();
     for (path, file) in opinion.files.into_iter().filter(|(_, file)| file.finished) {
         let key = judge_key(&opinion.judge, &file.unit);
-        if ledger.get(&key, &path).is_none() {
+        let known = ledger.get(&key, &path);
+        if known.as_ref().is_none_or(|known| known.outdated) {
             let mut marks = Marks::new(&file.errors, &file.text);
-            marks.errors.iter_mut().for_each(|mark| mark.origin = origin);
+            known.iter().for_each(|known| marks.inherit_origins(known));
+            let old = marks.errors.iter_mut().filter(|mark| mark.origin == Origin::Old);
+            old.for_each(|mark| mark.origin = origin);
             updates.push(Update::Set(key, path, marks));
         }
     }

@@ -15,6 +15,8 @@ pub struct Report {
     pub introduced: Vec<Problem>,
     /// Errors that may be new or old, the nearest first.
     pub unattributed: Vec<Problem>,
+    /// Warnings that were not there before, where those were asked for.
+    pub warnings: Vec<Problem>,
     /// How many errors in the judged files were there before.
     pub preexisting: usize,
     /// How many known errors are gone.
@@ -49,6 +51,12 @@ pub struct Extent {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached.
     pub left: usize,
+    /// How many files are left to a sweep. They are not in the report's certainty.
+    pub sweeping: usize,
+    /// Whether this is the first report to leave files to that sweep.
+    pub sweep_is_new: bool,
+    /// How many changed files came from git or from another session, and were taken as they are.
+    pub foreign: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
     pub other_changes: usize,
     /// The servers and checkers that judged.
@@ -61,10 +69,11 @@ impl Report {
     /// A report of nothing.
     pub fn new(certainty: Certainty) -> Self {
         let (introduced, unattributed, preexisting, resolved, standing) = Default::default();
-        let (extent, uncovered, gaps, skipped) = Default::default();
+        let (warnings, extent, uncovered, gaps, skipped) = Default::default();
         Self {
             introduced,
             unattributed,
+            warnings,
             preexisting,
             resolved,
             standing,
@@ -78,34 +87,49 @@ impl Report {
 
     /// Adds the report on another checkout.
     #[must_use]
-    pub fn merged(mut self, other: Self) -> Self {
+    pub fn merged(mut self, mut other: Self) -> Self {
         let is_idle =
             |it: &Self| it.extent.judges.is_empty() && it.certainty != Certainty::Incomplete;
-        self.certainty = match (is_idle(&self), is_idle(&other)) {
+        let certainty = match (is_idle(&self), is_idle(&other)) {
             (true, false) => other.certainty,
             (false, true) => self.certainty,
             _ => self.certainty.min(other.certainty),
         };
+        let (ours, theirs) = (&mut self.extent, &mut other.extent);
+        ours.whole_project &= theirs.judges.is_empty();
+        ours.baseline_set &= theirs.baseline_set;
+        ours.sweep_is_new |= theirs.sweep_is_new;
+        ours.changed += theirs.changed;
+        ours.left += theirs.left;
+        ours.sweeping += theirs.sweeping;
+        ours.foreign += theirs.foreign;
+        ours.other_changes += theirs.other_changes;
+        ours.names.append(&mut theirs.names);
+        self.standing.append(&mut other.standing);
+        self.add_later(other);
+        Self { certainty, ..self }
+    }
+
+    /// Adds what was found in further files.
+    pub(crate) fn add_later(&mut self, other: Self) {
+        self.certainty = match self.certainty {
+            Certainty::Skipped => other.certainty,
+            certainty => certainty.min(other.certainty),
+        };
         self.introduced.extend(other.introduced);
         self.unattributed.extend(other.unattributed);
+        self.warnings.extend(other.warnings);
         self.preexisting += other.preexisting;
         self.resolved += other.resolved;
-        self.standing.extend(other.standing);
         self.uncovered.extend(other.uncovered);
         self.gaps.extend(other.gaps);
         self.skipped.extend(other.skipped);
         let (ours, theirs) = (&mut self.extent, other.extent);
-        ours.whole_project &= theirs.judges.is_empty();
-        ours.baseline_set &= theirs.baseline_set;
-        ours.changed += theirs.changed;
         ours.files += theirs.files;
-        ours.left += theirs.left;
-        ours.other_changes += theirs.other_changes;
+        ours.whole_units.retain(|unit| !theirs.whole_units.contains(unit));
         ours.whole_units.extend(theirs.whole_units);
-        ours.names.extend(theirs.names);
         ours.judges.retain(|judge| !theirs.judges.contains(judge));
         ours.judges.extend(theirs.judges);
-        self
     }
 
     /// Takes the errors that this very check found out of those that stand from earlier ones.

@@ -10,6 +10,7 @@ use warden_scope::{Family, Index};
 use warden_server_manager::{ChangeKind, Changes};
 use warden_workspace::Inventory;
 
+use crate::claims::Claims;
 use crate::{Error, blocking, lock};
 
 /// Larger ignored files are bundles, which nothing imports by name.
@@ -86,6 +87,7 @@ impl Group {
 #[derive(Debug)]
 pub struct Repository {
     inventory: Arc<Inventory>,
+    pub(crate) claims: Claims,
     indexes: Mutex<HashMap<Group, Arc<Mutex<Followed>>>>,
 }
 
@@ -109,7 +111,11 @@ impl std::fmt::Debug for Followed {
 impl Repository {
     /// No file is read until a group is searched.
     pub fn new(inventory: Inventory) -> Self {
-        Self { inventory: Arc::new(inventory), indexes: Mutex::default() }
+        Self {
+            inventory: Arc::new(inventory),
+            claims: Claims::default(),
+            indexes: Mutex::default(),
+        }
     }
 
     /// Its files and units.

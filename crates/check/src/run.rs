@@ -1,21 +1,22 @@
 //! One check, from the baseline to the report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use warden_catalog::Catalog;
 use warden_scope::Family;
 use warden_server_manager::{Certainty, read_source};
-use warden_workspace::{Install, Text, is_lock_file};
+use warden_workspace::{Edits, Install, Text, is_lock_file};
 
-use crate::baseline::{MAX_TRIES, Origin, State, Work};
-use crate::stages::attribution::attribute;
+use crate::baseline::{Delivery, Ledger, MAX_TRIES, Origin, Progress, State, Work};
+use crate::stages::attribution::{Attribution, attribute};
 use crate::stages::changes::Changes;
 use crate::stages::hearing::{Findings, Hearing};
+use crate::stages::pace::{Pace, take_far, trim};
 use crate::stages::plan::{Plan, plan};
-use crate::stages::verdict::Evidence;
+use crate::stages::verdict::Heard;
 use crate::stages::{Installs, reach};
 use crate::{Baseline, Cause, Due, Error, Gap, Panel, Renamed, Report, Repository};
 
@@ -66,6 +67,12 @@ pub struct Check<'a> {
     pub panel: &'a dyn Panel,
     /// When to answer with what there is.
     pub deadline: Instant,
+    /// Whether it waits for everything.
+    pub pace: Pace,
+    /// Whether it reports new warnings too.
+    pub warnings: bool,
+    /// Whether it follows one of the host's tool calls, rather than a question.
+    pub is_automatic: bool,
 }
 
 impl Check<'_> {
@@ -77,43 +84,138 @@ impl Check<'_> {
         }
         let mut state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
         let is_first = self.begin(&mut state, subject)?;
-        for round in 1.. {
-            let changes = self.changes(&mut state, subject).await;
-            self.reach(&mut state, &changes).await?;
-            let work = self.work(&state, &changes, subject);
-            let units = self.repository.inventory().units();
-            let Plan { servers, checkers, serverless, left_out } =
-                plan(self.panel, &work.due, &units);
-            let (edits, ledger) = (&changes.all, &state.memory.ledger);
-            let hearing = Hearing { work: &work, edits, ledger, deadline: self.deadline };
-            let findings = hearing.hear_all(self.panel, servers, checkers).await;
-            if self.was_disturbed(&mut state, &findings).await? {
-                if round == MAX_ROUNDS || Instant::now() >= self.deadline {
+        state.memory.is_hooked |= self.is_automatic;
+        let (mut pace, mut own, mut turn) =
+            (self.pace, BTreeSet::from_iter(subject.files().iter().cloned()), None);
+        for _ in 0..MAX_ROUNDS {
+            let changes = self.changes(&mut state, subject).await?;
+            own.extend(self.reach(&mut state, &changes).await?);
+            // A sweep that is judging the same texts may be nearly done with a long run.
+            if pace == Pace::Whole
+                && turn.is_none()
+                && changes.fresh.is_empty()
+                && self.baseline.part.try_lock().is_err()
+            {
+                drop(state);
+                turn = timeout_at(self.deadline, self.baseline.part.lock()).await.ok();
+                pace = if turn.is_some() { Pace::Whole } else { Pace::Near };
+                state = self.acquire_late().await?;
+                continue;
+            }
+            let mut work =
+                self.work(&state, &changes, subject, Some(&own).filter(|_| pace == Pace::Near));
+            if !work.due.is_empty() {
+                self.baseline.interrupt_background();
+            }
+            let heard = Self { pace, ..*self }
+                .hear(&mut work, &changes.all, &state.memory.ledger, None)
+                .await;
+            if self.was_disturbed(&mut state, &heard.findings).await? {
+                if Instant::now() >= self.deadline {
                     break;
                 }
                 continue;
             }
             let renamed = if let Subject::Written(_, renamed) = subject { renamed } else { None };
-            let attribution = attribute(&findings, &state.memory.ledger, renamed);
-            let (serverless, left_out, findings) = (&serverless, &left_out, &findings);
-            let evidence = Evidence { edits, work: &work, serverless, left_out, findings };
+            let attribution = attribute(&heard.findings, &state.memory.ledger, renamed);
+            let evidence = heard.evidence(&changes.all, &work);
             let mut report = evidence.report(&attribution);
             self.add_limits(&mut report, &changes, &work, subject);
-            report.extent.baseline_set = is_first && edits.is_empty();
-
-            let is_idle = work.due.is_empty() && work.causes().next().is_none();
-            if (is_first || !is_idle || state.history.is_dirty())
-                && state.move_on(&work, &evidence.done(), attribution.updates)?
-            {
-                report.add_gap(Gap::GivenUp);
-            }
-            report.standing = state.memory.ledger.count(|origin| origin == Origin::Ours);
-            report.count_as_new(&attribution.introduced);
+            report.extent.baseline_set = is_first && changes.all.is_empty();
+            let is_idle = !is_first && work.due.is_empty() && work.causes().next().is_none();
+            let found = (!is_idle).then(|| (&work, evidence.progress(), attribution));
+            Self { pace, ..*self }.settle(&mut state, &mut report, found)?;
             return Ok(report);
         }
         let mut report = Report::new(Certainty::Incomplete);
         report.add_gap(Gap::KeptChanging);
         Ok(report)
+    }
+
+    /// Adds to a report what the sweep has found since.
+    pub async fn collect(&self, report: &mut Report) -> Result<(), Error> {
+        let mut state = self.acquire_late().await?;
+        let earlier = std::mem::take(&mut report.standing);
+        let (told, was_new) = (report.introduced.len(), report.extent.sweep_is_new);
+        self.settle(&mut state, report, None)?;
+        // The errors of the report itself are in the ledger by now, and do not count as standing.
+        if told > 0 {
+            report.standing.retain(|path, count| {
+                *count = earlier.get(path).map_or(0, |earlier| *earlier.min(count));
+                *count > 0
+            });
+        }
+        report.extent.sweep_is_new |= was_new && report.extent.sweeping > 0;
+        Ok(())
+    }
+
+    /// The state, after a wait that may have taken all the time there was.
+    async fn acquire_late(&self) -> Result<tokio::sync::MappedMutexGuard<'_, State>, Error> {
+        let deadline = self.deadline.max(Instant::now() + Duration::from_millis(500));
+        self.baseline.acquire(self.repository, self.catalog, deadline).await
+    }
+
+    /// Plans and hears some work. For a sweep, `part` is how many files a server gets.
+    pub(crate) async fn hear(
+        &self,
+        work: &mut Work,
+        edits: &Edits,
+        ledger: &Ledger,
+        part: Option<usize>,
+    ) -> Heard {
+        let units = if work.due.is_empty() {
+            Default::default()
+        } else {
+            self.repository.inventory().units()
+        };
+        let is_near = self.pace == Pace::Near && part.is_none();
+        let mut waiting = if is_near { take_far(&mut work.due, &units) } else { HashSet::new() };
+        let Plan { mut servers, mut checkers, serverless, left_out } =
+            plan(self.panel, &work.due, &units);
+        for judges in [&mut servers, &mut checkers] {
+            trim(judges, part.unwrap_or(usize::MAX), !is_near, &mut waiting);
+        }
+        let hearing =
+            Hearing { work, edits, ledger, warnings: self.warnings, deadline: self.deadline };
+        Heard {
+            findings: hearing.hear_all(self.panel, servers, checkers).await,
+            serverless,
+            left_out,
+            waiting,
+        }
+    }
+
+    /// The last step: adds what a sweep has found to the report, and moves the baseline on.
+    fn settle(
+        &self,
+        state: &mut State,
+        report: &mut Report,
+        found: Option<(&Work, Progress, Attribution)>,
+    ) -> Result<(), Error> {
+        let is_due = found.is_some() || !state.outbox.is_empty() || state.history.is_dirty();
+        let no_work = Work::default();
+        let (work, mut progress, mut own) =
+            found.unwrap_or((&no_work, Progress::default(), Attribution::default()));
+        let Delivery { attribution: mut swept, done, rest } = state.outbox.deliver(&own.updates);
+        rest.into_iter().for_each(|rest| report.add_later(rest));
+        report.introduced.extend(swept.introduced.iter().map(|(_, error)| error.clone()));
+        report.unattributed.extend(swept.unattributed.into_iter().map(|(_, error)| error));
+        progress.done.extend(done);
+        swept.updates.append(&mut own.updates);
+        if is_due && state.move_on(work, &progress, swept.updates)? {
+            report.add_gap(Gap::GivenUp);
+        }
+        report.standing = state.memory.ledger.count(|origin| origin == Origin::Ours);
+        report.count_as_new(&[own.introduced, swept.introduced].concat());
+        report.extent.foreign += std::mem::take(&mut state.foreign);
+        if self.pace == Pace::Near {
+            let left =
+                state.work(|causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES));
+            report.extent.sweeping = left.due.len();
+            report.extent.sweep_is_new =
+                !left.due.is_empty() && !std::mem::replace(&mut state.announced, true);
+        }
+        Ok(())
     }
 
     /// Follows the named files, and says whether this is the session's first check.
@@ -136,18 +238,27 @@ impl Check<'_> {
         Ok(is_first)
     }
 
-    async fn changes(&self, state: &mut State, subject: Subject<'_>) -> Changes {
-        let edits = state.history.edits(subject.files(), MAX_EDITS, self.deadline).await;
+    async fn changes(&self, state: &mut State, subject: Subject<'_>) -> Result<Changes, Error> {
+        let edits = self.own_edits(state, subject.files()).await?;
         for path in self.baseline.take_expected() {
             if edits.0.contains_key(&path) && state.memory.tries(&path) == 0 {
                 state.memory.note_try(&path, true);
             }
         }
-        Changes::sort_out(edits, subject, &state.agenda, &state.memory)
+        let changes = Changes::sort_out(edits, subject, &state.agenda, &state.memory);
+        if matches!(subject, Subject::Written(..) | Subject::Recent) {
+            let (claims, session) = (&self.repository.claims, self.baseline.session());
+            changes
+                .fresh
+                .iter()
+                .for_each(|(path, edit)| claims.add(session, path, edit, subject.names(path)));
+        }
+        Ok(changes)
     }
 
-    /// Puts on the agenda the files that the fresh changes and any install can break.
-    async fn reach(&self, state: &mut State, changes: &Changes) -> Result<(), Error> {
+    /// Puts on the agenda the files that the fresh changes and any install can break, and
+    /// returns those causes.
+    async fn reach(&self, state: &mut State, changes: &Changes) -> Result<Vec<PathBuf>, Error> {
         let is_manifest = |path: &PathBuf| is_lock_file(path) || self.catalog.is_project_file(path);
         let thorough = changes.fresh.keys().any(is_manifest);
         let (installed, seen) = state.installed.refreshed(self.repository.inventory(), thorough);
@@ -157,24 +268,34 @@ impl Check<'_> {
         let own: Vec<_> = own.map(|(path, _)| path.clone()).collect();
         let (batches, ()) =
             tokio::join!(reach::follow(self, &changes.fresh, &installs), self.panel.wake(&own));
-        state.agenda.add(&changes.fresh, batches?);
+        let batches = batches?;
+        let causes = batches.iter().flat_map(|batch| batch.causes.iter().cloned()).collect();
+        batches.iter().flat_map(|batch| &batch.due).for_each(|due| state.outbox.forget(&due.path));
+        state.agenda.add(&changes.fresh, batches);
         for Install { serves, .. } in seen.iter().filter(|install| install.is_first) {
             state.memory.ledger.forget(|path| path.starts_with(serves));
         }
         state.installed = installed;
         state.listed_late &= changes.fresh.len() < changes.all.len();
-        Ok(())
+        Ok(causes)
     }
 
-    /// What this check takes from the agenda, and the files that it judges besides.
-    fn work(&self, state: &State, changes: &Changes, subject: Subject<'_>) -> Work {
+    /// What this check takes from the agenda, and the files that it judges besides. With `only`,
+    /// it leaves what other causes have made due.
+    fn work(
+        &self,
+        state: &State,
+        changes: &Changes,
+        subject: Subject<'_>,
+        only: Option<&BTreeSet<PathBuf>>,
+    ) -> Work {
         let is_explicit = matches!(subject, Subject::Everything | Subject::Survey(_));
         let is_wanted = |causes: &BTreeSet<PathBuf>| {
             let is_due =
                 |path: &PathBuf| subject.names(path) || state.memory.tries(path) < MAX_TRIES;
-            is_explicit || causes.iter().any(is_due)
+            only.map_or(is_explicit || causes.iter().any(is_due), |only| !only.is_disjoint(causes))
         };
-        let mut work = state.agenda.work(is_wanted);
+        let mut work = state.work(is_wanted);
         let is_judged = |path: &&PathBuf| match changes.all.get(*path) {
             Some(edit) => self.is_source(path) && edit.new != Text::Unknown,
             None => self.is_source(path) || !matches!(subject, Subject::Written(..)),
@@ -198,18 +319,22 @@ impl Check<'_> {
         if findings.is_empty() {
             return Ok(false);
         }
-        let kind =
-            |path: &Path| Family::of_name(path).ok_or(path.extension().map(ToOwned::to_owned));
         let changed = state.catch_up(self.catalog, self.deadline).await?;
         // A change to a file that is on the agenda must not wait for a check that names it.
         for path in changed.iter().filter(|path| state.agenda.is_open(path)) {
             state.memory.note_try(path, true);
         }
+        Ok(self.disturbs(&changed, findings))
+    }
+
+    pub(crate) fn disturbs(&self, changed: &[PathBuf], findings: &[Findings]) -> bool {
+        let kind =
+            |path: &Path| Family::of_name(path).ok_or(path.extension().map(ToOwned::to_owned));
         // A build that keeps writing its output would otherwise keep every check from ending.
         let watch = self.repository.inventory().watch();
         let mut own = changed.iter().filter(|path| watch.is_ignored(path) != Some(true));
         let due = || findings.iter().flat_map(|findings| &findings.due);
-        Ok(own.any(|path| due().any(|due| kind(&due.path) == kind(path))))
+        own.any(|path| due().any(|due| kind(&due.path) == kind(path)))
     }
 
     /// Adds what the changes and the inventory leave unknown, whatever the judges say.

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Format;
 use super::place::{self, Place};
 
 #[derive(clap::Subcommand)]
@@ -65,13 +66,23 @@ pub(crate) enum Action {
     #[command(after_help = "Example:
   lsp-warden check    # the first one sets the baseline
   $EDITOR src/cart.py
-  lsp-warden check")]
+  lsp-warden check
+  lsp-warden check --since origin/main --format github")]
     Check {
         /// Look at this file's changes only
         file: Option<String>,
         /// Judge every source file, not only those that depend on the changes
         #[arg(long)]
         all: bool,
+        /// Judge the commits and uncommitted files since the merge base with REV, in no session
+        #[arg(long, value_name = "REV")]
+        since: Option<String>,
+        /// List new warnings too; they do not change the exit status
+        #[arg(long)]
+        warnings: bool,
+        /// Print the verdict for a CI system
+        #[arg(long)]
+        format: Option<Format>,
     },
     /// Rename a symbol everywhere
     #[command(
@@ -184,8 +195,9 @@ impl Action {
                 ("calls", place.arguments(), json!({ "query": outgoing.then_some("outgoing") }))
             }
             Self::Diagnostics { path } => ("diagnostics", json!({ "file": path }), none),
-            Self::Check { file, all } => {
-                ("check", json!({ "file": file, "query": all.then_some("all") }), none)
+            Self::Check { file, all, since, warnings, format: _ } => {
+                let more = json!({ "since": since, "warnings": warnings });
+                ("check", json!({ "file": file, "query": all.then_some("all") }), more)
             }
             Self::Rename { place, new_name, symbol, force, write } => (
                 "rename",

@@ -1,12 +1,14 @@
 //! The commands that run one job in a session.
 
 mod action;
+mod annotations;
 mod place;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use annotations::Format;
 use anyhow::Context;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
@@ -47,6 +49,13 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn format(&self) -> Option<Format> {
+        match self {
+            Self::Action(action::Action::Check { format, .. }) => *format,
+            _ => None,
+        }
+    }
+
     fn job(self, timeout: Option<u32>) -> anyhow::Result<Job> {
         let lsp = |mut arguments: Value| {
             if let (Some(fields), Some(seconds)) = (arguments.as_object_mut(), timeout) {

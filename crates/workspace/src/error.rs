@@ -9,4 +9,7 @@ pub enum Error {
     /// The state folder cannot be written.
     #[error("the earlier text of the files cannot be kept: {0}")]
     Store(#[from] std::io::Error),
+    /// Git knows no commit that this revision shares with the checkout.
+    #[error("git finds no commit that HEAD shares with {0}")]
+    Revision(String),
 }

@@ -49,7 +49,45 @@ impl Git<'_> {
     /// The files that are in the index though a rule ignores them.
     pub(crate) async fn tracked_though_ignored(&self) -> Option<Vec<PathBuf>> {
         let args = ["ls-files", "--cached", "--ignored", "--exclude-standard", "-z"];
-        let listed = self.run(&args, b"").await?;
+        self.paths(&args).await
+    }
+
+    pub(crate) async fn untracked(&self) -> Option<Vec<PathBuf>> {
+        self.paths(&["ls-files", "--others", "--exclude-standard", "-z"]).await
+    }
+
+    /// The last commit that `HEAD` shares with a revision.
+    pub(crate) async fn merge_base(&self, revision: &str) -> Option<String> {
+        self.workspace.join(".git").exists().then_some(())?;
+        let id = self.run(&["merge-base", "--end-of-options", revision, "HEAD"], b"").await?;
+        Some(String::from_utf8_lossy(&id).trim().to_owned())
+    }
+
+    pub(crate) async fn differing_between(&self, from: &str, to: &str) -> Option<Vec<PathBuf>> {
+        self.paths(&["diff-tree", "-r", "--name-only", "--no-renames", "-z", from, to]).await
+    }
+
+    /// The tracked files that may differ from a commit, each with its blob there, if it had one.
+    pub(crate) async fn differing_from(
+        &self,
+        commit: &str,
+    ) -> Option<HashMap<PathBuf, Option<String>>> {
+        self.workspace.join(".git").exists().then_some(())?;
+        let listed = self
+            .run(&["diff-index", "--no-renames", "--ignore-submodules", "-z", commit, "--"], b"")
+            .await?;
+        let listed = String::from_utf8_lossy(&listed);
+        let fields: Vec<_> = listed.split_terminator('\0').collect();
+        let entry = |[modes_and_ids, name]: &[&str; 2]| {
+            let old =
+                modes_and_ids.split(' ').nth(2).filter(|id| id.contains(|digit| digit != '0'));
+            (self.workspace.join(name), old.map(str::to_owned))
+        };
+        Some(fields.as_chunks().0.iter().map(entry).collect())
+    }
+
+    async fn paths(&self, args: &[&str]) -> Option<Vec<PathBuf>> {
+        let listed = self.run(args, b"").await?;
         let names = String::from_utf8_lossy(&listed);
         Some(names.split_terminator('\0').map(|name| self.workspace.join(name)).collect())
     }

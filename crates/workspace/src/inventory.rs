@@ -52,6 +52,18 @@ impl Inventory {
         Git { workspace: self.root(), environment: &self.environment, deadline }
     }
 
+    pub(crate) fn git_folder(&self) -> Option<&Path> {
+        self.git_index.as_ref()?.0.parent()
+    }
+
+    /// Whether any file that `wanted` accepts is new or has changed since the last commit.
+    pub async fn has_uncommitted(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
+        let git = self.git(deadline);
+        let Some(differing) = git.differing_from("HEAD").await else { return false };
+        differing.keys().any(|path| wanted(path))
+            || git.untracked().await.iter().flatten().any(|path| wanted(path))
+    }
+
     /// Takes in every change that was made before this call.
     pub async fn refresh(&self, deadline: Instant) -> Result<(), Error> {
         if let Some((index, read)) = &self.git_index {

@@ -34,6 +34,7 @@ mod git;
 mod history;
 mod installed;
 mod inventory;
+mod reflog;
 mod settings;
 mod units;
 

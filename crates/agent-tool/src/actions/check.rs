@@ -1,6 +1,8 @@
 //! `check`, and the `lsp_diagnostics` tool.
 
-use warden_check::{Baseline, Gap, Report, Subject};
+use std::path::Path;
+
+use warden_check::{Baseline, Check, Gap, Report, Subject};
 use warden_server_manager::Certainty;
 
 use crate::checkout::Checkout;
@@ -9,14 +11,32 @@ use crate::local::{Checkers, Runner};
 use crate::render::{describe, verdict_of};
 use crate::{Answer, Diagnostics, Error, LocalReport};
 
+/// What the changes since a revision break. It reads no session's baseline, and moves none on.
+pub(crate) async fn check_since(
+    checkout: &Checkout,
+    revision: &str,
+    subject: Subject<'_>,
+    warnings: bool,
+) -> Result<Report, Error> {
+    let baseline =
+        Baseline::since(&checkout.catalog.folders().state, &checkout.files.root, revision);
+    Ok(Check { warnings, ..checkout.check(&baseline)? }.run(subject).await?)
+}
+
 /// A check that finds nothing changed uses its time to take the baselines for the next one.
 pub(crate) async fn check(
     checkout: &Checkout,
     baseline: &Baseline,
     subject: Subject<'_>,
+    warnings: bool,
 ) -> Result<Report, Error> {
-    let check = checkout.check(baseline)?;
+    let check = Check { warnings, ..checkout.check(baseline)? };
     let report = check.run(subject).await?;
+    let (inventory, is_source) =
+        (check.repository.inventory(), |path: &Path| checkout.catalog.is_source(path));
+    if report.extent.baseline_set && inventory.has_uncommitted(is_source, checkout.deadline).await {
+        checkout.note("There are uncommitted changes. `check --since HEAD` (`since: \"HEAD\"`) shows what they broke.");
+    }
     match subject {
         Subject::Files(files)
             if report.extent.changed == 0 && report.extent.whole_units.len() == 1 =>

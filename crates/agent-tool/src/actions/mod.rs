@@ -9,7 +9,7 @@ mod references;
 mod symbols;
 mod write;
 
-pub(crate) use check::{check, local};
+pub(crate) use check::{check, check_since, local};
 pub(crate) use diagnostics::run as diagnostics;
 pub(crate) use write::{Destination, Writer, checkpoints, decode, run as write};
 

@@ -9,11 +9,14 @@ use crate::{Diagnostics, Problem};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// Errors that were not there before: at most 20 a file and 100 in all.
+    /// Errors that were not there before, and on request warnings: at most 20 a file and 100 in all.
     pub introduced: Vec<Problem>,
-    /// How many there are.
+    /// How many such errors there are.
     pub introduced_total: usize,
-    /// Errors that may be new or old, since no baseline could be had. Capped likewise.
+    /// How many such warnings there are.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub warnings_total: usize,
+    /// The nearest ten errors that may be new or old, since no baseline could be had.
     pub unattributed: Vec<Problem>,
     /// How many there are.
     pub unattributed_total: usize,
@@ -70,6 +73,12 @@ pub struct Scope {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached. The next check takes them up.
     pub left: usize,
+    /// Whether those are being judged in the background, so that a later report has the outcome.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sweeping: bool,
+    /// How many changed files were not judged, since they came from git or from another session.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub foreign: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
     pub other_changes: usize,
     /// The folders to which the search for dependents was confined: none, as it covers the checkout.
@@ -81,11 +90,16 @@ pub struct Scope {
     pub baseline_set: bool,
 }
 
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
 impl Verdict {
     pub(crate) fn new(certainty: Certainty) -> Self {
         Self {
             introduced: Vec::new(),
             introduced_total: 0,
+            warnings_total: 0,
             unattributed: Vec::new(),
             unattributed_total: 0,
             preexisting: 0,

@@ -46,6 +46,21 @@ impl Notes {
 }
 
 impl Checkout {
+    /// The same checkout for work that begins now, and whose notes nobody reads.
+    pub(crate) fn later(&self, time_limit: Duration) -> Self {
+        let Self { catalog, files, manager, leases, cwd, .. } = self;
+        Self {
+            catalog: catalog.clone(),
+            files: Arc::clone(files),
+            manager: manager.clone(),
+            leases: leases.clone(),
+            deadline: Instant::now() + time_limit,
+            cwd: cwd.clone(),
+            notes: Notes::default(),
+            selections: Default::default(),
+        }
+    }
+
     pub(crate) fn cwd(&self) -> &Path {
         &self.cwd
     }

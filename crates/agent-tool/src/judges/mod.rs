@@ -17,7 +17,7 @@ use futures_util::future::{BoxFuture, join_all};
 pub(crate) use opinion::{Subject, gaps_of, opinion_of};
 use tokio::time::Instant;
 use warden_catalog::{Dependents, NoServer};
-use warden_check::{Assignment, Baseline, Cause, Check, Due, Group, Panel};
+use warden_check::{Assignment, Baseline, Cause, Check, Due, Group, Pace, Panel};
 
 use self::checker::CheckerJudge;
 use self::server::ServerJudge;
@@ -33,7 +33,29 @@ impl Checkout {
     /// A check of this checkout against a session's baseline.
     pub(crate) fn check<'a>(&'a self, baseline: &'a Baseline) -> Result<Check<'a>, Error> {
         let (repository, catalog) = (self.files.repository()?, &self.catalog);
-        Ok(Check { baseline, repository, catalog, panel: self, deadline: self.deadline })
+        let (deadline, pace) = (self.deadline, Pace::Whole);
+        Ok(Check {
+            baseline,
+            repository,
+            catalog,
+            panel: self,
+            deadline,
+            pace,
+            warnings: false,
+            is_automatic: false,
+        })
+    }
+
+    /// The same for one of the host's own tool calls.
+    pub(crate) fn automatic_check<'a>(
+        &'a self,
+        baseline: &'a Baseline,
+    ) -> Result<Check<'a>, Error> {
+        Ok(Check {
+            warnings: self.catalog.warnings_after_edit(),
+            is_automatic: true,
+            ..self.check(baseline)?
+        })
     }
 
     /// Starts the servers of the project, and takes the baselines that are best had before an edit.

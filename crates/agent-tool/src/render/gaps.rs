@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use warden_catalog::NoServer;
 use warden_check::{Gap, Reason, Report};
+use warden_server_manager::Certainty;
 
 use crate::answer::cap;
 use crate::phrase::{count, display_path, relative, shorten, some_of};
@@ -44,6 +45,8 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
     gaps.extend(describe_uncovered(&dependents, "may be broken too"));
 
     let totals = (report.introduced.len(), report.unattributed.len(), uncovered.len());
+    let warnings_total = report.warnings.len();
+    report.introduced.append(&mut report.warnings);
     cap(&mut report.introduced, 20, 100);
     cap(&mut report.unattributed, MAX_UNATTRIBUTED, MAX_UNATTRIBUTED);
     uncovered.truncate(MAX_UNCOVERED);
@@ -51,20 +54,23 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
     Verdict {
         introduced: report.introduced,
         introduced_total: totals.0,
+        warnings_total,
         unattributed: report.unattributed,
         unattributed_total: totals.1,
         preexisting: report.preexisting,
         resolved: report.resolved,
         standing: report.standing.values().sum(),
         standing_files: report.standing.keys().take(20).map(show).collect(),
-        certainty: report.certainty,
+        certainty: if extent.sweeping > 0 { Certainty::Incomplete } else { report.certainty },
         scope: Scope {
             changed: extent.changed,
             files: extent.files,
             whole_project: extent.whole_project,
             whole_units: extent.whole_units.iter().take(20).map(show).collect(),
             names: extent.names.into_iter().take(20).collect(),
-            left: extent.left,
+            left: extent.left.max(extent.sweeping),
+            sweeping: extent.sweeping > 0,
+            foreign: extent.foreign,
             other_changes: extent.other_changes,
             searched_under: Vec::new(),
             judges: extent.judges,

@@ -3,14 +3,58 @@
 use warden_server_manager::Certainty;
 
 use super::problems::{self, SETTLED};
-use super::{count, some_of};
+use super::{count, shorten, some_of};
 use crate::{LocalReport, Scope, Verdict};
 
 const FROM_HERE: &str =
     "Checks report what changes break from here on; `diagnostics` lists the errors already there.";
 
+/// The report after an edit stays under this size, since the model did not ask for it.
+const BRIEF_BYTES: usize = 1_800;
+
+/// [`text`], cut down where that is long: to each file's first error, and then to the first files'.
+pub(crate) fn brief(verdict: &Verdict) -> String {
+    let whole = text(verdict);
+    if whole.len() <= BRIEF_BYTES {
+        return whole;
+    }
+    let mut short = verdict.clone();
+    short.gaps.iter_mut().chain(&mut short.skipped).for_each(|line| *line = shorten(line, 300));
+    short.unattributed.truncate(2);
+    short.introduced.dedup_by(|a, b| a.path == b.path);
+    for problem in short.introduced.iter_mut().chain(&mut short.unattributed) {
+        problem.message = shorten(problem.message.split(" | ").next().unwrap_or_default(), 140);
+    }
+    let places: Vec<_> =
+        short.introduced.iter().map(|it| format!("{}:{}", it.path, it.line)).collect();
+    let mut named = places.len();
+    loop {
+        let others = &places[short.introduced.len()..];
+        let others = (!others.is_empty()).then(|| format!(" Also in {}.", some_of(others, named)));
+        let text = format!(
+            "{}\n`diagnostics` on a file lists all of its errors.{}",
+            text(&short),
+            others.unwrap_or_default()
+        );
+        match (text.len() > BRIEF_BYTES, short.introduced.len()) {
+            (true, 4..) => short.introduced.truncate(short.introduced.len().min(12) - 1),
+            (true, _) if named > 1 => named -= 1,
+            _ => return text,
+        }
+    }
+}
+
 pub(crate) fn text(verdict: &Verdict) -> String {
-    let Verdict { introduced_total: new, unattributed_total: unsure, scope, .. } = verdict;
+    let Verdict { introduced_total, warnings_total, unattributed_total: unsure, scope, .. } =
+        verdict;
+    let new = &(introduced_total + warnings_total);
+    let found = match (*introduced_total, *warnings_total) {
+        (errors, 0) => count(errors, "new error"),
+        (0, warnings) => format!("No new errors, and {}", count(warnings, "new warning")),
+        (errors, warnings) => {
+            format!("{} and {}", count(errors, "new error"), count(warnings, "new warning"))
+        }
+    };
     let covered = covered(verdict);
     let doubt = if verdict.certainty == Certainty::Settled { SETTLED } else { "" };
     let mut lines = vec![match verdict.certainty {
@@ -21,19 +65,22 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         Certainty::Incomplete if *new == 0 && scope.left == 0 && verdict.uncovered_total > 0 => {
             format!("Incomplete: no new errors in the files that were covered ({covered}).")
         }
+        Certainty::Incomplete if *new == 0 && scope.sweeping && verdict.gaps.is_empty() => {
+            format!("Incomplete: no new errors so far ({covered}).")
+        }
         Certainty::Incomplete if *new == 0 => {
             format!("Incomplete: it is not known what broke ({covered}).")
         }
         Certainty::Incomplete => {
-            format!(
-                "Incomplete: {} so far, and there may be more ({covered}).",
-                count(*new, "new error")
-            )
+            format!("Incomplete: {found} so far, and there may be more ({covered}).")
         }
-        _ if *new > 0 => format!("{} ({covered}){doubt}:", count(*new, "new error")),
+        _ if *new > 0 => format!("{found} ({covered}){doubt}:"),
         _ if *unsure > 0 => format!("Checked ({covered}){doubt}."),
         _ if scope.baseline_set && scope.judges.is_empty() => format!("Baseline set. {FROM_HERE}"),
         _ if scope.baseline_set => format!("Baseline set ({covered}). {FROM_HERE}"),
+        _ if scope.changed == 0 && scope.judges.is_empty() && scope.foreign > 0 => {
+            format!("No change of this session's since the last check ({covered}).")
+        }
         _ if scope.changed == 0 && scope.judges.is_empty() => {
             "No source file changed since the last check.".to_owned()
         }
@@ -76,8 +123,18 @@ fn covered(verdict: &Verdict) -> String {
         }
     }];
     let old = verdict.preexisting.saturating_sub(verdict.standing);
+    let Scope { sweeping, foreign, .. } = verdict.scope;
+    let fate = if sweeping {
+        "still being checked, and any errors there come with a later result"
+    } else {
+        "left for the next check"
+    };
     let counts = [
-        (left, format!("{} left for the next check", count(left, "file"))),
+        (left, format!("{} {fate}", count(left, "file"))),
+        (
+            foreign,
+            format!("{} from git or another session not checked", count(foreign, "changed file")),
+        ),
         (verdict.resolved, format!("{} resolved", count(verdict.resolved, "error"))),
         (old, format!("{} not shown", count(old, "older error"))),
         (other_changes, format!("{} not checked", count(other_changes, "other changed file"))),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use warden_check::Baseline;
 
+use super::background::Background;
 use super::visits::Visit;
 use crate::attention::Attention;
 use crate::checkout::{Active, Checkout, Notes, resolve};
@@ -19,8 +20,12 @@ pub(super) struct Call<'a> {
     _active: Active,
 }
 
-/// A checkout, and the session's baseline in it.
-pub(super) type Entered = (Checkout, Arc<Baseline>);
+/// A checkout, and what the session has there.
+pub(super) struct Entered {
+    pub(super) checkout: Checkout,
+    pub(super) baseline: Arc<Baseline>,
+    pub(super) background: Arc<Background>,
+}
 
 impl<'a> Call<'a> {
     /// First rolls back any write that a crash cut short.
@@ -94,7 +99,23 @@ impl<'a> Call<'a> {
             notes: self.notes.clone(),
             selections: Default::default(),
         };
-        Ok((checkout, Arc::clone(&visit.baseline)))
+        Ok(Entered {
+            checkout,
+            baseline: Arc::clone(&visit.baseline),
+            background: Arc::clone(&visit.background),
+        })
+    }
+
+    /// Has the session go on between calls with what is left, and warm for an edit of `files`.
+    pub(super) fn go_on(
+        &self,
+        Entered { checkout, baseline, background }: &Entered,
+        files: &[PathBuf],
+    ) {
+        let is_wanted = self.session.options.background && self.session.reports_edits();
+        if is_wanted && (!files.is_empty() || baseline.has_work_left()) {
+            background.resume(checkout, baseline, &self.session.conversation.calls, files);
+        }
     }
 
     pub(super) fn resolve(&self, file: impl AsRef<Path>) -> PathBuf {

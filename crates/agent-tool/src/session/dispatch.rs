@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use warden_check::{Report, Subject};
 
+use super::background::Foreground;
 use super::call::{Call, Entered};
 use crate::actions::{self, Destination, Writer};
 use crate::arguments::wrong;
@@ -14,12 +15,13 @@ impl Call<'_> {
     pub(super) async fn run(&self, arguments: &Arguments) -> Result<Answer, Error> {
         let file =
             arguments.file.as_deref().filter(|file| *file != "*").map(|file| self.resolve(file));
+        let _running = Foreground::new(&self.session.conversation.calls);
         if arguments.action == Action::Check {
             return self.check(file, arguments).await;
         }
         let entered = self.enter(file.as_deref()).await?;
-        let (checkout, baseline) = &entered;
-        match arguments.action {
+        let Entered { checkout, baseline, .. } = &entered;
+        let answer = match arguments.action {
             Action::Diagnostics => actions::diagnostics(checkout, baseline, arguments).await,
             action if action.can_write() => {
                 let is_judged = !matches!(action, Action::Format | Action::Rewind);
@@ -31,7 +33,9 @@ impl Call<'_> {
                 .await
             }
             _ => actions::read(checkout, arguments).await,
-        }
+        };
+        self.go_on(&entered, file.filter(|_| answer.is_ok()).as_slice());
+        answer
     }
 
     /// A write that `is_judged` ends with a verdict, unless those are turned off.
@@ -48,8 +52,9 @@ impl Call<'_> {
             lock: session.mutation_lock(),
             tracker: &session.options.read_tracker,
         };
-        let baseline = (applies && is_judged && session.reports_edits()).then_some(&*entered.1);
-        Writer::new(&entered.0, &self.attention, destination, applies, baseline)
+        let baseline =
+            (applies && is_judged && session.reports_edits()).then_some(&*entered.baseline);
+        Writer::new(&entered.checkout, &self.attention, destination, applies, baseline)
     }
 
     /// Without a file, it covers every checkout that the session has worked in.
@@ -64,14 +69,25 @@ impl Call<'_> {
             }
         };
         let mut reports = Vec::new();
-        for ((checkout, baseline), mut files) in self.enter_each(file.as_slice()).await? {
+        let all = match (&arguments.since, &file) {
+            (Some(_), None) => vec![(self.enter(None).await?, Vec::new())],
+            _ => self.enter_each(file.as_slice()).await?,
+        };
+        for (entered, mut files) in all {
             files.retain(|file| !file.is_dir());
             let subject = match (is_survey, files.first()) {
                 (true, file) => Subject::Survey(file),
                 (false, Some(_)) => Subject::Files(&files),
                 (false, None) => Subject::Everything,
             };
-            reports.push(actions::check(&checkout, &baseline, subject).await?);
+            let (Entered { checkout, baseline, .. }, warnings) = (&entered, arguments.warnings);
+            reports.push(match &arguments.since {
+                Some(revision) => {
+                    actions::check_since(checkout, revision.trim(), subject, warnings).await?
+                }
+                None => actions::check(checkout, baseline, subject, warnings).await?,
+            });
+            self.go_on(&entered, &files);
         }
         let report = reports.into_iter().reduce(Report::merged).ok_or(Error::NoWorkspace)?;
         Ok(Answer::Verdict(verdict_of(report, self.session.cwd())))

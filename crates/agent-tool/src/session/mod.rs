@@ -1,5 +1,6 @@
 //! One agent conversation: its calls, and the life of its leases.
 
+mod background;
 mod call;
 mod dispatch;
 mod host_writes;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use call::Call;
+use call::{Call, Entered};
 pub use options::SessionOptions;
 pub use post_edit::PostEdit;
 use serde_json::Value;
@@ -36,6 +37,8 @@ pub(crate) struct Conversation {
     pub(crate) cwd: PathBuf,
     pub(crate) leases: Leases,
     visits: Visits,
+    /// How many of the model's calls are running, for which the background work pauses.
+    calls: tokio::sync::watch::Sender<usize>,
     /// What the model has yet to hear of a write that was rolled back.
     pub(crate) recovery: Mutex<Option<String>>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
@@ -50,9 +53,26 @@ pub(crate) struct Conversation {
 impl Conversation {
     pub(crate) fn new(warden: &Warden, options: &SessionOptions, cwd: PathBuf) -> Self {
         let visits = Visits::new(warden, options, &cwd);
-        let (leases, mutation_lock, owner, last_owner, running, ended, recovery) =
+        let (leases, mutation_lock, owner, last_owner, running, ended, recovery, calls) =
             Default::default();
-        Self { cwd, leases, visits, mutation_lock, owner, last_owner, running, ended, recovery }
+        Self {
+            cwd,
+            leases,
+            visits,
+            calls,
+            mutation_lock,
+            owner,
+            last_owner,
+            running,
+            ended,
+            recovery,
+        }
+    }
+
+    /// Stops the work between calls, and lets go of the servers.
+    fn release(&self) {
+        self.visits.open().iter().for_each(|visit| visit.background.stop());
+        self.leases.release();
     }
 }
 
@@ -166,7 +186,8 @@ impl Session {
         match Call::begin(self, crate::local::TIME_LIMIT, options).await {
             Ok(call) => {
                 let work = async {
-                    let (checkout, baseline) = call.enter(Some(&call.resolve(path))).await?;
+                    let Entered { checkout, baseline, .. } =
+                        call.enter(Some(&call.resolve(path))).await?;
                     actions::local(&checkout, &baseline, path).await
                 };
                 call.reply(call.attention.interruptible(work).await)
@@ -181,7 +202,7 @@ impl Session {
     pub async fn doctor(&self, options: CallOptions) -> Result<Checkup, Error> {
         let call = Call::begin(self, doctor::TIME_LIMIT, options).await?;
         let work = async {
-            let checkout = call.enter(None).await.map(|(checkout, _)| checkout);
+            let checkout = call.enter(None).await.map(|entered| entered.checkout);
             doctor::checkup(self.edits.root(), checkout, call.take_notes()).await
         };
         call.attention.interruptible(work).await
@@ -222,7 +243,7 @@ impl Session {
     /// Cancels the calls that are running, then releases every lease. Later calls work as usual.
     pub fn abort(&self) {
         std::mem::take(&mut *lock(&self.conversation.running)).cancel();
-        self.conversation.leases.release();
+        self.conversation.release();
     }
 
     /// Ends the conversation for good: it is aborted, and its baseline is removed. Its checkpoints
@@ -263,7 +284,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         if self.conversation.owner.load(Ordering::SeqCst) == self.owner {
-            self.conversation.leases.release();
+            self.conversation.release();
         }
     }
 }

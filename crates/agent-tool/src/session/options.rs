@@ -21,6 +21,7 @@ pub struct SessionOptions {
     pub(crate) spill: Option<Arc<dyn SpillFolder>>,
     pub(crate) durable: bool,
     pub(crate) defer_baseline: bool,
+    pub(crate) background: bool,
 }
 
 impl std::fmt::Debug for SessionOptions {
@@ -44,6 +45,7 @@ impl SessionOptions {
             spill: None,
             durable: true,
             defer_baseline: false,
+            background: false,
         }
     }
 
@@ -94,6 +96,14 @@ impl SessionOptions {
     #[must_use]
     pub fn defer_baseline(self) -> Self {
         Self { defer_baseline: true, ..self }
+    }
+
+    /// Lets the session work between calls, which suits a host that keeps it open. The report after
+    /// an edit then comes as soon as the direct users are judged, and what the further files show
+    /// comes with a later one. The users of the files that calls name are loaded ahead of an edit.
+    #[must_use]
+    pub fn work_in_background(self) -> Self {
+        Self { background: true, ..self }
     }
 
     pub(crate) fn resolved_cwd(&self) -> Result<PathBuf, Error> {

@@ -3,14 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use warden_check::{Baseline, Report, Subject};
+use tokio::time::Instant;
+use warden_check::{Baseline, Check, Pace, Report, Subject};
 use warden_server_manager::Certainty;
 
-use super::call::Call;
+use super::call::{Call, Entered};
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// How long a report waits for the further files when the near ones are clean, and when they are not.
+const WAIT_IF_CLEAN: Duration = Duration::from_secs(2);
+const WAIT_IF_BROKEN: Duration = Duration::from_millis(100);
 const SWITCHES: [&str; 2] = ["LSP_WARDEN_DIAGNOSTICS_ON_EDIT", "PI_LSP_DIAGNOSTICS_ON_EDIT"];
 
 /// What an edit broke. Getting it never fails: trouble makes the verdict incomplete or skipped.
@@ -34,6 +38,7 @@ impl Session {
 
     /// [`before_edit`](Self::before_edit), with cancellation, progress or another deadline than 20 s.
     pub async fn before_edit_with(&self, paths: &[impl AsRef<Path> + Sync], options: CallOptions) {
+        self.before_command();
         let prepared = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?;
             let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
@@ -42,6 +47,13 @@ impl Session {
         if self.reports_edits() && prepared.await.is_err() {
             tracing::debug!("no baseline was taken before an edit");
         }
+    }
+
+    /// Call this before a command that may write any file, where [`before_edit`](Self::before_edit)
+    /// would take too long. It costs nothing, and lets the next report leave out the changes that
+    /// other sessions had made by now.
+    pub fn before_command(&self) {
+        self.conversation.visits.open().iter().for_each(|visit| visit.baseline.begin_tool_call());
     }
 
     /// Call this after your own tool wrote these files; with none, after a command that may have
@@ -79,11 +91,13 @@ impl Session {
 
 impl Call<'_> {
     async fn prepare(&self, files: &[PathBuf]) -> Result<(), Error> {
-        for ((checkout, baseline), files) in self.enter_each(files).await? {
+        for (entered, files) in self.enter_each(files).await? {
+            let Entered { checkout, baseline, .. } = &entered;
             if files.is_empty() {
-                checkout.warm_project(&baseline).await?;
+                checkout.warm_project(baseline).await?;
             } else if files.iter().any(|path| checkout.catalog.is_source(path)) {
-                checkout.check(&baseline)?.prepare(&files).await?;
+                checkout.automatic_check(baseline)?.prepare(&files).await?;
+                self.go_on(&entered, &files);
             }
         }
         Ok(())
@@ -91,22 +105,38 @@ impl Call<'_> {
 
     /// The verdict on files that were just written, or with none on every recent change.
     async fn report_on(&self, files: &[PathBuf]) -> Result<PostEdit, Error> {
-        let mut entered = self.enter_each(files).await?;
-        entered.retain(|((checkout, _), _)| checkout.files.is_workspace());
+        let mut all = self.enter_each(files).await?;
+        all.retain(|(entered, _)| entered.checkout.files.is_workspace());
         let (mut reports, mut is_source) = (Vec::new(), files.is_empty());
-        for ((checkout, baseline), files) in &entered {
-            let subject =
-                if files.is_empty() { Subject::Recent } else { Subject::Written(files, None) };
-            is_source |= files.iter().any(|path| checkout.catalog.is_source(path));
-            reports.push(checkout.check(baseline)?.run(subject).await?);
+        for (entered, files) in &all {
+            is_source |= files.iter().any(|path| entered.checkout.catalog.is_source(path));
+            reports.push(self.judge(entered, files).await?);
         }
-        let (Some(report), Some(((_, baseline), _))) =
-            (reports.into_iter().reduce(Report::merged), entered.first())
+        let (Some(report), Some((first, _))) =
+            (reports.into_iter().reduce(Report::merged), all.first())
         else {
             return Ok(PostEdit { verdict: Verdict::new(Certainty::Skipped), text: None });
         };
         let verdict = verdict_of(report.clone(), self.session.cwd());
-        Ok(PostEdit { verdict, text: self.news(report, baseline, is_source).await })
+        Ok(PostEdit { verdict, text: self.news(report, &first.baseline, is_source).await })
+    }
+
+    async fn judge(&self, entered: &Entered, files: &[PathBuf]) -> Result<Report, Error> {
+        let subject =
+            if files.is_empty() { Subject::Recent } else { Subject::Written(files, None) };
+        let pace = if self.session.options.background { Pace::Near } else { Pace::Whole };
+        let check = Check { pace, ..entered.checkout.automatic_check(&entered.baseline)? };
+        let mut report = check.run(subject).await?;
+        self.go_on(entered, files);
+        // What is left of an earlier edit must not hold up each later one.
+        if report.extent.sweep_is_new {
+            let wait = if report.introduced.is_empty() { WAIT_IF_CLEAN } else { WAIT_IF_BROKEN };
+            entered.background.wait(check.deadline.min(Instant::now() + wait)).await;
+            // If this fails, the findings stay for the next report.
+            let _ = check.collect(&mut report).await;
+            self.go_on(entered, &[]);
+        }
+        Ok(report)
     }
 
     /// What the model has to hear of a report. What cannot be checked is said once a session.
@@ -119,17 +149,19 @@ impl Call<'_> {
         let (cwd, deadline) = (self.session.cwd(), self.attention.deadline);
         let topic = |file: &warden_check::Uncovered| format!("uncovered {}", file.path.display());
         baseline.keep_news(&mut report.uncovered, topic, deadline).await;
-        let is_unsure = !report.gaps.is_empty() || report.extent.left > 0;
+        let is_unsure =
+            !report.gaps.is_empty() || report.extent.left > 0 || report.extent.sweep_is_new;
         let (mut shown, mut notes) = (verdict_of(report, cwd), self.take_notes());
         shown.skipped.retain(|_| is_source);
         for lines in [&mut shown.skipped, &mut notes] {
             baseline.keep_news(lines, String::clone, deadline).await;
         }
-        let has_errors = shown.introduced_total + shown.unattributed_total > 0;
+        let has_errors =
+            shown.introduced_total + shown.warnings_total + shown.unattributed_total > 0;
         let is_news = is_unsure
             || has_errors
             || (shown.certainty == Certainty::Incomplete && !shown.gaps.is_empty());
-        let mut lines = if is_news { vec![crate::render::verdict(&shown)] } else { shown.skipped };
+        let mut lines = if is_news { vec![crate::render::brief(&shown)] } else { shown.skipped };
         lines.extend(notes);
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

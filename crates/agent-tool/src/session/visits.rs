@@ -8,6 +8,7 @@ use warden_catalog::{Catalog, workspace_of};
 use warden_check::Baseline;
 use warden_workspace::{checkout_of, is_workspace};
 
+use super::background::Background;
 use crate::checkout::Files;
 use crate::{Error, Session, SessionOptions, Warden, lock};
 
@@ -22,6 +23,7 @@ const INSTALL_FOLDERS: [&str; 7] =
 pub(super) struct Visit {
     pub(super) files: Arc<Files>,
     pub(super) baseline: Arc<Baseline>,
+    pub(super) background: Arc<Background>,
 }
 
 #[derive(Debug)]
@@ -38,6 +40,7 @@ impl Visit {
         Self {
             files: shared.repositories.get(root, &shared.manager, environment),
             baseline: Arc::new(Baseline::new(&shared.folders.state, root, id)),
+            background: Arc::default(),
         }
     }
 }
@@ -51,6 +54,11 @@ impl Visits {
             own: Visit::new(warden, options, top.as_deref().unwrap_or(cwd)),
             others: Mutex::default(),
         }
+    }
+
+    /// Those that this process has made.
+    pub(super) fn open(&self) -> Vec<Visit> {
+        lock(&self.others).iter().chain([&self.own]).cloned().collect()
     }
 }
 

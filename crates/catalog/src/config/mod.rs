@@ -70,6 +70,7 @@ impl Server {
 pub(crate) struct Config {
     pub idle_timeout_ms: u64,
     pub max_servers: usize,
+    pub warnings_after_edit: bool,
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
     /// The enabled checkers that judge beside the servers, by name.
@@ -94,6 +95,8 @@ impl Config {
             let table = parse::table(file)?;
             config.idle_timeout_ms = table.idle_timeout_ms.unwrap_or(config.idle_timeout_ms);
             config.max_servers = table.max_servers.map_or(config.max_servers, usize::from);
+            config.warnings_after_edit =
+                table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
             for (name, entry) in table.servers {
                 config.apply(file, &name, entry)?;
             }

@@ -15,6 +15,7 @@ use crate::Error;
 pub(super) struct Table {
     pub idle_timeout_ms: Option<u64>,
     pub max_servers: Option<NonZeroUsize>,
+    pub warnings_after_edit: Option<bool>,
     pub servers: BTreeMap<String, Entry>,
     pub checkers: BTreeMap<String, CheckerEntry>,
 }

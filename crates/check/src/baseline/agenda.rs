@@ -39,6 +39,15 @@ pub(crate) struct Work {
     pub(crate) judged: usize,
 }
 
+/// How far the judges came.
+#[derive(Debug, Default)]
+pub(crate) struct Progress {
+    /// The files that are due no longer: judged, or beyond every judge for good.
+    pub(crate) done: HashSet<PathBuf>,
+    /// For each file, the judges that have just finished with it.
+    pub(crate) finished_by: HashMap<PathBuf, Vec<String>>,
+}
+
 impl Work {
     /// Adds files that no change made due.
     pub(crate) fn add(&mut self, more: impl IntoIterator<Item = Due>) {
@@ -93,6 +102,11 @@ impl Agenda {
         }
     }
 
+    /// Notes that a file has become part of the snapshot by another way.
+    pub(crate) fn unfollow(&mut self, path: &Path) {
+        self.followed.remove(path);
+    }
+
     /// The files of the batches whose causes `wanted` accepts.
     pub(crate) fn work(&self, wanted: impl Fn(&BTreeSet<PathBuf>) -> bool) -> Work {
         let batches: Vec<_> = self.batches.iter().filter(|batch| wanted(&batch.causes)).collect();
@@ -108,8 +122,14 @@ impl Agenda {
     }
 
     /// Strikes out the files that are done, and returns the changes that are now wholly judged.
-    pub(crate) fn strike(&mut self, done: &HashSet<PathBuf>) -> Vec<(PathBuf, Edit)> {
+    pub(crate) fn strike(
+        &mut self,
+        Progress { done, finished_by }: &Progress,
+    ) -> Vec<(PathBuf, Edit)> {
         for batch in &mut self.batches {
+            for due in &mut batch.due {
+                due.finished_by.extend(finished_by.get(&due.path).into_iter().flatten().cloned());
+            }
             let before = batch.due.len();
             batch.due.retain(|due| !done.contains(&due.path));
             batch.judged += before - batch.due.len();
@@ -149,6 +169,7 @@ fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
         known.lines.extend(next.lines);
         known.conditional |= next.conditional;
         known.irreversible |= next.irreversible;
+        known.finished_by.retain(|judge| next.finished_by.contains(judge));
     }
     due.sort_by_key(|due| due.ring);
     due

@@ -22,6 +22,8 @@ pub(super) struct Place {
     all: PathBuf,
     /// `None` for a session that keeps nothing.
     own: Option<PathBuf>,
+    /// For a baseline that git keeps, the revision.
+    pub(super) since: Option<String>,
 }
 
 /// A session's folder, which this process alone writes.
@@ -46,7 +48,7 @@ impl Place {
             let digest = hasher.chain_update([0]).chain_update(id).finalize();
             digest.iter().take(12).map(|byte| format!("{byte:02x}")).collect::<String>()
         };
-        Self { own: id.map(|id| all.join(name(id))), all }
+        Self { own: id.map(|id| all.join(name(id))), all, since: None }
     }
 
     pub(super) fn open(&self) -> io::Result<Opened> {

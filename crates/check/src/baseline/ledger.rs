@@ -51,6 +51,9 @@ pub(crate) struct Marks {
     /// The text that their positions are in.
     #[serde(skip)]
     pub(crate) text: Option<Arc<str>>,
+    /// Whether errors may have come or gone unseen. It then only tells which were the session's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) outdated: bool,
 }
 
 impl Marks {
@@ -73,7 +76,25 @@ impl Marks {
                 origin: Origin::Old,
             }
         };
-        Self { errors: errors.iter().map(mark).collect(), text: Some(Arc::clone(text)) }
+        Self {
+            errors: errors.iter().map(mark).collect(),
+            text: Some(Arc::clone(text)),
+            outdated: false,
+        }
+    }
+
+    /// Takes over from an outdated list which of these errors were the session's own.
+    pub(crate) fn inherit_origins(&mut self, outdated: &Self) {
+        for old in outdated.errors.iter().filter(|mark| mark.origin != Origin::Old) {
+            let is_same = |it: &&mut Mark| {
+                (it.kind, it.line_text, it.origin) == (old.kind, old.line_text, Origin::Old)
+            };
+            self.errors
+                .iter_mut()
+                .find(is_same)
+                .into_iter()
+                .for_each(|mark| mark.origin = old.origin);
+        }
     }
 }
 
@@ -118,7 +139,7 @@ fn digest<const N: usize>(parts: [Option<&str>; N]) -> u64 {
 }
 
 /// What one server or checker has said of one unit.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Record {
     /// Whether it judged the whole unit, so that a file which is not listed was clean.
     whole: bool,
@@ -126,7 +147,7 @@ struct Record {
 }
 
 /// Records by [`judge_key`].
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger(BTreeMap<String, Record>);
 
 /// One change to the record of the judge with this key.
@@ -135,6 +156,20 @@ pub(crate) enum Update {
     Set(String, PathBuf, Marks),
     Remove(String, PathBuf),
     Whole(String),
+}
+
+impl Update {
+    pub(crate) fn key(&self) -> &str {
+        let (Self::Set(key, ..) | Self::Remove(key, _) | Self::Whole(key)) = self;
+        key
+    }
+
+    pub(crate) fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Set(_, path, _) | Self::Remove(_, path) => Some(path),
+            Self::Whole(_) => None,
+        }
+    }
 }
 
 pub(crate) fn judge_key(id: &str, unit: &Path) -> String {
@@ -197,11 +232,18 @@ impl Ledger {
         }
     }
 
-    /// Forgets the files whose errors may have changed unseen, but for those that the session broke.
+    /// Forgets the files whose errors may have changed unseen. Of those that the session broke,
+    /// it keeps which errors were the session's.
     pub(crate) fn forget(&mut self, outdated: impl Fn(&Path) -> bool) {
-        let is_ours = |marks: &Marks| marks.errors.iter().any(|mark| mark.origin != Origin::Old);
-        for record in self.0.values_mut().filter(|record| !record.whole) {
-            record.files.retain(|path, marks| is_ours(marks) || !outdated(Path::new(path)));
+        for record in self.0.values_mut() {
+            // A compiler's record lists only the files with errors, and so may not show its kind.
+            record.whole &= !record.files.is_empty();
+            record.files.retain(|path, marks| {
+                let is_outdated = outdated(Path::new(path));
+                record.whole &= !is_outdated;
+                marks.outdated |= is_outdated;
+                !is_outdated || marks.errors.iter().any(|mark| mark.origin != Origin::Old)
+            });
         }
     }
 }

@@ -26,6 +26,12 @@ pub(crate) struct Memory {
     /// The other checkouts in which the session has a baseline.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) checkouts: BTreeSet<PathBuf>,
+    /// The length of git's log of `HEAD` at the last look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reflog: Option<u64>,
+    /// Whether its host reports each tool call, so that its own edits can be told from others'.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_hooked: bool,
 }
 
 impl Memory {

@@ -4,20 +4,23 @@ mod agenda;
 mod folder;
 mod ledger;
 mod memory;
+mod outbox;
 mod state;
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use agenda::{Agenda, Batch, Work};
+pub(crate) use agenda::{Agenda, Batch, Progress, Work};
 use folder::Place;
 pub use ledger::Renamed;
 pub(crate) use ledger::{Ledger, Mark, Marks, Origin, Update, judge_key, kind_of};
 pub(crate) use memory::{MAX_TRIES, Memory};
+pub(crate) use outbox::{Delivery, Outbox};
 pub(crate) use state::State;
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 use warden_catalog::Catalog;
 
@@ -37,13 +40,62 @@ pub struct Baseline {
     place: Place,
     /// Written files whose check has not come to any end, not even an incomplete one.
     pending: std::sync::Mutex<BTreeSet<PathBuf>>,
+    /// Stands for the session among those that share the checkout.
+    session: u64,
+    tool_call_began: std::sync::Mutex<Option<std::time::Instant>>,
+    /// Held while a part of a sweep runs.
+    pub(crate) part: Mutex<()>,
+    interruptions: watch::Sender<()>,
 }
 
 impl Baseline {
     /// With an id it is kept in the `state` folder, and continues what was kept under that id.
     pub fn new(state: &Path, checkout: &Path, id: Option<&str>) -> Self {
         let place = Place::new(state, checkout, id);
-        Self { state: Arc::default(), place, pending: Default::default() }
+        let session = match id {
+            Some(id) => BuildHasherDefault::<DefaultHasher>::default().hash_one(id),
+            None => RandomState::new().hash_one(checkout),
+        };
+        let (state, pending, tool_call_began, part, interruptions) = Default::default();
+        Self { state, place, pending, session, tool_call_began, part, interruptions }
+    }
+
+    /// The baseline of no session: the commit at which the checkout left a revision.
+    pub fn since(state: &Path, checkout: &Path, revision: &str) -> Self {
+        let mut baseline = Self::new(state, checkout, None);
+        baseline.place.since = Some(revision.to_owned());
+        baseline
+    }
+
+    /// Notes that one of the session's tools is about to run. A change that another session has
+    /// noticed before now cannot be its work.
+    pub fn begin_tool_call(&self) {
+        *lock(&self.tool_call_began) = Some(std::time::Instant::now());
+    }
+
+    /// Whether checks have left files for a sweep, or may have.
+    pub fn has_work_left(&self) -> bool {
+        self.state
+            .try_lock()
+            .ok()
+            .is_none_or(|state| state.as_ref().is_some_and(|it| !it.agenda.is_empty()))
+    }
+
+    pub(crate) fn tool_call_began(&self) -> Option<std::time::Instant> {
+        *lock(&self.tool_call_began)
+    }
+
+    pub(crate) fn session(&self) -> u64 {
+        self.session
+    }
+
+    /// Ends the part that runs in the background, and discards what it has found.
+    pub(crate) fn interrupt_background(&self) {
+        self.interruptions.send_replace(());
+    }
+
+    pub(crate) fn interruptions(&self) -> watch::Receiver<()> {
+        self.interruptions.subscribe()
     }
 
     /// Notes what the files hold now, unless that has been done. A failure here is met again, and

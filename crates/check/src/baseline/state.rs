@@ -1,6 +1,6 @@
 //! A baseline that has been taken, or taken over from an earlier process.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use warden_scope::Family;
 use warden_workspace::{History, Installed, Inventory, is_lock_file};
 
 use super::folder::{Held, Opened, Place};
-use super::{Agenda, MAX_TRIES, Memory, Update, Work};
+use super::{Agenda, MAX_TRIES, Memory, Outbox, Progress, Update, Work};
 use crate::{Error, Group, blocking};
 
 #[derive(Debug)]
@@ -18,6 +18,11 @@ pub(crate) struct State {
     pub(crate) history: History,
     pub(crate) memory: Memory,
     pub(crate) agenda: Agenda,
+    pub(crate) outbox: Outbox,
+    /// How many changes of others it has taken in since the last report.
+    pub(crate) foreign: usize,
+    /// Whether a report has said that the files on the agenda are being judged.
+    pub(crate) announced: bool,
     pub(crate) installed: Installed,
     /// Whether `installed` may be younger than the changes, as it is after a restart.
     pub(crate) listed_late: bool,
@@ -33,18 +38,38 @@ impl State {
         catalog: &Catalog,
         deadline: Instant,
     ) -> Result<Self, Error> {
+        let since = place.since.clone();
         let Opened { snapshot, memory, held } = blocking(move || place.open()).await??;
         let (follows, files) =
             (|path: &Path, ignored| follows(catalog, path, ignored), inventory.clone());
-        let history = match memory {
-            None => History::begin(files, snapshot, &follows, deadline).await?,
-            Some(_) => History::resume(files, snapshot, &follows, deadline).await?,
+        let (_, reflog) = inventory.moved_by_git(None, deadline).await;
+        let history = match (&since, &memory) {
+            (Some(revision), _) => {
+                History::since(files, snapshot, revision, &follows, deadline).await?
+            }
+            (None, None) => History::begin(files, snapshot, &follows, deadline).await?,
+            (None, Some(_)) => History::resume(files, snapshot, &follows, deadline).await?,
         };
         let (installed, _) =
             blocking(move || Installed::default().refreshed(&inventory, true)).await?;
-        let (fresh, agenda) = (memory.is_none(), Agenda::default());
-        let (memory, listed_late) = (memory.unwrap_or_default(), !fresh && history.has_suspects());
-        let mut state = Self { history, memory, agenda, installed, listed_late, fresh, held };
+        let fresh = memory.is_none() && since.is_none();
+        let (mut memory, listed_late) =
+            (memory.unwrap_or_default(), !fresh && history.has_suspects());
+        memory.reflog = memory.reflog.or(reflog);
+        memory.begun |= since.is_some();
+        let (agenda, outbox, foreign, announced) = Default::default();
+        let mut state = Self {
+            history,
+            memory,
+            agenda,
+            outbox,
+            foreign,
+            announced,
+            installed,
+            listed_late,
+            fresh,
+            held,
+        };
         state.save()?;
         Ok(state)
     }
@@ -61,22 +86,31 @@ impl State {
         Ok(paths)
     }
 
+    /// The files that a judge has yet to see, of the changes that `wanted` accepts.
+    pub(crate) fn work(&self, wanted: impl Fn(&BTreeSet<PathBuf>) -> bool) -> Work {
+        let mut work = self.agenda.work(wanted);
+        work.due.retain(|due| !self.outbox.has_finished(&due.path));
+        work
+    }
+
     /// Moves the baseline on as far as the judges came, and says whether a change has now been
     /// tried for the last time. It never waits: a call that was dropped midway would lose errors
     /// that the baseline counts as shown.
     pub(crate) fn move_on(
         &mut self,
         work: &Work,
-        done: &HashSet<PathBuf>,
+        progress: &Progress,
         updates: Vec<Update>,
     ) -> Result<bool, Error> {
         updates.into_iter().for_each(|update| self.memory.ledger.apply(update));
-        for (path, edit) in self.agenda.strike(done) {
+        for (path, edit) in self.agenda.strike(progress) {
             self.history.advance(&path, &edit)?;
             self.memory.forget_tries(&path);
         }
-        let done: Vec<_> =
-            work.due.iter().filter(|due| done.contains(&due.path)).cloned().collect();
+        self.announced &= !self.agenda.is_empty();
+        let has_moved =
+            |path| progress.done.contains(path) || progress.finished_by.contains_key(path);
+        let done: Vec<_> = work.due.iter().filter(|due| has_moved(&due.path)).cloned().collect();
         let (progressed, mut given_up) = (work.causes_of(&done), false);
         for cause in work.causes().collect::<HashSet<_>>() {
             if self.agenda.is_open(cause) {

@@ -1,6 +1,7 @@
 //! Fourth stage: each judge's errors, and for each file the errors that it had before.
 
 use std::collections::{BTreeMap, HashSet};
+use std::convert::identity;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use tokio::time::Instant;
 use warden_server_manager::Certainty;
 use warden_workspace::{Edits, Text};
 
+use super::attribution::attribute;
 use super::plan::needed;
 use crate::baseline::{Ledger, Marks, Work, judge_key, kind_of};
 use crate::{Assignment, Due, Judge, Opinion, Panel, Problem, Question};
@@ -39,6 +41,10 @@ pub(crate) struct Findings {
     pub(crate) priors: BTreeMap<PathBuf, Prior>,
     /// Whether it is a checker that stood in for a server.
     pub(crate) stood_in: bool,
+    /// The id under which it was chosen, which a server that stands in for another does not share.
+    pub(crate) seat: String,
+    /// Its warnings that were not there before, where those were asked for.
+    pub(crate) warnings: Vec<Problem>,
 }
 
 /// What the judges are heard against.
@@ -47,6 +53,7 @@ pub(crate) struct Hearing<'a> {
     pub(crate) work: &'a Work,
     pub(crate) edits: &'a Edits,
     pub(crate) ledger: &'a Ledger,
+    pub(crate) warnings: bool,
     pub(crate) deadline: Instant,
 }
 
@@ -76,10 +83,51 @@ impl Hearing<'_> {
         let question = Question { due: &due, edits: &edits, deadline: self.deadline };
         let mut opinion = judge.judge(question).await;
         let mut priors = look_up(&opinion, self.ledger, question);
-        rebuild(&*judge, &opinion, question, &mut priors).await;
+        rebuild(&*judge, &opinion, question, &mut priors, identity).await;
+        for (path, file) in &opinion.files {
+            if let Some(Prior::Rebuilt(marks, _)) = priors.get_mut(path)
+                && let Some(outdated) =
+                    self.ledger.listed(&judge_key(&opinion.judge, &file.unit), path)
+            {
+                marks.inherit_origins(&outdated);
+            }
+        }
         add_fixes(&*judge, &mut opinion, &priors).await;
-        Findings { opinion, due, priors, stood_in }
+        let warnings = if self.warnings {
+            new_warnings(&*judge, &opinion, question).await
+        } else {
+            Vec::new()
+        };
+        Findings { opinion, due, priors, stood_in, seat: judge.seat().0.to_owned(), warnings }
     }
+}
+
+impl Findings {
+    /// The findings of a judge that was heard on its own, with no agenda.
+    pub(crate) fn alone(opinion: Opinion, priors: BTreeMap<PathBuf, Prior>) -> Self {
+        let (seat, (due, warnings)) = (opinion.judge.clone(), Default::default());
+        Self { opinion, due, priors, stood_in: true, seat, warnings }
+    }
+}
+
+/// No ledger is kept of warnings, so they are always set against the old texts.
+async fn new_warnings(
+    judge: &dyn Judge,
+    opinion: &Opinion,
+    question: Question<'_>,
+) -> Vec<Problem> {
+    let as_errors = |mut opinion: Opinion| {
+        opinion
+            .files
+            .values_mut()
+            .for_each(|file| file.errors = std::mem::take(&mut file.warnings));
+        opinion
+    };
+    let (opinion, none) = (as_errors(opinion.clone()), Ledger::default());
+    let mut priors = look_up(&opinion, &none, question);
+    rebuild(judge, &opinion, question, &mut priors, as_errors).await;
+    let found = attribute(&[Findings::alone(opinion, priors)], &none, None);
+    found.introduced.into_iter().map(|(_, warning)| warning).collect()
 }
 
 fn is_created(edits: &Edits, path: &Path) -> bool {
@@ -104,12 +152,14 @@ pub(crate) fn look_up(
             // A new file may be a deleted one under another name.
             let sources: Option<Vec<_>> = deleted(edits).map(|it| ledger.get(&key, it)).collect();
             sources.map_or(Prior::Unknown, |sources| Prior::Known(pooled(sources)))
-        } else if let Some(mut marks) = ledger.get(&key, path) {
+        } else if let Some(mut marks) = ledger.get(&key, path).filter(|it| !it.outdated) {
             let old = edits.get(path).map_or(Some(&file.text), |edit| edit.old.known());
             marks.text = marks.text.or_else(|| old.cloned());
             Prior::Known(marks)
-        } else if is_unchanged {
+        } else if is_unchanged && ledger.listed(&key, path).is_none() {
             Prior::Unchanged
+        } else if is_unchanged {
+            Prior::Rebuilt(Marks::new(&file.errors, &file.text), Arc::default())
         } else {
             Prior::Unknown
         };
@@ -124,6 +174,7 @@ async fn rebuild(
     opinion: &Opinion,
     question: Question<'_>,
     priors: &mut BTreeMap<PathBuf, Prior>,
+    view: impl Fn(Opinion) -> Opinion,
 ) {
     let edits = question.edits;
     let lost: HashSet<_> =
@@ -143,7 +194,10 @@ async fn rebuild(
     let sources = deleted(edits).filter(|_| !created.is_empty());
     let asked = kept.iter().copied().chain(sources);
     let due: Vec<_> = asked.map(|path| Due::new(path.clone(), crate::Cause::Reached, 1)).collect();
-    let Some(before) = judge.judge_before(Question { due: &due, ..question }).await else { return };
+    let Some(before) = judge.judge_before(Question { due: &due, ..question }).await.map(view)
+    else {
+        return;
+    };
 
     let marks = |path: &PathBuf| match before.files.get(path) {
         Some(file) if file.finished => Some(Marks {

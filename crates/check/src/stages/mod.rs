@@ -1,10 +1,12 @@
 //! The stages of a check. None of them changes the baseline's errors or texts.
 
 pub(crate) mod attribution;
+mod authorship;
 pub(crate) mod changes;
 mod faults;
 pub(crate) mod hearing;
 mod matching;
+pub(crate) mod pace;
 pub(crate) mod plan;
 pub(crate) mod reach;
 mod settings;

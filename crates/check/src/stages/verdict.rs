@@ -10,7 +10,7 @@ use warden_workspace::{Edits, Text};
 
 use super::attribution::Attribution;
 use super::hearing::Findings;
-use crate::baseline::Work;
+use crate::baseline::{Progress, Work};
 use crate::{Cause, Due, Gap, Problem, Reason, Report, Uncovered};
 
 /// What the earlier stages came to.
@@ -20,6 +20,23 @@ pub(crate) struct Evidence<'a> {
     pub(crate) serverless: &'a [(Due, NoServer)],
     pub(crate) left_out: &'a [PathBuf],
     pub(crate) findings: &'a [Findings],
+    pub(crate) waiting: &'a HashSet<PathBuf>,
+}
+
+/// What came of one hearing.
+pub(crate) struct Heard {
+    pub(crate) findings: Vec<Findings>,
+    pub(crate) serverless: Vec<(Due, NoServer)>,
+    pub(crate) left_out: Vec<PathBuf>,
+    /// The files that some judge was not given this time.
+    pub(crate) waiting: HashSet<PathBuf>,
+}
+
+impl Heard {
+    pub(crate) fn evidence<'a>(&'a self, edits: &'a Edits, work: &'a Work) -> Evidence<'a> {
+        let Self { findings, serverless, left_out, waiting } = self;
+        Evidence { edits, work, serverless, left_out, findings, waiting }
+    }
 }
 
 impl Evidence<'_> {
@@ -45,11 +62,24 @@ impl Evidence<'_> {
         report
     }
 
-    /// The files that are due no longer: judged, or beyond every judge for good.
-    pub(crate) fn done(&self) -> HashSet<PathBuf> {
-        let unfinished = self.findings.iter().filter(|it| self.is_unfinished(it));
-        let left: HashSet<_> = unfinished.flat_map(left_of).collect();
-        self.work.due.iter().map(|due| &due.path).filter(|it| !left.contains(it)).cloned().collect()
+    pub(crate) fn progress(&self) -> Progress {
+        let (mut progress, mut left) = (Progress::default(), HashSet::new());
+        for findings in self.findings {
+            let own: HashSet<_> =
+                left_of(findings).filter(|_| self.is_unfinished(findings)).collect();
+            for due in findings.due.iter().filter(|due| !own.contains(&due.path)) {
+                progress
+                    .finished_by
+                    .entry(due.path.clone())
+                    .or_default()
+                    .push(findings.seat.clone());
+            }
+            left.extend(own);
+        }
+        let due = self.work.due.iter().map(|due| &due.path);
+        progress.done =
+            due.filter(|it| !left.contains(it) && !self.waiting.contains(*it)).cloned().collect();
+        progress
     }
 
     fn is_unfinished(&self, findings: &Findings) -> bool {
@@ -73,6 +103,7 @@ impl Evidence<'_> {
             return;
         }
         report.certainty = report.certainty.min(opinion.certainty);
+        report.warnings.extend(findings.warnings.iter().cloned());
         for gap in opinion.gaps.iter().cloned() {
             let is_note = matches!(gap, Gap::Hidden { .. });
             if is_note { &mut report.skipped } else { &mut report.gaps }.push(gap);
@@ -116,8 +147,12 @@ impl Evidence<'_> {
         let checked: HashSet<_> =
             checkers.filter(|it| it.stood_in).flat_map(|it| &it.due).map(|due| &due.path).collect();
         let mut changed = Vec::new();
-        for (due, reason) in self.serverless.iter().filter(|(due, _)| !checked.contains(&due.path))
-        {
+        let is_unchecked = |due: &Due| {
+            !checked.contains(&due.path)
+                && !self.waiting.contains(&due.path)
+                && due.finished_by.is_empty()
+        };
+        for (due, reason) in self.serverless.iter().filter(|(due, _)| is_unchecked(due)) {
             let is_code = Family::of_name(&due.path).is_some() && due.path.exists();
             let is_uncovered = match due.cause {
                 Cause::Reached | Cause::Sample => true,

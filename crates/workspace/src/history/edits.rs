@@ -53,6 +53,11 @@ impl Edit {
         Self { old, new, ignored, stamp }
     }
 
+    /// The file's size and times when its new text was read, or `None` where it is gone.
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.stamp
+    }
+
     /// Whether this and an earlier edit of the file left it the same.
     pub fn ends_like(&self, earlier: &Self) -> bool {
         self.new == earlier.new && (self.new != Text::Unknown || self.stamp == earlier.stamp)

@@ -2,6 +2,7 @@
 
 mod begin;
 mod edits;
+mod since;
 mod snapshot;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,38 @@
+//! A history that starts at a commit.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::snapshot::{Entry, Kept};
+use super::{Follows, History, Snapshot};
+use crate::{Error, Inventory};
+
+impl History {
+    /// Takes for its snapshot the commit at which the checkout left `revision`. The snapshot, which
+    /// must be empty, gets only the files that differ from that commit.
+    pub async fn since(
+        inventory: Arc<Inventory>,
+        mut snapshot: Snapshot,
+        revision: &str,
+        follows: Follows<'_>,
+        deadline: Instant,
+    ) -> Result<Self, Error> {
+        let changes = inventory.watch().subscribe();
+        inventory.refresh(deadline).await?;
+        changes.take();
+        let (git, unknown) = (inventory.git(deadline), || Error::Revision(revision.to_owned()));
+        let base = git.merge_base(revision).await.ok_or_else(unknown)?;
+        let (differing, untracked) = tokio::join!(git.differing_from(&base), git.untracked());
+        let untracked = untracked.ok_or_else(unknown)?.into_iter().map(|path| (path, None));
+        let mut suspects = std::collections::BTreeMap::new();
+        for (path, blob) in untracked.chain(differing.ok_or_else(unknown)?) {
+            if follows(&path, false) && (inventory.owns(&path) || !path.exists()) {
+                snapshot
+                    .put(path.clone(), blob.map(|id| Entry { stamp: None, kept: Kept::Blob(id) }));
+                suspects.insert(path, false);
+            }
+        }
+        Ok(Self { inventory, changes, snapshot, suspects })
+    }
+}
