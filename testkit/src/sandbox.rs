@@ -128,6 +128,28 @@ impl Sandbox {
         self.write(file, text.replacen(old, new, 1));
     }
 
+    /// Writes several files.
+    pub fn write_all(&self, files: &[(&str, &str)]) {
+        files.iter().for_each(|(file, text)| drop(self.write(file, text)));
+    }
+
+    /// Runs git in the workspace, with none of the user's settings, and says whether it succeeded.
+    pub fn git(&self, args: &[&str]) -> bool {
+        let settings = ["user.name=Test", "user.email=test@example.com", "init.defaultBranch=main"];
+        let mut git = Command::new("git");
+        git.args(settings.into_iter().flat_map(|setting| ["-c", setting])).args(args);
+        git.current_dir(self.root()).env("GIT_CONFIG_NOSYSTEM", "1").env("HOME", self.home());
+        git.output().expect("git runs").status.success()
+    }
+
+    /// Commits every file, in a new repository if there is none.
+    pub fn commit(&self) {
+        for args in [&["init"][..], &["add", "-A"], &["commit", "--allow-empty", "-m", "A commit"]]
+        {
+            assert!(self.git(args), "git {args:?} failed");
+        }
+    }
+
     /// Makes one of a sample's edits.
     #[track_caller]
     pub fn apply(&self, edit: &Edit) {

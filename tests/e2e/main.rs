@@ -1,5 +1,6 @@
 //! The binary, driven from outside. One module a subject.
 
+mod ci;
 mod commands;
 mod daemon;
 mod doctor;

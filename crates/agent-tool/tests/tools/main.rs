@@ -8,6 +8,7 @@ mod check;
 mod check_faults;
 mod checkers;
 mod embedding;
+mod layouts;
 mod lifecycle;
 mod local;
 mod navigation;

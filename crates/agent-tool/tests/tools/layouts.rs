@@ -1,0 +1,345 @@
+//! Repositories in which a symbol has users that one server's root does not show.
+
+#![cfg(unix)]
+
+use serde_json::json;
+use warden_agent_tool::ToolResult;
+use warden_testkit::{Sandbox, tool};
+
+use crate::harness::{Host, paths};
+
+const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "noEmit": true, "module": "preserve", "types": []}, "include": ["src"]}"#;
+
+/// The first file declares `tally` or `Tally` on its last line, with a parameter `n`.
+#[derive(Default)]
+struct Layout {
+    server: &'static str,
+    declaration: (&'static str, &'static str),
+    /// The edit that breaks every caller.
+    edit: (&'static str, &'static str),
+    callers: Vec<(&'static str, &'static str)>,
+    /// Files that have the name and do not call it.
+    passers: Vec<(&'static str, &'static str)>,
+    /// Files that must stay as they are.
+    others: Vec<(&'static str, &'static str)>,
+    links: Vec<(&'static str, &'static str)>,
+}
+
+impl Layout {
+    async fn host(&self) -> Option<Host> {
+        tool(self.server)?;
+        let files = Sandbox::new();
+        files.write_all(
+            &[&[self.declaration][..], &self.callers, &self.passers, &self.others].concat(),
+        );
+        for (at, to) in &self.links {
+            std::fs::create_dir_all(files.path(at).parent()?).expect("a folder");
+            std::os::unix::fs::symlink(files.path(to), files.path(at)).expect("a link");
+        }
+        files.commit();
+        Some(Host::on(files).await)
+    }
+
+    fn name(&self) -> &'static str {
+        if self.declaration.1.contains("Tally") { "Tally" } else { "tally" }
+    }
+
+    async fn ask(&self, host: &Host, action: &str, more: serde_json::Value) -> ToolResult {
+        let (file, line) = (self.declaration.0, self.declaration.1.lines().count());
+        let mut arguments =
+            json!({ "action": action, "file": file, "line": line, "symbol": self.name() });
+        more.as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| arguments[key] = value.clone());
+        host.lsp(arguments).await
+    }
+
+    /// `references`, `calls`, `check` and `rename`, of which the first is asked of a cold server.
+    async fn is_covered(self) {
+        let Some(host) = self.host().await else { return };
+        let sorted = |files: &[(&'static str, &str)]| {
+            Vec::from_iter(std::collections::BTreeSet::from_iter(files.iter().map(|file| file.0)))
+        };
+        let all = sorted(&[&[self.declaration][..], &self.callers, &self.passers].concat());
+        let found = self.ask(&host, "references", json!({})).await;
+        assert_eq!(
+            (paths(&found, "locations"), &found.details["complete"]),
+            (all.clone(), &json!(true)),
+            "{}",
+            found.text
+        );
+        let calls = self.ask(&host, "calls", json!({})).await;
+        assert_eq!(paths(&calls, "locations"), sorted(&self.callers), "{}", calls.text);
+
+        host.check_file(self.declaration.0).await;
+        host.files.replace(self.declaration.0, self.edit.0, self.edit.1);
+        let broken = host.check().await;
+        assert_eq!(paths(&broken, "introduced"), sorted(&self.callers), "{}", broken.text);
+        assert_eq!(broken.details["certainty"], "final", "{}", broken.text);
+        host.files.replace(self.declaration.0, self.edit.1, self.edit.0);
+        host.check().await;
+
+        let new_name = if self.name() == "Tally" { "Total" } else { "total" };
+        let renamed =
+            self.ask(&host, "rename", json!({ "new_name": new_name, "apply": true })).await;
+        assert_eq!(renamed.details["changed_files"], json!(all), "{}", renamed.text);
+        assert!(
+            all.iter().all(|file| !host.files.read(file).contains(self.name())),
+            "{}",
+            renamed.text
+        );
+        let verdict = &renamed.details["verdict"];
+        assert_eq!(
+            (&verdict["introduced_total"], &verdict["certainty"]),
+            (&json!(0), &json!("final")),
+            "{}",
+            renamed.text
+        );
+    }
+}
+
+#[tokio::test]
+async fn packages_that_pass_a_function_on() {
+    Layout {
+        server: "typescript-language-server",
+        declaration: ("core/src/tally.ts", "export function tally(n: number) { return n; }\n"),
+        edit: ("n: number", "n: number, m: number"),
+        callers: vec![
+            (
+                "app/src/é b.ts",
+                "\u{feff}import { tally } from '@shop/core';\r\nexport const a = ['😀', tally(1)];",
+            ),
+            (
+                "app/src/whole.ts",
+                "import * as core from '@shop/core';\nexport const b = core.tally(1);\n",
+            ),
+            (
+                "app/src/short.ts",
+                "import { tally as count } from '@shop/core';\nexport const c = count(1);\n",
+            ),
+            ("app/test/a.test.ts", "import { tally } from '../../core/src/tally';\ntally(1);\n"),
+        ],
+        passers: vec![("core/src/index.ts", "export { tally } from './tally';\n")],
+        others: vec![
+            ("package.json", r#"{"workspaces": ["core", "app"]}"#),
+            (".gitignore", "node_modules\n"),
+            ("core/package.json", r#"{"name": "@shop/core", "exports": "./src/index.ts"}"#),
+            ("app/package.json", r#"{"name": "app"}"#),
+            ("core/tsconfig.json", TSCONFIG),
+            ("app/tsconfig.json", TSCONFIG),
+            (
+                "app/src/own.ts",
+                "import '@shop/core';\nconst tally = (n: number) => n;\ntally(1);\n",
+            ),
+        ],
+        links: vec![("node_modules/@shop/core", "core")],
+    }
+    .is_covered()
+    .await;
+}
+
+#[tokio::test]
+async fn a_method_that_another_package_calls() {
+    Layout {
+        server: "typescript-language-server",
+        declaration: ("core/src/index.ts", "export const make = () => new Cart();\nexport class Cart { tally(n: number) { return n; } }\n"),
+        edit: ("n: number", "n: number, m: number"),
+        callers: vec![("app/src/a.ts", "import { make } from '../../core/src';\nmake().tally(1);\n")],
+        others: vec![
+            ("core/package.json", "{}"),
+            ("app/package.json", "{}"),
+            ("core/tsconfig.json", TSCONFIG),
+            ("app/tsconfig.json", TSCONFIG),
+            ("app/src/b.ts", "import '../../core/src';\n({ tally: (n: number) => n }).tally(1);\n"),
+        ],
+        ..Layout::default()
+    }
+    .is_covered()
+    .await;
+}
+
+#[tokio::test]
+async fn python_scripts_in_dot_folders_and_without_an_extension() {
+    Layout {
+        server: "pyright-langserver",
+        declaration: ("shop/sums.py", "def tally(n: int) -> int: return n\n"),
+        edit: ("n: int", "n: int, m: int"),
+        callers: vec![
+            (".github/report.py", "from shop import sums\nsums.tally(1)\n"),
+            ("bin/report", "#!/usr/bin/env python3\nfrom shop import tally\ntally(1)\n"),
+        ],
+        passers: vec![("shop/__init__.py", "from .sums import tally\n__all__ = ['tally']\n")],
+        others: vec![
+            ("pyproject.toml", "[project]\nname = 'shop'\n"),
+            ("own.py", "def tally(n): ...\ntally(1)\n"),
+        ],
+        ..Layout::default()
+    }
+    .is_covered()
+    .await;
+}
+
+#[tokio::test]
+async fn go_modules_in_a_chain_and_a_file_under_a_tag() {
+    Layout {
+        server: "gopls",
+        declaration: ("core/sums.go", "package core\n\nfunc Tally(n int) int { return n }\n"),
+        edit: ("n int", "n, m int"),
+        callers: vec![
+            ("app/a.go", "package app\n\nimport c \"shop.test/core\"\n\nfunc A() int { return c.Tally(1) }\n"),
+            ("app/b_darwin.go", "package app\n\nimport \"shop.test/core\"\n\nfunc B() int { return core.Tally(1) }\n"),
+        ],
+        others: vec![
+            ("core/go.mod", "module shop.test/core\n\ngo 1.22\n"),
+            ("app/go.mod", "module shop.test/app\n\ngo 1.22\n\nrequire shop.test/core v0.0.0\n\nreplace shop.test/core => ../core\n"),
+            ("apart/go.mod", "module shop.test/apart\n\ngo 1.22\n"),
+            ("apart/a.go", "package apart\n\nfunc Tally(n int) int { return Tally(n) }\n"),
+        ],
+        ..Layout::default()
+    }
+    .is_covered()
+    .await;
+}
+
+#[tokio::test]
+async fn code_that_no_server_reads_stops_a_rename_unless_it_is_forced() {
+    let notebook =
+        r#"{"cells": [{"cell_type": "code", "source": ["from sums import tally\n", "tally(1)"]}]}"#;
+    let layout = Layout {
+        server: "pyright-langserver",
+        declaration: ("sums.py", "def tally(n: int) -> int: return n\n"),
+        others: vec![("sales.ipynb", notebook), ("test_sums.py", "PATCHED = 'sums.tally'\n")],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    let found = layout.ask(&host, "references", json!({})).await;
+    assert_eq!(
+        (paths(&found, "uncovered"), &found.details["complete"]),
+        (vec!["sales.ipynb"], &json!(false))
+    );
+
+    let before = host.files.snapshot();
+    let refused = layout.ask(&host, "rename", json!({ "new_name": "total", "apply": true })).await;
+    assert!(!refused.success && refused.text.contains("sales.ipynb"), "{}", refused.text);
+    assert_eq!(host.files.snapshot(), before);
+    let forced = layout
+        .ask(&host, "rename", json!({ "new_name": "total", "apply": true, "force": true }))
+        .await;
+    assert_eq!(
+        (&forced.details["changed_files"], paths(&forced, "uncovered")),
+        (&json!(["sums.py"]), vec!["sales.ipynb"])
+    );
+    assert_eq!(forced.details["mentions"]["places"][0]["path"], "test_sums.py", "{}", forced.text);
+}
+
+#[tokio::test]
+async fn an_untyped_receiver_is_a_mention() {
+    let layout = Layout {
+        server: "pyright-langserver",
+        declaration: ("cart.py", "class Cart:\n    def tally(self): ...\n"),
+        others: vec![(
+            "till.py",
+            "from cart import Cart\ndef ring(cart):\n    cart.tally()\nring(Cart())\n",
+        )],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    let renamed = layout.ask(&host, "rename", json!({ "new_name": "total", "apply": true })).await;
+    assert_eq!(renamed.details["mentions"]["in_code"], 1, "{}", renamed.text);
+    assert!(renamed.text.contains("till.py:3:10"), "{}", renamed.text);
+}
+
+#[tokio::test]
+async fn a_package_is_followed_through_its_built_output() {
+    let layout = Layout {
+        server: "typescript-language-server",
+        declaration: ("core/src/index.ts", "export function tally(n: number) { return n; }\n"),
+        callers: vec![("app/src/a.ts", "import { tally } from '@shop/core';\ntally(1);\n")],
+        others: vec![
+            ("package.json", r#"{"workspaces": ["core", "app"]}"#),
+            (".gitignore", "node_modules\ndist\n"),
+            ("core/package.json", r#"{"name": "@shop/core", "types": "dist/index.d.ts"}"#),
+            ("core/dist/index.d.ts", "export declare function tally(n: number): number;\n"),
+            ("app/package.json", "{}"),
+            ("core/tsconfig.json", TSCONFIG),
+            ("app/tsconfig.json", TSCONFIG),
+        ],
+        links: vec![("node_modules/@shop/core", "core")],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    let by_name = host.lsp(json!({ "action": "references", "symbol": "tally" })).await;
+    assert_eq!(
+        paths(&by_name, "locations"),
+        ["app/src/a.ts", "core/src/index.ts"],
+        "{}",
+        by_name.text
+    );
+    let from_user = host
+        .lsp(
+            json!({ "action": "references", "file": "app/src/a.ts", "line": 2, "symbol": "tally" }),
+        )
+        .await;
+    assert!(paths(&from_user, "locations").contains(&"core/src/index.ts"), "{}", from_user.text);
+}
+
+#[tokio::test]
+async fn generated_code_and_settings_are_changes_too() {
+    let user = (
+        "src/a.ts",
+        "import { tally } from '../gen/api';\nimport rates from './rates.json';\nexport const a: number = [tally(rates.tax)][0];\n",
+    );
+    let api = "export const tally = (n: number) => n;\n";
+    let stricter = TSCONFIG
+        .replace("\"strict\"", "\"noUncheckedIndexedAccess\": true, \"strict\"")
+        .replace("\"src\"", "\"../src\"");
+    for (file, new) in [
+        ("gen/api.ts", &*api.replace("number", "string")),
+        ("src/rates.json", "{}"),
+        ("config/base.json", &stricter),
+    ] {
+        let Some(_) = tool("typescript-language-server") else { return };
+        let (files, base) = (Sandbox::new(), TSCONFIG.replace("\"src\"", "\"../src\""));
+        files.write_all(&[
+            user,
+            ("gen/api.ts", api),
+            (".gitignore", "gen\n"),
+            ("src/rates.json", r#"{"tax": 1}"#),
+        ]);
+        files.write_all(&[
+            ("config/base.json", &base),
+            ("tsconfig.json", r#"{"extends": "./config/base.json"}"#),
+        ]);
+        files.commit();
+        let host = Host::on(files).await;
+        host.check().await;
+        host.files.write(file, new);
+        let result = host.check().await;
+        assert_eq!(
+            (paths(&result, "introduced"), &result.details["certainty"]),
+            (vec![user.0], &json!("final")),
+            "{file}: {}",
+            result.text
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_edit_in_a_nested_worktree_is_judged_there() {
+    let Some(_) = tool("pyright-langserver") else { return };
+    let files = Sandbox::new();
+    files.write_all(&[
+        ("sums.py", "def tally(n: int): ...\n"),
+        ("cart.py", "from sums import tally\ntally(1)\n"),
+    ]);
+    files.commit();
+    assert!(files.git(&["worktree", "add", "trees/fix"]));
+    let (host, edited) = (Host::on(files).await, ["trees/fix/sums.py"]);
+    host.session.before_edit(&edited).await;
+    host.files.replace(edited[0], "n: int", "n: int, m: int");
+    let options =
+        warden_agent_tool::CallOptions::default().timeout(std::time::Duration::from_secs(240));
+    let verdict = host.session.after_edit_with(&edited, options).await.verdict;
+    assert_eq!(Vec::from_iter(verdict.introduced.iter().map(|it| &it.path)), ["trees/fix/cart.py"]);
+}
