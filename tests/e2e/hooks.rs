@@ -133,7 +133,7 @@ fn a_missing_server_is_mentioned_once() {
 }
 
 #[test]
-fn a_long_report_is_cut_to_what_hosts_take() {
+fn a_long_report_is_cut_down_and_still_names_every_file() {
     let server = Script::new().build();
     let sandbox = project(&server);
     let told = shell().around(&sandbox, || {
@@ -141,8 +141,8 @@ fn a_long_report_is_cut_to_what_hosts_take() {
             sandbox.write(&format!("{}{index}.fake", "é".repeat(60)), "BAD\n".repeat(20));
         }
     });
-    assert!(told.len() <= 10_000 && told.starts_with("120 new errors"), "{told}");
-    assert!(told.contains("cut short"));
+    assert!(told.len() < 2_000 && told.starts_with("120 new errors"), "{told}");
+    assert!((0..6).all(|index| told.contains(&format!("é{index}.fake:1"))), "{told}");
 }
 
 #[test]

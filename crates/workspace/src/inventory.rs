@@ -8,6 +8,7 @@ use warden_catalog::Environment;
 use warden_server_manager::{ChangeKind, Changes, Stamp, Watch};
 
 use crate::git::{Git, git_folder};
+use crate::history::Pool;
 use crate::units::is_manifest;
 use crate::{Error, Units, lock};
 
@@ -21,6 +22,7 @@ pub struct Inventory {
     /// Git's index file, and its stamp when it was last read.
     git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
     derived: Mutex<Derived>,
+    pub(crate) entries: Pool,
 }
 
 /// What follows from the files, and is worked out again after they change.
@@ -35,7 +37,7 @@ impl Inventory {
     pub fn new(watch: Watch, environment: Environment) -> Self {
         let git_index = git_folder(watch.root()).map(|git| (git.join("index"), Default::default()));
         let (changes, derived) = (watch.subscribe(), Mutex::default());
-        Self { watch, environment, changes, git_index, derived }
+        Self { watch, environment, changes, git_index, derived, entries: Pool::default() }
     }
 
     /// The top of the checkout.

@@ -25,10 +25,11 @@ impl History {
     /// Fills an empty snapshot with what the files hold now.
     pub async fn begin(
         inventory: Arc<Inventory>,
-        snapshot: Snapshot,
+        mut snapshot: Snapshot,
         follows: Follows<'_>,
         deadline: Instant,
     ) -> Result<Self, Error> {
+        snapshot.files.join(&inventory.entries);
         let (watch, started) = (inventory.watch(), SystemTime::now());
         let changes = watch.subscribe();
         let git = inventory.git(deadline);
@@ -58,10 +59,11 @@ impl History {
     /// Takes up a snapshot that an earlier process left, and finds the files that changed since.
     pub async fn resume(
         inventory: Arc<Inventory>,
-        snapshot: Snapshot,
+        mut snapshot: Snapshot,
         follows: Follows<'_>,
         deadline: Instant,
     ) -> Result<Self, Error> {
+        snapshot.files.join(&inventory.entries);
         let watch = inventory.watch();
         let changes = watch.subscribe();
         inventory.refresh(deadline).await?;
@@ -69,9 +71,9 @@ impl History {
         let mut stamps: HashMap<_, _> = watch.files(|it| follows(it, false)).into_iter().collect();
         stamps.extend(watch.ignored_files(|path| follows(path, true)));
         let mut differing = Vec::new();
-        for (path, entry) in &snapshot.files {
-            if stamps.remove(path).or_else(|| Stamp::of(path)) != entry.stamp {
-                differing.push(path.clone());
+        for (path, entry) in snapshot.files.iter() {
+            if stamps.remove(&path).or_else(|| Stamp::of(&path)) != entry.stamp {
+                differing.push(path);
             }
         }
         let with_kind = |path: PathBuf| (path.clone(), watch.is_ignored(&path) == Some(true));

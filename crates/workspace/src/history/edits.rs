@@ -93,7 +93,7 @@ impl History {
 
     /// Adds those of the files that differ to `edits`, and clears the others of suspicion.
     async fn compare(&mut self, paths: &[PathBuf], edits: &mut Edits, deadline: Instant) {
-        let blob = |path| match &self.snapshot.files.get(path)?.kept {
+        let blob = |path: &PathBuf| match &self.snapshot.files.get(path)?.kept {
             Kept::Blob(id) => Some(id.as_str()),
             _ => None,
         };

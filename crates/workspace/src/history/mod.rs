@@ -2,6 +2,7 @@
 
 mod begin;
 mod edits;
+mod entries;
 mod since;
 mod snapshot;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use edits::{Edit, Edits, Text};
+pub(crate) use entries::Pool;
 pub use snapshot::Snapshot;
 use snapshot::{Entry, Kept};
 use tokio::time::Instant;

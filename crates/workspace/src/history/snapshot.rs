@@ -3,7 +3,6 @@
 //! Texts lie end to end in one pack file. A durable session also keeps a journal, with one JSON line
 //! for each file and later lines winning, so that a check appends only what it moved on.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -12,12 +11,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use warden_server_manager::{Stamp, decode_source};
 
+use super::entries::Entries;
+
 /// When a session starts, larger files are not copied.
 const MAX_FIRST_COPY_BYTES: usize = 1 << 20;
+/// While a snapshot is filled, its journal is written in parts of this size.
+const MAX_UNWRITTEN_BYTES: usize = 64 << 10;
 /// The pack is rewritten once this much of it is outdated.
 const MAX_OUTDATED_BYTES: u64 = 16 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kept {
     Blob(String),
@@ -25,7 +28,7 @@ pub(super) enum Kept {
     Nothing,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) stamp: Option<Stamp>,
     pub(super) kept: Kept,
@@ -34,7 +37,7 @@ pub(super) struct Entry {
 /// The text of each followed file at one moment, kept in files of the caller's choosing.
 #[derive(Debug)]
 pub struct Snapshot {
-    pub(super) files: HashMap<PathBuf, Entry>,
+    pub(super) files: Entries,
     pack: File,
     pack_bytes: u64,
     outdated_bytes: u64,
@@ -53,16 +56,16 @@ impl Snapshot {
 
     /// Reads a journal. A line that a crash cut short is passed over.
     pub fn resume(pack: File, journal: File) -> io::Result<Self> {
-        let mut files = HashMap::new();
+        let mut files = Entries::default();
         for line in BufReader::new(&journal).split(b'\n') {
             match serde_json::from_slice::<(PathBuf, Option<Entry>)>(&line?) {
-                Ok((path, Some(entry))) => drop(files.insert(path, entry)),
-                Ok((path, None)) => drop(files.remove(&path)),
+                Ok((path, Some(entry))) => files.insert(&path, entry),
+                Ok((path, None)) => files.remove(&path),
                 Err(_) => {}
             }
         }
         let pack_bytes = pack.metadata()?.len();
-        let outdated_bytes = pack_bytes.saturating_sub(files.values().map(packed_bytes).sum());
+        let outdated_bytes = pack_bytes.saturating_sub(files.iter().map(|(_, entry)| packed_bytes(entry)).sum());
         Ok(Self {
             files,
             pack,
@@ -105,7 +108,7 @@ impl Snapshot {
             None => copy().map_or(Ok(Kept::Nothing), |bytes| self.append(&bytes))?,
         };
         self.put(path, Some(Entry { stamp: Some(stamp), kept }));
-        Ok(())
+        if self.unwritten.len() > MAX_UNWRITTEN_BYTES { self.flush() } else { Ok(()) }
     }
 
     /// Notes what a file holds now. `None` is a file that cannot be read.
@@ -127,12 +130,12 @@ impl Snapshot {
             self.unwritten.push(b'\n');
             self.unwritten.extend(line);
         }
-        let old = match entry {
-            Some(entry) => self.files.insert(path, entry),
-            None => self.files.remove(&path),
-        };
         // Its line in the journal is outdated too.
-        self.outdated_bytes += old.map_or(0, |old| packed_bytes(&old) + 200);
+        self.outdated_bytes += self.files.get(&path).map_or(0, |old| packed_bytes(old) + 200);
+        match entry {
+            Some(entry) => self.files.insert(&path, entry),
+            None => self.files.remove(&path),
+        }
     }
 
     pub(super) fn text(&self, kept: &Kept) -> Option<Arc<str>> {
@@ -178,7 +181,7 @@ impl Snapshot {
         let live: Vec<_> = self
             .files
             .iter()
-            .map(|(path, entry)| (path.clone(), entry.clone(), self.bytes(&entry.kept)))
+            .map(|(path, entry)| (path, entry.clone(), self.bytes(&entry.kept)))
             .collect();
         self.journal.iter().try_for_each(|journal| journal.set_len(0))?;
         self.files.clear();
