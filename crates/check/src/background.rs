@@ -15,6 +15,7 @@ use crate::baseline::MAX_TRIES;
 use crate::prepare::lacks_baseline;
 use crate::stages::attribution::attribute;
 use crate::stages::plan::plan;
+use crate::stages::reach::search_far;
 use crate::{Cause, Check, Due, Error, Gap, Question, Report, Stride};
 
 /// Warming ahead loads this many files and units at most, which bounds the server's memory.
@@ -38,6 +39,14 @@ impl Check<'_> {
     pub async fn sweep(&self, limit: usize) -> Result<Swept, Error> {
         let _part = self.baseline.part.lock().await;
         let mut state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
+        let searches = state.agenda.far_searches();
+        if !searches.is_empty() {
+            drop(state);
+            let found = search_far(self, searches).await?;
+            state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
+            state.add_far(found, self.repository.inventory());
+            state.move_on(&Default::default(), &Default::default(), Vec::new())?;
+        }
         let mut work =
             state.work(|causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES));
         let mut swept = Swept {
@@ -104,7 +113,7 @@ impl Check<'_> {
         let (Some(group), Ok(text)) = (group, read_source(file)) else { return Ok(Vec::new()) };
         let removal = [Change { path: file.to_owned(), old: Some(text), new: None }];
         let search = move |index: &mut warden_scope::Index| {
-            index.dependents(&removal, Instant::now() + SEARCH_AHEAD)
+            index.nearest_dependents(&removal, Instant::now() + SEARCH_AHEAD)
         };
         let users = self.repository.search(&group, search).await?.files;
         let ecosystem = if group.family() == warden_scope::Family::Python {

@@ -102,6 +102,10 @@ impl Check<'_> {
                 state = self.acquire_late().await?;
                 continue;
             }
+            if pace == Pace::Whole {
+                let found = reach::search_far(self, state.agenda.far_searches()).await?;
+                state.add_far(found, self.repository.inventory());
+            }
             let mut work =
                 self.work(&state, &changes, subject, Some(&own).filter(|_| pace == Pace::Near));
             if !work.due.is_empty() {
@@ -120,11 +124,12 @@ impl Check<'_> {
             let attribution = attribute(&heard.findings, &state.memory.ledger, renamed);
             let evidence = heard.evidence(&changes.all, &work);
             let mut report = evidence.report(&attribution);
-            self.add_limits(&mut report, &changes, &work, subject);
+            Self { pace, ..*self }.add_limits(&mut report, &changes, &work, subject);
             report.extent.baseline_set = is_first && changes.all.is_empty();
             let is_idle = !is_first && work.due.is_empty() && work.causes().next().is_none();
             let found = (!is_idle).then(|| (&work, evidence.progress(), attribution));
             Self { pace, ..*self }.settle(&mut state, &mut report, found)?;
+            report.extent.baseline_set &= report.extent.foreign == 0;
             return Ok(report);
         }
         let mut report = Report::new(Certainty::Incomplete);
@@ -211,9 +216,9 @@ impl Check<'_> {
         if self.pace == Pace::Near {
             let left =
                 state.work(|causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES));
-            report.extent.sweeping = left.due.len();
+            report.extent.sweeping = left.due.len().max(usize::from(left.has_far_search));
             report.extent.sweep_is_new =
-                !left.due.is_empty() && !std::mem::replace(&mut state.announced, true);
+                report.extent.sweeping > 0 && !std::mem::replace(&mut state.announced, true);
         }
         Ok(())
     }
@@ -350,7 +355,7 @@ impl Check<'_> {
         for error in unknown.filter_map(|(path, _)| read_source(path).err()).take(3) {
             report.add_gap(Gap::Unreadable(error));
         }
-        if work.cut_short {
+        if work.cut_short || (work.has_far_search && self.pace == Pace::Whole) {
             report.add_gap(Gap::SearchCutShort);
         }
         if !work.due.is_empty() && inventory.watch().is_truncated() {

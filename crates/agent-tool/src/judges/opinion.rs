@@ -143,13 +143,14 @@ fn problems_in(
 /// Whether the build leaves out the lines that mention a change, or the changed lines themselves.
 fn is_inactive(due: &Due, file: &FileJudgement, edits: &Edits) -> bool {
     let is_off = |line: &u32| file.inactive.iter().any(|lines| lines.contains(line));
+    // Whoever writes the condition itself knows what it leaves out.
+    let is_inside = |line: u32| line > 0 && is_off(&line) && is_off(&(line - 1));
     let first_changed = || {
         let edit = edits.get(&due.path).filter(|_| !file.inactive.is_empty())?;
         let mut pairs = edit.old.known()?.lines().zip(edit.new.known()?.lines());
         pairs.position(|(old, new)| old != new)?.try_into().ok()
     };
-    (due.conditional && due.lines.iter().any(is_off))
-        || first_changed().is_some_and(|line| is_off(&line))
+    (due.conditional && due.lines.iter().any(is_off)) || first_changed().is_some_and(is_inside)
 }
 
 /// Cargo does not compile a crate while one that it builds on has errors.

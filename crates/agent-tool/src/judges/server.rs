@@ -92,10 +92,10 @@ impl<'a> ServerJudge<'a> {
         );
         let encoding = server.encoding();
         let old_text = |(path, edit): (&PathBuf, &Edit)| {
-            let takes = launch.languages.id_of(path).is_some() || self.route.files.contains(path);
+            let takes = launch.reads(path) || self.route.files.contains(path);
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
-            (takes && !launch.behaviour.finality.reads_disk()).then(|| (path.clone(), text))
+            (takes && server.takes_text_of(path)).then(|| (path.clone(), text))
         };
         let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {
             Some(texts) => {

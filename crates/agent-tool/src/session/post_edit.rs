@@ -117,7 +117,10 @@ impl Call<'_> {
         else {
             return Ok(PostEdit { verdict: Verdict::new(Certainty::Skipped), text: None });
         };
-        let verdict = verdict_of(report.clone(), self.session.cwd());
+        let mut verdict = verdict_of(report.clone(), self.session.cwd());
+        if !is_source && verdict.is_clean() && verdict.scope.judges.is_empty() {
+            verdict.certainty = Certainty::Skipped;
+        }
         Ok(PostEdit { verdict, text: self.news(report, &first.baseline, is_source).await })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use warden_lsp_proto::{Encoding, LineIndex, Symbol, uri_to_path};
+use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol, uri_to_path};
 use warden_server_manager::Coverage;
 
 use super::{Target, declarations, is_word_character, on_line, open_when_ready, workspace_search};
@@ -69,6 +69,7 @@ pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Targ
             "No declaration of `{name}` was found.{doubt} Search with `workspace_symbols`, or send `file` and `line`."
         )));
     }
+    drop_prototypes(checkout, &mut all).await;
     let mut target = choose(checkout, name, all)?;
     if let Some(gap) = gap {
         target.coverage = Coverage::Partial(gap);
@@ -106,6 +107,41 @@ async fn files_declaring(
         files.retain(|path| inventory.owns(path));
     }
     Ok((files, own.gap.or(gap)))
+}
+
+/// A declaration whose definition is among those in another file is the same symbol, as a
+/// prototype is. Headers go first, since clangd leads from a definition back to its prototype.
+async fn drop_prototypes(checkout: &Checkout, all: &mut Vec<Matches>) {
+    all.retain(|matches| !matches.found.is_empty());
+    all.sort_by_key(|it| {
+        !it.target
+            .document
+            .path
+            .extension()
+            .is_some_and(|kind| kind.as_encoded_bytes().starts_with(b"h"))
+    });
+    for at in 0..all.len().saturating_sub(1) {
+        for (span, symbol) in std::mem::take(&mut all[at].found) {
+            all[at].target.span = span.clone();
+            let target = &all[at].target;
+            let result =
+                checkout.ask(&target.server, "textDocument/definition", target.params()).await;
+            let is_listed = |place: &Location| {
+                let other = all
+                    .iter()
+                    .find(|it| uri_to_path(&place.uri).as_ref() == Some(&it.target.document.path));
+                other.is_some_and(|other| {
+                    let lines = LineIndex::new(other.target.document.text.as_bytes());
+                    let start = lines.offset(place.range.start, target.server.encoding());
+                    other.target.document.path != target.document.path
+                        && other.found.iter().any(|(span, _)| span.start == start)
+                })
+            };
+            if !Location::list_from_json(&result.unwrap_or_default()).iter().any(is_listed) {
+                all[at].found.push((span, symbol));
+            }
+        }
+    }
 }
 
 async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches, Error> {

@@ -1,7 +1,5 @@
 //! `check` on real servers: exactly the files that an edit broke, and that for sure.
 
-use std::process::Command;
-
 use serde_json::json;
 use warden_agent_tool::ToolResult;
 use warden_testkit::{Sample, Sandbox, require};
@@ -155,39 +153,28 @@ fn patiently() -> warden_agent_tool::CallOptions {
 }
 
 #[tokio::test]
-async fn a_checkout_is_judged_against_text_from_git() {
+async fn a_change_is_judged_against_text_from_git() {
     require!("pyright-langserver", "git");
     let (sample, files) = (&Sample::PYTHON, Sandbox::new().with_sample(&Sample::PYTHON));
-    let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args);
-        assert!(git.current_dir(files.root()).output().unwrap().status.success());
-    };
     files.write("post/legacy.py", "from post.rates import postage\n\nold_mistake\n");
-    git(&["init", "--initial-branch", "main"]);
-    git(&["add", "."]);
-    git(&["commit", "-m", "one"]);
-    git(&["checkout", "-b", "other"]);
-    files.apply(&sample.signature);
-    git(&["commit", "-am", "two"]);
-    git(&["checkout", "main"]);
+    files.commit();
     let warden =
         crate::harness::warden(&files, warden_agent_tool::Environment::from_process()).await;
     let session = warden.session("test", files.root()).await.unwrap();
-    git(&["checkout", "other"]);
+    files.apply(&sample.signature);
+    files.commit();
     let verdict = lsp(&session, json!({ "action": "check" })).await;
     assert_breaks(&verdict, sample.signature.breaks);
     assert_eq!(verdict.details["preexisting"], 1);
 }
 
 #[tokio::test]
-async fn without_a_baseline_the_compiler_s_errors_are_shown_as_unattributed() {
+async fn without_a_baseline_the_compiler_runs_in_the_baseline_tree() {
     require!("rust-analyzer");
     let (sample, host) = (&Sample::RUST, Host::on(Sandbox::new().with_sample(&Sample::RUST)).await);
     host.files.apply(&sample.signature);
     let verdict = host.check().await;
-    assert_eq!(paths(&verdict, "unattributed"), sample.signature.breaks, "{}", verdict.text);
-    assert!(!verdict.text.contains("No new errors"));
+    assert_breaks(&verdict, sample.signature.breaks);
 
     host.files.revert(&sample.signature);
     host.files.replace("Cargo.toml", "[package]", "[package");

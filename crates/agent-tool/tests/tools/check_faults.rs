@@ -146,8 +146,8 @@ async fn an_ignored_file_is_checked_when_it_is_named() {
         Host::scripted(&server, &[(".gitignore", "out/\n"), ("out/a.fake", "BAD old\n")]).await;
     host.session.before_edit(&["out/a.fake"]).await;
     host.files.write("out/a.fake", "BAD old\nuse nothing\n");
-    assert_eq!(host.session.after_edit(NO_FILE).await.text, None);
-    let verdict = host.session.after_edit(&["out/a.fake"]).await.verdict;
+    host.files.write("out/b.fake", "BAD\n");
+    let verdict = host.session.after_edit(NO_FILE).await.verdict;
     assert_eq!((verdict.introduced_total, verdict.preexisting), (1, 1));
 }
 
@@ -340,11 +340,7 @@ async fn a_check_from_a_subfolder_covers_its_project() {
         .unwrap();
     files.write("project.txt", "changed before any server ran");
     let configured = lsp(&session, json!({ "action": "check" })).await;
-    assert!(
-        configured.text.contains("project.txt changed, which can affect any file"),
-        "{}",
-        configured.text
-    );
+    assert!(configured.text.contains("1 changed file and 2 dependents"), "{}", configured.text);
     files.write("lib/a.fake", "def sum\n");
     assert!(lsp(&session, json!({ "action": "check" })).await.text.contains("b.fake:1:5"));
 }

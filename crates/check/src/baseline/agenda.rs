@@ -5,10 +5,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use warden_workspace::{Edit, Edits};
 
 use crate::Due;
+use crate::stages::reach::FarSearch;
 
 /// Past this many, the two oldest batches become one.
 const MAX_BATCHES: usize = 64;
@@ -22,6 +24,8 @@ pub(crate) struct Batch {
     pub(crate) names: Vec<String>,
     /// Whether the search for its files ran out of time, so that it has to be made again.
     pub(crate) cut_short: bool,
+    /// The searches for its further rings, which a hook does not wait for.
+    pub(crate) far: Vec<Arc<FarSearch>>,
     /// How many of its files earlier checks have judged.
     pub(crate) judged: usize,
 }
@@ -35,6 +39,7 @@ pub(crate) struct Work {
     batches: Vec<(BTreeSet<PathBuf>, HashSet<PathBuf>)>,
     pub(crate) names: Vec<String>,
     pub(crate) cut_short: bool,
+    pub(crate) has_far_search: bool,
     /// How many files earlier checks have judged for the same changes.
     pub(crate) judged: usize,
 }
@@ -102,6 +107,20 @@ impl Agenda {
         }
     }
 
+    pub(crate) fn far_searches(&self) -> Vec<Arc<FarSearch>> {
+        self.batches.iter().flat_map(|batch| batch.far.iter().cloned()).collect()
+    }
+
+    /// Takes the files of a search that is done, unless another call has done it meanwhile.
+    pub(crate) fn add_far(&mut self, search: &Arc<FarSearch>, due: Vec<Due>) {
+        for batch in &mut self.batches {
+            if batch.far.extract_if(.., |it| Arc::ptr_eq(it, search)).count() > 0 {
+                batch.due = distinct(std::mem::take(&mut batch.due).into_iter().chain(due));
+                return;
+            }
+        }
+    }
+
     /// Notes that a file has become part of the snapshot by another way.
     pub(crate) fn unfollow(&mut self, path: &Path) {
         self.followed.remove(path);
@@ -117,6 +136,7 @@ impl Agenda {
             batches: batches.iter().map(|batch| (batch.causes.clone(), files(batch))).collect(),
             names: batches.iter().flat_map(|batch| batch.names.iter().cloned()).collect(),
             cut_short: batches.iter().any(|batch| batch.cut_short),
+            has_far_search: batches.iter().any(|batch| !batch.far.is_empty()),
             judged: batches.iter().map(|batch| batch.judged).sum(),
         }
     }
@@ -134,7 +154,7 @@ impl Agenda {
             batch.due.retain(|due| !done.contains(&due.path));
             batch.judged += before - batch.due.len();
         }
-        self.batches.retain(|batch| !batch.due.is_empty());
+        self.batches.retain(|batch| !batch.due.is_empty() || !batch.far.is_empty());
         let open: HashSet<_> = self.batches.iter().flat_map(|batch| &batch.causes).collect();
         self.followed.extract_if(.., |path, _| !open.contains(path)).collect()
     }
@@ -152,6 +172,7 @@ impl Batch {
         self.names.retain(|name| !later.names.contains(name));
         self.names.extend(later.names);
         self.cut_short = later.cut_short;
+        self.far.extend(later.far);
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 use warden_catalog::Catalog;
-use warden_scope::Family;
+use warden_scope::{Family, Reach};
 use warden_workspace::{History, Installed, Inventory, is_lock_file};
 
 use super::folder::{Held, Opened, Place};
-use super::{Agenda, MAX_TRIES, Memory, Outbox, Progress, Update, Work};
+use super::{Agenda, Batch, MAX_TRIES, Memory, Outbox, Progress, Update, Work};
+use crate::stages::reach::FarSearch;
 use crate::{Error, Group, blocking};
 
 #[derive(Debug)]
@@ -91,6 +92,17 @@ impl State {
         let mut work = self.agenda.work(wanted);
         work.due.retain(|due| !self.outbox.has_finished(&due.path));
         work
+    }
+
+    /// Puts the further rings on the agenda. A search that ran out of time stays there.
+    pub(crate) fn add_far(&mut self, found: Vec<(Arc<FarSearch>, Reach)>, inventory: &Inventory) {
+        for (search, reach) in found.into_iter().filter(|(_, reach)| reach.complete) {
+            let mut batch = Batch::default();
+            batch.add_reach(reach, inventory);
+            batch.due.retain(|due| !search.near.contains(&due.path));
+            batch.due.iter().for_each(|due| self.outbox.forget(&due.path));
+            self.agenda.add_far(&search, batch.due);
+        }
     }
 
     /// Moves the baseline on as far as the judges came, and says whether a change has now been

@@ -1,14 +1,29 @@
 //! Second stage: the files that the changes can break, in any unit and of any kind.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use warden_scope::{Change, Dependent, Family, Reach};
+use warden_scope::{Change, Dependent, Family, Index, Reach};
 use warden_workspace::{Edit, Edits, Inventory, Text, Unit};
 
 use super::settings::{self, Installs};
 use crate::baseline::Batch;
-use crate::{Cause, Check, Due, Error, Group};
+use crate::{Cause, Check, Due, Error, Group, Pace};
+
+/// A hook waits this long for the further rings, which most changes have few of.
+const FAR_RINGS_WAIT: Duration = Duration::from_millis(30);
+
+/// The search for a change's further rings, which can take seconds.
+#[derive(Debug)]
+pub(crate) struct FarSearch {
+    group: Group,
+    changes: Vec<Change>,
+    inputs: bool,
+    /// The files that are on the agenda already.
+    pub(crate) near: HashSet<PathBuf>,
+}
 
 /// One batch for each group of files that changed, and one for each change of the settings.
 pub(crate) async fn follow(
@@ -42,7 +57,8 @@ pub(crate) async fn follow(
             ..Batch::default()
         };
         if let Some(group) = &group {
-            let reach = search(check, group, &edits).await?;
+            let (reach, far) = search(check, group, &edits).await?;
+            batch.far.extend(far);
             batch.add_reach(reach, check.repository.inventory());
         }
         batches.push(batch);
@@ -54,7 +70,7 @@ async fn search(
     check: &Check<'_>,
     group: &Group,
     edits: &[(&PathBuf, &Edit)],
-) -> Result<Reach, Error> {
+) -> Result<(Reach, Option<Arc<FarSearch>>), Error> {
     let change = |(path, edit): &(&PathBuf, &Edit)| {
         // With no old text everything in a file counts as changed, so a build's output need not be parsed.
         let is_unparsed = edit.new == Text::Unknown || (edit.ignored && edit.old.known().is_none());
@@ -65,17 +81,49 @@ async fn search(
     };
     let (changes, limit): (Vec<_>, _) = (edits.iter().map(change).collect(), check.search_limit());
     let inputs = edits.iter().any(|(_, edit)| edit.ignored);
-    check
-        .repository
-        .search_with(group, inputs, move |index| index.dependents(&changes, limit))
-        .await
+    // A compiler judges whole units, so it needs no further rings.
+    let is_compiled = matches!(group.family(), Family::Rust | Family::Go);
+    let (is_hurried, own_group) = (check.pace == Pace::Near, group.clone());
+    let search = move |index: &mut Index| {
+        if !is_compiled && !is_hurried {
+            return (index.dependents(&changes, limit), None);
+        }
+        let mut near = index.nearest_dependents(&changes, limit);
+        if near.complete || Instant::now() >= limit {
+            return (near, None);
+        }
+        near.complete = true;
+        match (!is_compiled).then(|| index.dependents(&changes, Instant::now() + FAR_RINGS_WAIT)) {
+            None => (near, None),
+            Some(all) if all.complete => (all, None),
+            Some(_) => {
+                let known = near.files.iter().map(|file| file.path.clone()).collect();
+                (near, Some(Arc::new(FarSearch { group: own_group, changes, inputs, near: known })))
+            }
+        }
+    };
+    check.repository.search_with(group, inputs, search).await
+}
+
+pub(crate) async fn search_far(
+    check: &Check<'_>,
+    searches: Vec<Arc<FarSearch>>,
+) -> Result<Vec<(Arc<FarSearch>, Reach)>, Error> {
+    let mut found = Vec::new();
+    for search in searches {
+        let (own, limit) = (Arc::clone(&search), check.search_limit());
+        let all = move |index: &mut Index| index.dependents(&own.changes, limit);
+        let reach = check.repository.search_with(&search.group, search.inputs, all).await?;
+        found.push((search, reach));
+    }
+    Ok(found)
 }
 
 impl Batch {
     /// Adds the files that a search found. A Rust or Go file counts only where its unit builds on
     /// a changed one, and each such unit is judged whole, since its compiler finds what no name
     /// leads to.
-    pub(super) fn add_reach(&mut self, reach: Reach, inventory: &Inventory) {
+    pub(crate) fn add_reach(&mut self, reach: Reach, inventory: &Inventory) {
         let units = inventory.units();
         let changed: Vec<_> = self.causes.iter().filter_map(|path| units.compiling(path)).collect();
         let reached = match reach.surface_changed {

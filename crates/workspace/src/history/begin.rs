@@ -53,7 +53,7 @@ impl History {
                 suspects.insert(change.path, change.ignored);
             }
         }
-        Ok(Self { inventory, changes, snapshot, suspects })
+        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
     }
 
     /// Takes up a snapshot that an earlier process left, and finds the files that changed since.
@@ -78,7 +78,7 @@ impl History {
         }
         let with_kind = |path: PathBuf| (path.clone(), watch.is_ignored(&path) == Some(true));
         let suspects = differing.into_iter().chain(stamps.into_keys()).map(with_kind).collect();
-        Ok(Self { inventory, changes, snapshot, suspects })
+        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
     }
 }
 

@@ -67,11 +67,12 @@ impl Entries {
 
     pub(super) fn insert(&mut self, path: &Path, entry: Entry) {
         let mut pool = lock(&self.pool.0);
-        let shared = pool.get(path).filter(|known| known.0.1 == entry).cloned().unwrap_or_else(|| {
-            let new = Keyed(Arc::new((path.into(), entry)));
-            pool.replace(new.clone());
-            new
-        });
+        let shared =
+            pool.get(path).filter(|known| known.0.1 == entry).cloned().unwrap_or_else(|| {
+                let new = Keyed(Arc::new((path.into(), entry)));
+                pool.replace(new.clone());
+                new
+            });
         self.own.replace(shared);
     }
 

@@ -6,7 +6,7 @@ mod entries;
 mod since;
 mod snapshot;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,9 +17,11 @@ pub(crate) use entries::Pool;
 pub use snapshot::Snapshot;
 use snapshot::{Entry, Kept};
 use tokio::time::Instant;
-use warden_server_manager::{Changes, Stamp, read_source};
+use warden_server_manager::{Changes, FileChange, Stamp, read_source};
 
 use crate::{Error, Inventory};
+
+const MAX_ADOPTED: usize = 1_000;
 
 /// Says whether a file is followed, given its path and whether it is ignored.
 pub type Follows<'a> = &'a (dyn Fn(&Path, bool) -> bool + Sync);
@@ -32,6 +34,8 @@ pub struct History {
     snapshot: Snapshot,
     /// Files that may differ from the snapshot, each with whether it is ignored.
     suspects: BTreeMap<PathBuf, bool>,
+    /// Ignored files that a call has named, and that count as the project's own from then on.
+    adopted: HashSet<PathBuf>,
 }
 
 impl History {
@@ -47,7 +51,10 @@ impl History {
         changes.retain(|it| {
             self.snapshot.files.contains_key(&it.path) || follows(&it.path, it.ignored)
         });
-        self.suspects.extend(changes.iter().map(|change| (change.path.clone(), change.ignored)));
+        let is_ignored =
+            |change: &FileChange| change.ignored && !self.adopted.contains(&change.path);
+        self.suspects
+            .extend(changes.iter().map(|change| (change.path.clone(), is_ignored(change))));
         Ok(changes.into_iter().map(|change| change.path).collect())
     }
 
@@ -65,6 +72,9 @@ impl History {
     /// to be `unchanged`, what it held before is unknown.
     pub fn follow(&mut self, path: &Path, unchanged: bool) -> io::Result<()> {
         let stamp = Stamp::of(path);
+        if !self.inventory.owns(path) && self.adopted.len() < MAX_ADOPTED {
+            self.adopted.insert(path.to_owned());
+        }
         if !self.follows(path) && stamp.is_some() {
             let text = read_source(path).ok().filter(|_| unchanged);
             self.snapshot.set(path, stamp.filter(|_| unchanged), text.as_deref())?;

@@ -33,6 +33,6 @@ impl History {
                 suspects.insert(path, false);
             }
         }
-        Ok(Self { inventory, changes, snapshot, suspects })
+        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
     }
 }

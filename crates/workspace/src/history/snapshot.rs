@@ -65,7 +65,8 @@ impl Snapshot {
             }
         }
         let pack_bytes = pack.metadata()?.len();
-        let outdated_bytes = pack_bytes.saturating_sub(files.iter().map(|(_, entry)| packed_bytes(entry)).sum());
+        let outdated_bytes =
+            pack_bytes.saturating_sub(files.iter().map(|(_, entry)| packed_bytes(entry)).sum());
         Ok(Self {
             files,
             pack,
