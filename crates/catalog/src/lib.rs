@@ -25,6 +25,7 @@
 //! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
 mod catalog;
+mod command_line;
 mod compile_database;
 mod config;
 mod environment;
@@ -54,6 +55,7 @@ mod workspaces;
 mod worktree;
 
 pub use catalog::Catalog;
+pub use command_line::CommandLine;
 pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub use environment::Environment;
 pub use error::Error;
@@ -64,7 +66,7 @@ pub use launch::{
     Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, ProjectChanges, Readiness,
 };
 pub use loader::Loader;
-pub use local::{Coverage, LocalCommand, LocalPlan, Skipped};
+pub use local::{Coverage, LocalCommand, LocalPlan, OutputFormat, Skipped};
 pub use project_checker::{NotRun, ProjectChecker, Runs};
 pub use selection::{Missing, NoServer, Selection};
 pub use status::ServerStatus;

@@ -74,6 +74,18 @@ pub enum Coverage {
     Project,
 }
 
+/// How a checker's output is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// With its patterns.
+    #[default]
+    Text,
+    /// As the report of `pyright --outputjson`.
+    Pyright,
+}
+
 /// A checker or formatter, ready to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -94,6 +106,10 @@ pub struct LocalCommand {
     /// `message`, and where the tool gives them `path`, `line`, `column` (or `indent`, the blanks
     /// before a caret), `severity` and `code`.
     pub patterns: Vec<String>,
+    /// How its output is read.
+    pub output: OutputFormat,
+    /// Where it says how many problems it found, a regular expression whose group is that number.
+    pub total: Option<String>,
     /// Where the tool lists the files that it read, a regular expression for each path in stdout.
     pub inputs: Option<String>,
     /// The folder that it builds in, where it has one. Its neighbours are those of other projects.
@@ -242,6 +258,8 @@ impl View<'_> {
             inputs: tool.inputs.clone(),
             cache: builds.then_some(cache),
             dependency_files: tool.dependency_files,
+            output: OutputFormat::Text,
+            total: None,
             exit_codes: None,
             stopping_codes: None,
             install_hint,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::config::{CheckerEntry, id_of};
 use crate::placeholders::Placeholders;
 use crate::roots::within_checkout;
-use crate::targets::{Targets, mypy};
+use crate::targets::{Targets, mypy, tsconfig};
 use crate::{Catalog, Coverage, Environment, LocalCommand};
 
 const FILES: &str = "${files}";
@@ -56,6 +56,14 @@ pub struct Runs {
 }
 
 impl Runs {
+    /// The files that the command with this index is given.
+    pub fn given(&self, run: usize) -> Vec<PathBuf> {
+        let Some((command, list)) = self.commands.get(run).zip(self.lists.get(run)) else {
+            return Vec::new();
+        };
+        list.iter().map(|file| command.cwd.join(file)).collect()
+    }
+
     /// Whether nothing will show which files they chose.
     pub fn is_reach_unknown(&self) -> bool {
         self.targets == Targets::Mypy && self.files.is_none()
@@ -120,11 +128,21 @@ impl Catalog {
         // Errors are remembered by the name of whoever found them.
         let is_taken = self.server(name).is_ok() || crate::local::is_checker(name);
         let id = if is_taken { format!("{name}-checker") } else { name.to_owned() };
-        let python = view.python(root);
+        self.checker_at(&id, entry, root, program)
+    }
+
+    pub(crate) fn checker_at(
+        &self,
+        id: &str,
+        entry: &CheckerEntry,
+        root: &Path,
+        program: Result<PathBuf, NotRun>,
+    ) -> ProjectChecker {
+        let python = self.view().python(root);
         ProjectChecker {
             root: root.to_owned(),
-            cache: self.build_folder(&id_of(&id), root),
-            id,
+            cache: self.build_folder(&id_of(id), root),
+            id: id.to_owned(),
             environment: self.environment.clone(),
             python_path: python.iter().flat_map(|python| self.python_path(python)).collect(),
             python_environment: python.as_ref().map(|python| python.folder.clone()),
@@ -186,6 +204,7 @@ impl ProjectChecker {
         };
         let set =
             entry.env.iter().filter_map(|(name, value)| Some((name, placeholders.fill(value)?)));
+        let is_tsc = entry.targets == Some(Targets::Tsconfig);
         Some(LocalCommand {
             id: self.id.clone(),
             program: self.program.clone().ok()?,
@@ -198,13 +217,18 @@ impl ProjectChecker {
             cache: Some(self.cache.clone()),
             dependency_files: false,
             exit_codes: entry.exit_codes.clone(),
-            stopping_codes: entry.stopping_codes.clone(),
+            stopping_codes: entry
+                .stopping_codes
+                .clone()
+                .or(is_tsc.then(|| tsconfig::STOPPING_CODES.to_owned())),
+            output: entry.output.unwrap_or_default(),
+            total: entry.total.clone(),
             install_hint: entry.install_hint.clone().unwrap_or_default(),
         })
     }
 }
 
-fn has_any(extensions: &[String], file: &Path) -> bool {
+pub(crate) fn has_any(extensions: &[String], file: &Path) -> bool {
     let name = file.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let mut endings = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]);
     endings.any(|ending| extensions.iter().any(|known| ending.eq_ignore_ascii_case(known)))

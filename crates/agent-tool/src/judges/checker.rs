@@ -89,10 +89,10 @@ pub(super) fn opinion_in(
         .into_iter()
         .filter(|(_, it)| matches!(it.severity, Severity::Error | Severity::Warning));
     let named = asked.iter().filter(|path| path.is_file()).map(|path| (path.clone(), None));
-    for (path, problem) in named.chain(grave.map(|(path, problem)| (path, Some(problem)))) {
+    for (path, problem) in grave.map(|(path, problem)| (path, Some(problem))).chain(named) {
         let outside = tree.map_or(path.clone(), |tree| tree.outside(&path));
         let file = opinion.files.entry(outside).or_insert_with(|| {
-            let text = read_source(&path).unwrap_or_default();
+            let text = problem.as_ref().and_then(|_| read_source(&path).ok()).unwrap_or_default();
             FileOpinion {
                 unit: unit.clone(),
                 errors: Vec::new(),

@@ -1,6 +1,7 @@
 //! The judges of a check: a checkout's language servers, the project's own checkers beside them,
 //! and local checkers where it has neither.
 
+mod batch;
 mod checker;
 mod old_state;
 mod opinion;
@@ -20,7 +21,6 @@ use warden_catalog::{Dependents, NoServer};
 use warden_check::{Assignment, Baseline, Cause, Check, Due, Group, Pace, Panel};
 
 use self::checker::CheckerJudge;
-use self::server::ServerJudge;
 use crate::Error;
 use crate::checkout::{Checkout, Linters, Route};
 use crate::local::Checkers;
@@ -105,9 +105,9 @@ impl Panel for Checkout {
         let assign = |route: Route| {
             let stands_alone = route.launch.behaviour.dependents == Dependents::None;
             let due = route.files.iter().filter_map(|path| by_path.get(path).copied());
-            let due =
+            let due: Vec<_> =
                 due.filter(|due| !stands_alone || due.cause != Cause::Survey).cloned().collect();
-            Assignment { judge: Box::new(ServerJudge::new(self, route)), due }
+            Assignment { judge: batch::judge_of(self, route, &due), due }
         };
         let beside = project_checker::assign(self, due, &mut routes.unserved);
         (routes.served.into_iter().map(assign).chain(beside).collect(), routes.unserved)

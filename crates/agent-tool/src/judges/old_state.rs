@@ -1,18 +1,21 @@
 //! Judging the files as they were before some edits, in the baseline tree.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::MutexGuard;
-use tokio::time::{Instant, timeout_at};
-use warden_catalog::{Launch, ProjectChecker};
+use tokio::time::{Instant, sleep, timeout_at};
+use warden_catalog::Launch;
 use warden_check::Question;
 use warden_server_manager::{Judgement, read_source};
 use warden_workspace::BaselineTree;
 
 use crate::blocking;
 use crate::checkout::Checkout;
+
+const RETRY: Duration = Duration::from_millis(50);
 
 /// The tree, laid out for one question, and the turn to use it.
 pub(super) async fn lay_out<'a>(
@@ -21,11 +24,21 @@ pub(super) async fn lay_out<'a>(
 ) -> Option<(BaselineTree, MutexGuard<'a, ()>)> {
     let turn = timeout_at(question.deadline, checkout.files.tree_turn.lock()).await.ok()?;
     let inventory = Arc::clone(checkout.files.repository().ok()?.inventory());
-    let (state, edits) = (checkout.catalog.folders().state.clone(), question.edits.clone());
     let limit =
         std::time::Instant::now() + question.deadline.saturating_duration_since(Instant::now());
-    let tree =
-        blocking(move || BaselineTree::lay_out(&state, &inventory, &edits, limit)).await.ok()?;
+    // Another process may have the tree, or a thread that goes on for a check which has ended.
+    let tree = loop {
+        let (state, edits) = (checkout.catalog.folders().state.clone(), question.edits.clone());
+        let inventory = Arc::clone(&inventory);
+        let tree = blocking(move || BaselineTree::lay_out(&state, &inventory, &edits, limit))
+            .await
+            .ok()?;
+        let is_held = tree.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
+        if !is_held || Instant::now() + RETRY >= question.deadline {
+            break tree;
+        }
+        sleep(RETRY).await;
+    };
     let tree = tree.inspect_err(|error| tracing::debug!(kind = %error.kind(), "no baseline tree"));
     Some((tree.ok()?, turn))
 }
@@ -52,21 +65,6 @@ pub(super) async fn by_server(
         judgement.files.insert(tree.outside(&path), file);
     }
     Some(judgement)
-}
-
-/// A checker as it runs in the tree, if there is one. It has a cache of its own there, as the two
-/// would keep replacing each other's.
-pub(super) fn checker_in(tree: Option<&BaselineTree>, checker: &ProjectChecker) -> ProjectChecker {
-    let mut moved = checker.clone();
-    let Some(tree) = tree else { return moved };
-    moved.root = tree.inside(&checker.root);
-    moved.cache = checker.cache.with_added_extension("before");
-    let inherited =
-        checker.environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-    let own = checker.python_path.iter().cloned().chain(inherited).map(|it| tree.inside(&it));
-    moved.python_path =
-        own.chain(tree.python_path(checker.python_environment.as_slice())).collect();
-    moved
 }
 
 fn moved_into(tree: &BaselineTree, launch: &Launch) -> Launch {

@@ -63,11 +63,16 @@ pub(crate) fn opinion_of(
     if launch.behaviour.finality.reads_disk() {
         note_uncompiled(checkout, &mut opinion, subject.due, is_blocked);
     }
-    note_hidden_errors(launch, &mut opinion);
-    if launch.needs_trust_for_imports {
-        excuse_imports(launch, &mut opinion, subject.edits);
-    }
+    qualify(launch, &mut opinion, subject.edits);
     opinion
+}
+
+/// Notes the errors that hide others, and takes out those that are due only to a lack of trust.
+pub(super) fn qualify(launch: &Launch, opinion: &mut Opinion, edits: &Edits) {
+    note_hidden_errors(launch, opinion);
+    if launch.needs_trust_for_imports {
+        excuse_imports(launch, opinion, edits);
+    }
 }
 
 /// Why a judgement of these files is incomplete, or nothing where it is not.
@@ -95,7 +100,7 @@ pub(crate) fn gaps_of(judge: &str, judgement: &Judgement, asked: &[PathBuf]) -> 
 
 /// The unit under which a file's errors are kept. `None` is for a source of another process: a
 /// compiler reports there when a dependency of its own unit does not build.
-fn unit_of(
+pub(super) fn unit_of(
     checkout: &Checkout,
     launch: &Launch,
     path: &Path,

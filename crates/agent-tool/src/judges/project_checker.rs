@@ -2,19 +2,16 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
-use tokio::time::{Instant, sleep_until};
 use warden_catalog::{NoServer, NotRun, ProjectChecker};
 use warden_check::{Assignment, Due, Gap, Judge, Opinion, Question, Stride};
 use warden_server_manager::Certainty;
 
 use super::checker::opinion_in;
 use super::old_state;
-use crate::blocking;
 use crate::checkout::Checkout;
-use crate::local::{Run, Runner};
+use crate::local::Runner;
 
 /// The project's checkers for these files. The files that one of them reads leave `unserved`.
 pub(super) fn assign<'a>(
@@ -68,43 +65,13 @@ struct ProjectCheckerJudge<'a> {
 
 impl ProjectCheckerJudge<'_> {
     async fn ask(&self, runner: Runner<'_>, question: Question<'_>) -> Opinion {
-        let checker = old_state::checker_in(runner.tree, &self.checker);
-        let due: Vec<_> = question.due.iter().map(|due| runner.inside(&due.path)).collect();
-        let runs = checker.runs(&due);
-        if runs.counts_whole_seconds() {
-            let edited = question.edits.keys().map(|path| runner.inside(path));
-            let end = Instant::now() + rest_of_second(edited.chain(due.iter().cloned()));
-            sleep_until(end.min(question.deadline)).await;
-        }
-        let whole_project = runs.files.is_none();
-        let mut asked = runs.files.clone().unwrap_or(due);
-        asked.retain(|path| checker.judges(path));
-        let mut all = Run { whole_project, unread: asked.clone(), ..Run::empty() };
-        for (index, command) in runs.commands.iter().enumerate() {
-            let mut run = runner.run(command, &checker.root, &all.unread).await;
-            let mut named: Vec<_> = run.problems.iter().map(|(path, _)| path.as_path()).collect();
-            named.dedup();
-            if runs.is_cache_stale(index, &named) {
-                let cache = checker.cache.clone();
-                let _ = blocking(move || std::fs::remove_dir_all(cache)).await;
-                run = runner.run(command, &checker.root, &all.unread).await;
-            }
-            all.problems.extend(run.problems);
-            (all.certainty, all.unread, all.gap) = (run.certainty, run.unread, run.gap);
-            if all.gap.is_some() {
-                break;
-            }
-        }
-        if !whole_project {
-            // Which other files it comes to depends on the list, so their errors would come and go.
-            let given: HashSet<_> = asked.iter().collect();
-            all.problems.retain(|(path, _)| given.contains(path));
-        }
+        let due: Vec<_> = question.due.iter().map(|due| due.path.clone()).collect();
+        let (mut all, asked) = runner.run_project(&self.checker, &due, question.edits).await;
         if all.certainty == Certainty::Skipped && !self.alone.is_empty() {
             all.certainty = Certainty::Incomplete;
         }
         all.unread.retain(|path| self.alone.contains(path));
-        let mut opinion = opinion_in(runner.tree, self.seat(), all.tidied(), &asked);
+        let mut opinion = opinion_in(runner.tree, self.seat(), all, &asked);
         opinion.adds_only = true;
         opinion
     }
@@ -153,18 +120,5 @@ impl Judge for ProjectCheckerJudge<'_> {
             let (checkout, deadline) = (self.checkout, question.deadline);
             Some(self.ask(Runner { checkout, tree: Some(&tree), deadline }, question).await)
         })
-    }
-}
-
-/// How long it is until the second in which any of these files was written has ended. A cache that
-/// counts whole seconds, and is filled before then, would miss a further write of the same size.
-fn rest_of_second(files: impl Iterator<Item = PathBuf>) -> Duration {
-    let since_epoch = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).ok();
-    let now = since_epoch(SystemTime::now()).unwrap_or_default();
-    let mut written = files.filter_map(|path| since_epoch(path.metadata().ok()?.modified().ok()?));
-    match written.any(|time| time.as_secs() == now.as_secs()) {
-        // A file's time lags the clock by up to a tick of the kernel.
-        true => Duration::from_millis(1020 - u64::from(now.subsec_millis())),
-        false => Duration::ZERO,
     }
 }

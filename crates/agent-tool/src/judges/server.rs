@@ -32,7 +32,7 @@ impl<'a> ServerJudge<'a> {
         Self { checkout, route, units, server: Mutex::default() }
     }
 
-    fn launch(&self) -> &Launch {
+    pub(super) fn launch(&self) -> &Launch {
         &self.route.launch
     }
 
@@ -85,7 +85,11 @@ impl<'a> ServerJudge<'a> {
 
     /// Source texts can be given in memory. Settings and data cannot, and a compiler reads the disk.
     async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
-        let server = lock(&self.server).clone()?;
+        let held = lock(&self.server).clone();
+        let server = match held {
+            Some(server) => server,
+            None => Arc::new(self.checkout.server_of(&self.route).await.ok()?),
+        };
         let (launch, files) = (
             Arc::clone(server.launch()),
             Vec::from_iter(question.due.iter().map(|it| it.path.clone())),

@@ -86,13 +86,20 @@ impl Runner<'_> {
             }
         };
         let streams = [&finished.stdout, &finished.stderr].map(|it| String::from_utf8_lossy(it));
-        run.problems.extend(streams.iter().flat_map(|it| output::parse(self, command, file, it)));
+        let output = output::read(command, [&streams[0], &streams[1]]);
+        let is_understood = output.is_some();
+        let (findings, files_read) =
+            output.map(|it| (it.findings, it.files_read)).unwrap_or_default();
+        run.problems = output::problems(self, command, file, findings);
         run.whole_project = command.coverage == Coverage::Project;
-        run.unread = output::unread(command, files, &streams[0]).await;
+        run.unread = match files_read {
+            Some(count) if count != files.len() => files.to_vec(),
+            _ => output::unread(command, files, &streams[0]).await,
+        };
 
         let (status, has_errors) = (finished.status, run.errors().next().is_some());
         let is_expected = |code| command.exit_codes.as_ref().is_none_or(|it| it.contains(&code));
-        let has_ended = status.code().is_some_and(is_expected);
+        let has_ended = is_understood && status.code().is_some_and(is_expected);
         if has_errors && status.code().is_some() && (!has_ended || has_stopped(command, &run)) {
             let outcome = "stopped at an error that keeps it from checking the rest.".to_owned();
             run.fail(command, Certainty::Incomplete, outcome);

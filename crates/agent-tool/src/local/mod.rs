@@ -4,6 +4,8 @@ mod cache;
 mod command;
 mod format;
 mod output;
+mod project;
+mod pyright;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,56 +1,91 @@
 //! From a checker's output to problems.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
-use warden_catalog::{LocalCommand, resolved};
+use warden_catalog::{LocalCommand, OutputFormat, resolved};
 use warden_lsp_proto::Severity;
 
-use super::{Runner, cache};
+use super::{Runner, cache, pyright};
 use crate::answer::problem;
 use crate::{Problem, blocking};
 
-/// A problem that names no file is put on `file`.
-pub(super) fn parse(
+/// What a checker printed.
+pub(super) struct Output {
+    pub(super) findings: Vec<Finding>,
+    /// How many of the files that it was given it read, where it says so.
+    pub(super) files_read: Option<usize>,
+}
+
+/// A problem in the checker's own words. Lines and columns count from 1.
+pub(super) struct Finding {
+    pub(super) path: Option<String>,
+    pub(super) line: u32,
+    pub(super) column: u32,
+    pub(super) severity: Option<String>,
+    pub(super) code: Option<String>,
+    pub(super) message: String,
+}
+
+/// Reads stdout and stderr. `None` is for output that shows that not all of it was understood.
+pub(super) fn read(command: &LocalCommand, streams: [&str; 2]) -> Option<Output> {
+    if command.output == OutputFormat::Pyright {
+        return pyright::read(streams[0]);
+    }
+    let mut findings = Vec::new();
+    let patterns = command.patterns.iter().filter(|_| streams != ["", ""]);
+    for pattern in patterns.filter_map(|pattern| Regex::new(pattern).ok()) {
+        findings.extend(streams.iter().flat_map(|text| pattern.captures_iter(text)).map(finding));
+    }
+    let total = command.total.as_ref().and_then(|pattern| Regex::new(pattern).ok());
+    let total = total.and_then(|it| streams.iter().find_map(|text| it.captures(text)?.get(1)));
+    let is_all = total.is_none_or(|total| total.as_str().parse() == Ok(findings.len()));
+    is_all.then_some(Output { findings, files_read: None })
+}
+
+fn finding(found: Captures<'_>) -> Finding {
+    let part = |name: &str| found.name(name).map(|part| part.as_str());
+    let number = |name: &str| part(name).and_then(|digits| digits.parse().ok()).unwrap_or(1).max(1);
+    let unquoted = part("json_message").and_then(|it| serde_json::from_str(it).ok());
+    let plain = || part("message").or(part("json_message")).unwrap_or(&found[0]).to_owned();
+    Finding {
+        path: part("path").map(str::to_owned),
+        line: number("line"),
+        column: part("indent").map_or(number("column"), |blanks| blanks.len() as u32 + 1),
+        severity: part("severity").map(str::to_ascii_lowercase),
+        code: part("code").map(str::to_owned),
+        message: unquoted.unwrap_or_else(plain),
+    }
+}
+
+/// A finding that names no file is put on `file`.
+pub(super) fn problems(
     Runner { checkout, tree, .. }: Runner<'_>,
     command: &LocalCommand,
     file: &Path,
-    output: &str,
+    findings: Vec<Finding>,
 ) -> Vec<(PathBuf, Problem)> {
-    let convert = |found: Captures<'_>| {
-        let part = |name: &str| found.name(name).map(|part| part.as_str());
-        let number =
-            |name: &str| part(name).and_then(|digits| digits.parse().ok()).unwrap_or(1).max(1);
-        let path =
-            part("path").map_or(file.to_owned(), |path| checkout.resolve(command.cwd.join(path)));
-        let severity = match part("severity").map(str::to_ascii_lowercase).as_deref() {
+    let mut paths = HashMap::new();
+    let convert = |Finding { path, line, column, severity, code, mut message }| {
+        let resolve = |path: &Option<String>| {
+            path.as_ref().map_or(file.to_owned(), |path| checkout.resolve(command.cwd.join(path)))
+        };
+        let path = paths.entry(path).or_insert_with_key(resolve).clone();
+        let severity = match severity.as_deref() {
             Some("warning" | "warn") => Severity::Warning,
             Some("note" | "info" | "information" | "hint") => Severity::Information,
             _ => Severity::Error,
         };
-        let unquoted = part("json_message").and_then(|it| serde_json::from_str(it).ok());
-        let plain = || part("message").or(part("json_message")).unwrap_or(&found[0]).to_owned();
-        let mut message: String = unquoted.unwrap_or_else(plain);
         if let Some(tree) = tree {
             let (inside, outside) = (tree.root().to_string_lossy(), &checkout.files.root);
             message = message.replace(&*inside, &outside.to_string_lossy());
         }
-        let column = part("indent").map_or(number("column"), |blanks| blanks.len() as u32 + 1);
-        let mut problem =
-            problem(&checkout.show(&path), number("line"), column, severity, &message);
-        (problem.code, problem.source) =
-            (part("code").map(str::to_owned), Some(command.id.clone()));
+        let mut problem = problem(&checkout.show(&path), line, column, severity, &message);
+        (problem.code, problem.source) = (code, Some(command.id.clone()));
         (path, problem)
     };
-    let patterns = command
-        .patterns
-        .iter()
-        .filter(|_| !output.is_empty())
-        .filter_map(|pattern| Regex::new(pattern).ok());
-    patterns
-        .flat_map(|pattern| pattern.captures_iter(output).map(&convert).collect::<Vec<_>>())
-        .collect()
+    findings.into_iter().map(convert).collect()
 }
 
 /// The output without the tool's list of what it read, which would crowd out why it failed.
@@ -68,7 +103,6 @@ pub(super) async fn unread(
     files: &[PathBuf],
     output: &str,
 ) -> Vec<PathBuf> {
-    let mut files: Vec<_> = files.iter().filter(|file| file.is_file()).cloned().collect();
     let listed = match (&command.inputs, &command.cache) {
         (_, Some(cache)) if command.dependency_files => {
             let (cache, cwd) = (cache.clone(), command.cwd.clone());
@@ -82,6 +116,7 @@ pub(super) async fn unread(
         }
         _ => return Vec::new(),
     };
+    let mut files: Vec<_> = files.iter().filter(|file| file.is_file()).cloned().collect();
     let names: HashSet<_> = files.iter().map(|file| file.file_name()).collect();
     let candidates = listed.iter().filter(|path| names.contains(&path.file_name()));
     let read: HashSet<_> = candidates.map(|path| resolved(path)).collect();

@@ -1,10 +1,11 @@
 //! Checkers that judge beside the server: a project's own, and those that a config adds.
+//! And a server's own command line, which takes its place on a long list of files.
 
 use serde_json::json;
 use warden_agent_tool::{Environment, Folders, ToolResult, Warden};
 use warden_testkit::{Sandbox, require, tool};
 
-use crate::harness::{Host, paths};
+use crate::harness::{Host, paths, project};
 
 const PRICES: &str = "shop/prices.py";
 const CART: &str = "shop/cart.py";
@@ -36,7 +37,7 @@ fn introduced(result: &ToolResult) -> Vec<String> {
     let show = |it: &serde_json::Value| {
         format!("{}:{} {}", it["path"], it["line"], it["source"]).replace('"', "")
     };
-    result.details["introduced"].as_array().unwrap().iter().map(show).collect()
+    result.details["introduced"].as_array().expect("a list").iter().map(show).collect()
 }
 
 #[tokio::test]
@@ -147,7 +148,7 @@ async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
     if checker == "svelte-check" {
         files.write("tsconfig.json", r#"{ "extends": "./tsconfig.app.json" }"#);
     }
-    std::os::unix::fs::symlink(packages, files.path("node_modules")).unwrap();
+    std::os::unix::fs::symlink(packages, files.path("node_modules")).expect("a link");
     files
         .configure("servers.svelte.disabled = true\nservers.vue_language_server.disabled = true\n");
     let host = Host::on(files).await;
@@ -169,4 +170,96 @@ async fn svelte_check_judges_a_component() {
     let text = "<script lang=\"ts\">\nimport { price } from './prices';\nprice();\n</script>\n\
                 <p>{price(3)}</p>\n";
     component_is_checked("svelte-check", ("src/Cart.svelte", text)).await;
+}
+
+/// A function with 220 callers. The first has old errors whose messages run over several lines.
+struct Crowd {
+    library: &'static str,
+    first: &'static str,
+    /// Edits of the function: one that breaks no caller, and then one that breaks them all.
+    edits: [(&'static str, &'static str); 2],
+}
+
+fn crowd(server: &str) -> Option<(Sandbox, Crowd)> {
+    let (files, _) = project(server)?;
+    if server.starts_with("typescript") {
+        files.write(
+            "crowd/tsconfig.json",
+            r#"{ "compilerOptions": { "strict": true, "types": [] } }"#,
+        );
+        files.write("crowd/core.ts", "export function shows(value: number) { return value; }\n");
+        let call = "import { shows } from './core';\nshows(1);\n";
+        (1..220).for_each(|n| drop(files.write(&format!("crowd/m{n}.ts"), call)));
+        let old = "const a = { b: { c: 1 } };\nconst d: { b: { c: string } } = a;\n";
+        files.write("crowd/m0.ts", format!("{call}{old}"));
+        let edits = [("number", "number | string"), ("number | string", "string")];
+        return Some((files, Crowd { library: "crowd/core.ts", first: "crowd/m0.ts", edits }));
+    }
+    files.write("crowd/__init__.py", "");
+    files.write("crowd/core.py", "def shows(value: int) -> None: ...\n");
+    let call = "from crowd.core import shows\n\nshows(1)\n";
+    (1..220).for_each(|n| drop(files.write(&format!("crowd/m{n}.py"), call)));
+    files.write("crowd/m0.py", format!("{call}a: int = 'one'\nimport nowhere\n"));
+    let edits = [("int", "int | str"), ("int | str", "str")];
+    Some((files, Crowd { library: "crowd/core.py", first: "crowd/m0.py", edits }))
+}
+
+async fn errors_keep_their_age_between_a_server_and_its_command_line(server: &str) {
+    let Some((files, Crowd { library, first, edits })) = crowd(server) else { return };
+    let host = Host::on(files).await;
+    let old = host.check_file(first).await.details["preexisting"].clone();
+    assert_ne!(old, 0);
+
+    host.files.replace(library, edits[0].0, edits[0].1);
+    let result = host.check().await;
+    assert!(introduced(&result).is_empty(), "{}", result.text);
+    assert_eq!((&result.details["preexisting"], &result.details["resolved"]), (&old, &json!(0)));
+
+    host.files.replace(library, edits[1].0, edits[1].1);
+    let result = host.check().await;
+    assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
+
+    let result = host.check_file(first).await;
+    assert!(introduced(&result).is_empty(), "{}", result.text);
+    assert_eq!(result.details["standing"], 220, "{}", result.text);
+}
+
+async fn a_command_line_judges_both_states_without_its_server(server: &str) {
+    let Some((files, Crowd { library, edits, .. })) = crowd(server) else { return };
+    let host = Host::on(files).await;
+    host.files.replace(library, edits[0].0, edits[1].1);
+    let result = host.check().await;
+    assert_eq!(introduced(&result).len(), 100, "{}", result.text);
+    assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
+    let status = host.lsp(json!({ "action": "status" })).await;
+    let mut servers = status.details["servers"].as_array().expect("a list").iter();
+    assert!(servers.all(|it| it["state"] != "running"), "{}", status.text);
+}
+
+macro_rules! on_every_engine {
+    ($($server:ident)*) => {$(
+        mod $server {
+            #[tokio::test]
+            async fn errors_keep_their_age_between_a_server_and_its_command_line() {
+                super::errors_keep_their_age_between_a_server_and_its_command_line(stringify!($server)).await;
+            }
+
+            #[tokio::test]
+            async fn a_command_line_judges_both_states_without_its_server() {
+                super::a_command_line_judges_both_states_without_its_server(stringify!($server)).await;
+            }
+        }
+    )*};
+}
+
+on_every_engine!(pyright ty typescript_language_server typescript7);
+
+#[tokio::test]
+async fn the_server_judges_where_its_command_line_stops_early() {
+    let Some((files, Crowd { library, edits, .. })) = crowd("typescript7") else { return };
+    files.write("crowd/broken.ts", "const = ;\n");
+    let host = Host::on(files).await;
+    host.files.replace(library, edits[0].0, edits[1].1);
+    let result = host.check().await;
+    assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
 }

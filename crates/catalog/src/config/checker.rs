@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::Marker;
 use super::entry::bare;
+use crate::OutputFormat;
 use crate::targets::Targets;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -21,6 +22,8 @@ pub(crate) struct CheckerEntry {
     pub needs_trust: Option<bool>,
     pub targets: Option<Targets>,
     pub patterns: Option<Vec<String>>,
+    pub output: Option<OutputFormat>,
+    pub total: Option<String>,
     pub inputs: Option<String>,
     pub exit_codes: Option<Vec<i32>>,
     pub stopping_codes: Option<String>,
@@ -35,7 +38,7 @@ impl CheckerEntry {
             ($($field:ident)*) => { $(self.$field = later.$field.or(self.$field.take());)* };
         }
         replace! {
-            command args extensions also_reads requires needs_trust targets patterns inputs
+            command args extensions also_reads requires needs_trust targets patterns output total inputs
             exit_codes stopping_codes install_hint disabled
         }
         self.env.extend(later.env);
@@ -47,7 +50,9 @@ impl CheckerEntry {
             return None;
         }
         let patterns = self.patterns.as_deref().unwrap_or_default();
-        if self.command.is_none() || self.judged().next().is_none() || patterns.is_empty() {
+        let is_unread =
+            patterns.is_empty() && self.output.unwrap_or_default() == OutputFormat::Text;
+        if self.command.is_none() || self.judged().next().is_none() || is_unread {
             return Some("a checker needs `command`, `extensions` and `patterns`".to_owned());
         }
         let fault_of_pattern = |pattern: &String| match Regex::new(pattern) {
@@ -55,7 +60,7 @@ impl CheckerEntry {
             Ok(_) => Some("each of `patterns` needs a group `(?P<path>…)`".to_owned()),
             Err(error) => Some(error.to_string()),
         };
-        let mut others = self.inputs.iter().chain(&self.stopping_codes);
+        let mut others = self.inputs.iter().chain(&self.total).chain(&self.stopping_codes);
         (patterns.iter().find_map(fault_of_pattern))
             .or_else(|| others.find_map(|it| Some(Regex::new(it).err()?.to_string())))
     }

@@ -1,7 +1,7 @@
 //! What a checker is told to check: the words that `${files}` stands for in each of its runs.
 
 pub(crate) mod mypy;
-mod tsconfig;
+pub(crate) mod tsconfig;
 
 use std::path::{Path, PathBuf};
 

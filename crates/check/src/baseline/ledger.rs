@@ -39,6 +39,12 @@ pub(crate) struct Mark {
     /// Its kind before a rename changed a name in its message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) former_kind: Option<u64>,
+    /// Stands for its code alone.
+    #[serde(default)]
+    pub(crate) code: u64,
+    /// See [`Problem::reworded`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reworded: bool,
     /// Stands for the text of its line, without the indentation.
     pub(crate) line_text: u64,
     pub(crate) origin: Origin,
@@ -70,6 +76,8 @@ impl Marks {
                 column: error.column,
                 kind: kind_of(error, &error.message),
                 former_kind: None,
+                code: digest([error.code.as_deref()]),
+                reworded: error.reworded,
                 line_text: *line_digests
                     .entry(error.line)
                     .or_insert_with(|| digest([line().map(str::trim)])),

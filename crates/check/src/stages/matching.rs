@@ -55,6 +55,13 @@ pub(super) fn pair(old: &Marks, new: &Marks) -> Vec<Option<usize>> {
             Some((kind, place(is_new, mark)?))
         });
     }
+    // Found once by a server and once by its command line, whose messages cannot be compared.
+    let code = |is_new: bool, mark: &Mark| (mark.code, mark.reworded != is_new);
+    pass(old, new, found, |is_new, mark| {
+        Some((code(is_new, mark), kept(is_new, mark)?, mark.column))
+    });
+    pass(old, new, found, |is_new, mark| Some((code(is_new, mark), mark.line_text)));
+    pass(old, new, found, |is_new, mark| Some((code(is_new, mark), place(is_new, mark)?)));
     pairs
 }
 
