@@ -1,20 +1,21 @@
 //! `check --since`, and its output for CI systems.
 
 use serde_json::{Value, json};
-use warden_testkit::{Sandbox, Script};
+use warden_testkit::{Sandbox, Script, ScriptedServer};
 
 use crate::project;
 
 /// A branch that has broken one file in a commit and one since, beside an old error.
-fn branch() -> Sandbox {
-    let sandbox = project(&Script::new().build());
+fn branch() -> (Sandbox, ScriptedServer) {
+    let server = Script::new().build();
+    let sandbox = project(&server);
     sandbox.write("old.fake", "BAD\n");
     sandbox.commit();
     assert!(sandbox.git(&["switch", "-c", "feature"]));
     sandbox.write("sub/b.fake", "use total\nBAD\n");
     sandbox.commit();
     sandbox.write("sub/é, 1%.fake", "BAD\n");
-    sandbox
+    (sandbox, server)
 }
 
 fn check(sandbox: &Sandbox, args: &[&str]) -> warden_testkit::Ran {
@@ -23,7 +24,7 @@ fn check(sandbox: &Sandbox, args: &[&str]) -> warden_testkit::Ran {
 
 #[test]
 fn sarif_has_the_new_errors_with_paths_from_the_top() {
-    let sandbox = branch();
+    let (sandbox, _server) = branch();
     let mut command = sandbox.command();
     let output = command
         .current_dir(sandbox.path("sub"))
@@ -46,7 +47,7 @@ fn sarif_has_the_new_errors_with_paths_from_the_top() {
 
 #[test]
 fn github_annotations_escape_their_paths() {
-    let ran = check(&branch(), &["--since", "main", "--format", "github"]);
+    let ran = check(&branch().0, &["--since", "main", "--format", "github"]);
     let files: Vec<_> = ran
         .stdout
         .lines()
@@ -62,7 +63,7 @@ fn github_annotations_escape_their_paths() {
 
 #[test]
 fn since_leaves_the_session_alone_and_a_first_check_points_to_it() {
-    let sandbox = branch();
+    let (sandbox, _server) = branch();
     assert_eq!(check(&sandbox, &["--since", "HEAD"]).code, Some(1));
     let first = check(&sandbox, &[]);
     assert!(
@@ -74,7 +75,7 @@ fn since_leaves_the_session_alone_and_a_first_check_points_to_it() {
 
 #[test]
 fn an_unknown_revision_fails_with_the_next_step() {
-    let ran = check(&branch(), &["--since", "origin/main", "--format", "sarif"]);
+    let ran = check(&branch().0, &["--since", "origin/main", "--format", "sarif"]);
     assert!(ran.code == Some(2) && ran.stderr.contains("shallow clone"), "{}", ran.stderr);
     let log: Value = serde_json::from_str(&ran.stdout).expect("JSON");
     assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], false);

@@ -80,6 +80,31 @@ impl File {
         open.for_each(|mention| mention.meaning = meaning.clone());
     }
 
+    /// Drops the mentions that are no calls, and adds the calls under a name that an import gives.
+    pub(super) fn keep_calls(&mut self) {
+        let text = &*self.text;
+        let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+        let alias = |import: &Mention| {
+            let rest = text.get(import.span.end..)?.trim_start().strip_prefix("as ")?;
+            rest.trim_start().split(|c| !is_word(c)).next().filter(|alias| !alias.is_empty())
+        };
+        let imports = self.mentions.iter().filter(|it| it.role == Role::Import);
+        let aliased = imports.filter_map(alias).flat_map(|alias| text.match_indices(alias));
+        let aliased = aliased.filter(|(at, _)| !text[..*at].ends_with(is_word));
+        let aliased: Vec<_> = aliased.map(|(at, alias)| at..at + alias.len()).collect();
+        let (role, conditional) = (Role::Name, false);
+        let open = |span| Mention { span, role, conditional, meaning: Meaning::Open };
+        self.mentions.extend(aliased.into_iter().map(open));
+        self.mentions.retain(|mention| {
+            let after = text.get(mention.span.end..).unwrap_or_default();
+            let after = after.trim_start_matches([' ', '!']);
+            let is_call = ["(", "<", "::<", "?.("].iter().any(|opening| after.starts_with(opening));
+            is_call && matches!(mention.role, Role::Name | Role::Member)
+        });
+        self.mentions.sort_by_key(|mention| mention.span.start);
+        self.mentions.dedup_by_key(|mention| mention.span.start);
+    }
+
     /// For each use in this file, the indexes of the mentions that it touches.
     pub(super) fn touched_by<'a>(
         &self,

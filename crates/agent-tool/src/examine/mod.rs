@@ -20,7 +20,7 @@ use outcome::Tally;
 pub(crate) use request::{Direction, Request, Use, calls};
 use warden_check::{Group, Panel, Reason, Repository};
 use warden_lsp_proto::{Encoding, LineIndex, Position};
-use warden_scope::{Family, Role, Search};
+use warden_scope::{Family, Search};
 use warden_server_manager::{self as manager, Coverage, read_source};
 use warden_workspace::{Ecosystem, Inventory};
 use witness::Witness;
@@ -118,7 +118,7 @@ impl<'a> Inquiry<'a> {
             complete,
         } = self;
         if request == Request::Callers {
-            files.iter_mut().for_each(keep_calls);
+            files.iter_mut().for_each(File::keep_calls);
         }
         let mut tally = Tally::new(&mut files, first);
         identity.learn(&files, inventory);
@@ -159,16 +159,6 @@ impl<'a> Inquiry<'a> {
         }
         tally.conclude(done, request, encoding, complete)
     }
-}
-
-/// Drops the mentions that are no calls, and the prose.
-fn keep_calls(file: &mut File) {
-    let text = &file.text;
-    file.mentions.retain(|mention| {
-        let after = text.get(mention.span.end..).unwrap_or_default().trim_start_matches([' ', '!']);
-        let is_call = ["(", "<", "::<", "?.("].iter().any(|opening| after.starts_with(opening));
-        is_call && matches!(mention.role, Role::Name | Role::Member)
-    });
 }
 
 /// Asked from a package's user, `definition` may lead into that package's built output. The source

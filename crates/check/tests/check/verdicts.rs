@@ -47,7 +47,7 @@ async fn a_dependent_without_a_judge_is_named_only_when_the_change_reaches_it() 
     let notebook = r#"{"cells": [{"cell_type": "code", "source": ["from prices import total\n", "total(1)"]}]}"#;
     let checkout = Checkout::new(&[("sales.ipynb", notebook)]).await;
     let session = checkout.session("s").await;
-    checkout.files.replace("prices.py", "...", "return 1");
+    checkout.files.replace("prices.py", "...\n", "...\ndef other() -> int: return 1\n");
     assert_eq!(checkout.ask(&session).await.certainty, Certainty::Final);
     checkout.add_parameter();
     let report = checkout.ask(&session).await;
