@@ -1,5 +1,7 @@
 //! Where a command's jobs run: in the daemon where there can be one, else in this process.
 
+use std::path::PathBuf;
+
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::task::AbortOnDropHandle;
 use warden_agent_tool::ToolResult;
@@ -19,7 +21,15 @@ pub(crate) struct Backend {
     /// For a long-lived caller: the connection by which the daemon sees it end.
     hold: Option<Mutex<Option<AbortOnDropHandle<()>>>>,
     /// The connection of the last job, on which the next needs no greeting and no environment.
-    spare: Mutex<Option<Connection>>,
+    spare: Mutex<Option<(Seat, Connection)>>,
+}
+
+/// The session and folder of one job. An MCP server's can differ from call to call.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Seat {
+    pub(crate) session: String,
+    pub(crate) lifetime: Lifetime,
+    pub(crate) cwd: PathBuf,
 }
 
 enum Failure {
@@ -52,15 +62,30 @@ impl Backend {
         self.daemon.is_some()
     }
 
+    /// Where jobs run unless they say otherwise.
+    pub(crate) fn seat(&self) -> Seat {
+        let Caller { session, lifetime, cwd, .. } = &self.caller;
+        Seat { session: session.clone(), lifetime: *lifetime, cwd: cwd.clone() }
+    }
+
+    fn caller_at(&self, seat: &Seat) -> Caller {
+        let Seat { session, lifetime, cwd } = seat.clone();
+        Caller { session, lifetime, cwd, environment: self.caller.environment.clone() }
+    }
+
     pub(crate) async fn execute(&self, job: Job, control: &Control) -> ToolResult {
+        self.execute_at(&self.seat(), job, control).await
+    }
+
+    pub(crate) async fn execute_at(&self, seat: &Seat, job: Job, control: &Control) -> ToolResult {
         if let Some(address) = self.daemon.as_ref().filter(|_| !self.local.initialized()) {
-            if let Some(result) = self.ask_on_spare(&job, control).await {
+            if let Some(result) = self.ask_on_spare(seat, &job, control).await {
                 return result;
             }
-            let message = Message::Run(Request { caller: self.caller.clone(), job: job.clone() });
+            let message = Message::Run(Request { caller: self.caller_at(seat), job: job.clone() });
             // The second try meets a fresh daemon.
             for _ in 0..2 {
-                match self.ask(address, &message, control).await {
+                match self.ask(address, seat, &message, control).await {
                     Ok(result) => return result,
                     Err(Failure::Lost(_)) if !job.is_repeatable() => {
                         return ToolResult::failure(LOST_WRITE);
@@ -76,12 +101,12 @@ impl Backend {
                 }
             }
         }
-        self.execute_here(job, control).await
+        self.execute_here(seat, job, control).await
     }
 
-    async fn execute_here(&self, job: Job, control: &Control) -> ToolResult {
+    async fn execute_here(&self, seat: &Seat, job: Job, control: &Control) -> ToolResult {
         match self.local.get_or_try_init(Executor::start).await {
-            Ok(executor) => executor.execute(&self.caller, job, control).await,
+            Ok(executor) => executor.execute(&self.caller_at(seat), job, control).await,
             Err(error) => ToolResult::failure(error.to_string()),
         }
     }
@@ -89,6 +114,7 @@ impl Backend {
     async fn ask(
         &self,
         address: &Address,
+        seat: &Seat,
         message: &Message,
         control: &Control,
     ) -> Result<ToolResult, Failure> {
@@ -101,24 +127,26 @@ impl Backend {
         let mut connection = connection.map_err(Failure::NotSent)?;
         // The daemon acts only on a whole message.
         connection.send(message).await.map_err(Failure::NotSent)?;
-        self.await_result(connection, control).await.map_err(Failure::Lost)
+        self.await_result(seat, connection, control).await.map_err(Failure::Lost)
     }
 
     /// Its daemon may be gone, and a write could then not tell whether it had arrived.
-    async fn ask_on_spare(&self, job: &Job, control: &Control) -> Option<ToolResult> {
-        let mut connection = self.spare.lock().await.take_if(|_| job.is_repeatable())?;
+    async fn ask_on_spare(&self, seat: &Seat, job: &Job, control: &Control) -> Option<ToolResult> {
+        let fits = |(last, _): &mut (Seat, _)| last == seat && job.is_repeatable();
+        let (_, mut connection) = self.spare.lock().await.take_if(fits)?;
         connection.send(&Message::Next(job.clone())).await.ok()?;
-        self.await_result(connection, control).await.ok()
+        self.await_result(seat, connection, control).await.ok()
     }
 
     async fn await_result(
         &self,
+        seat: &Seat,
         mut connection: Connection,
         control: &Control,
     ) -> anyhow::Result<ToolResult> {
         let result = connection.result(control).await?;
         if !control.cancel.is_cancelled() {
-            *self.spare.lock().await = Some(connection);
+            *self.spare.lock().await = Some((seat.clone(), connection));
         }
         Ok(result)
     }
@@ -144,7 +172,7 @@ impl Backend {
         };
         // With no daemon to see this process end, removing its baseline falls to itself.
         if self.caller.lifetime == Lifetime::UntilCallerEnds && !held {
-            self.execute_here(Job::End, &Control::default()).await;
+            self.execute_here(&self.seat(), Job::End, &Control::default()).await;
         }
         if let Some(executor) = self.local.get() {
             executor.shutdown().await;

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use serde_json::json;
+use serde_json::{Value, json};
 use warden_agent_tool::{CallOptions, Checkup, SessionOptions, Warden};
+use warden_catalog::workspace_of;
 
-use crate::outcome;
-use crate::runtime;
+use crate::{outcome, runtime, setup, trail};
 
 /// Start the servers for this project's languages, and say what is wrong and what mends it
 #[derive(clap::Args)]
@@ -26,12 +26,31 @@ pub(crate) fn run(timeout: Option<u32>, as_json: bool) -> ExitCode {
         Ok(checkup) => checkup,
         Err(error) => return outcome::print(Err(error), as_json),
     };
-    let (success, text) = (checkup.is_complete(), checkup.to_string());
-    let details = serde_json::to_value(&checkup).unwrap_or_default();
+    let (lines, hosts): (String, Vec<_>) = hosts().into_iter().unzip();
+    let (success, text) = (checkup.is_complete(), format!("{checkup}{lines}"));
+    let mut details = json!(checkup);
+    details["hosts"] = hosts.into();
     let shown =
         if as_json { json!(outcome::result(success, text, details)).to_string() } else { text };
     let _ = writeln!(std::io::stdout(), "{shown}");
     if success { u8::from(checkup.problems().count() > 0) } else { outcome::FAILED }.into()
+}
+
+/// For each host that has our hooks, whether they have reached us: as a line, and as JSON. Hooks
+/// that have not are no fault, since the agent may not have been started yet.
+fn hosts() -> Vec<(String, Value)> {
+    let project = workspace_of(std::env::current_dir().unwrap_or_default());
+    let describe = |(host, is_users): (setup::Host, bool)| {
+        let (name, step) = (host.name(), host.next_step(is_users));
+        let heard = trail::last_heard(&name, &project);
+        let line = match heard.map(indicatif::HumanDuration) {
+            Some(ago) => format!("\n{name}: its hooks reach us; the last session began {ago} ago."),
+            None => format!("\n{name}: its hooks have never reached us from here. Next: {step}"),
+        };
+        let (ago, next_step) = (heard.map(|it| it.as_secs()), heard.is_none().then_some(step));
+        (line, json!({ "host": name, "last_heard_seconds": ago, "next_step": next_step }))
+    };
+    setup::hooked_hosts(&project).into_iter().map(describe).collect()
 }
 
 /// In this process, since a server that a daemon started earlier proves nothing about today's.

@@ -65,6 +65,11 @@ impl Executor {
         Ok(match job {
             Job::Open => open().await.map(|_| success("", json!({})))?,
             Job::End => self.end(caller).await.map(|()| success("", json!({})))?,
+            Job::Close => {
+                drop(slot);
+                self.sessions.close_everywhere(&caller.session).await;
+                success("", json!({}))
+            }
             Job::Tool { name, arguments } => {
                 open().await?.call_with(&name, &arguments, options).await
             }
@@ -85,9 +90,11 @@ impl Executor {
                 success(format!("{bundle:#}"), bundle)
             }
             Job::Hook(moment) => {
+                slot.note_hook(caller);
                 let session = open().await?;
+                let goes_on = matches!(moment, Moment::Before(_) | Moment::After { .. });
                 let report = report_on(moment, &session, options).await;
-                if self.resident && slot.claim_warm_up() {
+                if self.resident && goes_on && slot.claim_warm_up() {
                     self.warm_up(session);
                 }
                 success(report.unwrap_or_default(), json!({}))
@@ -120,16 +127,24 @@ impl Executor {
 
 async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> Option<String> {
     match moment {
-        Moment::BeforeAnything => {
+        Moment::Before(paths) if paths.is_empty() => {
             session.before_command();
+            session.recover().await;
             None
         }
-        Moment::BeforeEdit(paths) => {
+        Moment::Before(paths) => {
             session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await;
             None
         }
         Moment::After { paths, limit } => {
             session.after_edit_with(&paths, options.timeout(limit)).await.text
+        }
+        Moment::AfterBatch { limit } => session.after_batch(options.timeout(limit)).await,
+        Moment::Stop { limit } => session.end_of_turn(options.timeout(limit)).await,
+        Moment::StopElsewhere { limit } => session.errors_left_behind(options.timeout(limit)).await,
+        Moment::LastStop => {
+            session.let_turn_end().await;
+            None
         }
     }
 }

@@ -16,12 +16,14 @@ mod request;
 mod runtime;
 mod sessions;
 mod setup;
+mod trail;
 mod trust;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use warden_agent_tool::{SchemaForm, tool_definitions};
 
 /// Supervised language servers for coding agents
 #[derive(Parser)]
@@ -61,6 +63,8 @@ enum Command {
     Setup(setup::Args),
     Doctor(doctor::Args),
     Install(install::Args),
+    /// Print the definitions of the tools as JSON, for a host that runs `call` for each use
+    Tools,
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(lsp-warden completions bash)")]
     Completions {
@@ -104,6 +108,10 @@ fn main() -> ExitCode {
         Command::Setup(args) => outcome::print(setup::run(&args), cli.json),
         Command::Doctor(_) => doctor::run(cli.timeout, cli.json),
         Command::Install(args) => outcome::print(install::run(&args), cli.json),
+        Command::Tools => {
+            let tools = serde_json::json!(tool_definitions(SchemaForm::Default));
+            outcome::print(Ok(outcome::success(tools.to_string(), tools)), cli.json)
+        }
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -33,6 +33,9 @@ pub(crate) enum Lifetime {
     Durable,
     /// On disk, so that it survives the daemon, until the caller ends.
     UntilCallerEnds,
+    /// As the host's hooks keep it. The caller only takes part in their session, and gets their
+    /// environment, since hosts strip that of an MCP server.
+    Joined,
     /// In memory only.
     Ephemeral,
 }
@@ -56,6 +59,8 @@ pub(crate) enum Job {
     Open,
     /// Releases the session's servers, and removes its baseline.
     End,
+    /// Releases the servers of the session and its subagents. Its baseline stays until it expires.
+    Close,
     Tool {
         name: String,
         arguments: Value,
@@ -70,21 +75,21 @@ pub(crate) enum Job {
 /// Where in its work an agent is.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Moment {
-    /// It may write any file from now on.
-    BeforeAnything,
-    BeforeEdit(Vec<PathBuf>),
+    /// It is about to write these files, or with none any files.
+    Before(Vec<PathBuf>),
     /// It wrote these files, or with none any files.
-    After {
-        paths: Vec<PathBuf>,
-        limit: Duration,
-    },
+    After { paths: Vec<PathBuf>, limit: Duration },
+    /// The last of some tool calls that were made together has ended.
+    AfterBatch { limit: Duration },
+    /// It wants to end its turn.
+    Stop { limit: Duration },
+    /// The same, asked of a workspace that it has left.
+    StopElsewhere { limit: Duration },
+    /// It ends its turn, and is not to be held.
+    LastStop,
 }
 
 impl Job {
-    pub(crate) fn lsp(arguments: Value) -> Self {
-        Self::Tool { name: "lsp".to_owned(), arguments }
-    }
-
     /// Whether it may run again when nobody knows how far the first try got.
     pub(crate) fn is_repeatable(&self) -> bool {
         match self {

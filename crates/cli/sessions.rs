@@ -11,12 +11,17 @@ use warden_agent_tool::{Error, Session, SessionOptions, Warden};
 use warden_catalog::workspace_of;
 
 use crate::request::{Caller, Lifetime};
+use crate::trail::parent_of;
 
 /// Past this many, the least recently used ones are closed. Their baselines stay on disk.
 const MAX_SESSIONS: usize = 64;
+/// One session is kept open for this many pairs of working directory and environment.
+const MAX_CALLERS: usize = 4;
 
 /// By id and workspace, as baselines are.
 type Table = HashMap<(String, PathBuf), (Arc<Slot>, Instant)>;
+
+type Variables = Vec<(OsString, OsString)>;
 
 #[derive(Default)]
 pub(crate) struct Sessions(Mutex<Table>);
@@ -24,14 +29,16 @@ pub(crate) struct Sessions(Mutex<Table>);
 /// One session's place. It stays in the table for as long as anyone else holds it.
 #[derive(Default)]
 pub(crate) struct Slot {
-    open: tokio::sync::Mutex<Option<Open>>,
+    /// The one that was used last comes last. They share their baseline and their servers.
+    open: tokio::sync::Mutex<Vec<Open>>,
+    hook_environment: Mutex<Option<Variables>>,
     warmed: AtomicBool,
 }
 
 struct Open {
     session: Arc<Session>,
     cwd: PathBuf,
-    environment: Vec<(OsString, OsString)>,
+    environment: Variables,
 }
 
 impl Sessions {
@@ -55,6 +62,15 @@ impl Sessions {
         self.table().remove(&key);
     }
 
+    /// Ends the work of a session and its subagents, in every workspace.
+    pub(crate) async fn close_everywhere(&self, id: &str) {
+        let is_over = |other: &str| other == id || parent_of(other) == Some(id);
+        let slots: Vec<_> = self.table().extract_if(|(other, _), _| is_over(other)).collect();
+        for (_, (slot, _)) in slots {
+            slot.open.lock().await.iter().for_each(|open| open.session.abort());
+        }
+    }
+
     pub(crate) fn close_idle(&self, idle: Duration) {
         self.table().retain(|_, (slot, used)| Arc::strong_count(slot) > 1 || used.elapsed() < idle);
     }
@@ -68,8 +84,12 @@ impl Sessions {
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Slot {
@@ -80,18 +100,30 @@ impl Slot {
         caller: &Caller,
         is_resident: bool,
     ) -> Result<Arc<Session>, Error> {
-        let mut open = self.open.lock().await;
-        // One baseline has one writer, so the session in another folder goes first.
-        open.take_if(|open| open.cwd != caller.cwd);
-        if let Some(open) = open.as_ref().filter(|open| open.environment == caller.environment) {
-            return Ok(Arc::clone(&open.session));
-        }
-        let options =
-            if is_resident { options(caller).work_in_background() } else { options(caller) };
-        let session = Arc::new(warden.open(options).await?);
-        let Caller { cwd, environment, .. } = caller.clone();
-        *open = Some(Open { session: Arc::clone(&session), cwd, environment });
+        let hooks = lock(&self.hook_environment).clone();
+        let hooks = hooks.filter(|_| caller.lifetime == Lifetime::Joined);
+        let environment = hooks.as_ref().unwrap_or(&caller.environment);
+        let mut all = self.open.lock().await;
+        let is_same = |it: &mut Open| it.cwd == caller.cwd && it.environment == *environment;
+        let known = all.extract_if(.., is_same).next();
+        let open = match known {
+            Some(open) => open,
+            None => {
+                let options = options(caller).environment(environment.iter().cloned().collect());
+                let options = if is_resident { options.work_in_background() } else { options };
+                let session = Arc::new(warden.open(options).await?);
+                Open { session, cwd: caller.cwd.clone(), environment: environment.clone() }
+            }
+        };
+        let session = Arc::clone(&open.session);
+        all.push(open);
+        let excess = all.len().saturating_sub(MAX_CALLERS);
+        all.drain(..excess);
         Ok(session)
+    }
+
+    pub(crate) fn note_hook(&self, caller: &Caller) {
+        *lock(&self.hook_environment) = Some(caller.environment.clone());
     }
 
     /// True for the first to ask.
@@ -103,6 +135,7 @@ impl Slot {
 pub(crate) fn options(caller: &Caller) -> SessionOptions {
     let options = SessionOptions::new(&caller.session, &caller.cwd)
         .environment(caller.environment.iter().cloned().collect());
+    let options = parent_of(&caller.session).into_iter().fold(options, SessionOptions::subagent_of);
     if caller.lifetime == Lifetime::Ephemeral { options.ephemeral() } else { options }
 }
 

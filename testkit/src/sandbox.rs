@@ -171,6 +171,8 @@ impl Sandbox {
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.binary.as_ref().expect("`with_binary` was called"));
         command.current_dir(&self.root).env("LSP_WARDEN_HOME", &self.home);
+        // The tests may be run from an agent's shell.
+        command.env_remove("CLAUDE_CODE_SESSION_ID").env_remove("CLAUDE_PROJECT_DIR");
         match self.daemon {
             true => command.env_remove("LSP_WARDEN_DAEMON"),
             false => command.env("LSP_WARDEN_DAEMON", "0"),

@@ -77,8 +77,16 @@ impl Action {
             Self::Rename | Self::RenameFile | Self::CodeActions | Self::Format | Self::Rewind
         )
     }
+
+    /// Whether it leaves files and servers alone, whatever its arguments.
+    pub fn only_reads(self) -> bool {
+        !self.can_write() && !matches!(self, Self::Reload | Self::Request)
+    }
 }
 
+/// What hosts add to the arguments of every tool for their own ends, beside names that start with `_`.
+const ADDED_BY_HOSTS: [&str; 6] =
+    ["wait_for_previous", "description", "explanation", "intent", "toolAction", "toolSummary"];
 const NAMES: [&str; 13] = [
     "action", "file", "line", "symbol", "column", "query", "new_name", "apply", "force", "timeout",
     "payload", "since", "warnings",
@@ -187,9 +195,12 @@ impl Arguments {
     /// Reads a model's JSON: `"3"` is 3, `"false"` is false, and `""` and `null` are absent.
     pub fn from_json(json: &Value) -> Result<Self, Error> {
         let fields = Fields::new(json, r#"{"action":"references","symbol":"total"}"#)?;
-        let aliased = |name: &str| NAMES.contains(&name) || matches!(name, "path" | "newName");
+        let is_known = |name: &str| {
+            let is_hosts = ADDED_BY_HOSTS.contains(&name) || name.starts_with('_');
+            is_hosts || NAMES.contains(&name) || matches!(name, "path" | "newName")
+        };
         if let Some(name) =
-            fields.0.keys().find(|name| !aliased(name) && fields.get(name).is_some())
+            fields.0.keys().find(|name| !is_known(name) && fields.get(name).is_some())
         {
             let name = crate::phrase::shorten(name, 60);
             return Err(wrong(format!(

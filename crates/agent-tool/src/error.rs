@@ -41,7 +41,10 @@ pub enum Error {
         receipt: Box<crate::Written>,
     },
     /// The session's baseline cannot be kept.
-    #[error("The session's baseline cannot be kept: {0}. Check that the state folder is writable.")]
+    #[error(
+        "The session's baseline cannot be kept: {0}. Check that the state folder is writable, \
+         or use `check --since HEAD`, which needs none."
+    )]
     Baseline(#[source] std::io::Error),
     /// The session's folder is the home folder or one above it.
     #[error("The home folder is no workspace. Name a file inside a project, or start there.")]

@@ -45,7 +45,7 @@ pub use attention::CallOptions;
 pub use doctor::{Checkup, Fault, FaultKind, ServerCheckup};
 pub use error::Error;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
-pub use schema::{SchemaForm, ToolDefinition, mutates, tool_definitions};
+pub use schema::{SchemaForm, ToolDefinition, mutates, read_tool_definition, tool_definitions};
 pub use session::{
     DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions,
 };

@@ -1,4 +1,4 @@
-//! The two tools as a model sees them. Every word here is paid for in each conversation.
+//! The tools as a model sees them. Every word here is paid for in each conversation.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::{Action, Arguments};
 
 pub(crate) const LSP: &str = "lsp";
+pub(crate) const LSP_READ: &str = "lsp_read";
 pub(crate) const LSP_DIAGNOSTICS: &str = "lsp_diagnostics";
 
 /// Which dialect of JSON Schema a model's provider wants.
@@ -34,7 +35,6 @@ pub struct ToolDefinition {
 /// The `lsp` and `lsp_diagnostics` tools.
 pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
     let actions: Vec<_> = Action::ALL.iter().map(|action| action.name()).collect();
-    let field = |kind: &str, text: &str| json!({ "type": kind, "description": text });
     let lsp = json!({
         "action": { "type": "string", "enum": actions },
         "file": field("string", "Path. diagnostics also takes a folder, or * for all reported so far."),
@@ -63,10 +63,38 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         ToolDefinition {
             name: LSP_DIAGNOSTICS,
             description: "Check one file with the local compiler or syntax checker, without a \
-                language server. After an edit, tells new errors from old.",
+                language server. It may see less than check does.",
             parameters: object(json!({ "path": field("string", "The file.") }), "path", form),
         },
     ]
+}
+
+/// A third tool, `lsp_read`: those actions of `lsp` that cannot write. Offer it where the user is
+/// asked before a tool that can write is run.
+pub fn read_tool_definition(form: SchemaForm) -> ToolDefinition {
+    let actions = Action::ALL.iter().filter(|action| action.only_reads());
+    let actions: Vec<_> = actions.map(|action| action.name()).collect();
+    let properties = json!({
+        "action": { "type": "string", "enum": actions },
+        "file": field("string", "Path."),
+        "line": field("integer", "1-based."),
+        "symbol": field("string", "Name on that line. Without line: a declaration, e.g. Cart.total."),
+        "column": field("integer", "1-based, instead of symbol."),
+        "query": field("string", "symbols: search text. calls: outgoing. check: all."),
+        "timeout": field("integer", "Seconds."),
+        "since": field("string", "check: a git revision."),
+        "warnings": field("boolean", "check: new warnings too."),
+    });
+    ToolDefinition {
+        name: LSP_READ,
+        description: "The actions of lsp that change nothing, so no approval is needed: find \
+            definitions, references and callers, and check which errors your changes introduced.",
+        parameters: object(properties, "action", form),
+    }
+}
+
+fn field(kind: &str, text: &str) -> Value {
+    json!({ "type": kind, "description": text })
 }
 
 fn object(mut properties: Value, required: &str, form: SchemaForm) -> Value {

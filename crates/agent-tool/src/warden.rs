@@ -5,8 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use serde_json::{Value, json};
-use warden_catalog::{Catalog, ConfigSource, Environment, Folders, Loader, TrustDecision};
+use warden_catalog::{
+    Catalog, ConfigSource, Environment, Folders, Loader, TrustDecision, workspace_of,
+};
+use warden_check::Baseline;
 use warden_server_manager::{Manager, Options};
+use warden_workspace::is_workspace;
 
 use crate::checkout::Repositories;
 use crate::session::Conversation;
@@ -24,7 +28,30 @@ pub(crate) struct Shared {
     pub(crate) environment: Environment,
     pub(crate) folders: Folders,
     pub(crate) repositories: Repositories,
-    conversations: Mutex<HashMap<(String, PathBuf), Weak<Conversation>>>,
+    conversations: Registry<Conversation>,
+    /// A session that works in two checkouts may be opened in each, and has one baseline in each.
+    pub(crate) baselines: Registry<Baseline>,
+}
+
+/// What is alive of one kind, by session id and checkout.
+#[derive(Debug)]
+pub(crate) struct Registry<T>(Mutex<HashMap<(String, PathBuf), Weak<T>>>);
+
+impl<T> Default for Registry<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Registry<T> {
+    pub(crate) fn get_or(&self, id: &str, checkout: &Path, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut all = lock(&self.0);
+        all.retain(|_, entry| entry.strong_count() > 0);
+        let slot = all.entry((id.to_owned(), checkout.to_owned())).or_default();
+        let entry = slot.upgrade().unwrap_or_else(|| Arc::new(make()));
+        *slot = Arc::downgrade(&entry);
+        entry
+    }
 }
 
 /// Sets up a [`Warden`].
@@ -65,7 +92,7 @@ impl WardenBuilder {
         let environment = self.environment.unwrap_or_else(Environment::from_process);
         let folders = self.folders.map_or_else(|| Folders::from_environment(&environment), Ok)?;
         let manager = Manager::start(Options::new(folders.runtime.join("watch"))).await?;
-        let (loader, (repositories, conversations)) = (self.loader, Default::default());
+        let (loader, (repositories, conversations, baselines)) = (self.loader, Default::default());
         Ok(Warden(Arc::new(Shared {
             manager,
             loader,
@@ -73,6 +100,7 @@ impl WardenBuilder {
             folders,
             repositories,
             conversations,
+            baselines,
         })))
     }
 }
@@ -95,21 +123,17 @@ impl Warden {
 
     /// Opens a session, and notes what the source files hold so that `check` can tell what changed.
     ///
-    /// An id is durable. Opening it again in the same folder, in this process or a later one,
+    /// An id is durable. Opening it again in the same checkout, in this process or a later one,
     /// continues its baseline, and makes the new session the owner of any leases that it still has.
     pub async fn open(&self, options: SessionOptions) -> Result<Session, Error> {
         let cwd = options.resolved_cwd()?;
-        let conversation = {
-            let mut all = lock(&self.0.conversations);
-            all.retain(|_, conversation| conversation.strong_count() > 0);
-            let slot = all.entry((options.id.clone(), cwd.clone())).or_default();
-            let live = slot.upgrade();
-            let conversation =
-                live.unwrap_or_else(|| Arc::new(Conversation::new(self, &options, cwd)));
-            *slot = Arc::downgrade(&conversation);
-            conversation
-        };
-        let session = Session::new(self.clone(), conversation, options);
+        let environment = options.environment.as_ref().unwrap_or(&self.0.environment);
+        // A home folder that is a git checkout does not make its projects part of that.
+        let top = Some(workspace_of(&cwd)).filter(|top| is_workspace(top, environment));
+        let root = top.as_deref().unwrap_or(&cwd);
+        let begin = || Conversation::new(self, &options, root);
+        let conversation = self.0.conversations.get_or(&options.id, root, begin);
+        let session = Session::new(self.clone(), conversation, options, cwd);
         session.start_baseline().await;
         Ok(session)
     }
@@ -138,7 +162,7 @@ impl Warden {
     /// Versions, states and counters for a bug report. It holds no path, text or server output.
     pub(crate) async fn pool_report(&self) -> Value {
         let sessions =
-            lock(&self.0.conversations).values().filter(|c| c.strong_count() > 0).count();
+            lock(&self.0.conversations.0).values().filter(|c| c.strong_count() > 0).count();
         json!({
             "version": env!("CARGO_PKG_VERSION"),
             "os": std::env::consts::OS,

@@ -87,6 +87,11 @@ impl Catalog {
         self.config.warnings_after_edit
     }
 
+    /// Whether an agent that stops while its errors stand is sent back to them.
+    pub fn holds_end_of_turn(&self) -> bool {
+        self.config.hold_end_of_turn.unwrap_or(true)
+    }
+
     /// How many servers may live at once. At least 1.
     pub fn max_servers(&self) -> usize {
         self.config.max_servers

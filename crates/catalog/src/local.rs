@@ -42,6 +42,8 @@ struct Tool {
     inputs: Option<String>,
     #[serde(default)]
     dependency_files: bool,
+    #[serde(default)]
+    syntax_only: bool,
     server: Option<String>,
     install_hint: String,
 }
@@ -116,6 +118,8 @@ pub struct LocalCommand {
     pub cache: Option<PathBuf>,
     /// Whether it lists the files that it read in Make's `.d` files, somewhere under its cache.
     pub dependency_files: bool,
+    /// Whether it only parses.
+    pub syntax_only: bool,
     /// The exit codes with which it has come to its end, where there are others.
     pub exit_codes: Option<Vec<i32>>,
     /// A regular expression for the codes of errors after which it looks for no other kind.
@@ -258,6 +262,7 @@ impl View<'_> {
             inputs: tool.inputs.clone(),
             cache: builds.then_some(cache),
             dependency_files: tool.dependency_files,
+            syntax_only: tool.syntax_only,
             output: OutputFormat::Text,
             total: None,
             exit_codes: None,

@@ -216,6 +216,7 @@ impl ProjectChecker {
             inputs: entry.inputs.clone(),
             cache: Some(self.cache.clone()),
             dependency_files: false,
+            syntax_only: false,
             exit_codes: entry.exit_codes.clone(),
             stopping_codes: entry
                 .stopping_codes

@@ -20,6 +20,7 @@ const MAX_BUILDS: usize = 4;
 impl Check<'_> {
     /// Prepares for an edit of these files: follows them, and then does as [`warm`](Self::warm).
     pub async fn prepare(&self, files: &[PathBuf]) -> Result<(), Error> {
+        self.repository.claims.announce(self.baseline.author(), files);
         let mut state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
         let files: Vec<_> = files.iter().filter(|path| self.is_source(path)).cloned().collect();
         files.iter().try_for_each(|path| state.history.follow(path, true))?;

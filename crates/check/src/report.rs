@@ -23,6 +23,8 @@ pub struct Report {
     pub resolved: usize,
     /// By file, how many errors from earlier edits still stand.
     pub standing: BTreeMap<PathBuf, usize>,
+    /// Those of them that a judge found again, unless the session has just been reminded.
+    pub reminders: Vec<Problem>,
     /// How sure this is.
     pub certainty: Certainty,
     /// What was covered.
@@ -69,7 +71,7 @@ impl Report {
     /// A report of nothing.
     pub fn new(certainty: Certainty) -> Self {
         let (introduced, unattributed, preexisting, resolved, standing) = Default::default();
-        let (warnings, extent, uncovered, gaps, skipped) = Default::default();
+        let (warnings, reminders, extent, uncovered, gaps, skipped) = Default::default();
         Self {
             introduced,
             unattributed,
@@ -77,6 +79,7 @@ impl Report {
             preexisting,
             resolved,
             standing,
+            reminders,
             certainty,
             extent,
             uncovered,
@@ -106,6 +109,7 @@ impl Report {
         ours.other_changes += theirs.other_changes;
         ours.names.append(&mut theirs.names);
         self.standing.append(&mut other.standing);
+        self.reminders.append(&mut other.reminders);
         self.add_later(other);
         Self { certainty, ..self }
     }

@@ -34,6 +34,8 @@ pub enum Subject<'a> {
     Written(&'a [PathBuf], Option<&'a Renamed>),
     /// Every change.
     Everything,
+    /// Every change, and the files in which the session's errors stand.
+    Outstanding,
     /// Every change that has not been tried too often.
     Recent,
     /// The change of this file, or every change, judged in every source file.
@@ -126,6 +128,7 @@ impl Check<'_> {
             let mut report = evidence.report(&attribution);
             Self { pace, ..*self }.add_limits(&mut report, &changes, &work, subject);
             report.extent.baseline_set = is_first && changes.all.is_empty();
+            report.reminders.retain(|_| !state.memory.was_reminded);
             let is_idle = !is_first && work.due.is_empty() && work.causes().next().is_none();
             let found = (!is_idle).then(|| (&work, evidence.progress(), attribution));
             Self { pace, ..*self }.settle(&mut state, &mut report, found)?;
@@ -174,7 +177,8 @@ impl Check<'_> {
             self.repository.inventory().units()
         };
         let is_near = self.pace == Pace::Near && part.is_none();
-        let mut waiting = if is_near { take_far(&mut work.due, &units) } else { HashSet::new() };
+        let mut waiting =
+            if is_near { take_far(&mut work.due, &units, self.panel) } else { HashSet::new() };
         let Plan { mut servers, mut checkers, serverless, left_out } =
             plan(self.panel, &work.due, &units);
         for judges in [&mut servers, &mut checkers] {
@@ -252,12 +256,14 @@ impl Check<'_> {
         }
         let changes = Changes::sort_out(edits, subject, &state.agenda, &state.memory);
         if matches!(subject, Subject::Written(..) | Subject::Recent) {
-            let (claims, session) = (&self.repository.claims, self.baseline.session());
+            let (claims, author) = (&self.repository.claims, self.baseline.author());
             changes
                 .fresh
                 .iter()
-                .for_each(|(path, edit)| claims.add(session, path, edit, subject.names(path)));
+                .for_each(|(path, edit)| claims.add(author, path, edit, subject.names(path)));
+            claims.withdraw(author, subject.files());
         }
+        state.memory.was_reminded &= changes.fresh.is_empty();
         Ok(changes)
     }
 
@@ -294,7 +300,8 @@ impl Check<'_> {
         subject: Subject<'_>,
         only: Option<&BTreeSet<PathBuf>>,
     ) -> Work {
-        let is_explicit = matches!(subject, Subject::Everything | Subject::Survey(_));
+        let is_explicit =
+            matches!(subject, Subject::Everything | Subject::Outstanding | Subject::Survey(_));
         let is_wanted = |causes: &BTreeSet<PathBuf>| {
             let is_due =
                 |path: &PathBuf| subject.names(path) || state.memory.tries(path) < MAX_TRIES;
@@ -311,7 +318,8 @@ impl Check<'_> {
             let sources = self.repository.inventory().files(|path| self.is_source(path));
             work.add(sources.into_iter().map(|path| Due::new(path, Cause::Survey, 2)));
         }
-        if !work.due.is_empty() {
+        let is_reminder = matches!(subject, Subject::Outstanding) && !state.memory.was_reminded;
+        if is_reminder || !work.due.is_empty() {
             let standing = state.memory.ledger.count(|origin| origin != Origin::Old).into_keys();
             work.add(standing.map(|path| Due::new(path, Cause::Standing, 1)));
         }

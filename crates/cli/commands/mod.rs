@@ -29,6 +29,9 @@ pub(crate) enum Command {
     Call {
         #[arg(value_name = "JSON")]
         arguments: String,
+        /// Call this tool in its place
+        #[arg(long, default_value = "lsp", value_name = "NAME")]
+        tool: String,
     },
     /// Check one file with the local compiler or syntax checker, without a server
     #[command(alias = "check_local", after_help = "Example:\n  lsp-warden check-local src/cart.py")]
@@ -57,19 +60,20 @@ impl Command {
     }
 
     fn job(self, timeout: Option<u32>) -> anyhow::Result<Job> {
-        let lsp = |mut arguments: Value| {
+        let call = |name: &str, mut arguments: Value| {
             if let (Some(fields), Some(seconds)) = (arguments.as_object_mut(), timeout) {
                 fields.insert("timeout".to_owned(), seconds.into());
             }
-            Job::lsp(arguments)
+            Job::Tool { name: name.to_owned(), arguments }
         };
         Ok(match self {
-            Self::Action(action) => lsp(action.arguments()),
-            Self::Call { arguments } => lsp(serde_json::from_str(&arguments)
-                .context(r#"`call` takes one JSON object, such as '{"action": "status"}'"#)?),
-            Self::CheckLocal { path } => {
-                Job::Tool { name: "lsp_diagnostics".to_owned(), arguments: json!({ "path": path }) }
-            }
+            Self::Action(action) => call("lsp", action.arguments()),
+            Self::Call { arguments, tool } => call(
+                &tool,
+                serde_json::from_str(&arguments)
+                    .context(r#"`call` takes one JSON object, such as '{"action": "status"}'"#)?,
+            ),
+            Self::CheckLocal { path } => call("lsp_diagnostics", json!({ "path": path })),
             Self::Apply { edit } => Job::Apply(read_edit(&edit).with_context(|| {
                 format!("cannot read {} as a WorkspaceEdit in JSON", edit.display())
             })?),

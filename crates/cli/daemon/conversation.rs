@@ -118,6 +118,7 @@ impl Daemon {
             self.executor.sessions.close(caller);
         } else {
             self.executor.execute(caller, Job::End, &Control::default()).await;
+            self.executor.sessions.close_everywhere(&caller.session).await;
         }
     }
 

@@ -1,74 +1,134 @@
 //! A host's event, and what it means for us.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
+use anyhow::Context;
 use serde::Deserialize;
-use serde_json::Value;
-use warden_catalog::workspace_of;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
-use crate::request::{Job, Moment};
+use super::tools::ToolCall;
+use crate::trail;
 
-const EDIT_TOOLS: [&str; 5] = ["Edit", "MultiEdit", "Write", "write_file", "replace"];
-const SHELL_TOOLS: [&str; 3] = ["Bash", "PowerShell", "run_shell_command"];
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-/// Where hosts name the folder that they were started in.
-const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"];
-
-/// The hosts' names for events and tools do not clash, so one reading serves them all.
-#[derive(Deserialize)]
+/// The hosts' names for events and fields do not clash, so one reading serves them all.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Event {
-    pub(super) session_id: String,
-    pub(super) cwd: PathBuf,
+    #[serde(alias = "hookEventName")]
     pub(super) hook_event_name: String,
-    #[serde(default)]
+    #[serde(alias = "sessionId")]
+    session_id: Option<String>,
+    /// Cursor's name for the session.
+    conversation_id: Option<String>,
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    /// Cursor sends a `cwd` with few events, and these with all.
+    workspace_roots: Vec<PathBuf>,
     tool_name: Option<String>,
-    #[serde(default)]
-    tool_input: Value,
+    /// Kept as text, since the parts that we do not need may be nested too deeply, or not be Unicode.
+    tool_input: Option<Box<RawValue>>,
+    tool_calls: Vec<BatchedCall>,
+    stop_hook_active: bool,
+    /// How often Cursor's model has been sent back.
+    loop_count: u32,
+    /// How Cursor's turn ended.
+    status: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct BatchedCall {
+    tool_name: String,
+}
+
+/// What has happened.
+pub(super) enum Meaning {
+    Start,
+    /// A tool is about to write these files, or with none any.
+    Before(Vec<PathBuf>),
+    /// One of our own tools is about to be called with these arguments.
+    BeforeOwnTool(Map<String, Value>),
+    After(Vec<PathBuf>),
+    AfterBatch,
+    /// The model wants to end its turn.
+    Stop,
+    /// The turn ends whatever we say: the model was sent back already, or was interrupted.
+    LastStop,
+    End,
+    /// Nothing can have changed.
+    Nothing,
 }
 
 impl Event {
-    pub(super) fn job(&self, limit: Duration) -> anyhow::Result<Job> {
-        Ok(match self.hook_event_name.as_str() {
-            "SessionStart" => Job::Hook(Moment::BeforeAnything),
-            "SessionEnd" => Job::End,
-            "PreToolUse" | "BeforeTool" => Job::Hook(match self.paths()? {
-                paths if paths.is_empty() => Moment::BeforeAnything,
-                paths => Moment::BeforeEdit(paths),
-            }),
-            "PostToolUse" | "AfterTool" => Job::Hook(Moment::After { paths: self.paths()?, limit }),
-            // A tool that failed may have written anything, or nothing.
-            "PostToolUseFailure" => Job::Hook(Moment::After { paths: Vec::new(), limit }),
-            other => anyhow::bail!("`{other}` is not an event that we act on"),
+    /// An event that is damaged still means that something may have changed, so the fields that
+    /// say whose it is are picked out of it.
+    pub(super) fn read(bytes: &[u8]) -> anyhow::Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let fault = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            Ok(event) => return Ok(event),
+            Err(fault) => fault,
+        };
+        tracing::warn!("an event is damaged: {fault}");
+        let field = |name: &str| {
+            let value =
+                text.split_once(&format!("\"{name}\""))?.1.trim_start().strip_prefix(':')?;
+            String::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
+        };
+        Ok(Self {
+            hook_event_name: field("hook_event_name").context("it names no event")?,
+            session_id: field("session_id"),
+            agent_id: field("agent_id"),
+            cwd: field("cwd").map(PathBuf::from),
+            stop_hook_active: true,
+            ..Self::default()
         })
     }
 
-    /// The files that the tool writes. With none, it may write any.
-    fn paths(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let field = |name: &str| self.tool_input[name].as_str().filter(|text| !text.is_empty());
-        let names: Vec<&str> = match self.tool_name.as_deref().unwrap_or_default() {
-            "apply_patch" => field("command").map(patched_files).unwrap_or_default(),
-            tool if EDIT_TOOLS.contains(&tool) => field("file_path").into_iter().collect(),
-            tool if SHELL_TOOLS.contains(&tool) => Vec::new(),
-            other => anyhow::bail!("`{other}` is not a tool that we act on"),
+    /// A subagent has a session of its own, so that each hears of its own errors.
+    pub(super) fn session(&self) -> anyhow::Result<String> {
+        let id = self.conversation_id.as_ref().or(self.session_id.as_ref());
+        let id = id.context("the event names no session")?;
+        Ok(match self.agent_id.as_deref().filter(|agent| !agent.is_empty() && agent != id) {
+            Some(agent) => trail::subagent_id(id, agent),
+            None => id.clone(),
+        })
+    }
+
+    pub(super) fn cwd(&self) -> Option<&PathBuf> {
+        self.cwd.iter().chain(&self.workspace_roots).find(|it| !it.as_os_str().is_empty())
+    }
+
+    pub(super) fn meaning(&self) -> anyhow::Result<Meaning> {
+        let tool = ToolCall::new(self.tool_name.as_deref(), self.tool_input.as_deref());
+        let paths = || {
+            let cwd = self.cwd().cloned().unwrap_or_default();
+            tool.written().into_iter().map(|name| cwd.join(name)).collect()
         };
-        Ok(names.into_iter().map(|name| self.cwd.join(name)).collect())
+        let is_last = self.stop_hook_active
+            || self.loop_count > 0
+            || self.status.as_ref().is_some_and(|status| status != "completed");
+        // Cursor spells the same names with a small first letter.
+        Ok(match self.hook_event_name.to_lowercase().as_str() {
+            "sessionstart" => Meaning::Start,
+            "sessionend" => Meaning::End,
+            "pretooluse" | "beforetool" if tool.is_ours() => {
+                tool.arguments().map_or(Meaning::Nothing, Meaning::BeforeOwnTool)
+            }
+            "pretooluse" | "beforetool" | "posttooluse" | "aftertool" if !tool.may_write() => {
+                Meaning::Nothing
+            }
+            "pretooluse" | "beforetool" => Meaning::Before(paths()),
+            "posttooluse" | "aftertool" => Meaning::After(paths()),
+            // A tool that failed may have written anything, or nothing.
+            "posttoolusefailure" => Meaning::After(Vec::new()),
+            "posttoolbatch" => {
+                let may_write =
+                    |it: &BatchedCall| ToolCall::new(Some(&it.tool_name), None).may_write();
+                let is_idle = !self.tool_calls.is_empty() && !self.tool_calls.iter().any(may_write);
+                if is_idle { Meaning::Nothing } else { Meaning::AfterBatch }
+            }
+            "stop" | "subagentstop" | "afteragent" if is_last => Meaning::LastStop,
+            "stop" | "subagentstop" | "afteragent" => Meaning::Stop,
+            _ => anyhow::bail!("`{}` is not an event that we act on", self.hook_event_name),
+        })
     }
-
-    /// The folder of the session, which stays the same when the agent changes directory.
-    pub(super) fn workspace(&self) -> PathBuf {
-        let here = workspace_of(&self.cwd);
-        if here.join(".git").exists() {
-            return here;
-        }
-        let projects = PROJECT_VARIABLES.into_iter().filter_map(std::env::var_os);
-        let mut projects = projects.filter(|it| Path::new(it).is_absolute()).map(workspace_of);
-        projects.find(|project| here.starts_with(project)).unwrap_or(here)
-    }
-}
-
-fn patched_files(patch: &str) -> Vec<&str> {
-    let name = |line| PATCH_HEADERS.iter().find_map(|header| str::strip_prefix(line, header));
-    patch.lines().map(str::trim).filter_map(name).map(str::trim).collect()
 }

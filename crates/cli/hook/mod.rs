@@ -4,64 +4,139 @@
 //! writes nothing to stderr.
 
 mod event;
+mod place;
+mod reply;
+mod tools;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use serde_json::json;
 use warden_agent_tool::ToolResult;
 
-use self::event::Event;
+use self::event::{Event, Meaning};
+use self::reply::Reply;
 use crate::backend::Backend;
 use crate::daemon::{self, Message};
 use crate::request::{Caller, Control, Job, Moment, Request};
-use crate::{input, log, runtime};
+use crate::setup::Host;
+use crate::{input, log, mcp, runtime, trail};
 
 const VERDICT_SECONDS: u32 = 20;
 /// On top of the wait for a verdict, for starting and winding up. Hosts are set to wait 30 s in all.
 const MARGIN: Duration = Duration::from_secs(7);
-const MAX_CONTEXT_BYTES: usize = 10_000;
 
 /// Handle one hook event of an agent, given as JSON on stdin
 #[derive(clap::Args)]
 #[command(after_help = "`lsp-warden setup HOST` registers this with an agent.")]
 pub(crate) struct Args {
-    #[arg(value_parser = ["claude", "codex", "gemini"])]
-    host: String,
+    host: Host,
 }
 
 pub(crate) fn run(args: &Args, timeout: Option<u32>) {
     log::take_panics();
     let limit = Duration::from_secs(timeout.unwrap_or(VERDICT_SECONDS).clamp(5, 300).into());
-    if let Err(error) = handle(limit) {
-        tracing::warn!("hook {}: {error:#}", args.host);
+    if let Err(error) = handle(args.host, limit) {
+        tracing::warn!("hook {}: {error:#}", args.host.name());
     }
 }
 
-fn handle(limit: Duration) -> anyhow::Result<()> {
+fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
     let deadline = Instant::now() + limit + MARGIN;
-    let read = by(deadline, || input::read_json::<Event>(std::io::stdin()));
+    let read = by(deadline, || Event::read(&input::read_head(std::io::stdin())?));
     let event = read.context("cannot read the event")?;
-    let job = event.job(limit)?;
-    let cwd = dunce::canonicalize(&event.cwd).context("cannot find the event's `cwd`")?;
-    let workspace = event.workspace();
-    let replies = matches!(job, Job::Hook(Moment::After { .. }));
-    let request = Request { caller: Caller::at(&event.session_id, workspace.clone()), job };
-    let report = by(deadline, || execute(request));
-    let context = match &report {
-        _ if !replies => return report.map(drop),
-        Ok(text) if text.is_empty() => return Ok(()),
-        Ok(text) if cwd == workspace => text.clone(),
-        Ok(text) => format!("Paths are relative to {}.\n{text}", workspace.display()),
+    let meaning = event.meaning()?;
+    let reports = matches!(meaning, Meaning::After(_) | Meaning::AfterBatch);
+    let reply = Hook::new(host, &event, limit, deadline).and_then(|hook| hook.act_on(meaning));
+    let reply = reply.unwrap_or_else(|error| {
+        tracing::warn!("hook {}: {error:#}", host.name());
         // Silence would read as a clean verdict.
-        Err(error) => format!("Incomplete: lsp-warden could not check this change: {error:#}"),
-    };
-    let output =
-        json!({ "hookEventName": event.hook_event_name, "additionalContext": fit(context) });
-    writeln!(std::io::stdout(), "{}", json!({ "hookSpecificOutput": output }))?;
-    report.map(drop)
+        let text = format!("Incomplete: lsp-warden could not check this change: {error:#}");
+        reports.then_some(Reply::Context(text))
+    });
+    if let Some(reply) = reply {
+        writeln!(std::io::stdout(), "{}", reply.to_json(host, &event.hook_event_name))?;
+    }
+    Ok(())
+}
+
+/// One run of the hook, for one session.
+struct Hook {
+    host: Host,
+    session: String,
+    /// The agent's folder, unless that is gone.
+    cwd: Option<PathBuf>,
+    workspace: PathBuf,
+    limit: Duration,
+    deadline: Instant,
+}
+
+impl Hook {
+    fn new(host: Host, event: &Event, limit: Duration, deadline: Instant) -> anyhow::Result<Self> {
+        let session = event.session()?;
+        let cwd = event.cwd().and_then(|cwd| dunce::canonicalize(cwd).ok());
+        let workspace = place::workspace(&session, cwd.as_deref());
+        let workspace = workspace.context("cannot find the event's `cwd`")?;
+        Ok(Self { host, session, cwd, workspace, limit, deadline })
+    }
+
+    fn act_on(&self, meaning: Meaning) -> anyhow::Result<Option<Reply>> {
+        let is_subagent = trail::parent_of(&self.session).is_some();
+        let is_over = matches!(meaning, Meaning::Stop | Meaning::LastStop);
+        if matches!(meaning, Meaning::Nothing)
+            || (is_subagent && is_over && trail::workspaces(&self.session).is_empty())
+        {
+            return Ok(None);
+        }
+        let visited = trail::enter(&self.host.name(), &self.session, &self.workspace);
+        let (here, limit) = (|moment| self.ask(&self.workspace, Job::Hook(moment)), self.limit);
+        let reply = match meaning {
+            Meaning::Nothing => None,
+            Meaning::End => self.ask(&self.workspace, Job::Close).map(|_| None)?,
+            Meaning::Start => here(Moment::Before(Vec::new())).map(|_| None)?,
+            Meaning::Before(paths) => here(Moment::Before(paths)).map(|_| None)?,
+            Meaning::After(paths) => here(Moment::After { paths, limit })?.map(Reply::Context),
+            Meaning::AfterBatch => here(Moment::AfterBatch { limit })?.map(Reply::Context),
+            Meaning::BeforeOwnTool(mut arguments) => {
+                mcp::add_place(&mut arguments, &self.session, &self.workspace);
+                Some(Reply::Arguments(arguments))
+            }
+            Meaning::Stop => self.standing_errors(&visited).map(Reply::SendBack),
+            Meaning::LastStop => here(Moment::LastStop).map(|_| None)?,
+        };
+        if is_subagent && is_over && reply.is_none() {
+            self.ask(&self.workspace, Job::Close)?;
+        }
+        Ok(reply)
+    }
+
+    /// A workspace that cannot be judged in time does not hold the turn.
+    fn standing_errors(&self, visited: &[PathBuf]) -> Option<String> {
+        let errors_in = |workspace: &PathBuf| {
+            let limit = self.deadline.saturating_duration_since(Instant::now() + MARGIN);
+            let moment = match *workspace == self.workspace {
+                true => Moment::Stop { limit },
+                false => Moment::StopElsewhere { limit },
+            };
+            let errors = self.ask(workspace, Job::Hook(moment));
+            errors.inspect_err(|error| tracing::warn!("end of turn: {error:#}")).ok().flatten()
+        };
+        let lists = visited.iter().rev().filter(|it| it.is_dir()).filter_map(errors_in);
+        lists.reduce(|all, list| format!("{all}\n{list}"))
+    }
+
+    /// What the model is to hear of a job, if anything.
+    fn ask(&self, workspace: &Path, job: Job) -> anyhow::Result<Option<String>> {
+        let request = Request { caller: Caller::at(&self.session, workspace.to_owned()), job };
+        let text = by(self.deadline, || execute(request))?;
+        Ok(match self.cwd.as_deref() == Some(workspace) {
+            _ if text.is_empty() => None,
+            true => Some(text),
+            false => Some(format!("Paths are relative to {}.\n{text}", workspace.display())),
+        })
+    }
 }
 
 /// Runs work on a thread, which is left behind at the deadline.
@@ -96,22 +171,11 @@ fn execute(request: Request) -> anyhow::Result<String> {
 
 fn in_daemon(request: &Request) -> Option<ToolResult> {
     let address = daemon::wanted()?;
-    let (message, start) = (Message::Run(request.clone()), !matches!(request.job, Job::End));
+    let (message, start) = (Message::Run(request.clone()), !matches!(request.job, Job::Close));
     let ask = || {
         daemon::ask_blocking(&address, &message, start)
             .inspect_err(|error| tracing::warn!("no answer from the daemon: {error:#}"))
     };
     // The second try meets a fresh daemon.
     ask().or_else(|_| ask()).ok()?
-}
-
-/// Cuts a report at a line's end, to what hosts pass on.
-fn fit(mut text: String) -> String {
-    const CUT: &str = "\n… cut short. `lsp-warden diagnostics FILE` lists a file's errors.";
-    if text.len() > MAX_CONTEXT_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_CONTEXT_BYTES - CUT.len()));
-        text.truncate(text.rfind('\n').unwrap_or(text.len()));
-        text.push_str(CUT);
-    }
-    text
 }

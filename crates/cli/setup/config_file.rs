@@ -33,7 +33,8 @@ impl ConfigFile {
     /// Writes the new text beside the file, with the file's permissions.
     pub(super) fn stage(&self, text: Option<&str>) -> io::Result<Option<NamedTempFile>> {
         // A link belongs to the user even when nothing is left behind it.
-        let empty = if self.path.extension() == Some("toml".as_ref()) { "" } else { "{}\n" };
+        let is_json = self.path.extension().is_some_and(|it| it == "json" || it == "jsonc");
+        let empty = if is_json { "{}\n" } else { "" };
         let Some(text) = text.or(self.path.is_symlink().then_some(empty)) else { return Ok(None) };
         let target = self.target();
         let folder = target.parent().unwrap_or(&target);
@@ -49,17 +50,19 @@ impl ConfigFile {
         Ok(Some(staged))
     }
 
-    /// Puts a staged text in place. Without one it deletes the file, and a folder such as `.claude`
-    /// that held nothing else.
+    /// Puts a staged text in place. Without one it deletes the file, and folders such as `.claude`
+    /// or `.pi/extensions` that held nothing else.
     pub(super) fn replace_with(&self, staged: Option<NamedTempFile>) -> io::Result<()> {
         if let Some(staged) = staged {
             return Ok(staged.persist(self.target()).map(drop)?);
         }
         fs::remove_file(&self.path)?;
-        if let Some(folder) = self.path.parent()
-            && folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        {
-            let _ = fs::remove_dir(folder);
+        let folders: Vec<_> = self.path.ancestors().skip(1).take(2).collect();
+        let starts_with_dot = |it: &&Path| {
+            it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        if let Some(last) = folders.iter().position(starts_with_dot) {
+            let _ = folders[..=last].iter().try_for_each(fs::remove_dir);
         }
         Ok(())
     }

@@ -6,26 +6,30 @@ use anyhow::Context;
 use warden_catalog::Environment;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum Host {
+pub(crate) enum Host {
     /// Claude Code: hooks and MCP
     Claude,
     /// Codex: hooks and MCP
     Codex,
     /// Gemini CLI: hooks and MCP
     Gemini,
-    /// Cursor: MCP
+    /// Cursor: hooks and MCP
     Cursor,
-    /// VS Code: MCP
+    /// VS Code: hooks and MCP
     Vscode,
-    /// opencode: MCP
+    /// opencode: a plugin and MCP
     Opencode,
+    /// Pi: an extension
+    Pi,
 }
 
 /// What one file is to hold.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
     Hooks,
     Mcp,
+    /// A whole file of ours, which does what hooks do elsewhere.
+    Plugin,
 }
 
 impl Part {
@@ -33,40 +37,43 @@ impl Part {
         match self {
             Self::Hooks => "the hooks",
             Self::Mcp => "the MCP server",
+            Self::Plugin => "the plugin",
         }
     }
-}
-
-/// One event that we hook.
-pub(super) struct Hook {
-    pub(super) event: &'static str,
-    pub(super) matcher: Option<&'static str>,
-    /// In the host's own unit.
-    pub(super) timeout: u32,
 }
 
 type Files = Vec<(PathBuf, &'static [Part])>;
 
 const HOOKS: &[Part] = &[Part::Hooks];
 const MCP: &[Part] = &[Part::Mcp];
+const PLUGIN: &[Part] = &[Part::Plugin];
 const BOTH: &[Part] = &[Part::Hooks, Part::Mcp];
 
 impl Host {
     /// Its name on our command line.
-    pub(super) fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         clap::ValueEnum::to_possible_value(&self).map(|it| it.get_name().into()).unwrap_or_default()
     }
 
     pub(super) fn project_files(self, root: &Path) -> Files {
         match self {
-            Self::Claude => {
-                vec![(root.join(".claude/settings.json"), HOOKS), (root.join(".mcp.json"), MCP)]
-            }
+            // Started in a subfolder, it reads only the second. It runs equal hooks once.
+            Self::Claude => vec![
+                (root.join(".claude/settings.json"), HOOKS),
+                (root.join(".claude/settings.local.json"), HOOKS),
+                (root.join(".mcp.json"), MCP),
+            ],
             Self::Codex => codex_files(&root.join(".codex")),
             Self::Gemini => vec![(root.join(".gemini/settings.json"), BOTH)],
-            Self::Cursor => vec![(root.join(".cursor/mcp.json"), MCP)],
-            Self::Vscode => vec![(root.join(".vscode/mcp.json"), MCP)],
-            Self::Opencode => opencode_files(root),
+            Self::Cursor => {
+                vec![(root.join(".cursor/hooks.json"), HOOKS), (root.join(".cursor/mcp.json"), MCP)]
+            }
+            Self::Vscode => vec![
+                (root.join(".github/hooks/lsp-warden.json"), HOOKS),
+                (root.join(".vscode/mcp.json"), MCP),
+            ],
+            Self::Opencode => opencode_files(root, &root.join(".opencode")),
+            Self::Pi => pi_files(&root.join(".pi")),
         }
     }
 
@@ -90,32 +97,36 @@ impl Host {
                     "windows" => named("APPDATA").unwrap_or_else(|| home.join("AppData/Roaming")),
                     _ => xdg,
                 };
-                vec![(base.join("Code/User/mcp.json"), MCP)]
+                vec![
+                    (home.join(".copilot/hooks/lsp-warden.json"), HOOKS),
+                    (base.join("Code/User/mcp.json"), MCP),
+                ]
             }
-            Self::Opencode => opencode_files(&xdg.join("opencode")),
+            Self::Opencode => opencode_files(&xdg.join("opencode"), &xdg.join("opencode")),
+            Self::Pi => {
+                pi_files(&named("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent")))
+            }
         })
     }
 
-    pub(super) fn hooks(self) -> Vec<Hook> {
-        let (events, tools, second): (&[_], _, _) = match self {
-            Self::Claude => (
-                &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
-                "Edit|Write|Bash|PowerShell",
-                1,
-            ),
-            Self::Codex => (&["PreToolUse", "PostToolUse"], "apply_patch|Bash", 1),
-            Self::Gemini => {
-                (&["BeforeTool", "AfterTool"], "write_file|replace|run_shell_command", 1000)
-            }
-            Self::Cursor | Self::Vscode | Self::Opencode => return Vec::new(),
+    /// Whether the project or the user has its config, or its program is on `PATH`.
+    pub(super) fn is_in_use(self, project: &Path, environment: &Environment) -> bool {
+        let (program, marks): (_, &[_]) = match self {
+            Self::Claude => ("claude", &[".claude", "CLAUDE.md"]),
+            Self::Codex => ("codex", &[".codex"]),
+            Self::Gemini => ("gemini", &[".gemini", "GEMINI.md"]),
+            Self::Cursor => ("cursor", &[".cursor"]),
+            Self::Vscode => ("code", &[".vscode/mcp.json", ".github/copilot-instructions.md"]),
+            Self::Opencode => ("opencode", &[".opencode", "opencode.json", "opencode.jsonc"]),
+            Self::Pi => ("pi", &[".pi"]),
         };
-        let hook =
-            |event, matcher, seconds: u32| Hook { event, matcher, timeout: seconds * second };
-        // An "after" hook waits 20 s for its verdict. Codex warns of over 3 s for `SessionEnd`.
-        let mut hooks = vec![hook("SessionStart", None, 30)];
-        hooks.extend(events.iter().map(|event| hook(event, Some(tools), 30)));
-        hooks.push(hook("SessionEnd", None, 3));
-        hooks
+        // The first file of each host lies in its own folder, or for a plugin one further down.
+        let has_folder = |(file, parts): &(PathBuf, &[Part])| {
+            file.ancestors().nth(if *parts == PLUGIN { 2 } else { 1 }).is_some_and(Path::is_dir)
+        };
+        marks.iter().any(|mark| project.join(mark).exists())
+            || self.user_files(environment).is_ok_and(|all| all.first().is_some_and(has_folder))
+            || which::which(program).is_ok()
     }
 
     /// The key of the table of MCP servers in its JSON.
@@ -128,7 +139,7 @@ impl Host {
     }
 
     /// What only the user can do.
-    pub(super) fn next_step(self, user: bool) -> &'static str {
+    pub(crate) fn next_step(self, user: bool) -> &'static str {
         match (self, user) {
             (Self::Claude, false) => {
                 "restart Claude Code here, trust the workspace, and approve the MCP server."
@@ -139,11 +150,15 @@ impl Host {
             }
             (Self::Codex, true) => "restart Codex, and trust each hook in /hooks.",
             (Self::Gemini, _) => "restart Gemini CLI, and trust the project's folder.",
-            (Self::Cursor, _) => "restart Cursor, and switch lsp-warden on in its MCP settings.",
+            (Self::Cursor, _) => {
+                "restart Cursor, trust the workspace, and switch lsp-warden on in its MCP settings."
+            }
             (Self::Vscode, _) => {
-                "run \"MCP: List Servers\" in VS Code, and start and trust lsp-warden."
+                "run \"MCP: List Servers\" in VS Code, start and trust lsp-warden, and leave `chat.useHooks` on."
             }
             (Self::Opencode, _) => "restart opencode.",
+            (Self::Pi, false) => "restart Pi here, and trust the project.",
+            (Self::Pi, true) => "restart Pi.",
         }
     }
 }
@@ -152,7 +167,14 @@ fn codex_files(folder: &Path) -> Files {
     vec![(folder.join("hooks.json"), HOOKS), (folder.join("config.toml"), MCP)]
 }
 
-fn opencode_files(folder: &Path) -> Files {
-    let commented = folder.join("opencode.jsonc");
-    vec![(if commented.exists() { commented } else { folder.join("opencode.json") }, MCP)]
+fn opencode_files(config: &Path, extras: &Path) -> Files {
+    let commented = config.join("opencode.jsonc");
+    vec![
+        (extras.join("plugins/lsp-warden.ts"), PLUGIN),
+        (if commented.exists() { commented } else { config.join("opencode.json") }, MCP),
+    ]
+}
+
+fn pi_files(folder: &Path) -> Files {
+    vec![(folder.join("extensions/lsp-warden.ts"), PLUGIN)]
 }

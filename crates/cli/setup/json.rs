@@ -34,7 +34,13 @@ pub(super) fn add(
     let top = root.object_value_or_create().context("it does not hold a JSON object")?;
     for part in parts {
         match part {
-            Part::Hooks => add_hooks(&table(&top, "hooks")?, host, program)?,
+            Part::Hooks => {
+                if host == Host::Cursor && top.get("version").is_none() {
+                    top.append("version", CstInputValue::Number("1".to_owned()));
+                }
+                add_hooks(&table(&top, "hooks")?, host, program)?;
+            }
+            Part::Plugin => {}
             Part::Mcp => add_server(&table(&top, host.servers_key())?, host, program),
         }
     }
@@ -50,8 +56,9 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
     for hook in host.hooks() {
         let groups = events.array_value_or_create(hook.event);
         let groups = groups.with_context(|| format!("`hooks.{}` is not a list", hook.event))?;
-        let ours: Vec<_> =
-            groups.elements().iter().flat_map(|group| our_handlers(group, host, program)).collect();
+        let matcher = |group: &CstNode| text_of(&value_of(&group.as_object()?, "matcher")?);
+        let same = groups.elements().into_iter().filter(|it| hook.is(matcher(it).as_deref()));
+        let ours: Vec<_> = same.flat_map(|group| our_handlers(&group, host, program)).collect();
         for handler in &ours {
             set_text(value_of(handler, "command"), &command);
         }
@@ -61,6 +68,10 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
                 ("command", command.as_str().into()),
                 ("timeout", CstInputValue::Number(hook.timeout.to_string())),
             ]);
+            if host.has_flat_hooks() {
+                groups.append(handler);
+                continue;
+            }
             let matcher = hook.matcher.map(|matcher| ("matcher", matcher.into()));
             let handlers = ("hooks", CstInputValue::Array(vec![handler]));
             // Last, since Codex ties its trust in a hook to the hook's position.
@@ -108,6 +119,7 @@ pub(super) fn remove(
     for part in parts {
         match part {
             Part::Hooks => remove_hooks(&top, host, program),
+            Part::Plugin => {}
             Part::Mcp => {
                 let key = host.servers_key();
                 if let Some(entry) = top.object_value(key).and_then(|servers| servers.get(NAME)) {
@@ -118,7 +130,8 @@ pub(super) fn remove(
         }
     }
     let left = root.to_string();
-    Ok((left == text || !is_hollow(&left)).then_some(left))
+    let is_only_version = left.split_whitespace().collect::<String>() == r#"{"version":1}"#;
+    Ok((left == text || !(is_hollow(&left) || is_only_version)).then_some(left))
 }
 
 fn remove_hooks(top: &CstObject, host: Host, program: &Program) {
@@ -129,25 +142,31 @@ fn remove_hooks(top: &CstObject, host: Host, program: &Program) {
             if ours.is_empty() {
                 continue;
             }
-            ours.into_iter().for_each(CstObject::remove);
-            let left = group.as_object().and_then(|group| group.array_value("hooks"));
-            if left.is_some_and(|handlers| handlers.elements().is_empty()) {
-                group.remove();
-                prune(&events, event);
-                prune(top, "hooks");
+            if ours.len() < handlers(&group, host).len() {
+                ours.into_iter().for_each(CstObject::remove);
+                continue;
             }
+            group.remove();
+            prune(&events, event);
+            prune(top, "hooks");
         }
     }
 }
 
-fn our_handlers(group: &CstNode, host: Host, program: &Program) -> Vec<CstObject> {
+fn handlers(group: &CstNode, host: Host) -> Vec<CstNode> {
+    if host.has_flat_hooks() {
+        return vec![group.clone()];
+    }
     let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
-    let handlers = handlers.map(|it| it.elements()).unwrap_or_default();
+    handlers.map(|it| it.elements()).unwrap_or_default()
+}
+
+fn our_handlers(group: &CstNode, host: Host, program: &Program) -> Vec<CstObject> {
     let is_ours = |handler: &CstObject| {
         let command = value_of(handler, "command").as_ref().and_then(text_of);
         command.is_some_and(|command| program.wrote(&command, host))
     };
-    handlers.iter().filter_map(CstNode::as_object).filter(is_ours).collect()
+    handlers(group, host).iter().filter_map(CstNode::as_object).filter(is_ours).collect()
 }
 
 fn prune(parent: &CstObject, key: &str) {

@@ -1,19 +1,25 @@
 //! `setup`: puts our hooks and MCP entry into an agent's config, and takes them out again.
 
 mod config_file;
+mod hooks;
 mod host;
 mod json;
 mod originals;
+mod plugin;
 mod program;
 mod toml;
 
-use anyhow::Context;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use clap::ValueEnum;
 use serde_json::json;
 use warden_agent_tool::ToolResult;
 use warden_catalog::{Environment, Folders, workspace_of};
 
 use self::config_file::ConfigFile;
-use self::host::{Host, Part};
+pub(crate) use self::host::Host;
+use self::host::Part;
 use self::originals::Originals;
 use self::program::Program;
 use crate::outcome;
@@ -24,11 +30,13 @@ const NAME: &str = "lsp-warden";
 /// Add lsp-warden's hooks and MCP server to an agent's config
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  lsp-warden setup claude            for this project
+  lsp-warden setup                   for this project, in every agent that you use
+  lsp-warden setup claude            in one
   lsp-warden setup codex --user      for all your projects
   lsp-warden setup claude --remove   undo it")]
 pub(crate) struct Args {
-    host: Host,
+    /// The agent [default: those in use]
+    host: Option<Host>,
     /// Change your own config instead of the project's
     #[arg(long)]
     user: bool,
@@ -38,24 +46,37 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
-    let (host, environment) = (args.host, Environment::from_process());
+    let environment = Environment::from_process();
     let project = workspace_of(std::env::current_dir().context("no working directory")?);
-    let targets = match args.user {
-        true => host.user_files(&environment)?,
-        false => host.project_files(&project),
+    let is_wanted = |host: &Host| match args.host {
+        Some(named) => *host == named,
+        None => host.is_in_use(&project, &environment) || args.remove,
     };
+    let hosts: Vec<_> = Host::value_variants().iter().copied().filter(is_wanted).collect();
+    ensure!(!hosts.is_empty(), "no agent was found here; name one, as in `{NAME} setup claude`");
+    let mut targets = Vec::new();
+    for &host in &hosts {
+        let files = match args.user {
+            true => host.user_files(&environment)?,
+            false => host.project_files(&project),
+        };
+        targets.extend(files.into_iter().map(|(path, parts)| (host, path, parts)));
+    }
     let program = Program::running()?;
     let originals = Originals::under(&Folders::from_environment(&environment)?);
 
     let (mut plans, mut lines) = (Vec::new(), Vec::new());
-    for (path, parts) in targets {
+    let mut has_moved_codex_hooks = false;
+    for (host, path, parts) in targets {
         let shown = path.strip_prefix(&project).ok().filter(|_| !args.user).unwrap_or(&path);
         let shown = shown.display().to_string();
         let plan = ConfigFile::read(&path)
-            .and_then(|file| Plan::new(file, args, parts, &program, &originals))
+            .and_then(|file| Plan::new(file, host, args, parts, &program, &originals))
             .with_context(|| format!("nothing was changed; mend {shown} and try again"))?;
         let what = parts.iter().map(|part| part.name()).collect::<Vec<_>>().join(" and ");
+        has_moved_codex_hooks |= host == Host::Codex && plan.changes();
         lines.push(match (plan.changes(), args.remove) {
+            (false, true) if args.host.is_none() => continue,
             (true, false) => format!("{shown}: set up {what}"),
             (false, false) => format!("{shown}: already has {what}"),
             (true, true) => format!("{shown}: removed {what}"),
@@ -70,12 +91,28 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         if !program.is_on_path() {
             lines.push(format!("PATH does not lead to this {NAME}, so its full path was written."));
         }
-        lines.push(format!("Next: {}", host.next_step(args.user)));
-    } else if host == Host::Codex && !plans.is_empty() {
+        lines.extend(hosts.iter().map(|host| format!("Next: {}", host.next_step(args.user))));
+    } else if lines.is_empty() {
+        lines.push("There is nothing to remove.".into());
+    } else if has_moved_codex_hooks {
         lines.push("Codex may ask you to trust again any hook that came after ours.".into());
     }
     let changed: Vec<_> = plans.iter().map(|plan| plan.file.path.to_string_lossy()).collect();
     Ok(outcome::success(lines.join("\n"), json!({"changed_files": changed})))
+}
+
+/// The hosts whose config has our hooks for this project, each with whether that is the user's own.
+pub(crate) fn hooked_hosts(project: &Path) -> Vec<(Host, bool)> {
+    let environment = Environment::from_process();
+    let find = |&host: &Host| {
+        let has_hooks = |(path, _): &(std::path::PathBuf, _)| {
+            let text = ConfigFile::read(path).ok().and_then(|file| file.text).unwrap_or_default();
+            plugin::is_ours(&text) || text.contains(&format!(" hook {}", host.name()))
+        };
+        let is_users = host.user_files(&environment).is_ok_and(|all| all.iter().any(has_hooks));
+        (is_users || host.project_files(project).iter().any(has_hooks)).then_some((host, is_users))
+    };
+    Host::value_variants().iter().filter_map(find).collect()
 }
 
 /// What is to become of one file. `None` stands for no file.
@@ -89,6 +126,7 @@ struct Plan {
 impl Plan {
     fn new(
         file: ConfigFile,
+        host: Host,
         args: &Args,
         parts: &[Part],
         program: &Program,
@@ -96,9 +134,10 @@ impl Plan {
     ) -> anyhow::Result<Self> {
         let is_toml = file.path.extension().is_some_and(|extension| extension == "toml");
         let without_ours = |text: &str| {
-            config_file::edit(text, |text| match is_toml {
-                true => toml::remove(text),
-                false => json::remove(text, args.host, parts, program),
+            config_file::edit(text, |text| match parts {
+                [Part::Plugin] => Ok(plugin::remove(text)),
+                _ if is_toml => toml::remove(text),
+                _ => json::remove(text, host, parts, program),
             })
         };
         let original = match &file.text {
@@ -112,9 +151,10 @@ impl Plan {
             return Ok(Self { file, text: original, original: None });
         }
         let text = config_file::edit(file.text.as_deref().unwrap_or_default(), |text| {
-            Ok(Some(match is_toml {
-                true => toml::add(text, program)?,
-                false => json::add(text, args.host, parts, program)?,
+            Ok(Some(match parts {
+                [Part::Plugin] => plugin::add(text, host, program)?,
+                _ if is_toml => toml::add(text, program)?,
+                _ => json::add(text, host, parts, program)?,
             }))
         })?;
         let undone = without_ours(text.as_deref().unwrap_or_default())?;

@@ -7,27 +7,43 @@ use super::NAME;
 use super::program::Program;
 
 const SERVERS: &str = "mcp_servers";
+/// Codex hands an MCP server only the variables that its entry lists. These lead to the daemon
+/// that the hooks use.
+const VARIABLES: [&str; 6] = [
+    "XDG_RUNTIME_DIR",
+    "XDG_STATE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "LSP_WARDEN_HOME",
+    "LSP_WARDEN_DAEMON",
+];
 
-/// Adds the entry. Of one that is there, only the program is brought up to date.
+/// Adds the entry. Of one that is there, only the program and the variables are brought up to date.
 pub(super) fn add(text: &str, program: &Program) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse()?;
     let mut headless = Table::new();
     headless.set_implicit(true);
     let servers = document.entry(SERVERS).or_insert(Item::Table(headless)).as_table_like_mut();
     let servers = servers.with_context(|| format!("`{SERVERS}` is not a table"))?;
-    match servers.get_mut(NAME).and_then(|entry| entry.as_table_like_mut()?.get_mut("command")) {
+    if servers.get(NAME).and_then(|entry| entry.get("command")).is_none() {
+        let mut entry = Table::new();
+        entry["command"] = value(NAME);
+        entry["args"] = value(Array::from_iter(["mcp"]));
+        servers.insert(NAME, Item::Table(entry));
+    }
+    let entry = servers.get_mut(NAME).and_then(Item::as_table_like_mut);
+    let entry = entry.with_context(|| format!("`{SERVERS}.{NAME}` is not a table"))?;
+    match entry.get("command").and_then(Item::as_str) {
+        Some(now) if now == program.as_str() => {}
+        Some(now) if now.contains(NAME) => drop(entry.insert("command", value(program.as_str()))),
         // Anything else is a wrapper of the user's, such as `docker`.
-        Some(command) => match command.as_str() {
-            Some(now) if now.contains(NAME) && now != program.as_str() => {
-                *command = value(program.as_str());
-            }
-            _ => return Ok(text.into()),
-        },
-        None => {
-            let mut entry = Table::new();
-            entry["command"] = value(program.as_str());
-            entry["args"] = value(Array::from_iter(["mcp"]));
-            servers.insert(NAME, Item::Table(entry));
+        _ => return Ok(text.into()),
+    }
+    let listed = entry.entry("env_vars").or_insert(value(Array::new())).as_array_mut();
+    let listed = listed.context("`env_vars` is not a list")?;
+    for name in VARIABLES {
+        if !listed.iter().any(|it| it.as_str() == Some(name)) {
+            listed.push(name);
         }
     }
     Ok(document.to_string())

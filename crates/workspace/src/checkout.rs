@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use warden_catalog::Environment;
+use warden_catalog::{Environment, resolved};
+use warden_server_manager::read_source;
 
+use crate::git::git_folder;
 use crate::units::Ecosystem;
 
 /// Whether a folder can be a workspace. The home folder and those above it cannot: following one
 /// would read and copy everything that the user has.
 pub fn is_workspace(folder: &Path, environment: &Environment) -> bool {
     let home = environment.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
-    let holds_home = |home| warden_catalog::resolved(Path::new(home)).starts_with(folder);
+    let holds_home = |home| resolved(Path::new(home)).starts_with(folder);
     folder.parent().is_some() && !home.is_some_and(holds_home)
 }
 
@@ -24,4 +26,18 @@ pub fn checkout_of(path: &Path, environment: &Environment) -> Option<PathBuf> {
     };
     let checkout = above().find(|folder| folder.join(".git").exists());
     checkout.or_else(|| above().filter(has_manifest).last()).map(PathBuf::from)
+}
+
+/// The other checkouts of a checkout's repository: its linked worktrees, and its main one.
+pub fn other_worktrees(checkout: &Path) -> Vec<PathBuf> {
+    let Some(git) = git_folder(checkout) else { return Vec::new() };
+    // These files hold one path, which may be relative to their folder.
+    let named = |folder: &Path, file: &str| {
+        Some(resolved(&folder.join(read_source(&folder.join(file)).ok()?.trim())))
+    };
+    let common = named(&git, "commondir").unwrap_or(git);
+    let linked = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+    let gits = linked.filter_map(|entry| named(&entry.path(), "gitdir")).chain([common]);
+    let gits = gits.filter(|git| git.ends_with(".git") && git.exists());
+    gits.filter_map(|git| git.parent().map(PathBuf::from)).filter(|top| top != checkout).collect()
 }

@@ -39,7 +39,7 @@ mod settings;
 mod units;
 
 pub use baseline_tree::BaselineTree;
-pub use checkout::{checkout_of, is_workspace};
+pub use checkout::{checkout_of, is_workspace, other_worktrees};
 pub use error::Error;
 pub use history::{Edit, Edits, Follows, History, Snapshot, Text};
 pub use installed::{Install, Installed};

@@ -8,6 +8,7 @@ use warden_server_manager::Certainty;
 use crate::checkout::Checkout;
 use crate::judges::opinion_of_run;
 use crate::local::{Checkers, Runner};
+use crate::phrase::some_of;
 use crate::render::{describe, verdict_of};
 use crate::{Answer, Diagnostics, Error, LocalReport};
 
@@ -73,6 +74,20 @@ pub(crate) async fn local(
         run.certainty = Certainty::Incomplete;
         run.gap =
             Some(Gap::OutsideBuild { judge: checkers.id().to_owned(), files: run.unread.clone() });
+    }
+    if !run.whole_project && run.certainty > Certainty::Incomplete {
+        checkout.note(format!("{} {}", checkers.id(), checkers.limit()));
+    }
+    let standing = baseline.standing(checkout.deadline).await;
+    let is_listed = |path: &Path| run.problems.iter().any(|(file, _)| file == path);
+    let others: Vec<_> =
+        standing.keys().filter(|it| !is_listed(it)).map(|it| checkout.show(it)).collect();
+    if !others.is_empty() {
+        checkout.note(format!(
+            "Errors from this session's edits stood at the last check in {}. The `diagnostics` \
+             action lists them.",
+            some_of(&others, 5)
+        ));
     }
     let scope = if run.whole_project { "the project of " } else { "" };
     let subject = format!("{scope}{} (by {})", checkout.show(&path), checkers.id());

@@ -84,6 +84,14 @@ impl Checkers {
         &self.last().id
     }
 
+    /// What a run on one file cannot show, to follow the checker's name.
+    pub(crate) fn limit(&self) -> &'static str {
+        match self.last().syntax_only {
+            true => "checks this file's syntax only: not names, types or other files.",
+            false => "checked this file only, not the files that use it.",
+        }
+    }
+
     /// The folder of the project that they look at, where they look at more than the file.
     pub(crate) fn project(&self) -> Option<&Path> {
         (self.last().coverage == Coverage::Project).then_some(&self.last().cwd)

@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
 use serde_json::json;
-pub(crate) use verdict::{brief, text as verdict};
+pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict};
 use warden_edits::Recovery;
 pub(crate) use written::action;
 

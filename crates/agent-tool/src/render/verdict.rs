@@ -14,6 +14,45 @@ const BRIEF_BYTES: usize = 1_800;
 
 /// [`text`], cut down where that is long: to each file's first error, and then to the first files'.
 pub(crate) fn brief(verdict: &Verdict) -> String {
+    cut_down(verdict, text)
+}
+
+/// What sends a model back at the end of its turn.
+pub(crate) fn reminder(verdict: &Verdict) -> String {
+    cut_down(verdict, |verdict| {
+        let mut lines = vec![
+            "Errors from this session's changes still stand. Fix them, or tell the user why they stay."
+                .to_owned(),
+        ];
+        list_errors(&mut lines, verdict);
+        lines.join("\n")
+    })
+}
+
+pub(crate) fn mended_in_batch(mended: usize, last: &Verdict) -> String {
+    let left = match last.standing {
+        0 => "None of them is left.".to_owned(),
+        standing => still_there(standing, &last.standing_files),
+    };
+    format!("Later calls of this batch mended {} reported above. {left}", count(mended, "error"))
+}
+
+fn still_there(errors: usize, files: &[String]) -> String {
+    format!("Still there from earlier edits: {} in {}.", count(errors, "error"), some_of(files, 5))
+}
+
+fn list_errors(lines: &mut Vec<String>, verdict: &Verdict) {
+    problems::list(lines, &verdict.introduced, verdict.introduced_total + verdict.warnings_total);
+    if verdict.unattributed_total > 0 {
+        lines.push(format!(
+            "{} that may be new or old (no baseline from before the change):",
+            count(verdict.unattributed_total, "error")
+        ));
+        problems::list(lines, &verdict.unattributed, verdict.unattributed_total);
+    }
+}
+
+fn cut_down(verdict: &Verdict, text: impl Fn(&Verdict) -> String) -> String {
     let whole = text(verdict);
     if whole.len() <= BRIEF_BYTES {
         return whole;
@@ -87,18 +126,9 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         _ => format!("No new errors ({covered}){doubt}."),
     }];
     lines.extend(verdict.gaps.iter().cloned());
-    problems::list(&mut lines, &verdict.introduced, *new);
-    if *unsure > 0 {
-        lines.push(format!(
-            "{} that may be new or old (no baseline from before the change):",
-            count(*unsure, "error")
-        ));
-        problems::list(&mut lines, &verdict.unattributed, *unsure);
-    }
+    list_errors(&mut lines, verdict);
     if verdict.standing > 0 {
-        let (errors, files) =
-            (count(verdict.standing, "error"), some_of(&verdict.standing_files, 5));
-        lines.push(format!("Still there from earlier edits: {errors} in {files}."));
+        lines.push(still_there(verdict.standing, &verdict.standing_files));
     }
     lines.extend(verdict.skipped.iter().cloned());
     lines.join("\n")

@@ -7,6 +7,7 @@ mod host_writes;
 mod options;
 mod post_edit;
 mod subscription;
+mod turn;
 mod visits;
 
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ use warden_edits::Workspace;
 
 use crate::arguments::{local_path, wrong};
 use crate::checkout::{Active, Leases};
-use crate::schema::{LSP, LSP_DIAGNOSTICS};
+use crate::schema::{LSP, LSP_DIAGNOSTICS, LSP_READ};
 use crate::{
     Action, Answer, Arguments, CallOptions, Checkup, Error, MutationLock, Reply, SchemaForm,
     ToolDefinition, ToolResult, Warden, actions, doctor, lock,
@@ -34,13 +35,13 @@ use crate::{
 /// What belongs to a session's id, and passes from one owner to the next.
 #[derive(Debug)]
 pub(crate) struct Conversation {
-    pub(crate) cwd: PathBuf,
     pub(crate) leases: Leases,
     visits: Visits,
     /// How many of the model's calls are running, for which the background work pauses.
     calls: tokio::sync::watch::Sender<usize>,
     /// What the model has yet to hear of a write that was rolled back.
     pub(crate) recovery: Mutex<Option<String>>,
+    batch: Mutex<turn::Batch>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
     /// The session that was opened or used last. Only its drop releases the leases.
     owner: AtomicU64,
@@ -51,12 +52,12 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub(crate) fn new(warden: &Warden, options: &SessionOptions, cwd: PathBuf) -> Self {
-        let visits = Visits::new(warden, options, &cwd);
-        let (leases, mutation_lock, owner, last_owner, running, ended, recovery, calls) =
+    pub(crate) fn new(warden: &Warden, options: &SessionOptions, root: &Path) -> Self {
+        let visits = Visits::new(warden, options, root);
+        let (leases, mutation_lock, owner, last_owner, running, ended, recovery, calls, batch) =
             Default::default();
         Self {
-            cwd,
+            batch,
             leases,
             visits,
             calls,
@@ -92,6 +93,7 @@ pub struct Session {
     pub(crate) conversation: Arc<Conversation>,
     pub(crate) options: SessionOptions,
     pub(crate) edits: Workspace,
+    cwd: PathBuf,
     owner: u64,
 }
 
@@ -105,8 +107,9 @@ impl Session {
         warden: Warden,
         conversation: Arc<Conversation>,
         options: SessionOptions,
+        cwd: PathBuf,
     ) -> Self {
-        let mut edits = Workspace::new(workspace_of(&conversation.cwd), &warden.0.folders.state);
+        let mut edits = Workspace::new(workspace_of(&cwd), &warden.0.folders.state);
         if let Some(store) = &options.store {
             edits = edits.with_store(Arc::clone(store));
         }
@@ -115,7 +118,7 @@ impl Session {
         }
         let owner = conversation.last_owner.fetch_add(1, Ordering::SeqCst) + 1;
         conversation.owner.store(owner, Ordering::SeqCst);
-        Self { warden, conversation, options, edits, owner }
+        Self { warden, conversation, options, edits, cwd, owner }
     }
 
     /// Its durable id.
@@ -125,7 +128,7 @@ impl Session {
 
     /// Its working directory, with symlinks resolved.
     pub fn cwd(&self) -> &Path {
-        &self.conversation.cwd
+        &self.cwd
     }
 
     /// The tools to offer the model. See [`tool_definitions`](crate::tool_definitions).
@@ -138,7 +141,7 @@ impl Session {
         crate::mutates(tool, arguments)
     }
 
-    /// Runs a model's call of `lsp` or `lsp_diagnostics`. A failure is a result too.
+    /// Runs a model's call of `lsp`, `lsp_read` or `lsp_diagnostics`. A failure is a result too.
     pub async fn call(&self, tool: &str, arguments: &Value) -> ToolResult {
         self.call_with(tool, arguments, CallOptions::default()).await
     }
@@ -151,7 +154,11 @@ impl Session {
         options: CallOptions,
     ) -> ToolResult {
         let reply = match tool {
-            LSP => match Arguments::from_json(arguments) {
+            LSP | LSP_READ => match Arguments::from_json(arguments) {
+                Ok(Arguments { action, .. }) if tool == LSP_READ && !action.only_reads() => {
+                    wrong(format!("{LSP_READ} has no action `{}`. Use {LSP}.", action.name()))
+                        .into()
+                }
                 Ok(arguments) => self.run_with(&arguments, options).await,
                 Err(error) => error.into(),
             },
@@ -219,6 +226,7 @@ impl Session {
         DiagnosticsSubscription {
             receiver: self.warden.0.manager.subscribe(),
             conversation: Arc::downgrade(&self.conversation),
+            cwd: self.cwd.clone(),
             ended: self.conversation.ended.clone(),
         }
     }

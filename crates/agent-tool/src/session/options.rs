@@ -22,6 +22,7 @@ pub struct SessionOptions {
     pub(crate) durable: bool,
     pub(crate) defer_baseline: bool,
     pub(crate) background: bool,
+    pub(crate) parent: Option<String>,
 }
 
 impl std::fmt::Debug for SessionOptions {
@@ -46,6 +47,7 @@ impl SessionOptions {
             durable: true,
             defer_baseline: false,
             background: false,
+            parent: None,
         }
     }
 
@@ -104,6 +106,13 @@ impl SessionOptions {
     #[must_use]
     pub fn work_in_background(self) -> Self {
         Self { background: true, ..self }
+    }
+
+    /// Makes it a subagent of the session with this id. It is told of its own errors only, and the
+    /// parent of those that it leaves.
+    #[must_use]
+    pub fn subagent_of(self, parent: impl Into<String>) -> Self {
+        Self { parent: Some(parent.into()), ..self }
     }
 
     pub(crate) fn resolved_cwd(&self) -> Result<PathBuf, Error> {

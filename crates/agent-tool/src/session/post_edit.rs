@@ -11,7 +11,7 @@ use super::call::{Call, Entered};
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// How long a report waits for the further files when the near ones are clean, and when they are not.
 const WAIT_IF_CLEAN: Duration = Duration::from_secs(2);
 const WAIT_IF_BROKEN: Duration = Duration::from_millis(100);
@@ -56,6 +56,12 @@ impl Session {
         self.conversation.visits.open().iter().for_each(|visit| visit.baseline.begin_tool_call());
     }
 
+    /// Rolls back a write that a crash cut short, as every call does first. Call it before your own
+    /// tools read the files. The next report tells of it.
+    pub async fn recover(&self) {
+        let _ = Call::begin(self, TIME_LIMIT, CallOptions::default()).await;
+    }
+
     /// Call this after your own tool wrote these files; with none, after a command that may have
     /// written any. What an earlier call left unfinished is taken up too.
     pub async fn after_edit(&self, paths: &[impl AsRef<Path> + Sync]) -> PostEdit {
@@ -76,10 +82,12 @@ impl Session {
             let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
             call.attention.interruptible(call.report_on(&files)).await
         };
-        checked.await.unwrap_or_else(|error| {
+        let report = checked.await.unwrap_or_else(|error| {
             let verdict = Verdict::unknown(failure(&error, self.cwd()));
             PostEdit { text: Some(crate::render::verdict(&verdict)), verdict }
-        })
+        });
+        crate::lock(&self.conversation.batch).add(&report.verdict);
+        report
     }
 
     /// Whether post-edit reports are on. Either of two environment variables turns them off.

@@ -32,6 +32,7 @@ pub struct FileDiagnostics {
 pub struct DiagnosticsSubscription {
     pub(super) receiver: Receiver<Published>,
     pub(super) conversation: Weak<Conversation>,
+    pub(super) cwd: std::path::PathBuf,
     pub(super) ended: tokio_util::sync::CancellationToken,
 }
 
@@ -50,7 +51,7 @@ impl DiagnosticsSubscription {
             };
             let conversation = self.conversation.upgrade()?;
             if conversation.leases.holds(&published.server) {
-                let path = display_path(&conversation.cwd, &published.path);
+                let path = display_path(&self.cwd, &published.path);
                 let text = read_source(&published.path).unwrap_or_default();
                 let server = published.server.id().to_owned();
                 let diagnostics =

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
-use warden_catalog::{Catalog, workspace_of};
+use warden_catalog::Catalog;
 use warden_check::Baseline;
-use warden_workspace::{checkout_of, is_workspace};
+use warden_workspace::checkout_of;
 
 use super::background::Background;
 use crate::checkout::Files;
@@ -37,23 +37,23 @@ impl Visit {
     fn new(warden: &Warden, options: &SessionOptions, root: &Path) -> Self {
         let (shared, id) = (&warden.0, options.durable.then_some(options.id.as_str()));
         let environment = options.environment.as_ref().unwrap_or(&shared.environment);
+        let begin = || {
+            Baseline::new(&shared.folders.state, root, id).with_parent(options.parent.as_deref())
+        };
         Self {
             files: shared.repositories.get(root, &shared.manager, environment),
-            baseline: Arc::new(Baseline::new(&shared.folders.state, root, id)),
+            baseline: match id {
+                Some(id) => shared.baselines.get_or(id, root, begin),
+                None => Arc::new(begin()),
+            },
             background: Arc::default(),
         }
     }
 }
 
 impl Visits {
-    pub(super) fn new(warden: &Warden, options: &SessionOptions, cwd: &Path) -> Self {
-        let environment = options.environment.as_ref().unwrap_or(&warden.0.environment);
-        // A home folder that is a git checkout does not make its projects part of that.
-        let top = Some(workspace_of(cwd)).filter(|top| is_workspace(top, environment));
-        Self {
-            own: Visit::new(warden, options, top.as_deref().unwrap_or(cwd)),
-            others: Mutex::default(),
-        }
+    pub(super) fn new(warden: &Warden, options: &SessionOptions, root: &Path) -> Self {
+        Self { own: Visit::new(warden, options, root), others: Mutex::default() }
     }
 
     /// Those that this process has made.

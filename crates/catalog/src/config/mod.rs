@@ -71,6 +71,7 @@ pub(crate) struct Config {
     pub idle_timeout_ms: u64,
     pub max_servers: usize,
     pub warnings_after_edit: bool,
+    pub hold_end_of_turn: Option<bool>,
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
     /// The enabled checkers that judge beside the servers, by name.
@@ -97,6 +98,7 @@ impl Config {
             config.max_servers = table.max_servers.map_or(config.max_servers, usize::from);
             config.warnings_after_edit =
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
+            config.hold_end_of_turn = table.hold_end_of_turn.or(config.hold_end_of_turn);
             for (name, entry) in table.servers {
                 config.apply(file, &name, entry)?;
             }

@@ -16,6 +16,7 @@ pub(super) struct Table {
     pub idle_timeout_ms: Option<u64>,
     pub max_servers: Option<NonZeroUsize>,
     pub warnings_after_edit: Option<bool>,
+    pub hold_end_of_turn: Option<bool>,
     pub servers: BTreeMap<String, Entry>,
     pub checkers: BTreeMap<String, CheckerEntry>,
 }

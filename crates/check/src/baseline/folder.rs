@@ -55,11 +55,14 @@ impl Place {
         let mut folders = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        folders.recursive(true).create(self.own.as_ref().unwrap_or(&self.all))?;
-        let private = || Snapshot::new(tempfile::tempfile_in(&self.all)?, None);
+        let made = folders.recursive(true).create(self.own.as_ref().unwrap_or(&self.all));
+        // The temporary folder may be in memory, but is all that an agent's sandbox lets us write.
+        let unnamed = || tempfile::tempfile_in(&self.all).or_else(|_| tempfile::tempfile());
+        let private = || Snapshot::new(unnamed()?, None);
         let Some(folder) = &self.own else {
             return Ok(Opened { snapshot: private()?, memory: None, held: None });
         };
+        made?;
         let file = |name| {
             File::options()
                 .read(true)
@@ -83,7 +86,7 @@ impl Place {
             // Another process has this session open. This one starts from the same point.
             (None, Some(_)) => {
                 let mut snapshot = Snapshot::resume(pack, journal)?;
-                snapshot.detach(tempfile::tempfile_in(&self.all)?)?;
+                snapshot.detach(unnamed()?)?;
                 snapshot
             }
             (None, None) => private()?,

@@ -32,6 +32,9 @@ pub(crate) struct Memory {
     /// Whether its host reports each tool call, so that its own edits can be told from others'.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_hooked: bool,
+    /// Whether the end of a turn has listed the standing errors, and nothing has changed since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) was_reminded: bool,
 }
 
 impl Memory {

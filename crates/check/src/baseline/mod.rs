@@ -7,8 +7,8 @@ mod memory;
 mod outbox;
 mod state;
 
-use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +24,7 @@ use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 use warden_catalog::Catalog;
 
+use crate::claims::Author;
 use crate::{Error, Repository, lock};
 
 /// Taking a baseline waits this long for it, and it then goes on in the background.
@@ -40,8 +41,7 @@ pub struct Baseline {
     place: Place,
     /// Written files whose check has not come to any end, not even an incomplete one.
     pending: std::sync::Mutex<BTreeSet<PathBuf>>,
-    /// Stands for the session among those that share the checkout.
-    session: u64,
+    author: Author,
     tool_call_began: std::sync::Mutex<Option<std::time::Instant>>,
     /// Held while a part of a sweep runs.
     pub(crate) part: Mutex<()>,
@@ -52,12 +52,17 @@ impl Baseline {
     /// With an id it is kept in the `state` folder, and continues what was kept under that id.
     pub fn new(state: &Path, checkout: &Path, id: Option<&str>) -> Self {
         let place = Place::new(state, checkout, id);
-        let session = match id {
-            Some(id) => BuildHasherDefault::<DefaultHasher>::default().hash_one(id),
-            None => RandomState::new().hash_one(checkout),
-        };
+        let session = id.map_or_else(|| RandomState::new().hash_one(checkout), Author::number_of);
+        let author = Author { session, parent: None };
         let (state, pending, tool_call_began, part, interruptions) = Default::default();
-        Self { state, place, pending, session, tool_call_began, part, interruptions }
+        Self { state, place, pending, author, tool_call_began, part, interruptions }
+    }
+
+    /// For a subagent: its edits count as its own, and as those of the session with this id.
+    #[must_use]
+    pub fn with_parent(mut self, id: Option<&str>) -> Self {
+        self.author.parent = id.map(Author::number_of);
+        self
     }
 
     /// The baseline of no session: the commit at which the checkout left a revision.
@@ -85,8 +90,8 @@ impl Baseline {
         *lock(&self.tool_call_began)
     }
 
-    pub(crate) fn session(&self) -> u64 {
-        self.session
+    pub(crate) fn author(&self) -> Author {
+        self.author
     }
 
     /// Ends the part that runs in the background, and discards what it has found.
@@ -141,6 +146,23 @@ impl Baseline {
             if !items.is_empty() {
                 let _ = state.save();
             }
+        }
+    }
+
+    /// By file, how many of the session's errors stood at the last check.
+    pub async fn standing(&self, deadline: Instant) -> BTreeMap<PathBuf, usize> {
+        let slot = timeout_at(deadline, self.state.lock()).await.ok();
+        let ledger = slot.as_ref().and_then(|slot| slot.as_ref()).map(|it| &it.memory.ledger);
+        ledger.map(|it| it.count(|origin| origin == Origin::Ours)).unwrap_or_default()
+    }
+
+    /// Keeps [`Report::reminders`](crate::Report::reminders) empty until the next change.
+    pub async fn note_reminder(&self, deadline: Instant) {
+        if let Ok(mut slot) = timeout_at(deadline, self.state.lock()).await
+            && let Some(state) = slot.as_mut()
+            && !std::mem::replace(&mut state.memory.was_reminded, true)
+        {
+            let _ = state.save();
         }
     }
 

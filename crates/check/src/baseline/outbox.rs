@@ -97,7 +97,7 @@ impl Outbox {
                 _ => free.push(update),
             }
         }
-        (rest.introduced, rest.unattributed) = Default::default();
+        (rest.introduced, rest.unattributed, rest.reminders) = Default::default();
         (rest.extent.changed, rest.extent.left, rest.extent.other_changes) = (0, 0, 0);
         let mut all = self.rest.take().unwrap_or_else(|| Report::new(Certainty::Final));
         all.add_later(rest);

@@ -15,6 +15,8 @@ use crate::{FileOpinion, Problem, Renamed};
 pub(crate) struct Attribution {
     pub(crate) introduced: Vec<(PathBuf, Problem)>,
     pub(crate) unattributed: Vec<(PathBuf, Problem)>,
+    /// The session's errors from earlier edits.
+    pub(crate) standing: Vec<(PathBuf, Problem)>,
     pub(crate) preexisting: usize,
     pub(crate) resolved: usize,
     pub(crate) updates: Vec<Update>,
@@ -130,6 +132,7 @@ impl Attribution {
                     let is_further = new.add(key, path, mark);
                     mark.origin = if is_further { Origin::Ours } else { Origin::Echo };
                     self.preexisting += usize::from(is_further);
+                    self.standing.extend((is_further && file.finished).then(listed));
                 }
                 // An echo that outlasts the error which stood for it was another fault after all.
                 Standing::Introduced | Standing::Before(Origin::Echo) => {

@@ -20,7 +20,7 @@ impl Check<'_> {
     ) -> Result<(Edits, usize), Error> {
         let inventory = self.repository.inventory();
         let (from_git, reflog) = inventory.moved_by_git(state.memory.reflog, self.deadline).await;
-        let (session, began) = (self.baseline.session(), self.baseline.tool_call_began());
+        let (author, began) = (self.baseline.author(), self.baseline.tool_call_began());
         let mut kinds = HashSet::new();
         let own = loop {
             let (mut edits, unread) = state.history.edits(named, MAX_EDITS, self.deadline).await;
@@ -29,7 +29,7 @@ impl Check<'_> {
                 state.memory.is_hooked
                     && !(self.is_automatic && named.contains(path))
                     && !state.agenda.is_open(path)
-                    && self.repository.claims.is_foreign(session, began, path, edit)
+                    && self.repository.claims.is_foreign(author, began, path, edit)
             };
             let foreign: Vec<_> = edits
                 .extract_if(.., |path, edit| from_git.contains(path) || is_others(path, edit))

@@ -26,7 +26,7 @@ impl Changes {
         memory: &Memory,
     ) -> Self {
         let is_wanted = |path: &Path| match subject {
-            Subject::Everything | Subject::Survey(None) => true,
+            Subject::Everything | Subject::Outstanding | Subject::Survey(None) => true,
             Subject::Recent => memory.tries(path) < MAX_TRIES,
             _ => subject.names(path) || (1..MAX_TRIES).contains(&memory.tries(path)),
         };

@@ -1,11 +1,11 @@
 //! How much of the agenda one check takes on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use warden_workspace::Units;
 
-use crate::{Assignment, Cause, Due, Stride};
+use crate::{Assignment, Cause, Due, Panel, Stride};
 
 /// A list this short is not worth splitting.
 const FEW: usize = 12;
@@ -23,14 +23,20 @@ pub enum Pace {
     Near,
 }
 
-/// Moves the files that are not near from `due` to the result. A compiler takes no longer for all.
-pub(crate) fn take_far(due: &mut Vec<Due>, units: &Units) -> HashSet<PathBuf> {
+/// Moves the files that are not near from `due` to the result. A compiler takes no longer for all,
+/// and that a kind of file has no server can be said at once.
+pub(crate) fn take_far(due: &mut Vec<Due>, units: &Units, panel: &dyn Panel) -> HashSet<PathBuf> {
+    let mut kinds = HashMap::new();
+    let mut has_server = |due: &Due| {
+        let ask = || panel.servers(std::slice::from_ref(due)).1.is_empty();
+        *kinds.entry(due.path.extension().map(ToOwned::to_owned)).or_insert_with(ask)
+    };
     let is_few = due.iter().filter(|due| due.cause != Cause::Standing).count() <= FEW;
     let (mut near, mut standing) = (0..MAX_NEAR, 0..MAX_STANDING);
     let is_far = |due: &mut Due| match due.cause {
         Cause::Standing => standing.next().is_none(),
         _ if is_few || units.compiling(&due.path).is_some() => false,
-        _ => due.ring > 1 || near.next().is_none(),
+        _ => (due.ring > 1 && has_server(due)) || near.next().is_none(),
     };
     due.extract_if(.., is_far).map(|due| due.path).collect()
 }

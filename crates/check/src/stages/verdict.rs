@@ -44,6 +44,7 @@ impl Evidence<'_> {
         let mut report = Report::new(Certainty::Final);
         report.introduced = self.nearest_first(&attribution.introduced);
         report.unattributed = self.nearest_first(&attribution.unattributed);
+        report.reminders = self.nearest_first(&attribution.standing);
         (report.preexisting, report.resolved) = (attribution.preexisting, attribution.resolved);
         for findings in self.findings {
             self.add_opinion(findings, &mut report);

@@ -229,6 +229,18 @@ impl Spread<'_> {
         Ok(())
     }
 
+    pub(super) fn follow_overrides(&mut self, fact: &Fact, ring: u32) -> Result<(), Late> {
+        let Some(&word) = fact.names.first() else { return Ok(()) };
+        for id in self.files.words.ids_with_all(&fact.names) {
+            let Some(path) = self.files.words.path(id).cloned() else { continue };
+            let outline = self.outline(&path)?;
+            for name in outline.names.iter().filter(|it| it.word == word && it.is_member()) {
+                self.reach(&path, Some((&outline, name.start)), ring);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn includers(&mut self, path: &Arc<Path>) -> Arc<FxHashSet<FileId>> {
         let find = || Arc::new(c::includers(path, &self.files.words));
         self.includers.entry(path.clone()).or_insert_with(find).clone()

@@ -68,10 +68,23 @@ impl Spread<'_> {
         ring: u32,
     ) {
         let is_call = found.is(Use::CALLED) && inner.is_empty();
-        if !found.is(Use::SURFACE)
-            || found.role == Role::Declaration
-            || (is_call && !effect.changes_result)
-        {
+        if !found.is(Use::SURFACE) || found.role == Role::Declaration {
+            return;
+        }
+        if is_call && !effect.changes_result {
+            // In Python a call that fails has an unknown type, and so has what is inferred from it.
+            // That suits the callers of the method around it, but may not suit an override.
+            let may_fail = effect.breaks && self.files.family == Family::Python;
+            for name in outline.names_of(found.item).iter().filter(|it| may_fail && it.is_member())
+            {
+                let class = outline.containers(name).pop().map(|class| class.word);
+                self.add(
+                    Place::Overrides,
+                    [name.word].into_iter().chain(class).collect(),
+                    effect,
+                    ring,
+                );
+            }
             return;
         }
         if outline.item(found.item).kind == Kind::Alias && !found.is(Use::LOCAL) {

@@ -63,6 +63,8 @@ enum Place {
     Extended(Arc<Path>),
     /// As a member of any value.
     Anywhere,
+    /// As a member of the classes in the files that hold the second name, that of its own class.
+    Overrides,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -193,6 +195,7 @@ impl<'a> Spread<'a> {
                 }
                 Place::Declared(pattern) => self.follow_pattern(pattern, &fact, ring)?,
                 Place::Anywhere => self.follow_member(&fact, ring)?,
+                Place::Overrides => self.follow_overrides(&fact, ring)?,
             }
         }
         Ok(())

@@ -33,6 +33,15 @@ fn users_of_the_changed_member_come_first() {
 }
 
 #[test]
+fn a_call_that_may_fail_reaches_the_overrides_of_the_method_around_it() {
+    let fixture = "//- m.py\ndef text(size«→, why»): return 'a'
+//- base.py\nfrom m import text\nclass Base:\n  def name(self): return '%s' % text(1)
+//- child.py\nfrom base import Base\nclass Child(Base):\n  def name(self): return f'{self}'
+//- user.py\nfrom base import Base\nBase().name()";
+    assert_eq!(rings(Python, fixture), "1 base.py, 1 child.py");
+}
+
+#[test]
 fn only_what_the_edit_touched_is_named() {
     for (family, fixture, names) in [
         (

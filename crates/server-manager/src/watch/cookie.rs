@@ -17,7 +17,12 @@ pub(super) struct Cookie {
 }
 
 impl Cookie {
+    /// An agent's sandbox may let us write nowhere but in the temporary folder.
     pub(super) fn new(scratch: &Path) -> io::Result<Self> {
+        Self::within(scratch).or_else(|_| Self::within(&std::env::temp_dir()))
+    }
+
+    fn within(scratch: &Path) -> io::Result<Self> {
         fs::create_dir_all(scratch)?;
         sweep(scratch);
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(scratch)?;

@@ -1,23 +1,28 @@
 //! `mcp`: the tools over the Model Context Protocol, on stdin and stdout.
 
+mod place;
+mod tools;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, Tool, ToolAnnotations,
+    ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::watch;
-use warden_agent_tool::{SchemaForm, ToolResult, tool_definitions};
+use warden_agent_tool::ToolResult;
 
+use self::place::Places;
+pub(crate) use self::place::add_place;
 use crate::backend::Backend;
 use crate::request::{Caller, Control, Job, Lifetime};
-use crate::runtime;
+use crate::{daemon, runtime};
 
 /// How long the calls that are running may go on after the host has closed our input.
 const LAST_CALLS: Duration = Duration::from_secs(2);
@@ -32,13 +37,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, session: Option<&str>) -> anyhow::Result<()> {
-    let mut caller = Caller::here(session)?;
-    if session.is_none() {
+    // Without the daemon, this process would keep the hooks from saving their baseline.
+    let hosts = std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty());
+    let hosts = hosts.filter(|_| daemon::wanted().is_some());
+    let mut caller = Caller::here(session.or(hosts.as_deref()))?;
+    if session.is_none() && hosts.is_none() {
         caller.session = format!("mcp-{:032x}", fastrand::u128(..));
         caller.lifetime = Lifetime::UntilCallerEnds;
     }
     let backend = Arc::new(Backend::holding(caller));
-    let server = Server { backend: Arc::clone(&backend), structured: args.structured };
+    let places = Places::new(backend.seat(), session.is_none() && backend.has_daemon());
+    let server = Server { backend: Arc::clone(&backend), places, structured: args.structured };
     let work = async {
         let termination = runtime::termination()?;
         let outcome = tokio::select! {
@@ -53,6 +62,7 @@ pub(crate) fn run(args: &Args, session: Option<&str>) -> anyhow::Result<()> {
 
 struct Server {
     backend: Arc<Backend>,
+    places: Places,
     structured: bool,
 }
 
@@ -92,6 +102,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("lsp-warden", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -99,13 +110,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = tool_definitions(SchemaForm::Default).into_iter().map(|tool| {
-            let schema = tool.parameters.as_object().cloned().unwrap_or_default();
-            let read_only = !tool.parameters["properties"]["apply"].is_object();
-            Tool::new(tool.name, tool.description, schema)
-                .annotate(ToolAnnotations::new().read_only(read_only).open_world(false))
-        });
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        Ok(ListToolsResult::with_all_items(tools::list()))
     }
 
     async fn call_tool(
@@ -113,14 +118,19 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let job = Job::Tool { name: request.name.into_owned(), arguments };
+        let (name, mut arguments) = (request.name, request.arguments.unwrap_or_default());
+        let place = match self.places.of_call(&name, &mut arguments, &context).await {
+            Ok(place) => place,
+            Err(refusal) => return Ok(self.reply(&ToolResult::failure(refusal)).into()),
+        };
+        let job = Job::Tool { name: name.into_owned(), arguments: Value::Object(arguments) };
         let control = Control { cancel: context.ct.child_token(), ..Control::default() };
         let lines = control.progress.subscribe();
-        let result = tokio::select! {
-            result = self.backend.execute(job, &control) => result,
+        let mut result = tokio::select! {
+            result = self.backend.execute_at(&place.seat, job, &control) => result,
             never = forward_progress(lines, &context) => match never {},
         };
+        result.text.extend(place.note.map(|note| format!("\n{note}")));
         Ok(self.reply(&result).into())
     }
 }
