@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use warden_testkit::{Sample, Sandbox, Script, Step, assert_gone, require};
 
-use crate::{project, sandbox};
+use crate::{hook, project, sandbox, told};
 
 const BROKEN: &str = "def total\nBAD\n";
 
@@ -146,10 +146,24 @@ fn a_long_report_is_cut_down_and_still_names_every_file() {
 }
 
 #[test]
+fn an_event_that_is_cut_off_or_has_lost_its_folder_is_not_taken_for_no_change() {
+    let server = Script::new().build();
+    let sandbox = project(&server);
+    shell().fire(&sandbox, "SessionStart", &[]);
+    sandbox.write("a.fake", BROKEN);
+    let head = json!({"session_id": "s", "hook_event_name": "PostToolUse", "cwd": sandbox.root()});
+    let cut_off = head.to_string().replace('}', r#", "tool_response": "and th"#);
+    assert!(sandbox.run_with_input(&["hook", "claude"], cut_off).stdout.contains("a.fake:2:"));
+
+    let lost = json!({"session_id": "new", "cwd": sandbox.path("absent")});
+    assert!(told(&hook(&sandbox, "claude", "PostToolUse", lost)).starts_with("Incomplete"));
+}
+
+#[test]
 fn bad_input_is_status_zero_and_a_log_line() {
     let sandbox = sandbox();
-    let event = |name: &str, tool: &str, cwd: &str| {
-        let cwd = sandbox.path(cwd);
+    let event = |name: &str, tool: &str| {
+        let cwd = sandbox.root();
         json!({"session_id": "s", "cwd": cwd, "hook_event_name": name, "tool_name": tool})
             .to_string()
             .into_bytes()
@@ -158,10 +172,8 @@ fn bad_input_is_status_zero_and_a_log_line() {
         ("claude", Vec::new()),
         ("claude", b"\xff{".to_vec()),
         ("codex", b"[1]".to_vec()),
-        ("gemini", event("Sneeze", "replace", ".")),
-        ("claude", event("PostToolUse", "Read", ".")),
-        ("claude", event("PostToolUse", "Edit", "absent")),
-        ("no-such-host", event("PostToolUse", "Edit", ".")),
+        ("gemini", event("Sneeze", "replace")),
+        ("no-such-host", event("PostToolUse", "Edit")),
     ];
     let log = || std::fs::read(sandbox.home().join("lsp-warden.log")).unwrap_or_default().len();
     for (host, input) in cases {

@@ -8,6 +8,8 @@ mod hooks;
 mod install;
 mod mcp;
 mod setup;
+mod turns;
+mod worktrees;
 
 use serde_json::{Value, json};
 use warden_testkit::{Sandbox, ScriptedServer};
@@ -28,6 +30,24 @@ fn project(server: &ScriptedServer) -> Sandbox {
 /// A call that works in a [`project`], and waits as long as a test needs.
 fn hover() -> Value {
     json!({"action": "hover", "file": "a.fake", "line": 1, "column": 5, "timeout": 300})
+}
+
+/// Runs a hook for session `s` in the workspace, unless `fields` say otherwise. Null is no reply.
+#[track_caller]
+fn hook(sandbox: &Sandbox, host: &str, event: &str, mut fields: Value) -> Value {
+    let usual = json!({"session_id": "s", "cwd": sandbox.root(), "hook_event_name": event});
+    for (name, value) in usual.as_object().expect("an object") {
+        fields.as_object_mut().expect("an object").entry(name).or_insert(value.clone());
+    }
+    let ran = sandbox.run_with_input(&["hook", host], fields.to_string());
+    assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
+    if ran.stdout.is_empty() { Value::Null } else { ran.stdout.parse().expect("JSON") }
+}
+
+/// The text that a hook's reply has for the model.
+fn told(reply: &Value) -> &str {
+    let context = reply["hookSpecificOutput"]["additionalContext"].as_str();
+    context.or(reply["reason"].as_str()).unwrap_or_default()
 }
 
 #[cfg(unix)]

@@ -18,8 +18,10 @@ fn the_tools_are_listed_briefly_and_failures_are_marked() {
     let sandbox = crate::sandbox();
     let mut mcp = sandbox.mcp();
     let list = mcp.request("tools/list", json!({}));
-    assert!(list.to_string().len() < 3 << 10, "{} bytes", list.to_string().len());
-    for (index, name, read_only) in [(0, "lsp", false), (1, "lsp_diagnostics", true)] {
+    assert!(list.to_string().len() < 5_000, "{} bytes", list.to_string().len());
+    for (index, name, read_only) in
+        [(0, "lsp", false), (1, "lsp_diagnostics", true), (2, "lsp_read", true)]
+    {
         assert_eq!(list["tools"][index]["name"], name);
         assert_eq!(list["tools"][index]["annotations"]["readOnlyHint"], read_only);
     }
@@ -30,6 +32,25 @@ fn the_tools_are_listed_briefly_and_failures_are_marked() {
         assert_eq!(reply["content"][0]["text"], reply["structuredContent"]["text"]);
     }
     assert!(mcp.close().success());
+}
+
+#[test]
+fn the_read_only_tool_answers_and_never_writes() {
+    let server = Script::new().build();
+    let sandbox = project(&server);
+    let (before, mut mcp) = (sandbox.snapshot(), sandbox.mcp());
+    assert!(mcp.greeting["instructions"].as_str().unwrap().contains("lsp_read"));
+    let mut call = hover();
+    // Gemini CLI adds this to every call.
+    call["wait_for_previous"] = true.into();
+    assert_eq!(mcp.call("lsp_read", call)["success"], true);
+    for action in ["rename", "rename_file", "format", "code_actions", "rewind", "request", "reload"]
+    {
+        let call = json!({"action": action, "file": "a.fake", "line": 1, "column": 5,
+            "new_name": "sum", "apply": true});
+        assert_eq!(mcp.call("lsp_read", call)["success"], false, "{action}");
+    }
+    assert_eq!(sandbox.snapshot(), before);
 }
 
 #[test]

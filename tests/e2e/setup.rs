@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use warden_testkit::{Sandbox, Snapshot};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_lsp-warden");
-const HOSTS: [&str; 6] = ["claude", "codex", "gemini", "cursor", "vscode", "opencode"];
+const HOSTS: [&str; 7] = ["claude", "codex", "gemini", "cursor", "vscode", "opencode", "pi"];
 
 /// The binary is on `PATH`, and the user's home is `me` in the workspace.
 fn sandbox() -> Sandbox {
     let mut sandbox = crate::sandbox().with_env("PATH", Path::new(BINARY).with_file_name(""));
     let home = sandbox.path("me");
-    for name in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA"]
-    {
+    let hosts_own = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"];
+    for name in hosts_own.into_iter().chain(["XDG_CONFIG_HOME", "APPDATA"]) {
         sandbox = sandbox.with_env(name, "");
     }
     sandbox.with_env("HOME", &home).with_env("USERPROFILE", &home)
@@ -57,7 +57,7 @@ fn entries_have_each_hosts_shape() {
     let local = json!({"type": "local", "command": ["lsp-warden", "mcp"]});
     assert_eq!(parsed(&sandbox, "opencode.json")["mcp"]["lsp-warden"], local);
     let toml = "[mcp_servers.lsp-warden]\ncommand = \"lsp-warden\"\nargs = [\"mcp\"]\n";
-    assert_eq!(sandbox.read(".codex/config.toml"), toml);
+    assert!(sandbox.read(".codex/config.toml").starts_with(&format!("{toml}env_vars = [")));
     assert_eq!(
         parsed(&sandbox, ".gemini/settings.json")["mcpServers"]["lsp-warden"]["args"][0],
         "mcp"
@@ -78,8 +78,65 @@ fn entries_have_each_hosts_shape() {
         let handler = json!({"type": "command", "command": command, "timeout": timeout});
         let hooks = &parsed(&sandbox, file)["hooks"];
         assert_eq!(hooks[event], json!([{"matcher": matcher, "hooks": [handler]}]));
+        let end = if host == "gemini" { "AfterAgent" } else { "Stop" };
+        assert_eq!(hooks[end], json!([{"hooks": [handler]}]));
         assert_eq!(hooks["SessionEnd"][0]["hooks"][0]["command"], command);
     }
+}
+
+#[test]
+fn the_claude_code_plugin_holds_what_setup_writes() {
+    let sandbox = sandbox();
+    setup(&sandbox, &["claude"]);
+    for (file, plugins) in [
+        (".claude/settings.json", "hooks/hooks.json"),
+        (".mcp.json", ".mcp.json"),
+    ] {
+        let plugin = Path::new(env!("CARGO_MANIFEST_DIR")).join("integrations/claude-code");
+        let plugins: Value =
+            std::fs::read_to_string(plugin.join(plugins)).unwrap().parse().unwrap();
+        assert_eq!(parsed(&sandbox, file), plugins);
+    }
+}
+
+#[test]
+fn with_no_host_named_those_in_use_are_set_up() {
+    let sandbox = sandbox();
+    assert!(sandbox.run(&["setup"]).stderr.contains("name one"));
+    sandbox.write_all(&[("CLAUDE.md", ""), ("me/.codex/config.toml", "")]);
+    let before = sandbox.snapshot();
+    setup(&sandbox, &[]);
+    let is_there = [".mcp.json", ".codex", ".gemini", ".pi"].map(|it| sandbox.path(it).exists());
+    assert_eq!(is_there, [true, true, false, false]);
+    setup(&sandbox, &["--remove"]);
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn entries_of_the_first_release_are_upgraded_in_place_and_still_removed() {
+    let (sandbox, file) = (sandbox(), ".codex/hooks.json");
+    let theirs = json!({"hooks": [{"type": "command", "command": "make"}]});
+    let mut released: Value = include_str!("fixtures/codex-hooks-v1.json").parse().unwrap();
+    released["hooks"]["PostToolUse"].as_array_mut().unwrap().push(theirs.clone());
+    sandbox.write(file, released.to_string());
+    setup(&sandbox, &["codex"]);
+    let upgraded = parsed(&sandbox, file);
+    for (event, groups) in released["hooks"].as_object().unwrap() {
+        assert_eq!(&upgraded["hooks"][event], groups);
+    }
+    assert_eq!(upgraded["hooks"]["Stop"][0]["hooks"][0]["command"], "lsp-warden hook codex");
+    setup(&sandbox, &["codex", "--remove"]);
+    assert_eq!(parsed(&sandbox, file), json!({"hooks": {"PostToolUse": [theirs]}}));
+}
+
+#[test]
+fn doctor_says_whether_a_hosts_hooks_have_reached_us() {
+    let sandbox = sandbox();
+    setup(&sandbox, &["codex"]);
+    let text = sandbox.run(&["doctor"]).stdout;
+    assert!(text.contains("codex: its hooks have never") && text.contains("/hooks"), "{text}");
+    crate::hook(&sandbox, "codex", "SessionStart", json!({}));
+    assert!(sandbox.run(&["doctor"]).stdout.contains("codex: its hooks reach us"));
 }
 
 #[test]
@@ -200,7 +257,7 @@ fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {
 
     assert_eq!(parsed(&sandbox, ".mcp.json")["mcpServers"]["lsp-warden"]["command"], json!(moved));
     let groups = &parsed(&sandbox, ".claude/settings.json")["hooks"]["PreToolUse"];
-    assert_eq!(groups.as_array().unwrap().len(), 1);
+    assert_eq!(groups.as_array().unwrap().len(), 2, "one for its tools, and one for ours");
     let script = format!("printf '%s|' {}", groups[0]["hooks"][0]["command"].as_str().unwrap());
     let words =
         std::process::Command::new("/bin/sh").args(["-c", &script]).output().unwrap().stdout;

@@ -7,6 +7,8 @@ mod compat;
 mod conformance;
 mod demo;
 mod example;
+mod hosts;
+mod plugins;
 mod projects;
 mod servers_page;
 mod soak;
@@ -26,6 +28,8 @@ enum Chore {
     Conformance(conformance::Args),
     ServersPage(servers_page::Args),
     Example(example::Args),
+    Hosts(hosts::Args),
+    Plugins(plugins::Args),
     Soak(soak::Args),
     Test(test::Args),
 }
@@ -39,6 +43,8 @@ fn main() -> anyhow::Result<()> {
         Chore::Conformance(args) => conformance::run(args),
         Chore::ServersPage(args) => servers_page::run(args),
         Chore::Example(args) => example::run(args),
+        Chore::Hosts(args) => hosts::run(args),
+        Chore::Plugins(args) => plugins::run(args),
         Chore::Soak(args) => soak::run(args),
         Chore::Test(args) => test::run(args),
     }

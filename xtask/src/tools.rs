@@ -32,11 +32,25 @@ const PROGRAMS: &[Program] = &[
     Program { name: "shellcheck", probe: &["--version"], package: "shellcheck" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
+    Program { name: "bwrap", probe: &["--version"], package: "bubblewrap" },
 ];
 
 /// The npm packages that tests of components link into their project.
 const FRAMEWORKS: [&str; 5] =
     ["vue@3.5.48", "vue-tsc@3.4.4", "svelte@5.63.0", "svelte-check@4.8.2", "typescript@5.9.3"];
+
+/// The agents that are run for real, and what checks our plugins for them.
+const HOSTS: [&str; 9] = [
+    "@anthropic-ai/claude-code@2.1.358",
+    "@openai/codex@0.177.3",
+    "@google/gemini-cli@0.72.0",
+    "opencode-ai@1.19.5",
+    "@earendil-works/pi-coding-agent@1.10.0",
+    "@opencode-ai/plugin@1.19.3",
+    "@types/node@22.20.8",
+    "@biomejs/biome@2.6.11",
+    "typescript@5.9.3",
+];
 
 /// Tools that are ready to use.
 pub(crate) struct Tools {
@@ -49,8 +63,8 @@ pub(crate) struct Tools {
     pub(crate) missing: Vec<String>,
 }
 
-/// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), `frameworks`, or
-/// a server's id. Name `node` before a server from npm.
+/// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), `frameworks`,
+/// `hosts`, or a server's id. Name `node` before a server from npm.
 /// `binary` is `lsp-warden`, which installs the servers.
 pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
     let mut tools = Tools {
@@ -118,7 +132,12 @@ impl Tools {
                 self.folders.extend(folder.map(|folder| ("WARDEN_TEST_TYPESCRIPT7", folder)));
                 return Ok(());
             }
-            "frameworks" => return self.add_frameworks(),
+            "frameworks" => {
+                let packages = self.npm_install(name, &FRAMEWORKS)?;
+                self.folders.push(("WARDEN_TEST_FRAMEWORKS", packages));
+                return Ok(());
+            }
+            "hosts" => self.npm_install(name, &HOSTS)?.join(".bin/claude"),
             // What starts is typescript-language-server, which finds the plugin by Vue's program.
             "vue_language_server" => {
                 self.install(&["--if-missing", name])?;
@@ -146,17 +165,22 @@ impl Tools {
         program.map(PathBuf::from).context(result["text"].as_str().unwrap_or_default().to_owned())
     }
 
-    fn add_frameworks(&mut self) -> anyhow::Result<()> {
-        let prefix = self.home.join("frameworks");
+    /// Where the npm packages of `frameworks` or `hosts` are installed.
+    pub(crate) fn folder(&self, name: &str) -> PathBuf {
+        self.home.join(name)
+    }
+
+    /// Returns the `node_modules` that holds them.
+    fn npm_install(&self, name: &str, packages: &[&str]) -> anyhow::Result<PathBuf> {
+        let prefix = self.folder(name);
         let status = Command::new(which::which_in("npm", Some(self.search_path()), ".")?)
             .args(["install", "--silent", "--no-audit", "--prefer-offline", "--prefix"])
             .arg(&prefix)
-            .args(FRAMEWORKS)
+            .args(packages)
             .env("PATH", self.search_path())
             .status()?;
-        ensure!(status.success(), "npm could not install {}", FRAMEWORKS.join(", "));
-        self.folders.push(("WARDEN_TEST_FRAMEWORKS", prefix.join("node_modules")));
-        Ok(())
+        ensure!(status.success(), "npm could not install {}", packages.join(", "));
+        Ok(prefix.join("node_modules"))
     }
 
     fn add_program(&mut self, program: &Program) -> anyhow::Result<()> {

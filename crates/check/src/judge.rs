@@ -23,6 +23,8 @@ pub enum Cause {
     Sample,
     /// The caller asked for every file.
     Survey,
+    /// An earlier edit broke it, and the turn is about to end.
+    Outstanding,
     /// An earlier edit broke it, and this one may have mended it.
     Standing,
 }

@@ -321,7 +321,8 @@ impl Check<'_> {
         let is_reminder = matches!(subject, Subject::Outstanding) && !state.memory.was_reminded;
         if is_reminder || !work.due.is_empty() {
             let standing = state.memory.ledger.count(|origin| origin != Origin::Old).into_keys();
-            work.add(standing.map(|path| Due::new(path, Cause::Standing, 1)));
+            let cause = if is_reminder { Cause::Outstanding } else { Cause::Standing };
+            work.add(standing.map(|path| Due::new(path, cause, 1)));
         }
         work
     }

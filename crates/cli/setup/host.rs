@@ -28,6 +28,8 @@ pub(crate) enum Host {
 pub(super) enum Part {
     Hooks,
     Mcp,
+    /// Lets Claude Code run `lsp_read` unasked. It does not go by a tool's read-only mark.
+    ReadRule,
     /// A whole file of ours, which does what hooks do elsewhere.
     Plugin,
 }
@@ -37,6 +39,7 @@ impl Part {
         match self {
             Self::Hooks => "the hooks",
             Self::Mcp => "the MCP server",
+            Self::ReadRule => "the rule that allows lsp_read",
             Self::Plugin => "the plugin",
         }
     }
@@ -45,6 +48,7 @@ impl Part {
 type Files = Vec<(PathBuf, &'static [Part])>;
 
 const HOOKS: &[Part] = &[Part::Hooks];
+const PERSONAL: &[Part] = &[Part::Hooks, Part::ReadRule];
 const MCP: &[Part] = &[Part::Mcp];
 const PLUGIN: &[Part] = &[Part::Plugin];
 const BOTH: &[Part] = &[Part::Hooks, Part::Mcp];
@@ -60,7 +64,7 @@ impl Host {
             // Started in a subfolder, it reads only the second. It runs equal hooks once.
             Self::Claude => vec![
                 (root.join(".claude/settings.json"), HOOKS),
-                (root.join(".claude/settings.local.json"), HOOKS),
+                (root.join(".claude/settings.local.json"), PERSONAL),
                 (root.join(".mcp.json"), MCP),
             ],
             Self::Codex => codex_files(&root.join(".codex")),
@@ -86,7 +90,7 @@ impl Host {
                 let moved = named("CLAUDE_CONFIG_DIR");
                 let folder = moved.clone().unwrap_or_else(|| home.join(".claude"));
                 let servers = moved.unwrap_or(home).join(".claude.json");
-                vec![(folder.join("settings.json"), HOOKS), (servers, MCP)]
+                vec![(folder.join("settings.json"), PERSONAL), (servers, MCP)]
             }
             Self::Codex => codex_files(&named("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))),
             Self::Gemini => self.project_files(&named("GEMINI_CLI_HOME").unwrap_or(home)),

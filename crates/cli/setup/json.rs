@@ -9,6 +9,8 @@ use super::NAME;
 use super::host::{Host, Part};
 use super::program::Program;
 
+const READ_RULE: &str = "mcp__lsp-warden__lsp_read";
+
 /// What no host reads is refused, rather than handed back still broken.
 const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -39,6 +41,13 @@ pub(super) fn add(
                     top.append("version", CstInputValue::Number("1".to_owned()));
                 }
                 add_hooks(&table(&top, "hooks")?, host, program)?;
+            }
+            Part::ReadRule => {
+                let rules = table(&top, "permissions")?.array_value_or_create("allow");
+                let rules = rules.context("`permissions.allow` is not a list")?;
+                if !rules.elements().iter().any(is_read_rule) {
+                    rules.append(READ_RULE.into());
+                }
             }
             Part::Plugin => {}
             Part::Mcp => add_server(&table(&top, host.servers_key())?, host, program),
@@ -119,6 +128,7 @@ pub(super) fn remove(
     for part in parts {
         match part {
             Part::Hooks => remove_hooks(&top, host, program),
+            Part::ReadRule => remove_read_rule(&top),
             Part::Plugin => {}
             Part::Mcp => {
                 let key = host.servers_key();
@@ -150,6 +160,20 @@ fn remove_hooks(top: &CstObject, host: Host, program: &Program) {
             prune(&events, event);
             prune(top, "hooks");
         }
+    }
+}
+
+fn is_read_rule(rule: &CstNode) -> bool {
+    text_of(rule).is_some_and(|rule| rule == READ_RULE)
+}
+
+fn remove_read_rule(top: &CstObject) {
+    let Some(permissions) = top.object_value("permissions") else { return };
+    let rules = permissions.array_value("allow").map(|it| it.elements()).unwrap_or_default();
+    if let Some(rule) = rules.into_iter().find(is_read_rule) {
+        rule.remove();
+        prune(&permissions, "allow");
+        prune(top, "permissions");
     }
 }
 

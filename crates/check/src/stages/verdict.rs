@@ -158,7 +158,7 @@ impl Evidence<'_> {
             let is_uncovered = match due.cause {
                 Cause::Reached | Cause::Sample => true,
                 Cause::Changed | Cause::Survey => is_code,
-                Cause::Standing => false,
+                Cause::Outstanding | Cause::Standing => false,
             };
             let uncovered =
                 || Uncovered { path: due.path.clone(), reason: Reason::NoServer(reason.clone()) };

@@ -1,0 +1,131 @@
+//! What must reach the model, and what must land on disk.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+
+use super::agent::Host::{self, Claude, Codex, Gemini, Opencode, Pi};
+use super::agent::{Agent, OLD_FAULT, SAMPLE};
+use super::model::Move;
+
+pub(super) struct Case {
+    pub(super) name: &'static str,
+    pub(super) hosts: &'static [Host],
+    pub(super) run: fn(&Agent) -> anyhow::Result<()>,
+}
+
+const ALL: &[Host] = &[Claude, Codex, Gemini, Opencode, Pi];
+const WITH_END_OF_TURN: &[Host] = &[Claude, Codex, Gemini, Pi];
+
+pub(super) const CASES: &[Case] = &[
+    Case { name: "core", hosts: ALL, run: an_edit_is_followed_by_its_verdict },
+    Case { name: "read", hosts: ALL, run: the_model_can_ask },
+    Case { name: "one-session", hosts: ALL, run: a_check_knows_what_the_hooks_told },
+    Case { name: "sent-back", hosts: WITH_END_OF_TURN, run: errors_hold_the_turn_once },
+    Case { name: "let-go", hosts: WITH_END_OF_TURN, run: a_harmless_edit_holds_nothing },
+    Case { name: "subagent", hosts: &[Claude], run: a_subagent_is_sent_back },
+    Case { name: "worktree", hosts: &[Claude], run: a_write_follows_the_agent },
+    Case { name: "plugin", hosts: &[Claude], run: the_plugin_does_without_setup },
+];
+
+const ALLOW_WRITES: &str = "--allowed-tools=mcp__lsp-warden";
+
+fn names_the_callers(heard: Option<&String>) -> anyhow::Result<()> {
+    let heard = heard.context("the model was not asked again")?;
+    let is_whole = SAMPLE.signature.breaks.iter().all(|file| heard.contains(file));
+    ensure!(is_whole, "the model heard: {heard}");
+    Ok(())
+}
+
+/// What the model heard from the breaking edit on, with `more` moves after it.
+fn after_breaking(agent: &Agent, more: Vec<Move>, options: &[&str]) -> anyhow::Result<Vec<String>> {
+    let mut script = agent.edit(&SAMPLE.signature);
+    let leading = script.len() - 1;
+    script.extend(more);
+    Ok(agent.run(script, options)?.into_iter().skip(leading).collect())
+}
+
+fn on_the_function(action: &str) -> Value {
+    let function = SAMPLE.spot("function");
+    json!({"action": action, "file": function.file, "symbol": function.name})
+}
+
+/// Gemini CLI wants leave even for a tool that only reads.
+fn leave_to_read(agent: &Agent) -> &'static [&'static str] {
+    if agent.host == Gemini { &["--allowed-mcp-server-names=lsp-warden"] } else { &[] }
+}
+
+fn an_edit_is_followed_by_its_verdict(agent: &Agent) -> anyhow::Result<()> {
+    let heard = after_breaking(agent, Vec::new(), &[])?;
+    names_the_callers(heard.first())?;
+    ensure!(!heard[0].contains("cents"), "{OLD_FAULT}'s old error was told: {}", heard[0]);
+    Ok(())
+}
+
+fn the_model_can_ask(agent: &Agent) -> anyhow::Result<()> {
+    let script = vec![agent.call("lsp_read", on_the_function("references"))];
+    names_the_callers(agent.run(script, leave_to_read(agent))?.first())
+}
+
+fn a_check_knows_what_the_hooks_told(agent: &Agent) -> anyhow::Result<()> {
+    let check = agent.call("lsp_read", json!({"action": "check"}));
+    let heard = after_breaking(agent, vec![check], leave_to_read(agent))?;
+    let answer = heard.get(1).context("the check had no answer")?;
+    ensure!(answer.contains("Still there from earlier edits"), "the model heard: {answer}");
+    Ok(())
+}
+
+fn errors_hold_the_turn_once(agent: &Agent) -> anyhow::Result<()> {
+    let heard = after_breaking(agent, Vec::new(), &[])?;
+    ensure!(heard.len() == 2, "the model heard: {heard:#?}");
+    names_the_callers(heard.last())
+}
+
+fn a_harmless_edit_holds_nothing(agent: &Agent) -> anyhow::Result<()> {
+    let script = agent.edit(&SAMPLE.harmless);
+    let moves = script.len();
+    let heard = agent.run(script, &[])?;
+    ensure!(heard.len() == moves, "the model heard: {heard:#?}");
+    ensure!(agent.sandbox.read(SAMPLE.harmless.file).contains(SAMPLE.harmless.new), "no edit");
+    Ok(())
+}
+
+/// The subagent's requests come to the same model, between the parent's.
+fn a_subagent_is_sent_back(agent: &Agent) -> anyhow::Result<()> {
+    let task =
+        json!({"description": "Edit", "prompt": "Make the edit.", "run_in_background": false});
+    let mut script = vec![Move::Call("Agent", task)];
+    script.extend(agent.edit(&SAMPLE.signature));
+    let edited = script.len() - 1;
+    script.push(Move::Stop);
+    let heard = agent.run(script, &[])?;
+    names_the_callers(heard.get(edited))?;
+    names_the_callers(heard.get(edited + 1))?;
+    ensure!(heard[edited + 1].contains("still stand"), "the subagent heard: {heard:#?}");
+    Ok(())
+}
+
+fn a_write_follows_the_agent(agent: &Agent) -> anyhow::Result<()> {
+    let mut rename = on_the_function("rename");
+    (rename["new_name"], rename["apply"]) = ("fare".into(), true.into());
+    let enter = Move::Call("EnterWorktree", json!({"name": "aside"}));
+    let heard = agent.run(vec![enter, agent.call("lsp", rename)], &[ALLOW_WRITES])?;
+    for file in SAMPLE.signature.breaks {
+        ensure!(!agent.sandbox.read(file).contains("fare"), "the main checkout was written");
+        let aside = agent.sandbox.read(&format!(".claude/worktrees/aside/{file}"));
+        ensure!(aside.contains("fare"), "the model heard: {heard:#?}");
+    }
+    Ok(())
+}
+
+fn the_plugin_does_without_setup(agent: &Agent) -> anyhow::Result<()> {
+    ensure!(agent.sandbox.run(&["setup", "claude", "--remove"]).code == Some(0), "no removal");
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    agent.execute(&["plugin", "marketplace", "add", &repository.to_string_lossy()])?;
+    agent.execute(&["plugin", "install", "lsp-warden@lsp-warden"])?;
+    let ask = agent.call("lsp_read", on_the_function("references"));
+    let heard = after_breaking(agent, vec![ask], &["--allowed-tools=mcp__plugin_lsp-warden_lsp-warden"])?;
+    ensure!(heard.len() == 3, "the model heard: {heard:#?}");
+    heard.iter().try_for_each(|text| names_the_callers(Some(text)))
+}
