@@ -88,10 +88,9 @@ fn entries_have_each_hosts_shape() {
 fn the_claude_code_plugin_holds_what_setup_writes() {
     let sandbox = sandbox();
     setup(&sandbox, &["claude"]);
-    for (file, plugins) in [
-        (".claude/settings.json", "hooks/hooks.json"),
-        (".mcp.json", ".mcp.json"),
-    ] {
+    for (file, plugins) in
+        [(".claude/settings.json", "hooks/hooks.json"), (".mcp.json", ".mcp.json")]
+    {
         let plugin = Path::new(env!("CARGO_MANIFEST_DIR")).join("integrations/claude-code");
         let plugins: Value =
             std::fs::read_to_string(plugin.join(plugins)).unwrap().parse().unwrap();

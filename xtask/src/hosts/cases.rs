@@ -125,7 +125,8 @@ fn the_plugin_does_without_setup(agent: &Agent) -> anyhow::Result<()> {
     agent.execute(&["plugin", "marketplace", "add", &repository.to_string_lossy()])?;
     agent.execute(&["plugin", "install", "lsp-warden@lsp-warden"])?;
     let ask = agent.call("lsp_read", on_the_function("references"));
-    let heard = after_breaking(agent, vec![ask], &["--allowed-tools=mcp__plugin_lsp-warden_lsp-warden"])?;
+    let heard =
+        after_breaking(agent, vec![ask], &["--allowed-tools=mcp__plugin_lsp-warden_lsp-warden"])?;
     ensure!(heard.len() == 3, "the model heard: {heard:#?}");
     heard.iter().try_for_each(|text| names_the_callers(Some(text)))
 }

@@ -97,7 +97,9 @@ impl Panel for Checkout {
     fn servers(&self, due: &[Due]) -> (Vec<Assignment<'_>>, Vec<(PathBuf, NoServer)>) {
         // A linter looks at one file at a time, so a change elsewhere is nothing to it.
         let with_linters = |due: &Due| match due.cause {
-            Cause::Changed | Cause::Outstanding | Cause::Standing => (due.path.clone(), Linters::Too),
+            Cause::Changed | Cause::Outstanding | Cause::Standing => {
+                (due.path.clone(), Linters::Too)
+            }
             _ => (due.path.clone(), Linters::Not),
         };
         let mut routes = self.route_to_judges(due.iter().map(with_linters));
@@ -119,8 +121,8 @@ impl Panel for Checkout {
         let mut places: HashMap<_, Option<usize>> = HashMap::new();
         for due in due {
             let kind = (due.path.parent(), due.path.extension());
-            let is_own =
-                matches!(due.cause, Cause::Changed | Cause::Outstanding | Cause::Standing) && due.path.is_file();
+            let is_own = matches!(due.cause, Cause::Changed | Cause::Outstanding | Cause::Standing)
+                && due.path.is_file();
             let place = match places.get(&kind) {
                 Some(&place) if place.is_some() || !is_own => place,
                 _ => Checkers::for_file(self, &due.path).ok().and_then(|checkers| {
