@@ -37,8 +37,14 @@ pub(crate) struct Files {
     manager: Manager,
     environment: Environment,
     repository: OnceLock<Repository>,
-    /// What the name at each file and byte was found to mean, in one generation of the inventory.
-    definitions: Mutex<(u64, HashMap<(PathBuf, usize), Definitions>)>,
+    definitions: Mutex<Known>,
+}
+
+/// What the name at each file and byte was found to mean, in one generation of the inventory.
+#[derive(Debug, Default)]
+struct Known {
+    generation: u64,
+    places: HashMap<(PathBuf, usize), Definitions>,
 }
 
 impl Repositories {
@@ -86,7 +92,7 @@ impl Files {
         at: usize,
     ) -> Option<Definitions> {
         let known = lock(&self.definitions);
-        known.1.get(&(path.to_owned(), at)).filter(|_| known.0 == generation).cloned()
+        known.places.get(&(path.to_owned(), at)).filter(|_| known.generation == generation).cloned()
     }
 
     pub(crate) fn keep_definitions(
@@ -97,11 +103,11 @@ impl Files {
         found: Definitions,
     ) {
         let mut known = lock(&self.definitions);
-        if known.0 < generation || known.1.len() >= MAX_DEFINITIONS {
-            *known = (generation, HashMap::new());
+        if known.generation < generation || known.places.len() >= MAX_DEFINITIONS {
+            *known = Known { generation, places: HashMap::new() };
         }
-        if known.0 == generation {
-            known.1.insert((path.to_owned(), at), found);
+        if known.generation == generation {
+            known.places.insert((path.to_owned(), at), found);
         }
     }
 }

@@ -56,7 +56,7 @@ impl Layout {
     }
 
     /// `references`, `calls`, `check` and `rename`, of which the first is asked of a cold server.
-    async fn is_covered(self) {
+    async fn assert_covered(self) {
         let Some(host) = self.host().await else { return };
         let sorted = |files: &[(&'static str, &str)]| {
             Vec::from_iter(std::collections::BTreeSet::from_iter(files.iter().map(|file| file.0)))
@@ -135,7 +135,7 @@ async fn packages_that_pass_a_function_on() {
         ],
         links: vec![("node_modules/@shop/core", "core")],
     }
-    .is_covered()
+    .assert_covered()
     .await;
 }
 
@@ -155,7 +155,7 @@ async fn a_method_that_another_package_calls() {
         ],
         ..Layout::default()
     }
-    .is_covered()
+    .assert_covered()
     .await;
 }
 
@@ -176,7 +176,7 @@ async fn python_scripts_in_dot_folders_and_without_an_extension() {
         ],
         ..Layout::default()
     }
-    .is_covered()
+    .assert_covered()
     .await;
 }
 
@@ -198,7 +198,7 @@ async fn go_modules_in_a_chain_and_a_file_under_a_tag() {
         ],
         ..Layout::default()
     }
-    .is_covered()
+    .assert_covered()
     .await;
 }
 
