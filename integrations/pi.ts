@@ -54,6 +54,9 @@ export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
     wasSentBack = Boolean(content);
     if (!content) return undefined;
     const reminder = { customType: "lsp-warden", content, display: true };
-    return { entries: [...entries, { type: "custom_message" as const, ...reminder }], continue: true };
+    return {
+      entries: [...entries, { type: "custom_message" as const, ...reminder }],
+      continue: true,
+    };
   });
 }

@@ -130,7 +130,9 @@ fn entries_of_the_first_release_are_upgraded_in_place_and_still_removed() {
 
 #[test]
 fn doctor_says_whether_a_hosts_hooks_have_reached_us() {
-    let sandbox = sandbox();
+    // A folder that holds the home folder is no workspace.
+    let home = tempfile::tempdir().unwrap();
+    let sandbox = sandbox().with_env("HOME", home.path());
     setup(&sandbox, &["codex"]);
     let text = sandbox.run(&["doctor"]).stdout;
     assert!(text.contains("codex: its hooks have never") && text.contains("/hooks"), "{text}");

@@ -106,7 +106,7 @@ fn collect(
             let code = outline
                 .use_at(start)
                 .or_else(|| outline.use_at(start.checked_sub(1)?).filter(|it| it.word == word));
-            if keeps(start, code) {
+            if keeps(start, code) && (code.is_some() || !is_in_import_path(&text, start as usize)) {
                 let role = code
                     .map_or(if outline.is_unread() { Role::Name } else { Role::Prose }, |it| {
                         it.role
@@ -123,6 +123,14 @@ fn collect(
         }
     }
     Ok(true)
+}
+
+/// A module is often named after what it exports, and its path is no mention of that.
+fn is_in_import_path(text: &str, at: usize) -> bool {
+    let before = text[..at].rsplit(['\n', ';']).next().unwrap_or_default();
+    let Some((keyword, path)) = before.rsplit_once(['\'', '"']) else { return false };
+    let keyword = keyword.trim_end_matches([' ', '(']);
+    path.ends_with('/') && ["from", "import", "require"].iter().any(|it| keyword.ends_with(it))
 }
 
 /// Where a name is written in a file, in order.

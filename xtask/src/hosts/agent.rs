@@ -126,7 +126,7 @@ impl Agent {
             fs::create_dir_all(path.parent().unwrap_or(&home))?;
             fs::write(path, text)?;
         }
-        sandbox.write(OLD_FAULT, "from post.rates import postage\n\npostage(1).cents\n");
+        sandbox.write(OLD_FAULT, "from post.rates import postage\n\npostage(1).pennies\n");
         let setup = sandbox.run(&["setup", host.program()]);
         ensure!(setup.code == Some(0), "setup failed: {}", setup.stderr);
         sandbox.commit();

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 use warden_agent_tool::{Environment, Folders, ToolResult, Warden};
-use warden_testkit::{Sandbox, require, tool};
+use warden_testkit::{Sandbox, require};
 
 use crate::harness::{Host, paths, project};
 
@@ -132,7 +132,7 @@ async fn a_config_adds_any_command_and_its_failure_is_not_clean() {
 /// The only judge of the component is the checker, and it has an old error.
 #[cfg(unix)]
 async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
-    let Some(packages) = tool("frameworks") else { return };
+    let Some(packages) = warden_testkit::tool("frameworks") else { return };
     let options = json!({ "strict": true, "target": "es2022", "module": "preserve", "skipLibCheck": true, "types": [] });
     let files = sandbox(&[
         ("package.json", &json!({ "devDependencies": { checker: "*" } }).to_string()),

@@ -84,8 +84,10 @@ impl Layout {
         let renamed =
             self.ask(&host, "rename", json!({ "new_name": new_name, "apply": true })).await;
         assert_eq!(renamed.details["changed_files"], json!(all), "{}", renamed.text);
+        let code = |file: &str| host.files.read(file).replace("/tally'", "'");
         assert!(
-            all.iter().all(|file| !host.files.read(file).contains(self.name())),
+            all.iter().all(|file| !code(file).contains(self.name()))
+                && !renamed.text.contains("is left"),
             "{}",
             renamed.text
         );

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::json;
 use warden_catalog::{Launch, NoServer};
 
 use crate::sandbox::Sandbox;
@@ -136,9 +135,9 @@ fn python_servers_get_the_projects_interpreter() {
     assert!(sandbox.catalog().select("a.py").trust_note.is_some());
     let active = sandbox.program(sandbox.top.join("active/bin/python"));
     sandbox.set("VIRTUAL_ENV", sandbox.top.join("active"));
-    assert_eq!(sandbox.primary("a.py").settings["python"]["pythonPath"], json!(active));
+    assert_eq!(sandbox.primary("a.py").settings["python"]["pythonPath"], serde_json::json!(active));
     sandbox.trust();
-    assert_eq!(sandbox.primary("a.py").settings["python"]["pythonPath"], json!(own));
+    assert_eq!(sandbox.primary("a.py").settings["python"]["pythonPath"], serde_json::json!(own));
     let ty = sandbox.catalog().launch("ty").unwrap();
     assert_eq!(ty.environment.get("VIRTUAL_ENV").unwrap(), sandbox.root.join(".venv"));
 }
