@@ -61,7 +61,14 @@ impl Executor {
         options: CallOptions,
     ) -> Result<ToolResult, Error> {
         let slot = self.sessions.slot(caller);
-        let open = || slot.open(&self.warden, caller, self.resident);
+        let mut choices = sessions::options(caller);
+        if self.resident {
+            choices = choices.work_in_background();
+        }
+        if matches!(job, Job::Hook(Moment::After { .. })) {
+            choices = choices.after_a_change();
+        }
+        let open = || slot.open(&self.warden, caller, choices);
         Ok(match job {
             Job::Open => open().await.map(|_| success("", json!({})))?,
             Job::End => self.end(caller).await.map(|()| success("", json!({})))?,

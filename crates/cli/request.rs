@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::watch;
-use warden_agent_tool::{Action, Arguments, CallOptions, CancellationToken};
+use warden_agent_tool::{Arguments, CallOptions, CancellationToken};
 
 /// One job for one session.
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,9 +94,9 @@ impl Job {
     pub(crate) fn is_repeatable(&self) -> bool {
         match self {
             Self::Apply(_) => false,
-            // A raw request can be a command.
-            Self::Tool { arguments, .. } => !Arguments::from_json(arguments)
-                .is_ok_and(|call| call.mutates() || call.action == Action::Request),
+            Self::Tool { arguments, .. } => {
+                !Arguments::from_json(arguments).is_ok_and(|call| call.mutates())
+            }
             _ => true,
         }
     }

@@ -98,7 +98,7 @@ impl Slot {
         &self,
         warden: &Warden,
         caller: &Caller,
-        is_resident: bool,
+        options: SessionOptions,
     ) -> Result<Arc<Session>, Error> {
         let hooks = lock(&self.hook_environment).clone();
         let hooks = hooks.filter(|_| caller.lifetime == Lifetime::Joined);
@@ -109,8 +109,7 @@ impl Slot {
         let open = match known {
             Some(open) => open,
             None => {
-                let options = options(caller).environment(environment.iter().cloned().collect());
-                let options = if is_resident { options.work_in_background() } else { options };
+                let options = options.environment(environment.iter().cloned().collect());
                 let session = Arc::new(warden.open(options).await?);
                 Open { session, cwd: caller.cwd.clone(), environment: environment.clone() }
             }

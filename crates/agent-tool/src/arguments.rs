@@ -187,8 +187,15 @@ impl Arguments {
         Self { apply: true, ..self }
     }
 
-    /// Whether this call changes files.
+    /// Whether this call may change files. A raw request can, as a server writes what it likes.
     pub fn mutates(&self) -> bool {
+        let is_command = |method: &str| !warden_lsp_proto::only_reads(method.trim());
+        self.writes()
+            || (self.action == Action::Request && self.query.as_deref().is_some_and(is_command))
+    }
+
+    /// Whether it is one of our own writes, which ends with a receipt.
+    pub(crate) fn writes(&self) -> bool {
         self.apply && self.action.can_write()
     }
 

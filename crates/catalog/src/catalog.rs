@@ -92,8 +92,13 @@ impl Catalog {
         self.config.hold_end_of_turn.unwrap_or(true)
     }
 
-    /// How many servers may live at once. At least 1.
+    /// How many servers may live at once for this workspace. At least 1.
     pub fn max_servers(&self) -> usize {
+        self.config.project_max_servers.unwrap_or(self.config.max_servers)
+    }
+
+    /// How many may live at once for all workspaces together. No project's config changes this.
+    pub fn max_servers_in_all(&self) -> usize {
         self.config.max_servers
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::Catalog;
+use crate::config::read_bytes;
 use crate::folders::home_of;
 use crate::trust::sha256;
 
@@ -26,7 +27,7 @@ impl ExtraConfig {
         let theirs = environment.get(VARIABLE).map(PathBuf::from);
         let theirs = theirs.or_else(|| Some(home_of(environment)?.join(".config")));
         let mut bytes = theirs
-            .and_then(|folder| std::fs::read(folder.join(&self.file)).ok())
+            .and_then(|folder| read_bytes(&folder.join(&self.file)).ok()?)
             .unwrap_or_default();
         bytes.push(b'\n');
         bytes.extend(self.text.as_bytes());

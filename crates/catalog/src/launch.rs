@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Environment;
+use crate::exclusions::{self, Exclusion};
 
 /// One server, resolved for one root.
 #[derive(Clone, Debug)]
@@ -49,6 +50,9 @@ pub struct Launch {
     /// Whether trust would give it the project's environment, without which it cannot resolve
     /// imports of dependencies.
     pub needs_trust_for_imports: bool,
+    /// Whether it runs the project's build or its configuration code, as rust-analyzer does.
+    pub builds_project: bool,
+    pub(crate) exclusions: Vec<Exclusion>,
     /// What to do about a root that lacks the marker which this server depends on.
     pub no_marker_hint: Option<String>,
     /// How to install it, for when it turns out not to run.
@@ -80,6 +84,8 @@ impl Launch {
             linter: false,
             cannot_check: None,
             needs_trust_for_imports: false,
+            builds_project: false,
+            exclusions: Vec::new(),
             no_marker_hint: None,
             install_hint: String::new(),
             significant_variables: Vec::new(),
@@ -117,6 +123,11 @@ impl Launch {
         self.project_files.iter().any(|name| path.ends_with(name))
             && path.starts_with(&self.root)
             && self.languages.id_of(path).is_none()
+    }
+
+    /// Those of these files that the project's config tells the server to say nothing of.
+    pub fn excluded<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+        exclusions::apply(&self.exclusions, &self.root, files)
     }
 
     /// A hash of the effective configuration: launches that agree in it can share one process.
@@ -176,6 +187,11 @@ pub struct Behaviour {
     pub disk_changes: DiskChanges,
     /// How it learns that a project file changed.
     pub project_changes: ProjectChanges,
+    /// What it takes for the end of a line.
+    pub line_ends: LineEnds,
+    /// The first release that offers what its [`Finality`] needs. Where this is set, an older one
+    /// gives an error that names it, rather than a weaker answer.
+    pub oldest_version: Option<String>,
     /// How long it must stay quiet for [`Finality::Settle`], in milliseconds.
     pub settle_ms: u64,
     /// Part of the title or token of the progress that [`Finality::ProgressEnd`] waits for.
@@ -200,6 +216,8 @@ impl Default for Behaviour {
             dependents: Dependents::default(),
             disk_changes: DiskChanges::default(),
             project_changes: ProjectChanges::default(),
+            line_ends: LineEnds::default(),
+            oldest_version: None,
             settle_ms: 800,
             progress_title: None,
             ready_message: None,
@@ -309,4 +327,18 @@ pub enum ProjectChanges {
     Notify,
     /// It is restarted, as it is when a source outside its root comes or goes.
     Restart,
+}
+
+/// What a server takes for the end of a line when it counts positions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LineEnds {
+    /// LF, CRLF and a lone CR, as the protocol says.
+    #[default]
+    Protocol,
+    /// LF and CRLF. A lone CR is a character like any other.
+    LineFeed,
+    /// Those of the protocol, and U+2028 and U+2029 too.
+    Unicode,
 }

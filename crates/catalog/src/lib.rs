@@ -24,12 +24,14 @@
 //!
 //! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
+mod cargo_config;
 mod catalog;
 mod command_line;
 mod compile_database;
 mod config;
 mod environment;
 mod error;
+mod exclusions;
 mod extends;
 mod extra_config;
 mod folders;
@@ -63,7 +65,8 @@ pub use extends::{files_extended_by, may_be_extended};
 pub use folders::{Folders, resolved, workspace_of};
 pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{
-    Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, ProjectChanges, Readiness,
+    Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, LineEnds, ProjectChanges,
+    Readiness,
 };
 pub use loader::Loader;
 pub use local::{Coverage, LocalCommand, LocalPlan, OutputFormat, Skipped};

@@ -153,6 +153,9 @@ pub enum Skipped {
         /// The file that it needs.
         marker: String,
     },
+    /// The tool would run a program that the project names, and the project is not trusted.
+    #[error("{0} runs a program that this project names. If you trust it, run `lsp-warden trust`.")]
+    Untrusted(String),
     /// The tool is not installed.
     #[error("{id} is not installed. {install_hint}")]
     Missing {
@@ -234,6 +237,9 @@ impl View<'_> {
             }
             _ => folder,
         };
+        if self.would_run_named_program(tool.workspaces, cwd) {
+            return Err(Skipped::Untrusted(id));
+        }
         let server = tool.server.as_ref().and_then(|id| catalog.server(id).ok());
         let search = self.search(folder, server.map_or(Vec::new(), |s| catalog.installed_bins(s)));
         let Some(program) = tool.commands.iter().find_map(|name| search.all(name).next()) else {

@@ -55,6 +55,13 @@ impl Search<'_> {
     }
 }
 
+impl Environment {
+    /// The program of this name on `PATH`, whose relative entries do not count.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        path_of(self).find_map(|folder| runnable(&folder.join(name)))
+    }
+}
+
 /// Relative entries are left out, since they would lead into the project.
 pub(crate) fn path_of(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let entries = environment.get("PATH").into_iter().flat_map(std::env::split_paths);

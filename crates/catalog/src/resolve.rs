@@ -55,6 +55,9 @@ impl<'a> View<'a> {
 
     /// Up to `limit` ways to start a server for a root.
     pub(crate) fn launches(self, server: &'a Server, root: &Path, limit: usize) -> Vec<Launch> {
+        if self.is_barred(server, root) {
+            return Vec::new();
+        }
         if let Some(plugin) = self.judging_plugin(server, root) {
             let hosted = self.launch_with(&plugin, root);
             if hosted.is_some() || plugin.is_needed() {
@@ -62,7 +65,19 @@ impl<'a> View<'a> {
             }
         }
         let programs = self.programs(server, root, limit).into_iter();
-        programs.filter_map(|program| self.launch(server, root, program)).collect()
+        let launches = programs.filter_map(|program| self.launch(server, root, program));
+        let newer = server.entry.newer_args.as_deref().unwrap_or_default();
+        let with_older_form = |launch: Launch| {
+            let mut older = (!newer.is_empty() && limit > 1).then(|| launch.clone());
+            older.iter_mut().for_each(|older| older.args.retain(|arg| !newer.contains(arg)));
+            std::iter::once(launch).chain(older)
+        };
+        launches.flat_map(with_older_form).take(limit).collect()
+    }
+
+    /// Whether a server would run a program that an untrusted project names.
+    pub(crate) fn is_barred(self, server: &Server, root: &Path) -> bool {
+        self.would_run_named_program(server.entry.workspaces, root)
     }
 
     pub(crate) fn launch(self, server: &Server, root: &Path, program: PathBuf) -> Option<Launch> {
@@ -86,8 +101,8 @@ impl<'a> View<'a> {
 
         let mut launch = Launch::new(&server.id, program, root);
         let args = entry.args.iter().flatten();
-        let fixed =
-            entry.fixed_args.iter().flatten().filter(|arg| !args.clone().any(|a| a == *arg));
+        let fixed = entry.fixed_args.iter().chain(&entry.newer_args).flatten();
+        let fixed = fixed.filter(|arg| !args.clone().any(|own| option_of(own) == option_of(arg)));
         launch.args = args.clone().chain(fixed).filter_map(|arg| placeholders.fill(arg)).collect();
 
         launch.environment = catalog.environment_for(server, &launch.program);
@@ -128,6 +143,8 @@ impl<'a> View<'a> {
         }
         launch.package_folders.dedup();
         launch.behaviour = entry.behaviour();
+        launch.builds_project = entry.builds_project == Some(true);
+        launch.exclusions = entry.exclusions.clone().unwrap_or_default();
         launch.linter = server.is_linter();
         launch.install_hint = server.install_hint();
         launch.cannot_check = why_it_cannot_check(server, &launch);
@@ -183,6 +200,11 @@ fn why_it_cannot_check(server: &Server, launch: &Launch) -> Option<String> {
     };
     let found = folders.iter().any(|folder| runnable(&folder.join(name)).is_some());
     (!found).then(|| format!("{id} finds no errors without `{name}`. Install that, {place}."))
+}
+
+/// `--limit` for `--limit=0`.
+fn option_of(arg: &str) -> &str {
+    arg.split_once('=').map_or(arg, |(option, _)| option)
 }
 
 fn is_project_file(marker: &str) -> bool {

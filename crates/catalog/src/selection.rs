@@ -127,10 +127,11 @@ impl Catalog {
     /// One server by its id, for the working directory.
     pub fn launch(&self, id: &str) -> Result<Launch, NoServer> {
         let (view, server) = (self.view(), self.server(id)?);
-        if !view.may_run(server) {
+        let root = self.root_for(&server.entry, self.cwd());
+        if !view.may_run(server) || view.is_barred(server, &root) {
             return Err(NoServer::Untrusted(server.id.clone()));
         }
-        let launch = view.launches(server, &self.root_for(&server.entry, self.cwd()), 1).pop();
+        let launch = view.launches(server, &root, 1).pop();
         launch.ok_or_else(|| NoServer::Missing(view.missing(server)))
     }
 
@@ -160,7 +161,10 @@ impl<'a> View<'a> {
                 if let Some(launch) = launch() {
                     selection.primary = Ok(launch);
                 } else if matches!(reason, NoServer::Unsupported(_)) {
-                    selection.primary = Err(NoServer::Missing(self.missing(server)));
+                    selection.primary = Err(match self.is_barred(server, root) {
+                        true => NoServer::Untrusted(server.id.clone()),
+                        false => NoServer::Missing(self.missing(server)),
+                    });
                 }
             }
         }

@@ -33,6 +33,10 @@ pub enum Gap {
     TooManyFiles,
     /// The search for dependents ran out of time.
     SearchCutShort,
+    /// The session's baseline was lost, or was first taken after a change.
+    NoBaseline,
+    /// The baseline cannot be written to the state folder, for this reason.
+    Unsaved(String),
     /// Files changed during every try.
     KeptChanging,
     /// A change has been tried so often that only an explicit check tries it again.

@@ -23,13 +23,13 @@ impl Check<'_> {
         self.repository.claims.announce(self.baseline.author(), files);
         let mut state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
         let files: Vec<_> = files.iter().filter(|path| self.is_source(path)).cloned().collect();
-        files.iter().try_for_each(|path| state.history.follow(path, true))?;
+        files.iter().for_each(|path| state.history.follow(path, true));
         if !files.is_empty() && !std::mem::replace(&mut state.memory.begun, true) {
-            state.save()?;
+            state.save();
         }
         state.memory.is_hooked |= self.is_automatic;
         // After the edit, what others did to these files could not be told from it.
-        self.own_edits(&mut state, &[]).await?;
+        self.own_edits(&mut state, &[]).await;
         drop(state);
         self.warm(&files).await
     }
@@ -52,7 +52,7 @@ impl Check<'_> {
             self.panel.start(files).await;
             return Ok(());
         }
-        let (edits, _) = self.own_edits(&mut state, &[]).await?;
+        let (edits, _) = self.own_edits(&mut state, &[]).await;
         let meanwhile = inventory.watch().subscribe();
         let mut raced = state.catch_up(self.catalog, self.deadline).await?;
         // A first compiler run can take minutes, and checks of other languages must go on meanwhile.
@@ -76,7 +76,8 @@ impl Check<'_> {
                 record(opinion, origin, &mut state.memory.ledger);
             }
         }
-        state.save()
+        state.save();
+        Ok(())
     }
 
     /// Takes errors that the session has been shown as old ones, where no change is waiting for a
@@ -92,7 +93,7 @@ impl Check<'_> {
             learned |= record(opinion, Origin::Old, &mut state.memory.ledger);
         }
         if learned {
-            let _ = state.save();
+            state.save();
         }
     }
 
@@ -124,7 +125,7 @@ impl Check<'_> {
         attribution.updates.into_iter().for_each(|update| ledger.apply(update));
         report.standing = ledger.count(|origin| origin == Origin::Ours);
         report.count_as_new(&attribution.introduced);
-        state.save()?;
+        state.save();
         Ok(has_run.then_some(report))
     }
 }

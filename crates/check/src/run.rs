@@ -90,7 +90,7 @@ impl Check<'_> {
         let (mut pace, mut own, mut turn) =
             (self.pace, BTreeSet::from_iter(subject.files().iter().cloned()), None);
         for _ in 0..MAX_ROUNDS {
-            let changes = self.changes(&mut state, subject).await?;
+            let changes = self.changes(&mut state, subject).await;
             own.extend(self.reach(&mut state, &changes).await?);
             // A sweep that is judging the same texts may be nearly done with a long run.
             if pace == Pace::Whole
@@ -131,7 +131,13 @@ impl Check<'_> {
             report.reminders.retain(|_| !state.memory.was_reminded);
             let is_idle = !is_first && work.due.is_empty() && work.causes().next().is_none();
             let found = (!is_idle).then(|| (&work, evidence.progress(), attribution));
-            Self { pace, ..*self }.settle(&mut state, &mut report, found)?;
+            // Where the written files are named, their errors are shown as of unknown age instead.
+            let is_covered = is_first && matches!(subject, Subject::Written(..));
+            if std::mem::take(&mut state.memory.has_hole) && !is_covered {
+                report.add_gap(Gap::NoBaseline);
+                state.save();
+            }
+            Self { pace, ..*self }.settle(&mut state, &mut report, found);
             report.extent.baseline_set &= report.extent.foreign == 0;
             return Ok(report);
         }
@@ -145,7 +151,7 @@ impl Check<'_> {
         let mut state = self.acquire_late().await?;
         let earlier = std::mem::take(&mut report.standing);
         let (told, was_new) = (report.introduced.len(), report.extent.sweep_is_new);
-        self.settle(&mut state, report, None)?;
+        self.settle(&mut state, report, None);
         // The errors of the report itself are in the ledger by now, and do not count as standing.
         if told > 0 {
             report.standing.retain(|path, count| {
@@ -200,7 +206,7 @@ impl Check<'_> {
         state: &mut State,
         report: &mut Report,
         found: Option<(&Work, Progress, Attribution)>,
-    ) -> Result<(), Error> {
+    ) {
         let is_due = found.is_some() || !state.outbox.is_empty() || state.history.is_dirty();
         let no_work = Work::default();
         let (work, mut progress, mut own) =
@@ -211,9 +217,10 @@ impl Check<'_> {
         report.unattributed.extend(swept.unattributed.into_iter().map(|(_, error)| error));
         progress.done.extend(done);
         swept.updates.append(&mut own.updates);
-        if is_due && state.move_on(work, &progress, swept.updates)? {
+        if is_due && state.move_on(work, &progress, swept.updates) {
             report.add_gap(Gap::GivenUp);
         }
+        report.skipped.extend(state.unsaved.clone().map(Gap::Unsaved));
         report.standing = state.memory.ledger.count(|origin| origin == Origin::Ours);
         report.count_as_new(&[own.introduced, swept.introduced].concat());
         report.extent.foreign += std::mem::take(&mut state.foreign);
@@ -224,7 +231,6 @@ impl Check<'_> {
             report.extent.sweep_is_new =
                 report.extent.sweeping > 0 && !std::mem::replace(&mut state.announced, true);
         }
-        Ok(())
     }
 
     /// Follows the named files, and says whether this is the session's first check.
@@ -237,7 +243,7 @@ impl Check<'_> {
             }
             if self.is_source(path) {
                 let fresh = state.fresh;
-                state.history.follow(path, fresh)?;
+                state.history.follow(path, fresh);
                 if is_first && is_written {
                     state.history.doubt_text(path);
                 }
@@ -247,8 +253,8 @@ impl Check<'_> {
         Ok(is_first)
     }
 
-    async fn changes(&self, state: &mut State, subject: Subject<'_>) -> Result<Changes, Error> {
-        let edits = self.own_edits(state, subject.files()).await?;
+    async fn changes(&self, state: &mut State, subject: Subject<'_>) -> Changes {
+        let edits = self.own_edits(state, subject.files()).await;
         for path in self.baseline.take_expected() {
             if edits.0.contains_key(&path) && state.memory.tries(&path) == 0 {
                 state.memory.note_try(&path, true);
@@ -264,7 +270,7 @@ impl Check<'_> {
             claims.withdraw(author, subject.files());
         }
         state.memory.was_reminded &= changes.fresh.is_empty();
-        Ok(changes)
+        changes
     }
 
     /// Puts on the agenda the files that the fresh changes and any install can break, and
@@ -279,7 +285,12 @@ impl Check<'_> {
         let own: Vec<_> = own.map(|(path, _)| path.clone()).collect();
         let (batches, ()) =
             tokio::join!(reach::follow(self, &changes.fresh, &installs), self.panel.wake(&own));
-        let batches = batches?;
+        let mut batches = batches?;
+        // The state from before cannot be made of only some of the changes.
+        if changes.has_unread_sources() {
+            let due = batches.iter_mut().flat_map(|batch| &mut batch.due);
+            due.for_each(|due| due.irreversible = true);
+        }
         let causes = batches.iter().flat_map(|batch| batch.causes.iter().cloned()).collect();
         batches.iter().flat_map(|batch| &batch.due).for_each(|due| state.outbox.forget(&due.path));
         state.agenda.add(&changes.fresh, batches);

@@ -1,7 +1,7 @@
 //! The client's end of a connection.
 
 use std::io::{self, BufRead, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -11,30 +11,40 @@ use warden_agent_tool::ToolResult;
 
 use super::launch::{ensure_running, is_absence};
 use super::system::{self, ClientStream};
-use super::wire::{self, Frame};
+use super::wire::{self, Frame, PULSE};
 use super::{Address, Message};
 use crate::request::Control;
+use crate::runtime;
 
 const GREETING: Duration = Duration::from_secs(5);
+/// After two missed pulses, a new connection shows whether the daemon still lives.
+const QUIET: Duration = PULSE.saturating_mul(2);
 const START: Duration = Duration::from_secs(15);
 
 pub(crate) struct Connection {
     reader: BufReader<ReadHalf<ClientStream>>,
     writer: WriteHalf<ClientStream>,
+    socket: PathBuf,
 }
 
 impl Connection {
+    /// A daemon that takes the connection and does not greet is frozen, and would keep its socket
+    /// and its sessions' baselines for ever. It is killed, and then counts as absent.
     pub(super) async fn open(socket: &Path) -> io::Result<Self> {
-        let greeted = async {
-            let (reader, writer) = tokio::io::split(system::connect(socket).await?);
-            let mut reader = BufReader::new(reader);
-            wire::receive::<Frame>(&mut reader).await?;
-            Ok(Self { reader, writer })
-        };
-        timeout(GREETING, greeted).await.map_err(|_| {
+        let mute = |_| {
             let fault = format!("the daemon at {} does not answer", socket.display());
             io::Error::new(io::ErrorKind::TimedOut, fault)
-        })?
+        };
+        let stream = timeout(GREETING, system::connect(socket)).await.map_err(mute)??;
+        let daemon = system::Peer::of(&stream);
+        let (reader, writer) = tokio::io::split(stream);
+        let mut reader = BufReader::new(reader);
+        if timeout(GREETING, reader.fill_buf()).await.is_err() {
+            tracing::warn!("the daemon does not answer, and is replaced");
+            daemon.kill();
+        }
+        timeout(GREETING, wire::receive::<Frame>(&mut reader)).await.map_err(mute)??;
+        Ok(Self { reader, writer, socket: socket.to_owned() })
     }
 
     pub(crate) async fn open_or_start(address: &Address) -> anyhow::Result<Self> {
@@ -54,7 +64,7 @@ impl Connection {
 
     /// Waits for the result. A cancelled job has one too, which for a write is its receipt.
     pub(crate) async fn result(&mut self, control: &Control) -> anyhow::Result<ToolResult> {
-        let Self { reader, writer } = self;
+        let Self { reader, writer, socket } = self;
         let pass_on_cancellation = async {
             control.cancel.cancelled().await;
             let _ = writer.write_all(b"\n").await;
@@ -62,6 +72,9 @@ impl Connection {
         };
         let read = async {
             loop {
+                if timeout(QUIET, reader.fill_buf()).await.is_err() {
+                    let _ = Self::open(socket).await;
+                }
                 match wire::receive(reader).await? {
                     Frame::Alive => {}
                     Frame::Progress(line) => drop(control.progress.send_replace(line)),
@@ -98,11 +111,18 @@ pub(crate) fn ask_blocking(
     };
     // A hook's job can be sent again, so it need not wait for the greeting.
     (&stream).write_all(&wire::encode(message)?)?;
-    let mut reader = io::BufReader::new(&stream);
+    system::limit_reads(&stream, QUIET)?;
+    let (mut reader, mut line) = (io::BufReader::new(&stream), Vec::new());
     loop {
-        let mut line = Vec::new();
-        reader.by_ref().take(wire::MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
-        if let Frame::Done(result) = wire::decode(&line)? {
+        match reader.by_ref().take(wire::MAX_LINE_BYTES).read_until(b'\n', &mut line) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                let probe = async { Ok(Connection::open(&address.socket()).await.map(drop)?) };
+                runtime::block_on_this_thread(probe)?;
+                continue;
+            }
+            read => read?,
+        };
+        if let Frame::Done(result) = wire::decode(&std::mem::take(&mut line))? {
             return Ok(Some(result));
         }
     }

@@ -5,9 +5,10 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Context;
-use rustix::process::geteuid;
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 use tokio::net::UnixListener;
 pub(super) use tokio::net::{UnixStream as ClientStream, UnixStream as ServerStream};
 
@@ -56,6 +57,27 @@ pub(super) async fn connect(socket: &Path) -> io::Result<ClientStream> {
 /// The folder vouches for the other end: nobody else can put a socket there.
 pub(super) fn connect_blocking(socket: &Path) -> io::Result<std::os::unix::net::UnixStream> {
     std::os::unix::net::UnixStream::connect(socket)
+}
+
+pub(super) fn limit_reads(
+    stream: &std::os::unix::net::UnixStream,
+    limit: Duration,
+) -> io::Result<()> {
+    stream.set_read_timeout(Some(limit))
+}
+
+/// The process at the other end of a connection.
+pub(super) struct Peer(Option<Pid>);
+
+impl Peer {
+    pub(super) fn of(stream: &ClientStream) -> Self {
+        // The id is 0 for a process in another PID namespace.
+        Self(stream.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?)))
+    }
+
+    pub(super) fn kill(self) {
+        let _ = self.0.map(|pid| kill_process(pid, Signal::KILL));
+    }
 }
 
 fn of_this_user(stream: ClientStream) -> io::Result<ClientStream> {

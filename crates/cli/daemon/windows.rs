@@ -52,6 +52,22 @@ pub(super) fn connect_blocking(socket: &Path) -> io::Result<File> {
     when_free(|| File::options().read(true).write(true).open(&name))
 }
 
+/// A read of a pipe has no time limit, so a hook waits for a frozen daemon until its own deadline.
+pub(super) fn limit_reads(_: &File, _: Duration) -> io::Result<()> {
+    Ok(())
+}
+
+/// The process at the other end of a connection. On Windows a frozen one is passed over, not ended.
+pub(super) struct Peer;
+
+impl Peer {
+    pub(super) fn of(_: &ClientStream) -> Self {
+        Self
+    }
+
+    pub(super) fn kill(self) {}
+}
+
 /// A pipe is busy between one client's arrival and the making of its next instance.
 fn when_free<T>(open: impl Fn() -> io::Result<T>) -> io::Result<T> {
     for _ in 0..500 {

@@ -31,7 +31,7 @@ pub use connection::{Connection, Disconnect, Incoming, PendingResponse};
 pub use diagnostic::{Diagnostic, Severity};
 pub use framing::{Decoder, FrameError, MAX_FRAME_BYTES, encode_frame};
 pub use lsp_types::{Position, Range};
-pub use message::{Id, Message, ResponseError};
+pub use message::{Id, Message, ResponseError, only_reads};
 pub use position::{Encoding, LineIndex};
 pub use results::{CodeAction, Location, Symbol, hover_text};
 pub use uri::{PathStyle, path_to_uri, uri_to_path};

@@ -151,3 +151,10 @@ fn without_lone_surrogates(json: &str) -> String {
     }
     mended
 }
+
+/// Whether a request with this method only asks, so that it changes nothing and can be sent again.
+pub fn only_reads(method: &str) -> bool {
+    let families = ["textDocument/", "callHierarchy/", "typeHierarchy/", "workspace/will"];
+    families.iter().any(|family| method.starts_with(family))
+        || matches!(method, "workspace/symbol" | "workspace/diagnostic" | "codeAction/resolve")
+}

@@ -2,6 +2,7 @@
 //!
 //! It is decoded by hand because the stock type drops the markers that tell a snippet from text.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use lsp_types::Range;
@@ -105,6 +106,21 @@ impl WorkspaceEdit {
             _ => return Err(malformed("it needs a `documentChanges` list or a `changes` map")),
         };
         Ok(Self { operations })
+    }
+
+    /// What the server wants a person to confirm about an edit in the protocol's JSON, such as that
+    /// a rename changes the meaning of another name.
+    pub fn warnings_in(json: &Value) -> Vec<String> {
+        let steps = json["documentChanges"].as_array().into_iter().flatten();
+        let parts =
+            steps.flat_map(|step| step["edits"].as_array().into_iter().flatten().chain([step]));
+        let used: BTreeSet<_> = parts.filter_map(|part| part["annotationId"].as_str()).collect();
+        let annotations = used.into_iter().map(|id| &json["changeAnnotations"][id]);
+        let text = |annotation: &Value| {
+            let parts = ["label", "description"].map(|key| annotation[key].as_str());
+            parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+        };
+        annotations.filter(|it| it["needsConfirmation"] == true).map(text).collect()
     }
 
     /// Every path that an operation names, in order, with repeats.

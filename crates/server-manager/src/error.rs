@@ -78,6 +78,18 @@ pub enum Error {
         /// Its answer.
         error: ResponseError,
     },
+    /// The server's release is too old to say when it has finished judging a file.
+    #[error(
+        "This {server} is too old to check files: version {needed} or later is needed. {install_hint}"
+    )]
+    TooOld {
+        /// The server's id.
+        server: String,
+        /// The first release that is not.
+        needed: String,
+        /// How to install it.
+        install_hint: String,
+    },
     /// A file cannot be given to a server.
     #[error("{}: {cause}", path.display())]
     File {
@@ -94,6 +106,9 @@ pub enum Error {
         /// What went wrong.
         cause: String,
     },
+    /// The pool failed on this one request, and goes on.
+    #[error("the server pool failed on this call, which is a bug in lsp-warden. Try again.")]
+    Internal,
     /// The manager is gone.
     #[error("the server manager was shut down. Make a new one.")]
     ShutDown,

@@ -42,13 +42,21 @@ pub struct Lease {
     key: PoolKey,
     owner: u64,
     idle_timeout: Mutex<Duration>,
+    max_in_workspace: Mutex<Option<usize>>,
 }
 
 impl Lease {
     pub(crate) fn new(manager: Manager, launch: Arc<Launch>, owner: u64, idle: Duration) -> Self {
         let key = PoolKey::of(&launch);
         manager.tell(PoolMessage::Acquire(key.clone()));
-        Self { manager, launch, key, owner, idle_timeout: Mutex::new(idle) }
+        Self {
+            manager,
+            launch,
+            key,
+            owner,
+            idle_timeout: Mutex::new(idle),
+            max_in_workspace: Mutex::default(),
+        }
     }
 
     /// What this lease is for.
@@ -66,6 +74,12 @@ impl Lease {
         *lock(&self.idle_timeout) = timeout;
     }
 
+    /// Sets how many servers its workspace may have when this lease starts one. A low figure stops
+    /// no server of another workspace, and a high one lifts the manager's cap for that start.
+    pub fn set_max_servers_in_workspace(&self, max_servers: usize) {
+        *lock(&self.max_in_workspace) = Some(max_servers);
+    }
+
     /// The server, started if need be, and told of every change on disk up to now.
     ///
     /// A start that outlasts the deadline goes on, and a later call picks it up. While the result
@@ -74,8 +88,10 @@ impl Lease {
         let watch = self.manager.watch(&self.launch.workspace)?;
         loop {
             let (key, launch, watch) = (self.key.clone(), Arc::clone(&self.launch), watch.clone());
-            let granted =
-                self.manager.ask(|reply| PoolMessage::Use(Use { key, launch, watch, reply }));
+            let max_in_workspace = *lock(&self.max_in_workspace);
+            let granted = self
+                .manager
+                .ask(|reply| PoolMessage::Use(Use { key, launch, watch, max_in_workspace, reply }));
             let no_room = |_| Error::Timeout {
                 server: self.launch.id.clone(),
                 waiting_for: "a free place, as `max_servers` others are busy".to_owned(),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use ractor::{Actor, ActorRef};
+use ractor::{Actor, ActorRef, ActorStatus};
 use tokio::sync::{broadcast, oneshot};
 use warden_catalog::Launch;
 
@@ -118,6 +118,9 @@ impl Manager {
     ) -> Result<T, Error> {
         let (reply, answer) = oneshot::channel();
         self.tell(message(reply));
-        answer.await.map_err(|_| Error::ShutDown)
+        answer.await.map_err(|_| match self.0.pool.get_status() {
+            ActorStatus::Running => Error::Internal,
+            _ => Error::ShutDown,
+        })
     }
 }

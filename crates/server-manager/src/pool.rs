@@ -1,9 +1,12 @@
 //! The supervising actor: one entry for each pool key, with its leases, timer and failures.
 
 use std::collections::{HashMap, VecDeque};
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::sync::oneshot::Sender;
 use tokio::time::Instant;
@@ -12,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 use warden_catalog::Launch;
 
 use crate::events::Events;
-use crate::server::{Busy, Core, ServerActor};
+use crate::server::{Busy, Core, ServerActor, silence};
 use crate::{Error, PoolKey, ServerStatus, Watch};
 
 /// This many failures in a row restart at once; each further one doubles a pause.
@@ -28,6 +31,8 @@ pub(crate) struct Use {
     pub(crate) key: PoolKey,
     pub(crate) launch: Arc<Launch>,
     pub(crate) watch: Watch,
+    /// How many servers its workspace may have, where that has a figure of its own.
+    pub(crate) max_in_workspace: Option<usize>,
     pub(crate) reply: Sender<Result<Busy, Error>>,
 }
 
@@ -55,6 +60,8 @@ struct Entry {
     live: Option<Live>,
     grace: Option<(Instant, AbortOnDropHandle<()>)>,
     failures: u32,
+    /// How often it was replaced for not answering.
+    silences: u32,
     last_failure: Option<(Instant, Error)>,
     last_end: Option<&'static str>,
 }
@@ -101,9 +108,7 @@ impl Actor for Pool {
         message: PoolMessage,
         pool: &mut PoolState,
     ) -> Result<(), ActorProcessingErr> {
-        pool.reap();
-        pool.take(message);
-        pool.serve_waiting().await;
+        pool.step(|pool| pool.take(message)).await;
         Ok(())
     }
 
@@ -117,18 +122,32 @@ impl Actor for Pool {
         if let SupervisionEvent::ActorFailed(actor, _)
         | SupervisionEvent::ActorTerminated(actor, ..) = event
         {
-            let mut live = pool.entries.values().filter_map(|entry| entry.live.as_ref());
-            if let Some(live) = live.find(|live| live.actor == actor.get_id()) {
-                live.core.stop("its supervisor failed");
-            }
-            pool.reap();
-            pool.serve_waiting().await;
+            pool.step(|pool| pool.bury(actor.get_id())).await;
         }
         Ok(())
     }
 }
 
 impl PoolState {
+    /// Makes one change, and serves whoever can then be served. A panic costs only the callers
+    /// whose requests were in hand: the pool's end would end every server of every session.
+    async fn step(&mut self, change: impl FnOnce(&mut Self)) {
+        let step = async {
+            self.reap();
+            change(self);
+            self.serve_waiting().await;
+        };
+        let _ = AssertUnwindSafe(step).catch_unwind().await;
+    }
+
+    fn bury(&mut self, actor: ActorId) {
+        let mut live = self.entries.values().filter_map(|entry| entry.live.as_ref());
+        if let Some(live) = live.find(|live| live.actor == actor) {
+            live.core.stop("its supervisor failed");
+        }
+        self.reap();
+    }
+
     fn take(&mut self, message: PoolMessage) {
         match message {
             PoolMessage::Acquire(key) => {
@@ -223,6 +242,7 @@ impl PoolState {
                 Error::Start { .. } => "it could not start",
                 _ => "it crashed",
             });
+            entry.silences += u32::from(entry.last_end == Some(silence::REASON));
             if !matches!(error, Error::Stopped { .. }) {
                 let earlier =
                     if live.started.elapsed() < STABLE_AFTER { entry.failures } else { 0 };
@@ -251,10 +271,16 @@ impl PoolState {
         let mut fresh = None;
         if entry.live.is_none() {
             entry.check_back_off(&request.key)?;
-            if !self.make_room() {
+            // One that is only very slow must not be replaced for ever, just before it is ready.
+            let patience = 2 << entry.silences.min(4);
+            let (own, workspace) = (request.max_in_workspace, &*request.launch.workspace);
+            let has_room = own.is_none_or(|own| self.make_room(own, Some(workspace)))
+                && self.make_room(self.max_servers.max(own.unwrap_or(0)), None);
+            if !has_room {
                 return Ok(None);
             }
-            let core = Arc::new(Core::new(request, self.events.clone()));
+            tracing::debug!(server = request.key.id(), "has a place in the pool");
+            let core = Arc::new(Core::new(request, self.events.clone(), patience));
             let arguments = (Arc::clone(&core), self.leaving.clone());
             let spawned = Actor::spawn_linked(None, ServerActor, arguments, self.myself.get_cell());
             let actor = spawned.await.map_err(|_| Error::ShutDown)?.0.get_id();
@@ -269,11 +295,14 @@ impl PoolState {
         }))
     }
 
-    fn make_room(&mut self) -> bool {
+    /// Stops idle servers until fewer than `cap` are left, in one workspace or in all.
+    fn make_room(&mut self, cap: usize, workspace: Option<&Path>) -> bool {
         loop {
             let live =
                 self.entries.iter().filter_map(|(key, entry)| Some((key, entry.live.as_ref()?)));
-            if live.clone().count() < self.max_servers.max(1) {
+            let live = live
+                .filter(|(_, live)| workspace.is_none_or(|it| it == live.core.launch.workspace));
+            if live.clone().count() < cap.max(1) {
                 return true;
             }
             let idle = live.filter(|(_, live)| !live.core.is_busy());

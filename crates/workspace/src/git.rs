@@ -31,9 +31,9 @@ impl Git<'_> {
             return None;
         }
         let listed = self.run(&["ls-files", "--stage", "-v", "-z"], b"");
-        let differing = self.run(&["diff-files", "--name-only", "--ignore-submodules", "-z"], b"");
-        let (listed, differing) = tokio::join!(listed, differing);
-        let (listed, differing) = (listed?, differing?);
+        let differing = self.compare(&["diff-files", "--name-only", "--ignore-submodules", "-z"]);
+        let (listed, differing, converted) = tokio::join!(listed, differing, self.converted());
+        let (listed, differing, converted) = (listed?, differing?, converted?);
         let (listed, differing) =
             (String::from_utf8_lossy(&listed), String::from_utf8_lossy(&differing));
         let differing: HashSet<&str> = differing.split('\0').collect();
@@ -43,7 +43,14 @@ impl Git<'_> {
             let id = fields.strip_suffix(" 0")?.rsplit(' ').next()?;
             (!differing.contains(name)).then(|| (self.workspace.join(name), id.to_owned()))
         };
-        Some(listed.split('\0').filter_map(blob).collect())
+        let blobs = listed.split('\0').filter_map(blob);
+        Some(blobs.filter(|(path, _)| !converted.contains(path)).collect())
+    }
+
+    /// The tracked files whose blob is not the text that git checks out.
+    pub(crate) async fn converted(&self) -> Option<HashSet<PathBuf>> {
+        let plain = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+        self.paths(&["ls-files", "-z", "--", ".", plain]).await.map(HashSet::from_iter)
     }
 
     /// The files that are in the index though a rule ignores them.
@@ -73,9 +80,8 @@ impl Git<'_> {
         commit: &str,
     ) -> Option<HashMap<PathBuf, Option<String>>> {
         self.workspace.join(".git").exists().then_some(())?;
-        let listed = self
-            .run(&["diff-index", "--no-renames", "--ignore-submodules", "-z", commit, "--"], b"")
-            .await?;
+        let args = ["diff-index", "--no-renames", "--ignore-submodules", "-z", commit, "--"];
+        let listed = self.compare(&args).await?;
         let listed = String::from_utf8_lossy(&listed);
         let fields: Vec<_> = listed.split_terminator('\0').collect();
         let entry = |[modes_and_ids, name]: &[&str; 2]| {
@@ -114,19 +120,36 @@ impl Git<'_> {
         texts
     }
 
+    /// Runs a command that looks into working files. Git would pass those through the filters that
+    /// its config names, and that config can have come with an untrusted folder.
+    async fn compare(&self, args: &[&str]) -> Option<Vec<u8>> {
+        let keys = self.run(&["config", "--list", "--name-only", "-z"], b"").await?;
+        let keys = String::from_utf8(keys).ok()?;
+        let filters = keys.split('\0').filter(|key| key.starts_with("filter."));
+        let mut settings = Vec::new();
+        for key in filters {
+            // `-c` ends a key at its first `=`, so this filter cannot be turned off.
+            (!key.contains('=')).then_some(())?;
+            settings.extend(["-c".to_owned(), format!("{key}=")]);
+        }
+        let all: Vec<_> = settings.iter().map(String::as_str).chain(args.iter().copied()).collect();
+        self.run(&all, b"").await
+    }
+
     /// These commands start nothing and end with their pipes, so they need no watchdog.
     async fn run(&self, args: &[&str], input: &[u8]) -> Option<Vec<u8>> {
         // Inside one of git's own hooks, these variables would point at another repository or index.
         let inherited = self.environment.iter().filter(|(name, _)| {
             !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().any(|ours| name == ours)
         });
-        let mut child = tokio::process::Command::new("git")
+        let mut child = tokio::process::Command::new(self.environment.program("git")?)
             .args(["-c", "core.fsmonitor=false", "--no-optional-locks"])
             .args(args)
             .current_dir(self.workspace)
             .env_clear()
             .envs(inherited)
-            .env("GIT_NO_LAZY_FETCH", "1")
+            // A partial clone would fetch a missing blob, by whatever program its config names.
+            .envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

@@ -60,10 +60,18 @@ impl Inventory {
 
     /// Whether any file that `wanted` accepts is new or has changed since the last commit.
     pub async fn has_uncommitted(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
+        self.uncommitted(deadline).await.is_some_and(|all| all.iter().any(|path| wanted(path)))
+    }
+
+    /// Whether git vouches that every file that `wanted` accepts is as it was committed.
+    pub async fn is_committed(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
+        self.uncommitted(deadline).await.is_some_and(|all| !all.iter().any(|path| wanted(path)))
+    }
+
+    async fn uncommitted(&self, deadline: Instant) -> Option<Vec<PathBuf>> {
         let git = self.git(deadline);
-        let Some(differing) = git.differing_from("HEAD").await else { return false };
-        differing.keys().any(|path| wanted(path))
-            || git.untracked().await.iter().flatten().any(|path| wanted(path))
+        let (differing, untracked) = tokio::join!(git.differing_from("HEAD"), git.untracked());
+        Some(differing?.into_keys().chain(untracked?).collect())
     }
 
     /// Takes in every change that was made before this call.

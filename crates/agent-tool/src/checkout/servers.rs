@@ -13,8 +13,9 @@ use crate::Error;
 
 impl Checkout {
     pub(crate) fn lease(&self, launch: &Arc<Launch>) -> Arc<Lease> {
-        self.manager.set_max_servers(self.catalog.max_servers());
+        self.manager.set_max_servers(self.catalog.max_servers_in_all());
         let lease = self.leases.acquire(&self.manager, launch);
+        lease.set_max_servers_in_workspace(self.catalog.max_servers());
         lease.set_idle_timeout(self.catalog.idle_timeout());
         lease
     }

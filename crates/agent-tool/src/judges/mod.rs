@@ -8,6 +8,7 @@ mod opinion;
 mod project_checker;
 mod quick_fix;
 mod server;
+mod templates;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -60,7 +61,9 @@ impl Checkout {
 
     /// Starts the servers of the project, and takes the baselines that are best had before an edit.
     pub(crate) async fn warm_project(&self, baseline: &Baseline) -> Result<(), Error> {
-        let routes = self.project_routes().await?;
+        let mut routes = self.project_routes().await?;
+        // Nobody has asked about this project's code yet, so none of it is run without trust.
+        routes.retain(|route| self.catalog.is_trusted() || !route.launch.builds_project);
         let samples: Vec<_> = routes.into_iter().flat_map(|route| route.files).collect();
         Ok(self.check(baseline)?.warm(&samples).await?)
     }

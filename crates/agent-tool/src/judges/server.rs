@@ -11,7 +11,7 @@ use warden_server_manager::{self as manager, Certainty, Server};
 use warden_workspace::{Edit, Text};
 
 use super::opinion::{Subject, opinion_of};
-use super::{old_state, quick_fix};
+use super::{old_state, quick_fix, templates};
 use crate::checkout::{Checkout, Route, cannot_start};
 use crate::lock;
 
@@ -72,7 +72,9 @@ impl<'a> ServerJudge<'a> {
         // Only a long list needs time kept back for the errors from before the change.
         let is_short = self.judges_whole_units() || question.due.iter().all(|due| due.ring == 0);
         let deadline = if is_short { question.deadline } else { self.checkout.with_reserve() };
-        let judgement = server.diagnose(&files, deadline.min(question.deadline)).await?;
+        let deadline = deadline.min(question.deadline);
+        let mut judgement = server.diagnose(&files, deadline).await?;
+        templates::look_again(&server, &mut judgement, Question { deadline, ..question }).await?;
         let subject = Subject {
             units: &self.units,
             asked: &files,

@@ -15,7 +15,7 @@ const MAX_UNCOVERED: usize = 100;
 /// Errors of unknown age are mostly old, so only the nearest are worth the room.
 const MAX_UNATTRIBUTED: usize = 10;
 const OUTSIDE_BUILD: &str = "The build does not reach there (no `mod` or include, a `cfg`, a \
-    feature or a build tag, or an earlier error).";
+    feature, a build tag, an exclusion in its config, or an earlier error).";
 
 pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
     let show = |path: &PathBuf| display_path(cwd, path);
@@ -167,6 +167,15 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
             "The workspace has too many files to follow them all. Ignore some in .gitignore.".into()
         }
         Gap::SearchCutShort => "The search for dependents ran out of time. Check again.".into(),
+        Gap::NoBaseline => {
+            "This session's baseline was lost or came late, so errors made up to now \
+            may count as old. Run `diagnostics` on the files that you have changed."
+                .into()
+        }
+        Gap::Unsaved(cause) => format!(
+            "The baseline cannot be saved ({cause}), so errors may be reported again. Make room in \
+             the state folder."
+        ),
         Gap::KeptChanging => "Files kept changing during the check. Check again.".into(),
         Gap::GivenUp => "This change is not tried again by itself. Run `check` to do so.".into(),
         Gap::NoServer(files) => return describe_unserved(files),

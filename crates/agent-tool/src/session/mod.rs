@@ -182,7 +182,7 @@ impl Session {
     /// [`render`](Self::render) would add.
     pub async fn run_with(&self, arguments: &Arguments, options: CallOptions) -> Reply {
         match Call::begin(self, arguments.time_limit(), options).await {
-            Ok(call) if arguments.mutates() => call.reply(Box::pin(call.run(arguments)).await),
+            Ok(call) if arguments.writes() => call.reply(Box::pin(call.run(arguments)).await),
             Ok(call) => call.reply(call.attention.interruptible(call.run(arguments)).await),
             Err(error) => error.into(),
         }

@@ -21,6 +21,7 @@ pub struct SessionOptions {
     pub(crate) spill: Option<Arc<dyn SpillFolder>>,
     pub(crate) durable: bool,
     pub(crate) defer_baseline: bool,
+    pub(crate) is_late: bool,
     pub(crate) background: bool,
     pub(crate) parent: Option<String>,
 }
@@ -46,6 +47,7 @@ impl SessionOptions {
             spill: None,
             durable: true,
             defer_baseline: false,
+            is_late: false,
             background: false,
             parent: None,
         }
@@ -98,6 +100,13 @@ impl SessionOptions {
     #[must_use]
     pub fn defer_baseline(self) -> Self {
         Self { defer_baseline: true, ..self }
+    }
+
+    /// For a session that is opened to report on a change that has been made already. If its id
+    /// has no baseline yet, that report says so, unless git has every source file as it is.
+    #[must_use]
+    pub fn after_a_change(self) -> Self {
+        Self { is_late: true, ..self }
     }
 
     /// Lets the session work between calls, which suits a host that keeps it open. The report after

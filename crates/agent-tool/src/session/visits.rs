@@ -65,15 +65,15 @@ impl Visits {
 impl Session {
     /// Notes what the files of the session's own checkout hold.
     pub(crate) async fn start_baseline(&self) {
-        self.take_baseline(&self.conversation.visits.own).await;
+        self.take_baseline(&self.conversation.visits.own, self.options.is_late).await;
     }
 
-    async fn take_baseline(&self, visit: &Visit) {
+    async fn take_baseline(&self, visit: &Visit, is_late: bool) {
         if !self.options.defer_baseline
             && let (Ok(catalog), Ok(repository)) =
                 (self.catalog_of(visit), visit.files.repository())
         {
-            visit.baseline.take(repository, &catalog).await;
+            visit.baseline.take(repository, &catalog, is_late).await;
         }
     }
 
@@ -119,7 +119,7 @@ impl Session {
             others.drain(..excess);
             visit
         };
-        self.take_baseline(&visit).await;
+        self.take_baseline(&visit, false).await;
         visit
     }
 

@@ -6,12 +6,15 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{merge, nested};
+use crate::exclusions::Exclusion;
 use crate::install::Way;
 use crate::sharing::Sharing;
 use crate::tsserver_plugins::Plugin;
 use crate::typescript::Needs;
 use crate::workspaces::Workspaces;
-use crate::{Behaviour, Dependents, DiskChanges, Finality, Languages, ProjectChanges, Readiness};
+use crate::{
+    Behaviour, Dependents, DiskChanges, Finality, Languages, LineEnds, ProjectChanges, Readiness,
+};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +23,7 @@ pub(crate) struct Entry {
     pub alternative_commands: Option<Vec<String>>,
     pub args: Option<Vec<String>>,
     pub fixed_args: Option<Vec<String>>,
+    pub newer_args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
     #[serde(alias = "file_types")]
     pub extensions: Option<Vec<String>>,
@@ -41,6 +45,10 @@ pub(crate) struct Entry {
     pub priority: Option<i32>,
     pub requires: Option<Vec<Marker>>,
     pub needs_trust: Option<bool>,
+    pub builds_project: Option<bool>,
+    pub exclusions: Option<Vec<Exclusion>>,
+    pub line_ends: Option<LineEnds>,
+    pub oldest_version: Option<String>,
     pub typescript: Option<Needs>,
     pub tsserver_plugin: Option<Plugin>,
     pub readiness: Option<Readiness>,
@@ -94,7 +102,8 @@ impl Entry {
             progress_title ready_message extra_config package_folders significant_variables
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
-            unresolved_import_codes project_changes also_reads tsserver_plugin
+            unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
+            builds_project exclusions line_ends oldest_version
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -133,6 +142,8 @@ impl Entry {
             dependents: self.dependents.unwrap_or(usual.dependents),
             disk_changes: self.disk_changes.unwrap_or(usual.disk_changes),
             project_changes: self.project_changes.unwrap_or(usual.project_changes),
+            line_ends: self.line_ends.unwrap_or(usual.line_ends),
+            oldest_version: self.oldest_version.clone(),
             settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
             progress_title: self.progress_title.clone(),
             ready_message: self.ready_message.clone(),

@@ -69,7 +69,10 @@ impl Server {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Config {
     pub idle_timeout_ms: u64,
+    /// For all workspaces together.
     pub max_servers: usize,
+    /// For this workspace, where the project sets a figure of its own.
+    pub project_max_servers: Option<usize>,
     pub warnings_after_edit: bool,
     pub hold_end_of_turn: Option<bool>,
     /// The enabled servers, the preferred first.
@@ -95,7 +98,11 @@ impl Config {
         for file in files {
             let table = parse::table(file)?;
             config.idle_timeout_ms = table.idle_timeout_ms.unwrap_or(config.idle_timeout_ms);
-            config.max_servers = table.max_servers.map_or(config.max_servers, usize::from);
+            match table.max_servers.map(usize::from) {
+                None => {}
+                own if file.layer == Layer::Project => config.project_max_servers = own,
+                Some(all) => (config.max_servers, config.project_max_servers) = (all, None),
+            }
             config.warnings_after_edit =
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
             config.hold_end_of_turn = table.hold_end_of_turn.or(config.hold_end_of_turn);

@@ -13,6 +13,9 @@ use super::Memory;
 /// The format's version is in the name of the folder that holds all sessions.
 const SESSIONS: &str = "baselines-v1";
 const MEMORY: &str = "errors.json";
+const NEW_MEMORY: &str = "errors.new";
+/// An empty file, made once the first snapshot is whole. It tells lost errors from unwritten ones.
+const WHOLE: &str = "whole";
 /// Sessions that were not used for this long are removed, and so are the oldest past the count.
 const MAX_AGE: Duration = Duration::from_secs(7 * 86_400);
 const MAX_SESSIONS: usize = 200;
@@ -73,13 +76,15 @@ impl Place {
         };
         let (lock, pack, journal) = (file("lock")?, file("texts")?, file("files.jsonl")?);
         let held = lock.try_lock().is_ok().then(|| Held { folder: folder.clone(), lock });
-        let memory =
-            fs::read(folder.join(MEMORY)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let read = |name| serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok();
+        // A save leaves only the new file for a moment, and a crash can make that last.
+        let memory = read(MEMORY).or_else(|| read(NEW_MEMORY)).or_else(|| read(MEMORY));
+        let memory = memory.or_else(|| folder.join(WHOLE).exists().then(Memory::lost));
         let memory = memory.filter(|_| journal.metadata().is_ok_and(|data| data.len() > 0));
         let snapshot = match (&held, &memory) {
             (Some(_), Some(_)) => Snapshot::resume(pack, journal)?,
             (Some(_), None) => {
-                let _ = fs::remove_file(folder.join(MEMORY));
+                let _ = [WHOLE, MEMORY, NEW_MEMORY].map(|name| fs::remove_file(folder.join(name)));
                 self.prune();
                 Snapshot::new(pack, Some(journal))?
             }
@@ -118,11 +123,14 @@ impl Place {
 
 impl Held {
     pub(super) fn save(&self, memory: &Memory) -> io::Result<()> {
-        let new = self.folder.join("errors.new");
+        let new = self.folder.join(NEW_MEMORY);
         fs::write(&new, serde_json::to_vec(memory)?)?;
         // Replacing a file by renaming makes some file systems flush it, which a check would wait for.
         let _ = fs::remove_file(self.folder.join(MEMORY));
         fs::rename(new, self.folder.join(MEMORY))?;
+        if !self.folder.join(WHOLE).exists() {
+            File::create(self.folder.join(WHOLE))?;
+        }
         self.lock.set_modified(std::time::SystemTime::now())
     }
 }

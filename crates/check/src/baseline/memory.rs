@@ -35,9 +35,17 @@ pub(crate) struct Memory {
     /// Whether the end of a turn has listed the standing errors, and nothing has changed since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) was_reminded: bool,
+    /// Whether errors from before now may pass for old ones, and no report has said so yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_hole: bool,
 }
 
 impl Memory {
+    /// For a session whose texts were kept, and whose errors were not.
+    pub(super) fn lost() -> Self {
+        Self { begun: true, has_hole: true, ..Self::default() }
+    }
+
     /// 0 for a change that no check has left unfinished, and from 1 on for one that is due.
     pub(crate) fn tries(&self, path: &Path) -> u8 {
         self.tries.get(&*path.to_string_lossy()).copied().unwrap_or(0)

@@ -104,16 +104,22 @@ impl Baseline {
     }
 
     /// Notes what the files hold now, unless that has been done. A failure here is met again, and
-    /// reported, by the first check.
-    pub async fn take(&self, repository: &Repository, catalog: &Catalog) {
+    /// reported, by the first check. It `is_late` where the session has changed files already.
+    pub async fn take(&self, repository: &Repository, catalog: &Catalog, is_late: bool) {
         let slot = Arc::clone(&self.state).try_lock_owned().ok().filter(|slot| slot.is_none());
         let Some(mut empty) = slot else { return };
         let (place, catalog) = (self.place.clone(), catalog.clone());
         let inventory = Arc::clone(repository.inventory());
         let build = tokio::spawn(async move {
-            *empty =
-                State::build(place, inventory, &catalog, Instant::now() + BUILD_LIMIT).await.ok();
-            empty.iter_mut().for_each(|state| state.fresh = false);
+            let deadline = Instant::now() + BUILD_LIMIT;
+            *empty = State::build(place, Arc::clone(&inventory), &catalog, deadline).await.ok();
+            if let Some(state) = empty.as_mut() {
+                let is_source = |path: &Path| catalog.is_source(path);
+                state.memory.has_hole |= std::mem::take(&mut state.fresh)
+                    && is_late
+                    && !inventory.files(is_source).is_empty()
+                    && !inventory.is_committed(is_source, deadline).await;
+            }
         });
         let _ = timeout(OPENING_WAIT, build).await;
     }
@@ -144,7 +150,7 @@ impl Baseline {
                 !told.contains(&topic) && (told.len() >= MAX_TOLD || told.insert(topic))
             });
             if !items.is_empty() {
-                let _ = state.save();
+                state.save();
             }
         }
     }
@@ -162,7 +168,7 @@ impl Baseline {
             && let Some(state) = slot.as_mut()
             && !std::mem::replace(&mut state.memory.was_reminded, true)
         {
-            let _ = state.save();
+            state.save();
         }
     }
 
@@ -173,7 +179,7 @@ impl Baseline {
         let Some(state) = slot.as_mut().and_then(|slot| slot.as_mut()) else { return Vec::new() };
         state.memory.checkouts.retain(|checkout| checkout.is_dir());
         if new.is_some_and(|new| state.memory.checkouts.insert(new.to_owned())) {
-            let _ = state.save();
+            state.save();
         }
         state.memory.checkouts.iter().cloned().collect()
     }

@@ -29,6 +29,8 @@ pub(crate) struct State {
     pub(crate) listed_late: bool,
     /// The snapshot was made just now, for this very call.
     pub(crate) fresh: bool,
+    /// Why the last save failed, if it did. The process goes on with what it has in memory.
+    pub(crate) unsaved: Option<String>,
     held: Option<Held>,
 }
 
@@ -69,9 +71,13 @@ impl State {
             installed,
             listed_late,
             fresh,
+            unsaved: None,
             held,
         };
-        state.save()?;
+        // A new snapshot that is not kept would be taken again after the next edit.
+        if fresh {
+            state.write()?;
+        }
         Ok(state)
     }
 
@@ -113,10 +119,10 @@ impl State {
         work: &Work,
         progress: &Progress,
         updates: Vec<Update>,
-    ) -> Result<bool, Error> {
+    ) -> bool {
         updates.into_iter().for_each(|update| self.memory.ledger.apply(update));
         for (path, edit) in self.agenda.strike(progress) {
-            self.history.advance(&path, &edit)?;
+            self.history.advance(&path, &edit);
             self.memory.forget_tries(&path);
         }
         self.announced &= !self.agenda.is_empty();
@@ -130,18 +136,22 @@ impl State {
                 given_up |= self.memory.tries(cause) == MAX_TRIES;
             }
         }
-        self.save()?;
-        Ok(given_up)
+        self.save();
+        given_up
     }
 
-    pub(crate) fn save(&mut self) -> Result<(), Error> {
+    pub(crate) fn save(&mut self) {
+        self.unsaved = self.write().err().map(|error| error.to_string());
+    }
+
+    fn write(&mut self) -> std::io::Result<()> {
         let errors = || self.held.as_ref().map_or(Ok(()), |held| held.save(&self.memory));
         // The errors go first: should the texts not follow, a change is merely checked again. For a
         // new snapshot it is the other way round, as the errors file says that it is whole.
-        Ok(match self.fresh {
+        match self.fresh {
             false => errors().and_then(|()| self.history.flush()),
             true => self.history.flush().and_then(|()| errors()),
-        }?)
+        }
     }
 }
 

@@ -6,18 +6,14 @@ use std::path::PathBuf;
 use warden_scope::Family;
 use warden_workspace::{Edit, Edits};
 
+use crate::Check;
 use crate::baseline::State;
 use crate::run::MAX_EDITS;
-use crate::{Check, Error};
 
 impl Check<'_> {
     /// The files that differ from the snapshot by the session's own doing, and how many more may.
     /// What came with a checkout, a pull or a rebase, or from another session, is taken as it is.
-    pub(crate) async fn own_edits(
-        &self,
-        state: &mut State,
-        named: &[PathBuf],
-    ) -> Result<(Edits, usize), Error> {
+    pub(crate) async fn own_edits(&self, state: &mut State, named: &[PathBuf]) -> (Edits, usize) {
         let inventory = self.repository.inventory();
         let (from_git, reflog) = inventory.moved_by_git(state.memory.reflog, self.deadline).await;
         let (author, began) = (self.baseline.author(), self.baseline.tool_call_began());
@@ -35,7 +31,7 @@ impl Check<'_> {
                 .extract_if(.., |path, edit| from_git.contains(path) || is_others(path, edit))
                 .collect();
             for (path, edit) in &foreign {
-                state.history.advance(path, edit)?;
+                state.history.advance(path, edit);
                 state.agenda.unfollow(path);
                 state.outbox.forget(path);
                 kinds.insert(Family::of_name(path));
@@ -54,8 +50,8 @@ impl Check<'_> {
             }
         };
         if std::mem::replace(&mut state.memory.reflog, reflog) != reflog || !kinds.is_empty() {
-            state.save()?;
+            state.save();
         }
-        Ok(own)
+        own
     }
 }

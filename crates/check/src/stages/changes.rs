@@ -19,6 +19,11 @@ pub(crate) struct Changes {
 }
 
 impl Changes {
+    /// Whether the project's own files are among the unread. They are read before ignored ones.
+    pub(crate) fn has_unread_sources(&self) -> bool {
+        self.unread > 0 && self.all.values().all(|edit| !edit.ignored)
+    }
+
     pub(crate) fn sort_out(
         (all, unread): (Edits, usize),
         subject: Subject<'_>,

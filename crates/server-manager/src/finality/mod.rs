@@ -121,6 +121,10 @@ pub(crate) fn has_text(state: &State, document: &Document) -> bool {
 }
 
 fn mark_strays(launch: &Launch, judgement: &mut Judgement) {
+    let silent = judgement.files.iter().filter(|(_, file)| file.diagnostics.is_empty());
+    for path in launch.excluded(silent.map(|(path, _)| path)) {
+        judgement.mark_stray(&path);
+    }
     let Some(sign) = &launch.behaviour.stray_message else { return };
     let is_stray =
         |file: &FileJudgement| file.diagnostics.iter().any(|it| it.message.contains(sign));

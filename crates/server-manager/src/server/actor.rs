@@ -29,6 +29,11 @@ struct ExitReport(Arc<Core>, ActorRef<Ended>);
 
 impl Drop for ExitReport {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let cause = "the task that supervised it failed, which is a bug in lsp-warden".into();
+            let (server, stderr) = (self.0.launch.id.clone(), String::new());
+            self.0.end(Error::Crashed { server, cause, stderr });
+        }
         self.0.stop("its manager ended");
         self.0.connection.close();
         self.0.gone.cancel();

@@ -72,6 +72,12 @@ impl Capabilities {
     }
 
     pub(crate) fn offer(&self, method: &str) -> Option<&Value> {
+        let mut registered = self.registered.iter().filter(|((name, _), _)| name == method);
+        let registered = registered.next_back().map(|(_, registration)| &registration.options);
+        registered.or_else(|| self.announced(method))
+    }
+
+    fn announced(&self, method: &str) -> Option<&Value> {
         let provider = |name: &str| &self.announced[format!("{name}Provider")];
         let file_operation = |name: &str| &self.announced["workspace"]["fileOperations"][name];
         let announced = match method {
@@ -87,9 +93,19 @@ impl Capabilities {
             "workspace/didRenameFiles" => file_operation("didRename"),
             _ => provider(method.rsplit('/').next().unwrap_or(method)),
         };
-        let mut registered = self.registered.iter().filter(|((name, _), _)| name == method);
-        let registered = registered.next_back().map(|(_, registration)| &registration.options);
-        registered.or(Some(announced).filter(|offer| !offer.is_null() && **offer != false))
+        Some(announced).filter(|offer| !offer.is_null() && **offer != false)
+    }
+
+    /// The `identifier` of each provider of a method, or one `None` where none has a name.
+    pub(crate) fn identifiers(&self, method: &str) -> Vec<Option<Value>> {
+        let registered = self.registered.iter().filter(|((name, _), _)| name == method);
+        let mut all: Vec<_> = registered.map(|(_, registration)| &registration.options).collect();
+        all.extend(self.announced(method));
+        let mut names = Vec::new();
+        for name in all.into_iter().map(|options| options.get("identifier").cloned()) {
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+        if names.is_empty() { vec![None] } else { names }
     }
 
     pub(super) fn to_json(&self) -> Value {

@@ -16,14 +16,16 @@ use tokio::sync::{Notify, RwLock, RwLockReadGuard, mpsc};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 use warden_catalog::Launch;
-use warden_lsp_proto::{Connection, Id};
+use warden_lsp_proto::{Connection, Id, only_reads};
 
 use super::capabilities::Capabilities;
 use super::documents::OpenDocument;
 use super::habits::{self, Habits, clangd, tsserver};
+use super::line_ends::{Direction, PlainFiles, uri_of};
 use super::links::Links;
 use super::packages::Packages;
 use super::reports::Report;
+use super::silence::Strikes;
 use super::work::Work;
 use crate::events::Events;
 use crate::pool::{PoolMessage, Use};
@@ -68,6 +70,7 @@ pub(crate) struct State {
     /// Pushes were dropped, for lack of room.
     pub(crate) overflowed: bool,
     pub(crate) work: Work,
+    pub(super) strikes: Strikes,
     /// Where `workspace/applyEdit` goes, while it is allowed.
     pub(super) edit_sink: Option<mpsc::Sender<(Id, Value)>>,
 }
@@ -101,6 +104,9 @@ pub(crate) struct Core {
     /// A second subscription, in which the changes of ignored files wait for a call.
     pub(super) ignored_changes: Changes,
     pub(super) packages: Mutex<Packages>,
+    pub(super) plain_files: PlainFiles,
+    /// After this many operations in a row that it leaves unanswered, it is replaced.
+    pub(super) patience: u32,
     pub(super) connection: Connection,
     pub(super) stderr: StderrTail,
     pub(super) events: Events,
@@ -120,7 +126,7 @@ pub(crate) struct Core {
 }
 
 impl Core {
-    pub(crate) fn new(request: &Use, events: Events) -> Self {
+    pub(crate) fn new(request: &Use, events: Events, patience: u32) -> Self {
         let state = State::default();
         Self {
             key: request.key.clone(),
@@ -130,6 +136,8 @@ impl Core {
             changes: request.watch.subscribe(),
             ignored_changes: request.watch.subscribe(),
             packages: Mutex::new(Packages::new(&request.launch.package_folders)),
+            plain_files: PlainFiles::default(),
+            patience,
             connection: state.connection.clone(),
             stderr: StderrTail::default(),
             events,
@@ -175,6 +183,15 @@ impl Core {
     pub(crate) fn timeout(&self, waiting_for: &str) -> Error {
         let (server, waiting_for) = (self.launch.id.clone(), waiting_for.to_owned());
         Error::Timeout { server, waiting_for, stderr: self.stderr.text() }
+    }
+
+    /// The error for a release that lacks what its strategy needs, where the catalog names one.
+    pub(crate) fn too_old(&self) -> Option<Error> {
+        Some(Error::TooOld {
+            server: self.launch.id.clone(),
+            needed: self.launch.behaviour.oldest_version.clone()?,
+            install_hint: self.launch.install_hint.clone(),
+        })
     }
 
     pub(super) fn announce(&self, text: String) {
@@ -228,9 +245,10 @@ impl Core {
     pub(crate) async fn request(
         &self,
         method: &str,
-        params: Value,
+        mut params: Value,
         deadline: Instant,
     ) -> Result<Value, Error> {
+        self.convert_lines(&mut params, None, Direction::ToServer);
         let mut pause = Duration::from_millis(5);
         let may_repeat = only_reads(method);
         loop {
@@ -260,7 +278,10 @@ impl Core {
             self.state().counters.responses += 1;
             match outcome {
                 _ if may_repeat && self.state().work.reloaded != reloaded => {}
-                Ok(result) => return Ok(result),
+                Ok(mut result) => {
+                    self.convert_result(&mut result, uri_of(&params)).await;
+                    return Ok(result);
+                }
                 Err(error) if error.is_retryable() && may_repeat => {
                     // No signal says when it may work again.
                     let waited = self.within(deadline, tokio::time::sleep(pause)).await?;
@@ -288,12 +309,6 @@ impl Core {
             Err(error) => Err(error),
         }
     }
-}
-
-fn only_reads(method: &str) -> bool {
-    let families = ["textDocument/", "callHierarchy/", "typeHierarchy/", "workspace/will"];
-    families.iter().any(|family| method.starts_with(family))
-        || matches!(method, "workspace/symbol" | "workspace/diagnostic" | "codeAction/resolve")
 }
 
 /// A server that someone is using, and that therefore keeps its place in the pool.

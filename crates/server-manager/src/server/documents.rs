@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use warden_lsp_proto::path_to_uri;
 
 use super::core::Tick;
+use super::line_ends::counts_otherwise;
 use super::reports::Report;
 use super::{Core, State};
 use crate::{Error, Stamp, read_source};
@@ -45,18 +46,33 @@ pub(crate) struct OpenDocument {
     pub(crate) pulled: Option<Report>,
     /// The server only imports it, and does not know it as a document.
     pub(super) imported: bool,
+    /// The text that the server was last sent has other line ends for it than for us.
+    pub(super) counts_otherwise: bool,
     owners: HashSet<u64>,
     used: Tick,
     pin: Arc<()>,
 }
 
+/// A file's text, and its stamp from just before it was read.
+struct OnDisk(Option<Stamp>, Result<Arc<str>, Error>);
+
+impl OnDisk {
+    fn read(path: &Path) -> Self {
+        Self(Stamp::of(path), read_source(path))
+    }
+}
+
 impl Core {
     pub(crate) fn open(&self, path: &Path, owner: u64) -> Result<Document, Error> {
+        let last_change = self.state().changed;
+        let early = OnDisk::read(path);
         let mut state = self.state();
         let overlaid =
             state.overlaid && state.documents.get(path).is_some_and(|d| d.stamp.is_none());
         if !overlaid {
-            self.load(&mut state, path)?;
+            // A text that was read outside the lock must not overtake a newer one.
+            let is_current = state.changed == last_change;
+            self.give(&mut state, path, if is_current { early } else { OnDisk::read(path) })?;
         }
         let used = state.tick();
         let document = state.documents.get_mut(path).ok_or(Error::ShutDown)?;
@@ -76,8 +92,16 @@ impl Core {
     /// Gives the server a file's text from the disk, or closes it where it cannot be read. Reading
     /// under the lock keeps an older text from overtaking a newer one.
     pub(super) fn load(&self, state: &mut State, path: &Path) -> Result<(), Error> {
-        let stamp = Stamp::of(path);
-        let text = read_source(path).inspect_err(|_| {
+        self.give(state, path, OnDisk::read(path))
+    }
+
+    fn give(
+        &self,
+        state: &mut State,
+        path: &Path,
+        OnDisk(stamp, text): OnDisk,
+    ) -> Result<(), Error> {
+        let text = text.inspect_err(|_| {
             if state.documents.contains_key(path) {
                 self.note_change(state, path);
                 state.close(path);
@@ -122,6 +146,7 @@ impl Core {
                 others_seen: tick,
                 pulled: None,
                 imported: self.launch.also_reads.id_of(path).is_some(),
+                counts_otherwise: false,
                 owners,
                 used: tick,
                 pin,
@@ -155,7 +180,12 @@ impl Core {
 
     /// Sends a document's whole text under a new version.
     pub(crate) fn resend(&self, state: &mut State, path: &Path) {
-        if self.habits.must_reopen(state, path) {
+        // typescript-language-server turns a whole new text into a range, and miscounts its end.
+        let miscounts = |open: &OpenDocument| {
+            open.counts_otherwise || counts_otherwise(self.launch.behaviour.line_ends, &open.text)
+        };
+        if self.habits.must_reopen(state, path) || state.documents.get(path).is_some_and(miscounts)
+        {
             return self.reopen(state, path);
         }
         let Some(document) = state.next_version(path) else { return };
@@ -173,16 +203,18 @@ impl Core {
 
     /// Closes and opens a document, which makes a server forget all that it derived from it.
     pub(crate) fn reopen(&self, state: &mut State, path: &Path) {
-        if !state.documents.contains_key(path) {
-            return;
+        let Some(document) = state.documents.get(path) else { return };
+        if !document.imported {
+            state.notify("textDocument/didClose", identify(path));
         }
-        state.notify("textDocument/didClose", identify(path));
         self.send_open(state, path);
     }
 
     fn send_open(&self, state: &mut State, path: &Path) {
         let Some(document) = state.next_version(path) else { return };
         (document.opened, document.others_seen) = (document.sent, document.sent);
+        document.counts_otherwise =
+            counts_otherwise(self.launch.behaviour.line_ends, &document.text);
         if document.imported {
             return self.habits.send_imported(state, path);
         }

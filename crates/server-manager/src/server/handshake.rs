@@ -70,6 +70,7 @@ fn client_capabilities() -> Value {
                 "documentChanges": true,
                 "resourceOperations": ["create", "rename", "delete"],
                 "failureHandling": "transactional",
+                "changeAnnotationSupport": {},
             },
             "didChangeWatchedFiles": { "dynamicRegistration": true, "relativePatternSupport": true },
             "symbol": { "dynamicRegistration": true, "symbolKind": symbol_kinds },
@@ -96,7 +97,7 @@ fn client_capabilities() -> Value {
                 "hierarchicalDocumentSymbolSupport": true,
                 "symbolKind": symbol_kinds,
             },
-            "rename": { "dynamicRegistration": true, "prepareSupport": true },
+            "rename": { "dynamicRegistration": true, "prepareSupport": true, "honorsChangeAnnotations": true },
             "codeAction": {
                 "dynamicRegistration": true,
                 "isPreferredSupport": true,

@@ -4,10 +4,16 @@ use serde_json::{Value, json};
 use warden_lsp_proto::{Incoming, ResponseError};
 
 use super::edit_capture::refusal;
+use super::line_ends::Direction;
 use super::{Core, State};
+use crate::Error;
+
+/// The `type` of a message that reports an error.
+const ERROR: u8 = 1;
 
 impl Core {
-    pub(super) fn receive(&self, Incoming { id, method, params, .. }: Incoming) {
+    pub(super) fn receive(&self, Incoming { id, method, mut params, .. }: Incoming) {
+        self.convert_lines(&mut params, None, Direction::FromServer);
         let mut state = self.state();
         state.counters.received += 1;
         match id {
@@ -54,6 +60,17 @@ impl Core {
         whole.unwrap_or_else(|| parts.fold(settings, |value, part| &value[part])).clone()
     }
 
+    /// A linter that cannot read its config says so once, and from then on calls every file clean.
+    fn give_up(&self, state: &mut State, message: &str) {
+        state.end.get_or_insert(Error::Start {
+            server: self.launch.id.clone(),
+            cause: message.trim_end_matches('.').chars().take(400).collect(),
+            stderr: self.stderr.text(),
+            install_hint: "Mend its configuration.".to_owned(),
+        });
+        self.ended.cancel();
+    }
+
     fn note(&self, state: &mut State, method: &str, params: Value) {
         let tick = state.tick();
         let activity = match method {
@@ -65,6 +82,9 @@ impl Core {
                 let texts = params["message"].as_str().zip(awaited);
                 state.work.said_ready |= texts.is_some_and(|(text, part)| text.contains(part));
                 None
+            }
+            "window/showMessage" if self.launch.linter && params["type"] == ERROR => {
+                return self.give_up(state, params["message"].as_str().unwrap_or_default());
             }
             _ => return self.habits.notified(state, method, &params),
         };

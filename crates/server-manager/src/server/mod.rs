@@ -9,11 +9,13 @@ mod edit_capture;
 pub(crate) mod habits;
 mod handshake;
 mod incoming;
+mod line_ends;
 mod links;
 mod overlay;
 mod packages;
 mod project_files;
 mod reports;
+pub(crate) mod silence;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -46,7 +48,7 @@ pub enum OnTimeout {
 ///
 /// Any number of operations can run at once, and every future can be dropped at any point. After
 /// the process has ended they all fail: ask the lease again. Paths are absolute, with symlinks
-/// resolved.
+/// resolved. Lines end as the protocol says, whatever the server itself takes for a line end.
 #[derive(Debug)]
 pub struct Server {
     core: Busy,
@@ -91,6 +93,7 @@ impl Server {
     /// Tells the server of every change on disk up to now.
     pub async fn sync(&self, deadline: Instant) -> Result<(), Error> {
         let _shared = self.core.share(deadline).await?;
+        let _listening = self.core.listen(deadline);
         self.core.sync(deadline).await
     }
 
@@ -109,6 +112,7 @@ impl Server {
     /// Waits until the server has indexed the project, and says whether it has.
     pub async fn ready(&self, deadline: Instant) -> Result<Coverage, Error> {
         let _shared = self.core.share(deadline).await?;
+        let _listening = self.core.listen(deadline);
         readiness::wait(&self.core, self.owner, deadline).await
     }
 
@@ -129,6 +133,7 @@ impl Server {
             _ => None,
         };
         let _shared = self.core.share(deadline).await?;
+        let _listening = self.core.listen(deadline);
         let outcome = self.core.request(method, params, deadline).await;
         if matches!(outcome, Err(Error::Timeout { .. })) && on_timeout == OnTimeout::Restart {
             self.core.stop("a request timed out");
@@ -145,6 +150,7 @@ impl Server {
     /// signal that it has finished. At the deadline it returns what it has, marked incomplete.
     pub async fn diagnose(&self, paths: &[PathBuf], deadline: Instant) -> Result<Judgement, Error> {
         let shared = self.core.within(deadline, self.core.gate.read()).await?;
+        let _listening = self.core.listen(deadline);
         if shared.is_none() || !self.caught_up(deadline).await? {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
@@ -172,6 +178,7 @@ impl Server {
         // Queuing at the gate behind an edit would shut out the requests of that edit's callback.
         let turn = async { (self.core.editing.read().await, self.core.gate.write().await) };
         let exclusive = self.core.within(deadline, turn).await?;
+        let _listening = self.core.listen(deadline);
         if exclusive.is_none() || !self.caught_up(deadline).await? {
             return Ok(Judgement::new(Certainty::Incomplete));
         }

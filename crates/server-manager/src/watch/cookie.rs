@@ -1,4 +1,4 @@
-//! The barrier's marker. The system reports one watcher's events in order, so once the marker's
+//! The barrier's marker. inotify reports one watcher's events in order, so once the marker's
 //! new name is seen, so is everything before it. It lives outside the workspace.
 
 use std::fs::{self, File};

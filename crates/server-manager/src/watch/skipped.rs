@@ -1,8 +1,9 @@
 //! Which folders are worth following.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use crate::read_source;
 
 const SKIPPED_FOLDERS: [&str; 7] =
     [".git", ".hg", ".svn", ".jj", ".cache", "node_modules", "__pycache__"];
@@ -16,7 +17,7 @@ pub(super) fn is_skipped(folder: &Path, name: &OsStr) -> bool {
     SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped)
         || SKIP_MARKERS.iter().any(|marker| folder.join(marker).exists())
         || (name == "target" && folder.with_file_name("Cargo.toml").exists())
-        || fs::read_to_string(folder.join(".git")).is_ok_and(|link| link.contains("/worktrees/"))
+        || read_source(&folder.join(".git")).is_ok_and(|link| link.contains("/worktrees/"))
 }
 
 /// Whether sources may import from an ignored folder, as they do from generated code or a

@@ -10,9 +10,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::skipped::{SKIP_MARKERS, is_skipped, may_hold_inputs, outside_target};
 use super::{ChangeKind, FileChange};
-use crate::Stamp;
+use crate::{Stamp, read_source};
 
 const MAX_ENTRIES: usize = 500_000;
+/// Of one file of ignore rules, this many lines are read.
+const MAX_RULES: usize = 20_000;
 /// Ignored folders are followed only while the tree holds fewer of their entries than this.
 const MAX_IGNORED_ENTRIES: usize = 30_000;
 
@@ -93,6 +95,11 @@ impl Tree {
 
     pub(super) fn is_truncated(&self) -> bool {
         self.entries >= MAX_ENTRIES
+    }
+
+    /// Gives up every watch. A rescan has to follow.
+    pub(super) fn unwatch(&self, watcher: &mut impl Folders) {
+        self.folders.keys().for_each(|folder| watcher.remove(folder));
     }
 
     /// Looks at the paths that events named, or at everything, and returns what changed.
@@ -249,8 +256,11 @@ impl Tree {
             return None;
         }
         let mut builder = GitignoreBuilder::new(folder);
-        builder.add(folder.join(".git/info/exclude"));
-        builder.add(folder.join(".gitignore"));
+        for name in [".git/info/exclude", ".gitignore"] {
+            let text = read_source(&folder.join(name)).unwrap_or_default();
+            // Git passes over a rule that it cannot read, too.
+            text.lines().take(MAX_RULES).for_each(|rule| drop(builder.add_line(None, rule)));
+        }
         builder.build().ok().filter(|rules| !rules.is_empty()).map(Box::new)
     }
 

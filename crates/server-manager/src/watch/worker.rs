@@ -36,8 +36,32 @@ struct Inbox {
     /// Events cannot be relied on, so every barrier rescans.
     blind: bool,
     stop: bool,
-    /// The worker has dealt with all that it took, and trusts its watches.
+    /// The folder that the watches are on, or `None` after it was missed at the root's path.
+    watched: Option<Identity>,
+    /// The worker has dealt with all that it took.
     at_rest: bool,
+}
+
+/// What tells a folder from another that takes its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Identity {
+    device_and_inode: Option<(u64, u64)>,
+    /// A new folder can get the inode of a deleted one.
+    created: Option<SystemTime>,
+}
+
+impl Identity {
+    fn of(folder: &Path) -> Option<Self> {
+        let metadata = std::fs::metadata(folder).ok()?;
+        #[cfg(unix)]
+        let device_and_inode = {
+            use std::os::unix::fs::MetadataExt;
+            Some((metadata.dev(), metadata.ino()))
+        };
+        #[cfg(not(unix))]
+        let device_and_inode = None;
+        Some(Self { device_and_inode, created: metadata.created().ok() })
+    }
 }
 
 impl Inbox {
@@ -49,7 +73,10 @@ impl Inbox {
 impl Shared {
     pub(super) fn raise_barrier(&self) -> u64 {
         let (number, announced) = lock(&self.cookie).advance();
-        if !announced || lock(&self.inbox).blind {
+        // No event tells that a folder above the root was moved, or replaced by a copy.
+        let found = Identity::of(&self.root);
+        let is_sound = |inbox: &Inbox| !inbox.blind && found.is_some() && inbox.watched == found;
+        if !announced || !is_sound(&lock(&self.inbox)) {
             self.rescan();
         }
         number
@@ -105,21 +132,16 @@ impl Shared {
 struct Registrar {
     watcher: Option<RecommendedWatcher>,
     failed: bool,
-    root: PathBuf,
-    /// The root was gone, and no event will tell of its return.
-    rootless: bool,
 }
 
-/// Only inotify needs a watch for each folder; elsewhere one covers the tree, and costs less.
+/// Only inotify reports the events of all its folders in one order, which the barrier rests on.
+/// Elsewhere one watch covers the tree, and only serves the changes between calls.
 const BY_FOLDER: bool = cfg!(any(target_os = "linux", target_os = "android"));
 
 impl Registrar {
     fn watch(&mut self, folder: &Path, mode: RecursiveMode) {
         let outcome = self.watcher.as_mut().map(|watcher| watcher.watch(folder, mode));
         let refused = !matches!(outcome, Some(Ok(())));
-        if folder == self.root {
-            self.rootless = refused;
-        }
         // A folder that is gone, or that cannot be listed, hides nothing from us.
         if refused && std::fs::read_dir(folder).is_ok() {
             self.failed = true;
@@ -151,7 +173,7 @@ pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
         subscribers: Mutex::default(),
         passed: tokio::sync::watch::Sender::new(0),
         cookie: Mutex::new(cookie),
-        inbox: Mutex::new(Inbox { rescan: true, ..Inbox::default() }),
+        inbox: Mutex::new(Inbox { rescan: true, watched: Identity::of(root), ..Inbox::default() }),
         filled: Condvar::new(),
     });
     let (receiver, folder) = (Arc::downgrade(&shared), cookies.clone());
@@ -162,14 +184,12 @@ pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
     };
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     let watcher = RecommendedWatcher::new(handler, config).ok();
-    let mut registrar =
-        Registrar { watcher, failed: false, root: root.to_owned(), rootless: false };
+    let mut registrar = Registrar { watcher, failed: false };
     registrar.watch(&cookies, RecursiveMode::NonRecursive);
     if !BY_FOLDER {
         registrar.watch(root, RecursiveMode::Recursive);
     }
-    // Windows orders the events of one watched folder only, so there a marker proves nothing.
-    lock(&shared.inbox).blind = registrar.failed || cfg!(windows);
+    lock(&shared.inbox).blind = registrar.failed || !BY_FOLDER;
     let worker = Arc::clone(&shared);
     std::thread::Builder::new()
         .name("warden-watch".into())
@@ -180,7 +200,7 @@ pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
 fn run(shared: &Shared, mut registrar: Registrar) {
     loop {
         let idle = |inbox: &mut Inbox| {
-            inbox.at_rest = !inbox.has_work() && !registrar.rootless;
+            inbox.at_rest = !inbox.has_work();
             !inbox.has_work()
         };
         let waited = shared.filled.wait_while(lock(&shared.inbox), idle);
@@ -190,14 +210,21 @@ fn run(shared: &Shared, mut registrar: Registrar) {
         }
         let paths = std::mem::take(&mut inbox.paths);
         let (rescan, mut barrier) = (std::mem::take(&mut inbox.rescan), inbox.barrier.take());
+        let watched = inbox.watched;
         drop(inbox);
-        let rescan = rescan || (registrar.rootless && barrier.is_some());
 
+        let found = Identity::of(&shared.root);
+        let rescan = rescan || found != watched;
+        if found != watched {
+            lock(&shared.tree).unwatch(&mut registrar);
+        }
         if rescan {
             // The markers' events may be among the lost ones; a rescan answers them all.
             barrier = Some(lock(&shared.cookie).number());
         }
         let changes = lock(&shared.tree).update(paths, rescan, &mut registrar);
+        let stayed = found.filter(|found| Identity::of(&shared.root) == Some(*found));
+        lock(&shared.inbox).watched = stayed;
         if registrar.failed && !std::mem::replace(&mut lock(&shared.inbox).blind, true) {
             tracing::warn!("the system refused a file watch; every call now rescans the workspace");
             shared.rescan();

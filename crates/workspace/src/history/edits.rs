@@ -1,7 +1,6 @@
 //! The files that differ from the snapshot, each with its old and new text.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +9,8 @@ use warden_server_manager::{Stamp, read_source};
 
 use super::History;
 use super::snapshot::{Entry, Kept};
+
+const MAX_READ_IN_PLACE: usize = 4;
 
 /// A file's text at one moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +65,20 @@ impl Edit {
     }
 }
 
+/// The files as they are now. Many are read on another thread, since that takes a while.
+async fn read_all(paths: &[PathBuf]) -> Vec<(PathBuf, Edit)> {
+    let read = |paths: Vec<PathBuf>| {
+        let with_edit = |path: PathBuf| (path.clone(), Edit::read(&path, Text::Unknown, false));
+        paths.into_iter().map(with_edit).collect()
+    };
+    let paths = paths.to_vec();
+    if paths.len() <= MAX_READ_IN_PLACE {
+        return read(paths);
+    }
+    // The task fails only as the runtime ends, and the files then stay under suspicion.
+    tokio::task::spawn_blocking(move || read(paths)).await.unwrap_or_default()
+}
+
 /// Edits by file.
 pub type Edits = BTreeMap<PathBuf, Edit>;
 
@@ -99,16 +114,16 @@ impl History {
         };
         let ids: Vec<_> = paths.iter().filter_map(blob).collect();
         let blobs = self.inventory.git(deadline).texts(&ids).await;
-        for path in paths.iter().cloned() {
+        for (path, mut edit) in read_all(paths).await {
             let entry = self.snapshot.files.get(&path).cloned();
-            let old = entry.as_ref().map_or(Text::Absent, |entry| {
+            edit.old = entry.as_ref().map_or(Text::Absent, |entry| {
                 let text = match &entry.kept {
                     Kept::Blob(id) => blobs.get(id).cloned(),
                     other => self.snapshot.text(other),
                 };
                 text.map_or(Text::Unknown, Text::Known)
             });
-            let edit = Edit::read(&path, old, self.suspects.get(&path) == Some(&true));
+            edit.ignored = self.suspects.get(&path) == Some(&true);
             let was_written = entry.as_ref().is_some_and(|entry| entry.stamp != edit.stamp);
             if edit.old != edit.new || (edit.old == Text::Unknown && was_written) {
                 edits.insert(path, edit);
@@ -120,10 +135,10 @@ impl History {
     }
 
     /// Makes an edit's new text the snapshot's.
-    pub fn advance(&mut self, path: &Path, edit: &Edit) -> io::Result<()> {
+    pub fn advance(&mut self, path: &Path, edit: &Edit) {
         match &edit.new {
             Text::Absent => self.snapshot.put(path.to_owned(), None),
-            new => self.snapshot.set(path, edit.stamp, new.known().map(|text| &**text))?,
+            new => self.snapshot.set(path, edit.stamp, new.known().map(|text| &**text)),
         }
         // It may have been written again since it was read.
         if Stamp::of(path) == edit.stamp {
@@ -131,6 +146,5 @@ impl History {
         } else {
             self.suspects.insert(path.to_owned(), edit.ignored);
         }
-        Ok(())
     }
 }

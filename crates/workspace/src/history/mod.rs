@@ -70,19 +70,18 @@ impl History {
 
     /// Starts to follow a file that the watcher may not, such as an ignored one. Unless it is known
     /// to be `unchanged`, what it held before is unknown.
-    pub fn follow(&mut self, path: &Path, unchanged: bool) -> io::Result<()> {
+    pub fn follow(&mut self, path: &Path, unchanged: bool) {
         let stamp = Stamp::of(path);
         if !self.inventory.owns(path) && self.adopted.len() < MAX_ADOPTED {
             self.adopted.insert(path.to_owned());
         }
         if !self.follows(path) && stamp.is_some() {
             let text = read_source(path).ok().filter(|_| unchanged);
-            self.snapshot.set(path, stamp.filter(|_| unchanged), text.as_deref())?;
+            self.snapshot.set(path, stamp.filter(|_| unchanged), text.as_deref());
         }
         if self.snapshot.files.get(path).is_some_and(|entry| entry.stamp != stamp) {
             self.suspects.entry(path.to_owned()).or_default();
         }
-        Ok(())
     }
 
     /// For a file that is said to be just written. If no write was seen, that came before the

@@ -23,13 +23,16 @@ impl History {
         changes.take();
         let (git, unknown) = (inventory.git(deadline), || Error::Revision(revision.to_owned()));
         let base = git.merge_base(revision).await.ok_or_else(unknown)?;
-        let (differing, untracked) = tokio::join!(git.differing_from(&base), git.untracked());
+        let (differing, untracked, converted) =
+            tokio::join!(git.differing_from(&base), git.untracked(), git.converted());
+        let converted = converted.ok_or_else(unknown)?;
         let untracked = untracked.ok_or_else(unknown)?.into_iter().map(|path| (path, None));
         let mut suspects = std::collections::BTreeMap::new();
         for (path, blob) in untracked.chain(differing.ok_or_else(unknown)?) {
             if follows(&path, false) && (inventory.owns(&path) || !path.exists()) {
-                snapshot
-                    .put(path.clone(), blob.map(|id| Entry { stamp: None, kept: Kept::Blob(id) }));
+                let kept =
+                    |id| if converted.contains(&path) { Kept::Nothing } else { Kept::Blob(id) };
+                snapshot.put(path.clone(), blob.map(|id| Entry { stamp: None, kept: kept(id) }));
                 suspects.insert(path, false);
             }
         }

@@ -112,16 +112,11 @@ impl Snapshot {
         if self.unwritten.len() > MAX_UNWRITTEN_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// Notes what a file holds now. `None` is a file that cannot be read.
-    pub(super) fn set(
-        &mut self,
-        path: &Path,
-        stamp: Option<Stamp>,
-        text: Option<&str>,
-    ) -> io::Result<()> {
-        let kept = text.map_or(Ok(Kept::Nothing), |text| self.append(text.as_bytes()))?;
-        self.put(path.to_owned(), Some(Entry { stamp, kept }));
-        Ok(())
+    /// Notes what a file holds now. `None` is a file that cannot be read. On a full disk its text
+    /// is unknown from here on, which a later check can say.
+    pub(super) fn set(&mut self, path: &Path, stamp: Option<Stamp>, text: Option<&str>) {
+        let kept = text.and_then(|text| self.append(text.as_bytes()).ok());
+        self.put(path.to_owned(), Some(Entry { stamp, kept: kept.unwrap_or(Kept::Nothing) }));
     }
 
     pub(super) fn put(&mut self, path: PathBuf, entry: Option<Entry>) {
@@ -169,12 +164,12 @@ impl Snapshot {
         if self.outdated_bytes > MAX_OUTDATED_BYTES.max(self.pack_bytes / 2) {
             self.compact()?;
         }
-        let lines = std::mem::take(&mut self.unwritten);
-        let Some(journal) = self.journal.as_mut().filter(|_| !lines.is_empty()) else {
-            return Ok(());
-        };
-        journal.seek(SeekFrom::End(0))?;
-        journal.write_all(&lines)
+        if let Some(journal) = self.journal.as_mut().filter(|_| !self.unwritten.is_empty()) {
+            journal.seek(SeekFrom::End(0))?;
+            journal.write_all(&self.unwritten)?;
+        }
+        self.unwritten = Vec::new();
+        Ok(())
     }
 
     /// The journal is emptied first, so a crash here loses the baseline but cannot garble it.
@@ -191,7 +186,7 @@ impl Snapshot {
         (self.pack_bytes, self.outdated_bytes) = (0, 0);
         for (path, mut entry, bytes) in live {
             if let Kept::Packed { .. } = entry.kept {
-                entry.kept = bytes.map_or(Ok(Kept::Nothing), |bytes| self.append(&bytes))?;
+                entry.kept = bytes.and_then(|it| self.append(&it).ok()).unwrap_or(Kept::Nothing);
             }
             self.put(path, Some(entry));
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use warden_catalog::LocalCommand;
 use warden_edits::{Plan, sha256};
-use warden_lsp_proto::{Operation, WorkspaceEdit};
+use warden_lsp_proto::{LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_server_manager::{self as manager, Document, Server};
 
 use super::preconditions::{Preconditions, Proposal, Reach};
@@ -67,14 +67,57 @@ async fn by_server(
             edits = json!([]);
         }
         let operation = Operation::edit_from_json(path, None, &edits);
-        let operations = vec![operation.map_err(|error| Error::Refused(error.to_string()))?];
-        let edit = WorkspaceEdit { operations };
+        let operation = operation.map_err(|error| Error::Refused(error.to_string()))?;
+        if let Operation::Edit { edits, .. } = &operation {
+            require_same_words(&server, &document, edits)?;
+        }
+        let edit = WorkspaceEdit { operations: vec![operation] };
         let proposal =
             Proposal { edit, servers: vec![&server], reach: Reach::Touched, names: None };
         if let Some(plan) = preconditions.plan(proposal, writer).await? {
             return Ok(Ok((plan, server.launch().id.clone())));
         }
     }
+}
+
+/// Around an unusual line break a server may count lines in a way that the catalog does not know,
+/// and gofmt joins the words on either side of a lone CR. So there only layout may change.
+fn require_same_words(
+    server: &Server,
+    document: &Document,
+    edits: &[TextEdit],
+) -> Result<(), Error> {
+    let old = &*document.text;
+    let is_odd = |line: &str| line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']);
+    if !old.lines().any(is_odd) {
+        return Ok(());
+    }
+    let (lines, mut edits) = (LineIndex::new(old.as_bytes()), Vec::from_iter(edits));
+    edits.sort_by_key(|edit| edit.range.start);
+    let places = edits.iter().flat_map(|edit| [edit.range.start, edit.range.end]);
+    let offsets: Vec<_> = lines.offsets(places, server.encoding()).collect();
+    let (mut new, mut done) = (String::new(), 0);
+    for (edit, [start, end]) in edits.iter().zip(offsets.as_chunks().0) {
+        new.extend([old.get(done..*start).unwrap_or_default(), &edit.new_text]);
+        done = *end;
+    }
+    new.push_str(old.get(done..).unwrap_or_default());
+    if sorted_words(old) == sorted_words(&new) {
+        return Ok(());
+    }
+    Err(Error::Refused(format!(
+        "Refused, since {} would change more than the layout. The file has a lone CR or a Unicode \
+         line separator: replace that, and try again.",
+        server.launch().id
+    )))
+}
+
+/// Sorted, since formatters put imports in order.
+fn sorted_words(text: &str) -> Vec<&str> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    let mut words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words.sort_unstable();
+    words
 }
 
 /// The primary server or else a linter, whichever offers to format.

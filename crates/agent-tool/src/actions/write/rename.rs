@@ -47,7 +47,16 @@ pub(super) async fn run(
         let inquiry = Box::pin(Inquiry::open(checkout, &target, Request::Rename(new)));
         let (edit, inquiry) =
             tokio::join!(checkout.ask(&target.server, "textDocument/rename", params), inquiry);
-        let mut edit = decode(&edit?)?;
+        let edit = edit?;
+        let warnings = WorkspaceEdit::warnings_in(&edit);
+        if !warnings.is_empty() && !arguments.force {
+            return Err(Error::Refused(format!(
+                "Refused, since {} warns: {}\nChoose another name, or send `force: true`.",
+                target.server.launch().id,
+                shorten(&warnings.join("; "), 400)
+            )));
+        }
+        let mut edit = decode(&edit)?;
         if !changes_text(&edit) {
             edit.operations.splice(..0, edits_for_moves(checkout, &target.server, &edit).await?);
         }

@@ -82,25 +82,41 @@ fn is_ambiguous(bytes: &[u8], edits: &[TextEdit]) -> bool {
         || memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
 }
 
-/// Only an edit that puts the bare new name in place of something can be judged. Others expand a
-/// shorthand, add an alias or replace whole lines.
+/// An edit that puts the bare new name in place of something must replace the old one. Others
+/// expand a shorthand, add an alias or replace whole lines, so there the name must be on the line.
 fn stray(bytes: &[u8], edits: &[TextEdit], unit: Encoding, names: &Renamed) -> Option<u32> {
     let is_letter = |character: char| character.is_alphanumeric() || character == '_';
     let old = names.old.trim_start_matches("r#").trim_matches(|c| !is_letter(c)).to_lowercase();
-    let plain = edits.iter().filter(|edit| edit.new_text == names.new);
-    let mut ranges: Vec<_> = plain.map(|edit| edit.range).filter(|it| it.start < it.end).collect();
-    ranges.sort_by_key(|range| range.start);
-    let lines = LineIndex::new(bytes);
-    let starts = lines.offsets(ranges.iter().map(|range| range.start), unit);
-    let ends = lines.offsets(ranges.iter().map(|range| range.end), unit);
+    let holds_name = |start: usize, end: usize| {
+        String::from_utf8_lossy(bytes.get(start..end).unwrap_or_default())
+            .to_lowercase()
+            .contains(&old)
+    };
     let joined = |at: usize| {
         let pair = at.checked_sub(1).and_then(|before| bytes.get(before..=at));
         pair.is_some_and(|pair| pair.iter().all(|&byte| byte.is_ascii() && is_letter(byte.into())))
     };
-    let misses = |&(start, end): &(usize, usize)| {
-        let replaced = String::from_utf8_lossy(bytes.get(start..end).unwrap_or_default());
-        !replaced.to_lowercase().contains(&old) || joined(start) || joined(end)
+    let mut edits: Vec<_> = edits.iter().collect();
+    edits.sort_by_key(|edit| edit.range.start);
+    let lines = LineIndex::new(bytes);
+    let starts = lines.offsets(edits.iter().map(|edit| edit.range.start), unit);
+    let ends = lines.offsets(edits.iter().map(|edit| edit.range.end), unit);
+    // Between `self` and a parameter, rust-analyzer rewrites the calls too.
+    let changes_calls = names.old == "self" || names.new == "self";
+    let mut good_lines = None;
+    let misses = |(edit, (start, end)): &(&&TextEdit, (usize, usize))| {
+        if edit.new_text == names.new && start < end {
+            return !holds_name(*start, *end) || joined(*start) || joined(*end);
+        }
+        let (first, last) = (edit.range.start.line, edit.range.end.line);
+        let adds_lines =
+            start == end && edit.range.start.character == 0 && edit.new_text.ends_with('\n');
+        if changes_calls || adds_lines || good_lines.replace((first, last)) == Some((first, last)) {
+            return false;
+        }
+        let from = lines.line(first).map_or(bytes.len(), |line| line.start);
+        !holds_name(from, lines.line(last).map_or(bytes.len(), |line| line.end))
     };
-    let first = starts.zip(ends).position(|span| misses(&span))?;
-    Some(ranges[first].start.line.saturating_add(1))
+    let (edit, _) = edits.iter().zip(starts.zip(ends)).find(misses)?;
+    Some(edit.range.start.line.saturating_add(1))
 }

@@ -13,8 +13,11 @@ use super::{Habits, Waiting};
 use crate::finality::{Answer, Diagnostics};
 use crate::server::core::Tick;
 use crate::server::disk::MAX_SINGLE_CHANGES;
+use crate::server::line_ends::Direction;
 use crate::server::{Core, State};
 use crate::{Certainty, ChangeKind, Document, Error, FileChange};
+
+const COMMAND: &str = "typescript.tsserverRequest";
 
 #[derive(Debug)]
 pub(super) struct Tsserver;
@@ -89,6 +92,13 @@ async fn reload_projects(core: &Core, deadline: Instant) -> Result<(), Error> {
 }
 
 async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
+    let offer = core.state().capabilities.offer("workspace/executeCommand").cloned();
+    let commands = offer.as_ref().and_then(|offer| offer["commands"].as_array());
+    if let Some(error) =
+        core.too_old().filter(|_| commands.is_some_and(|all| !all.contains(&COMMAND.into())))
+    {
+        return Err(error);
+    }
     let has_new_files = |state: &State| state.created > state.processed;
     let in_doubt = has_new_files(&core.state());
     let (diagnostics, certainty) = diagnose(core, document, deadline).await?;
@@ -118,7 +128,7 @@ async fn tell(
 }
 
 async fn send(core: &Core, arguments: Value, deadline: Instant) -> Result<Value, Error> {
-    let params = json!({ "command": "typescript.tsserverRequest", "arguments": arguments });
+    let params = json!({ "command": COMMAND, "arguments": arguments });
     core.request("workspace/executeCommand", params, deadline).await
 }
 
@@ -135,13 +145,18 @@ async fn diagnose(core: &Core, document: &Document, deadline: Instant) -> Answer
         }
         return Ok((Diagnostics::default(), Certainty::Incomplete));
     };
-    let diagnostics: Diagnostics = syntax.iter().chain(meaning).map(convert).collect();
+    let in_our_lines = |mut item: Value| {
+        core.convert_lines(&mut item, Some(&document.uri), Direction::FromServer);
+        Diagnostic::from_json(item)
+    };
+    let diagnostics: Diagnostics =
+        syntax.iter().chain(meaning).map(convert).map(in_our_lines).collect();
     core.record_pull(&document.path, document.version, diagnostics.clone());
     Ok((diagnostics, Certainty::Final))
 }
 
 /// tsserver counts lines and UTF-16 columns from 1.
-fn convert(item: &Value) -> Diagnostic {
+fn convert(item: &Value) -> Value {
     let zero_based = |number: &Value| number.as_u64().unwrap_or(1).saturating_sub(1);
     let position = |at: &Value| json!({ "line": zero_based(&at["line"]), "character": zero_based(&at["offset"]) });
     let severity = match item["category"].as_str() {
@@ -150,11 +165,11 @@ fn convert(item: &Value) -> Diagnostic {
         Some("suggestion") => 4,
         _ => 1,
     };
-    Diagnostic::from_json(json!({
+    json!({
         "range": { "start": position(&item["start"]), "end": position(&item["end"]) },
         "severity": severity,
         "code": item["code"],
         "source": item["source"].as_str().unwrap_or("typescript"),
         "message": item["text"],
-    }))
+    })
 }
