@@ -1,5 +1,6 @@
 //! One session's life: turns of random calls, each held against the truth.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use crate::interruption::Interruption;
 use crate::ledger::Ledger;
 use crate::subject::{NEW_NAME, Subject};
 use crate::tally::{SURE, Tally};
+use crate::upset;
 
 /// What the library allows itself after a deadline.
 const WIND_UP: Duration = Duration::from_secs(2);
@@ -24,6 +26,7 @@ const BACKING_OFF: &str = "refused while backing off";
 pub(crate) struct Run {
     pub(crate) warden: Warden,
     pub(crate) tally: Arc<Tally>,
+    pub(crate) state: PathBuf,
     pub(crate) turns: Semaphore,
     /// The usual time to a call's deadline.
     pub(crate) patience: Duration,
@@ -95,6 +98,11 @@ impl Agent {
             4 => {
                 tally.event("reopening");
                 drop(last);
+                if self.dice.u8(..4) == 0 {
+                    tally.event("lost errors");
+                    upset::damage_baselines(&self.run.state, &mut self.dice);
+                    self.ledger.interrupted();
+                }
                 warden.open(options).await
             }
             _ => Ok(last),
@@ -115,6 +123,10 @@ impl Agent {
             785..790 => Arguments::new(Action::Status),
             790..800 => subject.ask(Action::Rename).new_name(NEW_NAME),
             800..815 if !subject.broken => return self.rename_and_rewind(session, subject).await,
+            995.. if subject.is_alone => {
+                self.run.tally.event("replaced folder");
+                return upset::replace_parent(&subject.root);
+            }
             800..870 => return self.edit_and_ask(session, subject).await,
             _ => return self.edit(subject),
         };
@@ -142,7 +154,7 @@ impl Agent {
         self.judge(subject, "after_edit", Action::Check, ended);
     }
 
-    async fn rename_and_rewind(&mut self, session: &Session, subject: &Subject) {
+    async fn rename_and_rewind(&mut self, session: &Session, subject: &mut Subject) {
         let rename = subject.ask(Action::Rename).new_name(NEW_NAME).apply();
         for (arguments, wanted) in [(rename, true), (Arguments::new(Action::Rewind).apply(), false)]
         {
@@ -171,7 +183,7 @@ impl Agent {
     async fn ask(
         &mut self,
         session: &Session,
-        subject: &Subject,
+        subject: &mut Subject,
         arguments: &Arguments,
     ) -> Option<bool> {
         let action = arguments.action;
@@ -201,7 +213,7 @@ impl Agent {
 
     fn judge(
         &mut self,
-        subject: &Subject,
+        subject: &mut Subject,
         kind: &'static str,
         action: Action,
         ended: Ended<Result<Answer, Error>>,

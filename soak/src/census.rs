@@ -47,22 +47,31 @@ pub(crate) fn resident_megabytes() -> u64 {
     status("self", "VmRSS:").unwrap_or(0) / 1024
 }
 
-/// Sends SIGKILL to one of the servers that this process started.
-pub(crate) fn kill_a_server(dice: &mut fastrand::Rng) -> bool {
+/// What can be done to a server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Blow {
+    Kill,
+    Freeze,
+}
+
+/// Strikes one of the servers that this process started.
+pub(crate) fn strike_a_server(dice: &mut fastrand::Rng, blow: Blow) -> bool {
     let is_watchdog =
         |pid| fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name == "sh\n");
     let servers = numbers("/proc").filter(|&pid| is_child(pid) && is_marked(pid));
-    dice.choice(servers.filter(|&pid| !is_watchdog(pid)).collect::<Vec<_>>()).is_some_and(kill)
+    dice.choice(servers.filter(|&pid| !is_watchdog(pid)).collect::<Vec<_>>())
+        .is_some_and(|pid| strike(pid, blow))
 }
 
 #[cfg(unix)]
-fn kill(pid: u32) -> bool {
+fn strike(pid: u32, blow: Blow) -> bool {
     use rustix::process::{Pid, Signal, kill_process};
-    Pid::from_raw(pid.cast_signed()).is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
+    let signal = if blow == Blow::Kill { Signal::KILL } else { Signal::STOP };
+    Pid::from_raw(pid.cast_signed()).is_some_and(|pid| kill_process(pid, signal).is_ok())
 }
 
 #[cfg(not(unix))]
-fn kill(_: u32) -> bool {
+fn strike(_: u32, _: Blow) -> bool {
     false
 }
 

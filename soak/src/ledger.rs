@@ -32,7 +32,11 @@ impl Ledger {
     }
 
     /// Whether a verdict says that it is sure; an error if it is wrong.
-    pub(crate) fn judge(&mut self, subject: &Subject, verdict: &Verdict) -> Result<bool, String> {
+    pub(crate) fn judge(
+        &mut self,
+        subject: &mut Subject,
+        verdict: &Verdict,
+    ) -> Result<bool, String> {
         let sure = verdict.certainty > Certainty::Incomplete;
         let mut errors = verdict.introduced.iter().chain(&verdict.unattributed);
         let named = errors.any(|error| error.path == subject.file);
@@ -40,6 +44,14 @@ impl Ledger {
             !named && (*self == Self::Owed || *self == Self::Lost && verdict.standing == 0);
         if sure || named {
             *self = if sure && !subject.broken { Self::Clean } else { Self::Unknown };
+        }
+        let errors = verdict.introduced_total
+            + verdict.unattributed_total
+            + verdict.standing
+            + verdict.preexisting;
+        let says_clean = sure && errors == 0 && verdict.scope.files > 0;
+        if says_clean && subject.compiler.as_mut().is_some_and(|it| !it.passes(&subject.root)) {
+            return Err(format!("the batch checker fails what was called clean: {verdict:?}"));
         }
         match sure {
             true if missed => Err(format!("a broken file was called clean: {verdict:?}")),

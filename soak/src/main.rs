@@ -2,10 +2,12 @@
 
 mod agent;
 mod census;
+mod compiler;
 mod interruption;
 mod ledger;
 mod subject;
 mod tally;
+mod upset;
 mod world;
 
 use std::sync::Arc;
@@ -18,7 +20,7 @@ use tokio::task::JoinSet;
 use warden_agent_tool::{Environment, Folders, Warden};
 
 use crate::agent::{Agent, Run};
-use crate::census::Census;
+use crate::census::{Blow, Census};
 use crate::tally::Tally;
 use crate::world::World;
 
@@ -79,8 +81,9 @@ async fn soak(args: &Args, world: &World) -> anyhow::Result<Arc<Tally>> {
     let run = Arc::new(Run {
         warden: warden.start().await?,
         tally: Arc::clone(&tally),
+        state: world.home().to_owned(),
         turns: Semaphore::new(TURNS),
-        patience: Duration::from_secs(if args.real { 30 } else { 3 }),
+        patience: Duration::from_secs(if args.real { 10 } else { 3 }),
         slack: Duration::from_secs(args.slack.into()),
     });
     let mut dice = fastrand::Rng::with_seed(args.seed);
@@ -91,14 +94,20 @@ async fn soak(args: &Args, world: &World) -> anyhow::Result<Arc<Tally>> {
     let killer = async {
         loop {
             tokio::time::sleep(Duration::from_millis(dice.u64(1000..8000))).await;
-            if census::kill_a_server(&mut dice) {
-                tally.event("kill");
+            // Scripted servers crash by themselves.
+            let (blow, name) = match dice.u8(..4) {
+                0 => (Blow::Freeze, "freeze"),
+                _ if args.real => (Blow::Kill, "kill"),
+                _ => continue,
+            };
+            if census::strike_a_server(&mut dice, blow) {
+                tally.event(name);
             }
         }
     };
     let ends = tokio::select! {
         ends = agents.join_all() => ends,
-        ends = killer, if args.real => ends,
+        ends = killer => ends,
     };
     ends.into_iter().collect::<anyhow::Result<()>>()?;
     run.warden.shutdown().await;

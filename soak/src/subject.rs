@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use warden_agent_tool::{Action, Answer, Arguments, Certainty, Place, Severity};
 use warden_testkit::Sample;
 
+use crate::compiler::Compiler;
+
 pub(crate) const NEW_NAME: &str = "Renamed";
 
 pub(crate) struct Subject {
@@ -14,6 +16,9 @@ pub(crate) struct Subject {
     /// The file that is edited.
     pub(crate) file: String,
     pub(crate) broken: bool,
+    /// No other subject is in its workspace.
+    pub(crate) is_alone: bool,
+    pub(crate) compiler: Option<Compiler>,
     /// Blank lines at the top of `file`, which give away an answer for older text.
     padding: usize,
     name: String,
@@ -26,20 +31,22 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    pub(crate) fn scripted(root: &Path, number: usize) -> Self {
+    pub(crate) fn scripted(root: &Path, number: usize, is_alone: bool) -> Self {
         let (name, file) = (format!("item{number}x"), format!("{number}.fake"));
         let texts = BTreeMap::from([
             (file.clone(), format!("def {name}\nfine\n")),
             (format!("{number}-user.fake"), format!("📦 use {name}\n")),
         ]);
-        Self::new(root, file, name, ("fine", "BAD"), texts, true)
+        Self { is_alone, ..Self::new(root, file, name, ("fine", "BAD"), texts, true) }
     }
 
     pub(crate) fn real(root: &Path, sample: &Sample) -> Self {
         let (name, edit) = (sample.spot("function").name, sample.local);
         let texts = sample.files().into_iter().map(|file| (file.to_owned(), read(root, file)));
         let texts = texts.filter(|(_, text)| text.contains(name)).collect();
-        Self::new(root, edit.file.into(), name.into(), (edit.old, edit.new), texts, false)
+        let subject =
+            Self::new(root, edit.file.into(), name.into(), (edit.old, edit.new), texts, false);
+        Self { compiler: Some(Compiler::new(sample.compiler)), ..subject }
     }
 
     fn new(
@@ -51,7 +58,19 @@ impl Subject {
         echoes: bool,
     ) -> Self {
         let root = root.to_owned();
-        let subject = Self { root, file, broken: false, padding: 0, name, fault, texts, echoes };
+        let (broken, padding, compiler) = Default::default();
+        let subject = Self {
+            root,
+            file,
+            broken,
+            is_alone: true,
+            compiler,
+            padding,
+            name,
+            fault,
+            texts,
+            echoes,
+        };
         subject.write();
         subject
     }

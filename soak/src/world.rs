@@ -20,6 +20,8 @@ pub(crate) struct World {
     pub(crate) subjects: Vec<Arc<Mutex<Subject>>>,
     workspaces: Vec<Sandbox>,
     servers: Vec<ScriptedServer>,
+    /// Holds the state folder, apart from the workspaces, which get moved.
+    state: Sandbox,
 }
 
 impl World {
@@ -39,8 +41,14 @@ impl World {
         let (workspaces, servers): (Vec<_>, _) = (0..WORKSPACES).map(serve).unzip();
         let (crowded, quiet) = workspaces.split_at(CROWDED);
         let places = quiet.iter().chain(crowded.iter().cycle()).take(SESSIONS).enumerate();
-        let subjects = places.map(|(number, place)| Subject::scripted(place.root(), number));
-        Self { subjects: subjects.map(Mutex::new).map(Arc::new).collect(), workspaces, servers }
+        let subjects = places
+            .map(|(number, place)| Subject::scripted(place.root(), number, number < quiet.len()));
+        Self {
+            subjects: subjects.map(Mutex::new).map(Arc::new).collect(),
+            workspaces,
+            servers,
+            state: Sandbox::new(),
+        }
     }
 
     /// Ten sessions take turns at each sample project.
@@ -49,18 +57,20 @@ impl World {
         let places = workspaces.iter().zip(Sample::ALL);
         let subjects = places.map(|(place, sample)| Subject::real(place.root(), sample));
         let subjects = subjects.map(Mutex::new).map(Arc::new).collect();
-        Self { subjects, workspaces, servers: Vec::new() }
+        Self { subjects, workspaces, servers: Vec::new(), state: Sandbox::new() }
     }
 
     pub(crate) fn home(&self) -> &Path {
-        self.workspaces[0].home()
+        self.state.home()
     }
 
     /// Breaches of the protocol, and files that should be gone once every session is deleted.
     pub(crate) fn faults(&self) -> Vec<String> {
         let is_kept = |path: &String| {
             let is_history = path.ends_with(".checkpoint") || path.ends_with("lock");
-            path.starts_with("edits/") && is_history || path.starts_with("server-config/")
+            path.starts_with("edits/") && is_history
+                || path.starts_with("server-config/")
+                || path.starts_with("trees-v1/")
         };
         // Real servers keep caches of their own in a workspace.
         let is_litter = |path: &String| match self.servers.is_empty() {

@@ -20,6 +20,7 @@
 //! server.assert_no_violations();
 //! ```
 
+mod fuzz;
 mod mcp;
 mod process;
 mod sample;
@@ -30,6 +31,7 @@ mod snapshot;
 mod tool;
 mod wait;
 
+pub use fuzz::{damage, fuzz_seeds};
 pub use mcp::Mcp;
 pub use process::{assert_gone, cargo, is_alive};
 pub use sample::{Edit, Sample, Spot};

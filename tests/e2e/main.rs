@@ -9,6 +9,8 @@ mod install;
 mod mcp;
 mod setup;
 mod turns;
+#[cfg(unix)]
+mod upsets;
 mod worktrees;
 
 use serde_json::{Value, json};

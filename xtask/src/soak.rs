@@ -6,8 +6,16 @@ use anyhow::ensure;
 
 use crate::{cargo, tools};
 
-const TOOLS: &[&str] =
-    &["node", "pyright", "typescript_language_server", "rust_analyzer", "gopls", "clangd", "go"];
+const TOOLS: &[&str] = &[
+    "node",
+    "pyright",
+    "typescript_language_server",
+    "rust_analyzer",
+    "gopls",
+    "clangd",
+    "tsc",
+    "go",
+];
 
 /// Make mixed calls from 50 sessions while servers fail, then look for what is left
 #[derive(clap::Args)]

@@ -341,4 +341,6 @@ pub enum LineEnds {
     LineFeed,
     /// Those of the protocol, and U+2028 and U+2029 too.
     Unicode,
+    /// A lone CR in some answers, and not in others. Such a server is sent an LF in its place.
+    Mixed,
 }

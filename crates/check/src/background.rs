@@ -45,7 +45,7 @@ impl Check<'_> {
             let found = search_far(self, searches).await?;
             state = self.baseline.acquire(self.repository, self.catalog, self.deadline).await?;
             state.add_far(found, self.repository.inventory());
-            state.move_on(&Default::default(), &Default::default(), Vec::new())?;
+            state.move_on(&Default::default(), &Default::default(), Vec::new());
         }
         let mut work =
             state.work(|causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES));
@@ -57,7 +57,7 @@ impl Check<'_> {
             return Ok(swept);
         }
         let meanwhile = self.repository.inventory().watch().subscribe();
-        let (edits, _) = self.own_edits(&mut state, &[]).await?;
+        let (edits, _) = self.own_edits(&mut state, &[]).await;
         let (ledger, mut interruptions) =
             (state.memory.ledger.clone(), self.baseline.interruptions());
         drop(state);
@@ -92,7 +92,7 @@ impl Check<'_> {
             };
         }
         let updates = state.outbox.hold(attribution, report, &mut progress.done);
-        if state.move_on(&work, &progress, updates)? {
+        if state.move_on(&work, &progress, updates) {
             let mut given_up = Report::new(Certainty::Incomplete);
             given_up.gaps.extend(failures.into_iter().chain([Gap::GivenUp]));
             state.outbox.hold(Default::default(), given_up, &mut Default::default());

@@ -45,6 +45,8 @@ pub struct Due {
     pub conditional: bool,
     /// Whether a dependency was replaced, so that the old state cannot be made again.
     pub(crate) irreversible: bool,
+    /// Whether errors of the session stood in it at the last check.
+    pub had_errors: bool,
     /// The judges that have finished with it, while another has yet to.
     pub(crate) finished_by: Vec<String>,
 }
@@ -53,7 +55,8 @@ impl Due {
     /// A file with no particular lines.
     pub fn new(path: PathBuf, cause: Cause, ring: u32) -> Self {
         let (lines, conditional, irreversible, finished_by) = Default::default();
-        Self { path, cause, ring, lines, conditional, irreversible, finished_by }
+        let had_errors = matches!(cause, Cause::Standing | Cause::Outstanding);
+        Self { path, cause, ring, lines, conditional, irreversible, had_errors, finished_by }
     }
 
     pub(crate) fn is_finished_by(&self, judge: &str) -> bool {

@@ -132,3 +132,25 @@ impl Event {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use warden_testkit::{damage, fuzz_seeds};
+
+    use super::*;
+
+    #[test]
+    fn fuzz_a_damaged_tool_input_still_gets_a_verdict() {
+        let head = r#"{"hook_event_name":"PostToolUse","session_id":"s","cwd":"/w","tool_name":"apply_patch","#;
+        let rest = r#""tool_input":{"command":"*** Begin Patch\n*** Update File: é.py\n*** Move to: b.py\n@@\n-a\n+b"}}"#;
+        for seed in fuzz_seeds() {
+            let (mut rng, mut rest) = (fastrand::Rng::with_seed(seed), rest.as_bytes().to_vec());
+            (0..rng.u8(1..5)).for_each(|_| damage(&mut rng, &mut rest));
+            let mut bytes = [head.as_bytes(), &rest].concat();
+            let meaning = Event::read(&bytes).and_then(|event| event.meaning());
+            assert!(matches!(meaning, Ok(Meaning::After(_))), "seed {seed}");
+            damage(&mut rng, &mut bytes);
+            let _ = Event::read(&bytes).map(|event| (event.meaning(), event.session()));
+        }
+    }
+}

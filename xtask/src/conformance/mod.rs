@@ -17,6 +17,10 @@ const HEADER: &str = "# Written by `cargo xtask conformance`: the servers that p
 pub(crate) struct Args {
     /// Server ids. The default is every server that has a case.
     servers: Vec<String>,
+    /// Try this program, such as an old release, as the one server that is named. Nothing is
+    /// recorded, and an answer that names the version needed passes too.
+    #[arg(long, requires = "servers")]
+    program: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -59,13 +63,23 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     let binary = cargo::binary("dev")?;
     let tools = tools::provide(&binary, &["node", "shellcheck"])?;
-    let bench = trial::Bench { binary, home: cargo::target()?.join("conformance"), tools };
+    let (home, program) = (cargo::target()?.join("conformance"), args.program);
+    let bench = trial::Bench { binary, home, tools, program };
     let mut failed = Vec::new();
     for (case, id) in cases.iter().flat_map(|case| case.servers.iter().map(move |id| (case, id))) {
         if !args.servers.is_empty() && !args.servers.contains(id) {
             continue;
         }
         let outcome = bench.run(id, case);
+        if bench.program.is_some() {
+            return match outcome {
+                Err(error) if error.to_string().contains("or later is needed") => {
+                    println!("{id}: {error}");
+                    Ok(())
+                }
+                outcome => outcome.map(|passed| println!("{id}: {passed:?}")),
+            };
+        }
         let mut results = results()?;
         match outcome {
             Ok(passed) => drop(results.insert(id.clone(), passed)),

@@ -21,6 +21,8 @@ pub(super) struct Bench {
     /// The `LSP_WARDEN_HOME` that keeps the installed servers from run to run.
     pub(super) home: PathBuf,
     pub(super) tools: Tools,
+    /// What runs in place of the release that `install` brings.
+    pub(super) program: Option<PathBuf>,
 }
 
 struct Trial<'a> {
@@ -63,7 +65,9 @@ impl Bench {
             command
         };
         let from_path = case.from_path.then_some("--if-missing");
-        output(online(&self.binary).args(["install", id]).args(from_path))?;
+        if self.program.is_none() {
+            output(online(&self.binary).args(["install", id]).args(from_path))?;
+        }
 
         let mut sandbox = Sandbox::new().with_binary(&self.binary);
         let quiet = QUIET.map(|name| (name, "1".into()));
@@ -71,6 +75,10 @@ impl Bench {
             sandbox = sandbox.with_env(name, value);
         }
         sandbox = sandbox.with_env("LSP_WARDEN_HOME", &self.home);
+        if let Some(program) = &self.program {
+            let variable = format!("LSP_WARDEN_{}_COMMAND", id.to_uppercase());
+            sandbox = sandbox.with_env(&variable, std::path::absolute(program)?);
+        }
         for (file, text) in &case.files {
             sandbox.write(file, text);
         }

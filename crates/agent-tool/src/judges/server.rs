@@ -74,7 +74,13 @@ impl<'a> ServerJudge<'a> {
         let deadline = if is_short { question.deadline } else { self.checkout.with_reserve() };
         let deadline = deadline.min(question.deadline);
         let mut judgement = server.diagnose(&files, deadline).await?;
-        templates::look_again(&server, &mut judgement, Question { deadline, ..question }).await?;
+        templates::look_again(
+            self.checkout,
+            &server,
+            &mut judgement,
+            Question { deadline, ..question },
+        )
+        .await?;
         let subject = Subject {
             units: &self.units,
             asked: &files,

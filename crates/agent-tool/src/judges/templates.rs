@@ -3,19 +3,25 @@
 //! clangd skips the function bodies in the headers that a file includes at its top, so it never
 //! instantiates their templates. One statement before the includes makes it read them in full.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use warden_catalog::Dependents;
-use warden_check::{Cause, Question};
+use warden_check::{Cause, Due, Question};
 use warden_lsp_proto::{Diagnostic, Severity};
-use warden_server_manager::{Certainty, Error, Judgement, Server};
+use warden_server_manager::{Certainty, Error, Judgement, Server, read_source};
 use warden_workspace::Edit;
 
+use crate::checkout::Checkout;
+
 const FIRST_LINE: &str = ";\n";
+/// How many steps of `#include` are followed in search of a template.
+const MAX_DEPTH: usize = 8;
 
 /// Judges again, with whole headers, the files that came out clean and may not be.
 pub(super) async fn look_again(
+    checkout: &Checkout,
     server: &Server,
     judgement: &mut Judgement,
     question: Question<'_>,
@@ -28,19 +34,17 @@ pub(super) async fn look_again(
         is_header(path) && edit.new.known().is_some_and(|text| has_template(text))
     };
     let has_changed = question.edits.iter().any(is_template_header);
-    // An error that stands may be of this kind, and must not seem mended.
-    let may_hide_error =
-        |cause| has_changed || matches!(cause, Cause::Standing | Cause::Outstanding);
-    let with_first_line = |path: &PathBuf| {
+    let with_first_line = |due: &Due| {
         let file =
-            judgement.files.get(path).filter(|file| file.certainty > Certainty::Incomplete)?;
+            judgement.files.get(&due.path).filter(|it| it.certainty > Certainty::Incomplete)?;
         let is_clean = file.diagnostics.iter().all(|it| it.severity != Severity::Error);
-        let is_unit = !is_header(path) && launch.languages.id_of(path) != Some("c");
+        let is_unit = !is_header(&due.path) && launch.languages.id_of(&due.path) != Some("c");
         let text = file.text.as_ref().filter(|_| is_clean && is_unit)?;
-        Some((path.clone(), Arc::from(format!("{FIRST_LINE}{text}"))))
+        let is_touched = due.cause == Cause::Changed || due.had_errors;
+        let may_hide_error = has_changed || (is_touched && includes_template(checkout, text));
+        may_hide_error.then(|| (due.path.clone(), Arc::from(format!("{FIRST_LINE}{text}"))))
     };
-    let doubtful = question.due.iter().filter(|due| may_hide_error(due.cause));
-    let texts: Vec<_> = doubtful.filter_map(|due| with_first_line(&due.path)).collect();
+    let texts: Vec<_> = question.due.iter().filter_map(with_first_line).collect();
     if texts.is_empty() {
         return Ok(());
     }
@@ -57,9 +61,36 @@ pub(super) async fn look_again(
     Ok(())
 }
 
-fn is_header(path: &std::path::Path) -> bool {
+fn is_header(path: &Path) -> bool {
     let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
     !["c", "cc", "cpp", "cxx", "m", "mm", "cu"].contains(&extension)
+}
+
+/// Whether a text includes one of the project's own headers with a template, going by file names.
+fn includes_template(checkout: &Checkout, text: &Arc<str>) -> bool {
+    let Ok(repository) = checkout.files.repository() else { return false };
+    let (mut seen, mut texts) = (HashSet::new(), vec![Arc::clone(text)]);
+    for _ in 0..MAX_DEPTH {
+        let names = texts.iter().flat_map(|text| text.lines().filter_map(included_name));
+        let names: HashSet<_> = names.filter(|name| seen.insert((*name).to_owned())).collect();
+        if names.is_empty() {
+            break;
+        }
+        let is_named = |path: &Path| {
+            path.file_name().and_then(|it| it.to_str()).is_some_and(|it| names.contains(it))
+        };
+        let headers = repository.inventory().files(is_named);
+        texts = headers.iter().filter_map(|path| read_source(path).ok()).collect();
+        if texts.iter().any(|text| has_template(text)) {
+            return true;
+        }
+    }
+    false
+}
+
+fn included_name(line: &str) -> Option<&str> {
+    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+    rest.split(['"', '<', '>']).nth(1)?.rsplit('/').next()
 }
 
 fn has_template(text: &str) -> bool {

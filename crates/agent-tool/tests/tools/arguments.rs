@@ -20,10 +20,11 @@ fn sloppy_values_mean_what_they_say() {
 }
 
 #[test]
-fn only_an_applied_write_mutates() {
+fn only_an_applied_write_or_a_raw_command_mutates() {
     assert!(mutates("lsp", &json!({ "action": "rename", "apply": "true" })));
     assert!(!mutates("lsp", &json!({ "action": "rename" })));
-    assert!(!mutates("lsp", &json!({ "action": "request", "apply": true })));
+    assert!(!mutates("lsp", &json!({ "action": "request", "query": "textDocument/hover" })));
+    assert!(mutates("lsp", &json!({ "action": "request", "query": "workspace/executeCommand" })));
     assert!(!mutates("lsp_diagnostics", &json!({ "action": "rename", "apply": true })));
 }
 

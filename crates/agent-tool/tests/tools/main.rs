@@ -12,6 +12,7 @@ mod layouts;
 mod lifecycle;
 mod local;
 mod navigation;
+mod quirks;
 mod reading_faults;
 mod server_edits;
 mod write_hosts;

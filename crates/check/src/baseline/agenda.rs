@@ -189,6 +189,7 @@ fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
         known.lines.retain(|line| !next.lines.contains(line));
         known.lines.extend(next.lines);
         known.conditional |= next.conditional;
+        known.had_errors |= next.had_errors;
         known.irreversible |= next.irreversible;
         known.finished_by.retain(|judge| next.finished_by.contains(judge));
     }

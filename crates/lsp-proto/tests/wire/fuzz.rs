@@ -5,28 +5,10 @@ use serde_json::{Value, json};
 use warden_lsp_proto::{
     CodeAction, Diagnostic, Location, Message, Symbol, WorkspaceEdit, encode_frame, hover_text,
 };
+use warden_testkit::{damage, fuzz_seeds};
 
 use crate::framing::decode;
 use crate::workspace_edit::every_operation;
-
-const TOKENS: [&str; 8] =
-    ["\r\n", "\r\n\r\n", "Content-Length: ", "9999999999", "\\u", "\\ud800", "%00", "\"\\"];
-
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("WARDEN_FUZZ_CASES").map_or(2000, |count| count.parse().unwrap())
-}
-
-fn mutate_bytes(rng: &mut Rng, bytes: &mut Vec<u8>) {
-    let start = rng.usize(..=bytes.len());
-    let span = start..bytes.len().min(start + rng.usize(..12));
-    let new = match rng.u8(..4) {
-        0 => TOKENS[rng.usize(..TOKENS.len())].into(),
-        1 => bytes[span.clone()].repeat(rng.usize(..60)),
-        2 => span.clone().map(|_| rng.u8(..)).collect(),
-        _ => Vec::new(),
-    };
-    bytes.splice(span, new);
-}
 
 fn mutate_json(rng: &mut Rng, value: &mut Value) {
     let children: Vec<&mut Value> = match value {
@@ -34,7 +16,7 @@ fn mutate_json(rng: &mut Rng, value: &mut Value) {
         Value::Object(fields) if rng.u8(..8) > 0 => fields.values_mut().collect(),
         Value::String(text) if rng.bool() => {
             let mut bytes = text.clone().into_bytes();
-            mutate_bytes(rng, &mut bytes);
+            damage(rng, &mut bytes);
             return *text = String::from_utf8_lossy(&bytes).into_owned();
         }
         other => {
@@ -51,9 +33,9 @@ fn mutate_json(rng: &mut Rng, value: &mut Value) {
 fn a_damaged_stream_reads_the_same_however_it_is_cut() {
     let bodies = [r#"{"id":1,"result":"é\ud83e\udd80"}"#, r#"{"method":"m","params":[1]}"#, ""];
     let valid = bodies.map(|body| encode_frame(body.as_bytes())).concat();
-    for seed in seeds() {
+    for seed in fuzz_seeds() {
         let (mut rng, mut stream) = (Rng::with_seed(seed), valid.clone());
-        (0..rng.u8(1..5)).for_each(|_| mutate_bytes(&mut rng, &mut stream));
+        (0..rng.u8(1..5)).for_each(|_| damage(&mut rng, &mut stream));
         let whole = decode(&stream, usize::MAX);
         assert_eq!(decode(&stream, rng.usize(1..40)), whole, "seed {seed}");
         for message in whole.0.iter().filter_map(|body| Message::parse(body)) {
@@ -66,7 +48,7 @@ fn a_damaged_stream_reads_the_same_however_it_is_cut() {
 #[test]
 fn a_damaged_edit_is_decoded_whole_or_refused() {
     let mut refused = 0;
-    for seed in seeds() {
+    for seed in fuzz_seeds() {
         let (mut rng, mut json) = (Rng::with_seed(seed), every_operation());
         (0..rng.u8(1..4)).for_each(|_| mutate_json(&mut rng, &mut json));
         match WorkspaceEdit::from_json(&json) {
@@ -82,5 +64,5 @@ fn a_damaged_edit_is_decoded_whole_or_refused() {
         let _ = (Location::list_from_json(steps), Symbol::list_from_json(steps), hover_text(&json));
         let _ = (CodeAction::list_from_json(steps), Diagnostic::from_json(steps[0].clone()));
     }
-    assert!(0 < refused && refused < seeds().end);
+    assert!(0 < refused && refused < fuzz_seeds().end);
 }

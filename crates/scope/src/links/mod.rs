@@ -7,6 +7,7 @@
 pub(crate) mod c;
 pub(crate) mod go;
 pub(crate) mod python;
+mod regular_files;
 pub(crate) mod resolver;
 pub(crate) mod rust;
 pub(crate) mod script;

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use oxc_resolver::{ResolveError, ResolveOptions, TsconfigDiscovery};
+use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::importing;
+use super::regular_files::RegularFiles;
 use super::script::{is_relative, module_of, name_of, package_of, spelled, spelling};
 use crate::text::{file_name, folder, read};
 use crate::word::Word;
@@ -35,7 +36,7 @@ pub(crate) struct Project {
 
 #[derive(Default)]
 pub(crate) struct Resolver {
-    inner: Option<oxc_resolver::Resolver>,
+    inner: Option<ResolverGeneric<RegularFiles>>,
     /// By the importer's folder and the specifier.
     answers: FxHashMap<(PathBuf, Box<str>), Target>,
     projects: FxHashMap<PathBuf, Arc<Project>>,
@@ -168,7 +169,9 @@ impl Resolver {
         if self.answers.len() >= MAX_ANSWERS {
             (self.answers, self.inner) = Default::default();
         }
-        let resolver = self.inner.get_or_insert_with(|| oxc_resolver::Resolver::new(options()));
+        let resolver = self
+            .inner
+            .get_or_insert_with(|| ResolverGeneric::new_with_file_system(RegularFiles, options()));
         // A config that cannot be read, as when its base is not installed, fails the first way only.
         let found = resolver
             .resolve_file(importer, specifier)

@@ -82,6 +82,7 @@ impl Capabilities {
         let file_operation = |name: &str| &self.announced["workspace"]["fileOperations"][name];
         let announced = match method {
             "textDocument/formatting" => provider("documentFormatting"),
+            "textDocument/rangeFormatting" => provider("documentRangeFormatting"),
             "textDocument/prepareCallHierarchy" => provider("callHierarchy"),
             // The old form, a bare number, includes saves. fortls checks only then.
             "textDocument/didSave" => match &self.announced["textDocumentSync"] {

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use warden_lsp_proto::path_to_uri;
 
 use super::core::Tick;
-use super::line_ends::counts_otherwise;
+use super::line_ends::{counts_otherwise, to_send};
 use super::reports::Report;
 use super::{Core, State};
 use crate::{Error, Stamp, read_source};
@@ -194,7 +194,7 @@ impl Core {
         }
         let params = json!({
             "textDocument": { "uri": path_to_uri(path), "version": document.version },
-            "contentChanges": [{ "text": document.text }],
+            "contentChanges": [{ "text": to_send(self.launch.behaviour.line_ends, &document.text) }],
             // Servers ignore what they do not know; clangd skips its wait for more keystrokes.
             "wantDiagnostics": true,
         });
@@ -223,7 +223,7 @@ impl Core {
             "uri": path_to_uri(path),
             "languageId": language,
             "version": document.version,
-            "text": document.text,
+            "text": to_send(self.launch.behaviour.line_ends, &document.text),
         });
         state.notify("textDocument/didOpen", json!({ "textDocument": item }));
     }

@@ -3,6 +3,7 @@
 //! Callers always count as the protocol says. Where a file holds a character on which the server
 //! disagrees, each position in that file is converted on its way out and on its way in.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -57,7 +58,8 @@ impl Core {
     }
 
     fn conversion(&self, message: &mut Value, about: Option<&str>) -> Option<Conversion> {
-        let ends = Some(self.launch.behaviour.line_ends).filter(|it| *it != LineEnds::Protocol)?;
+        let ends = self.launch.behaviour.line_ends;
+        matches!(ends, LineEnds::LineFeed | LineEnds::Unicode).then_some(())?;
         let mut uris = HashSet::new();
         each_position(message, about, &mut |uri, _| {
             if !uris.contains(uri) {
@@ -120,6 +122,15 @@ pub(super) fn counts_otherwise(ends: LineEnds, text: &str) -> bool {
         LineEnds::Unicode => text.contains('\u{2028}') || text.contains('\u{2029}'),
         _ => false,
     }
+}
+
+/// A document's text as it is sent.
+pub(super) fn to_send(ends: LineEnds, text: &str) -> Cow<'_, str> {
+    let mut sent = Cow::from(text);
+    if ends == LineEnds::Mixed {
+        lone_returns(text).for_each(|at| sent.to_mut().replace_range(at..=at, "\n"));
+    }
+    sent
 }
 
 fn lone_returns(text: &str) -> impl Iterator<Item = usize> {

@@ -72,11 +72,14 @@ impl Inbox {
 
 impl Shared {
     pub(super) fn raise_barrier(&self) -> u64 {
-        let (number, announced) = lock(&self.cookie).advance();
-        // No event tells that a folder above the root was moved, or replaced by a copy.
+        // No event tells that a folder above the root was moved, or replaced by a copy. The rescan
+        // is asked for first, or the marker could pass ahead of it.
         let found = Identity::of(&self.root);
-        let is_sound = |inbox: &Inbox| !inbox.blind && found.is_some() && inbox.watched == found;
-        if !announced || !is_sound(&lock(&self.inbox)) {
+        if found.is_none() || lock(&self.inbox).watched != found {
+            self.rescan();
+        }
+        let (number, announced) = lock(&self.cookie).advance();
+        if !announced || lock(&self.inbox).blind {
             self.rescan();
         }
         number

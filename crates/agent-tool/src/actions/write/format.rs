@@ -17,6 +17,7 @@ use crate::local::formatted;
 use crate::{Answer, Arguments, Error, blocking};
 
 const METHOD: &str = "textDocument/formatting";
+const RANGE_METHOD: &str = "textDocument/rangeFormatting";
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -57,8 +58,8 @@ async fn by_server(
             Err(why_not) => return Ok(Err(why_not)),
         };
         preconditions.rest_on(&document);
-        let params = json!({ "textDocument": { "uri": document.uri }, "options": indentation(&document.text) });
-        let mut edits = checkout.ask(&server, METHOD, params).await?;
+        let (method, params) = request_for(&server, &document);
+        let mut edits = checkout.ask(&server, method, params).await?;
         if edits.is_null() {
             // Some answer the same for a file that they cannot parse. A formatter fails on that.
             if let Some(local) = local {
@@ -80,6 +81,21 @@ async fn by_server(
     }
 }
 
+/// A server that counts more lines than we do stops short of the end, unless it is told the range.
+fn request_for(server: &Server, Document { uri, text, .. }: &Document) -> (&'static str, Value) {
+    let mut params = json!({ "textDocument": { "uri": uri }, "options": indentation(text) });
+    if !has_odd_break(text) || server.offers(RANGE_METHOD).is_none() {
+        return (METHOD, params);
+    }
+    let end = LineIndex::new(text.as_bytes()).position(text.len(), server.encoding());
+    params["range"] = json!({ "start": { "line": 0, "character": 0 }, "end": end });
+    (RANGE_METHOD, params)
+}
+
+fn has_odd_break(text: &str) -> bool {
+    text.lines().any(|line| line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']))
+}
+
 /// Around an unusual line break a server may count lines in a way that the catalog does not know,
 /// and gofmt joins the words on either side of a lone CR. So there only layout may change.
 fn require_same_words(
@@ -88,8 +104,7 @@ fn require_same_words(
     edits: &[TextEdit],
 ) -> Result<(), Error> {
     let old = &*document.text;
-    let is_odd = |line: &str| line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']);
-    if !old.lines().any(is_odd) {
+    if !has_odd_break(old) {
         return Ok(());
     }
     let (lines, mut edits) = (LineIndex::new(old.as_bytes()), Vec::from_iter(edits));
