@@ -50,6 +50,9 @@ struct Cli {
     /// How long to wait for an answer, from 5 to 300 [default: 20]
     #[arg(long, global = true, value_name = "SECONDS")]
     timeout: Option<u32>,
+    /// Pass over this many entries of a list that is cut short
+    #[arg(long, global = true, value_name = "N")]
+    offset: Option<u32>,
 }
 
 #[derive(Subcommand)]
@@ -90,7 +93,7 @@ fn main() -> ExitCode {
     let session = cli.session.as_deref();
     match cli.command {
         Command::Job(command) => {
-            match (command.format(), commands::run(command, session, cli.timeout)) {
+            match (command.format(), commands::run(command, session, cli.timeout, cli.offset)) {
                 (Some(format), Ok(result)) => outcome::print_for_ci(&result, format),
                 (_, result) => outcome::print(result, cli.json),
             }

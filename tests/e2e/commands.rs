@@ -189,3 +189,23 @@ fn a_support_bundle_is_json_without_paths() {
     assert_eq!(parsed["version"], env!("CARGO_PKG_VERSION"));
     assert!(!bundle.contains("projét"), "{bundle}");
 }
+
+#[test]
+fn a_renames_options_come_in_any_order() {
+    let (sandbox, _server) = plain();
+    for args in [
+        &["rename", "a.fake", "--symbol", "total", "sum"][..],
+        &["rename", "--symbol", "total", "a.fake", "sum"],
+        &["rename", "sum", "--symbol", "total"],
+    ] {
+        let ran = sandbox.run(args);
+        assert!(ran.stdout.contains("+use sum"), "{ran:?}");
+    }
+}
+
+#[test]
+fn code_comes_from_stdin() {
+    let (sandbox, _server) = plain();
+    let ran = sandbox.run_with_input(&["insert", "a.fake:1", "--before", "--apply"], "def first\n");
+    assert_eq!(sandbox.read("a.fake"), "def first\ndef total\n", "{ran:?}");
+}

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bench;
+mod by_name;
 mod cargo;
 mod compat;
 mod conformance;
@@ -23,6 +24,7 @@ use clap::Parser;
 enum Chore {
     Accuracy(accuracy::Args),
     Bench(bench::Args),
+    ByName(by_name::Args),
     Compat(compat::Args),
     Demo(demo::Args),
     Conformance(conformance::Args),
@@ -38,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Accuracy(args) => accuracy::run(args),
         Chore::Bench(args) => bench::run(args),
+        Chore::ByName(args) => by_name::run(args),
         Chore::Compat(args) => compat::run(args),
         Chore::Demo(args) => demo::run(args),
         Chore::Conformance(args) => conformance::run(args),

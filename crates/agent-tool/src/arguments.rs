@@ -67,6 +67,16 @@ actions! {
     Reload = "reload",
     /// A raw request to a server.
     Request = "request",
+    /// The whole source of a declaration.
+    Read = "read",
+    /// Puts other text in the place of a declaration.
+    Replace = "replace",
+    /// Adds a declaration beside another.
+    Insert = "insert",
+    /// Removes a declaration that nothing uses.
+    Delete = "delete",
+    /// A type's subtypes, or its supertypes.
+    Hierarchy = "hierarchy",
 }
 
 impl Action {
@@ -74,7 +84,14 @@ impl Action {
     pub fn can_write(self) -> bool {
         matches!(
             self,
-            Self::Rename | Self::RenameFile | Self::CodeActions | Self::Format | Self::Rewind
+            Self::Rename
+                | Self::RenameFile
+                | Self::CodeActions
+                | Self::Format
+                | Self::Rewind
+                | Self::Replace
+                | Self::Insert
+                | Self::Delete
         )
     }
 
@@ -87,12 +104,13 @@ impl Action {
 /// What hosts add to the arguments of every tool for their own ends, beside names that start with `_`.
 const ADDED_BY_HOSTS: [&str; 6] =
     ["wait_for_previous", "description", "explanation", "intent", "toolAction", "toolSummary"];
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 16] = [
     "action", "file", "line", "symbol", "column", "query", "new_name", "apply", "force", "timeout",
-    "payload", "since", "warnings",
+    "payload", "since", "warnings", "text", "offset", "if_clean",
 ];
 /// No name, path or query is longer than this.
 const MAX_TEXT_BYTES: usize = 8 << 10;
+const MAX_CODE_BYTES: usize = 1 << 20;
 
 /// One call of the `lsp` tool. It serializes to the JSON that the tool takes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -114,7 +132,7 @@ pub struct Arguments {
     pub new_name: Option<String>,
     /// Whether to write, rather than preview.
     pub apply: bool,
-    /// Whether a rename may leave files that no server reads, and a rewind overwrite newer changes.
+    /// Whether a rename or a delete goes ahead despite a doubt, and a rewind overwrites newer changes.
     pub force: bool,
     /// Seconds until the call's deadline, clamped to between 5 and 300: 20, or 300 with `since`.
     pub timeout: Option<u32>,
@@ -126,6 +144,15 @@ pub struct Arguments {
     /// Whether `check` lists new warnings too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub warnings: bool,
+    /// The code for `replace` and `insert`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// How many entries of a capped list to pass over.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub offset: usize,
+    /// Whether a write is undone unless its verdict is sure and has no new error.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub if_clean: bool,
 }
 
 impl Arguments {
@@ -133,7 +160,7 @@ impl Arguments {
     pub fn new(action: Action) -> Self {
         let (file, line, symbol, column, query, new_name, apply, force, timeout, payload) =
             Default::default();
-        let (since, warnings) = Default::default();
+        let (since, warnings, text, offset, if_clean) = Default::default();
         Self {
             action,
             file,
@@ -148,6 +175,9 @@ impl Arguments {
             payload,
             since,
             warnings,
+            text,
+            offset,
+            if_clean,
         }
     }
 
@@ -179,6 +209,24 @@ impl Arguments {
     #[must_use]
     pub fn new_name(self, new_name: impl Into<String>) -> Self {
         Self { new_name: Some(new_name.into()), ..self }
+    }
+
+    /// Sets the code to write.
+    #[must_use]
+    pub fn text(self, text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..self }
+    }
+
+    /// Asks for a later part of a list.
+    #[must_use]
+    pub fn offset(self, offset: usize) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Keeps the write only if it is known to break nothing.
+    #[must_use]
+    pub fn if_clean(self) -> Self {
+        Self { if_clean: true, ..self }
     }
 
     /// Makes it write.
@@ -229,6 +277,15 @@ impl Arguments {
             payload: fields.json("payload")?,
             since: fields.text("since")?,
             warnings: fields.flag("warnings")?,
+            text: fields.read("text", "a string of at most 1 MB", |value| {
+                value.as_str().filter(|text| text.len() <= MAX_CODE_BYTES).map(str::to_owned)
+            })?,
+            offset: fields
+                .read("offset", "a whole number, from 0", |value| {
+                    as_number(value).filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as usize)
+                })?
+                .unwrap_or(0),
+            if_clean: fields.flag("if_clean")?,
         })
     }
 
@@ -339,6 +396,10 @@ impl<'a> Fields<'a> {
             other => Some(other.clone()),
         })
     }
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 fn as_number(value: &Value) -> Option<f64> {

@@ -40,3 +40,13 @@ pub(crate) fn some_of(names: &[String], limit: usize) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// The last line of a list that `offset` can page through, unless its end is shown.
+pub(crate) fn rest_of_list(offset: usize, shown: usize, total: usize) -> Option<String> {
+    let next = offset.saturating_add(shown);
+    match total.saturating_sub(next) {
+        0 if shown == 0 && total > 0 => Some(format!("None is left after `offset` {offset}.")),
+        0 => None,
+        more => Some(format!("… and {more} more. For the next, send `offset: {next}`.")),
+    }
+}

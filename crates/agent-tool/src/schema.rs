@@ -41,10 +41,13 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "line": field("integer", "1-based."),
         "symbol": field("string", "Name on that line (name#2 for the second). Without line: a declaration in file, or without file anywhere, e.g. Cart.total."),
         "column": field("integer", "1-based, instead of symbol."),
-        "query": field("string", "symbols: search text. calls: outgoing for callees. check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
+        "query": field("string", "symbols: search text. calls: outgoing for callees. hierarchy: supertypes. insert: before (default after). check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
         "new_name": field("string", "rename: new name. rename_file: new path."),
         "apply": field("boolean", "Write. Default: preview."),
-        "force": field("boolean", "rename: despite unread files. rewind: overwrite newer changes."),
+        "force": field("boolean", "rename, delete: despite the doubt given. rewind: overwrite newer changes."),
+        "text": field("string", "replace, insert: the whole declaration, with its comments."),
+        "if_clean": field("boolean", "Undo the write unless it is known to add no error."),
+        "offset": field("integer", "Skip this many entries of a list."),
         "timeout": field("integer", "Seconds, 5-300. Default 20."),
         "payload": field("string", "request: params as JSON."),
         "since": field("string", "check: all changes since this git revision."),
@@ -54,10 +57,10 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         ToolDefinition {
             name: LSP,
             description: "Ask the project's language servers. Use it over text search to find \
-                definitions, references and callers, and to rename. After editing, run check: it \
-                lists the errors your changes introduced, in any file. rename, rename_file, \
-                code_actions, format and rewind only preview unless apply is true; writes are \
-                all-or-nothing, and rewind undoes them. An answer that may be incomplete says so.",
+                definitions, references and callers, and to rename. read, replace, insert and \
+                delete take a whole declaration by name. After editing, run check: it lists the \
+                errors your changes introduced, in any file. Writes only preview unless apply is \
+                true; they are all-or-nothing, and rewind undoes them. An answer that may be incomplete says so.",
             parameters: object(lsp, "action", form),
         },
         ToolDefinition {
@@ -80,7 +83,8 @@ pub fn read_tool_definition(form: SchemaForm) -> ToolDefinition {
         "line": field("integer", "1-based."),
         "symbol": field("string", "Name on that line. Without line: a declaration, e.g. Cart.total."),
         "column": field("integer", "1-based, instead of symbol."),
-        "query": field("string", "symbols: search text. calls: outgoing. check: all."),
+        "query": field("string", "symbols: search text. calls: outgoing. hierarchy: supertypes. check: all."),
+        "offset": field("integer", "Skip this many entries."),
         "timeout": field("integer", "Seconds."),
         "since": field("string", "check: a git revision."),
         "warnings": field("boolean", "check: new warnings too."),
@@ -88,7 +92,7 @@ pub fn read_tool_definition(form: SchemaForm) -> ToolDefinition {
     ToolDefinition {
         name: LSP_READ,
         description: "The actions of lsp that change nothing, so no approval is needed: find \
-            definitions, references and callers, and check which errors your changes introduced.",
+            definitions, references and callers, read a declaration by name, and check which errors your changes introduced.",
         parameters: object(properties, "action", form),
     }
 }

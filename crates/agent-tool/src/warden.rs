@@ -154,6 +154,17 @@ impl Warden {
         self.open(options).await
     }
 
+    /// Runs a file's local formatter, such as rustfmt, on `text`, within 20 s. It needs no session and
+    /// no server, and writes nothing. The file's absolute path chooses the formatter and its settings.
+    pub async fn format(&self, file: impl AsRef<Path>, text: &[u8]) -> Result<Vec<u8>, Error> {
+        let file = file.as_ref();
+        let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(file);
+        let formatter = self.catalog(folder, &self.0.environment)?.formatter(file).run;
+        let formatter = formatter.map_err(|skipped| Error::Refused(skipped.to_string()))?;
+        let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(20);
+        crate::local::formatted(&formatter, text, deadline).await
+    }
+
     /// The configuration as it stands for a working directory.
     pub(crate) fn catalog(&self, cwd: &Path, environment: &Environment) -> Result<Catalog, Error> {
         Ok(self.0.loader.load(cwd, environment, &self.0.folders)?)

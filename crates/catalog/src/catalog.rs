@@ -118,6 +118,12 @@ impl Catalog {
             })
     }
 
+    /// The protocol's language id for a file, as its preferred server has it, or `plaintext`.
+    pub fn language_id(&self, path: impl AsRef<Path>) -> &str {
+        let mut primaries = self.config.servers.iter().filter(|server| !server.is_linter());
+        primaries.find_map(|server| server.languages.id_of(path.as_ref())).unwrap_or("plaintext")
+    }
+
     /// Whether files of this name configure a project for some server, as `go.mod` does.
     pub fn is_project_file(&self, path: impl AsRef<Path>) -> bool {
         let name = path.as_ref().file_name().and_then(|name| name.to_str());

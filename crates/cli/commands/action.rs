@@ -1,9 +1,11 @@
 //! A subcommand for each action of the `lsp` tool.
 
+use anyhow::Context;
 use serde_json::{Value, json};
 
 use super::Format;
 use super::place::{self, Place};
+use crate::input;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Action {
@@ -27,6 +29,58 @@ pub(crate) enum Action {
     /// Show a symbol's type and documentation
     #[command(after_help = "Example:\n  lsp-warden hover src/cart.py:12:5")]
     Hover(Place),
+    /// Print a whole declaration, with the comments above it
+    #[command(
+        after_help = "Examples:\n  lsp-warden read Cart.total\n  lsp-warden read src/cart.py:12"
+    )]
+    Read(Place),
+    /// List a type's subtypes, or its supertypes
+    #[command(after_help = "Example:\n  lsp-warden hierarchy Store --supertypes")]
+    Hierarchy {
+        #[command(flatten)]
+        place: Place,
+        /// List what it extends and implements
+        #[arg(long)]
+        supertypes: bool,
+    },
+    /// Put other code in the place of a declaration
+    #[command(
+        after_help = "Example:\n  lsp-warden replace Cart.total --apply --if-clean < total.py"
+    )]
+    Replace {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        code: Code,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Add a declaration after another
+    #[command(
+        after_help = "Example:\n  lsp-warden insert Cart.total --text 'size = 0' --before --apply"
+    )]
+    Insert {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        code: Code,
+        /// Put it before the other
+        #[arg(long)]
+        before: bool,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Remove a declaration that nothing uses
+    #[command(after_help = "Example:\n  lsp-warden delete Cart.old_total --apply")]
+    Delete {
+        #[command(flatten)]
+        place: Place,
+        /// Go ahead though it is used, or may be
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        write: Write,
+    },
     /// Outline a file
     #[command(after_help = "Example:\n  lsp-warden symbols src/cart.py")]
     Symbols {
@@ -86,17 +140,19 @@ pub(crate) enum Action {
     },
     /// Rename a symbol everywhere
     #[command(
-        allow_missing_positional = true,
+        override_usage = "lsp-warden rename [OPTIONS] [PLACE] <NEW_NAME>",
         after_help = "Examples:
   lsp-warden rename Cart.total subtotal
   lsp-warden rename src/cart.py:12:5 subtotal --apply"
     )]
     Rename {
         /// FILE:LINE:COLUMN, FILE:LINE, FILE, or a declaration's name such as Cart.total
-        place: Option<String>,
-        new_name: String,
+        place: String,
+        /// The new name. With --symbol it can be given alone.
+        #[arg(required_unless_present = "symbol")]
+        new_name: Option<String>,
         /// A name on that line (name#2 for the second), or without a line a declaration's name
-        #[arg(long, short, required_unless_present = "place")]
+        #[arg(long, short)]
         symbol: Option<String>,
         /// Go ahead though some files with the name cannot be read by any server
         #[arg(long)]
@@ -147,6 +203,9 @@ pub(crate) enum Action {
         /// Show the diff, and write nothing
         #[arg(long)]
         preview: bool,
+        /// Keep it only if it is known to add no error
+        #[arg(long)]
+        if_clean: bool,
     },
     /// Show which servers are running, installed or missing
     Status,
@@ -173,11 +232,36 @@ pub(crate) struct Write {
     /// Write the change, rather than show it
     #[arg(long)]
     apply: bool,
+    /// Keep it only if it is known to add no error
+    #[arg(long)]
+    if_clean: bool,
+}
+
+impl Write {
+    fn with(&self, mut arguments: Value) -> Value {
+        (arguments["apply"], arguments["if_clean"]) = (self.apply.into(), self.if_clean.into());
+        arguments
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Code {
+    /// The whole declaration [default: read from stdin]
+    #[arg(long, allow_hyphen_values = true)]
+    text: Option<String>,
+}
+
+impl Code {
+    fn read(self) -> anyhow::Result<String> {
+        let from_stdin =
+            || input::read_text(std::io::stdin()).context("cannot read the code from stdin");
+        self.text.map_or_else(from_stdin, Ok)
+    }
 }
 
 impl Action {
     /// The tool's arguments for this command.
-    pub(super) fn arguments(self) -> Value {
+    pub(super) fn arguments(self) -> anyhow::Result<Value> {
         let none = Value::Null;
         let (action, mut arguments, more) = match self {
             Self::Definition(place) => ("definition", place.arguments(), none),
@@ -185,6 +269,22 @@ impl Action {
             Self::Implementation(place) => ("implementation", place.arguments(), none),
             Self::References(place) => ("references", place.arguments(), none),
             Self::Hover(place) => ("hover", place.arguments(), none),
+            Self::Read(place) => ("read", place.arguments(), none),
+            Self::Hierarchy { place, supertypes } => (
+                "hierarchy",
+                place.arguments(),
+                json!({ "query": supertypes.then_some("supertypes") }),
+            ),
+            Self::Replace { place, code, write } => {
+                ("replace", place.arguments(), write.with(json!({ "text": code.read()? })))
+            }
+            Self::Insert { place, code, before, write } => {
+                let more = json!({ "text": code.read()?, "query": before.then_some("before") });
+                ("insert", place.arguments(), write.with(more))
+            }
+            Self::Delete { place, force, write } => {
+                ("delete", place.arguments(), write.with(json!({ "force": force })))
+            }
             Self::Symbols { file, query } => {
                 ("symbols", json!({ "file": file, "query": query }), none)
             }
@@ -201,25 +301,19 @@ impl Action {
             }
             Self::Rename { place, new_name, symbol, force, write } => (
                 "rename",
-                place::arguments(place.as_deref(), symbol.as_deref()),
-                json!({ "new_name": new_name, "force": force, "apply": write.apply }),
+                place::arguments(new_name.as_ref().map(|_| &*place), symbol.as_deref()),
+                write.with(json!({ "new_name": new_name.unwrap_or(place), "force": force })),
             ),
-            Self::RenameFile { file, new_path, write } => (
-                "rename_file",
-                json!({ "file": file, "new_name": new_path, "apply": write.apply }),
-                none,
-            ),
-            Self::CodeActions { place, choice, write } => (
-                "code_actions",
-                place.arguments(),
-                json!({ "query": choice, "apply": write.apply }),
-            ),
-            Self::Format { file, write } => {
-                ("format", json!({ "file": file, "apply": write.apply }), none)
+            Self::RenameFile { file, new_path, write } => {
+                ("rename_file", write.with(json!({ "file": file, "new_name": new_path })), none)
             }
-            Self::Rewind { ids, force, preview } => (
+            Self::CodeActions { place, choice, write } => {
+                ("code_actions", place.arguments(), write.with(json!({ "query": choice })))
+            }
+            Self::Format { file, write } => ("format", write.with(json!({ "file": file })), none),
+            Self::Rewind { ids, force, preview, if_clean } => (
                 "rewind",
-                json!({ "query": ids.join(" "), "force": force, "apply": !preview }),
+                json!({ "query": ids.join(" "), "force": force, "apply": !preview, "if_clean": if_clean }),
                 none,
             ),
             Self::Status => ("status", none.clone(), none),
@@ -235,6 +329,6 @@ impl Action {
         for (name, value) in more.as_object().into_iter().flatten() {
             arguments[name] = value.clone();
         }
-        arguments
+        Ok(arguments)
     }
 }

@@ -59,15 +59,17 @@ impl Command {
         }
     }
 
-    fn job(self, timeout: Option<u32>) -> anyhow::Result<Job> {
+    fn job(self, timeout: Option<u32>, offset: Option<u32>) -> anyhow::Result<Job> {
         let call = |name: &str, mut arguments: Value| {
-            if let (Some(fields), Some(seconds)) = (arguments.as_object_mut(), timeout) {
-                fields.insert("timeout".to_owned(), seconds.into());
+            for (name, number) in [("timeout", timeout), ("offset", offset)] {
+                if let (Some(fields), Some(number)) = (arguments.as_object_mut(), number) {
+                    fields.insert(name.to_owned(), number.into());
+                }
             }
             Job::Tool { name: name.to_owned(), arguments }
         };
         Ok(match self {
-            Self::Action(action) => call("lsp", action.arguments()),
+            Self::Action(action) => call("lsp", action.arguments()?),
             Self::Call { arguments, tool } => call(
                 &tool,
                 serde_json::from_str(&arguments)
@@ -96,8 +98,9 @@ pub(crate) fn run(
     command: Command,
     session: Option<&str>,
     timeout: Option<u32>,
+    offset: Option<u32>,
 ) -> anyhow::Result<ToolResult> {
-    let job = command.job(timeout)?;
+    let job = command.job(timeout, offset)?;
     let backend = Backend::new(Caller::here(session)?);
     runtime::block_on(async {
         let (control, termination) = (Control::default(), runtime::termination()?);

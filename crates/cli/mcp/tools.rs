@@ -9,9 +9,10 @@ use super::place::CWD;
 pub(super) const INSTRUCTIONS: &str = "\
 Use lsp_read before text search to find where a symbol is defined, used or called: it follows \
 imports and types, and says when its list may be incomplete.
+Its read action gives one declaration by name, in place of the whole file.
 Use its check action before running the compiler: it lists only the errors that your edits \
 introduced, in any file.
-Use lsp to rename a symbol or move a file, in place of editing each use. Its writes are all or \
+Use lsp to replace a declaration, rename a symbol or move a file. Its writes are all or \
 nothing, and rewind undoes them.
 Text search is still right for strings, comments and config, and tests for behaviour.";
 

@@ -8,6 +8,7 @@
 //! | --- | --- |
 //! | `word_index`, `links` | Which files hold a word, and which seem to import a module, with no parsing |
 //! | `syntax`, `queries/` | A text's outline, from a tree-sitter grammar and one query a language |
+//! | `extent` | Where each declaration begins and ends, for reading and replacing it whole |
 //! | `difference` | The names whose declarations differ between two outlines |
 //! | `spread` | From those names to their users, and on through what the users offer |
 //!
@@ -37,6 +38,7 @@ mod answer;
 mod clues;
 mod declarations;
 mod difference;
+mod extent;
 mod family;
 mod files;
 mod index;
@@ -55,5 +57,7 @@ pub use answer::{
     Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
     Search,
 };
+pub use extent::{Extent, extent_around, extents};
 pub use family::Family;
 pub use index::Index;
+pub use links::python_move::{ImportEdit, python_import_edits};

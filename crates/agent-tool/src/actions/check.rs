@@ -61,7 +61,7 @@ pub(crate) async fn local(
     let checkers = match Checkers::for_file(checkout, &path) {
         Ok(checkers) => checkers,
         Err(reason) => {
-            let nothing = Diagnostics::new(checkout.show(&path), Vec::new(), 0);
+            let nothing = Diagnostics::new(checkout.show(&path), Vec::new(), 0, 0);
             let found =
                 Diagnostics { certainty: Certainty::Skipped, gaps: vec![reason], ..nothing };
             return Ok(Answer::Local(LocalReport { found, delta: None }));
@@ -95,7 +95,7 @@ pub(crate) async fn local(
     let gaps = run.gap.iter().flat_map(|gap| describe(gap, checkout.cwd())).collect();
     let certainty = run.certainty;
     let found =
-        Diagnostics { files: 1, certainty, gaps, ..Diagnostics::new(subject, problems, 100) };
+        Diagnostics { files: 1, certainty, gaps, ..Diagnostics::new(subject, problems, 100, 0) };
     if certainty <= Certainty::Incomplete || !checkout.files.is_workspace() {
         return Ok(Answer::Local(LocalReport { found, delta: None }));
     }

@@ -29,16 +29,17 @@ pub(crate) async fn run(
     let file = arguments.required_file()?;
     let path = checkout.resolve(file);
     let found = if file == "*" {
-        so_far(checkout).await
+        so_far(checkout, arguments.offset).await
     } else if path.is_dir() {
         let inventory = checkout.repository().await?.inventory();
         let sources =
             inventory.files(|file| file.starts_with(&path) && checkout.catalog.is_source(file));
-        let mut found = judge(checkout, baseline, &path, sources).await?;
+        let mut found = judge(checkout, baseline, &path, sources, arguments.offset).await?;
         found.subject = format!("{} under {}", count(found.files, "file"), found.subject);
         found
     } else {
-        judge(checkout, baseline, &path, vec![checkout.source_file(file)?]).await?
+        judge(checkout, baseline, &path, vec![checkout.source_file(file)?], arguments.offset)
+            .await?
     };
     Ok(Answer::Diagnostics(found))
 }
@@ -48,6 +49,7 @@ async fn judge(
     baseline: &Baseline,
     subject: &Path,
     files: Vec<PathBuf>,
+    offset: usize,
 ) -> Result<Diagnostics, Error> {
     let routes = checkout.route_to_judges(files.into_iter().map(|file| (file, Linters::Too)));
     // Each server is let go as soon as it has answered, so that another can have its place.
@@ -126,12 +128,12 @@ async fn judge(
         files: judged.len(),
         certainty,
         gaps,
-        ..Diagnostics::new(checkout.show(subject), problems, 200)
+        ..Diagnostics::new(checkout.show(subject), problems, 200, offset)
     })
 }
 
 /// Starts nothing and waits for nothing, so it can never be sure.
-async fn so_far(checkout: &Checkout) -> Diagnostics {
+async fn so_far(checkout: &Checkout, offset: usize) -> Diagnostics {
     let (mut problems, mut files, mut servers) = (Vec::new(), 0, 0);
     for lease in checkout.leases.all().iter().take(MAX_SNAPSHOT_SERVERS) {
         let Some(server) = lease.running().await else { continue };
@@ -154,6 +156,6 @@ async fn so_far(checkout: &Checkout) -> Diagnostics {
     Diagnostics {
         files,
         gaps: vec![gap],
-        ..Diagnostics::new("the workspace".to_owned(), problems, 100)
+        ..Diagnostics::new("the workspace".to_owned(), problems, 100, offset)
     }
 }

@@ -2,16 +2,18 @@
 
 mod check;
 mod diagnostics;
+mod hierarchy;
 mod navigate;
 mod operate;
 mod places;
+mod read;
 mod references;
 mod symbols;
 mod write;
 
 pub(crate) use check::{check, check_since, local};
 pub(crate) use diagnostics::run as diagnostics;
-pub(crate) use write::{Destination, Writer, checkpoints, decode, run as write};
+pub(crate) use write::{Destination, Terms, Writer, checkpoints, decode, run as write};
 
 use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error};
@@ -22,7 +24,14 @@ pub(crate) async fn read(checkout: &Checkout, arguments: &Arguments) -> Result<A
     match arguments.action {
         Action::Definition => navigate("textDocument/definition", "definition").await,
         Action::TypeDefinition => navigate("textDocument/typeDefinition", "type definition").await,
-        Action::Implementation => navigate("textDocument/implementation", "implementation").await,
+        Action::Implementation => match navigate("textDocument/implementation", "implementation")
+            .await
+        {
+            Err(Error::Unsupported { .. }) => hierarchy::implementations(checkout, arguments).await,
+            answer => answer,
+        },
+        Action::Hierarchy => hierarchy::run(checkout, arguments).await,
+        Action::Read => read::run(checkout, arguments).await,
         Action::References => references::references(checkout, arguments).await,
         Action::Hover => navigate::hover(checkout, arguments).await,
         Action::Symbols if arguments.file.is_some() => symbols::in_file(checkout, arguments).await,

@@ -3,10 +3,10 @@
 use serde_json::Value;
 use warden_lsp_proto::{Location, hover_text};
 
-use super::places::{Hit, Listing, gap};
+use super::places::{Hit, Listing, add_extents, gap};
 use crate::checkout::Checkout;
 use crate::target::Target;
-use crate::{Answer, Arguments, Error, Hover};
+use crate::{Action, Answer, Arguments, Error, Hover};
 
 pub(super) async fn locations(
     checkout: &Checkout,
@@ -22,11 +22,20 @@ pub(super) async fn locations(
         encoding,
         symbol: None,
     });
-    let listing = Listing::of_uses(noun, target.word(), gap(&target.server, &target.coverage));
+    let listing = Listing::of_uses(
+        noun,
+        target.word(),
+        gap(&target.server, &target.coverage),
+        arguments.offset,
+    );
     if found.is_empty() && arguments.symbol.is_none() {
         checkout.note("The position may not be on a name: send `symbol` to be sure.");
     }
-    Ok(Answer::Locations(listing.locations(checkout, hits.collect(), |_| 0)))
+    let mut found = listing.locations(checkout, hits.collect(), |_| 0);
+    if arguments.action == Action::Definition {
+        add_extents(checkout, &mut found.locations).await;
+    }
+    Ok(Answer::Locations(found))
 }
 
 pub(super) async fn hover(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {

@@ -1,10 +1,12 @@
 //! `status`, `capabilities`, `reload` and `request`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
+use warden_catalog::NoServer;
 use warden_server_manager::{OnTimeout, Phase, PoolKey, Server};
 
 use crate::arguments::wrong;
@@ -20,6 +22,7 @@ pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
     checkout.catalog.ignored_config_note().into_iter().for_each(|note| checkout.note(note));
     let mut pool = checkout.manager.status().await;
     pool.retain(|process| process.phase != Phase::Stopped && checkout.leases.holds(&process.key));
+    let needed = lacking(checkout).await;
     let entry = |server: warden_catalog::ServerStatus| {
         let processes: Vec<_> =
             pool.iter().filter(|process| process.id == server.id).cloned().collect();
@@ -35,6 +38,7 @@ pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
             false => server.install_hint,
         };
         ServerEntry {
+            needed: state == ServerState::Missing && needed.contains(&server.id),
             id: server.id,
             state,
             install_hint,
@@ -46,6 +50,19 @@ pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
     Ok(Answer::Status(Status {
         servers: checkout.catalog.status().into_iter().map(entry).collect(),
     }))
+}
+
+/// The ids of the servers that the project's files call for, and that are not installed.
+async fn lacking(checkout: &Checkout) -> HashSet<String> {
+    let mut ids = HashSet::new();
+    for sample in checkout.file_of_each_kind().await.unwrap_or_default() {
+        let selection = checkout.catalog.select(sample);
+        ids.extend(selection.missing_linters.into_iter().map(|missing| missing.id));
+        if let Err(NoServer::Missing(missing)) = selection.primary {
+            ids.insert(missing.id);
+        }
+    }
+    ids
 }
 
 pub(super) async fn capabilities(

@@ -12,6 +12,8 @@ use crate::phrase::shorten;
 use crate::{Locations, Mentions, Place, Uncovered};
 
 const EXCERPT_CHARS: usize = 160;
+/// In this many files of one answer, declarations get their signatures.
+const MAX_PARSED: usize = 4;
 const SHOWN_MENTIONS: usize = 10;
 const MAX_UNCOVERED: usize = 100;
 
@@ -39,19 +41,25 @@ pub(super) struct Listing {
     pub(super) noun: &'static str,
     pub(super) subject: String,
     pub(super) gap: Option<String>,
-    /// How many places are kept, in the order given.
+    /// How many places are passed over, and how many after those are kept.
+    pub(super) offset: usize,
     pub(super) cap: usize,
     /// How many of those get their line's text.
     pub(super) excerpts: usize,
 }
 
 impl Listing {
-    pub(super) fn of_uses(noun: &'static str, word: &str, gap: Option<String>) -> Self {
+    pub(super) fn of_uses(
+        noun: &'static str,
+        word: &str,
+        gap: Option<String>,
+        offset: usize,
+    ) -> Self {
         let subject = match word {
             "" => "at this position".to_owned(),
             word => format!("of `{}`", shorten(word, 80)),
         };
-        Self { noun, subject, gap, cap: 500, excerpts: 50 }
+        Self { noun, subject, gap, offset, cap: 500, excerpts: 50 }
     }
 
     /// Lists the hits by `rank`, and within one rank by path and position.
@@ -76,6 +84,7 @@ impl Listing {
             (*file, hit.position, hit.symbol.map(|symbol| &symbol.name))
         });
         let total = hits.len();
+        hits.drain(..self.offset.min(total));
         hits.truncate(self.cap);
 
         let mut locations = Vec::new();
@@ -87,7 +96,7 @@ impl Listing {
                 locations.push(place(shown, file.as_ref(), hit, locations.len() < self.excerpts));
             }
         }
-        let Self { noun, subject, gap, .. } = self;
+        let Self { noun, subject, gap, offset, .. } = self;
         let (mentions, uncovered) = Default::default();
         Locations {
             locations,
@@ -98,6 +107,7 @@ impl Listing {
             uncovered,
             noun,
             subject,
+            offset,
         }
     }
 }
@@ -105,8 +115,14 @@ impl Listing {
 /// What a cross-examination left in doubt.
 pub(super) fn doubts(checkout: &Checkout, examined: &Examination) -> (Mentions, Vec<Uncovered>) {
     let places = |uses: &[Use], cap| {
-        let listing =
-            Listing { noun: "mention", subject: String::new(), gap: None, cap, excerpts: cap };
+        let listing = Listing {
+            noun: "mention",
+            subject: String::new(),
+            gap: None,
+            offset: 0,
+            cap,
+            excerpts: cap,
+        };
         listing.locations(checkout, uses.iter().take(cap).map(Hit::from).collect(), |_| 0).locations
     };
     let (in_code, mut shown) =
@@ -137,6 +153,30 @@ fn place(
         name: hit.symbol.map(|symbol| shorten(&symbol.name, 120)),
         kind: hit.symbol.map(|symbol| symbol.kind),
         container: containers.filter(|name| !name.is_empty()).map(|name| shorten(&name, 120)),
+        end_line: None,
+        signature: None,
+    }
+}
+
+/// Gives the places that are on a declaration's name its last line and its signature.
+pub(super) async fn add_extents(checkout: &Checkout, places: &mut [Place]) {
+    for run in places.chunk_by_mut(|a, b| a.path == b.path).take(MAX_PARSED) {
+        let path = checkout.resolve(&run[0].path);
+        let Ok(text) = read_source(&path) else { continue };
+        let extents = checkout.extents(&path, &text).await.unwrap_or_default();
+        let lines = LineIndex::new(text.as_bytes());
+        let by_name: HashMap<_, _> = extents
+            .iter()
+            .flat_map(|it| it.name_starts.iter().map(move |start| (*start, it)))
+            .collect();
+        for place in run {
+            let at = lines.offset(Position::new(place.line - 1, place.column - 1), Encoding::Utf32);
+            if let Some(extent) = by_name.get(&at) {
+                let end = lines.position(extent.span.end.saturating_sub(1), Encoding::Utf8);
+                (place.end_line, place.signature) =
+                    (Some(end.line + 1), Some(extent.signature.clone()));
+            }
+        }
     }
 }
 

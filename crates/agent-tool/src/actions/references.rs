@@ -1,11 +1,14 @@
 //! `references` and `calls`.
 
+use std::path::Path;
+
 use super::places::{Hit, Listing, doubts, gap};
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::examine::{self, Direction, Inquiry, Request, Use};
+use crate::examine::{self, Direction, Examination, Inquiry, Request, Use};
+use crate::phrase::count;
 use crate::target::Target;
-use crate::{Answer, Arguments, Error};
+use crate::{Answer, Arguments, Error, Locations};
 
 pub(super) async fn references(
     checkout: &Checkout,
@@ -33,58 +36,95 @@ async fn list(
     arguments: &Arguments,
     calls: Option<Direction>,
 ) -> Result<Answer, Error> {
-    let (noun, request) = match calls {
-        None => ("reference", Some(Request::References)),
-        Some(Direction::Incoming) => ("call", Some(Request::Callers)),
-        Some(Direction::Outgoing) => ("callee", None),
+    let noun = match calls {
+        None => "reference",
+        Some(Direction::Incoming) => "call",
+        Some(Direction::Outgoing) => "callee",
     };
     loop {
         let target = Target::find(checkout, arguments).await?;
+        let Some(uses) = Uses::ask(checkout, &target, calls).await? else { continue };
+        if uses.all.is_empty() && calls.is_none() && arguments.symbol.is_none() {
+            checkout.note("The position may not be on a name: send `symbol` to be sure.");
+        }
+        return Ok(Answer::Locations(uses.listed(checkout, noun, target.word(), arguments.offset)));
+    }
+}
+
+/// The uses of one name in the whole repository.
+pub(super) struct Uses {
+    pub(super) all: Vec<Use>,
+    pub(super) examined: Examination,
+    /// Why there may be more.
+    pub(super) gap: Option<String>,
+}
+
+impl Uses {
+    /// The references to the name at a byte of a file.
+    pub(super) async fn at(checkout: &Checkout, path: &Path, start: usize) -> Result<Self, Error> {
+        let target = Target::at(checkout, path, start).await?;
+        let changing =
+            || Error::Refused(format!("{} is changing. Try again.", checkout.show(path)));
+        Self::ask(checkout, &target, None).await?.ok_or_else(changing)
+    }
+
+    /// `None` where the file changed meanwhile.
+    async fn ask(
+        checkout: &Checkout,
+        target: &Target,
+        calls: Option<Direction>,
+    ) -> Result<Option<Self>, Error> {
+        let (server, at) = (&target.server, target.params());
         let first = async {
             match calls {
-                Some(direction) => {
-                    examine::calls(checkout, &target.server, target.params(), direction).await
-                }
-                None => Request::References
-                    .ask(checkout, &target.server, target.params())
-                    .await
-                    .map(Some),
+                Some(direction) => examine::calls(checkout, server, at, direction).await,
+                None => Request::References.ask(checkout, server, at).await.map(Some),
             }
         };
         let inquiry = async {
-            match request {
-                Some(request) => Inquiry::open(checkout, &target, request).await,
-                None => Ok(None),
+            match calls {
+                None => Inquiry::open(checkout, target, Request::References).await,
+                Some(Direction::Incoming) => {
+                    Inquiry::open(checkout, target, Request::Callers).await
+                }
+                Some(Direction::Outgoing) => Ok(None),
             }
         };
         let (first, inquiry) = tokio::join!(first, Box::pin(inquiry));
-        let Some(first) = target.confirm(checkout, first).await? else { continue };
-        let gap = gap(&target.server, &target.coverage);
-        let Some(first) = first.or(gap.as_ref().map(|_| Vec::new())) else {
+        let Some(first) = target.confirm(checkout, first).await? else { return Ok(None) };
+        let gap = gap(server, &target.coverage);
+        let Some(mut all) = first.or(gap.as_ref().map(|_| Vec::new())) else {
             let word = target.word();
             return Err(wrong(format!(
                 "`{word}` is not a function here. Use `references` for other symbols."
             )));
         };
-        if first.is_empty() && calls.is_none() && arguments.symbol.is_none() {
-            checkout.note("The position may not be on a name: send `symbol` to be sure.");
-        }
-        let examined = match inquiry? {
-            Some(inquiry) => Box::pin(inquiry.examine(&first)).await,
-            None => Default::default(),
+        let mut examined = match inquiry? {
+            Some(inquiry) => Box::pin(inquiry.examine(&all)).await,
+            None => Examination::default(),
         };
-        let gap = gap.or(examined
-            .cut_short
-            .then(|| "the search of the repository did not finish".to_owned()));
-        let hits =
-            first.iter().chain(&examined.added).map(|found: &Use| Hit::from(found)).collect();
-        let mut found = Listing::of_uses(noun, target.word(), gap).locations(checkout, hits, |_| 0);
-        (found.mentions, found.uncovered) = doubts(checkout, &examined);
-        if !examined.uncovered.is_empty() {
-            let files = crate::phrase::count(examined.uncovered.len(), "file");
-            found.complete = false;
-            found.gap.get_or_insert(format!("{files} with this name could not be read"));
-        }
-        return Ok(Answer::Locations(found));
+        all.append(&mut examined.added);
+        let unread = count(examined.uncovered.len(), "file");
+        let gap = gap
+            .or(examined
+                .cut_short
+                .then(|| "the search of the repository did not finish".to_owned()))
+            .or((!examined.uncovered.is_empty())
+                .then(|| format!("{unread} with this name could not be read")));
+        Ok(Some(Self { all, examined, gap }))
+    }
+
+    pub(super) fn listed(
+        self,
+        checkout: &Checkout,
+        noun: &'static str,
+        word: &str,
+        offset: usize,
+    ) -> Locations {
+        let hits = self.all.iter().map(Hit::from).collect();
+        let mut found =
+            Listing::of_uses(noun, word, self.gap, offset).locations(checkout, hits, |_| 0);
+        (found.mentions, found.uncovered) = doubts(checkout, &self.examined);
+        found
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
-use warden_lsp_proto::{Encoding, Symbol, uri_to_path};
+use warden_lsp_proto::{Encoding, LineIndex, Symbol, uri_to_path};
 
-use super::places::{Hit, Listing, gap};
+use super::places::{Hit, Listing, add_extents, gap};
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::phrase::shorten;
@@ -35,9 +35,29 @@ pub(super) async fn in_file(checkout: &Checkout, arguments: &Arguments) -> Resul
         encoding,
         symbol: Some(symbol),
     });
-    let listing =
-        Listing { noun: "symbol", subject, gap: gap(&server, &coverage), cap: 500, excerpts: 0 };
-    Ok(Answer::Locations(listing.locations(checkout, hits.collect(), |_| 0)))
+    let listing = Listing {
+        noun: "symbol",
+        subject,
+        gap: gap(&server, &coverage),
+        offset: arguments.offset,
+        cap: 500,
+        excerpts: 0,
+    };
+    let mut found = listing.locations(checkout, hits.collect(), |_| 0);
+    add_extents(checkout, &mut found.locations).await;
+    // What the outline lacks has the server's last line, and its first for a signature.
+    let lines = LineIndex::new(document.text.as_bytes());
+    for place in found.locations.iter_mut().filter(|place| place.end_line.is_none()) {
+        let is_there = |it: &&Symbol| {
+            it.selection.start.line + 1 == place.line && Some(&it.name) == place.name.as_ref()
+        };
+        place.end_line =
+            symbols.iter().find(is_there).map(|it| it.range.end.line.saturating_add(1));
+        let line = lines.line(place.line - 1).and_then(|line| document.text.get(line));
+        place.signature =
+            line.map(|line| shorten(line.trim().trim_end_matches([' ', '{', ':']), 120));
+    }
+    Ok(Answer::Locations(found))
 }
 
 /// A function's own variables are no part of an outline, and would be most of it.
@@ -106,6 +126,7 @@ pub(super) async fn in_workspace(
         u8::from(!ours) * 3 + u8::from(name != lower) + u8::from(!name.contains(&lower))
     };
     let subject = format!("matching `{}`", shorten(query, 80));
-    let listing = Listing { noun: "symbol", subject, gap, cap: 200, excerpts: 0 };
+    let listing =
+        Listing { noun: "symbol", subject, gap, offset: arguments.offset, cap: 200, excerpts: 0 };
     Ok(Answer::Locations(listing.locations(checkout, hits.collect(), rank)))
 }

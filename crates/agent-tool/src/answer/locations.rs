@@ -26,13 +26,19 @@ pub struct Place {
     /// What that symbol is declared in, such as its class.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// For `symbols` and `definition`, the last line of the declaration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    /// For the same, its head on one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
 }
 
 /// The places that a question found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Locations {
-    /// The first of them.
+    /// The first of them, or those from the call's `offset` on.
     pub locations: Vec<Place>,
     /// How many there are.
     pub total: usize,
@@ -53,6 +59,8 @@ pub struct Locations {
     /// What they belong to, such as ``of `total` ``.
     #[serde(skip)]
     pub(crate) subject: String,
+    #[serde(skip)]
+    pub(crate) offset: usize,
 }
 
 /// A name in strings and comments, and in code where no server can tell what it means.

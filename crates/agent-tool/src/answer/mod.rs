@@ -5,6 +5,7 @@
 
 mod locations;
 mod problems;
+mod source;
 mod status;
 mod verdict;
 mod written;
@@ -14,6 +15,7 @@ pub use problems::Diagnostics;
 pub(crate) use problems::{cap, problem, problems_of};
 use serde::Serialize;
 use serde_json::Value;
+pub use source::Source;
 pub use status::{Reloaded, ServerEntry, ServerState, Status};
 pub use verdict::{LocalReport, Scope, Uncovered, Verdict};
 pub use warden_check::Problem;
@@ -30,6 +32,8 @@ pub enum Answer {
     Locations(Locations),
     /// From `hover`.
     Hover(Hover),
+    /// From `read`.
+    Source(Source),
     /// From `diagnostics`.
     Diagnostics(Diagnostics),
     /// From `check`.

@@ -26,6 +26,11 @@ pub(crate) fn problem(
 
 /// Keeps the most serious problems within both caps, of equals the earlier, and sorts them by place.
 pub(crate) fn cap(problems: &mut Vec<Problem>, per_file: usize, in_all: usize) {
+    page(problems, per_file, in_all, 0);
+}
+
+/// What [`cap`] keeps, or with an offset those that come after so many.
+fn page(problems: &mut Vec<Problem>, per_file: usize, in_all: usize, offset: usize) {
     // Each file's first problem comes before any file's second, so every file gets named.
     let mut counts: HashMap<String, usize> = HashMap::new();
     problems.sort_by_key(|problem| problem.severity);
@@ -35,10 +40,11 @@ pub(crate) fn cap(problems: &mut Vec<Problem>, per_file: usize, in_all: usize) {
             *count += 1;
             (*count, problem)
         })
-        .filter(|(rank, _)| *rank <= per_file)
+        .filter(|(rank, _)| *rank <= per_file || offset > 0)
         .collect();
-    ranked.sort_by_key(|(rank, problem)| (problem.severity, *rank));
-    problems.extend(ranked.into_iter().take(in_all).map(|(_, problem)| problem));
+    ranked.sort_by_key(|(rank, problem)| (*rank > per_file, problem.severity, *rank));
+    let room = if offset > 0 { per_file.min(in_all) } else { in_all };
+    problems.extend(ranked.into_iter().skip(offset).take(room).map(|(_, problem)| problem));
     problems.sort();
 }
 
@@ -85,15 +91,22 @@ pub struct Diagnostics {
     /// What was looked at.
     #[serde(skip)]
     pub(crate) subject: String,
+    #[serde(skip)]
+    pub(crate) offset: usize,
 }
 
 impl Diagnostics {
-    pub(crate) fn new(subject: String, mut problems: Vec<Problem>, in_all: usize) -> Self {
+    pub(crate) fn new(
+        subject: String,
+        mut problems: Vec<Problem>,
+        in_all: usize,
+        offset: usize,
+    ) -> Self {
         let total = problems.len();
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
         problems.sort();
-        cap(&mut problems, 100, in_all);
+        page(&mut problems, 100, in_all, offset);
         let (certainty, gaps) = (Certainty::Incomplete, Vec::new());
-        Self { diagnostics: problems, total, errors, files: 0, certainty, gaps, subject }
+        Self { diagnostics: problems, total, errors, files: 0, certainty, gaps, subject, offset }
     }
 }

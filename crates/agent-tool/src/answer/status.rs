@@ -30,6 +30,9 @@ pub struct ServerEntry {
     pub command: String,
     /// The extensions and file names that it takes.
     pub files: Vec<String>,
+    /// Whether it is missing, and this project has files that it would serve.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needed: bool,
     /// The session's processes of it, one for each root.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<ServerStatus>,

@@ -60,7 +60,7 @@ pub struct Written {
     /// The files that may use the symbol and that no server reads, which a forced rename left alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncovered: Vec<Uncovered>,
-    /// What the write broke, after `rename`, `rename_file` and `code_actions`.
+    /// What the write broke, except after `format` and `rewind` without `if_clean`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
 }
@@ -108,6 +108,8 @@ pub struct CodeActions {
     pub complete: bool,
     #[serde(skip)]
     pub(crate) place: String,
+    #[serde(skip)]
+    pub(crate) offset: usize,
 }
 
 /// One fix or refactoring.

@@ -34,6 +34,7 @@ pub(crate) struct Files {
     pub(crate) root: PathBuf,
     /// Held while a judge works in the checkout's baseline tree.
     pub(crate) tree_turn: tokio::sync::Mutex<()>,
+    pub(super) extents: super::extents::Recent,
     manager: Manager,
     environment: Environment,
     repository: OnceLock<Repository>,
@@ -60,8 +61,16 @@ impl Repositories {
         let files = slot.upgrade().unwrap_or_else(|| {
             let (root, manager, environment) =
                 (root.to_owned(), manager.clone(), environment.clone());
-            let (tree_turn, repository, definitions) = Default::default();
-            Arc::new(Files { root, tree_turn, manager, environment, repository, definitions })
+            let (tree_turn, extents, repository, definitions) = Default::default();
+            Arc::new(Files {
+                root,
+                tree_turn,
+                extents,
+                manager,
+                environment,
+                repository,
+                definitions,
+            })
         });
         *slot = Arc::downgrade(&files);
         files

@@ -1,5 +1,6 @@
 //! One checkout as a call sees it: its files, its configuration of the moment, and its servers.
 
+mod extents;
 mod files;
 mod leases;
 mod project;

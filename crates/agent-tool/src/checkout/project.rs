@@ -1,7 +1,9 @@
 //! Which servers a project has, where no file says so.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use warden_catalog::{Dependents, Launch};
@@ -13,6 +15,17 @@ use crate::Error;
 const MAX_GUESSED_SERVERS: usize = 4;
 
 impl Checkout {
+    /// One of the project's files for each extension.
+    pub(crate) async fn file_of_each_kind(&self) -> Result<Vec<PathBuf>, Error> {
+        let inventory = self.repository().await?.inventory();
+        let kinds = RefCell::new(HashSet::<OsString>::new());
+        let is_first = |path: &Path| {
+            let mut kinds = kinds.borrow_mut();
+            path.extension().is_some_and(|kind| !kinds.contains(kind) && kinds.insert(kind.into()))
+        };
+        Ok(inventory.files(is_first))
+    }
+
     /// The primary servers that a question about the whole project goes to, each with a file that it
     /// takes: those that the session holds, and those whose root marker is in the working directory.
     pub(crate) async fn project_routes(&self) -> Result<Vec<Route>, Error> {

@@ -1,9 +1,10 @@
 //! Places, one to a line.
 
 use super::count;
-use crate::{Hover, Locations, Mentions, Place};
+use crate::phrase::rest_of_list;
+use crate::{Hover, Locations, Mentions, Place, Source};
 
-pub(super) fn text(found: &Locations) -> String {
+pub(crate) fn text(found: &Locations) -> String {
     let Locations { locations, total, noun, subject, .. } = found;
     let mut lines = vec![match (&found.gap, total) {
         (None, 0) => format!("No {noun}s {subject}."),
@@ -16,9 +17,7 @@ pub(super) fn text(found: &Locations) -> String {
         }
     }];
     lines.extend(locations.iter().map(line));
-    if *total > locations.len() {
-        lines.push(format!("… and {} more.", total - locations.len()));
-    }
+    lines.extend(rest_of_list(found.offset, locations.len(), *total));
     lines.extend(super::describe_uncovered(&found.uncovered, "may use it"));
     lines.extend(mentions(&found.mentions, "The name also stands", 3));
     lines.join("\n")
@@ -43,15 +42,31 @@ pub(super) fn mentions(mentions: &Mentions, opening: &str, shown: usize) -> Vec<
 fn line(place: &Place) -> String {
     let mut line = format!("{}:{}:{}", place.path, place.line, place.column);
     let container = place.container.as_ref().map(|name| format!("{name}.")).unwrap_or_default();
-    match (&place.name, &place.excerpt) {
+    match (
+        &place.name,
+        place.signature.as_ref().filter(|_| place.name.is_none()).or(place.excerpt.as_ref()),
+    ) {
         (Some(name), None) => {
-            line += &format!(" {} {container}{name}", place.kind.unwrap_or("symbol"))
+            line += &format!(" {} {container}{name}", place.kind.unwrap_or("symbol"));
+            line.extend(place.signature.iter().flat_map(|signature| [": ", signature]));
         }
         (Some(name), Some(excerpt)) => line += &format!(" [{container}{name}] {excerpt}"),
         (None, Some(excerpt)) => line += &format!(" {excerpt}"),
         (None, None) => {}
     }
+    if let Some(end) = place.end_line.filter(|end| *end > place.line) {
+        line += &format!(" (to line {end})");
+    }
     line
+}
+
+pub(super) fn source(found: &Source) -> String {
+    let Source { source, path, line, end_line, name, kind, .. } = found;
+    let doubt = found.gap.as_ref().map(|gap| format!(" Incomplete: {gap}.")).unwrap_or_default();
+    format!(
+        "{path}:{line}-{end_line} {kind} {name}{doubt}\n{}",
+        source.trim_end_matches(['\r', '\n'])
+    )
 }
 
 pub(super) fn hover(hover: &Hover) -> String {

@@ -10,6 +10,7 @@ mod written;
 use std::path::Path;
 
 pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
+pub(crate) use locations::text as locations;
 use serde_json::json;
 pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict};
 use warden_edits::Recovery;
@@ -40,10 +41,15 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
         let end =
             result.text[..end].rfind('\n').filter(|&line_end| line_end > room / 2).unwrap_or(end);
         result.text.truncate(end);
-        // These two hold the text itself, which has no other cap.
+        // These hold the text itself, which has no other cap.
         match &reply.answer {
             Ok(Answer::Json(_)) => result.details = json!({ "truncated": true }),
             Ok(Answer::Hover(_)) => result.details["contents"] = json!(result.text),
+            // A part of the source would pass for the whole, and be written back as that.
+            Ok(Answer::Source(_)) => {
+                (result.details["source"], result.details["complete"]) =
+                    (json!(null), json!(false));
+            }
             _ => {}
         }
         result.text += &match saved {
@@ -64,6 +70,7 @@ fn text(answer: &Answer) -> String {
     match answer {
         Answer::Locations(found) => locations::text(found),
         Answer::Hover(hover) => locations::hover(hover),
+        Answer::Source(found) => locations::source(found),
         Answer::Diagnostics(found) => problems::text(found),
         Answer::Verdict(verdict) => verdict::text(verdict),
         Answer::Local(report) => verdict::local(report),

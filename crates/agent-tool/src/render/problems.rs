@@ -3,6 +3,7 @@
 use warden_server_manager::Certainty;
 
 use super::count;
+use crate::phrase::rest_of_list;
 use crate::{Diagnostics, Problem};
 
 pub(super) const SETTLED: &str = " (the server gives no sign of having finished, but went quiet)";
@@ -25,7 +26,8 @@ pub(super) fn text(found: &Diagnostics) -> String {
         _ => format!("{tally}{doubt}:"),
     }];
     lines.extend(found.gaps.iter().cloned());
-    list(&mut lines, diagnostics, *total);
+    lines.extend(diagnostics.iter().map(line));
+    lines.extend(rest_of_list(found.offset, diagnostics.len(), *total));
     lines.join("\n")
 }
 

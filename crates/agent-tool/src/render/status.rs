@@ -11,18 +11,16 @@ pub(super) fn text(status: &Status) -> String {
         let roots = count(server.processes.len(), "root");
         lines.push(format!("running: {} ({roots}, {} open)", server.id, count(open, "file")));
     }
-    let installed: Vec<_> =
-        having(ServerState::Installed).map(|server| server.id.as_str()).collect();
-    if !installed.is_empty() {
-        lines.push(format!("installed: {}", installed.join(", ")));
+    for server in having(ServerState::Missing).filter(|server| server.needed) {
+        let files = some_of(&server.files, 2);
+        lines.push(format!("missing here: {} ({files}). {}", server.id, server.install_hint));
     }
-    for server in having(ServerState::Missing) {
-        lines.push(format!(
-            "missing: {} ({}). {}",
-            server.id,
-            some_of(&server.files, 2),
-            server.install_hint
-        ));
+    for (state, heading) in [
+        (ServerState::Installed, "installed"),
+        (ServerState::Missing, "not installed, and not needed here"),
+    ] {
+        let ids: Vec<_> = having(state).filter(|it| !it.needed).map(|it| it.id.as_str()).collect();
+        lines.extend((!ids.is_empty()).then(|| format!("{heading}: {}", ids.join(", "))));
     }
     lines.join("\n")
 }

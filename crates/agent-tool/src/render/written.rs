@@ -70,16 +70,14 @@ fn aftermath(lines: &mut Vec<String>, written: &Written) {
 }
 
 pub(super) fn actions(offer: &CodeActions) -> String {
-    let CodeActions { actions, total, complete, place } = offer;
+    let CodeActions { actions, total, complete, place, offset } = offer;
     let mut lines = vec![match total {
         0 if *complete => format!("No code actions at {place}."),
         0 => format!("No code actions so far at {place}."),
         _ => format!("{} at {place}:", count(*total, "code action")),
     }];
     lines.extend(actions.iter().map(action));
-    if *total > actions.len() {
-        lines.push(format!("… and {} more.", total - actions.len()));
-    }
+    lines.extend(crate::phrase::rest_of_list(*offset, actions.len(), *total));
     if !complete {
         lines.push("Incomplete: the analysis had not finished. Try a longer `timeout`.".to_owned());
     }

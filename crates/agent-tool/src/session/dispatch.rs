@@ -6,7 +6,7 @@ use warden_check::{Report, Subject};
 
 use super::background::Foreground;
 use super::call::{Call, Entered};
-use crate::actions::{self, Destination, Writer};
+use crate::actions::{self, Destination, Terms, Writer};
 use crate::arguments::wrong;
 use crate::render::verdict_of;
 use crate::{Action, Answer, Arguments, Error};
@@ -25,12 +25,12 @@ impl Call<'_> {
             Action::Diagnostics => actions::diagnostics(checkout, baseline, arguments).await,
             action if action.can_write() => {
                 let is_judged = !matches!(action, Action::Format | Action::Rewind);
-                actions::write(
-                    checkout,
-                    arguments,
-                    &self.writer(&entered, arguments.apply, is_judged),
-                )
-                .await
+                let terms = match (arguments.apply, arguments.if_clean) {
+                    (false, _) => Terms::Preview,
+                    (true, false) => Terms::Apply,
+                    (true, true) => Terms::IfClean,
+                };
+                actions::write(checkout, arguments, &self.writer(&entered, terms, is_judged)).await
             }
             _ => actions::read(checkout, arguments).await,
         };
@@ -42,7 +42,7 @@ impl Call<'_> {
     pub(super) fn writer<'a>(
         &'a self,
         entered: &'a Entered,
-        applies: bool,
+        terms: Terms,
         is_judged: bool,
     ) -> Writer<'a> {
         let session = self.session;
@@ -52,9 +52,10 @@ impl Call<'_> {
             lock: session.mutation_lock(),
             tracker: &session.options.read_tracker,
         };
-        let baseline =
-            (applies && is_judged && session.reports_edits()).then_some(&*entered.baseline);
-        Writer::new(&entered.checkout, &self.attention, destination, applies, baseline)
+        let gets_verdict = terms == Terms::IfClean
+            || (terms == Terms::Apply && is_judged && session.reports_edits());
+        let baseline = gets_verdict.then_some(&*entered.baseline);
+        Writer::new(&entered.checkout, &self.attention, destination, terms, baseline)
     }
 
     /// Without a file, it covers every checkout that the session has worked in.

@@ -64,7 +64,7 @@ impl Session {
         };
         let written = async {
             let entered = call.enter(None).await?;
-            let writer = call.writer(&entered, true, false);
+            let writer = call.writer(&entered, actions::Terms::Apply, false);
             writer.conduct(async { writer.submit(plan.await?, summary).await }).await
         };
         call.reply(written.await)

@@ -41,7 +41,11 @@ pub(super) async fn in_file(checkout: &Checkout, path: &Path, name: &str) -> Res
     Err(wrong(format!("{} declares no `{}`. {next}", checkout.show(path), shorten(name, 80))))
 }
 
-pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Target, Error> {
+/// The files that may declare a name such as `Cart.total`, and why there may be more.
+pub(super) async fn candidates(
+    checkout: &Checkout,
+    name: &str,
+) -> Result<(BTreeSet<PathBuf>, Option<String>), Error> {
     let last = words(name).pop().unwrap_or(name);
     let (mut files, mut gap) = files_declaring(checkout, last).await?;
     // A search may leave out members, and the class narrows down a common name.
@@ -57,17 +61,26 @@ pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Targ
         let count = files.len();
         return Err(wrong(format!("`{last}` is declared in {count} files. Send `file` too.")));
     }
+    files.retain(|path| path.is_file());
+    Ok((files, gap))
+}
+
+pub(super) fn not_found(name: &str, gap: Option<String>) -> Error {
+    let doubt = gap.map(|gap| format!(" The search was incomplete: {gap}.")).unwrap_or_default();
+    wrong(format!(
+        "No declaration of `{}` was found.{doubt} Search with `workspace_symbols`, or send `file` and `line`.",
+        shorten(name, 80)
+    ))
+}
+
+pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Target, Error> {
+    let (files, gap) = candidates(checkout, name).await?;
     let mut all = Vec::new();
-    for path in files.iter().filter(|path| path.is_file()) {
+    for path in &files {
         all.push(look_in(checkout, path, name).await?);
     }
     if all.iter().all(|matches| matches.found.is_empty()) {
-        let doubt =
-            gap.map(|gap| format!(" The search was incomplete: {gap}.")).unwrap_or_default();
-        let name = shorten(name, 80);
-        return Err(wrong(format!(
-            "No declaration of `{name}` was found.{doubt} Search with `workspace_symbols`, or send `file` and `line`."
-        )));
+        return Err(not_found(name, gap));
     }
     drop_prototypes(checkout, &mut all).await;
     let mut target = choose(checkout, name, all)?;
@@ -167,7 +180,7 @@ async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches
 }
 
 /// Whether the symbol has the last wanted word for a name, and the others, in order, around it.
-fn fits(symbol: &Symbol, wanted: &[&str], path: &str) -> bool {
+pub(super) fn fits(symbol: &Symbol, wanted: &[&str], path: &str) -> bool {
     let own = own_words(symbol);
     let around = symbol.containers.iter().flat_map(|container| words(container));
     let mut known = words(path).into_iter().chain(around).chain(own.iter().copied());
@@ -179,14 +192,14 @@ fn fits(symbol: &Symbol, wanted: &[&str], path: &str) -> bool {
 }
 
 /// Servers spell a method `total`, `total(int)`, `Cart.total` or `(*Cart).total`.
-fn own_words(symbol: &Symbol) -> Vec<&str> {
+pub(super) fn own_words(symbol: &Symbol) -> Vec<&str> {
     let name = &symbol.name;
     let suffix =
         name.char_indices().find(|&(at, character)| at > 0 && matches!(character, '(' | '<'));
     words(&name[..suffix.map_or(name.len(), |(at, _)| at)])
 }
 
-fn words(text: &str) -> Vec<&str> {
+pub(super) fn words(text: &str) -> Vec<&str> {
     text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty()).collect()
 }
 
@@ -213,11 +226,16 @@ fn choose(checkout: &Checkout, name: &str, mut all: Vec<Matches>) -> Result<Targ
             ));
         }
     }
+    Err(ambiguous(name, lines))
+}
+
+/// `lines` has one for each declaration.
+pub(super) fn ambiguous(name: &str, mut lines: Vec<String>) -> Error {
     let count = lines.len();
     lines.truncate(30);
     let name = shorten(name, 80);
-    Err(wrong(format!(
+    wrong(format!(
         "`{name}` has {count} declarations. Send `file` and `line` of one:\n{}",
         lines.join("\n")
-    )))
+    ))
 }

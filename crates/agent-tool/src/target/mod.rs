@@ -3,18 +3,23 @@
 mod declaration;
 mod on_line;
 mod search;
+mod whole;
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 pub(crate) use on_line::occurrences;
 pub(crate) use search::{Found, declarations, workspace_search};
 use serde_json::{Value, json};
-use warden_lsp_proto::{LineIndex, Position};
+use warden_lsp_proto::{Encoding, LineIndex, Location, Position, uri_to_path};
 use warden_server_manager::{self as manager, Coverage, Document, Server};
+pub(crate) use whole::{Declared, Purpose};
 
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::{Arguments, Error};
+
+const MAX_DEFINITIONS: usize = 32;
 
 /// What an action is about.
 pub(crate) struct Target {
@@ -50,6 +55,26 @@ impl Target {
                 arguments.action.name()
             ))),
         }
+    }
+
+    /// The name that starts at a byte of a file's text.
+    pub(crate) async fn at(checkout: &Checkout, path: &Path, start: usize) -> Result<Self, Error> {
+        let server = checkout.server_for(path).await?;
+        let (document, coverage) = open_when_ready(checkout, &server, path).await?;
+        let start = document.text.floor_char_boundary(start);
+        Ok(Self { server, document, span: start..start, coverage })
+    }
+
+    /// The files and bytes at which the name is defined.
+    pub(crate) async fn definitions(
+        &self,
+        checkout: &Checkout,
+    ) -> Result<Vec<(PathBuf, usize)>, Error> {
+        let result = checkout.ask(&self.server, "textDocument/definition", self.params()).await?;
+        let found = Location::list_from_json(&result).into_iter().take(MAX_DEFINITIONS);
+        Ok(found
+            .filter_map(|at| byte_of(&at.uri, at.range.start, self.server.encoding()))
+            .collect())
     }
 
     pub(crate) fn position(&self) -> Position {
@@ -110,11 +135,18 @@ impl Target {
 pub(crate) async fn open_when_ready(
     checkout: &Checkout,
     server: &Server,
-    path: &std::path::Path,
+    path: &Path,
 ) -> Result<(Document, Coverage), Error> {
     let _first = server.open(path, checkout.deadline).await?;
     let coverage = server.ready(checkout.with_reserve()).await?;
     Ok((server.open(path, checkout.deadline).await?, coverage))
+}
+
+/// A server's place as a real path, and a byte of the text that is there now.
+pub(crate) fn byte_of(uri: &str, at: Position, encoding: Encoding) -> Option<(PathBuf, usize)> {
+    let path = warden_catalog::resolved(&uri_to_path(uri)?);
+    let text = manager::read_source(&path).ok()?;
+    Some((path, LineIndex::new(text.as_bytes()).offset(at, encoding)))
 }
 
 pub(crate) fn is_word_character(character: char) -> bool {

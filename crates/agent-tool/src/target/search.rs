@@ -1,6 +1,6 @@
 //! Searching the whole repository for declarations: in the files' outlines, and through servers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use futures_util::future::join_all;
@@ -30,21 +30,14 @@ pub(crate) async fn declarations(
     name: &str,
     exactly: bool,
 ) -> Result<Found, Error> {
-    let repository = checkout.repository().await?;
+    let samples = checkout.file_of_each_kind().await?;
+    let repository = checkout.files.repository()?;
     let inventory = repository.inventory();
-    let kinds = std::cell::RefCell::new(HashMap::new());
-    inventory.files(|path| {
-        let mut kinds = kinds.borrow_mut();
-        if let Some(kind) = path.extension().filter(|kind| !kinds.contains_key(*kind)) {
-            kinds.insert(kind.to_owned(), path.to_owned());
-        }
-        false
-    });
     let group = |path: PathBuf| match Family::of_name(&path) {
         Some(family) => Some(Group::from(family)),
         None => checkout.catalog.is_source(&path).then(|| checkout.group_of(&path))?,
     };
-    let groups: HashSet<_> = kinds.into_inner().into_values().filter_map(group).collect();
+    let groups: HashSet<_> = samples.into_iter().filter_map(group).collect();
     let (plain, groups): (Vec<_>, Vec<_>) =
         groups.into_iter().partition(|it| it.family() == Family::Plain);
     let mut found = Found { symbols: Vec::new(), gap: None, covers_all: plain.is_empty() };

@@ -149,3 +149,18 @@ fn project_servers_are_one_for_each_marked_language() {
     sandbox.write("go.mod", "");
     assert_eq!(ids(&sandbox.catalog().project_servers()), ["pyright", "gopls"]);
 }
+
+#[test]
+fn a_language_id_needs_no_installed_server() {
+    let catalog = Sandbox::with_programs(&[]).catalog();
+    let ids = ["a.tsx", "b/a.PY", "Dockerfile", "a.png"].map(|name| catalog.language_id(name));
+    assert_eq!(ids, ["typescriptreact", "python", "dockerfile", "plaintext"]);
+}
+
+#[test]
+fn an_older_release_is_tried_without_the_arguments_that_it_lacks() {
+    let catalog = Sandbox::with_programs(&["clangd"]).catalog();
+    let has_limit = |args: &[String]| args.iter().any(|arg| arg.starts_with("--rename-file-limit"));
+    assert!(has_limit(&catalog.select("a.c").primary.unwrap().args));
+    assert!(!has_limit(&catalog.alternatives("a.c")[0].args));
+}

@@ -7,6 +7,7 @@
 pub(crate) mod c;
 pub(crate) mod go;
 pub(crate) mod python;
+pub(crate) mod python_move;
 mod regular_files;
 pub(crate) mod resolver;
 pub(crate) mod rust;

@@ -84,7 +84,7 @@ fn last_part(source: &str) -> &str {
     source.rsplit('.').next().unwrap_or(source)
 }
 
-fn relative_module(importer: &Path, source: &str) -> Option<PathBuf> {
+pub(super) fn relative_module(importer: &Path, source: &str) -> Option<PathBuf> {
     let dots = source.len() - source.trim_start_matches('.').len();
     let base = importer.ancestors().nth(dots).filter(|_| dots > 0)?;
     Some(source[dots..].split_terminator('.').fold(base.to_owned(), |path, part| path.join(part)))

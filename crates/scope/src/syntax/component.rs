@@ -34,17 +34,8 @@ struct Parts {
 /// `read` parses a script, and gives `None` if the deadline passes.
 pub(super) fn outline(text: &str, read: impl Fn(Syntax, &str) -> Option<Draft>) -> Option<Outline> {
     let parts = Parts::of(text);
-    // Blanks in place of the rest keep every offset as it is.
-    let mut code = String::new();
-    for script in &parts.scripts {
-        code.extend(std::iter::repeat_n('\n', script.start - code.len()));
-        code.push_str(&text[script.clone()]);
-    }
-    let has_jsx = parts
-        .attributes
-        .iter()
-        .any(|it| ["tsx", "jsx"].iter().any(|x| text[it.clone()].contains(x)));
-    let mut draft = read(if has_jsx { Syntax::Tsx } else { Syntax::TypeScript }, &code)?;
+    let (syntax, code) = parts.script(text);
+    let mut draft = read(syntax, &code)?;
     let component = (!draft.outline.is_unread()).then(|| draft.add_item(Kind::Other, ROOT, 0..0));
     let Some(component) = component.flatten() else { return Some(Outline::unread()) };
     draft.outline.is_module = true;
@@ -96,7 +87,26 @@ pub(super) fn role_after(before: &str) -> (Role, u8) {
     }
 }
 
+/// The scripts as one text with the component's offsets, and the grammar that reads it.
+pub(super) fn script(text: &str) -> (Syntax, String) {
+    Parts::of(text).script(text)
+}
+
 impl Parts {
+    fn script(&self, text: &str) -> (Syntax, String) {
+        // Blanks in place of the rest keep every offset as it is.
+        let mut code = String::new();
+        for script in &self.scripts {
+            code.extend(std::iter::repeat_n('\n', script.start - code.len()));
+            code.push_str(&text[script.clone()]);
+        }
+        let has_jsx = self
+            .attributes
+            .iter()
+            .any(|it| ["tsx", "jsx"].iter().any(|x| text[it.clone()].contains(x)));
+        (if has_jsx { Syntax::Tsx } else { Syntax::TypeScript }, code)
+    }
+
     fn of(text: &str) -> Self {
         let mut parts = Self::default();
         let after =

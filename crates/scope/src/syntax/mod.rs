@@ -7,14 +7,15 @@ pub(crate) mod notebook;
 mod tags;
 mod walk;
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use self::draft::Draft;
-use self::grammar::Syntax;
+use self::grammar::{Grammar, Syntax};
 use self::notebook::Notebook;
 use crate::Family;
 use crate::outline::{Kind, Outline, Visibility};
@@ -64,14 +65,23 @@ impl Dialect {
         })
     }
 
+    /// The grammar for a file that is code from its first byte to its last.
+    fn syntax(self, text: &str) -> Option<Syntax> {
+        match self {
+            Self::Source(syntax) => Some(syntax),
+            Self::JavaScript => Some(Syntax::Tsx),
+            Self::Declarations => Some(Syntax::TypeScript),
+            Self::Header => Some(if is_cpp(text) { Syntax::Cpp } else { Syntax::C }),
+            Self::Component | Self::Notebook | Self::Unknown => None,
+        }
+    }
+
     /// `None` if the deadline passes.
     pub(crate) fn outline(self, text: &str, deadline: Instant) -> Option<Outline> {
         let read = |syntax, text: &str| draft(syntax, self, text, deadline);
         let mut outline = match self {
-            Self::Source(syntax) => read(syntax, text)?.finish(),
-            Self::JavaScript => read(Syntax::Tsx, text)?.finish(),
-            Self::Header => {
-                read(if is_cpp(text) { Syntax::Cpp } else { Syntax::C }, text)?.finish()
+            Self::Source(_) | Self::JavaScript | Self::Header => {
+                read(self.syntax(text)?, text)?.finish()
             }
             Self::Declarations => {
                 let mut outline = read(Syntax::TypeScript, text)?.finish();
@@ -108,22 +118,51 @@ fn is_cpp(text: &str) -> bool {
 
 /// `None` if the deadline passes.
 fn draft(syntax: Syntax, dialect: Dialect, text: &str, deadline: Instant) -> Option<Draft> {
-    if Instant::now() >= deadline {
-        return None;
+    match parse(syntax, text, deadline) {
+        Some((grammar, tree)) => draft_of(grammar, &tree, dialect, text, deadline),
+        None => (Instant::now() < deadline).then(|| Draft::unread(syntax)),
     }
-    let mut parser = Parser::new();
-    let grammar = (text.len() <= MAX_PARSED_BYTES).then(|| syntax.grammar()).flatten();
-    let Some(grammar) = grammar.filter(|it| parser.set_language(&it.language).is_ok()) else {
-        return Some(Draft::unread(syntax));
-    };
+}
+
+fn draft_of(
+    grammar: &Grammar,
+    tree: &Tree,
+    dialect: Dialect,
+    text: &str,
+    deadline: Instant,
+) -> Option<Draft> {
+    let tagged = tags::tag(grammar, tree, text, deadline)?;
+    let reads_docs = dialect == Dialect::JavaScript || grammar.syntax == Syntax::Php;
+    Some(walk::walk(grammar, tree, text, tagged, reads_docs))
+}
+
+/// `None` if the text is too long, or the deadline passes.
+fn parse(syntax: Syntax, text: &str, deadline: Instant) -> Option<(&'static Grammar, Tree)> {
+    (Instant::now() < deadline && text.len() <= MAX_PARSED_BYTES).then_some(())?;
+    let (mut parser, grammar) = (Parser::new(), syntax.grammar()?);
+    parser.set_language(&grammar.language).ok()?;
     let mut progress = |_: &ParseState| match Instant::now() >= deadline {
         true => ControlFlow::Break(()),
         false => ControlFlow::Continue(()),
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut source = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut source, None, Some(options))?;
-    let tagged = tags::tag(grammar, &tree, text, deadline)?;
-    let reads_docs = dialect == Dialect::JavaScript || syntax == Syntax::Php;
-    Some(walk::walk(grammar, &tree, text, tagged, reads_docs))
+    Some((grammar, parser.parse_with_options(&mut source, None, Some(options))?))
+}
+
+/// A text's tree and outline, for the questions that the outline alone cannot answer. `None` where
+/// there is no grammar, the text is too long, or the deadline passes.
+pub(crate) fn tree_of(path: &Path, text: &str, deadline: Instant) -> Option<(Tree, Outline)> {
+    let family = Family::of_name(path).or_else(|| Family::of_head(text.as_bytes()))?;
+    let dialect = Dialect::of(family, path);
+    let (syntax, code) = match dialect {
+        Dialect::Component if text.len() <= MAX_PARSED_BYTES => {
+            let (syntax, code) = component::script(text);
+            (syntax, Cow::from(code))
+        }
+        _ => (dialect.syntax(text)?, text.into()),
+    };
+    let (grammar, tree) = parse(syntax, &code, deadline)?;
+    let outline = draft_of(grammar, &tree, dialect, &code, deadline)?.finish();
+    (!outline.is_unread()).then_some((tree, outline))
 }

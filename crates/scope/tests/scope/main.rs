@@ -2,6 +2,7 @@
 
 mod c;
 mod declarations;
+mod extents;
 mod fixture;
 mod go;
 mod index;
@@ -9,6 +10,7 @@ mod mentions;
 mod others;
 mod properties;
 mod python;
+mod python_move;
 mod rings;
 mod rust;
 mod script;

@@ -84,6 +84,7 @@ impl Capabilities {
             "textDocument/formatting" => provider("documentFormatting"),
             "textDocument/rangeFormatting" => provider("documentRangeFormatting"),
             "textDocument/prepareCallHierarchy" => provider("callHierarchy"),
+            "textDocument/prepareTypeHierarchy" => provider("typeHierarchy"),
             // The old form, a bare number, includes saves. fortls checks only then.
             "textDocument/didSave" => match &self.announced["textDocumentSync"] {
                 kind if kind.as_u64().is_some_and(|kind| kind > 0) => kind,

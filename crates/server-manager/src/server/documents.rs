@@ -48,6 +48,8 @@ pub(crate) struct OpenDocument {
     pub(super) imported: bool,
     /// The text that the server was last sent has other line ends for it than for us.
     pub(super) counts_otherwise: bool,
+    /// The text that a lease has set in place of the disk's, and that lease.
+    held: Option<(u64, Arc<str>)>,
     owners: HashSet<u64>,
     used: Tick,
     pin: Arc<()>,
@@ -89,6 +91,17 @@ impl Core {
         Ok(document)
     }
 
+    /// Gives the server other text for a file than the disk's, until `owner` lets go of it.
+    pub(super) fn hold(&self, path: &Path, text: Arc<str>, owner: u64) {
+        let mut state = self.state();
+        let was_open = state.documents.contains_key(path);
+        self.set_text(&mut state, path, &text, None);
+        if !was_open {
+            self.mark_changed(&mut state, path);
+        }
+        state.documents.entry(path.to_owned()).and_modify(|open| open.held = Some((owner, text)));
+    }
+
     /// Gives the server a file's text from the disk, or closes it where it cannot be read. Reading
     /// under the lock keeps an older text from overtaking a newer one.
     pub(super) fn load(&self, state: &mut State, path: &Path) -> Result<(), Error> {
@@ -101,6 +114,10 @@ impl Core {
         path: &Path,
         OnDisk(stamp, text): OnDisk,
     ) -> Result<(), Error> {
+        if let Some((_, held)) = state.documents.get(path).and_then(|open| open.held.clone()) {
+            self.set_text(state, path, &held, None);
+            return Ok(());
+        }
         let text = text.inspect_err(|_| {
             if state.documents.contains_key(path) {
                 self.note_change(state, path);
@@ -147,6 +164,7 @@ impl Core {
                 pulled: None,
                 imported: self.launch.also_reads.id_of(path).is_some(),
                 counts_otherwise: false,
+                held: None,
                 owners,
                 used: tick,
                 pin,
@@ -230,7 +248,10 @@ impl Core {
 
     pub(super) fn trim(&self, state: &mut State) {
         while state.documents.len() > MAX_OPEN && !state.overlaid {
-            let free = state.documents.iter().filter(|(_, open)| Arc::strong_count(&open.pin) == 1);
+            let free = state
+                .documents
+                .iter()
+                .filter(|(_, open)| Arc::strong_count(&open.pin) == 1 && open.held.is_none());
             let oldest = free.min_by_key(|(_, open)| open.used).map(|(path, _)| path.clone());
             let Some(path) = oldest else { return };
             state.close(&path);
@@ -243,6 +264,12 @@ impl Core {
 
     pub(super) fn disown_where(&self, owner: u64, chosen: impl Fn(&Path) -> bool) {
         let mut state = self.state();
+        let given_back = |(path, open): (&PathBuf, &mut OpenDocument)| {
+            open.held.take_if(|(holder, _)| *holder == owner && chosen(path)).map(|_| path.clone())
+        };
+        for path in Vec::from_iter(state.documents.iter_mut().filter_map(given_back)) {
+            let _ = self.load(&mut state, &path);
+        }
         let mut orphans = Vec::new();
         for (path, open) in state.documents.iter_mut().filter(|(path, _)| chosen(path)) {
             if open.owners.remove(&owner) && open.owners.is_empty() && open.stamp.is_some() {

@@ -90,6 +90,7 @@ fn client_capabilities() -> Value {
             "implementation": linked,
             "references": dynamic,
             "callHierarchy": dynamic,
+            "typeHierarchy": dynamic,
             "formatting": dynamic,
             "hover": { "dynamicRegistration": true, "contentFormat": ["markdown", "plaintext"] },
             "documentSymbol": {

@@ -104,6 +104,22 @@ impl Server {
         self.core.open(path, self.owner)
     }
 
+    /// Gives the server a text for a file that the disk does not have, as an editor's unsaved buffer.
+    ///
+    /// It stands for every lease, whatever happens on disk, until this one [closes](Self::close) the
+    /// document or ends. A new process starts from the disk, and so does a compiler that the server
+    /// [runs](warden_catalog::Finality::reads_disk).
+    pub async fn set_text(
+        &self,
+        path: &Path,
+        text: impl Into<Arc<str>>,
+        deadline: Instant,
+    ) -> Result<Document, Error> {
+        let _shared = self.core.share(deadline).await?;
+        self.core.hold(path, text.into(), self.owner);
+        self.core.open(path, self.owner)
+    }
+
     /// Gives up this lease's share in a document. clangd keeps one that it must index again.
     pub fn close(&self, path: &Path) {
         self.core.disown_where(self.owner, |open| open == path);

@@ -89,3 +89,15 @@ async fn old_documents_make_room_unless_they_are_held() {
     let closed = rig.received(&server, CLOSE).await;
     assert!(closed.iter().all(|it| it["textDocument"]["uri"] != held.uri));
 }
+
+#[tokio::test]
+async fn a_text_that_was_set_stands_until_its_lease_lets_go() {
+    let rig = Rig::new(Script::new()).await;
+    let ((lease, server), other) = (rig.start().await, rig.lease());
+    server.set_text(&rig.file(), "BAD", patiently()).await.unwrap();
+    rig.files.write("a.fake", "saved");
+    assert_eq!(rig.hover(&other).await.unwrap(), "BAD");
+    assert_eq!(rig.verdict(&server, patiently()).await.0, 1);
+    drop((server, lease));
+    assert_eq!(rig.hover(&other).await.unwrap(), "saved");
+}

@@ -49,9 +49,17 @@ pub(super) async fn run(
         }
         let place = place(checkout, &target, target.span.start);
         if arguments.query.is_none() && !arguments.apply {
-            let actions = offers.iter().enumerate().take(MAX_LISTED).map(describe).collect();
+            let offset = arguments.offset;
+            let actions =
+                offers.iter().enumerate().skip(offset).take(MAX_LISTED).map(describe).collect();
             let total = offers.len();
-            return Ok(Answer::CodeActions(CodeActions { actions, total, complete, place }));
+            return Ok(Answer::CodeActions(CodeActions {
+                actions,
+                total,
+                complete,
+                place,
+                offset,
+            }));
         }
 
         let chosen = choose(&offers, arguments.query.as_deref(), &place, complete)?;

@@ -63,7 +63,7 @@ async fn by_server(
         if edits.is_null() {
             // Some answer the same for a file that they cannot parse. A formatter fails on that.
             if let Some(local) = local {
-                formatted(checkout, local, document.text.as_bytes()).await?;
+                formatted(local, document.text.as_bytes(), checkout.deadline).await?;
             }
             edits = json!([]);
         }
@@ -167,7 +167,7 @@ async fn by_formatter(
     manager::read_source(path)?;
     let old = std::fs::read(path)
         .map_err(|error| Error::Refused(format!("{} cannot be read: {error}", path.display())))?;
-    let new = formatted(checkout, formatter, &old).await?;
+    let new = formatted(formatter, &old, checkout.deadline).await?;
     let (edits, path) = (writer.to.edits.clone(), path.to_owned());
     Ok(blocking(move || edits.plan_replace(&path, &new, Some(sha256(&old)))).await??)
 }

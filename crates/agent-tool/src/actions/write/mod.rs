@@ -2,19 +2,23 @@
 
 mod code_actions;
 mod command;
+mod declaration;
 mod format;
+mod layout;
 mod preconditions;
+mod python_move;
 mod rename;
 mod rename_elsewhere;
 mod rename_file;
 mod rewind;
 mod touched;
+mod trial;
 mod writer;
 
 pub(crate) use rewind::list as checkpoints;
 use serde_json::Value;
 use warden_lsp_proto::WorkspaceEdit;
-pub(crate) use writer::{Destination, Writer};
+pub(crate) use writer::{Destination, Terms, Writer};
 
 use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error, Written};
@@ -30,6 +34,9 @@ pub(crate) async fn run(
             Action::RenameFile => rename_file::run(checkout, arguments, writer).await,
             Action::CodeActions => code_actions::run(checkout, arguments, writer).await,
             Action::Format => format::run(checkout, arguments, writer).await,
+            Action::Replace => declaration::replace(checkout, arguments, writer).await,
+            Action::Insert => declaration::insert(checkout, arguments, writer).await,
+            Action::Delete => declaration::delete(checkout, arguments, writer).await,
             Action::Rewind => rewind::run(arguments, writer).await,
             other => Err(Error::Internal(format!("`{}` was taken for a write", other.name()))),
         }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
+use warden_scope::Family;
 use warden_server_manager::Server;
 
-use super::decode;
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::touched::unite;
 use super::writer::Writer;
+use super::{decode, python_move};
 use crate::arguments::wrong;
 use crate::checkout::{Checkout, Linters, Route};
 use crate::target::open_when_ready;
@@ -93,6 +94,10 @@ async fn consult(
     let (document, coverage) = open_when_ready(checkout, &server, sample).await?;
     preconditions.rest_on(&document);
     let id = &server.launch().id;
+    if server.offers(WILL_RENAME).is_none() && Family::of_name(sample) == Some(Family::Python) {
+        let (paths, encoding) = ((&*step.from, &*step.to), server.encoding());
+        return Ok((server, python_move::edits(checkout, paths, &route.files, encoding).await?));
+    }
     if server.offers(WILL_RENAME).is_none() {
         checkout
             .note(format!("{id} does not update references to a moved file, so search for them."));

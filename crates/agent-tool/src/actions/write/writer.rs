@@ -11,6 +11,7 @@ use warden_check::{Baseline, Renamed, Subject};
 use warden_edits::{Failure, Label, Plan, Receipt, Workspace};
 
 use super::said;
+use super::trial::{Trial, Undo};
 use crate::attention::Attention;
 use crate::checkout::Checkout;
 use crate::render::{failure, verdict_of};
@@ -51,11 +52,21 @@ pub(crate) struct Destination<'a> {
     pub(crate) tracker: &'a Arc<dyn ReadTracker>,
 }
 
+/// What becomes of a call's edits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Terms {
+    Preview,
+    Apply,
+    /// They are written, and undone unless their verdict is clean.
+    IfClean,
+}
+
 pub(crate) struct Writer<'a> {
     checkout: &'a Checkout,
     attention: &'a Attention,
     pub(super) to: Destination<'a>,
     pub(super) applies: bool,
+    terms: Terms,
     /// What the verdict after the write is set against, where there is to be one.
     baseline: Option<&'a Baseline>,
     /// Lets the verdict recognise the old errors whose messages a rename changes.
@@ -71,12 +82,13 @@ impl<'a> Writer<'a> {
         checkout: &'a Checkout,
         attention: &'a Attention,
         to: Destination<'a>,
-        applies: bool,
+        terms: Terms,
         baseline: Option<&'a Baseline>,
     ) -> Self {
         Self {
             checkout,
-            applies,
+            applies: terms != Terms::Preview,
+            terms,
             attention,
             to,
             baseline,
@@ -105,6 +117,7 @@ impl<'a> Writer<'a> {
         };
         let outcome = self.attention.interruptible(locked).await;
         let (receipt, whole) = self.close().await;
+        let guard = lock(&self.guard).take().filter(|_| self.terms == Terms::IfClean);
         let mut written = Box::new(Written::new(&receipt, checkout.cwd()));
         if let Ok(Answer::Written(said)) = &outcome {
             (written.mentions, written.uncovered) = (said.mentions.clone(), said.uncovered.clone());
@@ -119,10 +132,50 @@ impl<'a> Writer<'a> {
             }
         };
         let files = &receipt.changed_files;
-        if let Some(baseline) = self.baseline.filter(|_| self.has_source(files)) {
+        let trial = (self.terms == Terms::IfClean && !files.is_empty()).then(|| {
+            Trial::new(Undo {
+                edits: self.to.edits.clone(),
+                checkpoint_ids: receipt.checkpoint_ids.clone(),
+                label: Label::new(format!("undo {}", written.summary)).session(self.to.session),
+                tracker: Arc::clone(self.to.tracker),
+                guard,
+            })
+        });
+        if let Some(baseline) = self.baseline.filter(|_| trial.is_some() || self.has_source(files))
+        {
             written.verdict = Some(Box::pin(self.verdict(baseline, files)).await);
         }
+        match trial {
+            Some(trial) if written.verdict.as_ref().is_some_and(Verdict::is_clean) => trial.keep(),
+            Some(trial) => return Err(Box::pin(self.take_back(trial, written, files)).await),
+            None => {}
+        }
         Ok(Answer::Written(written))
+    }
+
+    /// Undoes a write whose verdict is not clean, and makes that verdict the answer.
+    async fn take_back(&self, trial: Trial, mut receipt: Box<Written>, files: &[PathBuf]) -> Error {
+        let verdict = receipt.verdict.as_ref().map(crate::render::verdict).unwrap_or_default();
+        let outcome = match trial.undo().await {
+            Ok(_) => {
+                let (rolled_back, verdict) = (receipt.changed_files, receipt.verdict);
+                *receipt = Written {
+                    summary: receipt.summary,
+                    rolled_back,
+                    verdict,
+                    ..Written::default()
+                };
+                // The errors that were just found must not count as standing.
+                if let Some(baseline) = self.baseline {
+                    self.verdict(baseline, files).await;
+                }
+                "Not kept".to_owned()
+            }
+            Err(error) => format!("It could not be undone ({error}), though it should be"),
+        };
+        let cause =
+            format!("{outcome}, as `if_clean` asks: {}. With it:\n{verdict}", receipt.summary);
+        Error::Write { cause: Box::new(Error::Refused(cause)), receipt }
     }
 
     fn has_source(&self, files: &[PathBuf]) -> bool {
@@ -144,7 +197,6 @@ impl<'a> Writer<'a> {
         let mut updates = self.progress.subscribe();
         let ended = async { drop(updates.wait_for(|now| now.committing.is_none()).await) };
         let _ = timeout(COMMIT_LIMIT, ended).await;
-        lock(&self.guard).take();
         let progress = self.progress.borrow();
         let mut receipt = progress.receipt.clone();
         receipt.merge(progress.committing.clone().unwrap_or_default());

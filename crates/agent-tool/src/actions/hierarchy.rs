@@ -1,0 +1,234 @@
+//! `hierarchy`, and `implementation` for a server that lacks it.
+//!
+//! Where a language writes a type's bases in its head, a subtype is a reference that stands there,
+//! which covers the whole repository. Elsewhere the server is asked.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol, path_to_uri};
+use warden_scope::{Extent, Family};
+use warden_server_manager::{self as manager, read_source};
+
+use super::places::{Hit, Listing, gap};
+use super::references::Uses;
+use crate::arguments::wrong;
+use crate::checkout::Checkout;
+use crate::target::{Declared, Purpose, Target, byte_of};
+use crate::{Answer, Arguments, Error};
+
+const MAX_TYPES: usize = 2_000;
+const PREPARE: &str = "textDocument/prepareTypeHierarchy";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Subtypes,
+    Supertypes,
+}
+
+/// A file, and the byte at which a type's name starts.
+type Place = (PathBuf, usize);
+
+/// The types at every distance from one, the nearest first.
+#[derive(Default)]
+struct Relatives {
+    found: Vec<Place>,
+    gap: Option<String>,
+}
+
+pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
+    let (way, noun) = match arguments.query.as_deref().map(str::to_lowercase).as_deref() {
+        None | Some("subtypes") => (Way::Subtypes, "subtype"),
+        Some("supertypes") => (Way::Supertypes, "supertype"),
+        Some(_) => {
+            return Err(wrong(
+                "For `hierarchy`, send `query` \"supertypes\", or none for subtypes.",
+            ));
+        }
+    };
+    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let Extent { name, kind, .. } = &declared.extent;
+    if matches!(*kind, "function" | "method" | "constructor" | "field" | "property") {
+        return Err(wrong(format!(
+            "`{name}` is a {kind}, and no type. Use `implementation` for its overrides."
+        )));
+    }
+    let relatives =
+        Relatives::of(checkout, place_of(&declared.path, &declared.extent), way).await?;
+    Ok(relatives.listed(checkout, noun, name, arguments.offset))
+}
+
+/// A type's subtypes, or the members of its subtypes that have a member's name.
+pub(super) async fn implementations(
+    checkout: &Checkout,
+    arguments: &Arguments,
+) -> Result<Answer, Error> {
+    let Declared { path, text, extent, .. } =
+        Declared::find(checkout, arguments, Purpose::Read).await?;
+    let all = checkout.extents(&path, &text).await.unwrap_or_default();
+    let is_owner = |it: &&Extent| {
+        Some(&it.name) == extent.containers.last() && it.span.contains(&extent.span.start)
+    };
+    let owner = all.iter().rfind(is_owner).filter(|_| extent.member);
+    let mut relatives =
+        Relatives::of(checkout, place_of(&path, owner.unwrap_or(&extent)), Way::Subtypes).await?;
+    for (path, start) in owner.map(|_| std::mem::take(&mut relatives.found)).unwrap_or_default() {
+        let all = extents_of(checkout, &path).await;
+        let Some(class) = all.iter().find(|it| it.name_starts.contains(&start)) else { continue };
+        let overrides = |it: &&Extent| {
+            it.name == extent.name
+                && it.containers.last() == Some(&class.name)
+                && class.span.contains(&it.span.start)
+        };
+        relatives.found.extend(all.iter().filter(overrides).map(|it| place_of(&path, it)));
+    }
+    Ok(relatives.listed(checkout, "implementation", &extent.name, arguments.offset))
+}
+
+fn place_of(path: &Path, extent: &Extent) -> Place {
+    (path.to_owned(), extent.name_starts.first().copied().unwrap_or_default())
+}
+
+async fn extents_of(checkout: &Checkout, path: &Path) -> std::sync::Arc<[Extent]> {
+    let Ok(text) = read_source(path) else { return Default::default() };
+    checkout.extents(path, &text).await.unwrap_or_default()
+}
+
+impl Relatives {
+    async fn of(checkout: &Checkout, start: Place, way: Way) -> Result<Self, Error> {
+        let (mut relatives, mut seen) = (Self::default(), HashSet::from([start.clone()]));
+        let (mut next, mut done) = (Some(start), 0);
+        while let Some(place) = next {
+            let direct = match relatives.direct(checkout, &place, way).await {
+                Err(Error::Server(manager::Error::Timeout { .. }) | Error::Timeout(_))
+                    if done > 0 =>
+                {
+                    relatives.gap = Some("time ran out".to_owned());
+                    break;
+                }
+                direct => direct?,
+            };
+            relatives.found.extend(direct.into_iter().filter(|it| seen.insert(it.clone())));
+            if relatives.found.len() > MAX_TYPES {
+                relatives.gap = Some(format!("there are over {MAX_TYPES}"));
+                break;
+            }
+            (next, done) = (relatives.found.get(done).cloned(), done + 1);
+        }
+        Ok(relatives)
+    }
+
+    async fn direct(
+        &mut self,
+        checkout: &Checkout,
+        place: &Place,
+        way: Way,
+    ) -> Result<Vec<Place>, Error> {
+        let (path, start) = place;
+        let family = Family::of_name(path);
+        let writes_bases =
+            family.is_some_and(|it| it != Family::Go && (it, way) != (Family::Rust, Way::Subtypes));
+        if !writes_bases {
+            return self.by_server(checkout, place, way).await;
+        }
+        let mut found = Vec::new();
+        if way == Way::Supertypes {
+            let all = extents_of(checkout, path).await;
+            let own = all.iter().find(|it| it.name_starts.contains(start));
+            if family == Some(Family::Rust) && own.is_some_and(|it| it.kind != "interface") {
+                self.gap = Some("`implementation` lists the traits of a Rust type".to_owned());
+            }
+            for base in own.iter().flat_map(|own| &own.bases) {
+                let target = Target::at(checkout, path, *base).await?;
+                let bases = target.definitions(checkout).await?;
+                let unresolved =
+                    bases.is_empty().then(|| format!("`{}` is unresolved", target.word()));
+                self.gap = self.gap.take().or(unresolved).or(gap(&target.server, &target.coverage));
+                found.extend(bases);
+            }
+            return Ok(found);
+        }
+        let Uses { mut all, examined, gap } = Uses::at(checkout, path, *start).await?;
+        all.sort_by(|a, b| a.uri.cmp(&b.uri));
+        self.gap = self.gap.take().or(gap);
+        for (uses, is_sure) in [(all, true), (examined.unresolved, false)] {
+            for run in uses.chunk_by(|a, b| a.uri == b.uri) {
+                let Some(path) = warden_lsp_proto::uri_to_path(&run[0].uri) else { continue };
+                let Ok(text) = read_source(&path) else { continue };
+                let lines = LineIndex::new(text.as_bytes());
+                let starts: HashSet<_> =
+                    run.iter().map(|it| lines.offset(it.range.start, it.encoding)).collect();
+                let all = checkout.extents(&path, &text).await;
+                let is_heir = |it: &&Extent| it.bases.iter().any(|base| starts.contains(base));
+                let heirs: Vec<_> = all
+                    .iter()
+                    .flat_map(|all| all.iter())
+                    .filter(is_heir)
+                    .map(|it| place_of(&path, it))
+                    .collect();
+                if all.is_none() || (!is_sure && !heirs.is_empty()) {
+                    self.gap.get_or_insert(format!("{} may hold another", checkout.show(&path)));
+                }
+                found.extend(heirs.into_iter().filter(|_| is_sure));
+            }
+        }
+        Ok(found)
+    }
+
+    async fn by_server(
+        &mut self,
+        checkout: &Checkout,
+        (path, start): &Place,
+        way: Way,
+    ) -> Result<Vec<Place>, Error> {
+        let target = Target::at(checkout, path, *start).await?;
+        let (server, encoding) = (&target.server, target.server.encoding());
+        self.gap = self.gap.take().or(gap(server, &target.coverage));
+        if server.offers(PREPARE).is_none() && way == Way::Subtypes {
+            // What implements a type is no interface, and has no subtypes of its own.
+            if !self.found.is_empty() {
+                return Ok(Vec::new());
+            }
+            let result =
+                checkout.ask(server, "textDocument/implementation", target.params()).await?;
+            let found = Location::list_from_json(&result).into_iter();
+            return Ok(found.filter_map(|at| byte_of(&at.uri, at.range.start, encoding)).collect());
+        }
+        let method = if way == Way::Subtypes {
+            "typeHierarchy/subtypes"
+        } else {
+            "typeHierarchy/supertypes"
+        };
+        let items = checkout.ask(server, PREPARE, target.params()).await?;
+        let Some(item) = items.get(0) else { return Ok(Vec::new()) };
+        let request = server.request(
+            method,
+            json!({ "item": item }),
+            checkout.deadline,
+            manager::OnTimeout::Cancel,
+        );
+        let found = Symbol::list_from_json(&request.await?).into_iter();
+        Ok(found.filter_map(|it| byte_of(it.uri.as_ref()?, it.selection.start, encoding)).collect())
+    }
+
+    fn listed(self, checkout: &Checkout, noun: &'static str, name: &str, offset: usize) -> Answer {
+        let located = |(path, start): &Place| {
+            let at = LineIndex::new(read_source(path).ok()?.as_bytes())
+                .position(*start, Encoding::Utf32);
+            Some((path_to_uri(path), at))
+        };
+        let places: Vec<_> = self.found.iter().filter_map(located).collect();
+        let hits = places.iter().map(|(uri, at)| Hit {
+            uri,
+            position: *at,
+            encoding: Encoding::Utf32,
+            symbol: None,
+        });
+        Answer::Locations(Listing::of_uses(noun, name, self.gap, offset).locations(
+            checkout,
+            hits.collect(),
+            |_| 0,
+        ))
+    }
+}

@@ -1,0 +1,20 @@
+//! `read`.
+
+use crate::checkout::Checkout;
+use crate::target::{Declared, Purpose};
+use crate::{Answer, Arguments, Error, Source};
+
+pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
+    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let span = declared.extent.span.clone();
+    Ok(Answer::Source(Source {
+        path: checkout.show(&declared.path),
+        line: declared.line_of(span.start),
+        end_line: declared.line_of(span.end.saturating_sub(1)),
+        source: declared.text[span].to_owned(),
+        name: declared.full_name(),
+        kind: declared.extent.kind,
+        complete: declared.doubt.is_none(),
+        gap: declared.doubt,
+    }))
+}

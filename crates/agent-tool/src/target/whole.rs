@@ -1,0 +1,301 @@
+//! From a name or a position to one whole declaration.
+//!
+//! Its range comes from the file's outline, and the server's is held against that. The server alone
+//! gives the range of a local declaration, and any in a language without a grammar.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::json;
+use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol};
+use warden_scope::{Extent, extent_around};
+use warden_server_manager::read_source;
+
+use super::declaration::{ambiguous, candidates, fits, not_found, own_words, words};
+use super::{Target, on_line};
+use crate::arguments::wrong;
+use crate::checkout::Checkout;
+use crate::phrase::shorten;
+use crate::{Arguments, Error, blocking};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A position on a use of a name leads to its declaration.
+    Read,
+    /// Only what is declared at the position will do.
+    Write,
+}
+
+pub(crate) struct Declared {
+    pub(crate) path: PathBuf,
+    pub(crate) text: Arc<str>,
+    pub(crate) extent: Extent,
+    /// Why it may not end where the extent does.
+    pub(crate) doubt: Option<String>,
+}
+
+/// One file, with what its outline and its server say is declared in it.
+struct Declarations {
+    path: PathBuf,
+    text: Arc<str>,
+    outline: Arc<[Extent]>,
+    by_server: Vec<Known>,
+}
+
+/// A declaration as a server has it, in bytes.
+struct Known {
+    symbol: Symbol,
+    name: Range<usize>,
+    span: Range<usize>,
+}
+
+impl Declared {
+    pub(crate) async fn find(
+        checkout: &Checkout,
+        arguments: &Arguments,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        let (name, (paths, gap)) = match (&arguments.file, arguments.line, &arguments.symbol) {
+            (Some(file), Some(line), _) => {
+                let file = Declarations::of(checkout, checkout.source_file(file)?).await?;
+                return file.on_line(checkout, line, arguments, purpose).await;
+            }
+            (Some(file), None, Some(name)) => (name, ([checkout.source_file(file)?].into(), None)),
+            (None, None, Some(name)) => (name, candidates(checkout, name).await?),
+            _ => {
+                let action = arguments.action.name();
+                return Err(wrong(format!("`{action}` needs `symbol`, or `file` and `line`.")));
+            }
+        };
+        if let Some(gap) = gap.as_ref().filter(|_| purpose == Purpose::Write) {
+            return Err(wrong(format!(
+                "There may be another `{}`: {gap}. Send `file` too.",
+                shorten(name, 80)
+            )));
+        }
+        let mut found = Vec::new();
+        for path in paths {
+            found.extend(Declarations::of(checkout, path).await?.named(checkout, name).await?);
+        }
+        // A constructor often has its type's name.
+        if found.iter().any(|it| it.extent.kind != "constructor") {
+            found.retain(|it| it.extent.kind != "constructor");
+        }
+        match (found.len(), &arguments.file) {
+            (0, Some(file)) => Err(wrong(format!(
+                "{file} declares no `{}`. `symbols` lists what it does.",
+                shorten(name, 80)
+            ))),
+            (0, None) => Err(not_found(name, gap)),
+            (1, _) => Ok(found.remove(0)),
+            _ => Err(ambiguous(name, found.iter().map(|it| it.listing(checkout)).collect())),
+        }
+    }
+
+    /// The declaration whose name is at a byte of a file.
+    pub(crate) async fn at(
+        checkout: &Checkout,
+        path: PathBuf,
+        at: usize,
+    ) -> Result<Option<Self>, Error> {
+        Declarations::of(checkout, path).await?.name_at(checkout, at).await
+    }
+
+    /// Its name after those of the types around it.
+    pub(crate) fn full_name(&self) -> String {
+        let Extent { containers, name, .. } = &self.extent;
+        shorten(&[&containers[..], std::slice::from_ref(name)].concat().join("."), 120)
+    }
+
+    /// The line of a byte, counted from 1.
+    pub(crate) fn line_of(&self, at: usize) -> u32 {
+        LineIndex::new(self.text.as_bytes()).position(at, Encoding::Utf8).line + 1
+    }
+
+    /// `path:line` of its name.
+    pub(crate) fn place(&self, checkout: &Checkout) -> String {
+        let start = self.extent.name_starts.first().copied().unwrap_or_default();
+        format!("{}:{}", checkout.show(&self.path), self.line_of(start))
+    }
+
+    fn listing(&self, checkout: &Checkout) -> String {
+        let (kind, signature) = (self.extent.kind, shorten(&self.extent.signature, 100));
+        format!("{} {kind} {}: {signature}", self.place(checkout), self.full_name())
+    }
+}
+
+impl Declarations {
+    async fn of(checkout: &Checkout, path: PathBuf) -> Result<Self, Error> {
+        let text = read_source(&path)?;
+        let (outline, by_server) =
+            tokio::join!(checkout.extents(&path, &text), ask_server(checkout, &path, &text));
+        let by_server = if outline.is_some() { by_server.unwrap_or_default() } else { by_server? };
+        Ok(Self { path, text, outline: outline.unwrap_or_default(), by_server })
+    }
+
+    async fn named(&self, checkout: &Checkout, name: &str) -> Result<Vec<Declared>, Error> {
+        let (wanted, place) = (words(name), checkout.show(&self.path));
+        let is_named = |extent: &&Extent| {
+            let mut symbol =
+                Symbol::at(String::new(), Position::default(), extent.name.clone(), extent.kind);
+            symbol.containers.clone_from(&extent.containers);
+            fits(&symbol, &wanted, &place)
+        };
+        let may_be =
+            |extent: &&Extent| wanted.last().is_some_and(|last| extent.name.contains(last));
+        let mut found = Vec::new();
+        for extent in self.outline.iter().filter(may_be).filter(is_named) {
+            found.push(self.checked(checkout, extent).await?);
+        }
+        let is_in_outline = !found.is_empty();
+        for known in
+            self.by_server.iter().filter(|it| !is_in_outline && fits(&it.symbol, &wanted, &place))
+        {
+            found.push(self.as_known(checkout, known).await?);
+        }
+        // `typedef struct list { … } list;`
+        found.dedup_by_key(|it| it.extent.span.clone());
+        Ok(found)
+    }
+
+    async fn name_at(&self, checkout: &Checkout, at: usize) -> Result<Option<Declared>, Error> {
+        if let Some(extent) = self.outline.iter().find(|extent| has_name_at(extent, at)) {
+            return self.checked(checkout, extent).await.map(Some);
+        }
+        match self.by_server.iter().find(|known| known.name.contains(&at)) {
+            Some(known) => self.as_known(checkout, known).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn on_line(
+        &self,
+        checkout: &Checkout,
+        line: u32,
+        arguments: &Arguments,
+        purpose: Purpose,
+    ) -> Result<Declared, Error> {
+        let shown = checkout.show(&self.path);
+        let span = on_line::find(&self.text, line, arguments, &shown)?;
+        if let Some(declared) = self.name_at(checkout, span.start).await? {
+            return Ok(declared);
+        }
+        let on_name = arguments.symbol.is_some();
+        if on_name {
+            let target = Target::at(checkout, &self.path, span.start).await?;
+            let mut found = Vec::new();
+            for (path, at) in target.definitions(checkout).await? {
+                found.extend(Declared::at(checkout, path, at).await?);
+            }
+            found.dedup_by(|a, b| (&a.path, &a.extent.span) == (&b.path, &b.extent.span));
+            let name = shorten(target.word(), 80);
+            return match (found.len(), purpose) {
+                (0, _) => {
+                    Err(wrong(format!("No declaration of `{name}` was found from {shown}:{line}.")))
+                }
+                (1, Purpose::Read) => Ok(found.remove(0)),
+                (1, Purpose::Write) => Err(wrong(format!(
+                    "`{name}` is only used on {shown}:{line}. Send the place of its declaration: {}.",
+                    found[0].place(checkout)
+                ))),
+                _ => Err(ambiguous(&name, found.iter().map(|it| it.listing(checkout)).collect())),
+            };
+        }
+        // The first name on the line, else the innermost declaration around it.
+        let first =
+            self.outline.iter().find(|it| it.name_starts.iter().any(|at| span.contains(at)));
+        let around = self.outline.iter().filter(|extent| extent.span.contains(&span.start));
+        if let Some(extent) = first.or(around.min_by_key(|extent| extent.span.len())) {
+            let is_nested = |known: &&Known| {
+                first.is_none()
+                    && span.contains(&known.name.start)
+                    && known.symbol.kind != "variable"
+            };
+            return match self.by_server.iter().find(is_nested) {
+                Some(nested) => self.as_known(checkout, nested).await,
+                None => self.checked(checkout, extent).await,
+            };
+        }
+        let around = self
+            .by_server
+            .iter()
+            .filter(|it| it.span.contains(&span.start) || span.contains(&it.name.start));
+        match around.min_by_key(|known| (!span.contains(&known.name.start), known.span.len())) {
+            Some(known) => self.as_known(checkout, known).await,
+            None => {
+                Err(wrong(format!("{shown}:{line} is in no declaration. `symbols` lists them.")))
+            }
+        }
+    }
+
+    /// The outline's range, unless the server shows that the grammar has misread the code.
+    async fn checked(&self, checkout: &Checkout, extent: &Extent) -> Result<Declared, Error> {
+        let known = self.by_server.iter().filter(|known| has_name_at(extent, known.name.start));
+        let known =
+            known.filter(|known| known.span != known.name).max_by_key(|known| known.span.end);
+        let doubt = match known {
+            Some(known) if extent.misread && extent.name_starts.len() == 1 => {
+                let mut declared = self.as_known(checkout, known).await?;
+                declared.extent.containers.clone_from(&extent.containers);
+                (declared.extent.member, declared.extent.bases) =
+                    (extent.member, extent.bases.clone());
+                return Ok(declared);
+            }
+            Some(known) => {
+                let beyond = self.text.get(extent.span.end..known.span.end).unwrap_or_default();
+                beyond
+                    .contains(char::is_alphanumeric)
+                    .then_some("the server and the outline disagree on where it ends")
+            }
+            None => {
+                extent.misread.then_some("it cannot be parsed, and no server says where it ends")
+            }
+        };
+        Ok(self.declared(extent.clone(), doubt))
+    }
+
+    async fn as_known(&self, checkout: &Checkout, known: &Known) -> Result<Declared, Error> {
+        let (path, text, limit) =
+            (self.path.clone(), Arc::clone(&self.text), checkout.search_limit());
+        let (name, span, kind) = (known.name.clone(), known.span.clone(), known.symbol.kind);
+        let mut extent =
+            blocking(move || extent_around(&path, &text, name, span, kind, limit)).await?;
+        extent.containers.clone_from(&known.symbol.containers);
+        let doubt = extent.misread.then_some("the server gives only the place of its name");
+        Ok(self.declared(extent, doubt))
+    }
+
+    fn declared(&self, extent: Extent, doubt: Option<&str>) -> Declared {
+        let (path, text) = (self.path.clone(), Arc::clone(&self.text));
+        Declared { path, text, extent, doubt: doubt.map(str::to_owned) }
+    }
+}
+
+fn has_name_at(extent: &Extent, at: usize) -> bool {
+    extent.name_starts.iter().any(|start| (*start..start + extent.name.len()).contains(&at))
+}
+
+/// An outline needs no index, so this does not wait for one.
+async fn ask_server(checkout: &Checkout, path: &Path, text: &str) -> Result<Vec<Known>, Error> {
+    let server = checkout.server_for(path).await?;
+    let document = server.open(path, checkout.deadline).await?;
+    if *document.text != *text {
+        return Err(Error::Refused(format!("{} is changing. Try again.", checkout.show(path))));
+    }
+    let params = json!({ "textDocument": { "uri": document.uri } });
+    let symbols = checkout.ask(&server, "textDocument/documentSymbol", params).await?;
+    let (lines, encoding) = (LineIndex::new(text.as_bytes()), server.encoding());
+    let bytes = |range: warden_lsp_proto::Range| {
+        let start = lines.offset(range.start, encoding);
+        start..lines.offset(range.end, encoding).max(start)
+    };
+    let in_bytes = |symbol: Symbol| {
+        // Some servers give only the whole declaration, with its comments and keywords.
+        let (around, own) = (bytes(symbol.selection), own_words(&symbol));
+        let word = own.last()?;
+        let start = around.start + text[around].find(word)?;
+        Some(Known { name: start..start + word.len(), span: bytes(symbol.range), symbol })
+    };
+    Ok(Symbol::list_from_json(&symbols).into_iter().filter_map(in_bytes).collect())
+}

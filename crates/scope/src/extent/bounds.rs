@@ -1,0 +1,127 @@
+//! From the node that declares a name to the text that belongs with it.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+/// Nodes that add keywords or decorators to the declaration in them.
+const WRAPPERS: [&str; 14] = [
+    "ambient_declaration",
+    "const_declaration",
+    "declaration",
+    "decorated_definition",
+    "export_statement",
+    "expression_statement",
+    "field_declaration",
+    "friend_declaration",
+    "lexical_declaration",
+    "template_declaration",
+    "type_declaration",
+    "type_definition",
+    "var_declaration",
+    "variable_declaration",
+];
+/// How comments begin that are about the file, though a declaration follows at once.
+const FILE_COMMENTS: [&str; 7] =
+    ["#!", "//!", "/*!", "# -*-", "/// <reference", "// SPDX", "# SPDX"];
+/// How a line of comment or an annotation begins, in the languages that have no grammar here.
+const PLAIN_COMMENTS: [&str; 8] = ["//", "# ", "--", ";", "/*", "* ", "*/", "@"];
+
+pub(super) fn holds_statements(node: Node) -> bool {
+    let kind = node.kind();
+    node.parent().is_none()
+        || ["block", "body", "_list", "compound_statement", "body_statement"]
+            .iter()
+            .any(|it| kind.ends_with(it))
+}
+
+/// The statement that a name stands in.
+pub(super) fn statement_of(name: Node) -> Option<Node> {
+    let is_list = |node: Node| holds_statements(node) && !node.kind().ends_with("_list");
+    std::iter::successors(Some(name), Node::parent).find(|it| it.parent().is_some_and(is_list))
+}
+
+/// A declaration with the keywords that are its alone, and the `;` or `,` that ends it.
+pub(super) fn code_of(node: Node) -> Range<usize> {
+    let wraps_one = |outer: &Node| {
+        let mut cursor = outer.walk();
+        WRAPPERS.contains(&outer.kind())
+            && !outer.children(&mut cursor).any(|child| matches!(child.kind(), "," | "("))
+    };
+    let mut whole = node;
+    while let Some(outer) = whole.parent().filter(wraps_one) {
+        whole = outer;
+    }
+    let is_shared = whole.parent().is_some_and(|outer| WRAPPERS.contains(&outer.kind()));
+    let end = whole.next_sibling().filter(|next| !is_shared && matches!(next.kind(), ";" | ","));
+    whole.start_byte()..end.unwrap_or(whole).end_byte()
+}
+
+/// The code with what is attached above it, and whether that is whole lines. It then has their
+/// indentation, a comment at the end of the last, and its line end.
+pub(super) fn whole(root: Option<Node>, text: &str, code: Range<usize>) -> (Range<usize>, bool) {
+    let mut start = text.floor_char_boundary(code.start);
+    let end = text[..text.floor_char_boundary(code.end)].trim_end().len().max(start);
+    while let Some(earlier) = attached_before(root, text, start) {
+        start = earlier;
+    }
+    let line_end = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+    let rest = text[end..line_end].trim();
+    let rest_start = line_end - text[end..line_end].trim_start().len();
+    let is_remark =
+        |comment: Range<usize>| (rest_start + rest.len()..=line_end).contains(&comment.end);
+    let ends_line = match root {
+        _ if rest.is_empty() => true,
+        Some(root) => enclosing(root, rest_start, is_comment).is_some_and(is_remark),
+        None => rest == "," || rest == ";" || PLAIN_COMMENTS.iter().any(|it| rest.starts_with(it)),
+    };
+    match indentation_at(text, start).filter(|_| ends_line) {
+        Some(indentation) => (start - indentation.len()..line_end, true),
+        None => (start..end, false),
+    }
+}
+
+/// The blanks before an offset, where nothing else is on its line before it.
+fn indentation_at(text: &str, at: usize) -> Option<&str> {
+    let before = text[..at].trim_end_matches([' ', '\t']);
+    (before.is_empty() || before.ends_with(['\n', '\r'])).then(|| &text[before.len()..at])
+}
+
+/// The start of the comment, decorator or attribute that belongs to the code at `start`.
+fn attached_before(root: Option<Node>, text: &str, start: usize) -> Option<usize> {
+    let before = text[..start].trim_end();
+    let last = before.len().checked_sub(1)?;
+    let is_attribute = |kind: &str| matches!(kind, "attribute_item" | "decorator");
+    if let Some(attribute) = root.and_then(|root| enclosing(root, last, is_attribute)) {
+        return Some(attribute.start).filter(|_| attribute.end <= start);
+    }
+    let comment = match root {
+        Some(root) => enclosing(root, last, is_comment)?.start,
+        None => {
+            let line = before.rsplit('\n').next()?.trim_start();
+            PLAIN_COMMENTS
+                .iter()
+                .any(|it| line.starts_with(it))
+                .then_some(before.len() - line.len())?
+        }
+    };
+    let is_adjacent = text[before.len()..start].matches('\n').count() <= 1;
+    // One that is indented further ends the body above.
+    let is_level =
+        |own: &str| indentation_at(text, start).is_some_and(|it| own.len() <= it.len() + 1);
+    let is_about_file = FILE_COMMENTS.iter().any(|it| text[comment..].starts_with(it));
+    (is_adjacent && !is_about_file && indentation_at(text, comment).is_some_and(is_level))
+        .then_some(comment)
+}
+
+fn is_comment(kind: &str) -> bool {
+    matches!(kind, "comment" | "line_comment" | "block_comment")
+}
+
+/// The nearest node of some kind around a byte.
+fn enclosing(root: Node, at: usize, is_kind: impl Fn(&str) -> bool) -> Option<Range<usize>> {
+    let leaf = root.descendant_for_byte_range(at, at + 1)?;
+    // The search for a parent starts at the root, and these kinds are never far above a leaf.
+    let mut around = std::iter::successors(Some(leaf), Node::parent).take(5);
+    around.find(|node| is_kind(node.kind())).map(|node| node.byte_range())
+}

@@ -1,0 +1,143 @@
+//! Where each declaration of a text begins and ends, with all that is attached to it.
+
+mod bounds;
+mod head;
+
+use std::ops::Range;
+use std::path::Path;
+use std::time::Instant;
+
+use tree_sitter::Node;
+
+use crate::outline::{Binding, Kind, Name, Outline};
+use crate::syntax::tree_of;
+
+/// One declaration, whole. Offsets are bytes of the text without a byte order mark.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Extent {
+    /// The declared name.
+    pub name: String,
+    /// Where that is written: once, or once in each signature of an overload set.
+    pub name_starts: Vec<usize>,
+    /// The protocol's word for it, such as `function`.
+    pub kind: &'static str,
+    /// The namespaces and types around it, outermost first.
+    pub containers: Vec<String>,
+    /// Whether it belongs to a type.
+    pub member: bool,
+    /// All of it, from the first comment, decorator or attribute above it.
+    pub span: Range<usize>,
+    /// Whether no other code shares its lines. The span then holds those lines whole.
+    pub has_own_lines: bool,
+    /// Its head up to the body, on one line.
+    pub signature: String,
+    /// Where the names of the types that it extends or implements are written.
+    pub bases: Vec<usize>,
+    /// Whether the grammar met something in it that it could not read, so that its end is a guess.
+    pub misread: bool,
+}
+
+/// The declarations at the top level of a text and the members of its types, in order. `None` where
+/// the file has no grammar, is over 1 MB, or the deadline passes.
+pub fn extents(path: &Path, text: &str, deadline: Instant) -> Option<Vec<Extent>> {
+    let (tree, outline) = tree_of(path, text, deadline)?;
+    let is_written = |name: &&Name| name.is_declaration() && name.binding != Binding::Assigned;
+    let mut names: Vec<_> = outline.names.iter().filter(is_written).collect();
+    names.sort_by_key(|name| name.start);
+    names.dedup_by_key(|name| name.start);
+    let (mut all, mut awaits_overload) = (Vec::<Extent>::new(), false);
+    for name in names {
+        (Instant::now() < deadline).then_some(())?;
+        let Some(node) = node_of(tree.root_node(), &outline, name) else { continue };
+        let extent = extent(tree.root_node(), node, text, &outline, name);
+        let continues = |last: &&mut Extent| {
+            let between = text.get(last.span.end..extent.span.start);
+            (&last.name, &last.containers) == (&extent.name, &extent.containers)
+                && between.is_some_and(|between| between.trim().is_empty())
+        };
+        match all.last_mut().filter(|_| awaits_overload).filter(continues) {
+            Some(last) => {
+                last.name_starts.extend(extent.name_starts);
+                last.span.end = extent.span.end;
+                last.has_own_lines &= extent.has_own_lines;
+                last.misread |= extent.misread;
+            }
+            None => all.push(extent),
+        }
+        awaits_overload = head::is_overload(node, text);
+    }
+    Some(all)
+}
+
+/// The same for a declaration that only a language server knows, such as a local one or one in a
+/// language without a grammar. `span` is the server's range, which may be just the name.
+pub fn extent_around(
+    path: &Path,
+    text: &str,
+    name: Range<usize>,
+    span: Range<usize>,
+    kind: &'static str,
+    deadline: Instant,
+) -> Extent {
+    let tree = tree_of(path, text, deadline).map(|(tree, _)| tree);
+    let root = tree.as_ref().map(|tree| tree.root_node());
+    let is_bare = span == name;
+    let covering = root.and_then(|root| root.descendant_for_byte_range(span.start, span.end));
+    let node = match covering {
+        Some(name) if is_bare => bounds::statement_of(name),
+        other => other.filter(|node| node.end_byte() <= span.end + 1 && !node.has_error()),
+    };
+    let code = node.map_or(span, bounds::code_of);
+    let (span, has_own_lines) = bounds::whole(root, text, code.clone());
+    Extent {
+        name: text.get(name.clone()).unwrap_or_default().to_owned(),
+        name_starts: vec![name.start],
+        kind,
+        containers: Vec::new(),
+        member: false,
+        span,
+        has_own_lines,
+        signature: head::signature(text, head::of(node, text, code)),
+        bases: Vec::new(),
+        misread: node.map_or(is_bare, |node| node.has_error()),
+    }
+}
+
+/// The node that declares a name.
+fn node_of<'t>(root: Node<'t>, outline: &Outline, name: &Name) -> Option<Node<'t>> {
+    let (item, start) = (outline.item(name.item), name.start as usize);
+    let word = root.descendant_for_byte_range(start, start + name.text.len())?;
+    // C's enumerators are no items of their own.
+    if name.kind == Kind::Variant && item.kind != Kind::Variant {
+        return word.parent();
+    }
+    let is_inside = |node: &Node| {
+        node.start_byte() >= item.span.start as usize && node.end_byte() <= item.span.end as usize
+    };
+    let around = std::iter::successors(Some(word), Node::parent).take_while(is_inside);
+    // A body that holds nothing else has the same span.
+    let is_declaration = |node: &Node| !bounds::holds_statements(*node);
+    let outermost = around.filter(is_declaration).last();
+    outermost.filter(|_| !matches!(item.kind, Kind::Group | Kind::Other))
+}
+
+fn extent(root: Node, node: Node, text: &str, outline: &Outline, name: &Name) -> Extent {
+    let code = bounds::code_of(node);
+    let (span, has_own_lines) = bounds::whole(Some(root), text, code.clone());
+    let (head, start) = (head::of(Some(node), text, code), name.start as usize);
+    let has_bases = matches!(name.kind, Kind::Class | Kind::Interface | Kind::Struct | Kind::Enum);
+    let after_name = start + name.text.len()..head.end;
+    Extent {
+        name: name.text.to_string(),
+        name_starts: vec![start],
+        kind: name.kind.label(name.is_member()),
+        containers: outline.containers(name).iter().map(|it| it.text.to_string()).collect(),
+        member: name.is_member(),
+        span,
+        has_own_lines,
+        signature: head::signature(text, head),
+        bases: if has_bases { head::bases(text, outline, after_name) } else { Vec::new() },
+        misread: node.has_error() || node.parent().is_some_and(|parent| parent.is_error()),
+    }
+}
