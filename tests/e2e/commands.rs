@@ -206,6 +206,7 @@ fn a_renames_options_come_in_any_order() {
 #[test]
 fn code_comes_from_stdin() {
     let (sandbox, _server) = plain();
-    let ran = sandbox.run_with_input(&["insert", "a.fake:1", "--before", "--apply"], "def first\n");
-    assert_eq!(sandbox.read("a.fake"), "def first\ndef total\n", "{ran:?}");
+    sandbox.write("a.rb", "LAST = 2\n");
+    let ran = sandbox.run_with_input(&["insert", "a.rb:1", "--before", "--apply"], "FIRST = 1\n");
+    assert_eq!(sandbox.read("a.rb"), "FIRST = 1\nLAST = 2\n", "{ran:?}");
 }

@@ -15,7 +15,7 @@ use super::places::{Hit, Listing, gap};
 use super::references::Uses;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::target::{Declared, Purpose, Target, byte_of};
+use crate::target::{Declared, Purpose, Target, byte_of, is_word_character};
 use crate::{Answer, Arguments, Error};
 
 const MAX_TYPES: usize = 2_000;
@@ -160,7 +160,12 @@ impl Relatives {
                 let starts: HashSet<_> =
                     run.iter().map(|it| lines.offset(it.range.start, it.encoding)).collect();
                 let all = checkout.extents(&path, &text).await;
-                let is_heir = |it: &&Extent| it.bases.iter().any(|base| starts.contains(base));
+                let aliases: Vec<_> =
+                    starts.iter().filter_map(|start| alias_after(&text, *start)).collect();
+                let is_ours = |base: &usize| {
+                    starts.contains(base) || aliases.contains(&word_at(&text, *base))
+                };
+                let is_heir = |it: &&Extent| it.bases.iter().any(is_ours);
                 let heirs: Vec<_> = all
                     .iter()
                     .flat_map(|all| all.iter())
@@ -231,4 +236,16 @@ impl Relatives {
             |_| 0,
         ))
     }
+}
+
+fn word_at(text: &str, start: usize) -> &str {
+    text.get(start..)
+        .and_then(|rest| rest.split(|it| !is_word_character(it)).next())
+        .unwrap_or_default()
+}
+
+/// The other name under which an import takes a type. Not every server lists the uses of that.
+fn alias_after(text: &str, start: usize) -> Option<&str> {
+    let rest = text.get(start + word_at(text, start).len()..)?;
+    Some(word_at(rest.strip_prefix(" as ")?.trim_start(), 0))
 }

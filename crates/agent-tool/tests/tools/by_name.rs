@@ -217,6 +217,6 @@ async fn status_gives_advice_only_for_what_the_project_lacks() {
 async fn a_host_can_format_without_a_session() {
     require!("rustfmt");
     let host = without_server(&[]).await;
-    let formatted = host.warden.format(host.files.path("new/a.rs"), b"fn  a( ){}\r\n").await;
+    let formatted = host.warden.format(host.files.path("a.rs"), b"fn  a( ){}\r\n").await;
     assert_eq!(formatted.unwrap(), b"fn a() {}\r\n");
 }

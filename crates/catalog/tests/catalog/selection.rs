@@ -159,7 +159,8 @@ fn a_language_id_needs_no_installed_server() {
 
 #[test]
 fn an_older_release_is_tried_without_the_arguments_that_it_lacks() {
-    let catalog = Sandbox::with_programs(&["clangd"]).catalog();
+    let sandbox = Sandbox::with_programs(&["clangd"]);
+    let catalog = sandbox.catalog();
     let has_limit = |args: &[String]| args.iter().any(|arg| arg.starts_with("--rename-file-limit"));
     assert!(has_limit(&catalog.select("a.c").primary.unwrap().args));
     assert!(!has_limit(&catalog.alternatives("a.c")[0].args));

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
-use warden_check::{Baseline, Renamed, Subject};
+use warden_check::{Baseline, Gap, Renamed, Subject};
 use warden_edits::{Failure, Label, Plan, Receipt, Workspace};
+use warden_server_manager::Certainty;
 
 use super::said;
 use super::trial::{Trial, Undo};
@@ -187,7 +188,12 @@ impl<'a> Writer<'a> {
         let subject = Subject::Written(files, renamed.as_ref());
         let checked = async { Ok(self.checkout.check(baseline)?.run(subject).await?) };
         match self.attention.interruptible(checked).await {
-            Ok(report) => verdict_of(report, cwd),
+            Ok(mut report) => {
+                if self.terms == Terms::IfClean && report.skipped.iter().any(leaves_code_unjudged) {
+                    report.certainty = report.certainty.min(Certainty::Incomplete);
+                }
+                verdict_of(report, cwd)
+            }
             Err(error) => Verdict::unknown(failure(&error, cwd)),
         }
     }
@@ -266,6 +272,17 @@ impl<'a> Writer<'a> {
     pub(super) fn has_written(&self) -> bool {
         !self.progress.borrow().receipt.checkpoint_ids.is_empty()
     }
+}
+
+/// A verdict can be sure of all that was judged, and say in a note that little was.
+fn leaves_code_unjudged(note: &Gap) -> bool {
+    matches!(
+        note,
+        Gap::NoServer(_)
+            | Gap::OutsideBuild { .. }
+            | Gap::Hidden { .. }
+            | Gap::CheckerOnly { whole: false, .. }
+    )
 }
 
 impl Drop for Writer<'_> {
