@@ -1,4 +1,4 @@
-//! The small parts of every message: paths, counts and lists.
+//! The small parts of every message: paths, counts, lists and words.
 
 use std::path::Path;
 
@@ -49,4 +49,19 @@ pub(crate) fn rest_of_list(offset: usize, shown: usize, total: usize) -> Option<
         0 => None,
         more => Some(format!("… and {more} more. For the next, send `offset: {next}`.")),
     }
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+pub(crate) fn words(text: &str) -> Vec<&str> {
+    text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty()).collect()
+}
+
+/// Servers spell a method `total`, `total(int)`, `Cart.total` or `(*Cart).total`.
+pub(crate) fn own_words(name: &str) -> Vec<&str> {
+    let suffix =
+        name.char_indices().find(|&(at, character)| at > 0 && matches!(character, '(' | '<'));
+    words(&name[..suffix.map_or(name.len(), |(at, _)| at)])
 }

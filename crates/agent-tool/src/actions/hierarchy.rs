@@ -15,7 +15,8 @@ use super::places::{Hit, Listing, gap};
 use super::references::Uses;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::target::{Declared, Purpose, Target, byte_of, is_word_character};
+use crate::phrase::is_word_character;
+use crate::target::{Declared, Purpose, Target, byte_of};
 use crate::{Answer, Arguments, Error};
 
 const MAX_TYPES: usize = 2_000;

@@ -34,7 +34,7 @@ pub(crate) struct Files {
     pub(crate) root: PathBuf,
     /// Held while a judge works in the checkout's baseline tree.
     pub(crate) tree_turn: tokio::sync::Mutex<()>,
-    pub(super) extents: super::extents::Recent,
+    pub(super) outlines: super::extents::Outlines,
     manager: Manager,
     environment: Environment,
     repository: OnceLock<Repository>,
@@ -61,11 +61,11 @@ impl Repositories {
         let files = slot.upgrade().unwrap_or_else(|| {
             let (root, manager, environment) =
                 (root.to_owned(), manager.clone(), environment.clone());
-            let (tree_turn, extents, repository, definitions) = Default::default();
+            let (tree_turn, outlines, repository, definitions) = Default::default();
             Arc::new(Files {
                 root,
                 tree_turn,
-                extents,
+                outlines,
                 manager,
                 environment,
                 repository,

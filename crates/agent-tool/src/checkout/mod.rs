@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub(crate) use extents::Known;
 pub(crate) use files::{Definition, Definitions, Files, Repositories};
 pub(crate) use leases::{Active, Leases};
 pub(crate) use routes::{Linters, Route};

@@ -12,7 +12,7 @@ use super::{Target, declarations, is_word_character, on_line, open_when_ready, w
 use crate::Error;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::phrase::shorten;
+use crate::phrase::{own_words, shorten, words};
 
 /// A name that is declared in more files than this is not looked into further.
 const MAX_FILES: usize = 20;
@@ -112,7 +112,7 @@ async fn files_declaring(
     let named = found
         .iter()
         .flat_map(|(_, symbols)| symbols)
-        .filter(|symbol| own_words(symbol).last() == Some(&word));
+        .filter(|symbol| own_words(&symbol.name).last() == Some(&word));
     files.extend(named.filter_map(|symbol| uri_to_path(symbol.uri.as_ref()?)));
     // Dependencies are searched too, and matter only where the project has no such name.
     let inventory = checkout.files.repository()?.inventory();
@@ -181,7 +181,7 @@ async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches
 
 /// Whether the symbol has the last wanted word for a name, and the others, in order, around it.
 pub(super) fn fits(symbol: &Symbol, wanted: &[&str], path: &str) -> bool {
-    let own = own_words(symbol);
+    let own = own_words(&symbol.name);
     let around = symbol.containers.iter().flat_map(|container| words(container));
     let mut known = words(path).into_iter().chain(around).chain(own.iter().copied());
     // `impl Cart` is no declaration of `Cart`.
@@ -189,18 +189,6 @@ pub(super) fn fits(symbol: &Symbol, wanted: &[&str], path: &str) -> bool {
     !is_block
         && own.last() == wanted.last()
         && wanted.iter().all(|word| known.any(|known| known == *word))
-}
-
-/// Servers spell a method `total`, `total(int)`, `Cart.total` or `(*Cart).total`.
-pub(super) fn own_words(symbol: &Symbol) -> Vec<&str> {
-    let name = &symbol.name;
-    let suffix =
-        name.char_indices().find(|&(at, character)| at > 0 && matches!(character, '(' | '<'));
-    words(&name[..suffix.map_or(name.len(), |(at, _)| at)])
-}
-
-pub(super) fn words(text: &str) -> Vec<&str> {
-    text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty()).collect()
 }
 
 fn choose(checkout: &Checkout, name: &str, mut all: Vec<Matches>) -> Result<Target, Error> {

@@ -17,6 +17,7 @@ pub(crate) use whole::{Declared, Purpose};
 
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
+use crate::phrase::is_word_character;
 use crate::{Arguments, Error};
 
 const MAX_DEFINITIONS: usize = 32;
@@ -147,8 +148,4 @@ pub(crate) fn byte_of(uri: &str, at: Position, encoding: Encoding) -> Option<(Pa
     let path = warden_catalog::resolved(&uri_to_path(uri)?);
     let text = manager::read_source(&path).ok()?;
     Some((path, LineIndex::new(text.as_bytes()).offset(at, encoding)))
-}
-
-pub(crate) fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
 }

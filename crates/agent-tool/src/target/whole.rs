@@ -3,20 +3,18 @@
 //! Its range comes from the file's outline, and the server's is held against that. The server alone
 //! gives the range of a local declaration, and any in a language without a grammar.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol};
 use warden_scope::{Extent, extent_around};
 use warden_server_manager::read_source;
 
-use super::declaration::{ambiguous, candidates, fits, not_found, own_words, words};
+use super::declaration::{ambiguous, candidates, fits, not_found};
 use super::{Target, on_line};
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
-use crate::phrase::shorten;
+use crate::checkout::{Checkout, Known};
+use crate::phrase::{shorten, words};
 use crate::{Arguments, Error, blocking};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,14 +38,7 @@ struct Declarations {
     path: PathBuf,
     text: Arc<str>,
     outline: Arc<[Extent]>,
-    by_server: Vec<Known>,
-}
-
-/// A declaration as a server has it, in bytes.
-struct Known {
-    symbol: Symbol,
-    name: Range<usize>,
-    span: Range<usize>,
+    by_server: Arc<[Known]>,
 }
 
 impl Declared {
@@ -129,7 +120,7 @@ impl Declarations {
     async fn of(checkout: &Checkout, path: PathBuf) -> Result<Self, Error> {
         let text = read_source(&path)?;
         let (outline, by_server) =
-            tokio::join!(checkout.extents(&path, &text), ask_server(checkout, &path, &text));
+            tokio::join!(checkout.extents(&path, &text), checkout.declared_by_server(&path, &text));
         let by_server = if outline.is_some() { by_server.unwrap_or_default() } else { by_server? };
         Ok(Self { path, text, outline: outline.unwrap_or_default(), by_server })
     }
@@ -274,28 +265,4 @@ impl Declarations {
 
 fn has_name_at(extent: &Extent, at: usize) -> bool {
     extent.name_starts.iter().any(|start| (*start..start + extent.name.len()).contains(&at))
-}
-
-/// An outline needs no index, so this does not wait for one.
-async fn ask_server(checkout: &Checkout, path: &Path, text: &str) -> Result<Vec<Known>, Error> {
-    let server = checkout.server_for(path).await?;
-    let document = server.open(path, checkout.deadline).await?;
-    if *document.text != *text {
-        return Err(Error::Refused(format!("{} is changing. Try again.", checkout.show(path))));
-    }
-    let params = json!({ "textDocument": { "uri": document.uri } });
-    let symbols = checkout.ask(&server, "textDocument/documentSymbol", params).await?;
-    let (lines, encoding) = (LineIndex::new(text.as_bytes()), server.encoding());
-    let bytes = |range: warden_lsp_proto::Range| {
-        let start = lines.offset(range.start, encoding);
-        start..lines.offset(range.end, encoding).max(start)
-    };
-    let in_bytes = |symbol: Symbol| {
-        // Some servers give only the whole declaration, with its comments and keywords.
-        let (around, own) = (bytes(symbol.selection), own_words(&symbol));
-        let word = own.last()?;
-        let start = around.start + text[around].find(word)?;
-        Some(Known { name: start..start + word.len(), span: bytes(symbol.range), symbol })
-    };
-    Ok(Symbol::list_from_json(&symbols).into_iter().filter_map(in_bytes).collect())
 }

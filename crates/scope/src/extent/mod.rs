@@ -11,6 +11,7 @@ use tree_sitter::Node;
 
 use crate::outline::{Binding, Kind, Name, Outline};
 use crate::syntax::tree_of;
+use crate::word::is_word_character;
 
 /// One declaration, whole. Offsets are bytes of the text without a byte order mark.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,7 +89,14 @@ pub fn extent_around(
         Some(name) if is_bare => bounds::statement_of(name),
         other => other.filter(|node| node.end_byte() <= span.end + 1 && !node.has_error()),
     };
-    let code = node.map_or(span, bounds::code_of);
+    let mut code = node.map_or(span, bounds::code_of);
+    // A server leaves out a macro that expands to nothing, and some leave out keywords.
+    let before = text[..text.floor_char_boundary(code.start)]
+        .trim_end_matches(|it| it == ' ' || is_word_character(it));
+    if before.is_empty() || before.ends_with(['\n', '\t']) {
+        code.start =
+            code.start.min(text.len() - text[before.len()..].trim_start_matches(' ').len());
+    }
     let (span, has_own_lines) = bounds::whole(root, text, code.clone());
     Extent {
         name: text.get(name.clone()).unwrap_or_default().to_owned(),
