@@ -22,10 +22,10 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
 
     let sandbox = bench.sandbox();
     let list = sandbox.mcp().request("tools/list", json!({}));
-    ensure!(list["tools"].as_array().is_some_and(|tools| tools.len() == 2), "the tools: {list}");
+    ensure!(list["tools"].as_array().is_some_and(|tools| tools.len() == 3), "the tools: {list}");
     let kilobytes = list.to_string().len() as f64 / 1024.0;
     let tools =
-        Figure::amount(WHAT, "`tools/list`, both tools, KB", kilobytes, Target::Below(4.0, 3.0));
+        Figure::amount(WHAT, "`tools/list`, three tools, KB", kilobytes, Target::Below(5.0, 3.0));
     Ok(vec![Figure { note, ..resident }, tools])
 }
 
