@@ -49,6 +49,31 @@ pub(crate) fn enter(host: &str, session: &str, workspace: &Path) -> Vec<PathBuf>
     all
 }
 
+/// Notes a workspace in which a session writes without being there, for the end of its turn.
+pub(crate) fn add_written(session: &str, workspace: &Path) {
+    let mut all = workspaces(session);
+    if let Some(file) =
+        path("sessions", session.as_bytes()).filter(|_| !all.iter().any(|it| it == workspace))
+    {
+        all.drain(..(all.len() + 1).saturating_sub(MAX_WORKSPACES));
+        all.insert(0, workspace.to_owned());
+        write(&file, &serde_json::to_vec(&all).unwrap_or_default());
+    }
+}
+
+/// Notes whether a session's model was sent back at this stop, and says whether it was at the last.
+pub(crate) fn swap_sent_back(session: &str, now: bool) -> bool {
+    let Some(file) = path("sessions", session.as_bytes()).map(|it| it.with_extension("sent-back"))
+    else {
+        return false;
+    };
+    let before = fs::remove_file(&file).is_ok();
+    if now {
+        write(&file, b"");
+    }
+    before
+}
+
 /// How long ago a session of this host last began in a workspace.
 pub(crate) fn last_heard(host: &str, workspace: &Path) -> Option<Duration> {
     age(&sighting(host, workspace)?)

@@ -268,3 +268,25 @@ fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {
     setup(&sandbox, &["claude", "--remove"]);
     assert!(sandbox.snapshot().0.is_empty());
 }
+
+#[test]
+fn a_users_own_entry_and_timeout_are_left_alone() {
+    let sandbox = sandbox();
+    let theirs = [
+        (".mcp.json", r#"{"mcpServers":{"lsp-warden":{"command":"/bin/lsp-warden-wrapper"}}}"#),
+        (".codex/config.toml", "[mcp_servers.lsp-warden]\nurl = 'http://localhost:1'\n"),
+    ];
+    sandbox.write_all(&theirs);
+    for args in [&["claude"][..], &["codex"], &["claude", "--remove"], &["codex", "--remove"]] {
+        setup(&sandbox, args);
+        theirs.iter().for_each(|(file, text)| assert_eq!(sandbox.read(file), *text));
+    }
+    let file = ".gemini/settings.json";
+    setup(&sandbox, &["gemini"]);
+    let longer = sandbox.read(file).replace("hook gemini", "hook gemini --timeout 60");
+    sandbox.write(file, &longer);
+    setup(&sandbox, &["gemini"]);
+    assert_eq!(sandbox.read(file), longer);
+    setup(&sandbox, &["gemini", "--remove"]);
+    assert!(!sandbox.path(file).exists());
+}

@@ -137,3 +137,26 @@ fn hooks_and_mcp_calls_are_one_session() {
     command.env("CLAUDE_CODE_SESSION_ID", "s");
     assert_eq!(standing(Mcp::start(command).lsp(check)), 1);
 }
+
+#[test]
+fn only_its_author_is_held_for_an_error_whoever_touches_the_line() {
+    let server = Script::new().build();
+    let sandbox = project(&server).with_daemon();
+    let (shell, other) = (json!({"tool_name": "Bash"}), json!({"session_id": "other"}));
+    hook(&sandbox, "claude", "SessionStart", other.clone());
+    hook(&sandbox, "claude", "PreToolUse", shell.clone());
+    sandbox.write("a.fake", BROKEN);
+    hook(&sandbox, "claude", "PostToolUse", shell);
+    assert_eq!(hook(&sandbox, "claude", "Stop", other.clone()), Value::Null);
+    edit(&sandbox, other, "a.fake", "def total\nBAD still\n");
+    assert!(told(&stop(&sandbox)).contains("a.fake:2:"));
+}
+
+#[test]
+fn errors_are_not_accepted_because_another_hook_sent_the_model_back() {
+    let server = Script::new().build();
+    let sandbox = project(&server).with_daemon();
+    edit(&sandbox, json!({}), "a.fake", BROKEN);
+    assert_eq!(hook(&sandbox, "claude", "Stop", json!({"stop_hook_active": true})), Value::Null);
+    assert!(told(&stop(&sandbox)).contains("a.fake:2:"));
+}

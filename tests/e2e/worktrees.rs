@@ -88,3 +88,32 @@ fn a_command_that_runs_in_the_home_folder_is_judged_in_the_project() {
     let reply = hook(&sandbox, "codex", "PostToolUse", json!({"cwd": home, "tool_name": "Bash"}));
     assert!(told(&reply).contains("a.fake:2:"), "{reply}");
 }
+
+#[test]
+fn a_relative_cwd_is_never_taken_for_the_servers_folder() {
+    let server = Script::new().build();
+    let (sandbox, mut mcp) = moved(&server);
+    let mut call = rename();
+    call["cwd"] = json!(".");
+    assert_eq!(mcp.lsp(call.clone())["success"], false);
+    let fields =
+        json!({"cwd": sandbox.path(SIDE), "tool_name": "mcp__lsp-warden__lsp", "tool_input": call});
+    let call =
+        hook(&sandbox, "claude", "PreToolUse", fields)["hookSpecificOutput"]["updatedInput"].take();
+    assert_only_the_worktree_is_renamed(&sandbox, &mcp.lsp(call));
+}
+
+#[test]
+fn a_command_that_writes_and_then_leaves_is_judged() {
+    let server = Script::new().build();
+    let (sandbox, _mcp) = moved(&server);
+    hook(&sandbox, "claude", "PreToolUse", json!({"tool_name": "Bash"}));
+    sandbox.write("a.fake", "def total\nBAD\n");
+    let reply = hook(
+        &sandbox,
+        "claude",
+        "PostToolUse",
+        json!({"tool_name": "Bash", "cwd": sandbox.path(SIDE)}),
+    );
+    assert!(told(&reply).contains("a.fake:2"), "{reply}");
+}

@@ -44,7 +44,7 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "query": field("string", "symbols: search text. calls: outgoing for callees. hierarchy: supertypes. insert: before (default after). check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
         "new_name": field("string", "rename: new name. rename_file: new path."),
         "apply": field("boolean", "Write. Default: preview."),
-        "force": field("boolean", "rename, delete: despite the doubt given. rewind: overwrite newer changes."),
+        "force": field("boolean", "Write despite the refusal just given."),
         "text": field("string", "replace, insert: the whole declaration, with its comments."),
         "if_clean": field("boolean", "Undo the write unless it is known to add no error."),
         "offset": field("integer", "Skip this many entries of a list."),

@@ -90,6 +90,9 @@ impl Hook {
         {
             return Ok(None);
         }
+        let left = trail::workspaces(&self.session)
+            .pop()
+            .filter(|it| *it != self.workspace && it.is_dir());
         let visited = trail::enter(&self.host.name(), &self.session, &self.workspace);
         let (here, limit) = (|moment| self.ask(&self.workspace, Job::Hook(moment)), self.limit);
         let reply = match meaning {
@@ -97,13 +100,27 @@ impl Hook {
             Meaning::End => self.ask(&self.workspace, Job::Close).map(|_| None)?,
             Meaning::Start => here(Moment::Before(Vec::new())).map(|_| None)?,
             Meaning::Before(paths) => here(Moment::Before(paths)).map(|_| None)?,
-            Meaning::After(paths) => here(Moment::After { paths, limit })?.map(Reply::Context),
+            Meaning::After(paths) => {
+                // One command can write in a checkout and then leave it.
+                let job = Job::Hook(Moment::After { paths: Vec::new(), limit: limit / 2 });
+                let there =
+                    left.filter(|_| paths.is_empty()).and_then(|it| self.ask(&it, job).ok()?);
+                let limit = limit.min(self.time_left());
+                let texts = there.into_iter().chain(here(Moment::After { paths, limit })?);
+                texts.reduce(|all, text| format!("{all}\n{text}")).map(Reply::Context)
+            }
             Meaning::AfterBatch => here(Moment::AfterBatch { limit })?.map(Reply::Context),
             Meaning::BeforeOwnTool(mut arguments) => {
-                mcp::add_place(&mut arguments, &self.session, &self.workspace);
+                mcp::add_place(&mut arguments, &self.session, self.cwd_in_workspace());
                 Some(Reply::Arguments(arguments))
             }
-            Meaning::Stop => self.standing_errors(&visited).map(Reply::SendBack),
+            Meaning::Stop => {
+                let errors = self.standing_errors(&visited);
+                trail::swap_sent_back(&self.session, errors.is_some());
+                errors.map(Reply::SendBack)
+            }
+            // Another hook may have sent the model back, which has then not heard of its errors.
+            Meaning::LastStop if !trail::swap_sent_back(&self.session, false) => None,
             Meaning::LastStop => here(Moment::LastStop).map(|_| None)?,
         };
         if is_subagent && is_over && reply.is_none() {
@@ -112,10 +129,21 @@ impl Hook {
         Ok(reply)
     }
 
+    fn cwd_in_workspace(&self) -> &Path {
+        self.cwd
+            .as_deref()
+            .filter(|cwd| cwd.starts_with(&self.workspace))
+            .unwrap_or(&self.workspace)
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now() + MARGIN)
+    }
+
     /// A workspace that cannot be judged in time does not hold the turn.
     fn standing_errors(&self, visited: &[PathBuf]) -> Option<String> {
         let errors_in = |workspace: &PathBuf| {
-            let limit = self.deadline.saturating_duration_since(Instant::now() + MARGIN);
+            let limit = self.time_left();
             let moment = match *workspace == self.workspace {
                 true => Moment::Stop { limit },
                 false => Moment::StopElsewhere { limit },

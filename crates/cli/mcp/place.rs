@@ -24,12 +24,11 @@ const ROOTS_WAIT: Duration = Duration::from_secs(2);
 
 type Arguments = Map<String, Value>;
 
-/// What a hook adds to a call. A folder that the model named itself stays.
-pub(crate) fn add_place(arguments: &mut Arguments, session: &str, workspace: &Path) {
+/// What a hook adds to a call. A folder that the model named itself counts from the agent's own.
+pub(crate) fn add_place(arguments: &mut Arguments, session: &str, own: &Path) {
     arguments.insert(SESSION.to_owned(), session.into());
-    if text(arguments.get(CWD)).is_none() {
-        arguments.insert(CWD.to_owned(), workspace.to_string_lossy().into());
-    }
+    let folder = text(arguments.get(CWD)).map_or(own.to_owned(), |named| own.join(named));
+    arguments.insert(CWD.to_owned(), folder.to_string_lossy().into());
 }
 
 pub(super) struct Places {
@@ -72,8 +71,13 @@ impl Places {
 
         let worktrees = other_worktrees(&self.checkout);
         let writes = || warden_agent_tool::mutates(tool, &Value::Object(arguments.clone()));
-        let checkout = match text(named.as_ref()) {
-            Some(folder) => Some(self.checkout_of(folder)?),
+        let named =
+            text(named.as_ref()).map(|it| self.checkout_of(it).map(|top| (Path::new(it), top)));
+        // `.` means the agent's folder, and that is what is in doubt.
+        let named =
+            named.transpose()?.filter(|(it, top)| it.is_absolute() || *top != self.checkout);
+        let checkout = match named {
+            Some((_, checkout)) => Some(checkout),
             None if worktrees.is_empty() => Some(self.checkout.clone()),
             None => self.by_signs(arguments, &worktrees, hooked_in.as_deref(), context).await,
         };
@@ -82,7 +86,7 @@ impl Places {
             if writes() {
                 return Err(format!(
                     "Nothing was written: this repository has other worktrees, and it is not known \
-                     which one you are in. Send `{CWD}` with your working directory, such as {own}."
+                     which one you are in. Send `{CWD}` with its absolute path, such as {own}."
                 ));
             }
             let note =
@@ -99,6 +103,9 @@ impl Places {
                  run the `lsp-warden` command there.",
                 checkout.display()
             ));
+        }
+        if seat.lifetime == Lifetime::Joined && writes() {
+            trail::add_written(&seat.session, &checkout);
         }
         if checkout != self.checkout {
             seat.cwd = checkout;

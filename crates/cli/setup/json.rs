@@ -2,12 +2,12 @@
 
 use anyhow::Context;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::NAME;
 use super::host::{Host, Part};
-use super::program::Program;
+use super::program::{Program, timeout_option};
 
 const READ_RULE: &str = "mcp__lsp-warden__lsp_read";
 
@@ -69,7 +69,8 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
         let same = groups.elements().into_iter().filter(|it| hook.is(matcher(it).as_deref()));
         let ours: Vec<_> = same.flat_map(|group| our_handlers(&group, host, program)).collect();
         for handler in &ours {
-            set_text(value_of(handler, "command"), &command);
+            let now = value_of(handler, "command").as_ref().and_then(text_of).unwrap_or_default();
+            set_text(value_of(handler, "command"), &format!("{command}{}", timeout_option(&now)));
         }
         if ours.is_empty() {
             let handler = object([
@@ -91,7 +92,7 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
 }
 
 fn add_server(servers: &CstObject, host: Host, program: &Program) {
-    let program = program.as_str();
+    let (ours, program) = (program, program.as_str());
     let list = |words: &[&str]| CstInputValue::Array(words.iter().map(|&it| it.into()).collect());
     let (command, args) = (("command", program.into()), ("args", list(&["mcp"])));
     let entry = match host {
@@ -103,17 +104,17 @@ fn add_server(servers: &CstObject, host: Host, program: &Program) {
         servers.append(NAME, entry);
         return;
     };
-    let command = existing.object_value().and_then(|it| value_of(&it, "command"));
-    let word = match command.as_ref().and_then(CstNode::as_array) {
-        Some(words) => words.elements().into_iter().next(),
+    set_text(our_word(&existing, ours), program);
+}
+
+/// Where an MCP entry names this program. One with a URL or a wrapper is the user's own.
+fn our_word(entry: &CstObjectProp, program: &Program) -> Option<CstNode> {
+    let command = value_of(&entry.object_value()?, "command")?;
+    let word = match command.as_array() {
+        Some(words) => words.elements().into_iter().next()?,
         None => command,
     };
-    match word.as_ref().and_then(text_of) {
-        // Anything else is a wrapper of the user's, such as `docker`.
-        Some(word_now) if word_now.contains(NAME) => set_text(word, program),
-        Some(_) => {}
-        None => existing.set_value(entry),
-    }
+    text_of(&word).is_some_and(|path| program.is(&path)).then_some(word)
 }
 
 /// Takes our entries out, with the containers that this leaves empty. `None` if nothing is left.
@@ -132,7 +133,9 @@ pub(super) fn remove(
             Part::Plugin => {}
             Part::Mcp => {
                 let key = host.servers_key();
-                if let Some(entry) = top.object_value(key).and_then(|servers| servers.get(NAME)) {
+                if let Some(entry) = top.object_value(key).and_then(|servers| servers.get(NAME))
+                    && our_word(&entry, program).is_some()
+                {
                     entry.remove();
                     prune(&top, key);
                 }

@@ -136,7 +136,7 @@ impl Plan {
         let without_ours = |text: &str| {
             config_file::edit(text, |text| match parts {
                 [Part::Plugin] => Ok(plugin::remove(text)),
-                _ if is_toml => toml::remove(text),
+                _ if is_toml => toml::remove(text, program),
                 _ => json::remove(text, host, parts, program),
             })
         };

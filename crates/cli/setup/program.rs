@@ -47,6 +47,7 @@ impl Program {
     /// Whether `setup` wrote this command, from wherever the binary was then. A user's command that
     /// merely includes ours is theirs.
     pub(super) fn wrote(&self, command: &str, host: Host) -> bool {
+        let command = command.strip_suffix(timeout_option(command)).unwrap_or(command);
         let Some(word) = command.strip_suffix(&format!(" hook {}", host.name())) else {
             return false;
         };
@@ -55,7 +56,19 @@ impl Program {
             word.strip_prefix(quote)?.strip_suffix(quote).filter(|path| !path.contains(quote))
         });
         let path = quoted.or((!word.contains([' ', ';', '&', '|'])).then_some(&word));
-        let file = path.and_then(|path| path.rsplit(['/', '\\']).next());
-        file.is_some_and(|file| file.trim_end_matches(".exe") == NAME) || command == self.hook(host)
+        path.is_some_and(|path| self.is(path)) || command == self.hook(host)
     }
+
+    /// Whether a path is this program, wherever it was. Any other is a wrapper of the user's.
+    pub(super) fn is(&self, path: &str) -> bool {
+        let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        file.trim_end_matches(".exe") == NAME || path == self.0
+    }
+}
+
+/// The ` --timeout N` that a user may have added to a hook's command, or nothing.
+pub(super) fn timeout_option(command: &str) -> &str {
+    let before_number =
+        command.trim_end_matches(|it: char| it.is_ascii_digit()).trim_end_matches([' ', '=']);
+    before_number.strip_suffix(" --timeout").map_or("", |rest| &command[rest.len()..])
 }

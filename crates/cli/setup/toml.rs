@@ -25,7 +25,7 @@ pub(super) fn add(text: &str, program: &Program) -> anyhow::Result<String> {
     headless.set_implicit(true);
     let servers = document.entry(SERVERS).or_insert(Item::Table(headless)).as_table_like_mut();
     let servers = servers.with_context(|| format!("`{SERVERS}` is not a table"))?;
-    if servers.get(NAME).and_then(|entry| entry.get("command")).is_none() {
+    if servers.get(NAME).is_none() {
         let mut entry = Table::new();
         entry["command"] = value(NAME);
         entry["args"] = value(Array::from_iter(["mcp"]));
@@ -35,7 +35,7 @@ pub(super) fn add(text: &str, program: &Program) -> anyhow::Result<String> {
     let entry = entry.with_context(|| format!("`{SERVERS}.{NAME}` is not a table"))?;
     match entry.get("command").and_then(Item::as_str) {
         Some(now) if now == program.as_str() => {}
-        Some(now) if now.contains(NAME) => drop(entry.insert("command", value(program.as_str()))),
+        Some(now) if program.is(now) => drop(entry.insert("command", value(program.as_str()))),
         // Anything else is a wrapper of the user's, such as `docker`.
         _ => return Ok(text.into()),
     }
@@ -50,9 +50,12 @@ pub(super) fn add(text: &str, program: &Program) -> anyhow::Result<String> {
 }
 
 /// Takes it out. `None` if nothing is left.
-pub(super) fn remove(text: &str) -> anyhow::Result<Option<String>> {
+pub(super) fn remove(text: &str, program: &Program) -> anyhow::Result<Option<String>> {
     let mut document: DocumentMut = text.parse()?;
     let servers = document.get_mut(SERVERS).and_then(Item::as_table_like_mut);
+    let is_ours =
+        |entry: &Item| entry.get("command").and_then(Item::as_str).is_some_and(|it| program.is(it));
+    let servers = servers.filter(|servers| servers.get(NAME).is_some_and(is_ours));
     if servers.and_then(|servers| servers.remove(NAME)).is_none() {
         return Ok(Some(text.into()));
     }

@@ -57,7 +57,7 @@ pub use answer::{
     Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
     Search,
 };
-pub use extent::{Extent, extent_around, extents};
+pub use extent::{Extent, extent_around, extents, lines_in_strings};
 pub use family::Family;
 pub use index::Index;
 pub use links::python_move::{ImportEdit, python_import_edits};

@@ -15,7 +15,7 @@ use super::places::{Hit, Listing, gap};
 use super::references::Uses;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::phrase::is_word_character;
+use crate::phrase::{is_word_character, some_of, words};
 use crate::target::{Declared, Purpose, Target, byte_of};
 use crate::{Answer, Arguments, Error};
 
@@ -36,6 +36,8 @@ type Place = (PathBuf, usize);
 struct Relatives {
     found: Vec<Place>,
     gap: Option<String>,
+    /// The lines of the types that are in no outline, and so are not followed.
+    unlisted: Vec<String>,
 }
 
 pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
@@ -68,23 +70,47 @@ pub(super) async fn implementations(
     let Declared { path, text, extent, .. } =
         Declared::find(checkout, arguments, Purpose::Read).await?;
     let all = checkout.extents(&path, &text).await.unwrap_or_default();
-    let is_owner = |it: &&Extent| {
-        Some(&it.name) == extent.containers.last() && it.span.contains(&extent.span.start)
-    };
-    let owner = all.iter().rfind(is_owner).filter(|_| extent.member);
+    let owner = owner_of(&extent, &all);
     let mut relatives =
         Relatives::of(checkout, place_of(&path, owner.unwrap_or(&extent)), Way::Subtypes).await?;
     for (path, start) in owner.map(|_| std::mem::take(&mut relatives.found)).unwrap_or_default() {
-        let all = extents_of(checkout, &path).await;
-        let Some(class) = all.iter().find(|it| it.name_starts.contains(&start)) else { continue };
-        let overrides = |it: &&Extent| {
-            it.name == extent.name
-                && it.containers.last() == Some(&class.name)
-                && class.span.contains(&it.span.start)
-        };
-        relatives.found.extend(all.iter().filter(overrides).map(|it| place_of(&path, it)));
+        relatives.found.extend(members_named(checkout, &(path, start), &extent.name).await);
     }
     Ok(relatives.listed(checkout, "implementation", &extent.name, arguments.offset))
+}
+
+/// Says which supertype also has a member's name, or that this is unknown.
+pub(super) async fn overridden(
+    checkout: &Checkout,
+    member: &Declared,
+) -> Result<Option<String>, Error> {
+    let all = checkout.extents(&member.path, &member.text).await.unwrap_or_default();
+    let Some(owner) = owner_of(&member.extent, &all).filter(|owner| !owner.bases.is_empty()) else {
+        return Ok(None);
+    };
+    let supertypes =
+        Relatives::of(checkout, place_of(&member.path, owner), Way::Supertypes).await?;
+    for place in &supertypes.found {
+        if !members_named(checkout, place, &member.extent.name).await.is_empty() {
+            return Ok(Some(format!("it overrides one in {}", checkout.show(&place.0))));
+        }
+    }
+    Ok(supertypes.gap.map(|gap| format!("it may override another, as {gap}")))
+}
+
+fn owner_of<'a>(member: &Extent, all: &'a [Extent]) -> Option<&'a Extent> {
+    let holds = |it: &&Extent| {
+        Some(&it.name) == member.containers.last() && it.span.contains(&member.span.start)
+    };
+    all.iter().rfind(holds).filter(|_| member.member)
+}
+
+async fn members_named(checkout: &Checkout, (path, start): &Place, name: &str) -> Vec<Place> {
+    let all = extents_of(checkout, path).await;
+    let is_member = |it: &&Extent| {
+        it.name == name && owner_of(it, &all).is_some_and(|owner| owner.name_starts.contains(start))
+    };
+    all.iter().filter(is_member).map(|it| place_of(path, it)).collect()
 }
 
 fn place_of(path: &Path, extent: &Extent) -> Place {
@@ -176,6 +202,15 @@ impl Relatives {
                 if all.is_none() || (!is_sure && !heirs.is_empty()) {
                     self.gap.get_or_insert(format!("{} may hold another", checkout.show(&path)));
                 }
+                let has_heir = |start: &usize| {
+                    all.iter().flat_map(|all| all.iter()).any(|it| it.bases.contains(start))
+                };
+                for start in
+                    starts.iter().filter(|start| !has_heir(start) && may_be_base(&text, **start))
+                {
+                    let line = lines.position(*start, Encoding::Utf8).line + 1;
+                    self.unlisted.push(format!("{}:{line}", checkout.show(&path)));
+                }
                 found.extend(heirs.into_iter().filter(|_| is_sure));
             }
         }
@@ -218,7 +253,17 @@ impl Relatives {
         Ok(found.filter_map(|it| byte_of(it.uri.as_ref()?, it.selection.start, encoding)).collect())
     }
 
-    fn listed(self, checkout: &Checkout, noun: &'static str, name: &str, offset: usize) -> Answer {
+    fn listed(
+        mut self,
+        checkout: &Checkout,
+        noun: &'static str,
+        name: &str,
+        offset: usize,
+    ) -> Answer {
+        self.unlisted.sort();
+        let unlisted = some_of(&self.unlisted, 10);
+        let unlisted = (!unlisted.is_empty())
+            .then(|| format!("a local or nameless type, or an alias, is at {unlisted}"));
         let located = |(path, start): &Place| {
             let at = LineIndex::new(read_source(path).ok()?.as_bytes())
                 .position(*start, Encoding::Utf32);
@@ -231,7 +276,7 @@ impl Relatives {
             encoding: Encoding::Utf32,
             symbol: None,
         });
-        Answer::Locations(Listing::of_uses(noun, name, self.gap, offset).locations(
+        Answer::Locations(Listing::of_uses(noun, name, self.gap.or(unlisted), offset).locations(
             checkout,
             hits.collect(),
             |_| 0,
@@ -249,4 +294,18 @@ fn word_at(text: &str, start: usize) -> &str {
 fn alias_after(text: &str, start: usize) -> Option<&str> {
     let rest = text.get(start + word_at(text, start).len()..)?;
     Some(word_at(rest.strip_prefix(" as ")?.trim_start(), 0))
+}
+
+/// Whether a type's name stands in the head of a class, or is all that another name is set to.
+fn may_be_base(text: &str, start: usize) -> bool {
+    let before = text[..start].rsplit('\n').next().unwrap_or_default();
+    let lead = before.trim_end_matches(|it| is_word_character(it) || it == '.').trim_end();
+    let is_in_head = words(before).contains(&"class")
+        && !before.contains(['{', '['])
+        && ["extends", "implements", "(", ","].iter().any(|it| lead.ends_with(it));
+    let after = text[start + word_at(text, start).len()..].lines().next().unwrap_or_default();
+    is_in_head
+        || (lead.ends_with(" =")
+            && !before.starts_with([' ', '\t'])
+            && matches!(after.trim(), "" | ";"))
 }

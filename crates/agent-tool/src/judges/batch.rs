@@ -56,7 +56,10 @@ fn command_lines(checkout: &Checkout, launch: &Launch, due: &[Due]) -> Vec<Comma
     if due.len() < MIN_FILES {
         return Vec::new();
     }
-    let paths: Vec<_> = due.iter().map(|due| due.path.as_path()).collect();
+    // The command line would call these clean. The server's answer says that they were not read.
+    let excluded = HashSet::<PathBuf>::from_iter(launch.excluded(due.iter().map(|due| &due.path)));
+    let paths: Vec<_> =
+        due.iter().map(|due| &*due.path).filter(|it| !excluded.contains(*it)).collect();
     let mut lines = checkout.catalog.command_lines(launch, &paths);
     lines.retain(|line| line.files.len() >= MIN_FILES_OF_PROJECT);
     lines

@@ -74,6 +74,8 @@ impl Session {
 
     async fn hold_for(&self, errors: Errors, options: CallOptions) -> Option<String> {
         self.reports_edits().then_some(())?;
+        // None of its tools is running, so what other sessions have noticed by now is theirs.
+        self.before_command();
         let call = Call::begin(self, TIME_LIMIT, options).await.ok()?;
         let report = call.attention.interruptible(call.outstanding(errors)).await;
         let mut report = report.inspect_err(|error| tracing::warn!("end of turn: {error}")).ok()?;
@@ -96,7 +98,9 @@ impl Call<'_> {
             }
             let standing = baseline.standing(checkout.deadline).await.into_keys();
             let standing: Vec<_> = standing.filter(|path| path.exists()).collect();
-            let subject = match errors {
+            // A checkout that it has only looked into may be someone else's place of work.
+            let is_own = checkout.files.root == self.session.conversation.visits.own.files.root;
+            let subject = match if is_own { errors } else { Errors::Reported } {
                 Errors::All => Subject::Outstanding,
                 Errors::Reported if standing.is_empty() => continue,
                 Errors::Reported => Subject::Files(&standing),

@@ -193,30 +193,38 @@ impl Declarations {
                 _ => Err(ambiguous(&name, found.iter().map(|it| it.listing(checkout)).collect())),
             };
         }
-        // The first name on the line, else the innermost declaration around it.
-        let first =
-            self.outline.iter().find(|it| it.name_starts.iter().any(|at| span.contains(at)));
-        let around = self.outline.iter().filter(|extent| extent.span.contains(&span.start));
-        if let Some(extent) = first.or(around.min_by_key(|extent| extent.span.len())) {
-            let is_nested = |known: &&Known| {
-                first.is_none()
-                    && span.contains(&known.name.start)
-                    && known.symbol.kind != "variable"
-            };
-            return match self.by_server.iter().find(is_nested) {
-                Some(nested) => self.as_known(checkout, nested).await,
-                None => self.checked(checkout, extent).await,
-            };
+        if let Some(extent) =
+            self.outline.iter().find(|it| it.name_starts.iter().any(|at| span.contains(at)))
+        {
+            return self.checked(checkout, extent).await;
         }
-        let around = self
-            .by_server
-            .iter()
-            .filter(|it| it.span.contains(&span.start) || span.contains(&it.name.start));
-        match around.min_by_key(|known| (!span.contains(&known.name.start), known.span.len())) {
-            Some(known) => self.as_known(checkout, known).await,
-            None => {
-                Err(wrong(format!("{shown}:{line} is in no declaration. `symbols` lists them.")))
+        let is_named_here = |it: &&Known| {
+            span.contains(&it.name.start)
+                && (self.outline.is_empty() || it.symbol.kind != "variable")
+        };
+        if let Some(known) = self.by_server.iter().find(is_named_here) {
+            return self.as_known(checkout, known).await;
+        }
+        let in_outline = self.outline.iter().filter(|it| it.span.contains(&span.start));
+        let by_server = self.by_server.iter().filter(|it| it.span.contains(&span.start));
+        let nearest =
+            (in_outline.min_by_key(|it| it.span.len()), by_server.min_by_key(|it| it.span.len()));
+        let around = match nearest {
+            (Some(extent), _) => self.checked(checkout, extent).await?,
+            (None, Some(known)) => self.as_known(checkout, known).await?,
+            (None, None) => {
+                return Err(wrong(format!(
+                    "{shown}:{line} is in no declaration. `symbols` lists them."
+                )));
             }
+        };
+        match purpose {
+            Purpose::Read => Ok(around),
+            // A line number that is off by one would stand for the whole class.
+            Purpose::Write => Err(wrong(format!(
+                "No name is declared on {shown}:{line}. It lies in {}. Send that line, or `symbol`.",
+                around.listing(checkout)
+            ))),
         }
     }
 
@@ -235,8 +243,7 @@ impl Declarations {
             }
             Some(known) => {
                 let beyond = self.text.get(extent.span.end..known.span.end).unwrap_or_default();
-                beyond
-                    .contains(char::is_alphanumeric)
+                (extent.misread || beyond.contains(char::is_alphanumeric))
                     .then_some("the server and the outline disagree on where it ends")
             }
             None => {
@@ -253,7 +260,7 @@ impl Declarations {
         let mut extent =
             blocking(move || extent_around(&path, &text, name, span, kind, limit)).await?;
         extent.containers.clone_from(&known.symbol.containers);
-        let doubt = extent.misread.then_some("the server gives only the place of its name");
+        let doubt = extent.misread.then_some("its end cannot be told, as after a syntax error");
         Ok(self.declared(extent, doubt))
     }
 

@@ -220,3 +220,69 @@ async fn a_host_can_format_without_a_session() {
     let formatted = host.warden.format(host.files.path("a.rs"), b"fn  a( ){}\r\n").await;
     assert_eq!(formatted.unwrap(), b"fn a() {}\r\n");
 }
+
+#[tokio::test]
+async fn indenting_leaves_strings_as_they_are() {
+    let host = without_server(&[("a.py", "class A:\n    def f(self): ...\n")]).await;
+    let text =
+        "def f(self):\n    '''One.\n    Two.'''\n    return g('''a\nb''', [\n        1,\n    ])";
+    ask(&host, "replace", "f", json!({ "text": text, "apply": true })).await;
+    let new = "class A:\n    def f(self):\n        '''One.\n        Two.'''\n        return g('''a\nb''', [\n            1,\n        ])\n";
+    assert_eq!(host.files.read("a.py"), new);
+}
+
+#[tokio::test]
+async fn a_write_that_would_take_more_than_was_named_is_refused() {
+    require!("pyright-langserver");
+    require!("typescript-language-server");
+    let files = Sandbox::new();
+    files.write_all(&[
+        ("a.ts", "export function broken(x: 1) {\n  if (x) {\n}\nexport function next() {}\n"),
+        ("b.py", "def broken():\n    return (1\n\ndef next(): ...\n"),
+        ("a.py", "x, y = 1, 2\nwith open('f') as file:\n    print()\nclass A:\n    def area(self): ...\n\n    def __eq__(self, o): ...\nclass B(A):\n    def area(self): ...\n"),
+    ]);
+    let host = Host::on(files).await;
+    let before = host.files.snapshot();
+    for (action, symbol, mut call, said) in [
+        ("replace", "broken", json!({ "file": "a.ts" }), "end"),
+        ("replace", "broken", json!({ "file": "b.py" }), "end"),
+        ("replace", "y", json!({ "file": "a.py" }), "together with `x`"),
+        ("delete", "file", json!({ "file": "a.py" }), "end"),
+        ("delete", "", json!({ "file": "a.py", "line": 6 }), "a.py:4 class A"),
+        ("delete", "__eq__", json!({ "file": "a.py" }), "in use"),
+        ("delete", "B.area", json!({ "file": "a.py" }), "in use"),
+    ] {
+        (call["text"], call["apply"]) = ("y = 3".into(), true.into());
+        let result = ask(&host, action, symbol, call).await;
+        assert!(!result.success && result.text.contains(said), "{symbol}: {}", result.text);
+    }
+    assert_eq!(host.files.snapshot(), before);
+}
+
+#[tokio::test]
+async fn a_local_subclass_makes_the_list_incomplete() {
+    require!("pyright-langserver");
+    let files = Sandbox::new();
+    files.write("a.py", "class Base: ...\ndef make():\n    class Local(Base): ...\n");
+    let result = ask(&Host::on(files).await, "hierarchy", "Base", json!({})).await;
+    assert!(
+        result.details["complete"] == false && result.text.contains("a.py:3"),
+        "{}",
+        result.text
+    );
+}
+
+#[tokio::test]
+async fn an_earlier_error_does_not_count_against_a_write() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, &[("a.fake", "def total\nfine\n")]).await;
+    host.files.replace("a.fake", "fine", "BAD");
+    let call =
+        json!({ "file": "a.fake", "line": 1, "new_name": "sum", "apply": true, "if_clean": true });
+    let result = ask(&host, "rename", "total", call).await;
+    assert!(
+        result.success && result.text.contains("Before this write: 1 new error"),
+        "{}",
+        result.text
+    );
+}

@@ -1,6 +1,6 @@
 //! The errors that a session has seen, by judge and file. Only what identifies them is kept.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -93,15 +93,18 @@ impl Marks {
 
     /// Takes over from an outdated list which of these errors were the session's own.
     pub(crate) fn inherit_origins(&mut self, outdated: &Self) {
+        let known: HashSet<_> = outdated.errors.iter().map(|it| (it.kind, it.line_text)).collect();
         for old in outdated.errors.iter().filter(|mark| mark.origin != Origin::Old) {
-            let is_same = |it: &&mut Mark| {
-                (it.kind, it.line_text, it.origin) == (old.kind, old.line_text, Origin::Old)
+            let free =
+                self.errors.iter_mut().filter(|it| (it.kind, it.origin) == (old.kind, Origin::Old));
+            // Someone else may have edited its line since.
+            let is_candidate = |it: &&mut Mark| {
+                it.line_text == old.line_text || !known.contains(&(it.kind, it.line_text))
             };
-            self.errors
-                .iter_mut()
-                .find(is_same)
-                .into_iter()
-                .for_each(|mark| mark.origin = old.origin);
+            let nearest = free
+                .filter(is_candidate)
+                .min_by_key(|it| (it.line_text != old.line_text, it.line.abs_diff(old.line)));
+            nearest.into_iter().for_each(|mark| mark.origin = old.origin);
         }
     }
 }

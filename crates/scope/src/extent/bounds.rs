@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use crate::word::is_word_character;
+
 /// Nodes that add keywords or decorators to the declaration in them.
-const WRAPPERS: [&str; 14] = [
+const WRAPPERS: [&str; 15] = [
     "ambient_declaration",
     "const_declaration",
     "declaration",
@@ -15,6 +17,7 @@ const WRAPPERS: [&str; 14] = [
     "field_declaration",
     "friend_declaration",
     "lexical_declaration",
+    "linkage_specification",
     "template_declaration",
     "type_declaration",
     "type_definition",
@@ -79,6 +82,28 @@ pub(super) fn whole(root: Option<Node>, text: &str, code: Range<usize>) -> (Rang
         Some(indentation) => (start - indentation.len()..line_end, true),
         None => (start..end, false),
     }
+}
+
+/// Whether code that a parser has recovered from an error runs on into what follows it: a later
+/// line is back at the level of the name's, and does not merely open or close the body.
+pub(super) fn overruns(text: &str, name: usize, end: usize) -> bool {
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let first = text[..name].rfind('\n').map_or(0, |at| at + 1);
+    let mut lines = text.get(first..end).unwrap_or_default().lines();
+    let level = lines.next().map_or(0, depth);
+    let belongs = |line: &str| {
+        let is_label = line.strip_suffix(':').is_some_and(|it| it.chars().all(is_word_character));
+        is_label
+            || matches!(line, "end" | "where")
+            || line.starts_with(['{', '}', ')', ']', '#', '/', '*'])
+    };
+    lines.any(|line| depth(line) <= level && !line.trim().is_empty() && !belongs(line.trim()))
+}
+
+/// Whether code holds only a part of one of C's `#if` blocks.
+pub(super) fn cuts_conditional(code: &str) -> bool {
+    let count = |word| code.lines().filter(|line| line.trim_start().starts_with(word)).count();
+    count("#if") != count("#endif")
 }
 
 /// The blanks before an offset, where nothing else is on its line before it.

@@ -68,7 +68,7 @@ pub(super) fn bases(text: &str, outline: &Outline, head: Range<usize>) -> Vec<us
         let opened = count(['<', '[']) - usize::from(before.starts_with(" < "));
         let after = rest.trim_start_matches(is_word_character).trim_start();
         let qualified = before.trim_end_matches(|it| is_word_character(it) || it == '.');
-        opened == count(['>', ']'])
+        opened + before.matches("=>").count() + before.matches("->").count() == count(['>', ']'])
             && !after.starts_with(['.', '\\', '='])
             && !after.starts_with("::")
             && !qualified.trim_end().ends_with('=')

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use tree_sitter::Node;
 
+use crate::Family;
 use crate::outline::{Binding, Kind, Name, Outline};
 use crate::syntax::tree_of;
 use crate::word::is_word_character;
@@ -98,6 +99,18 @@ pub fn extent_around(
             code.start.min(text.len() - text[before.len()..].trim_start_matches(' ').len());
     }
     let (span, has_own_lines) = bounds::whole(root, text, code.clone());
+    let misread = match node {
+        // The statement around a bare name can be a whole loop.
+        Some(node) => node.has_error() || (is_bare && node.child_by_field_name("body").is_some()),
+        None => {
+            is_bare
+                || (covering.is_some_and(|it| it.has_error() || it.is_error())
+                    && bounds::overruns(text, name.start, span.end))
+        }
+    };
+    let misread = misread
+        || (Family::of_name(path) == Some(Family::C)
+            && bounds::cuts_conditional(&text[span.clone()]));
     Extent {
         name: text.get(name.clone()).unwrap_or_default().to_owned(),
         name_starts: vec![name.start],
@@ -108,8 +121,34 @@ pub fn extent_around(
         has_own_lines,
         signature: head::signature(text, head::of(node, text, code)),
         bases: Vec::new(),
-        misread: node.map_or(is_bare, |node| node.has_error()),
+        misread,
     }
+}
+
+/// For each line in `span`, whether it begins inside a string whose value its indentation is a part
+/// of. It is empty where the text cannot be parsed.
+pub fn lines_in_strings(
+    path: &Path,
+    text: &str,
+    span: Range<usize>,
+    deadline: Instant,
+) -> Vec<bool> {
+    let Some((tree, _)) = tree_of(path, text, deadline) else { return Vec::new() };
+    let is_text =
+        |node: &Node| ["string", "heredoc", "text_block"].iter().any(|it| node.kind().contains(it));
+    let is_code = |node: &Node| matches!(node.kind(), "template_substitution" | "interpolation");
+    // Python's tools take the indentation out of a docstring.
+    let is_docstring =
+        |string: Node| string.parent().is_some_and(|it| it.kind() == "expression_statement");
+    let in_string = |line_end: usize| {
+        let leaf = tree.root_node().descendant_for_byte_range(line_end, line_end + 1);
+        let around =
+            std::iter::successors(leaf, Node::parent).take(4).take_while(|it| !is_code(it));
+        let string = around.filter(|it| is_text(it) && it.kind() != "concatenated_string").last();
+        string.is_some_and(|string| !is_docstring(string))
+    };
+    let ends = text[span.clone()].match_indices('\n').map(|(at, _)| in_string(span.start + at));
+    std::iter::once(false).chain(ends).collect()
 }
 
 /// The node that declares a name.

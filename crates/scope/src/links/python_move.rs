@@ -134,9 +134,16 @@ impl Importer<'_> {
         if entry == name && !old.contains('.') {
             changes[0].1 = format!("{new} as {old}");
         } else if entry == name {
-            let uses =
-                nodes.iter().filter(|it| it.kind() == "attribute" && self.text_of(**it) == old);
-            changes.extend(uses.map(|node| (node.byte_range(), new.clone())));
+            // The import brings in every package on the way, so all that is under what moves follows.
+            let kept = module.strip_prefix(&self.from).map_or(0, |below| below.iter().count());
+            let [old, new] =
+                [old, &new].map(|path| path.rsplitn(kept + 1, '.').last().unwrap_or(path));
+            let objects = nodes.iter().filter_map(|it| it.child_by_field_name("object"));
+            let uses = nodes.iter().copied().filter(|it| it.kind() == "attribute").chain(objects);
+            let uses = uses.filter(|node| self.text_of(*node) == old);
+            changes.extend(uses.map(|node| (node.byte_range(), new.to_owned())));
+            changes.sort_by_key(|(span, _)| span.start);
+            changes.dedup();
         }
         (new != old).then_some(ImportEdit { changes, unconfirmed: Some(name.end_byte() - 1) })
     }
@@ -178,10 +185,16 @@ impl Importer<'_> {
         } else if entries.len() == 1 {
             changes = vec![(statement.byte_range(), own_statement)];
         } else {
-            changes.push(match entries.get(at + 1) {
-                Some(next) => (entry.start_byte()..next.start_byte(), String::new()),
-                None => (entries[at - 1].end_byte()..entry.end_byte(), String::new()),
-            });
+            // The entry goes with one comma, and no comment.
+            let after = self.text[entry.end_byte()..]
+                .strip_prefix(',')
+                .map(|it| it.trim_start_matches(' '));
+            let span = match after {
+                Some(rest) => entry.start_byte()..self.text.len() - rest.len(),
+                None if self.text_of(statement).ends_with(')') || at == 0 => entry.byte_range(),
+                None => entries[at - 1].end_byte()..entry.end_byte(),
+            };
+            changes.push((span, String::new()));
             let start = statement.start_byte();
             let before = self.text[..start].rsplit('\n').next().unwrap_or_default();
             let joint =

@@ -65,6 +65,18 @@ fn each_form_of_import_follows_the_move() {
             "from . import a\nfrom ..prices import b\n",
             "from . import a\nfrom shop.prices import b\n",
         ),
+        (
+            ("shop", "store"),
+            "a.py",
+            "import shop.prices\nshop.prices.a(shop.b)\n",
+            "import store.prices\nstore.prices.a(store.b)\n",
+        ),
+        (
+            deeper,
+            "a.py",
+            "from shop import (\n  b,  # why\n  prices,\n)\n",
+            "from shop.money import prices\nfrom shop import (\n  b,  # why\n  \n)\n",
+        ),
         (("top.py", "shop/top.py"), "a.py", "import top\n", "import shop.top as top\n"),
     ] {
         let (from, to, deadline) =

@@ -4,21 +4,17 @@ use std::ops::Range;
 
 use warden_edits::sha256;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
+use warden_scope::{Extent, lines_in_strings};
 use warden_server_manager::decode_source;
 
+use super::unused::require_unused;
 use super::writer::Writer;
 use super::{layout, said};
-use crate::actions::references::Uses;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
-use crate::examine::Use;
-use crate::render::locations;
+use crate::phrase::{some_of, words};
 use crate::target::{Declared, Purpose};
 use crate::{Answer, Arguments, Error, Mentions, blocking};
-
-/// A statement that declares more names than this is not searched for the users of each.
-const MAX_NAMES: usize = 50;
-const SHOWN_USERS: usize = 20;
 
 pub(super) async fn replace(
     checkout: &Checkout,
@@ -27,8 +23,11 @@ pub(super) async fn replace(
 ) -> Result<Answer, Error> {
     let code = code(arguments)?;
     let declared = find(checkout, arguments).await?;
-    let span = declared.extent.span.clone();
-    let new = layout::replacement(&declared.text, &span, code);
+    if !arguments.force {
+        require_companions(checkout, &declared, code).await?;
+    }
+    let (span, code) = (declared.extent.span.clone(), fitted(checkout, &declared, code).await?);
+    let new = layout::replacement(&declared.text, &span, &code);
     write(&declared, span, new, format!("replace {}", title(checkout, &declared)), writer).await
 }
 
@@ -44,8 +43,9 @@ pub(super) async fn insert(
     let code = code(arguments)?;
     let declared = find(checkout, arguments).await?;
     require_own_lines(checkout, &declared)?;
+    let code = fitted(checkout, &declared, code).await?;
     let (at, new) =
-        layout::insertion(&declared.text, &declared.extent.span, code, side == "before");
+        layout::insertion(&declared.text, &declared.extent.span, &code, side == "before");
     write(&declared, at..at, new, format!("insert {side} {}", title(checkout, &declared)), writer)
         .await
 }
@@ -60,6 +60,7 @@ pub(super) async fn delete(
     let mentions = if arguments.force {
         Mentions::default()
     } else {
+        require_companions(checkout, &declared, "").await?;
         require_unused(checkout, &declared).await?
     };
     let span = layout::removal(&declared.text, &declared.extent.span);
@@ -102,47 +103,45 @@ fn require_own_lines(checkout: &Checkout, declared: &Declared) -> Result<(), Err
     declared.extent.has_own_lines.then_some(()).ok_or_else(|| Error::Refused(shares()))
 }
 
-/// Refuses while anything that goes with the declaration is used, or may be. What is left to tell
-/// is where its name stands in strings and comments.
-async fn require_unused(checkout: &Checkout, declared: &Declared) -> Result<Mentions, Error> {
-    let Declared { path, text, extent, .. } = declared;
-    let all = checkout.extents(path, text).await.unwrap_or_default();
-    // One statement can declare several names. A type's members are reached through the type.
-    let others = all.iter().filter(|it| {
-        extent.span.contains(&it.span.start)
-            && it.name_starts != extent.name_starts
-            && it.containers == extent.containers
-    });
-    let names: Vec<_> = std::iter::once(extent).chain(others).collect();
-    let refuse = |why: String| {
-        Error::Refused(format!(
-            "Refused, since {why}\nSend `force: true` to delete it all the same."
-        ))
+/// Refuses to lose another name of the same statement, as in `a, b = 1, 2`.
+async fn require_companions(
+    checkout: &Checkout,
+    declared: &Declared,
+    code: &str,
+) -> Result<(), Error> {
+    let (all, kept) =
+        (checkout.extents(&declared.path, &declared.text).await.unwrap_or_default(), words(code));
+    // C gives one type two names with `typedef struct a { … } b;`.
+    let is_lost = |it: &&Extent| {
+        it.span == declared.extent.span
+            && it.name != declared.extent.name
+            && !kept.contains(&&*it.name)
+            && matches!(it.kind, "variable" | "constant" | "field" | "function")
     };
-    if names.len() > MAX_NAMES {
-        return Err(refuse(format!("it declares {} names, whose uses are unknown.", names.len())));
+    let lost: Vec<_> = all.iter().filter(is_lost).map(|it| format!("`{}`", it.name)).collect();
+    if lost.is_empty() {
+        return Ok(());
     }
-    let lines = LineIndex::new(text.as_bytes());
-    let is_inside = |found: &Use| {
-        warden_lsp_proto::uri_to_path(&found.uri).as_ref() == Some(path)
-            && extent.span.contains(&lines.offset(found.range.start, found.encoding))
-    };
-    let mut mentions = None;
-    for own in names {
-        let mut uses =
-            Uses::at(checkout, path, own.name_starts.first().copied().unwrap_or_default()).await?;
-        for list in [&mut uses.all, &mut uses.examined.unresolved, &mut uses.examined.prose] {
-            list.retain(|found| !is_inside(found));
-        }
-        let mut found = uses.listed(checkout, "use", &own.name, 0);
-        if found.total > 0 || !found.complete || found.mentions.in_code > 0 {
-            let state = if found.total > 0 { "is" } else { "may be" };
-            found.locations.truncate(SHOWN_USERS);
-            return Err(refuse(format!("`{}` {state} in use. {}", own.name, locations(&found))));
-        }
-        mentions.get_or_insert(found.mentions);
+    Err(Error::Refused(format!(
+        "Refused, since {} is declared together with {}, which would go too. `read` shows the \
+         statement. Send `force: true` if that is meant.",
+        title(checkout, declared),
+        some_of(&lost, 5)
+    )))
+}
+
+/// The code at the declaration's indentation. Only a parse in its place shows where its strings are.
+async fn fitted(checkout: &Checkout, declared: &Declared, code: &str) -> Result<String, Error> {
+    let Declared { path, text, extent: Extent { span, .. }, .. } = declared;
+    let plain = layout::fitted(text, span, code, &[]);
+    if code.contains(&plain) {
+        return Ok(plain);
     }
-    Ok(mentions.unwrap_or_default())
+    let trial = format!("{}{plain}\n{}", &text[..span.start], &text[span.end..]);
+    let (path, within, limit) =
+        (path.clone(), span.start..span.start + plain.len(), checkout.search_limit());
+    let in_strings = blocking(move || lines_in_strings(&path, &trial, within, limit)).await?;
+    Ok(layout::fitted(text, span, code, &in_strings))
 }
 
 async fn write(

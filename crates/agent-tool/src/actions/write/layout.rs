@@ -2,19 +2,24 @@
 
 use std::ops::Range;
 
-/// What takes the place of `span`, which is whole lines or else lies within one.
-pub(super) fn replacement(file: &str, span: &Range<usize>, code: &str) -> String {
-    let old = &file[span.clone()];
-    let code = if file[..span.start].ends_with(['\n', '\r']) || span.start == 0 {
-        indented(without_blank_ends(code), indentation(old))
+/// Code as it would stand in the place of `span`, which is whole lines or else lies within one.
+/// `in_strings` says of each line whether it begins inside a string, and so must stay as it is.
+pub(super) fn fitted(file: &str, span: &Range<usize>, code: &str, in_strings: &[bool]) -> String {
+    if file[..span.start].ends_with(['\n', '\r']) || span.start == 0 {
+        indented(without_blank_ends(code), indentation(&file[span.clone()]), in_strings)
     } else {
         code.trim().to_owned()
-    };
-    let ending = &old[old.trim_end_matches(['\r', '\n']).len()..];
-    with_line_ends(&code, if old.contains('\n') { old } else { file }) + ending
+    }
 }
 
-/// Where new code goes above or below the lines in `span`, and that code with its blank lines.
+/// What takes the place of `span`, given [`fitted`] code.
+pub(super) fn replacement(file: &str, span: &Range<usize>, code: &str) -> String {
+    let old = &file[span.clone()];
+    let ending = &old[old.trim_end_matches(['\r', '\n']).len()..];
+    with_line_ends(code, if old.contains('\n') { old } else { file }) + ending
+}
+
+/// Where [`fitted`] code goes above or below the lines in `span`, and that code with its blank lines.
 pub(super) fn insertion(
     file: &str,
     span: &Range<usize>,
@@ -22,7 +27,6 @@ pub(super) fn insertion(
     is_above: bool,
 ) -> (usize, String) {
     let old = &file[span.clone()];
-    let code = indented(without_blank_ends(code), indentation(old));
     let (above, below) = blank_lines_around(file, span);
     let is_packed = !old.trim().contains('\n') && !code.contains('\n');
     let gap = "\n".repeat(above.len().max(below.len()).clamp(usize::from(!is_packed), 2));
@@ -67,7 +71,7 @@ fn without_blank_ends(code: &str) -> &str {
 }
 
 /// Code whose first line is not indented gets `indent`, on every line or on that one alone.
-fn indented(code: &str, indent: &str) -> String {
+fn indented(code: &str, indent: &str, in_strings: &[bool]) -> String {
     if indent.is_empty() || !indentation(code).is_empty() {
         return code.to_owned();
     }
@@ -76,12 +80,18 @@ fn indented(code: &str, indent: &str) -> String {
     let lost_only_first = (code.starts_with(['@', '#', '/'])
         && code.lines().nth(1).is_some_and(at_level))
         || (code.lines().skip(1).all(|it| it.trim().is_empty() || it.starts_with(indent))
+            && !code
+                .lines()
+                .nth(1)
+                .is_some_and(|it| at_level(it) && !it.trim_start().starts_with(['{', '}']))
             && code.lines().skip(1).last().is_some_and(is_closing));
     if lost_only_first {
         return format!("{indent}{code}");
     }
-    let prefix = |line: &str| if line.trim().is_empty() { "" } else { indent };
-    code.split_inclusive('\n').flat_map(|line| [prefix(line), line]).collect()
+    let stays =
+        |number: usize, line: &str| line.trim().is_empty() || in_strings.get(number) == Some(&true);
+    let lines = code.split_inclusive('\n').enumerate();
+    lines.flat_map(|(number, line)| [if stays(number, line) { "" } else { indent }, line]).collect()
 }
 
 /// Code with the line ends of `model`. Where that has both kinds, the code stays as it came.

@@ -13,6 +13,7 @@ mod rename_file;
 mod rewind;
 mod touched;
 mod trial;
+mod unused;
 mod writer;
 
 pub(crate) use rewind::list as checkpoints;

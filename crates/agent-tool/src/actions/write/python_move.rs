@@ -63,6 +63,12 @@ pub(super) async fn edits(
             edits,
         }));
     }
+    let new_name = to.file_stem().unwrap_or_default().to_string_lossy();
+    if !operations.is_empty() && !new_name.chars().all(|it| it.is_alphanumeric() || it == '_') {
+        return Err(Error::Refused(format!(
+            "Python cannot import `{new_name}`. Choose another name."
+        )));
+    }
     if !left.is_empty() {
         checkout.note(format!(
             "The old name may be left outside imports, as in a string: {}.",

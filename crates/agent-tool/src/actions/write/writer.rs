@@ -114,6 +114,7 @@ impl<'a> Writer<'a> {
             let guard = timeout_at(checkout.deadline, Arc::clone(&self.to.lock).acquire()).await;
             let guard = guard.map_err(|_| Error::Timeout("another write to end"))?;
             *lock(&self.guard) = Some(Arc::new(guard));
+            self.settle_earlier_changes().await;
             action.await
         };
         let outcome = self.attention.interruptible(locked).await;
@@ -152,6 +153,18 @@ impl<'a> Writer<'a> {
             None => {}
         }
         Ok(Answer::Written(written))
+    }
+
+    /// Judges what has changed before this write, whose errors would otherwise count against it.
+    async fn settle_earlier_changes(&self) {
+        if let Some(baseline) = self.baseline.filter(|_| self.terms == Terms::IfClean)
+            && let Ok(check) = self.checkout.check(baseline)
+            && let Ok(report) = Box::pin(check.run(Subject::Recent)).await
+            && !(report.introduced.is_empty() && report.unattributed.is_empty())
+        {
+            let verdict = crate::render::verdict(&verdict_of(report, self.checkout.cwd()));
+            self.checkout.note(format!("Before this write: {verdict}"));
+        }
     }
 
     /// Undoes a write whose verdict is not clean, and makes that verdict the answer.
