@@ -148,7 +148,7 @@ fn only_its_author_is_held_for_an_error_whoever_touches_the_line() {
     sandbox.write("a.fake", BROKEN);
     hook(&sandbox, "claude", "PostToolUse", shell);
     assert_eq!(hook(&sandbox, "claude", "Stop", other.clone()), Value::Null);
-    edit(&sandbox, other, "a.fake", "def total\nBAD still\n");
+    edit(&sandbox, other, "a.fake", "def total\nstill BAD\n");
     assert!(told(&stop(&sandbox)).contains("a.fake:2:"));
 }
 

@@ -68,7 +68,11 @@ async fn a_flood_is_capped_and_spilled_with_its_true_total() {
     assert!(folder.text.len() <= 48 << 10 && folder.text.starts_with("10000 errors in 2 files"));
     let spilled = folder.details["spill_file"].as_str().unwrap();
     assert!(folder.text.contains(spilled));
-    assert!(std::fs::read_to_string(spilled).unwrap().ends_with("… and 9800 more."));
+    assert!(
+        std::fs::read_to_string(spilled)
+            .unwrap()
+            .ends_with("… and 9800 more. For the next, send `offset: 200`.")
+    );
 }
 
 #[tokio::test]

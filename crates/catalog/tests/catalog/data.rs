@@ -64,12 +64,13 @@ fn rust_analyzer_gets_the_same_options_at_start_and_as_settings() {
 }
 
 #[test]
-fn clangd_keeps_its_fixed_argument_once() {
+fn clangd_keeps_each_fixed_argument_once() {
     let sandbox = Sandbox::with_programs(&["clangd"]);
     sandbox.user_config("servers.clangd.args = ['-j=1']");
-    assert_eq!(sandbox.primary("a.c").args, ["-j=1", "--use-dirty-headers"]);
+    let args = sandbox.primary("a.c").args;
+    assert_eq!(args[..2], ["-j=1", "--use-dirty-headers"]);
     sandbox.user_config("servers.clangd.args = ['--use-dirty-headers']");
-    assert_eq!(sandbox.primary("a.c").args, ["--use-dirty-headers"]);
+    assert_eq!(sandbox.primary("a.c").args, args[1..]);
 }
 
 #[test]

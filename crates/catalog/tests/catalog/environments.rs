@@ -59,9 +59,9 @@ fn clangd_is_told_of_a_database_only_where_it_would_find_none() {
         assert_eq!(named, Some(launch.root.join(folder)));
 
         sandbox.write("lib/.clangd", "CompileFlags:\n  CompilationDatabase: other\n");
-        assert_eq!(sandbox.primary("lib/src/x.c").args, ["--use-dirty-headers"]);
+        assert_eq!(sandbox.primary("lib/src/x.c").args, launch.args[1..]);
         sandbox.write("lib/.clangd", "");
         sandbox.write("lib/compile_flags.txt", "");
-        assert_eq!(sandbox.primary("lib/src/x.c").args, ["--use-dirty-headers"]);
+        assert_eq!(sandbox.primary("lib/src/x.c").args, launch.args[1..]);
     }
 }

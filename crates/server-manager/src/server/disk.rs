@@ -153,10 +153,11 @@ impl Core {
     }
 
     fn wants_event(&self, state: &State, change: &FileChange) -> bool {
-        // A server that is known to listen reads files before it registers for them, and gopls
-        // never registers for a module that it reads through `replace`.
-        let listens = self.launch.behaviour.disk_changes == DiskChanges::Notify;
-        (listens && self.is_input(change))
+        // A server reads files before it registers for them, and gopls never registers for a module
+        // that it reads through `replace`. So where no opening follows, it is told unasked.
+        let is_only_news =
+            change.ignored || self.launch.behaviour.disk_changes == DiskChanges::Notify;
+        (is_only_news && self.is_input(change))
             || state.capabilities.watches(&self.launch.root, &change.path, change.kind)
     }
 

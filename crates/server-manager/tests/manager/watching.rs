@@ -167,6 +167,18 @@ async fn a_server_gets_the_events_that_it_registered_for() {
 }
 
 #[tokio::test]
+async fn an_ignored_source_is_announced_before_the_server_has_registered() {
+    let rig = Rig::new(Script::new()).await;
+    rig.files.write(".gitignore", "*.gen.*\n");
+    let (_lease, server) = rig.start().await;
+    rig.files.write("api.gen.fake", "def total\n");
+    rig.files.write("api.gen.txt", "");
+    server.sync(patiently()).await.unwrap();
+    let told = format!("{:?}", rig.received(&server, EVENTS).await);
+    assert!(told.contains("api.gen.fake") && !told.contains("api.gen.txt"), "{told}");
+}
+
+#[tokio::test]
 async fn a_server_that_hears_no_events_restarts_when_its_project_file_changes() {
     let mut rig = Rig::new(Script::new()).await;
     rig.launch.project_files = vec!["fake.json".into()];
