@@ -18,6 +18,13 @@ pub(crate) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
     (ours && push.tick > open.sent).then_some(push)
 }
 
+/// Whether a document's push came before the server had got to the edit of another. intelephense
+/// takes edits in after a second, in any order, and does not judge the others again.
+fn was_judged_too_soon(state: &State, push: &Report) -> bool {
+    let mut edited = state.documents.iter().filter(|(_, open)| open.edited == open.sent);
+    edited.any(|(path, _)| current(state, path).is_some_and(|it| it.tick > push.tick))
+}
+
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let behaviour = &core.launch.behaviour;
     let may_pull = |state: &State| {
@@ -34,6 +41,8 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
     }
     let mut indexed = readiness::before_settling(core, deadline).await?;
     let window = Duration::from_millis(behaviour.settle_ms.min(300_000));
+    // Once is enough, and a server that answers each change for all files would never be done.
+    let mut may_ask_again = behaviour.dependents != Dependents::None;
     while indexed {
         let spoke = |state: &State| may_pull(state) || current(state, path).is_some();
         let ready =
@@ -51,13 +60,20 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
         // Work that ended after the push may be about to bring another.
         let quiet_until =
             core.state().work.last_end.map_or(push.at, |end| end.max(push.at)) + window;
+        let is_stale = |state: &State| may_ask_again && was_judged_too_soon(state, &push);
         let stirred = |state: &State| {
-            !state.work.is_idle() || current(state, path).is_none_or(|last| last.tick != push.tick)
+            let is_replaced = current(state, path).is_none_or(|last| last.tick != push.tick);
+            !state.work.is_idle() || is_replaced || is_stale(state)
         };
         if !core.holds(quiet_until.min(deadline), stirred).await? {
             let certainty =
                 if quiet_until <= deadline { Certainty::Settled } else { Certainty::Incomplete };
             return Ok((push.diagnostics, certainty));
+        }
+        let mut state = core.state();
+        if is_stale(&state) {
+            core.resend(&mut state, path);
+            may_ask_again = false;
         }
     }
     let so_far = current(&core.state(), path).map(|push| push.diagnostics.clone());

@@ -41,6 +41,8 @@ pub(crate) struct OpenDocument {
     /// When its text was last sent.
     pub(crate) sent: Tick,
     pub(crate) opened: Tick,
+    /// When it was last sent with a text that is new to the server.
+    pub(crate) edited: Tick,
     /// No other file has changed between its opening and this.
     pub(crate) others_seen: Tick,
     pub(crate) pulled: Option<Report>,
@@ -160,6 +162,7 @@ impl Core {
                 stamp,
                 sent: tick,
                 opened: tick,
+                edited: 0,
                 others_seen: tick,
                 pulled: None,
                 imported: self.launch.also_reads.id_of(path).is_some(),
@@ -185,7 +188,7 @@ impl Core {
         if let Some(document) = state.documents.get_mut(path).filter(|_| has_seen_others) {
             document.others_seen = state.changed;
         }
-        self.resend(state, path);
+        self.send_edit(state, path);
         true
     }
 
@@ -193,7 +196,12 @@ impl Core {
     /// pyright checks a file's dependents again after a change, but not after an opening.
     pub(super) fn mark_changed(&self, state: &mut State, path: &Path) {
         self.note_change(state, path);
+        self.send_edit(state, path);
+    }
+
+    fn send_edit(&self, state: &mut State, path: &Path) {
         self.resend(state, path);
+        state.documents.get_mut(path).into_iter().for_each(|open| open.edited = open.sent);
     }
 
     /// Sends a document's whole text under a new version.

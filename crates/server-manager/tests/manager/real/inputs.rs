@@ -245,3 +245,25 @@ async fn typescript_servers_follow_a_linked_folder() {
         project.expect_with_text("common/prices.ts", "export {};", "src/cart.ts", true).await;
     }
 }
+
+#[tokio::test]
+async fn intelephense_judges_a_caller_by_the_latest_edit() {
+    require!("intelephense");
+    let prices = "<?php\nfunction price(int $count): int { return $count; }\n";
+    let files = sandbox(&[
+        ("composer.json", "{}"),
+        ("prices.php", prices),
+        ("cart.php", "<?php\necho price(1);\n"),
+    ]);
+    let project = Project::of_unit("intelephense", "", files).await;
+    project.judge(&["prices.php"]).await;
+    project.files.replace("prices.php", "int $count", "int $count, int $tax");
+    let judgement = project.judge(&["prices.php", "cart.php"]).await;
+    let errors = &judgement.files[&project.files.path("cart.php")].diagnostics;
+    assert_eq!((judgement.certainty, errors.len()), (Certainty::Settled, 1), "{judgement:?}");
+
+    let (server, cart) = (project.server().await, project.paths(&["cart.php"]));
+    let before = [(project.files.path("prices.php"), prices.into())];
+    let judgement = server.diagnose_with_text(&before, &cart, patiently()).await.unwrap();
+    assert!(judgement.files[&cart[0]].diagnostics.is_empty(), "{judgement:?}");
+}
