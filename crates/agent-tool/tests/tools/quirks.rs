@@ -1,8 +1,8 @@
 //! Habits of servers, checkers and git that must not turn into a wrong answer.
 
 use serde_json::{Value, json};
-use warden_agent_tool::{Environment, ToolResult};
-use warden_testkit::{Sandbox, Script, Step, damage, fuzz_seeds, require};
+use warden_agent_tool::ToolResult;
+use warden_testkit::{Sandbox, Script, Step, require};
 
 use crate::harness::{Host, paths};
 
@@ -245,6 +245,8 @@ async fn node_finds_a_syntax_error_in_a_module() {
 #[tokio::test]
 async fn fuzz_a_failed_checker_is_never_clean_whatever_it_prints() {
     use std::os::unix::fs::PermissionsExt;
+    use warden_agent_tool::Environment;
+    use warden_testkit::{damage, fuzz_seeds};
     let files =
         sandbox(&[CARGO, TYPESCRIPT, ("src/lib.rs", "é\n"), ("a.ts", "é\n"), ("a.js", "é\n")]);
     let (bin, said) = (files.home().join("bin"), files.home().join("said"));
