@@ -218,8 +218,15 @@ impl Declarations {
                 )));
             }
         };
+        // Servers place an overload at its first keyword.
+        let is_on_the_line = |&at: &usize| {
+            self.text
+                .get(at.min(span.start)..at.max(span.start))
+                .is_some_and(|it| !it.contains('\n'))
+        };
         match purpose {
             Purpose::Read => Ok(around),
+            Purpose::Write if around.extent.name_starts.iter().any(is_on_the_line) => Ok(around),
             // A line number that is off by one would stand for the whole class.
             Purpose::Write => Err(wrong(format!(
                 "No name is declared on {shown}:{line}. It lies in {}. Send that line, or `symbol`.",

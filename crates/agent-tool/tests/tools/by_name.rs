@@ -286,3 +286,15 @@ async fn an_earlier_error_does_not_count_against_a_write() {
         result.text
     );
 }
+
+#[tokio::test]
+async fn any_place_on_the_line_of_its_name_stands_for_a_declaration() {
+    let text = "from typing import overload\n@overload\ndef f(a: int) -> int: ...\ndef f(a):\n    return a\n";
+    let host = without_server(&[("a.py", text)]).await;
+    for (line, is_taken) in [(4, true), (5, false)] {
+        let mut call = json!({ "action": "replace", "file": "a.py", "text": "def f(): ..." });
+        (call["line"], call["column"]) = (line.into(), 1.into());
+        let result = host.lsp(call).await;
+        assert_eq!(result.success, is_taken, "{}", result.text);
+    }
+}
