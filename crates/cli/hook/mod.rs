@@ -90,8 +90,10 @@ impl Hook {
         {
             return Ok(None);
         }
-        let left = trail::workspaces(&self.session)
-            .pop()
+        let is_after_command = matches!(&meaning, Meaning::After(paths) if paths.is_empty());
+        let left = is_after_command
+            .then(|| trail::workspaces(&self.session).pop())
+            .flatten()
             .filter(|it| *it != self.workspace && it.is_dir());
         let visited = trail::enter(&self.host.name(), &self.session, &self.workspace);
         let (here, limit) = (|moment| self.ask(&self.workspace, Job::Hook(moment)), self.limit);
@@ -103,8 +105,7 @@ impl Hook {
             Meaning::After(paths) => {
                 // One command can write in a checkout and then leave it.
                 let job = Job::Hook(Moment::After { paths: Vec::new(), limit: limit / 2 });
-                let there =
-                    left.filter(|_| paths.is_empty()).and_then(|it| self.ask(&it, job).ok()?);
+                let there = left.and_then(|it| self.ask(&it, job).ok()?);
                 let limit = limit.min(self.time_left());
                 let texts = there.into_iter().chain(here(Moment::After { paths, limit })?);
                 texts.reduce(|all, text| format!("{all}\n{text}")).map(Reply::Context)

@@ -114,7 +114,7 @@ async fn members_named(checkout: &Checkout, (path, start): &Place, name: &str) -
 }
 
 fn place_of(path: &Path, extent: &Extent) -> Place {
-    (path.to_owned(), extent.name_starts.first().copied().unwrap_or_default())
+    (path.to_owned(), extent.name_start())
 }
 
 async fn extents_of(checkout: &Checkout, path: &Path) -> std::sync::Arc<[Extent]> {

@@ -106,8 +106,7 @@ impl Declared {
 
     /// `path:line` of its name.
     pub(crate) fn place(&self, checkout: &Checkout) -> String {
-        let start = self.extent.name_starts.first().copied().unwrap_or_default();
-        format!("{}:{}", checkout.show(&self.path), self.line_of(start))
+        format!("{}:{}", checkout.show(&self.path), self.line_of(self.extent.name_start()))
     }
 
     fn listing(&self, checkout: &Checkout) -> String {

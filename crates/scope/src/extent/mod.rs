@@ -40,6 +40,13 @@ pub struct Extent {
     pub misread: bool,
 }
 
+impl Extent {
+    /// Where its name is first written.
+    pub fn name_start(&self) -> usize {
+        self.name_starts.first().copied().unwrap_or_default()
+    }
+}
+
 /// The declarations at the top level of a text and the members of its types, in order. `None` where
 /// the file has no grammar, is over 1 MB, or the deadline passes.
 pub fn extents(path: &Path, text: &str, deadline: Instant) -> Option<Vec<Extent>> {

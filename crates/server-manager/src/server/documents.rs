@@ -96,12 +96,18 @@ impl Core {
     /// Gives the server other text for a file than the disk's, until `owner` lets go of it.
     pub(super) fn hold(&self, path: &Path, text: Arc<str>, owner: u64) {
         let mut state = self.state();
-        let was_open = state.documents.contains_key(path);
-        self.set_text(&mut state, path, &text, None);
-        if !was_open {
-            self.mark_changed(&mut state, path);
-        }
+        self.set_other_text(&mut state, path, &text);
         state.documents.entry(path.to_owned()).and_modify(|open| open.held = Some((owner, text)));
+    }
+
+    /// Sends a text that is not the disk's. Returns whether the document was opened for that.
+    pub(super) fn set_other_text(&self, state: &mut State, path: &Path, text: &Arc<str>) -> bool {
+        let is_new = !state.documents.contains_key(path);
+        self.set_text(state, path, text, None);
+        if is_new {
+            self.mark_changed(state, path);
+        }
+        is_new
     }
 
     /// Gives the server a file's text from the disk, or closes it where it cannot be read. Reading

@@ -20,10 +20,7 @@ impl<'a> Overlay<'a> {
         state.overlaid = true;
         for (file, text) in texts {
             for path in [file.clone()].into_iter().chain(state.links.aliases(&core.watch, file)) {
-                let was_open = state.documents.contains_key(&path);
-                core.set_text(&mut state, &path, text, None);
-                if !was_open {
-                    core.mark_changed(&mut state, &path);
+                if core.set_other_text(&mut state, &path, text) {
                     aliases.extend((path != *file).then(|| path.clone()));
                 }
                 paths.push(path);

@@ -77,12 +77,12 @@ impl Command<'_> {
         summary: String,
     ) -> Result<Answer, Error> {
         let Self { server, params } = self;
-        if !writer.applies && own.is_empty() {
+        if !writer.applies() && own.is_empty() {
             return Ok(said(format!(
                 "{summary} is a command, whose edits cannot be previewed. Send `apply: true` to \
                  run it; `rewind` undoes its edits."
             )));
-        } else if !writer.applies {
+        } else if !writer.applies() {
             checkout.note("It also runs a command, whose edits cannot be previewed.");
             return writer.submit(own, summary).await;
         }

@@ -94,11 +94,14 @@ async fn consult(
     let (document, coverage) = open_when_ready(checkout, &server, sample).await?;
     preconditions.rest_on(&document);
     let id = &server.launch().id;
-    if server.offers(WILL_RENAME).is_none() && Family::of_name(sample) == Some(Family::Python) {
-        let (paths, encoding) = ((&*step.from, &*step.to), server.encoding());
-        return Ok((server, python_move::edits(checkout, paths, &route.files, encoding).await?));
-    }
     if server.offers(WILL_RENAME).is_none() {
+        if Family::of_name(sample) == Some(Family::Python) {
+            let (paths, encoding) = ((&*step.from, &*step.to), server.encoding());
+            return Ok((
+                server,
+                python_move::edits(checkout, paths, &route.files, encoding).await?,
+            ));
+        }
         checkout
             .note(format!("{id} does not update references to a moved file, so search for them."));
         return Ok((server, WorkspaceEdit::default()));

@@ -45,7 +45,7 @@ pub(super) async fn require_unused(
     };
     let mut mentions = None;
     for own in names {
-        let mut uses = Uses::at(checkout, path, start_of(own)).await?;
+        let mut uses = Uses::at(checkout, path, own.name_start()).await?;
         for list in [&mut uses.all, &mut uses.examined.unresolved, &mut uses.examined.prose] {
             list.retain(|found| !is_inside(found));
         }
@@ -63,10 +63,6 @@ pub(super) async fn require_unused(
     }
 }
 
-fn start_of(extent: &Extent) -> usize {
-    extent.name_starts.first().copied().unwrap_or_default()
-}
-
 /// How a declaration can be reached by code that never names it.
 async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Option<String>, Error> {
     let (Extent { name, kind, member, .. }, is_go) =
@@ -78,7 +74,7 @@ async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Opti
     if !(is_go && *kind == "method") {
         return if *member { hierarchy::overridden(checkout, declared).await } else { Ok(None) };
     }
-    let target = Target::at(checkout, &declared.path, start_of(&declared.extent)).await?;
+    let target = Target::at(checkout, &declared.path, declared.extent.name_start()).await?;
     let interfaces =
         checkout.ask(&target.server, "textDocument/implementation", target.params()).await?;
     Ok((!Location::list_from_json(&interfaces).is_empty())

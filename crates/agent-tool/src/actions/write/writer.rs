@@ -66,7 +66,6 @@ pub(crate) struct Writer<'a> {
     checkout: &'a Checkout,
     attention: &'a Attention,
     pub(super) to: Destination<'a>,
-    pub(super) applies: bool,
     terms: Terms,
     /// What the verdict after the write is set against, where there is to be one.
     baseline: Option<&'a Baseline>,
@@ -88,7 +87,6 @@ impl<'a> Writer<'a> {
     ) -> Self {
         Self {
             checkout,
-            applies: terms != Terms::Preview,
             terms,
             attention,
             to,
@@ -106,7 +104,7 @@ impl<'a> Writer<'a> {
         &self,
         action: impl Future<Output = Result<Answer, Error>>,
     ) -> Result<Answer, Error> {
-        if !self.applies {
+        if !self.applies() {
             return action.await;
         }
         let checkout = self.checkout;
@@ -153,6 +151,10 @@ impl<'a> Writer<'a> {
             None => {}
         }
         Ok(Answer::Written(written))
+    }
+
+    pub(super) fn applies(&self) -> bool {
+        self.terms != Terms::Preview
     }
 
     /// Judges what has changed before this write, whose errors would otherwise count against it.
@@ -238,7 +240,7 @@ impl<'a> Writer<'a> {
         if plan.is_empty() {
             return Ok(said(format!("Nothing to write: {summary} changes no file.")));
         }
-        if self.applies {
+        if self.applies() {
             self.write(plan, &summary, Batch::Last).await?;
             return Ok(said(summary));
         }

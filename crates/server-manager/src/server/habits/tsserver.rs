@@ -92,10 +92,13 @@ async fn reload_projects(core: &Core, deadline: Instant) -> Result<(), Error> {
 }
 
 async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
-    let offer = core.state().capabilities.offer("workspace/executeCommand").cloned();
-    let commands = offer.as_ref().and_then(|offer| offer["commands"].as_array());
-    if let Some(error) =
-        core.too_old().filter(|_| commands.is_some_and(|all| !all.contains(&COMMAND.into())))
+    let lacks_command = |state: &State| {
+        let offer = state.capabilities.offer("workspace/executeCommand");
+        let commands = offer.and_then(|offer| offer["commands"].as_array());
+        commands.is_some_and(|all| all.iter().all(|it| it != COMMAND))
+    };
+    if lacks_command(&core.state())
+        && let Some(error) = core.too_old()
     {
         return Err(error);
     }
