@@ -4,6 +4,7 @@ mod component;
 mod draft;
 mod grammar;
 pub(crate) mod notebook;
+mod specifiers;
 mod tags;
 mod walk;
 
@@ -146,7 +147,11 @@ fn parse(syntax: Syntax, text: &str, deadline: Instant) -> Option<(&'static Gram
         false => ControlFlow::Continue(()),
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    let mut source = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+    let bytes = match syntax {
+        Syntax::C | Syntax::Cpp => Cow::from(specifiers::joined(text)),
+        _ => text.as_bytes().into(),
+    };
+    let mut source = |at: usize, _| bytes.get(at..).unwrap_or_default();
     Some((grammar, parser.parse_with_options(&mut source, None, Some(options))?))
 }
 

@@ -393,6 +393,9 @@ impl<'a> Walk<'a> {
         let mut seen = class;
         if tags.has(Tag::Package) {
             self.push_name(text, start, Binding::Package, context);
+        } else if class == Class::Identifier && !is_named && text.contains([' ', '\t']) {
+            // These are several words, which `specifiers` has joined.
+            self.code(text, start, context);
         } else if matches!(class, Class::Identifier | Class::Property | Class::Shorthand)
             || is_named
         {

@@ -9,6 +9,10 @@ fn surfaces() {
     let reach = [
         "API int (f) (State *L«→, int n»);",
         "API Number (f) («void→int»);",
+        "API Number f («void→int»);",
+        "API const Number *(f) (State *L«→, int n»);",
+        "#define API «extern→static»\nAPI Number f(void);",
+        "typedef «int→long» Number;\nAPI const Number *f(void);",
         "typedef int (*f)(«void→int»);",
         "extern «int→long» a, f[3];",
         "extern «int→long» f UNUSED;",
@@ -26,6 +30,10 @@ fn surfaces() {
     let stay = [
         "int f(void); /* «a→b» */",
         "static inline int f(void) { return «1→2»; }",
+        "API Number g («void→int»);\nAPI Number f(void);",
+        "API unsigned int «g→h» (void);\nAPI unsigned int f(void);",
+        "API const Number *g(«void→int»);\nAPI const Number *f(void);",
+        "static l_inline Number g(«void→int») { return 1; }\nNumber f(void);",
         "#ifndef H\n#define H\nextern \"C\" {\nAPI T (g) (T *a«→, int b»);\nT f(T);\n}\n#endif",
         "int «a→b»(void);\n#define f(x) get_##x()",
     ];
