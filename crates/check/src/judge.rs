@@ -43,6 +43,8 @@ pub struct Due {
     pub lines: Vec<u32>,
     /// Whether the default build may leave those lines out, so that a judge has to be asked.
     pub conditional: bool,
+    /// See [`warden_scope::Dependent::remote`].
+    pub(crate) remote: bool,
     /// Whether a dependency was replaced, so that the old state cannot be made again.
     pub(crate) irreversible: bool,
     /// Whether errors of the session stood in it at the last check.
@@ -54,9 +56,19 @@ pub struct Due {
 impl Due {
     /// A file with no particular lines.
     pub fn new(path: PathBuf, cause: Cause, ring: u32) -> Self {
-        let (lines, conditional, irreversible, finished_by) = Default::default();
+        let (lines, conditional, remote, irreversible, finished_by) = Default::default();
         let had_errors = matches!(cause, Cause::Standing | Cause::Outstanding);
-        Self { path, cause, ring, lines, conditional, irreversible, had_errors, finished_by }
+        Self {
+            path,
+            cause,
+            ring,
+            lines,
+            conditional,
+            remote,
+            irreversible,
+            had_errors,
+            finished_by,
+        }
     }
 
     pub(crate) fn is_finished_by(&self, judge: &str) -> bool {

@@ -1,6 +1,6 @@
 //! One checkout's files with an index of their words, shared by all sessions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -39,7 +39,6 @@ impl Group {
         }
         let by_server = || {
             let family = match dependents? {
-                Dependents::Workspace => return None,
                 Dependents::Python => Family::Python,
                 Dependents::Typescript => Family::Script,
                 Dependents::C => Family::C,
@@ -95,7 +94,6 @@ pub struct Repository {
 struct Followed {
     index: Index,
     changes: Changes,
-    members: HashSet<PathBuf>,
     /// The watcher's count of relistings when the members were last listed.
     listed: Option<u64>,
     /// Whether the ignored files are in it too. They join when one of them first changes.
@@ -104,7 +102,7 @@ struct Followed {
 
 impl std::fmt::Debug for Followed {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Followed").field("files", &self.members.len()).finish()
+        formatter.debug_struct("Followed").finish_non_exhaustive()
     }
 }
 
@@ -149,7 +147,6 @@ impl Repository {
         let new = || Followed {
             index: Index::new(group.family),
             changes: self.inventory.watch().subscribe(),
-            members: HashSet::new(),
             listed: None,
             has_inputs: false,
         };
@@ -174,7 +171,7 @@ impl Followed {
         let mut moves_imports = false;
         for change in self.changes.take() {
             let is_wanted = !change.ignored || (self.has_inputs && is_small(&change.path));
-            let is_member = self.members.contains(&change.path);
+            let is_member = self.index.contains(&change.path);
             let is_setting = change.path.extension().is_some_and(|it| it == "json" || it == "yaml");
             moves_imports |= change.kind != ChangeKind::Changed || is_setting;
             due.extend(
@@ -192,13 +189,12 @@ impl Followed {
                 files.extend(ignored.into_iter().filter(|(path, _)| is_small(path)));
             }
             let files = files.into_iter().map(|(path, _)| path);
-            due.extend(files.filter(|path| !self.members.contains(path) && group.has(path)));
+            due.extend(files.filter(|path| !self.index.contains(path) && group.has(path)));
         }
         if moves_imports {
             self.index.forget_resolutions();
         }
         if !due.is_empty() {
-            self.members.extend(due.iter().cloned());
             self.index.update(due);
         }
     }

@@ -225,9 +225,10 @@ impl Check<'_> {
         report.count_as_new(&[own.introduced, swept.introduced].concat());
         report.extent.foreign += std::mem::take(&mut state.foreign);
         if self.pace == Pace::Near {
-            let left =
-                state.work(|causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES));
-            report.extent.sweeping = left.due.len().max(usize::from(left.has_far_search));
+            report.extent.sweeping = state.agenda.count(
+                |causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES),
+                |path| !state.outbox.has_finished(path),
+            );
             report.extent.sweep_is_new =
                 report.extent.sweeping > 0 && !std::mem::replace(&mut state.announced, true);
         }

@@ -42,6 +42,9 @@ pub struct Dependent {
     pub lines: Vec<u32>,
     /// Whether the default build may leave out any of the code that is reached.
     pub conditional: bool,
+    /// Whether it only handles a type with a changed member that nothing else in the repository
+    /// declares. It then breaks only if a dependency's type asks for that member.
+    pub remote: bool,
 }
 
 /// The places that could refer to a declaration.

@@ -55,7 +55,13 @@ pub(crate) fn search(changes: &[Change], index: &WordIndex, deadline: Instant) -
 
 /// A dependent that is known from the word index, without having been read.
 pub(crate) fn by_word_alone(path: &Path) -> Dependent {
-    Dependent { path: path.to_owned(), ring: 1, lines: Vec::new(), conditional: false }
+    Dependent {
+        path: path.to_owned(),
+        ring: 1,
+        lines: Vec::new(),
+        conditional: false,
+        remote: false,
+    }
 }
 
 /// The words of the changed lines, and of the less indented lines that enclose them.

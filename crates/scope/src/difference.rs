@@ -14,6 +14,7 @@ pub(crate) struct Difference<'a> {
     pub changes_result: bool,
     /// Whether code that never names this member can be broken too.
     pub changes_owner: bool,
+    pub is_new: bool,
     pub is_gone: bool,
 }
 
@@ -83,6 +84,7 @@ pub(crate) fn differences<'a>(
             name,
             changes_result,
             changes_owner,
+            is_new: before.first.is_none(),
             is_gone: after.first.is_none(),
         })
     };
@@ -140,6 +142,7 @@ fn reordered<'a>(old: &'a Outline, new: &'a Outline) -> Vec<Difference<'a>> {
         name,
         changes_result: true,
         changes_owner: true,
+        is_new: false,
         is_gone: false,
     };
     moved.map(difference).collect()

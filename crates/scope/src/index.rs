@@ -71,6 +71,11 @@ impl Index {
         mentions::search(&mut self.files, name, declared_at, deadline)
     }
 
+    /// Whether it has read a file.
+    pub fn contains(&self, path: &Path) -> bool {
+        self.files.words.id(path).is_some()
+    }
+
     /// The files that hold `name` as a word, in order of path.
     pub fn files_with(&self, name: &str) -> Vec<PathBuf> {
         self.files.words.files_naming(name).iter().map(|it| it.to_path_buf()).collect()

@@ -141,6 +141,22 @@ impl Agenda {
         }
     }
 
+    /// How many files of those batches are `open`, and at least one while a search is left. Every
+    /// hook asks, so it copies nothing.
+    pub(crate) fn count(
+        &self,
+        wanted: impl Fn(&BTreeSet<PathBuf>) -> bool,
+        open: impl Fn(&Path) -> bool,
+    ) -> usize {
+        let batches = || self.batches.iter().filter(|batch| wanted(&batch.causes));
+        let files = batches().flat_map(|batch| &batch.due).filter(|due| open(&due.path));
+        let count = match batches().count() {
+            1 => files.count(),
+            _ => files.map(|due| due.path.as_os_str()).collect::<HashSet<_>>().len(),
+        };
+        count.max(batches().any(|batch| !batch.far.is_empty()).into())
+    }
+
     /// Strikes out the files that are done, and returns the changes that are now wholly judged.
     pub(crate) fn strike(
         &mut self,
@@ -189,6 +205,7 @@ fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
         known.lines.retain(|line| !next.lines.contains(line));
         known.lines.extend(next.lines);
         known.conditional |= next.conditional;
+        known.remote &= next.remote;
         known.had_errors |= next.had_errors;
         known.irreversible |= next.irreversible;
         known.finished_by.retain(|judge| next.finished_by.contains(judge));

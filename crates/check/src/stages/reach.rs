@@ -134,9 +134,9 @@ impl Batch {
             let is_among = |unit: &Unit| reached.iter().any(|it| std::ptr::eq(*it, unit));
             changed.is_empty() || units.compiling(path).is_none_or(is_among)
         };
-        let due = |Dependent { path, ring, lines, conditional, .. }| {
+        let due = |Dependent { path, ring, lines, conditional, remote, .. }| {
             let conditional = conditional || is_passed_over_by_go(&path, units.compiling(&path));
-            Due { lines, conditional, ..Due::new(path, Cause::Reached, ring) }
+            Due { lines, conditional, remote, ..Due::new(path, Cause::Reached, ring) }
         };
         let files =
             reach.files.into_iter().filter(|it| inventory.owns(&it.path) && is_reached(&it.path));

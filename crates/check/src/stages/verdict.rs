@@ -142,12 +142,13 @@ impl Evidence<'_> {
         }
     }
 
-    /// A changed file of prose or data that has no judge is only mentioned. Code is uncovered.
+    /// A changed file of prose or data that has no judge is only mentioned, and so is a remote
+    /// dependent. Other code is uncovered.
     fn add_serverless(&self, report: &mut Report) {
         let checkers = self.findings.iter().filter(|it| it.opinion.certainty != Certainty::Skipped);
         let checked: HashSet<_> =
             checkers.filter(|it| it.stood_in).flat_map(|it| &it.due).map(|due| &due.path).collect();
-        let mut changed = Vec::new();
+        let mut mentioned = Vec::new();
         let is_unchecked = |due: &Due| {
             !checked.contains(&due.path)
                 && !self.waiting.contains(&due.path)
@@ -156,17 +157,17 @@ impl Evidence<'_> {
         for (due, reason) in self.serverless.iter().filter(|(due, _)| is_unchecked(due)) {
             let is_code = Family::of_name(&due.path).is_some() && due.path.exists();
             let is_uncovered = match due.cause {
-                Cause::Reached | Cause::Sample => true,
+                Cause::Reached | Cause::Sample => !due.remote,
                 Cause::Changed | Cause::Survey => is_code,
                 Cause::Outstanding | Cause::Standing => false,
             };
             let uncovered =
                 || Uncovered { path: due.path.clone(), reason: Reason::NoServer(reason.clone()) };
             report.uncovered.extend(is_uncovered.then(uncovered));
-            changed
-                .extend((due.cause == Cause::Changed).then(|| (due.path.clone(), reason.clone())));
+            let is_mentioned = due.cause == Cause::Changed || due.remote;
+            mentioned.extend(is_mentioned.then(|| (due.path.clone(), reason.clone())));
         }
-        report.skipped.extend((!changed.is_empty()).then_some(Gap::NoServer(changed)));
+        report.skipped.extend((!mentioned.is_empty()).then_some(Gap::NoServer(mentioned)));
     }
 
     /// Whether nothing could check the changed files, and nothing else is in doubt.

@@ -149,7 +149,7 @@ impl Spread<'_> {
     ) {
         let (effect, here) = (fact.effect, || Place::File(path.clone()));
         if fact.names.is_empty() && effect.breaks {
-            self.reach(path, Some((outline, import.start)), ring);
+            self.reach_by(effect, path, Some((outline, import.start)), ring);
         }
         for &(takes, local) in &import.bindings {
             match (takes, &fact.names[..]) {
@@ -170,7 +170,7 @@ impl Spread<'_> {
                 (Takes::Star, names) => {
                     // Two modules that give one name clash here.
                     if effect.breaks && matches!(fact.place, Place::Module(_)) {
-                        self.reach(path, Some((outline, import.start)), ring + 1);
+                        self.reach_by(effect, path, Some((outline, import.start)), ring + 1);
                     }
                     self.add(here(), names.to_vec(), effect, ring);
                     if names.len() <= 2 || self.files.family == Family::Script {

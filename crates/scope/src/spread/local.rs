@@ -52,7 +52,7 @@ impl Spread<'_> {
         ring: u32,
     ) {
         if effect.breaks {
-            self.reach(path, Some((outline, found.start)), ring);
+            self.reach_by(effect, path, Some((outline, found.start)), ring);
         }
         self.search_members(path, outline);
         self.follow_surface(path, outline, found, inner, effect, ring);
@@ -144,7 +144,7 @@ impl Spread<'_> {
                     outline,
                     found,
                     &[],
-                    Effect { breaks: true, changes_result },
+                    Effect { changes_result, ..Effect::FULL },
                     1,
                 );
             }

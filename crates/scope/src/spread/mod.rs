@@ -40,10 +40,12 @@ struct Effect {
     breaks: bool,
     /// Whether what a call of it gives has changed too.
     changes_result: bool,
+    /// Whether it breaks code only by a match with a type from outside the repository.
+    is_remote: bool,
 }
 
 impl Effect {
-    const FULL: Self = Self { breaks: true, changes_result: true };
+    const FULL: Self = Self { breaks: true, changes_result: true, is_remote: false };
 }
 
 /// Where a changed name is found.
@@ -84,6 +86,8 @@ struct Found {
     lines: Vec<u32>,
     /// Lines that a build may leave out. They are kept apart so that the others never crowd them out.
     conditional: Vec<u32>,
+    /// Whether any of the effects that reach it is not remote.
+    is_firm: bool,
 }
 
 pub(crate) struct Spread<'a> {
@@ -203,7 +207,18 @@ impl<'a> Spread<'a> {
 
     /// Records that a file is a dependent, by the code at `offset` if that is known.
     fn reach(&mut self, path: &Arc<Path>, at: Option<(&Outline, u32)>, ring: u32) {
+        self.reach_by(Effect::FULL, path, at, ring);
+    }
+
+    fn reach_by(
+        &mut self,
+        effect: Effect,
+        path: &Arc<Path>,
+        at: Option<(&Outline, u32)>,
+        ring: u32,
+    ) {
         let found = self.found.entry(path.clone()).or_insert(Found { ring, ..Found::default() });
+        found.is_firm |= !effect.is_remote;
         if ring < found.ring {
             (found.ring, found.uses) = (ring, 0);
             found.lines.clear();
@@ -226,19 +241,21 @@ impl<'a> Spread<'a> {
             (x.ring, Reverse(x.uses), a).cmp(&(y.ring, Reverse(y.uses), b))
         });
         let mut complete = true;
-        let dependent = |(path, Found { ring, mut lines, conditional, .. }): (Arc<Path>, _)| {
-            let whole = self.files.is_conditional(&path, self.deadline);
-            complete &= whole.is_ok();
-            lines.extend(&conditional);
-            lines.sort_unstable();
-            lines.dedup();
-            Dependent {
-                path: path.to_path_buf(),
-                ring,
-                lines,
-                conditional: !conditional.is_empty() || whole.unwrap_or(true),
-            }
-        };
+        let dependent =
+            |(path, Found { ring, mut lines, conditional, is_firm, .. }): (Arc<Path>, _)| {
+                let whole = self.files.is_conditional(&path, self.deadline);
+                complete &= whole.is_ok();
+                lines.extend(&conditional);
+                lines.sort_unstable();
+                lines.dedup();
+                Dependent {
+                    path: path.to_path_buf(),
+                    ring,
+                    lines,
+                    conditional: !conditional.is_empty() || whole.unwrap_or(true),
+                    remote: !is_firm,
+                }
+            };
         (found.into_iter().map(dependent).collect(), complete)
     }
 }

@@ -9,10 +9,13 @@ use super::{Effect, Fact, Place, Spread};
 use crate::difference::{Difference, differences};
 use crate::files::{Files, Late};
 use crate::links::c;
-use crate::outline::{Binding, Kind, Outline, Visibility};
+use crate::outline::{Binding, Kind, Name, Outline, Use, Visibility};
 use crate::text::folder;
 use crate::word::Word;
-use crate::{Change, Family, Reach, clues};
+use crate::{Change, Family, Reach, Role, clues};
+
+/// A name that more files hold is taken to have namesakes, which spares parsing them.
+const MAX_HOLDERS: usize = 40;
 
 /// The files that `changes` may have broken, out to `last_ring`.
 pub(crate) fn dependents(
@@ -90,7 +93,7 @@ impl Spread<'_> {
             }
         }
         for difference in &found {
-            self.start_from(&path, difference);
+            self.start_from(&path, difference)?;
         }
         if self.files.family == Family::C {
             self.start_pastes(&path, &found)?;
@@ -98,17 +101,19 @@ impl Spread<'_> {
         Ok(())
     }
 
-    fn start_from(&mut self, path: &Arc<Path>, difference: &Difference) {
-        let &Difference { outline, name, changes_result, changes_owner, is_gone } = difference;
+    fn start_from(&mut self, path: &Arc<Path>, difference: &Difference) -> Result<(), Late> {
+        let &Difference { outline, name, changes_result, changes_owner, is_new, is_gone } =
+            difference;
         if name.binding == Binding::Ambient {
             if is_gone || self.files.family != Family::Script {
                 self.reach_project(path);
             }
-            return;
+            return Ok(());
         }
-        let effect = Effect { breaks: true, changes_result };
+        let effect = Effect { changes_result, ..Effect::FULL };
         if name.kind == Kind::Constructor {
-            return self.declare_owners(path, outline, name.item, effect, 1);
+            self.declare_owners(path, outline, name.item, effect, 1);
+            return Ok(());
         }
         if name.kind == Kind::Module && is_gone {
             self.add(Place::Around(path.clone(), name.visibility), vec![name.word], effect, 1);
@@ -118,14 +123,39 @@ impl Spread<'_> {
             *self.members.entry(name.word).or_default() |= changes_result;
         }
         if changes_owner || self.files.words.files_with(name.word).any(|it| it != path) {
-            self.declare_owners(
-                path,
-                outline,
-                name.item,
-                Effect { breaks: changes_owner, ..Effect::FULL },
-                2,
-            );
+            // A new member is missing from every value that stands in for its type.
+            let is_remote = changes_owner && !is_new && self.is_lone_method(path, outline, name)?;
+            let effect = Effect { breaks: changes_owner, is_remote, ..Effect::FULL };
+            self.declare_owners(path, outline, name.item, effect, 2);
         }
+        Ok(())
+    }
+
+    /// Whether a name is a method of a class, and no other type or literal has a member of that name.
+    fn is_lone_method(
+        &mut self,
+        path: &Path,
+        outline: &Outline,
+        name: &Name,
+    ) -> Result<bool, Late> {
+        let owner = outline.owners(name.item).next().map(|it| outline.item(it).kind);
+        let holders = Vec::from_iter(self.files.words.files_with(name.word).cloned());
+        // The language itself calls the methods with two underscores.
+        let is_plain = name.kind.is_callable() && !name.text.starts_with("__");
+        if !is_plain || owner != Some(Kind::Class) || holders.len() > MAX_HOLDERS {
+            return Ok(false);
+        }
+        for holder in holders {
+            let other = self.outline(&holder)?;
+            let is_own = |it: Use| *holder == *path && it.item == name.item;
+            let declares = |it: Use| {
+                (!it.is_bare() || it.role == Role::Shorthand) && !it.is(Use::CHAINED) && !is_own(it)
+            };
+            if other.is_unread() || other.uses_of(name.word).any(|(_, it)| declares(it)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn start_packages(&mut self, importers: &[Arc<Path>], packages: &[String]) -> Result<(), Late> {

@@ -115,3 +115,21 @@ fn an_upgraded_package_reaches_its_importers_and_what_they_pass_on() {
         assert_eq!(Vec::from_iter(reach.files.iter().map(|it| it.ring)), [1, 2], "{fixture}");
     }
 }
+
+#[test]
+fn a_file_that_only_handles_a_class_is_remote_unless_another_type_has_the_changed_method() {
+    let remote = |member: &str, other: &str| {
+        let fixture = format!(
+            "//- m.ts\nexport class Box {{ {member} }}\n//- other.ts\n{other}
+//- a.ts\nimport {{ Box }} from './m'\nuse(new Box())
+//- b.ts\nimport {{ Box }} from './m'\nconst box = new Box()\nbox.grow()"
+        );
+        let reach = Repository::new(Script, &fixture).reach();
+        reach.files.iter().filter(|it| it.remote).count()
+    };
+    let method = "grow(«→by: number»): void {}";
+    assert_eq!(remote(method, ""), 1);
+    assert_eq!(remote(method, "export interface Plant { grow(): void }"), 0);
+    assert_eq!(remote(method, "export function use(it: { grow(): void }) {}"), 0);
+    assert_eq!(remote("«→grow(): void {}»", ""), 0);
+}
