@@ -243,6 +243,27 @@ fn links_and_modes_survive() {
     assert_eq!(sandbox.snapshot(), before);
 }
 
+#[test]
+fn a_binary_in_a_package_runners_cache_is_copied_to_where_it_lasts() {
+    for cache in ["_npx/1f/node_modules/it", "uv/archive-v0/Xy/bin", ".cache/pipx/9a/bin"] {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let name = std::path::Path::new(BINARY).file_name().unwrap();
+        let cached = folder.path().join(cache);
+        std::fs::create_dir_all(&cached).unwrap();
+        std::fs::hard_link(BINARY, cached.join(name)).unwrap();
+        let sandbox = sandbox().with_binary(cached.join(name)).with_env("PATH", &cached);
+        setup(&sandbox, &["claude"]);
+        drop(folder);
+
+        let copy = sandbox.home().join("bin").join(name);
+        let entry = &parsed(&sandbox, ".mcp.json")["mcpServers"]["lsp-warden"];
+        assert_eq!(entry["command"], json!(copy), "{cache}");
+        let sandbox = sandbox.with_binary(copy);
+        setup(&sandbox, &["claude", "--remove"]);
+        assert!(sandbox.snapshot().0.is_empty());
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {

@@ -62,8 +62,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         };
         targets.extend(files.into_iter().map(|(path, parts)| (host, path, parts)));
     }
-    let program = Program::running()?;
-    let originals = Originals::under(&Folders::from_environment(&environment)?);
+    let folders = Folders::from_environment(&environment)?;
+    let (program, originals) = (Program::running(&folders)?, Originals::under(&folders));
 
     let (mut plans, mut lines) = (Vec::new(), Vec::new());
     let mut has_moved_codex_hooks = false;
@@ -85,10 +85,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         plans.push(plan);
     }
     plans.retain(Plan::changes);
+    let is_copied = !args.remove && program.keep()?;
     commit(&plans, &originals)?;
 
     if !args.remove {
-        if !program.is_on_path() {
+        if is_copied {
+            let copy = program.as_str();
+            lines.push(format!("Copied {NAME} out of a cache, to {copy}. `setup` upgrades it."));
+        } else if !program.is_on_path() {
             lines.push(format!("PATH does not lead to this {NAME}, so its full path was written."));
         }
         lines.extend(hosts.iter().map(|host| format!("Next: {}", host.next_step(args.user))));

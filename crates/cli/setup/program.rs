@@ -1,39 +1,69 @@
 //! How a host is to name this binary.
 
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+
 use anyhow::Context;
+use warden_catalog::Folders;
 
 use super::NAME;
 use super::host::Host;
 
-/// Our bare name where `PATH` leads to us, so that the config can be shared; else our full path.
-pub(super) struct Program(String);
+/// How the folders begin where npx, pnpm, Yarn, bunx and uvx unpack a package. These are cleaned
+/// without notice, or named after the version.
+const CACHES: [&str; 6] = ["_npx", ".pnpm", "dlx-", "bunx-", "archive-v", "environments-v"];
+
+/// Our bare name where `PATH` leads to us, so that the config can be shared; else a full path.
+/// That is always the binary's own, so a hook never waits for a launcher.
+pub(super) struct Program {
+    word: String,
+    /// The running binary, where it lies in a cache and `word` names a copy of it.
+    cached: Option<PathBuf>,
+}
 
 impl Program {
-    pub(super) fn running() -> anyhow::Result<Self> {
+    pub(super) fn running(folders: &Folders) -> anyhow::Result<Self> {
         let running = std::env::current_exe().and_then(dunce::canonicalize);
         let running = running.context("cannot find this program's own path")?;
-        let on_path = which::which(NAME).ok().and_then(|path| dunce::canonicalize(path).ok());
-        if on_path.as_ref() == Some(&running) {
-            return Ok(Self(NAME.into()));
-        }
-        let path =
-            running.to_str().context("this program's path is not Unicode; put it on PATH")?;
-        Ok(Self(path.into()))
+        let cached = is_in_cache(&running).then(|| running.clone());
+        let path = match &cached {
+            Some(_) => folders.data.join("bin").join(format!("{NAME}{EXE_SUFFIX}")),
+            None if is_on_lasting_path(&running) => NAME.into(),
+            None => running,
+        };
+        let word = path.to_str().context("this program's path is not Unicode; put it on PATH")?;
+        Ok(Self { word: word.into(), cached })
+    }
+
+    /// Copies a binary that lies in a cache to the path that is written. Says whether it did.
+    pub(super) fn keep(&self) -> anyhow::Result<bool> {
+        let (Some(cached), Some(folder)) = (&self.cached, Path::new(&self.word).parent()) else {
+            return Ok(false);
+        };
+        // Hooks may be running the last copy, so it is replaced and never written over.
+        let copy = || {
+            std::fs::create_dir_all(folder)?;
+            let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+            std::fs::copy(cached, &staged)?;
+            anyhow::Ok(staged.persist(&self.word)?)
+        };
+        copy().with_context(|| format!("nothing was changed; cannot write {}", self.word))?;
+        Ok(true)
     }
 
     pub(super) fn is_on_path(&self) -> bool {
-        self.0 == NAME
+        self.word == NAME
     }
 
     /// For a field that no shell reads.
     pub(super) fn as_str(&self) -> &str {
-        &self.0
+        &self.word
     }
 
     /// The hook's command, which hosts hand to a shell.
     pub(super) fn hook(&self, host: Host) -> String {
         // Every Windows shell takes forward slashes, and Git Bash would eat the others.
-        let path = if cfg!(windows) { self.0.replace('\\', "/") } else { self.0.clone() };
+        let path = if cfg!(windows) { self.word.replace('\\', "/") } else { self.word.clone() };
         let word = if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
             path
         } else if cfg!(windows) {
@@ -62,8 +92,27 @@ impl Program {
     /// Whether a path is this program, wherever it was. Any other is a wrapper of the user's.
     pub(super) fn is(&self, path: &str) -> bool {
         let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        file.trim_end_matches(".exe") == NAME || path == self.0
+        file.trim_end_matches(".exe") == NAME || path == self.word
     }
+}
+
+fn is_in_cache(program: &Path) -> bool {
+    let has =
+        |wanted: &dyn Fn(&str) -> bool| program.iter().filter_map(|it| it.to_str()).any(wanted);
+    // pipx also keeps what it installs for good, outside its cache.
+    let is_pipx_run =
+        has(&|it| it == "pipx") && has(&|it| [".cache", "Caches", "Cache"].contains(&it));
+    is_pipx_run || has(&|folder| CACHES.iter().any(|start| folder.starts_with(start)))
+}
+
+/// Whether `PATH` leads to a program, other than through a virtual environment, which the agent's
+/// shell may not have activated.
+fn is_on_lasting_path(program: &Path) -> bool {
+    which::which(NAME).is_ok_and(|found| {
+        let is_activated =
+            found.ancestors().nth(2).is_some_and(|it| it.join("pyvenv.cfg").exists());
+        !is_activated && dunce::canonicalize(found).is_ok_and(|real| real == program)
+    })
 }
 
 /// The ` --timeout N` that a user may have added to a hook's command, or nothing.
