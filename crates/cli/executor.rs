@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tokio_util::task::TaskTracker;
-use warden_agent_tool::{CallOptions, CancellationToken, Error, Session, ToolResult, Warden};
+use warden_agent_tool::{
+    Action, CallOptions, CancellationToken, Error, Session, ToolResult, Warden,
+};
 
 use crate::outcome::success;
 use crate::request::{Caller, Control, Job, Moment};
@@ -41,6 +43,7 @@ impl Executor {
     }
 
     pub(crate) async fn execute(&self, caller: &Caller, job: Job, control: &Control) -> ToolResult {
+        let (began, kind) = (Instant::now(), kind_of(&job));
         let work = self.jobs.track_future(self.run(caller, job, control.options()));
         let cancel_on_closing = async {
             self.closing.cancelled().await;
@@ -51,7 +54,10 @@ impl Executor {
             outcome = work => outcome,
             never = cancel_on_closing => never,
         };
-        outcome.unwrap_or_else(|error| ToolResult::failure(error.to_string()))
+        let result = outcome.unwrap_or_else(|error| ToolResult::failure(error.to_string()));
+        let (certainty, ms) = (result.details["certainty"].as_str(), began.elapsed().as_millis());
+        tracing::info!(success = result.success, certainty, ms, "{kind}");
+        result
     }
 
     async fn run(
@@ -153,5 +159,23 @@ async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> O
             session.let_turn_end().await;
             None
         }
+    }
+}
+
+/// What a job is called in the log, with nothing of the user's text.
+fn kind_of(job: &Job) -> &'static str {
+    match job {
+        Job::Open => "open",
+        Job::End | Job::Close => "end",
+        Job::Tool { arguments, .. } => {
+            let mut names = Action::ALL.iter().map(|action| action.name());
+            names.find(|name| arguments["action"] == *name).unwrap_or("tool")
+        }
+        Job::Apply(_) => "apply",
+        Job::Checkpoints => "checkpoints",
+        Job::SupportBundle => "support bundle",
+        Job::Hook(Moment::Before(_)) => "hook before a tool",
+        Job::Hook(Moment::After { .. }) => "hook after a tool",
+        Job::Hook(_) => "hook",
     }
 }

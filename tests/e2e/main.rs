@@ -6,7 +6,9 @@ mod daemon;
 mod doctor;
 mod hooks;
 mod install;
+mod logs;
 mod mcp;
+mod ports;
 mod setup;
 mod turns;
 #[cfg(unix)]

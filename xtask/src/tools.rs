@@ -30,6 +30,8 @@ const PROGRAMS: &[Program] = &[
     Program { name: "mypy", probe: &["--version"], package: "mypy" },
     Program { name: "poetry", probe: &["--version"], package: "poetry" },
     Program { name: "shellcheck", probe: &["--version"], package: "shellcheck" },
+    Program { name: "dart", probe: &["--version"], package: "dart-sdk=3.12.1" },
+    Program { name: "fish", probe: &["--version"], package: "fish" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
     Program { name: "bwrap", probe: &["--version"], package: "bubblewrap" },
@@ -123,7 +125,15 @@ impl Tools {
 
     fn add(&mut self, name: &str) -> anyhow::Result<()> {
         if let Some(program) = PROGRAMS.iter().find(|program| program.name == name) {
-            return self.add_program(program);
+            self.add_program(program)?;
+            // conda-forge leaves out a file without which Dart's server does not start.
+            let prefix = self.home.join("programs").join(name);
+            if let Some(version) =
+                program.package.strip_prefix("dart-sdk=").filter(|_| prefix.exists())
+            {
+                std::fs::write(prefix.join("version"), version)?;
+            }
+            return Ok(());
         }
         let program = match name {
             // Its `tsc` must stay off `PATH`. Tests link its `node_modules` into their project.

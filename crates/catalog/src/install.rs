@@ -119,6 +119,9 @@ impl Server {
 
     pub(crate) fn install_hint(&self) -> String {
         let (id, hint) = (&self.id, self.entry.install_hint.as_deref());
+        if self.entry.port.is_some() {
+            return hint.unwrap_or("Start it, or correct `port` in its config.").to_owned();
+        }
         let hint = hint.unwrap_or("Install its program, or correct `command` in its config.");
         match self.ways().next() {
             Some(_) => format!("{hint} Or run `lsp-warden install {id}`."),

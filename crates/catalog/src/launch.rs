@@ -20,6 +20,11 @@ pub struct Launch {
     pub program: PathBuf,
     /// Its arguments.
     pub args: Vec<String>,
+    /// The loopback port where it already listens. Nothing is run then, and
+    /// [`program`](Self::program) only shows the address.
+    pub port: Option<u16>,
+    /// Whether its messages are logged, as `tracing` events with the target `warden_trace`.
+    pub trace: bool,
     /// Its whole environment.
     pub environment: Environment,
     /// The project's root, with symlinks resolved. It is also the working directory.
@@ -70,6 +75,8 @@ impl Launch {
             id: id.to_owned(),
             program: program.into(),
             args: Vec::new(),
+            port: None,
+            trace: false,
             environment: Environment::default(),
             workspace: root.clone(),
             root,
@@ -137,6 +144,7 @@ impl Launch {
         (&self.program, &self.args, &self.workspace, &self.languages, &self.also_reads)
             .hash(&mut hasher);
         (&self.initialization_options, &self.settings, &self.behaviour).hash(&mut hasher);
+        (self.port, self.trace).hash(&mut hasher);
         for name in &self.significant_variables {
             (name, self.environment.get(name)).hash(&mut hasher);
         }
@@ -273,6 +281,9 @@ pub enum Finality {
     Flycheck,
     /// A push, then quiet for the settle window.
     Settle,
+    /// An answer about the document, then quiet for the settle window. It pushes only a list
+    /// that has changed, so the last one stands.
+    ChangedPush,
 }
 
 impl Finality {
@@ -292,7 +303,7 @@ pub enum Dependents {
     Mentions,
     /// None: files of this kind stand alone.
     None,
-    /// The server judges the whole workspace itself.
+    /// The server judges its whole root itself. Other roots are reached as with `Mentions`.
     Workspace,
     /// Follow names through Python declarations.
     Python,

@@ -30,8 +30,15 @@ impl<'a> View<'a> {
         names.iter().find_map(|name| self.catalog.environment.get(name)?.to_str())
     }
 
+    fn port(self, server: &Server) -> Option<u16> {
+        server.entry.port.filter(|_| self.overriding_command(server).is_none()).map(u16::from)
+    }
+
     /// The installed programs that can be this server, the preferred first.
     pub(crate) fn programs(self, server: &Server, root: &Path, limit: usize) -> Vec<PathBuf> {
+        if let Some(port) = self.port(server) {
+            return vec![format!("127.0.0.1:{port}").into()];
+        }
         let overriding = self.overriding_command(server);
         let chosen = overriding.is_some() || server.own_command;
         let alternatives =
@@ -100,6 +107,8 @@ impl<'a> View<'a> {
             .with("tsserver", tsserver);
 
         let mut launch = Launch::new(&server.id, program, root);
+        launch.port = self.port(server);
+        launch.trace = entry.trace == Some(true);
         let args = entry.args.iter().flatten();
         let fixed = entry.fixed_args.iter().chain(&entry.newer_args).flatten();
         let fixed = fixed.filter(|arg| !args.clone().any(|own| option_of(own) == option_of(arg)));

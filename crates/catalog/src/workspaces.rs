@@ -14,21 +14,25 @@ pub(crate) enum Workspaces {
     None,
     Cargo,
     Go,
+    Maven,
     Npm,
     Uv,
 }
 
 impl Workspaces {
-    /// The nearest workspace decides: its folder, unless it leaves the package out.
+    /// The folder of the workspace that a package is in. But for Maven, the nearest one decides.
     pub(crate) fn declaring<'a>(
         self,
         package: &Path,
         mut above: impl Iterator<Item = &'a Path>,
     ) -> Option<&'a Path> {
+        if self == Self::Maven {
+            return maven(package, above);
+        }
         let verdict = above.find_map(|folder| {
             let member = package.strip_prefix(folder).ok()?;
             let declared = match self {
-                Self::None => false,
+                Self::None | Self::Maven => false,
                 Self::Cargo => cargo(folder, member)?,
                 Self::Go => go(folder, member)?,
                 Self::Npm => npm(folder, member)?,
@@ -56,6 +60,17 @@ fn go(folder: &Path, member: &Path) -> Option<bool> {
         line.strip_prefix("use").unwrap_or(line).trim_matches([' ', '\t', '(', ')', '"'])
     });
     Some(paths.any(|path| !path.is_empty() && Path::new(plain(path)) == member))
+}
+
+/// Aggregators nest, so the build is the outermost one that a chain of `<module>` entries reaches.
+fn maven<'a>(package: &Path, above: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
+    above.fold(None, |build: Option<&Path>, folder| {
+        let member = build.unwrap_or(package).strip_prefix(folder).ok();
+        let pom = read_text(&folder.join("pom.xml")).unwrap_or_default();
+        let mut modules = pom.split("<module>").skip(1).filter_map(|rest| rest.split('<').next());
+        let is_listed = modules.any(|it| Some(Path::new(plain(it.trim()))) == member);
+        if is_listed { Some(folder) } else { build }
+    })
 }
 
 fn npm(folder: &Path, member: &Path) -> Option<bool> {

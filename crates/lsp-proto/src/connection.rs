@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Notify, oneshot};
 
-use crate::{Decoder, FrameError, Id, Message, ResponseError};
+use crate::{Decoder, FrameError, Id, Message, ResponseError, encode_frame};
 
 /// A peer with this much unread is taken to have stopped reading.
 const MAX_UNSENT_BYTES: usize = 128 << 20;
@@ -46,6 +46,25 @@ pub struct Incoming {
     pub params: Value,
 }
 
+/// Which way a message went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// To the other side.
+    Sent,
+    /// From the other side.
+    Received,
+}
+
+type Observe = dyn Fn(Direction, &[u8]) + Send + Sync;
+
+struct Observer(Box<Observe>);
+
+impl std::fmt::Debug for Observer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Observer")
+    }
+}
+
 #[derive(Debug, Default)]
 struct State {
     last_id: i64,
@@ -67,6 +86,7 @@ struct Shared {
     state: Mutex<State>,
     queued: Notify,
     ended: Notify,
+    observer: OnceLock<Observer>,
 }
 
 impl Connection {
@@ -87,6 +107,11 @@ impl Connection {
             reason = self.read(reader, receive) => reason,
         };
         self.end(&mut self.state(), reason)
+    }
+
+    /// Shows the body of every later message to `observer`. Only the first call has an effect.
+    pub fn observe(&self, observer: impl Fn(Direction, &[u8]) + Send + Sync + 'static) {
+        self.0.observer.get_or_init(|| Observer(Box::new(observer)));
     }
 
     /// Sends a request. Dropping the result before the answer sends `$/cancelRequest`.
@@ -129,8 +154,16 @@ impl Connection {
         state.ended.get_or_insert(reason).clone()
     }
 
+    fn show(&self, direction: Direction, body: &[u8]) {
+        if let Some(Observer(observe)) = self.0.observer.get() {
+            observe(direction, body);
+        }
+    }
+
     fn send(&self, message: Message) {
-        let frame = message.into_frame();
+        let body = message.into_body();
+        self.show(Direction::Sent, body.as_bytes());
+        let frame = encode_frame(body.as_bytes());
         let mut state = self.state();
         if state.unsent_bytes > MAX_UNSENT_BYTES {
             self.end(&mut state, Disconnect::Stalled);
@@ -178,6 +211,7 @@ impl Connection {
     }
 
     fn deliver(&self, body: &[u8], receive: &mut impl FnMut(Incoming)) {
+        self.show(Direction::Received, body);
         match Message::parse(body) {
             Some(Message::Request { id, method, params }) => {
                 receive(Incoming { id: Some(id), method, params });

@@ -27,7 +27,7 @@ mod uri;
 mod workspace_edit;
 
 #[cfg(feature = "connection")]
-pub use connection::{Connection, Disconnect, Incoming, PendingResponse};
+pub use connection::{Connection, Direction, Disconnect, Incoming, PendingResponse};
 pub use diagnostic::{Diagnostic, Severity};
 pub use framing::{Decoder, FrameError, MAX_FRAME_BYTES, encode_frame};
 pub use lsp_types::{Position, Range};

@@ -104,6 +104,10 @@ impl Message {
 
     /// The whole frame, header included.
     pub fn into_frame(self) -> Vec<u8> {
+        crate::encode_frame(self.into_body().as_bytes())
+    }
+
+    pub(crate) fn into_body(self) -> String {
         let mut object = json!({ "jsonrpc": "2.0" });
         let (id, call) = match self {
             Self::Request { id, method, params } => (Some(id), Some((method, params))),
@@ -126,7 +130,7 @@ impl Message {
                 object["params"] = params;
             }
         }
-        crate::encode_frame(object.to_string().as_bytes())
+        object.to_string()
     }
 }
 

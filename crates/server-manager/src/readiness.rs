@@ -35,8 +35,13 @@ pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<C
         Readiness::Synced => return clangd::ready(core, owner, sample, deadline).await,
         _ => progress(core, AUTO_GRACE, deadline).await?,
     };
-    let said = |state: &State| state.work.said_ready || behaviour.ready_message.is_none();
-    Ok(coverage(core, ready && core.holds(deadline, said).await?))
+    Ok(coverage(core, ready && said(core, deadline).await?))
+}
+
+/// Waits for the log message by which it says that it is ready, if it has one.
+pub(crate) async fn said(core: &Core, deadline: Instant) -> Result<bool, Error> {
+    let has_none = core.launch.behaviour.ready_message.is_none();
+    core.holds(deadline, |state| has_none || state.work.said_ready).await
 }
 
 /// Some open document: most servers load a project only once one of its files is open.

@@ -62,7 +62,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         ensure!(cases.iter().any(|case| case.servers.contains(id)), "cases.toml lacks {id}");
     }
     let binary = cargo::binary("dev")?;
-    let tools = tools::provide(&binary, &["node", "shellcheck"])?;
+    let tools = tools::provide(&binary, &["node", "shellcheck", "fish", "dart"])?;
     let (home, program) = (cargo::target()?.join("conformance"), args.program);
     let bench = trial::Bench { binary, home, tools, program };
     let mut failed = Vec::new();

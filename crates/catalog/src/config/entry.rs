@@ -1,6 +1,7 @@
 //! What one layer can say about one server. `docs/configuration.md` describes the fields.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -21,6 +22,8 @@ use crate::{
 pub(crate) struct Entry {
     pub command: Option<String>,
     pub alternative_commands: Option<Vec<String>>,
+    pub port: Option<NonZeroU16>,
+    pub trace: Option<bool>,
     pub args: Option<Vec<String>>,
     pub fixed_args: Option<Vec<String>>,
     pub newer_args: Option<Vec<String>>,
@@ -90,7 +93,7 @@ impl Entry {
             self.language_ids.clear();
         }
         if later.command.is_some() {
-            self.alternative_commands = None;
+            (self.alternative_commands, self.port) = (None, None);
         }
         macro_rules! replace {
             ($($field:ident)*) => { $(self.$field = later.$field.or(self.$field.take());)* };
@@ -103,7 +106,7 @@ impl Entry {
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
-            builds_project exclusions line_ends oldest_version
+            builds_project exclusions line_ends oldest_version port trace
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));

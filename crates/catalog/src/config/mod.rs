@@ -128,8 +128,10 @@ impl Config {
         }
         let languages = entry.languages(&id);
         let takes_nothing = languages == Languages::default();
-        if entry.disabled != Some(true) && (entry.command.is_none() || takes_nothing) {
-            let message = "a server that is not built in needs `command` and `extensions`";
+        let is_nowhere = entry.command.is_none() && entry.port.is_none();
+        if entry.disabled != Some(true) && (is_nowhere || takes_nothing) {
+            let message = "a server that is not built in needs `command` and `extensions`, \
+                or `port` in place of `command`";
             return Err(parse::entry_error(file, "servers", name, message));
         }
         let mut whole = habits_of(&entry).unwrap_or_default();

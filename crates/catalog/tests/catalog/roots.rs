@@ -5,7 +5,7 @@ use warden_catalog::workspace_of;
 use crate::sandbox::Sandbox;
 
 fn project(files: &[(&str, &str)]) -> Sandbox {
-    let programs = ["rust-analyzer", "gopls", "typescript-language-server", "csharp-ls"];
+    let programs = ["rust-analyzer", "gopls", "typescript-language-server", "csharp-ls", "jdtls"];
     let sandbox = Sandbox::with_programs(&programs);
     for (path, text) in files {
         sandbox.write(path, text);
@@ -48,6 +48,20 @@ fn go_work_takes_the_modules_that_it_uses() {
     check(
         &[("go.work", work), ("a/go.mod", ""), ("user/go.mod", ""), ("c/go.mod", "")],
         &[("a/x.go", ""), ("user/x.go", ""), ("c/x.go", "c")],
+    );
+}
+
+#[test]
+fn a_maven_build_takes_the_modules_of_its_modules() {
+    check(
+        &[
+            ("pom.xml", "<modules>\r\n<module>libs</module><module> apps/web/ </module></modules>"),
+            ("libs/pom.xml", "<modules><module>core</module></modules>"),
+            ("libs/core/pom.xml", ""),
+            ("apps/web/pom.xml", ""),
+            ("demo/pom.xml", ""),
+        ],
+        &[("libs/core/src/A.java", ""), ("apps/web/A.java", ""), ("demo/A.java", "demo")],
     );
 }
 

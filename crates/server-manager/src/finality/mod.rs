@@ -3,6 +3,7 @@
 //! The strategies that the protocol allows are the modules here. Those that rest on one server's
 //! extensions are among its [habits](crate::server::habits).
 
+mod changed_push;
 mod component_imports;
 mod prompted_push;
 mod pull;
@@ -63,7 +64,8 @@ pub(crate) async fn each(
 ) -> Result<Judgement, Error> {
     // Requests are answered in turn, while windows of quiet can all run side by side.
     let finality = core.launch.behaviour.finality;
-    let at_once = if matches!(finality, Finality::Auto | Finality::Settle) { 64 } else { 8 };
+    let waits = matches!(finality, Finality::Auto | Finality::Settle | Finality::ChangedPush);
+    let at_once = if waits { 64 } else { 8 };
     let mut answers = stream::iter(0..paths.len())
         .map(|index| async move { (index, one(core, owner, &paths[index], deadline).await) })
         .buffer_unordered(at_once);
@@ -111,6 +113,7 @@ async fn one(
 pub(crate) async fn by_protocol(core: &Core, document: &Document, deadline: Instant) -> Answer {
     match core.launch.behaviour.finality {
         Finality::Pull | Finality::Flycheck => pull::judge(core, document, deadline).await,
+        Finality::ChangedPush => changed_push::judge(core, document, deadline).await,
         Finality::PromptedPush => prompted_push::judge(core, document, deadline).await,
         _ => push::judge(core, document, deadline).await,
     }

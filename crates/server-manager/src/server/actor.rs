@@ -1,5 +1,6 @@
-//! The actor that owns one process tree, from its start to its end.
+//! The actor that owns one process tree or one socket, from its start to its end.
 
+use std::net::Ipv4Addr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,10 +8,11 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use serde_json::Value;
+use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use warden_lsp_proto::Disconnect;
+use warden_lsp_proto::{Direction, Disconnect};
 
 use super::Core;
 use crate::Error;
@@ -18,6 +20,7 @@ use crate::process::{Pipes, ProcessTree, command};
 
 /// How long a server gets to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_millis(300);
+const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct ServerActor;
 
@@ -59,9 +62,18 @@ impl Actor for ServerActor {
             for gone in predecessors {
                 gone.cancelled().await;
             }
-            if !report.0.ended.is_cancelled() {
-                live(&report.0).await;
+            let core = &report.0;
+            if core.ended.is_cancelled() {
+                return;
             }
+            core.announce("starting".to_owned());
+            tracing::info!(server = core.launch.id, "starting");
+            trace(core);
+            match core.launch.port {
+                Some(port) => visit(core, port).await,
+                None => live(core).await,
+            }
+            tracing::info!(server = core.launch.id, "ended");
         });
         Ok((core, AbortOnDropHandle::new(task)))
     }
@@ -81,10 +93,42 @@ impl Actor for ServerActor {
     }
 }
 
+fn trace(core: &Core) {
+    if core.launch.trace {
+        let server = core.launch.id.clone();
+        core.connection.observe(move |direction, body| {
+            let arrow = if direction == Direction::Sent { "<-" } else { "->" };
+            let body = String::from_utf8_lossy(body);
+            tracing::info!(target: "warden_trace", "{server} {arrow} {body}");
+        });
+    }
+}
+
+/// Talks to a server that someone else runs, such as an editor. It is left without `shutdown`,
+/// which would end it for its owner too.
+async fn visit(core: &Core, port: u16) {
+    let talk = async {
+        let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, port));
+        let stream = match timeout(CONNECT_LIMIT, connecting).await {
+            Ok(Ok(stream)) => stream,
+            Ok(Err(error)) => return format!("nothing answers on port {port}: {error}"),
+            Err(_) => return format!("nothing answers on port {port}"),
+        };
+        let _ = stream.set_nodelay(true);
+        let (reader, writer) = stream.into_split();
+        tokio::select! {
+            reason = core.connection.run(reader, writer, |it| core.receive(it)) => reason.to_string(),
+            cause = core.serve() => cause,
+        }
+    };
+    if let Some(cause) = core.ended.run_until_cancelled(talk).await {
+        core.fail(cause);
+    }
+}
+
+/// Runs a server's process until it ends, or is told to.
 async fn live(core: &Core) {
     let launch = &core.launch;
-    core.announce("starting".to_owned());
-    tracing::debug!(server = launch.id, "starting");
     let spawned = ProcessTree::spawn(command(
         &launch.program,
         &launch.args,

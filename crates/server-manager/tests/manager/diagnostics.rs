@@ -133,3 +133,19 @@ async fn a_server_whose_sync_kind_is_a_bare_number_is_told_of_saves() {
     rig.verdict(&server, patiently()).await;
     assert_eq!(rig.received(&server, "textDocument/didSave").await.len(), 1);
 }
+
+#[tokio::test]
+async fn a_list_that_is_pushed_only_when_it_changes_stands_once_the_server_has_answered() {
+    let verdict = async |script: Script, deadline: fn() -> tokio::time::Instant| {
+        let mut rig = Rig::new(script).await;
+        rig.launch.behaviour.finality = warden_catalog::Finality::ChangedPush;
+        rig.launch.behaviour.settle_ms = 10;
+        rig.files.write("a.fake", "BAD\n");
+        let (_lease, server) = rig.start().await;
+        rig.verdict(&server, deadline()).await
+    };
+    assert_eq!(verdict(Script::new(), patiently).await, (1, Settled));
+    assert_eq!(verdict(Script::silent(), patiently).await, (0, Settled));
+    let mute = Script::silent().on("textDocument/documentSymbol", [Step::Hang]);
+    assert_eq!(verdict(mute, shortly).await, (0, Incomplete));
+}
