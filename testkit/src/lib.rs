@@ -41,3 +41,8 @@ pub use scripted::{Event, ScriptedServer};
 pub use snapshot::{Entry, Snapshot};
 pub use tool::tool;
 pub use wait::{PATIENCE, wait_for, wait_until};
+
+/// Compiles the manual's snippets. It is here because a published crate has no `docs` folder.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;

@@ -7,6 +7,7 @@ mod cargo;
 mod compat;
 mod conformance;
 mod demo;
+mod dist;
 mod example;
 mod hosts;
 mod plugins;
@@ -27,6 +28,7 @@ enum Chore {
     ByName(by_name::Args),
     Compat(compat::Args),
     Demo(demo::Args),
+    Dist(dist::Args),
     Conformance(conformance::Args),
     ServersPage(servers_page::Args),
     Example(example::Args),
@@ -43,6 +45,7 @@ fn main() -> anyhow::Result<()> {
         Chore::ByName(args) => by_name::run(args),
         Chore::Compat(args) => compat::run(args),
         Chore::Demo(args) => demo::run(args),
+        Chore::Dist(args) => dist::run(args),
         Chore::Conformance(args) => conformance::run(args),
         Chore::ServersPage(args) => servers_page::run(args),
         Chore::Example(args) => example::run(args),

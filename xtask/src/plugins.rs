@@ -8,7 +8,7 @@ use anyhow::ensure;
 
 use crate::{cargo, tools};
 
-/// Type-check and lint the opencode plugin and the Pi extension
+/// Type-check and lint the opencode plugin, the Pi extension and the npm launcher
 #[derive(clap::Args)]
 pub(crate) struct Args {}
 

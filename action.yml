@@ -1,0 +1,26 @@
+name: lsp-warden
+description: Fail on the errors that a pull request introduces, and leave the old ones alone
+inputs:
+  servers:
+    description: The ids of the servers to install, separated by spaces
+    default: ""
+  since:
+    description: The revision to compare with. Its merge base must be in the clone.
+    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+  package:
+    description: A wheel's path or URL, or a pip requirement. By default, this action's source is built.
+    default: ""
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        PACKAGE: ${{ inputs.package || github.action_path }}
+        SERVERS: ${{ inputs.servers }}
+        SINCE: ${{ inputs.since }}
+      run: |
+        pipx install -- "$PACKAGE"
+        lsp-warden trust
+        read -ra servers <<< "$SERVERS"
+        if [ "${#servers[@]}" -gt 0 ]; then lsp-warden install -- "${servers[@]}"; fi
+        lsp-warden check --since="$SINCE" --format github
