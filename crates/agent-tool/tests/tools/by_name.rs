@@ -9,7 +9,7 @@ use crate::harness::{Host, paths};
 /// The files are in a language for which no server is wanted.
 async fn without_server(files: &[(&str, &str)]) -> Host {
     let sandbox = Sandbox::new();
-    for id in ["pyright", "basedpyright", "ty", "pylsp"] {
+    for id in ["pyright", "basedpyright", "ty", "pylsp", "pyrefly", "zuban"] {
         sandbox.configure(&format!("[servers.{id}]\ndisabled = true"));
     }
     sandbox.write_all(files);
