@@ -1,5 +1,6 @@
 //! Chooses the servers for a file.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::catalog::View;
@@ -98,8 +99,9 @@ impl Catalog {
         let (view, file) = (self.view(), file.as_ref());
         let wanted =
             |server: &Server| !server.is_linter() && server.languages.id_of(file).is_some();
-        (view.ranked(wanted, &self.folder_of(file)).iter())
-            .flat_map(|(server, root)| view.launches(server, root, usize::MAX))
+        let folder = self.folder_of(file);
+        (view.ranked(wanted, &folder).iter())
+            .flat_map(|it| view.launches(it.server, it.root(), usize::MAX))
             .skip(1)
             .collect()
     }
@@ -113,12 +115,12 @@ impl Catalog {
             !server.is_linter() && markers.any(|name| name != ".git" && holds(self.cwd(), name))
         };
         let mut launches: Vec<Launch> = Vec::new();
-        for (server, root) in view.ranked(is_marked, self.cwd()) {
+        for candidate @ Candidate { server, .. } in &view.ranked(is_marked, self.cwd()) {
             let is_taken = |extension| {
                 launches.iter().any(|launch| launch.languages.extensions.contains_key(extension))
             };
             if !server.languages.extensions.keys().any(is_taken) {
-                launches.extend(view.launches(server, &root, 1));
+                launches.extend(view.launches(server, candidate.root(), 1));
             }
         }
         launches
@@ -142,16 +144,31 @@ impl Catalog {
     }
 }
 
+/// A server that may take the files of a folder. Most are never asked for their root, which takes
+/// a search of the disk.
+struct Candidate<'a> {
+    server: &'a Server,
+    folder: &'a Path,
+    catalog: &'a Catalog,
+    root: OnceCell<PathBuf>,
+}
+
+impl Candidate<'_> {
+    fn root(&self) -> &Path {
+        self.root.get_or_init(|| self.catalog.root_for(&self.server.entry, self.folder))
+    }
+}
+
 impl<'a> View<'a> {
-    fn select(self, file: &Path, candidates: &[(&'a Server, PathBuf)]) -> Selection {
+    fn select(self, file: &Path, candidates: &[Candidate<'a>]) -> Selection {
         let mut selection = Selection {
             primary: Err(NoServer::Unsupported(kind_of(file))),
             linters: Vec::new(),
             missing_linters: Vec::new(),
             trust_note: None,
         };
-        for (server, root) in candidates {
-            let launch = || self.launches(server, root, 1).pop();
+        for candidate @ &Candidate { server, .. } in candidates {
+            let launch = || self.launches(server, candidate.root(), 1).pop();
             if server.is_linter() {
                 match launch() {
                     Some(launch) => selection.linters.push(launch),
@@ -161,7 +178,7 @@ impl<'a> View<'a> {
                 if let Some(launch) = launch() {
                     selection.primary = Ok(launch);
                 } else if matches!(reason, NoServer::Unsupported(_)) {
-                    selection.primary = Err(match self.is_barred(server, root) {
+                    selection.primary = Err(match self.is_barred(server, candidate.root()) {
                         true => NoServer::Untrusted(server.id.clone()),
                         false => NoServer::Missing(self.missing(server)),
                     });
@@ -171,29 +188,25 @@ impl<'a> View<'a> {
         selection
     }
 
-    /// The wanted servers that apply in a folder, with their roots, the preferred first.
-    fn ranked(self, wanted: impl Fn(&Server) -> bool, folder: &Path) -> Vec<(&'a Server, PathBuf)> {
+    /// The wanted servers that apply in a folder, the preferred first.
+    fn ranked(self, wanted: impl Fn(&Server) -> bool, folder: &'a Path) -> Vec<Candidate<'a>> {
         let servers = self.config.servers.iter().map(AsRef::as_ref);
-        let servers = servers
+        let mut ranked: Vec<_> = servers
             .filter(|server| wanted(server) && self.may_run(server))
-            .filter(|server| self.catalog.meets(server.entry.requires.as_deref(), folder));
-        let mut ranked: Vec<(&Server, PathBuf)> = Vec::new();
-        for server in servers {
-            // One language's servers mostly find their root the same way.
-            let alike = ranked.iter().find(|(other, _)| {
-                other.entry.root_markers == server.entry.root_markers
-                    && other.entry.workspaces == server.entry.workspaces
-            });
-            let root = alike.map(|(_, root)| root.clone());
-            ranked.push((
+            .filter(|server| self.catalog.meets(server.entry.requires.as_deref(), folder))
+            .map(|server| Candidate {
                 server,
-                root.unwrap_or_else(|| self.catalog.root_for(&server.entry, folder)),
-            ));
-        }
+                folder,
+                catalog: self.catalog,
+                root: OnceCell::new(),
+            })
+            .collect();
         // A server for another generation of TypeScript than the project's is a last resort.
-        ranked.sort_by_cached_key(|(server, root)| {
-            let needs = server.entry.typescript.filter(|_| !server.added);
-            needs.is_some_and(|needs| self.project_typescript(root).is_some_and(|has| has != needs))
+        ranked.sort_by_cached_key(|it| {
+            let needs = it.server.entry.typescript.filter(|_| !it.server.added);
+            needs.is_some_and(|needs| {
+                self.project_typescript(it.root()).is_some_and(|has| has != needs)
+            })
         });
         ranked
     }
