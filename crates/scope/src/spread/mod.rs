@@ -40,7 +40,7 @@ struct Effect {
     breaks: bool,
     /// Whether what a call of it gives has changed too.
     changes_result: bool,
-    /// Whether it breaks code only by a match with a type from outside the repository.
+    /// See [`Dependent::remote`]. Such code is judged where it can be, and is no gap where it cannot.
     is_remote: bool,
 }
 
@@ -225,8 +225,8 @@ impl<'a> Spread<'a> {
         }
         let Some((outline, offset)) = at else { return };
         found.uses += usize::from(ring == found.ring);
-        let lines =
-            if outline.is_conditional(offset) { &mut found.conditional } else { &mut found.lines };
+        let is_conditional = !effect.is_remote && outline.is_conditional(offset);
+        let lines = if is_conditional { &mut found.conditional } else { &mut found.lines };
         let line = outline.line_of(offset);
         if lines.len() < MAX_LINES && !lines.contains(&line) {
             lines.push(line);

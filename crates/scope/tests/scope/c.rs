@@ -2,7 +2,7 @@
 
 use warden_scope::Family::C;
 
-use crate::fixture::{check, check_each};
+use crate::fixture::{Repository, check, check_each};
 
 #[test]
 fn surfaces() {
@@ -68,4 +68,18 @@ fn cpp_surfaces() {
         "namespace n { int «a→b»; class F {}; }",
     ];
     check_each(C, "m.hpp", "#include \"m.hpp\"\nvoid g() { n::F(); }", &reach, &stay);
+}
+
+#[test]
+fn a_changed_field_matters_under_a_condition_only_where_it_is_named() {
+    let conditional = |code: &str| {
+        let fixture = format!(
+            "//- m.h\nstruct State {{ «int→long» depth; }};
+//- a.c\n#include \"m.h\"\n#ifdef DEBUG\nvoid dump(struct State *s) {{ {code} }}\n#endif"
+        );
+        let reach = Repository::new(C, &fixture).reach();
+        Vec::from_iter(reach.files.iter().map(|it| it.conditional))
+    };
+    assert_eq!(conditional("show(s);"), [false]);
+    assert_eq!(conditional("show(s->depth);"), [true]);
 }
