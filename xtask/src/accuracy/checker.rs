@@ -20,6 +20,7 @@ pub(super) enum Checker {
     Cargo,
     Go,
     Gcc,
+    Javac,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,6 +49,7 @@ impl Checker {
             Self::Cargo => "cargo".into(),
             Self::Go => "go".into(),
             Self::Gcc => "gcc".into(),
+            Self::Javac => "javac".into(),
         });
         command.current_dir(root).env("LC_ALL", "C").env_remove("CARGO_TARGET_DIR");
         command
@@ -115,6 +117,13 @@ impl Checker {
                     unreached = self.importers_of_broken_packages(root, units, files, &errors)?;
                 }
                 errors
+            }
+            Self::Javac => {
+                // It would otherwise check no method's body after an error in a declaration.
+                let flags = ["-d", "target", "-Xmaxerrs", "10000", "-XDshould-stop.ifError=FLOW"];
+                let sources = files.keys().map(String::as_str).filter(|it| it.ends_with(".java"));
+                let args = Vec::from_iter(flags.into_iter().chain(sources));
+                run(&args, &format!("{COLONS}error: (?<message>.*)"))?
             }
             Self::Gcc => {
                 let mut errors = Vec::new();

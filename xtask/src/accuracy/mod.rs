@@ -106,6 +106,7 @@ fn measure(subject: Subject, binary: &Path, args: &Args) -> Result<Score> {
     let mut trial = Trial {
         title: format!("{} on {}", server.name(), project.label()?),
         seed: args.seed,
+        surest: if server == Server::Jdtls { "settled" } else { "final" },
         editor: Editor { units, files, recipes, faulty, rng },
         oracle,
         session: (!args.oracle_only)

@@ -37,6 +37,7 @@ pub(super) fn of(project: Project) -> &'static Recipes {
         Project::Rxjs => &TYPESCRIPT,
         Project::Semver | Project::RegexSyntax => &RUST,
         Project::Lua => &C,
+        Project::Jpype => &JAVA,
         Project::Pprof => &GO,
         Project::Django => &DJANGO,
         Project::TanstackQuery => &TANSTACK_QUERY,
@@ -180,6 +181,27 @@ const C: Recipes = Recipes {
     error: "extern int seeded_array[-1];\n",
     declaration: "int seeded_function(void);\n",
     new_file: ("seeded.c", "#include \"lua.h\"\n"),
+    registration: None,
+};
+
+const JAVA: Recipes = Recipes {
+    extensions: &["java"],
+    spared: "src/org/jpype/javadoc/",
+    comment: "// A note.\n",
+    add_parameter: (
+        r"^(?<a>  public (?:static )?[\w\[\]]+ (?<name>\w+)\()(?<b>\w)",
+        "${a}Thread seeded, $b",
+    ),
+    return_type: (r"^(?<a>  public (?:static )?)[A-Z]\w+ (?<b>(?<name>\w+)\()", "${a}Thread $b"),
+    rename: (r"^(?<a>  public static [\w\[\]]+ (?<name>\w+))\(", "${a}Seeded("),
+    remove: (r"^  public (?:static )?[\w\[\]]+ (?<name>\w+)\(.*\n  \{\n(?s:.*?)^  \}\n", ""),
+    rename_member: (r"^(?<a>  public [\w\[\]]+ (?<name>\w+))(?<b>[(;])", "${a}Seeded$b"),
+    field_type: (r"^  public [\w\[\]]+ (?<name>\w+);", "  public Thread $name;"),
+    pass_on: (r"^(?<a>public interface (?<name>\w+).*\n\{\n)", "$a  void seeded();\n"),
+    body: (r"^(?<a>  public [\w\[\]]+ (?<name>\w+)\(.*\n  \{\n)", "$a    int seeded = 1;\n"),
+    error: "class SeededError { int seeded = \"\"; }\n",
+    declaration: "class SeededClass {}\n",
+    new_file: ("src/org/jpype/Seeded.java", "package org.jpype;\n"),
     registration: None,
 };
 

@@ -28,6 +28,16 @@ impl Session {
         match server {
             Server::Ty => sandbox.configure("[servers.pyright]\ndisabled = true"),
             Server::Typescript7 => install_typescript_7(sandbox.root())?,
+            Server::Jdtls => {
+                // conda-forge's launcher needs these, which only the home that installed it sets.
+                let program = which::which("jdtls")?;
+                let prefix = program.ancestors().nth(2).filter(|it| it.join("conda-meta").exists());
+                if let Some(prefix) = prefix {
+                    let (java, prefix) = (json!(prefix.join("lib/jvm")), json!(prefix));
+                    let env = format!("env = {{ CONDA_PREFIX = {prefix}, JAVA_HOME = {java} }}");
+                    sandbox.configure(&format!("[servers.jdtls]\n{env}"));
+                }
+            }
             _ => {}
         }
         // After npm, which removes the links that it does not know.

@@ -15,7 +15,7 @@ pub(super) struct Subject {
     pub renames: usize,
 }
 
-pub(super) fn all() -> [Subject; 13] {
+pub(super) fn all() -> [Subject; 14] {
     [
         (Server::Pyright, Project::Click, 54, 10),
         (Server::Ty, Project::Click, 54, 10),
@@ -24,6 +24,7 @@ pub(super) fn all() -> [Subject; 13] {
         (Server::RustAnalyzer, Project::Semver, 54, 10),
         (Server::Gopls, Project::Pprof, 54, 10),
         (Server::Clangd, Project::Lua, 54, 10),
+        (Server::Jdtls, Project::Jpype, 18, 2),
         (Server::Typescript5, Project::TanstackQuery, 18, 6),
         (Server::Typescript7, Project::TanstackQuery, 54, 10),
         (Server::Pyright, Project::Pallets, 18, 6),
@@ -47,6 +48,7 @@ pub(super) enum Server {
     RustAnalyzer,
     Gopls,
     Clangd,
+    Jdtls,
 }
 
 impl Server {
@@ -64,6 +66,7 @@ impl Server {
             Self::RustAnalyzer => &["rust_analyzer"],
             Self::Gopls => &["gopls", "go"],
             Self::Clangd => &["clangd"],
+            Self::Jdtls => &["jdtls"],
         }
     }
 
@@ -76,6 +79,7 @@ impl Server {
             Self::RustAnalyzer => Checker::Cargo,
             Self::Gopls => Checker::Go,
             Self::Clangd => Checker::Gcc,
+            Self::Jdtls => Checker::Javac,
         }
     }
 }

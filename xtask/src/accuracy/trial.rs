@@ -17,6 +17,8 @@ const DRAWS: usize = 3;
 pub(super) struct Trial<'a> {
     pub title: String,
     pub seed: u64,
+    /// The best certainty that the server allows.
+    pub surest: &'static str,
     pub editor: Editor<'a>,
     pub oracle: Oracle,
     /// `None` where only the batch checker is asked.
@@ -61,7 +63,7 @@ impl Trial<'_> {
             [("made", expected, made), ("undone", expected_back, undone)]
         {
             let due = self.due_certainty(&answer, before, &edit.after)?;
-            self.score.unbuilt += usize::from(step == "made" && due != "final");
+            self.score.unbuilt += usize::from(step == "made" && due != self.surest);
             if let Some(sides) = self.score.judge(&expected, &answer, due) {
                 report(&format!("{title}, {step}"), before, &edit.after, &sides);
             }
@@ -137,7 +139,7 @@ impl Trial<'_> {
         self.editor.edit(kind)
     }
 
-    /// `final`, unless the answer is unsure only of files that the batch checker does not read.
+    /// The surest, unless the answer is unsure only of files that the batch checker does not read.
     fn due_certainty(&mut self, answer: &Value, old: &Files, new: &Files) -> Result<&'static str> {
         let details = &answer["details"];
         let (claimed, unread): (_, Vec<&str>) = match details["certainty"].as_str() {
@@ -148,11 +150,11 @@ impl Trial<'_> {
                 let uncovered = details["uncovered"].as_array().into_iter().flatten();
                 ("incomplete", uncovered.filter_map(|it| it["path"].as_str()).collect())
             }
-            _ => return Ok("final"),
+            _ => return Ok(self.surest),
         };
         let is_right =
             !unread.is_empty() && self.oracle.ignores(new, &unread, self.editor.recipes.error)?;
-        Ok(if is_right { claimed } else { "final" })
+        Ok(if is_right { claimed } else { self.surest })
     }
 }
 

@@ -13,12 +13,13 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use registries::{fetch_crate, fetch_npm, fetch_wheel};
+use registries::{fetch_crate, fetch_npm, fetch_sdist, fetch_wheel};
 use tree::read_tree;
 pub(crate) use tree::{Files, change_tree, commit, differing, git, write_tree};
 
 const CLICK: &str = "8.2.1";
 const DJANGO: &str = "5.2.6";
+const JPYPE: &str = "1.5.2";
 const RICH: &str = "14.1.0";
 const REGEX_SYNTAX: &str = "0.8.8";
 const RXJS: &str = "7.8.2";
@@ -39,6 +40,8 @@ pub(crate) enum Project {
     Rxjs,
     Semver,
     Lua,
+    /// The Java half of a Python package, which needs nothing from Maven's registry.
+    Jpype,
     /// The copy that comes with the Go toolchain, whose version therefore pins it.
     Pprof,
     /// Large, and with no type annotations.
@@ -74,6 +77,7 @@ impl Project {
             Self::Rxjs => format!("rxjs {RXJS}"),
             Self::Semver => format!("semver {SEMVER}"),
             Self::Lua => format!("Lua {LUA}"),
+            Self::Jpype => format!("JPype {JPYPE}"),
             Self::Pprof => format!("pprof of {}", go_env("GOVERSION")?),
             Self::Django => format!("Django {DJANGO}"),
             Self::TanstackQuery => format!("TanStack Query {}", pnpm_workspace::VERSION),
@@ -149,6 +153,17 @@ impl Project {
                 });
                 ("compile_commands.json", Value::from_iter(commands).to_string())
             }
+            Self::Jpype => {
+                files.retain(|path, _| path.ends_with(".java"));
+                let project = "<projectDescription><name>jpype</name><buildSpec><buildCommand>\
+                    <name>org.eclipse.jdt.core.javabuilder</name></buildCommand></buildSpec><natures>\
+                    <nature>org.eclipse.jdt.core.javanature</nature></natures></projectDescription>";
+                files.insert(".project".into(), project.into());
+                let paths = r#"<classpath><classpathentry kind="src" path="src"/>
+                    <classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/>
+                    <classpathentry kind="output" path="target"/></classpath>"#;
+                (".classpath", paths.into())
+            }
             Self::Pprof => {
                 files.insert("demangle/go.mod".into(), format!("module {DEMANGLE}\n"));
                 let needs = format!("require {DEMANGLE} v0.0.0\nreplace {DEMANGLE} => ./demangle");
@@ -179,6 +194,9 @@ impl Project {
             Self::Semver => vec![(fetch_crate("semver", SEMVER, download)?, "")],
             Self::Lua => {
                 vec![(fetch_crate("lua-src", LUA_SRC, download)?.join(format!("lua-{LUA}")), "")]
+            }
+            Self::Jpype => {
+                vec![(fetch_sdist("jpype1", JPYPE, download)?.join("native/java"), "src")]
             }
             Self::Pprof => {
                 let vendor = Path::new(&go_env("GOROOT")?).join("src/cmd/vendor");

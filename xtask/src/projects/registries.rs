@@ -42,3 +42,13 @@ pub(super) fn fetch_deb(name: &str, version: &str, scratch: &Path) -> Result<Pat
     output(Command::new("dpkg-deb").args(extract).current_dir(scratch))?;
     Ok(scratch.join(name))
 }
+
+/// A Python package's source distribution, which may hold code in other languages.
+pub(super) fn fetch_sdist(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let download = ["-m", "pip", "download", "--no-deps", "--no-binary", name];
+    let mut python = Command::new("python3");
+    output(python.args(download).arg(format!("{name}=={version}")).current_dir(scratch))?;
+    let folder = format!("{name}-{version}");
+    output(Command::new("tar").args(["-xzf", &format!("{folder}.tar.gz")]).current_dir(scratch))?;
+    Ok(scratch.join(folder))
+}
