@@ -5,8 +5,8 @@ inputs:
     description: The ids of the servers to install, separated by spaces
     default: ""
   since:
-    description: The revision to compare with. Its merge base must be in the clone.
-    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+    description: The revision to compare with. By default it is the base, or else the default branch, so name one for pushes to that.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || format('origin/{0}', github.event.repository.default_branch) }}
   package:
     description: A wheel's path or URL, or a pip requirement. By default, this action's source is built.
     default: ""

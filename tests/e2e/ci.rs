@@ -23,6 +23,12 @@ fn check(sandbox: &Sandbox, args: &[&str]) -> warden_testkit::Ran {
 }
 
 #[test]
+fn an_empty_revision_fails_the_job() {
+    let (sandbox, _server) = branch();
+    assert_eq!(check(&sandbox, &["--since", ""]).code, Some(2));
+}
+
+#[test]
 fn sarif_has_the_new_errors_with_paths_from_the_top() {
     let (sandbox, _server) = branch();
     let mut command = sandbox.command();

@@ -129,7 +129,8 @@ pub(crate) enum Action {
         #[arg(long)]
         all: bool,
         /// Judge the commits and uncommitted files since the merge base with REV, in no session
-        #[arg(long, value_name = "REV")]
+        // An unset variable in a script must not turn this into a check that passes.
+        #[arg(long, value_name = "REV", value_parser = clap::builder::NonEmptyStringValueParser::new())]
         since: Option<String>,
         /// List new warnings too; they do not change the exit status
         #[arg(long)]
