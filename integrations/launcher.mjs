@@ -23,10 +23,14 @@ function binary() {
   }
 }
 
-const child = spawn(binary(), process.argv.slice(2), { stdio: "inherit" });
-child.on("error", (error) => fail(`cannot run ${name}: ${error.message}. It needs glibc on Linux.`));
+const [program, args] = [binary(), process.argv.slice(2)];
+// From Node.js 22.15 the binary takes this process's place, so no signal or kill can miss it.
+if (process.platform !== "win32") process.execve?.(program, [program, ...args], process.env);
+
+const child = spawn(program, args, { stdio: "inherit" });
+child.on("error", (error) => fail(`cannot run ${name}: ${error.message}`));
 child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code));
 process.on("SIGTERM", () => child.kill("SIGTERM"));
 process.on("SIGHUP", () => child.kill("SIGHUP"));
-// A terminal sends Ctrl-C to the binary too, and a second one would stop its wait for a write.
-process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
+// Ctrl-C reaches the binary by itself, and a second one would stop its wait for a write.
+process.on("SIGINT", () => {});
