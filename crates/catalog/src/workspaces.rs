@@ -20,7 +20,7 @@ pub(crate) enum Workspaces {
 }
 
 impl Workspaces {
-    /// The folder of the workspace that a package is in. But for Maven, the nearest one decides.
+    /// The folder of the workspace that a package is in. Except in Maven, the nearest one decides.
     pub(crate) fn declaring<'a>(
         self,
         package: &Path,

@@ -132,8 +132,8 @@ impl Check<'_> {
             let is_idle = !is_first && work.due.is_empty() && work.causes().next().is_none();
             let found = (!is_idle).then(|| (&work, evidence.progress(), attribution));
             // Where the written files are named, their errors are shown as of unknown age instead.
-            let is_covered = is_first && matches!(subject, Subject::Written(..));
-            if std::mem::take(&mut state.memory.has_hole) && !is_covered {
+            let shows_unknown_age = is_first && matches!(subject, Subject::Written(..));
+            if std::mem::take(&mut state.memory.has_hole) && !shows_unknown_age {
                 report.add_gap(Gap::NoBaseline);
                 state.save();
             }
@@ -207,7 +207,7 @@ impl Check<'_> {
         report: &mut Report,
         found: Option<(&Work, Progress, Attribution)>,
     ) {
-        let is_due = found.is_some() || !state.outbox.is_empty() || state.history.is_dirty();
+        let has_moved = found.is_some() || !state.outbox.is_empty() || state.history.is_dirty();
         let no_work = Work::default();
         let (work, mut progress, mut own) =
             found.unwrap_or((&no_work, Progress::default(), Attribution::default()));
@@ -217,7 +217,7 @@ impl Check<'_> {
         report.unattributed.extend(swept.unattributed.into_iter().map(|(_, error)| error));
         progress.done.extend(done);
         swept.updates.append(&mut own.updates);
-        if is_due && state.move_on(work, &progress, swept.updates) {
+        if has_moved && state.move_on(work, &progress, swept.updates) {
             report.add_gap(Gap::GivenUp);
         }
         report.skipped.extend(state.unsaved.clone().map(Gap::Unsaved));
@@ -225,10 +225,7 @@ impl Check<'_> {
         report.count_as_new(&[own.introduced, swept.introduced].concat());
         report.extent.foreign += std::mem::take(&mut state.foreign);
         if self.pace == Pace::Near {
-            report.extent.sweeping = state.agenda.count(
-                |causes| causes.iter().any(|it| state.memory.tries(it) < MAX_TRIES),
-                |path| !state.outbox.has_finished(path),
-            );
+            report.extent.sweeping = state.left_to_sweep();
             report.extent.sweep_is_new =
                 report.extent.sweeping > 0 && !std::mem::replace(&mut state.announced, true);
         }

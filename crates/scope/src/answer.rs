@@ -42,9 +42,8 @@ pub struct Dependent {
     pub lines: Vec<u32>,
     /// Whether the default build may leave out any of the code that is reached.
     pub conditional: bool,
-    /// Whether it only handles a type whose changed member it does not name, and is unlikely to
-    /// break: where a method is the repository's only one of its name, only if a dependency's type
-    /// asks for it, and where it is a C field, only through a size or an initializer by position.
+    /// Whether it only handles a class, and never names the changed method, which is the only one
+    /// of its name in the repository. It can then break only if a dependency's type asks for that.
     pub remote: bool,
 }
 

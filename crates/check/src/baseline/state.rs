@@ -100,6 +100,14 @@ impl State {
         work
     }
 
+    /// How many files a sweep has yet to judge.
+    pub(crate) fn left_to_sweep(&self) -> usize {
+        self.agenda.count(
+            |causes| causes.iter().any(|it| self.memory.tries(it) < MAX_TRIES),
+            |path| !self.outbox.has_finished(path),
+        )
+    }
+
     /// Puts the further rings on the agenda. A search that ran out of time stays there.
     pub(crate) fn add_far(&mut self, found: Vec<(Arc<FarSearch>, Reach)>, inventory: &Inventory) {
         for (search, reach) in found.into_iter().filter(|(_, reach)| reach.complete) {

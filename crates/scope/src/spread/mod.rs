@@ -21,12 +21,12 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Dependent;
 use crate::files::{Files, Late};
 use crate::links::go;
 use crate::outline::{ItemId, Outline, Visibility};
 use crate::word::Word;
 use crate::word_index::FileId;
+use crate::{Dependent, Family};
 
 pub(crate) use self::start::{dependents, from_packages};
 
@@ -40,7 +40,8 @@ struct Effect {
     breaks: bool,
     /// Whether what a call of it gives has changed too.
     changes_result: bool,
-    /// See [`Dependent::remote`]. Such code is judged where it can be, and is no gap where it cannot.
+    /// Whether it only reaches code that handles a type without naming the changed member, and
+    /// seldom breaks that. It does not count under an `#if`. See also [`Dependent::remote`].
     is_remote: bool,
 }
 
@@ -218,7 +219,8 @@ impl<'a> Spread<'a> {
         ring: u32,
     ) {
         let found = self.found.entry(path.clone()).or_insert(Found { ring, ..Found::default() });
-        found.is_firm |= !effect.is_remote;
+        // In C, code that is built can break through a size, or an initializer that goes by position.
+        found.is_firm |= !effect.is_remote || self.files.family == Family::C;
         if ring < found.ring {
             (found.ring, found.uses) = (ring, 0);
             found.lines.clear();
@@ -240,6 +242,10 @@ impl<'a> Spread<'a> {
         found.sort_by(|(a, x), (b, y)| {
             (x.ring, Reverse(x.uses), a).cmp(&(y.ring, Reverse(y.uses), b))
         });
+        // A member can be named in a string too, where no outline sees it.
+        let words = &self.files.words;
+        let holders = self.members.keys().flat_map(|&member| words.files_with(member));
+        let naming: FxHashSet<_> = holders.cloned().collect();
         let mut complete = true;
         let dependent =
             |(path, Found { ring, mut lines, conditional, is_firm, .. }): (Arc<Path>, _)| {
@@ -253,7 +259,7 @@ impl<'a> Spread<'a> {
                     ring,
                     lines,
                     conditional: !conditional.is_empty() || whole.unwrap_or(true),
-                    remote: !is_firm,
+                    remote: !is_firm && !naming.contains(&path),
                 }
             };
         (found.into_iter().map(dependent).collect(), complete)

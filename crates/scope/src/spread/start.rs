@@ -123,9 +123,9 @@ impl Spread<'_> {
             *self.members.entry(name.word).or_default() |= changes_result;
         }
         if changes_owner || self.files.words.files_with(name.word).any(|it| it != path) {
-            // A new member is missing from every value that stands in for its type.
             let is_c_field =
                 self.files.family == Family::C && name.is_member() && !name.kind.is_callable();
+            // A new member is never remote: every value that stands in for its type lacks it.
             let is_remote = changes_owner
                 && !is_new
                 && (is_c_field || self.is_lone_method(path, outline, name)?);

@@ -131,5 +131,6 @@ fn a_file_that_only_handles_a_class_is_remote_unless_another_type_has_the_change
     assert_eq!(remote(method, ""), 1);
     assert_eq!(remote(method, "export interface Plant { grow(): void }"), 0);
     assert_eq!(remote(method, "export function use(it: { grow(): void }) {}"), 0);
+    assert_eq!(remote(method, "import { Box } from './m'\nnew Box()['grow']()"), 1, "only a.ts");
     assert_eq!(remote("«→grow(): void {}»", ""), 0);
 }
