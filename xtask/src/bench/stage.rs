@@ -150,6 +150,23 @@ impl Stage {
         output(self.sandbox.command().arg("trust")).map(drop)
     }
 
+    /// Fails unless our references hold all of the other side's. A further line must spell the name:
+    /// a server can leave out a use in the body of a macro.
+    pub(super) fn confirm_references(
+        &self,
+        name: &str,
+        ours: &Lines,
+        theirs: &Lines,
+    ) -> Result<()> {
+        let spells_name = |(path, line): &(String, u64)| {
+            let text = self.files.get(path).and_then(|it| it.lines().nth(*line as usize - 1));
+            text.is_some_and(|text| text.contains(name))
+        };
+        let agree = ours.is_superset(theirs) && ours.difference(theirs).all(spells_name);
+        ensure!(theirs.len() > 1 && agree, "{name}: {ours:?} against {theirs:?}");
+        Ok(())
+    }
+
     pub(super) fn twin(&self, server: Server) -> Result<Twin> {
         let folder = TempDir::with_prefix("twin-")?;
         let (root, subject) = (dunce::canonicalize(folder.path())?, self.subject);
@@ -196,13 +213,23 @@ impl Agent {
     fn check(&mut self, file: Option<&str>) -> Result<Verdict> {
         let arguments = json!({"action": "check", "file": file, "timeout": 300});
         let (answer, own) = processor_time(&self.pids, || self.mcp.lsp(arguments));
-        ensure!(answer["details"]["certainty"] == "final", "`check` says: {}", answer["text"]);
-        Ok(Verdict {
-            introduced: lines(&answer["details"]["introduced"]),
-            time: self.mcp.elapsed,
-            own,
-        })
+        Ok(Verdict { introduced: introduced(&answer)?, time: self.mcp.elapsed, own })
     }
+}
+
+/// The new errors of a verdict that is final, or lacks only components, which `tsc` does not read
+/// either.
+pub(super) fn introduced(answer: &Value) -> Result<Lines> {
+    let details = &answer["details"];
+    let is_component = |it: &Value| {
+        it["path"].as_str().is_some_and(|path| path.ends_with(".svelte") || path.ends_with(".vue"))
+    };
+    let uncovered = details["uncovered"].as_array().filter(|list| !list.is_empty());
+    let lacks_only_components =
+        details["scope"]["left"] == 0 && uncovered.is_some_and(|it| it.iter().all(is_component));
+    let is_done = details["certainty"] == "final" || lacks_only_components;
+    ensure!(is_done, "`check` says: {}", answer["text"]);
+    Ok(lines(&details["introduced"]))
 }
 
 /// The process id of the sandbox's daemon, if one runs.

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::bench::bare::Bare;
 use crate::bench::figure::{Figure, Target};
@@ -31,7 +31,7 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
         let start = Instant::now();
         let mut bare = Bare::start(&twin, file)?;
         let ((theirs, _), their_time) = (bare.references(file, at)?, start.elapsed());
-        ensure!(ours.len() > 1 && ours == theirs, "{name}: {ours:?} against {theirs:?}");
+        stage.confirm_references(name, &ours, &theirs)?;
         pairs.push(bench.sample(name, [our_time, their_time]));
     }
     // The first round fills the caches that servers keep on disk.

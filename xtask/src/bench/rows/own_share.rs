@@ -63,7 +63,7 @@ fn time_references(
                 .each_mut()
                 .map(|agent| processor_time(&agent.pids, || references(&mut agent.mcp, file, at)));
             let (ours, theirs) = (ours?, theirs?);
-            ensure!(ours.len() > 1 && ours == theirs, "{name}: {ours:?} against {theirs:?}");
+            stage.confirm_references(name, &ours, &theirs)?;
             if round > 0 {
                 pairs.push(bench.sample(name, [our_time, their_time]));
             }

@@ -1,6 +1,6 @@
 //! Warm `references` through `mcp`, beside a bare client on the same server.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::bench::bare::Bare;
 use crate::bench::figure::{Figure, Target, median, number};
@@ -24,7 +24,7 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
             let (ours, spent) =
                 processor_time(&agent.pids, || references(&mut agent.mcp, file, at));
             let (ours, (theirs, time)) = (ours?, bare.references(file, at)?);
-            ensure!(ours.len() > 1 && ours == theirs, "{name}: {ours:?} against {theirs:?}");
+            stage.confirm_references(name, &ours, &theirs)?;
             if round > 0 {
                 pairs.push(bench.sample(name, [agent.mcp.elapsed, time]));
                 own.push(spent);

@@ -3,12 +3,12 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::bench::figure::{Figure, Target};
 use crate::bench::large::Large;
-use crate::bench::stage::{Bench, lines};
+use crate::bench::stage::{Bench, introduced};
 use crate::bench::subject::Server;
 use crate::projects::{Files, commit, git};
 
@@ -34,8 +34,7 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
 
         let answer: Value = serde_json::from_slice(&done.stdout)
             .with_context(|| String::from_utf8_lossy(&done.stderr).into_owned())?;
-        ensure!(answer["details"]["certainty"] == "final", "`check` says: {}", answer["text"]);
-        expected.confirm(name, &lines(&answer["details"]["introduced"]))?;
+        expected.confirm(name, &introduced(&answer)?)?;
     }
     Ok(vec![Figure::of(WHAT, &large.case, &pairs, Target::Faster(1.0, 5.0))])
 }
