@@ -210,6 +210,8 @@ pub struct Behaviour {
     pub stray_message: Option<String>,
     /// The codes of errors after which it may report no others in that file.
     pub blinding_codes: Vec<String>,
+    /// The codes of errors that it reports once, in whichever file it first comes to their cause.
+    pub wandering_codes: Vec<String>,
     /// The codes of errors that say that an import leads nowhere.
     pub unresolved_import_codes: Vec<String>,
     /// Merged into the client capabilities, or `null`. `false` takes a capability out.
@@ -231,6 +233,7 @@ impl Default for Behaviour {
             ready_message: None,
             stray_message: None,
             blinding_codes: Vec::new(),
+            wandering_codes: Vec::new(),
             unresolved_import_codes: Vec::new(),
             client_capabilities: Value::Null,
         }

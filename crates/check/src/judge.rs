@@ -123,6 +123,8 @@ pub struct Opinion {
     pub failed_to_start: bool,
     /// The asked files that its build does not come to. Asking again would not change that.
     pub unread: Vec<PathBuf>,
+    /// The codes of errors that it reports once, in whichever file it first comes to their cause.
+    pub wandering_codes: Vec<String>,
     /// What else it cannot tell.
     pub gaps: Vec<Gap>,
 }
@@ -130,9 +132,18 @@ pub struct Opinion {
 impl Opinion {
     /// Nothing yet, and so incomplete.
     pub fn new(judge: &str, units: Vec<PathBuf>) -> Self {
-        let (files, whole, adds_only, failed_to_start, unread, gaps) = Default::default();
-        let (judge, certainty) = (judge.to_owned(), Certainty::Incomplete);
-        Self { judge, files, units, whole, adds_only, certainty, failed_to_start, unread, gaps }
+        Self {
+            judge: judge.to_owned(),
+            files: BTreeMap::new(),
+            units,
+            whole: false,
+            adds_only: false,
+            certainty: Certainty::Incomplete,
+            failed_to_start: false,
+            unread: Vec::new(),
+            wandering_codes: Vec::new(),
+            gaps: Vec::new(),
+        }
     }
 
     /// Whether it shows that every file of its units was read, but for those in `unread`.

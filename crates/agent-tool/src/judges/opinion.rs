@@ -67,8 +67,9 @@ pub(crate) fn opinion_of(
     opinion
 }
 
-/// Notes the errors that hide others, and takes out those that are due only to a lack of trust.
+/// Notes the errors that wander or hide others, and takes out those that are due only to a lack of trust.
 pub(super) fn qualify(launch: &Launch, opinion: &mut Opinion, edits: &Edits) {
+    opinion.wandering_codes.clone_from(&launch.behaviour.wandering_codes);
     note_hidden_errors(launch, opinion);
     if launch.needs_trust_for_imports {
         excuse_imports(launch, opinion, edits);

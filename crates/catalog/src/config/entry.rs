@@ -65,6 +65,7 @@ pub(crate) struct Entry {
     pub ready_message: Option<String>,
     pub stray_message: Option<String>,
     pub blinding_codes: Option<Vec<String>>,
+    pub wandering_codes: Option<Vec<String>>,
     pub unresolved_import_codes: Option<Vec<String>>,
     pub extra_config: Option<crate::extra_config::ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
@@ -106,7 +107,7 @@ impl Entry {
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
-            builds_project exclusions line_ends oldest_version port trace
+            builds_project exclusions line_ends oldest_version port trace wandering_codes
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -152,6 +153,7 @@ impl Entry {
             ready_message: self.ready_message.clone(),
             stray_message: self.stray_message.clone(),
             blinding_codes: self.blinding_codes.clone().unwrap_or_default(),
+            wandering_codes: self.wandering_codes.clone().unwrap_or_default(),
             unresolved_import_codes: self.unresolved_import_codes.clone().unwrap_or_default(),
             client_capabilities: self.client_capabilities.clone(),
         }

@@ -1,6 +1,6 @@
 //! Fifth stage: which errors are new, and what the ledger is to remember.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use warden_lsp_proto::LineIndex;
@@ -38,8 +38,13 @@ struct Paired<'a> {
     prior: &'a Prior,
     marks: Marks,
     pairs: Vec<Option<usize>>,
+    is_edited: bool,
     /// Whether the judge did not take the old texts, so that no match can be relied on.
     misled: bool,
+    /// The old errors that are now reported in another place, by their index.
+    departed: Vec<usize>,
+    /// The origins of the errors that were reported in another place before, by their index.
+    arrived: HashMap<usize, Origin>,
 }
 
 pub(crate) fn attribute(
@@ -58,8 +63,7 @@ pub(crate) fn attribute(
 
 fn paired<'a>(findings: &'a Findings, renamed: Option<&Renamed>) -> Vec<Paired<'a>> {
     let opinion = &findings.opinion;
-    let prior = |path| findings.priors.get(path).unwrap_or(&Prior::Unknown);
-    let pair = |(path, file)| Paired::new(&opinion.judge, path, file, prior(path), renamed);
+    let pair = |(path, file)| Paired::new(findings, path, file, renamed);
     let mut files: Vec<_> = opinion.files.iter().map(pair).collect();
     // An error about a missing file that is there with the old texts too gives such a judge away.
     let misled = files.iter().any(|it| {
@@ -67,7 +71,33 @@ fn paired<'a>(findings: &'a Findings, renamed: Option<&Renamed>) -> Vec<Paired<'
         errors.any(|(error, pair)| pair.is_some() && it.names_deleted_module(error))
     });
     files.iter_mut().for_each(|it| it.misled = misled);
+    follow_wanderers(&mut files, &opinion.wandering_codes);
     files
+}
+
+/// Pairs each error with one of these codes that has appeared in an unchanged file with a like one
+/// that is gone from an unchanged file. Only the order of the judge's work has changed.
+fn follow_wanderers(files: &mut [Paired<'_>], codes: &[String]) {
+    let wanders = |error: &Problem| error.code.as_ref().is_some_and(|code| codes.contains(code));
+    let (mut gone, mut come) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+    for (place, it) in files.iter().enumerate() {
+        let (Prior::Known(old) | Prior::Rebuilt(old, _)) = it.prior else { continue };
+        if !it.file.finished || it.is_edited {
+            continue;
+        }
+        for (index, mark) in it.unmatched(old) {
+            gone.entry(mark.kind).or_default().push((place, index, mark.origin));
+        }
+        let errors = it.file.errors.iter().zip(&it.pairs).enumerate();
+        let new = errors.filter(|(_, (error, pair))| pair.is_none() && wanders(error));
+        come.extend(new.map(|(index, _)| (place, index, it.marks.errors[index].kind)));
+    }
+    for (place, index, kind) in come {
+        if let Some((from, old, origin)) = gone.get_mut(&kind).and_then(Vec::pop) {
+            files[from].departed.push(old);
+            files[place].arrived.insert(index, origin);
+        }
+    }
 }
 
 impl Attribution {
@@ -89,7 +119,7 @@ impl Attribution {
         }
         // The errors that came along with a moved file were counted as resolved at its old place.
         let mut inherited = Faults::default();
-        for Paired { key, path, file, prior, marks, pairs, .. } in files {
+        for it @ Paired { key, path, file, prior, marks, pairs, .. } in files {
             match prior {
                 Prior::Known(old) if old.text.is_none() => {
                     let matched = marks.errors.iter().zip(pairs).filter(|it| it.1.is_some());
@@ -98,8 +128,7 @@ impl Attribution {
                 Prior::Known(old) | Prior::Rebuilt(old, _)
                     if file.finished && old.text.is_some() =>
                 {
-                    let matched: HashSet<_> = pairs.iter().flatten().collect();
-                    let left = old.errors.iter().enumerate().filter(|it| !matched.contains(&it.0));
+                    let left = it.unmatched(old);
                     left.map(|it| it.1).filter(is_told).for_each(|it| _ = gone.add(key, path, it));
                 }
                 _ => {}
@@ -112,8 +141,7 @@ impl Attribution {
     fn sort_out<'a>(&mut self, files: &mut [Paired<'a>], ledger: &Ledger) {
         let mut errors = Vec::new();
         for (place, it) in files.iter().enumerate() {
-            let standings = it.file.errors.iter().zip(&it.pairs).map(|(e, at)| it.standing(e, *at));
-            errors.extend(standings.enumerate().map(|(index, standing)| (standing, place, index)));
+            errors.extend((0..it.pairs.len()).map(|index| (it.standing(index), place, index)));
         }
         // Of the errors for one fault, that which was told already counts, else the surest.
         errors.sort_by_key(|(standing, ..)| match standing {
@@ -170,12 +198,12 @@ fn told_by_others<'a>(files: &[Paired<'a>], ledger: &Ledger) -> Faults<'a> {
 
 impl<'a> Paired<'a> {
     fn new(
-        judge: &str,
+        findings: &'a Findings,
         path: &'a PathBuf,
         file: &'a FileOpinion,
-        prior: &'a Prior,
         renamed: Option<&Renamed>,
     ) -> Self {
+        let prior = findings.priors.get(path).unwrap_or(&Prior::Unknown);
         let mut marks = Marks::new(&file.errors, &file.text);
         for (mark, error) in marks.errors.iter_mut().zip(&file.errors) {
             mark.former_kind = renamed.and_then(|renamed| renamed.former_kind(error));
@@ -189,14 +217,36 @@ impl<'a> Paired<'a> {
                 mark.former_kind = mark.former_kind.or(old.errors[*at].former_kind);
             }
         }
-        Self { key: judge_key(judge, &file.unit), path, file, prior, marks, pairs, misled: false }
+        Self {
+            key: judge_key(&findings.opinion.judge, &file.unit),
+            path,
+            file,
+            prior,
+            marks,
+            pairs,
+            is_edited: findings.edited.contains(path),
+            misled: false,
+            departed: Vec::new(),
+            arrived: HashMap::new(),
+        }
     }
 
-    fn standing(&self, error: &Problem, pair: Option<usize>) -> Standing {
-        match (self.prior, pair) {
+    /// The old errors that are found no more, each with its index.
+    fn unmatched<'m>(&self, old: &'m Marks) -> impl Iterator<Item = (usize, &'m Mark)> + use<'m> {
+        let matched: HashSet<_> =
+            self.pairs.iter().flatten().chain(&self.departed).copied().collect();
+        old.errors.iter().enumerate().filter(move |(index, _)| !matched.contains(index))
+    }
+
+    /// How the error with this index stands.
+    fn standing(&self, index: usize) -> Standing {
+        let error = &self.file.errors[index];
+        match (self.prior, self.pairs[index]) {
             (Prior::Unchanged, _) => Standing::Before(Origin::Old),
             (Prior::Unknown, _) => Standing::Unattributed,
-            (_, None) => Standing::Introduced,
+            (_, None) => {
+                self.arrived.get(&index).map_or(Standing::Introduced, |it| Standing::Before(*it))
+            }
             (Prior::Rebuilt(..), Some(_)) if self.names_deleted_module(error) => {
                 Standing::Introduced
             }

@@ -39,6 +39,8 @@ pub(crate) struct Findings {
     pub(crate) opinion: Opinion,
     pub(crate) due: Vec<Due>,
     pub(crate) priors: BTreeMap<PathBuf, Prior>,
+    /// The changed files that bear on it.
+    pub(crate) edited: HashSet<PathBuf>,
     /// Whether it is a checker that stood in for a server.
     pub(crate) stood_in: bool,
     /// The id under which it was chosen, which a server that stands in for another does not share.
@@ -98,15 +100,16 @@ impl Hearing<'_> {
         } else {
             Vec::new()
         };
-        Findings { opinion, due, priors, stood_in, seat: judge.seat().0.to_owned(), warnings }
+        let (seat, edited) = (judge.seat().0.to_owned(), edits.keys().cloned().collect());
+        Findings { opinion, due, priors, edited, stood_in, seat, warnings }
     }
 }
 
 impl Findings {
     /// The findings of a judge that was heard on its own, with no agenda.
     pub(crate) fn alone(opinion: Opinion, priors: BTreeMap<PathBuf, Prior>) -> Self {
-        let (seat, (due, warnings)) = (opinion.judge.clone(), Default::default());
-        Self { opinion, due, priors, stood_in: true, seat, warnings }
+        let (seat, (due, edited, warnings)) = (opinion.judge.clone(), Default::default());
+        Self { opinion, due, priors, edited, stood_in: true, seat, warnings }
     }
 }
 

@@ -33,7 +33,8 @@ struct Fake<'a> {
 
 impl Fake<'_> {
     /// A line `bad` is an error and `meh` a warning. It is also an error to call with another number of
-    /// arguments than the `def` of that name in `prices.py` has.
+    /// arguments than the `def` of that name in `prices.py` has. A line `deep` is an error that
+    /// wanders: it is reported in the files that `prices.py` names.
     fn opinion(&self, due: &[Due], old: &Edits) -> Opinion {
         let read = |path: &Path| match old.get(path).map(|edit| &edit.old) {
             Some(Text::Known(text)) => text.to_string(),
@@ -50,6 +51,7 @@ impl Fake<'_> {
             prices.lines().filter(|it| it.starts_with("def ")).filter_map(call).collect();
         let mut opinion = Opinion::new(self.id, vec![root.clone()]);
         opinion.certainty = Certainty::Final;
+        opinion.wandering_codes = vec!["deep".to_owned()];
         for path in due.iter().map(|due| &due.path) {
             let (text, name) =
                 (read(path), path.strip_prefix(root).expect("inside").to_string_lossy());
@@ -57,6 +59,7 @@ impl Fake<'_> {
                 self.panel.stuck_on.lock().expect("a lock").is_none_or(|stuck| stuck != name);
             let is_error = |line: &str| match self.id {
                 "batch" => line == "untyped",
+                _ if line == "deep" => prices.contains(&*name),
                 _ => {
                     line == "bad"
                         || call(line).is_some_and(|(name, commas)| {
@@ -67,7 +70,11 @@ impl Fake<'_> {
             let found = |severity, wanted: &dyn Fn(&str) -> bool| {
                 let lines = text.lines().zip(1..).filter(|(line, _)| wanted(line));
                 lines
-                    .map(|(line, at)| Problem::new(&name, at, 1, severity, line.to_owned()))
+                    .map(|(line, at)| {
+                        let mut problem = Problem::new(&name, at, 1, severity, line.to_owned());
+                        problem.code = (line == "deep").then(|| line.to_owned());
+                        problem
+                    })
                     .collect()
             };
             let errors = found(Severity::Error, &is_error);

@@ -29,6 +29,30 @@ async fn only_new_errors_are_reported() {
 }
 
 #[tokio::test]
+async fn an_error_that_wanders_between_unchanged_files_is_old() {
+    let user = "from prices import total\ndeep\n";
+    let prices = |parameters, named| format!("def total({parameters}): ...\n# {named}\n");
+    let cases: [(&str, &str, bool, &[&str]); 4] = [
+        ("a.py", "b.py", false, &[]),
+        ("", "b.py", false, &["b.py:2"]),
+        ("a.py", "a.py b.py", false, &["b.py:2"]),
+        ("a.py", "b.py", true, &["b.py:2"]),
+    ];
+    for (before, after, is_edited, introduced) in cases {
+        let old = prices("x", before);
+        let checkout = Checkout::new(&[("prices.py", &old), ("a.py", user), ("b.py", user)]).await;
+        let session = checkout.session("s").await;
+        checkout.check(&session).run(Subject::Survey(None)).await.expect("a survey");
+        checkout.files.write("prices.py", prices("x, y", after));
+        if is_edited {
+            checkout.files.replace("b.py", "deep\n", "deep\nx = 1\n");
+        }
+        let report = checkout.ask(&session).await;
+        assert_eq!(places(&report.introduced), introduced, "{before:?} to {after:?}");
+    }
+}
+
+#[tokio::test]
 async fn an_error_is_told_once_and_stands_until_it_is_mended() {
     let checkout = Checkout::new(&[("cart.py", USER), ("other.py", "x = 1\n")]).await;
     let session = checkout.session("s").await;
