@@ -125,10 +125,9 @@ impl Spread<'_> {
         if changes_owner || self.files.words.files_with(name.word).any(|it| it != path) {
             let is_c_field =
                 self.files.family == Family::C && name.is_member() && !name.kind.is_callable();
-            // A new member is never remote: every value that stands in for its type lacks it.
+            // A new method is never remote: every value that stands in for its type lacks it.
             let is_remote = changes_owner
-                && !is_new
-                && (is_c_field || self.is_lone_method(path, outline, name)?);
+                && (is_c_field || (!is_new && self.is_lone_method(path, outline, name)?));
             let effect = Effect { breaks: changes_owner, is_remote, ..Effect::FULL };
             self.declare_owners(path, outline, name.item, effect, 2);
         }

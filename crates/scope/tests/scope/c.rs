@@ -72,14 +72,17 @@ fn cpp_surfaces() {
 
 #[test]
 fn a_changed_field_matters_under_a_condition_only_where_it_is_named() {
-    let conditional = |code: &str| {
+    let conditional = |fields: &str, code: &str| {
         let fixture = format!(
-            "//- m.h\nstruct State {{ «int→long» depth; }};
+            "//- m.h\nstruct State {{ {fields} }};
 //- a.c\n#include \"m.h\"\n#ifdef DEBUG\nvoid dump(struct State *s) {{ {code} }}\n#endif"
         );
         let reach = Repository::new(C, &fixture).reach();
         Vec::from_iter(reach.files.iter().map(|it| it.conditional))
     };
-    assert_eq!(conditional("show(s);"), [false]);
-    assert_eq!(conditional("show(s->depth);"), [true]);
+    for fields in ["«int→long» depth;", "int «depth→level»;", "«int→struct { int n; }» depth;"]
+    {
+        assert_eq!(conditional(fields, "show(s);"), [false], "{fields}");
+        assert_eq!(conditional(fields, "show(s->depth);"), [true], "{fields}");
+    }
 }
