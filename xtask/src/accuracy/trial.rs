@@ -63,7 +63,8 @@ impl Trial<'_> {
             [("made", expected, made), ("undone", expected_back, undone)]
         {
             let due = self.due_certainty(&answer, before, &edit.after)?;
-            self.score.unbuilt += usize::from(step == "made" && due != self.surest);
+            self.score.unbuilt +=
+                usize::from(step == "made" && matches!(due, "skipped" | "incomplete"));
             if let Some(sides) = self.score.judge(&expected, &answer, due) {
                 report(&format!("{title}, {step}"), before, &edit.after, &sides);
             }
@@ -143,6 +144,8 @@ impl Trial<'_> {
     fn due_certainty(&mut self, answer: &Value, old: &Files, new: &Files) -> Result<&'static str> {
         let details = &answer["details"];
         let (claimed, unread): (_, Vec<&str>) = match details["certainty"].as_str() {
+            // With no file to ask about, even a server that can only be waited out is no doubt.
+            Some("final") => return Ok("final"),
             Some("skipped") => {
                 ("skipped", differing(old, new).into_iter().map(|it| &**it).collect())
             }
