@@ -13,6 +13,7 @@ use warden_workspace::{Edits, Text};
 
 use super::attribution::attribute;
 use super::plan::needed;
+use super::wording;
 use crate::baseline::{Ledger, Marks, Work, judge_key, kind_of};
 use crate::{Assignment, Due, Judge, Opinion, Panel, Problem, Question};
 
@@ -86,6 +87,7 @@ impl Hearing<'_> {
         let mut opinion = judge.judge(question).await;
         let mut priors = look_up(&opinion, self.ledger, question);
         rebuild(&*judge, &opinion, question, &mut priors, identity).await;
+        wording::refresh(&*judge, &opinion, question, &mut priors).await;
         for (path, file) in &opinion.files {
             if let Some(Prior::Rebuilt(marks, _)) = priors.get_mut(path)
                 && let Some(outdated) =

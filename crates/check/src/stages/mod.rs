@@ -13,3 +13,4 @@ mod settings;
 pub(crate) mod verdict;
 
 pub(crate) use settings::Installs;
+mod wording;

@@ -20,6 +20,8 @@ pub(crate) struct Fakes {
     pub(crate) with_batch: bool,
     /// Whether the judges can be given the old texts.
     pub(crate) forgetful: bool,
+    /// What they add to each message, whatever the files hold.
+    pub(crate) remark: &'static str,
     /// The file with which they never finish.
     pub(crate) stuck_on: Mutex<Option<&'static str>>,
     /// Each judge's id with each file that it was asked about as it is now.
@@ -71,7 +73,9 @@ impl Fake<'_> {
                 let lines = text.lines().zip(1..).filter(|(line, _)| wanted(line));
                 lines
                     .map(|(line, at)| {
-                        let mut problem = Problem::new(&name, at, 1, severity, line.to_owned());
+                        let wanted = call(line).and_then(|(name, _)| declared.get(&name));
+                        let message = format!("{line} {wanted:?}{}", self.panel.remark);
+                        let mut problem = Problem::new(&name, at, 1, severity, message);
                         problem.code = (line == "deep").then(|| line.to_owned());
                         problem
                     })

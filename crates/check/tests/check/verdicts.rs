@@ -53,6 +53,40 @@ async fn an_error_that_wanders_between_unchanged_files_is_old() {
 }
 
 #[tokio::test]
+async fn a_changed_message_is_new_only_where_the_edit_changed_it() {
+    let user = "from prices import total\ntotal(1, 2, 3)\nbad\nbad\n";
+    let cases: [(&str, bool, &[&str]); 3] = [
+        ("def total(y): ...\n", false, &[]),
+        ("def total(x, y): ...\n", false, &["a.py:2"]),
+        ("def total(y): ...\n", true, &["a.py:2", "a.py:3", "a.py:4"]),
+    ];
+    for (prices, forgetful, introduced) in cases {
+        let files = [("prices.py", "def total(x): ...\n"), ("a.py", user)];
+        let mut checkout = Checkout::new(&files).await;
+        let session = checkout.session("s").await;
+        checkout.check(&session).run(Subject::Survey(None)).await.expect("a survey");
+        (checkout.fakes.remark, checkout.fakes.forgetful) = (", in other words", forgetful);
+        checkout.files.write("prices.py", prices);
+        let report = checkout.ask(&session).await;
+        assert_eq!(places(&report.introduced), introduced, "{prices:?}");
+        assert_eq!(report.preexisting, 3 - introduced.len(), "{prices:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_sessions_own_error_still_stands_in_other_words() {
+    let mut checkout = Checkout::new(&[("cart.py", USER)]).await;
+    let session = checkout.session("s").await;
+    checkout.add_parameter();
+    assert_eq!(places(&checkout.ask(&session).await.introduced), ["cart.py:2"]);
+    checkout.fakes.remark = ", in other words";
+    checkout.files.replace("cart.py", "from", "x = 1\nfrom");
+    let report = checkout.ask(&session).await;
+    assert_eq!((report.introduced.len(), report.resolved), (0, 0));
+    assert_eq!(report.standing.values().sum::<usize>(), 1);
+}
+
+#[tokio::test]
 async fn an_error_is_told_once_and_stands_until_it_is_mended() {
     let checkout = Checkout::new(&[("cart.py", USER), ("other.py", "x = 1\n")]).await;
     let session = checkout.session("s").await;
