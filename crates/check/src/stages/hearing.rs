@@ -173,6 +173,14 @@ pub(crate) fn look_up(
     priors
 }
 
+/// Tells whether a file can be judged as it was before the edits.
+pub(super) fn has_old_state(question: Question<'_>) -> impl Fn(&Path) -> bool {
+    let has_old_texts = question.edits.values().all(|edit| edit.old != Text::Unknown);
+    let lost: HashSet<_> =
+        question.due.iter().filter(|it| it.irreversible).map(|it| &*it.path).collect();
+    move |path| has_old_texts && !lost.contains(path)
+}
+
 /// Asks about the files that have errors and no prior once more, as they were before the edits.
 async fn rebuild(
     judge: &dyn Judge,
@@ -181,17 +189,15 @@ async fn rebuild(
     priors: &mut BTreeMap<PathBuf, Prior>,
     view: impl Fn(Opinion) -> Opinion,
 ) {
-    let edits = question.edits;
-    let lost: HashSet<_> =
-        question.due.iter().filter(|it| it.irreversible).map(|it| &it.path).collect();
+    let (edits, has_old_state) = (question.edits, has_old_state(question));
     let lacks_prior = |path: &&PathBuf| matches!(priors.get(*path), Some(Prior::Unknown));
     let with_errors = opinion.files.iter().filter(|(_, file)| !file.errors.is_empty());
     let wanted: Vec<_> = with_errors
         .map(|(path, _)| path)
         .filter(lacks_prior)
-        .filter(|it| !lost.contains(it))
+        .filter(|it| has_old_state(it))
         .collect();
-    if wanted.is_empty() || edits.values().any(|edit| edit.old == Text::Unknown) {
+    if wanted.is_empty() {
         return;
     }
     let (created, kept): (Vec<_>, Vec<_>) =

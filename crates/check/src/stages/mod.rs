@@ -11,6 +11,6 @@ pub(crate) mod plan;
 pub(crate) mod reach;
 mod settings;
 pub(crate) mod verdict;
+mod wording;
 
 pub(crate) use settings::Installs;
-mod wording;

@@ -7,9 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use warden_workspace::Text;
-
-use super::hearing::Prior;
+use super::hearing::{Prior, has_old_state};
 use crate::baseline::{Mark, Marks};
 use crate::{Cause, Due, Judge, Opinion, Question};
 
@@ -21,19 +19,19 @@ pub(super) async fn refresh(
     priors: &mut BTreeMap<PathBuf, Prior>,
 ) {
     // A judge that reads the disk would need a whole run in the baseline tree.
-    if judge.reads_disk() || question.edits.values().any(|edit| edit.old == Text::Unknown) {
+    if judge.reads_disk() {
         return;
     }
-    let is_lost = |path| question.due.iter().any(|due| due.irreversible && due.path == path);
+    let has_old_state = has_old_state(question);
     let mut doubted = Vec::new();
     for (path, prior) in priors {
         let (Prior::Known(old), Some(file)) = (prior, opinion.files.get(path)) else { continue };
-        if old.errors.is_empty() {
+        if old.errors.is_empty() || !has_old_state(path) {
             continue;
         }
-        let now = Marks::new(&file.errors, &file.text);
-        if !rewordings(old, &now).is_empty() && !is_lost(path.as_path()) {
-            doubted.push((path, old, now));
+        let present = rewordings(old, &Marks::new(&file.errors, &file.text));
+        if !present.is_empty() {
+            doubted.push((path, old, present));
         }
     }
     if doubted.is_empty() {
@@ -41,10 +39,9 @@ pub(super) async fn refresh(
     }
     let due: Vec<_> = doubted.iter().map(|it| Due::new(it.0.clone(), Cause::Reached, 1)).collect();
     let Some(before) = judge.judge_before(Question { due: &due, ..question }).await else { return };
-    for (path, old, now) in doubted {
+    for (path, old, present) in doubted {
         let Some(file) = before.files.get(path).filter(|file| file.finished) else { continue };
         let mut confirmed = rewordings(old, &Marks::new(&file.errors, &file.text));
-        let present = rewordings(old, &now);
         confirmed.retain(|index, kind| present.get(index) == Some(kind));
         confirmed.into_iter().for_each(|(index, kind)| old.errors[index].kind = kind);
     }
