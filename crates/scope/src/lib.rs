@@ -42,6 +42,7 @@ mod extent;
 mod family;
 mod files;
 mod index;
+mod keys;
 mod links;
 mod mentions;
 mod outline;
@@ -60,4 +61,5 @@ pub use answer::{
 pub use extent::{Extent, extent_around, extents, lines_in_strings};
 pub use family::Family;
 pub use index::Index;
+pub use keys::{Key, keys};
 pub use links::python_move::{ImportEdit, python_import_edits};

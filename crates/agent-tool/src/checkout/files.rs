@@ -15,7 +15,7 @@ use crate::{Error, lock};
 const MAX_DEFINITIONS: usize = 50_000;
 
 /// A place where a name is defined, by its real path.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Definition {
     pub(crate) path: PathBuf,
     pub(crate) range: Range,

@@ -5,6 +5,7 @@
 
 mod file;
 mod identity;
+mod keys;
 mod outcome;
 mod request;
 mod witness;
@@ -122,6 +123,9 @@ impl<'a> Inquiry<'a> {
         }
         let mut tally = Tally::new(&mut files, first);
         identity.learn(&files, inventory);
+        if family == Family::Script && matches!(request, Request::Rename(_)) {
+            keys::settle(checkout, inventory, &mut identity, &mut files).await;
+        }
 
         let (open, mut done): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| file.mentions.iter().any(|it| it.is_to_ask()));

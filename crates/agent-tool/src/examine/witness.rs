@@ -85,6 +85,7 @@ impl Witness<'_> {
                 file.touched_by(answers.iter().flatten().filter(|found| found.uri == uri));
             let is_left = |(at, it): &(usize, &Mention)| {
                 it.meaning == Meaning::Ours
+                    && it.role != Role::Prose
                     && answered.iter().all(|mentions| !mentions.contains(at))
             };
             // A shorthand names two things, and the server might take the question for the other.

@@ -162,6 +162,38 @@ async fn a_method_that_another_package_calls() {
 }
 
 #[tokio::test]
+async fn a_renamed_property_takes_along_the_string_types_that_name_it() {
+    let user = "import type { Cart } from '../../core/src';\r\n\
+        /* 😀 */ export type Own = Omit<Cart, 'id' | \"NAME\"> & { NAME: string };\r\n\
+        export interface Sub extends Omit<Own, 'NAME'> { NAME: boolean }\r\n\
+        export type Rest = Exclude<keyof Cart, 'NAME'>;\r\n\
+        export const only = <T extends Cart>(cart: Pick<T, 'NAME'>) => cart.NAME;\r\n\
+        export type Other = Pick<{ tally: 1 }, 'tally'> | Record<'tally', Cart> | 'tally';";
+    let far = "import type { Own, Sub } from '../../app/src/a';\n\
+        export const own: Own = { NAME: '' };\nexport const read = (sub: Sub) => sub.NAME;\n";
+    let named = |text: &str, name| &*text.replace("NAME", name).leak();
+    let layout = Layout {
+        server: "typescript-language-server",
+        declaration: ("core/src/index.ts", "export interface Cart { id: number; tally: number }\n"),
+        callers: vec![
+            ("app/src/a.ts", named(user, "tally")),
+            ("far/src/b.ts", named(far, "tally")),
+        ],
+        others: vec![
+            ("core/tsconfig.json", TSCONFIG),
+            ("app/tsconfig.json", TSCONFIG),
+            ("far/tsconfig.json", TSCONFIG),
+        ],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    let renamed = layout.ask(&host, "rename", json!({ "new_name": "total", "apply": true })).await;
+    assert_eq!(host.files.read("app/src/a.ts"), named(user, "total"), "{}", renamed.text);
+    assert_eq!(host.files.read("far/src/b.ts"), named(far, "total"), "{}", renamed.text);
+    assert_eq!(renamed.details["verdict"]["introduced_total"], 0, "{}", renamed.text);
+}
+
+#[tokio::test]
 async fn python_scripts_in_dot_folders_and_without_an_extension() {
     Layout {
         server: "pyright-langserver",

@@ -191,9 +191,7 @@ impl Server {
         if self.core.launch.behaviour.finality.reads_disk() || !accepted {
             return Ok(Judgement::new(Certainty::Incomplete));
         }
-        // Queuing at the gate behind an edit would shut out the requests of that edit's callback.
-        let turn = async { (self.core.editing.read().await, self.core.gate.write().await) };
-        let exclusive = self.core.within(deadline, turn).await?;
+        let exclusive = self.hold_alone(deadline).await?;
         let _listening = self.core.listen(deadline);
         if exclusive.is_none() || !self.caught_up(deadline).await? {
             return Ok(Judgement::new(Certainty::Incomplete));
@@ -212,6 +210,32 @@ impl Server {
             self.core.round_trip(deadline).await?;
         }
         Ok(judgement)
+    }
+
+    /// Sends one request for each of `params`, as if some files held other text. The server is
+    /// held as for [`diagnose_with_text`](Self::diagnose_with_text).
+    pub async fn request_with_text(
+        &self,
+        texts: &[(PathBuf, Arc<str>)],
+        method: &str,
+        params: Vec<Value>,
+        deadline: Instant,
+    ) -> Result<Vec<Value>, Error> {
+        let exclusive = self.hold_alone(deadline).await?;
+        let _exclusive = exclusive.ok_or_else(|| self.core.timeout("its other calls"))?;
+        let _listening = self.core.listen(deadline);
+        let (_overlay, mut answers) = (Overlay::lay(&self.core, texts), Vec::new());
+        for params in params {
+            answers.push(self.core.request(method, params, deadline).await?);
+        }
+        Ok(answers)
+    }
+
+    /// Shuts out every other caller while the result lives. `None` if the deadline passes first.
+    async fn hold_alone(&self, deadline: Instant) -> Result<Option<impl Sized>, Error> {
+        // Queuing at the gate behind an edit would shut out the requests of that edit's callback.
+        let turn = async { (self.core.editing.read().await, self.core.gate.write().await) };
+        self.core.within(deadline, turn).await
     }
 
     /// Whether [`diagnose_with_text`](Self::diagnose_with_text) can stand in for this file on disk,
