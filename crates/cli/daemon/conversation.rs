@@ -10,7 +10,7 @@ use warden_agent_tool::{CancellationToken, ToolResult};
 
 use super::system::ServerStream;
 use super::wire::{self, Frame, PULSE};
-use super::{Address, Message};
+use super::{Address, Message, memory};
 use crate::executor::Executor;
 use crate::outcome::success;
 use crate::request::{Caller, Control, Job, Lifetime};
@@ -102,7 +102,9 @@ impl Daemon {
                 }
             }
         };
+        let began = Instant::now();
         let (result, ..) = tokio::join!(work, listen, inform);
+        memory::release_after(began.elapsed());
         // A hook's job never fails: cut short, it reports an incomplete verdict.
         let cut_short = self.stopping.is_cancelled() && (is_hook || !result.success);
         (!(cut_short && repeatable)).then_some(result)

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::Context;
 
-use super::{Address, system};
+use super::{Address, memory, system};
 
 /// Whether a failure to connect means that no daemon is there, rather than that we may not reach it.
 pub(super) fn is_absence(error: &io::Error) -> bool {
@@ -31,9 +31,7 @@ pub(super) fn ensure_running(address: &Address) -> anyhow::Result<()> {
         // It may be relative to a folder that the daemon is not in.
         command.env("LSP_WARDEN_HOME", &address.folders.state);
     }
-    // glibc otherwise keeps what each thread has freed, which is a third of a large repository's
-    // memory. It reads these only as a process starts. Servers get their caller's environment.
-    command.env("MALLOC_ARENA_MAX", "1").env("MALLOC_MMAP_THRESHOLD_", "131072");
+    memory::prepare_launch(&mut command);
     system::prepare_launch(&mut command);
     let mut daemon = command.spawn().context("cannot start the daemon")?;
     let output = daemon.stdout.take();

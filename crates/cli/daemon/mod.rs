@@ -4,6 +4,7 @@ mod address;
 mod client;
 mod conversation;
 mod launch;
+mod memory;
 mod serve;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
