@@ -136,23 +136,28 @@ impl Files {
         let (mut found, mut followed) =
             (FxHashSet::from_iter(waiting.clone()), FxHashSet::default());
         while let Some(path) = waiting.pop() {
-            let keys: Vec<_> = if self.family == Family::Python {
-                let name = Word::of(python::name_of(&python::module_of(&path)));
-                vec![importing(name), python::importing_name(name)]
-            } else {
-                self.resolver
-                    .names_for(&script::module_of(&path))
-                    .into_iter()
-                    .map(importing)
-                    .collect()
-            };
-            for key in keys.into_iter().filter(|&it| followed.insert(it)) {
+            for key in self.keys_of_importers(&path).into_iter().filter(|&it| followed.insert(it)) {
                 waiting.extend(
                     self.words.files_with(key).filter(|&it| found.insert(it.clone())).cloned(),
                 );
             }
         }
         Ok(Some(found))
+    }
+
+    /// Whether any file seems to import this one. Parses nothing.
+    pub(crate) fn seems_imported(&mut self, path: &Path) -> bool {
+        self.keys_of_importers(path)
+            .into_iter()
+            .any(|key| self.words.ids_with(key).next().is_some())
+    }
+
+    fn keys_of_importers(&mut self, path: &Path) -> Vec<Word> {
+        if self.family == Family::Python {
+            let name = Word::of(python::name_of(&python::module_of(path)));
+            return vec![importing(name), python::importing_name(name)];
+        }
+        self.resolver.names_for(&script::module_of(path)).into_iter().map(importing).collect()
     }
 
     /// Whether the default build may leave out a whole file, for a reason outside its text.

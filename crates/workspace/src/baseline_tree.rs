@@ -2,7 +2,7 @@
 //! the disk.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -150,11 +150,12 @@ impl Copier<'_> {
                 if is_left_out || (NEVER_LINKED.contains(&&*name) && !self.inventory.owns(&path)) {
                     continue;
                 }
+                let Ok(data) = fs::symlink_metadata(&path) else { continue };
                 kept.insert(copy.join(&name));
-                if self.is_entered(&path, &name) {
+                if data.is_dir() && self.is_entered(&path, &name) {
                     waiting.push(path);
                 } else {
-                    self.place(&path, &copy.join(name))?;
+                    self.place(&path, &data, &copy.join(name))?;
                 }
             }
             let stale = entries(&copy).filter(|(path, _)| !kept.contains(path));
@@ -176,23 +177,19 @@ impl Copier<'_> {
     /// in them must lead into the tree.
     fn is_entered(&self, path: &Path, name: &str) -> bool {
         let is_scope = name.starts_with('@') && path.with_file_name("").ends_with("node_modules");
-        path.is_dir()
-            && !path.is_symlink()
-            && (self.inventory.watch().is_ignored(path).is_some()
-                || name == "node_modules"
-                || is_scope)
+        self.inventory.watch().is_ignored(path).is_some() || name == "node_modules" || is_scope
     }
 
-    fn place(&mut self, original: &Path, copy: &Path) -> io::Result<()> {
-        let Ok(data) = fs::symlink_metadata(original) else { return remove(copy) };
+    fn place(&mut self, original: &Path, data: &Metadata, copy: &Path) -> io::Result<()> {
         if data.is_file() && data.len() <= MAX_COPY_BYTES {
-            let (key, stamp) = (copy.to_string_lossy().into_owned(), Some(Stamp::from(&data)));
-            if self.before.get(&key) != Some(&[stamp, Stamp::of(copy)]) {
+            let (key, stamp) = (copy.to_string_lossy().into_owned(), Some(Stamp::from(data)));
+            let known = self.before.remove(&key).filter(|it| *it == [stamp, Stamp::of(copy)]);
+            if known.is_none() {
                 remove(copy)?;
                 // A file that cannot be read is missing for the judge in either place.
                 let _ = fs::copy(original, copy);
             }
-            self.after.insert(key, [stamp, Stamp::of(copy)]);
+            self.after.insert(key, known.unwrap_or_else(|| [stamp, Stamp::of(copy)]));
             return Ok(());
         }
         let real = resolved(original);

@@ -1,9 +1,10 @@
 //! Local checkers as a judge, for files that no server can judge.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use futures_util::future::BoxFuture;
-use warden_check::{Due, FileOpinion, Judge, Opinion, Question};
+use warden_check::{Due, FileOpinion, Judge, Opinion, Problem, Question};
 use warden_lsp_proto::Severity;
 use warden_server_manager::{Certainty, read_source};
 use warden_workspace::BaselineTree;
@@ -84,26 +85,22 @@ pub(super) fn opinion_in(
     let finished = run.certainty > Certainty::Incomplete;
     let unit = units.first().cloned().unwrap_or_default();
     let mut opinion = Opinion::new(id, units.to_vec());
-    let grave = run
-        .problems
-        .into_iter()
-        .filter(|(_, it)| matches!(it.severity, Severity::Error | Severity::Warning));
-    let named = asked.iter().filter(|path| path.is_file()).map(|path| (path.clone(), None));
-    for (path, problem) in grave.map(|(path, problem)| (path, Some(problem))).chain(named) {
-        let outside = tree.map_or(path.clone(), |tree| tree.outside(&path));
-        let file = opinion.files.entry(outside).or_insert_with(|| {
-            let text = problem.as_ref().and_then(|_| read_source(&path).ok()).unwrap_or_default();
-            FileOpinion {
-                unit: unit.clone(),
-                errors: Vec::new(),
-                warnings: Vec::new(),
-                text,
-                finished,
-            }
-        });
-        let is_error = problem.as_ref().is_some_and(|it| it.severity == Severity::Error);
-        if is_error { &mut file.errors } else { &mut file.warnings }.extend(problem);
+    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+    for (path, problem) in run.problems {
+        if matches!(problem.severity, Severity::Error | Severity::Warning) {
+            found.entry(path).or_default().push(problem);
+        }
     }
+    let is_clean = |path: &&PathBuf| !found.contains_key(*path) && path.is_file();
+    let clean: Vec<_> = asked.iter().filter(is_clean).map(|it| (it.clone(), Vec::new())).collect();
+    let file = |(path, problems): (PathBuf, Vec<Problem>)| {
+        let text = problems.first().and_then(|_| read_source(&path).ok()).unwrap_or_default();
+        let (errors, warnings) =
+            problems.into_iter().partition(|it| it.severity == Severity::Error);
+        let file = FileOpinion { unit: unit.clone(), errors, warnings, text, finished };
+        (tree.map_or(path.clone(), |tree| tree.outside(&path)), file)
+    };
+    opinion.files = found.into_iter().chain(clean).map(file).collect();
     (opinion.certainty, opinion.whole) = (run.certainty, finished && run.whole_project);
     opinion.gaps.extend(run.gap);
     opinion.unread.extend(run.unread.into_iter().filter(|_| finished));

@@ -90,7 +90,7 @@ impl Runner<'_> {
         let is_understood = output.is_some();
         let (findings, files_read) =
             output.map(|it| (it.findings, it.files_read)).unwrap_or_default();
-        run.problems = output::problems(self, command, file, findings);
+        run.problems = output::problems(self, command, file, files, findings);
         run.whole_project = command.coverage == Coverage::Project;
         run.unread = match files_read {
             Some(count) if count != files.len() => files.to_vec(),

@@ -59,17 +59,20 @@ fn finding(found: Captures<'_>) -> Finding {
     }
 }
 
-/// A finding that names no file is put on `file`.
+/// A finding that names no file is put on `file`. `given` are the real paths that the checker got.
 pub(super) fn problems(
     Runner { checkout, tree, .. }: Runner<'_>,
     command: &LocalCommand,
     file: &Path,
+    given: &[PathBuf],
     findings: Vec<Finding>,
 ) -> Vec<(PathBuf, Problem)> {
-    let mut paths = HashMap::new();
+    let (given, mut paths) = (HashSet::<_>::from_iter(given), HashMap::new());
+    let real =
+        |path: PathBuf| given.get(&path).map_or_else(|| checkout.resolve(&path), |&it| it.clone());
     let convert = |Finding { path, line, column, severity, code, mut message }| {
         let resolve = |path: &Option<String>| {
-            path.as_ref().map_or(file.to_owned(), |path| checkout.resolve(command.cwd.join(path)))
+            path.as_ref().map_or(file.to_owned(), |path| real(command.cwd.join(path)))
         };
         let path = paths.entry(path).or_insert_with_key(resolve).clone();
         let severity = match severity.as_deref() {

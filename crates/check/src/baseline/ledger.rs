@@ -216,14 +216,14 @@ impl Ledger {
 
     /// By file, how many errors of an origin that `wanted` accepts the judges have found.
     pub(crate) fn count(&self, wanted: impl Fn(Origin) -> bool) -> BTreeMap<PathBuf, usize> {
-        let mut counts = BTreeMap::new();
+        let mut counts = HashMap::<_, usize>::new();
         for (path, marks) in self.0.values().flat_map(|record| &record.files) {
             let count = marks.errors.iter().filter(|mark| wanted(mark.origin)).count();
             if count > 0 {
-                *counts.entry(path.into()).or_default() += count;
+                *counts.entry(path).or_default() += count;
             }
         }
-        counts
+        counts.into_iter().map(|(path, count)| (path.into(), count)).collect()
     }
 
     pub(crate) fn apply(&mut self, update: Update) {

@@ -11,6 +11,10 @@ use crate::outline::{Import, Outline, Takes};
 use crate::word::Word;
 use crate::word_index::FileId;
 
+/// Where more Python files than this seem to use a name, to parse them takes as long as to judge
+/// them. Those that no file imports pass nothing on, and are then taken to use it.
+const MANY_USERS: usize = 1_000;
+
 impl Spread<'_> {
     pub(super) fn follow_imports(
         &mut self,
@@ -24,9 +28,17 @@ impl Spread<'_> {
         };
         ids.sort_unstable();
         ids.dedup();
+        let spares_leaves = self.files.family == Family::Python
+            && ids.len() > MANY_USERS
+            && (ring == 1 && fact.effect.breaks && !self.follows_names_only)
+            && !written(&fact.names).is_empty();
         for path in
             Vec::from_iter(ids.into_iter().filter_map(|id| self.files.words.path(id).cloned()))
         {
+            if spares_leaves && !self.files.seems_imported(&path) {
+                self.reach_by(fact.effect, &path, None, ring);
+                continue;
+            }
             let outline = self.outline(&path)?;
             if outline.opaque && self.may_import(&path, module, fact) {
                 self.follow_unknown(&path, &outline, None, fact.effect, ring);

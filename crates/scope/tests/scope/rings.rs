@@ -42,6 +42,17 @@ fn a_call_that_may_fail_reaches_the_overrides_of_the_method_around_it() {
 }
 
 #[test]
+fn among_a_thousand_users_each_is_reached_and_an_imported_one_passes_the_change_on() {
+    let user = "from m import size\nvalue = size()\n";
+    let users: String = (0..1_100).map(|n| format!("//- hit{n}.py\n{user}")).collect();
+    let fixture = format!(
+        "//- m.py\ndef size() -> «int→str»: ...\n{users}//- hit_far.py\nfrom hit7 import value
+//- hit_farther.py\nimport hit_far\nhit_far.value\n//- namesake.py\ndef size(): ..."
+    );
+    crate::fixture::check(Python, &fixture);
+}
+
+#[test]
 fn only_what_the_edit_touched_is_named() {
     for (family, fixture, names) in [
         (
