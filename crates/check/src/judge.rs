@@ -186,6 +186,15 @@ pub trait Judge: Send + Sync {
     /// Judges the files as they were before the edits, or gives `None` where it cannot.
     fn judge_before<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>>;
 
+    /// What its engine's command line finds in the files, as they are and as they were before the
+    /// edits. Both are empty unless it has one that works in several threads.
+    fn by_command_line<'a>(
+        &'a self,
+        _: Question<'a>,
+    ) -> BoxFuture<'a, [BTreeMap<PathBuf, FileOpinion>; 2]> {
+        Box::pin(std::future::ready(Default::default()))
+    }
+
     /// The title of its fix for an error that it has just found, where it has one at hand.
     fn quick_fix<'a>(&'a self, _: &'a Path, _: &'a Problem) -> BoxFuture<'a, Option<String>> {
         Box::pin(std::future::ready(None))

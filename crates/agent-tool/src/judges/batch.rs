@@ -27,7 +27,7 @@ const MIN_FILES: usize = 200;
 const MIN_FILES_OF_PROJECT: usize = 20;
 const MAX_RUNS_AT_ONCE: usize = 4;
 
-type Files = BTreeMap<PathBuf, FileOpinion>;
+pub(super) type Files = BTreeMap<PathBuf, FileOpinion>;
 
 /// The judge of the files that go to one server.
 pub(super) fn judge_of<'a>(
@@ -65,6 +65,22 @@ fn command_lines(checkout: &Checkout, launch: &Launch, due: &[Due]) -> Vec<Comma
     lines
 }
 
+/// What a threaded command line finds in a list of any length, now and before the edits.
+pub(super) async fn in_both_states(
+    checkout: &Checkout,
+    launch: &Launch,
+    question: Question<'_>,
+) -> [Files; 2] {
+    let paths: Vec<_> = question.due.iter().map(|due| &*due.path).collect();
+    let mut lines = checkout.catalog.command_lines(launch, &paths);
+    lines.retain(|line| line.is_threaded);
+    if lines.is_empty() {
+        return Default::default();
+    }
+    let runner = Runner { checkout, tree: None, deadline: question.deadline };
+    tokio::join!(run(runner, &lines, question.edits), run_before(checkout, &lines, question)).into()
+}
+
 impl<'a> BatchJudge<'a> {
     async fn ask(&self, question: Question<'_>) -> Opinion {
         let mut lines = command_lines(self.checkout, self.server.launch(), question.due);
@@ -73,7 +89,8 @@ impl<'a> BatchJudge<'a> {
             let runner =
                 Runner { checkout: self.checkout, tree: None, deadline: question.deadline };
             let files = run(runner, &lines, question.edits).await;
-            lines.iter_mut().for_each(|line| line.files.retain(|path| files.contains_key(path)));
+            let judged: HashSet<_> = files.keys().collect();
+            lines.iter_mut().for_each(|line| line.files.retain(|path| judged.contains(path)));
             *lock(&self.taken) = lines;
             let mut rest = others(question.due, &files);
             rest.retain(|due| due.path.exists());
@@ -90,16 +107,16 @@ impl<'a> BatchJudge<'a> {
         }
     }
 
-    /// Whether the old state will be asked for is not known yet. The tree is laid out in any case,
-    /// and judged too where a core would be idle.
+    /// Whether the old state will be asked for is not known yet. It is judged in any case where a
+    /// core would be idle.
     fn begin_old_state(
         &self,
         lines: &[CommandLine],
         question: Question<'_>,
     ) -> Shared<BoxFuture<'a, Files>> {
-        let is_needless = lines.is_empty() || question.edits.is_empty();
         let beside = lines.iter().filter(|line| !line.is_threaded && cores() > 1);
         let (checkout, lines) = (self.checkout, Vec::from_iter(beside.cloned()));
+        let is_needless = lines.is_empty() || question.edits.is_empty();
         let (edits, deadline) = (question.edits.clone(), question.deadline);
         let work = async move {
             match is_needless {
@@ -189,7 +206,8 @@ impl Judge for BatchJudge<'_> {
 }
 
 fn others(due: &[Due], judged: &Files) -> Vec<Due> {
-    due.iter().filter(|due| !judged.contains_key(&due.path)).cloned().collect()
+    let judged: HashSet<_> = judged.keys().collect();
+    due.iter().filter(|due| !judged.contains(&due.path)).cloned().collect()
 }
 
 fn cores() -> usize {

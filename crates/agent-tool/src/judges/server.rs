@@ -11,7 +11,7 @@ use warden_server_manager::{self as manager, Certainty, Server};
 use warden_workspace::{Edit, Text};
 
 use super::opinion::{Subject, opinion_of};
-use super::{old_state, quick_fix, templates};
+use super::{batch, old_state, quick_fix, templates};
 use crate::checkout::{Checkout, Route, cannot_start};
 use crate::lock;
 
@@ -169,6 +169,10 @@ impl Judge for ServerJudge<'_> {
 
     fn judge_before<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>> {
         Box::pin(self.ask_before(question))
+    }
+
+    fn by_command_line<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, [batch::Files; 2]> {
+        Box::pin(batch::in_both_states(self.checkout, self.launch(), question))
     }
 
     fn quick_fix<'a>(

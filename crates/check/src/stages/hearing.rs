@@ -13,7 +13,7 @@ use warden_workspace::{Edits, Text};
 
 use super::attribution::attribute;
 use super::plan::needed;
-use super::wording;
+use super::{wandering, wording};
 use crate::baseline::{Ledger, Marks, Work, judge_key, kind_of};
 use crate::{Assignment, Due, Judge, Opinion, Panel, Problem, Question};
 
@@ -88,6 +88,7 @@ impl Hearing<'_> {
         let mut priors = look_up(&opinion, self.ledger, question);
         rebuild(&*judge, &opinion, question, &mut priors, identity).await;
         wording::refresh(&*judge, &opinion, question, &mut priors).await;
+        wandering::add(&*judge, &mut opinion, question, &mut priors).await;
         for (path, file) in &opinion.files {
             if let Some(Prior::Rebuilt(marks, _)) = priors.get_mut(path)
                 && let Some(outdated) =
@@ -135,7 +136,7 @@ async fn new_warnings(
     found.introduced.into_iter().map(|(_, warning)| warning).collect()
 }
 
-fn is_created(edits: &Edits, path: &Path) -> bool {
+pub(super) fn is_created(edits: &Edits, path: &Path) -> bool {
     edits.get(path).is_some_and(|edit| edit.old == Text::Absent)
 }
 
@@ -150,7 +151,7 @@ pub(crate) fn look_up(
     Question { due, edits, .. }: Question<'_>,
 ) -> BTreeMap<PathBuf, Prior> {
     let is_unchanged = edits.is_empty() && !due.iter().any(|due| due.irreversible);
-    let mut priors = BTreeMap::new();
+    let mut priors = Vec::new();
     for (path, file) in &opinion.files {
         let key = judge_key(&opinion.judge, &file.unit);
         let prior = if is_created(edits, path) && ledger.listed(&key, path).is_none() {
@@ -168,9 +169,9 @@ pub(crate) fn look_up(
         } else {
             Prior::Unknown
         };
-        priors.insert(path.clone(), prior);
+        priors.push((path.clone(), prior));
     }
-    priors
+    priors.into_iter().collect()
 }
 
 /// Tells whether a file can be judged as it was before the edits.

@@ -11,6 +11,7 @@ pub(crate) mod plan;
 pub(crate) mod reach;
 mod settings;
 pub(crate) mod verdict;
+mod wandering;
 mod wording;
 
 pub(crate) use settings::Installs;

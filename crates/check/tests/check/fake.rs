@@ -1,6 +1,6 @@
 //! A judge for a toy subset of Python, and a panel of such judges.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -36,7 +36,8 @@ struct Fake<'a> {
 impl Fake<'_> {
     /// A line `bad` is an error and `meh` a warning. It is also an error to call with another number of
     /// arguments than the `def` of that name in `prices.py` has. A line `deep` is an error that
-    /// wanders: it is reported in the files that `prices.py` names.
+    /// wanders: it is reported in the files that `prices.py` names, and by the command line also in
+    /// those that it names in capitals.
     fn opinion(&self, due: &[Due], old: &Edits) -> Opinion {
         let read = |path: &Path| match old.get(path).map(|edit| &edit.old) {
             Some(Text::Known(text)) => text.to_string(),
@@ -61,7 +62,10 @@ impl Fake<'_> {
                 self.panel.stuck_on.lock().expect("a lock").is_none_or(|stuck| stuck != name);
             let is_error = |line: &str| match self.id {
                 "batch" => line == "untyped",
-                _ if line == "deep" => prices.contains(&*name),
+                _ if line == "deep" => {
+                    prices.contains(&*name)
+                        || (self.id == "command line" && prices.contains(&name.to_uppercase()))
+                }
                 _ => {
                     line == "bad"
                         || call(line).is_some_and(|(name, commas)| {
@@ -122,6 +126,16 @@ impl Judge for Fake<'_> {
         Box::pin(async move {
             (!self.panel.forgetful).then(|| self.opinion(question.due, question.edits))
         })
+    }
+
+    fn by_command_line<'a>(
+        &'a self,
+        question: Question<'a>,
+    ) -> BoxFuture<'a, [BTreeMap<PathBuf, FileOpinion>; 2]> {
+        let other = Fake { id: "command line", ..*self };
+        let both =
+            [&Edits::new(), question.edits].map(|old| other.opinion(question.due, old).files);
+        Box::pin(async { both })
     }
 }
 

@@ -29,11 +29,14 @@ async fn only_new_errors_are_reported() {
 }
 
 #[tokio::test]
-async fn an_error_that_wanders_between_unchanged_files_is_old() {
+async fn a_wandering_error_is_old_where_it_only_moved_and_else_named_wherever_a_build_finds_it() {
     let user = "from prices import total\ndeep\n";
     let prices = |parameters, named| format!("def total({parameters}): ...\n# {named}\n");
-    let cases: [(&str, &str, bool, &[&str]); 4] = [
+    let cases: [(&str, &str, bool, &[&str]); 7] = [
         ("a.py", "b.py", false, &[]),
+        ("", "a.py B.PY", false, &["a.py:2", "b.py:2"]),
+        ("B.PY", "a.py B.PY", false, &["a.py:2"]),
+        ("a.py", "a.py B.PY", false, &[]),
         ("", "b.py", false, &["b.py:2"]),
         ("a.py", "a.py b.py", false, &["b.py:2"]),
         ("a.py", "b.py", true, &["b.py:2"]),
