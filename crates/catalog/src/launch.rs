@@ -58,6 +58,7 @@ pub struct Launch {
     /// Whether it runs the project's build or its configuration code, as rust-analyzer does.
     pub builds_project: bool,
     pub(crate) exclusions: Vec<Exclusion>,
+    pub(crate) unlisted: Vec<Exclusion>,
     /// What to do about a root that lacks the marker which this server depends on.
     pub no_marker_hint: Option<String>,
     /// How to install it, for when it turns out not to run.
@@ -93,6 +94,7 @@ impl Launch {
             needs_trust_for_imports: false,
             builds_project: false,
             exclusions: Vec::new(),
+            unlisted: Vec::new(),
             no_marker_hint: None,
             install_hint: String::new(),
             significant_variables: Vec::new(),
@@ -135,6 +137,12 @@ impl Launch {
     /// Those of these files that the project's config tells the server to say nothing of.
     pub fn excluded<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
         exclusions::apply(&self.exclusions, &self.root, files)
+    }
+
+    /// Those of these files that the project's config keeps out of the server's own listing. It reads
+    /// them only when they are imported or opened, and does not notice them come and go.
+    pub fn unlisted<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+        exclusions::apply(&self.unlisted, &self.root, files)
     }
 
     /// A hash of the effective configuration: launches that agree in it can share one process.
@@ -258,6 +266,9 @@ pub enum Readiness {
     Quiescent,
     /// Its progress has ended, and clangd's `sync` request has returned.
     Synced,
+    /// It has listed the project's files, and logged its `ready_message`. Until then it is asked
+    /// nothing at all.
+    Listed,
 }
 
 /// How to know that a server has finished judging exactly the text that it was sent.
@@ -329,6 +340,8 @@ pub enum DiskChanges {
     /// As [`Open`](Self::Open), but the files in [`Launch::also_reads`] are sent with
     /// svelteserver's own notification.
     Svelte,
+    /// As [`Open`](Self::Open), with events for the folders that come and go too.
+    Folders,
 }
 
 /// How a server learns that a project file changed, or a file that one extends.

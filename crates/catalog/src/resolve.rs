@@ -154,6 +154,7 @@ impl<'a> View<'a> {
         launch.behaviour = entry.behaviour();
         launch.builds_project = entry.builds_project == Some(true);
         launch.exclusions = entry.exclusions.clone().unwrap_or_default();
+        launch.unlisted = entry.unlisted.clone().unwrap_or_default();
         launch.linter = server.is_linter();
         launch.install_hint = server.install_hint();
         launch.cannot_check = why_it_cannot_check(server, &launch);

@@ -14,6 +14,8 @@ use crate::{Certainty, Error, finality};
 const AUTO_GRACE: Duration = Duration::from_millis(300);
 /// How long a server that is known to index gets to begin.
 const PROGRESS_GRACE: Duration = Duration::from_secs(12);
+/// How long a server gets to list the project. Its log may be turned off, so that it never says so.
+const LISTING_GRACE: Duration = Duration::from_secs(15);
 
 /// How much of the project a server's answers cover.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,12 +32,22 @@ pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<C
     let ready = match behaviour.readiness {
         Readiness::Immediate => core.habits.load_new_files(core, owner, deadline).await?,
         Readiness::FirstDiagnostics => first_diagnostics(core, owner, sample, deadline).await?,
+        Readiness::Listed => true,
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await?,
         Readiness::Quiescent => return rust_analyzer::ready(core, deadline).await,
         Readiness::Synced => return clangd::ready(core, owner, sample, deadline).await,
         _ => progress(core, AUTO_GRACE, deadline).await?,
     };
     Ok(coverage(core, ready && said(core, deadline).await?))
+}
+
+/// Waits until a server that has just started may be asked anything.
+pub(crate) async fn before_requests(core: &Core, deadline: Instant) -> Result<bool, Error> {
+    let given_up = core.began + LISTING_GRACE;
+    if core.launch.behaviour.readiness != Readiness::Listed || Instant::now() >= given_up {
+        return Ok(true);
+    }
+    Ok(said(core, deadline.min(given_up)).await? || given_up <= deadline)
 }
 
 /// Waits for the log message by which it says that it is ready, if it has one.

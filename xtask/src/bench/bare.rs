@@ -77,12 +77,9 @@ impl<'a> Bare<'a> {
         if !launch.settings.is_null() {
             bare.notify("workspace/didChangeConfiguration", json!({"settings": launch.settings}))?;
         }
-        let document = bare.open(file)?;
+        bare.open(file)?;
         match launch.behaviour.readiness {
-            Readiness::FirstDiagnostics => {
-                bare.request("textDocument/diagnostic", json!({"textDocument": document}))?;
-                bare.wait_until(|signs| signs.listed)?;
-            }
+            Readiness::Listed => bare.wait_until(|signs| signs.listed)?,
             Readiness::Quiescent => bare.wait_until(|signs| signs.quiescent)?,
             Readiness::Synced => {
                 bare.wait_until(|signs| signs.published && signs.running.is_empty())?;

@@ -50,6 +50,7 @@ pub(crate) struct Entry {
     pub needs_trust: Option<bool>,
     pub builds_project: Option<bool>,
     pub exclusions: Option<Vec<Exclusion>>,
+    pub unlisted: Option<Vec<Exclusion>>,
     pub line_ends: Option<LineEnds>,
     pub oldest_version: Option<String>,
     pub typescript: Option<Needs>,
@@ -108,6 +109,7 @@ impl Entry {
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
             builds_project exclusions line_ends oldest_version port trace wandering_codes
+            unlisted
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));

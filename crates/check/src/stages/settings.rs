@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use warden_scope::Family;
-use warden_workspace::{Ecosystem, Edit, Effect, Install, Installed, effects_of};
+use warden_workspace::{Ecosystem, Edit, Effect, Install, Installed, Text, effects_of};
 
 use super::reach::samples;
 use crate::baseline::Batch;
@@ -35,9 +35,12 @@ pub(super) async fn follow(
         let (units, files) = (inventory.units(), check.panel.configured_by(path));
         let (compiled, others): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| units.compiling(file).is_some());
-        batch
-            .due
-            .extend(samples(units.with_users(compiled.iter().flat_map(|it| units.compiling(it)))));
+        // A module that comes or goes takes packages from the one around it, or gives them back.
+        let is_module = path.ends_with("go.mod") && [&edit.old, &edit.new].contains(&&Text::Absent);
+        let above = path.ancestors().nth(2).filter(|_| is_module);
+        let outer = above.and_then(|folder| units.holding(folder, Ecosystem::Go));
+        let own = compiled.iter().flat_map(|it| units.compiling(it));
+        batch.due.extend(samples(units.with_users(own.chain(outer))));
         batch.due.extend(others.into_iter().map(|file| Due::new(file, Cause::Reached, RING)));
         return Ok(Some(batch));
     };

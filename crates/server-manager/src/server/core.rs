@@ -98,6 +98,7 @@ impl State {
 pub(crate) struct Core {
     pub(crate) key: PoolKey,
     pub(crate) launch: Arc<Launch>,
+    pub(crate) began: Instant,
     pub(crate) watch: Watch,
     pub(crate) habits: &'static dyn Habits,
     pub(super) changes: Changes,
@@ -131,6 +132,7 @@ impl Core {
         Self {
             key: request.key.clone(),
             launch: Arc::clone(&request.launch),
+            began: Instant::now(),
             watch: request.watch.clone(),
             habits: habits::of(&request.launch.behaviour),
             changes: request.watch.subscribe(),

@@ -1,12 +1,12 @@
 //! Keeping a server in step with the disk, whoever writes to it.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use warden_catalog::{Dependents, DiskChanges, ProjectChanges};
+use warden_catalog::{Dependents, DiskChanges, ProjectChanges, Readiness};
 use warden_lsp_proto::path_to_uri;
 
 use super::{Core, State, project_files};
@@ -73,11 +73,11 @@ impl Core {
         }
 
         let is_build = changes.iter().filter(|change| change.ignored).count() > MAX_SINGLE_CHANGES;
-        let mut events: Vec<Value> = Vec::new();
+        let mut events = self.folder_events(&changes);
         for change in &changes {
             let is_noise = is_build && change.ignored && !self.is_input(change);
             let announced = !is_noise && self.wants_event(state, change);
-            events.extend(announced.then(|| event(change)));
+            events.extend(announced.then(|| event(&change.path, change.kind)));
             self.record(state, change, announced);
         }
         self.refresh_unwatched(state);
@@ -94,6 +94,25 @@ impl Core {
             }
         }
         self.trim(state);
+    }
+
+    /// The coming and going of the folders around sources, for a server that needs to be told. Which
+    /// folders are new is not known, so it is told of all those above a new file.
+    fn folder_events(&self, changes: &[FileChange]) -> Vec<Value> {
+        if self.launch.behaviour.disk_changes != DiskChanges::Folders {
+            return Vec::new();
+        }
+        let (root, mut folders) = (&self.launch.root, BTreeSet::new());
+        let moves =
+            |it: &&FileChange| it.kind != ChangeKind::Changed && self.launch.reads(&it.path);
+        for FileChange { path, kind, .. } in changes.iter().filter(moves) {
+            let above =
+                path.ancestors().skip(1).take_while(|it| it.starts_with(root) && it != root);
+            folders.extend(above.filter(|it| *kind == ChangeKind::Created || !it.exists()));
+        }
+        let kind =
+            |path: &Path| if path.exists() { ChangeKind::Created } else { ChangeKind::Deleted };
+        folders.into_iter().map(|path| event(path, kind(path))).collect()
     }
 
     /// The same changes under the paths that links give them. Those count as ignored, as links do.
@@ -138,6 +157,9 @@ impl Core {
         if !self.takes_events(state) {
             return too_many || self.habits.has_lost_track(state) || reconfigured();
         }
+        if changes.iter().any(|it| self.habits.cannot_follow(it)) || self.outruns_listing(changes) {
+            return true;
+        }
         // Such a server acts late on events from outside its root, and caches failed imports.
         let is_missed = |change: &&FileChange| {
             !change.path.starts_with(&launch.root)
@@ -145,6 +167,19 @@ impl Core {
         };
         launch.behaviour.project_changes == ProjectChanges::Restart
             && (to_open.iter().any(is_missed) || reconfigured())
+    }
+
+    /// Whether a server that lists the project would miss that sources have come or gone: where its
+    /// config leaves them out, or where they are too many to open before an import leads to them.
+    fn outruns_listing(&self, changes: &[FileChange]) -> bool {
+        let launch = &self.launch;
+        let is_source = |it: &&FileChange| !it.ignored && launch.reads(&it.path);
+        let moved = changes.iter().filter(|it| it.kind != ChangeKind::Changed).filter(is_source);
+        let created = moved.clone().filter(|it| it.kind == ChangeKind::Created).count();
+        launch.behaviour.readiness == Readiness::Listed
+            && moved.clone().next().is_some()
+            && (created > MAX_SINGLE_CHANGES
+                || !launch.unlisted(moved.map(|it| &it.path)).is_empty())
     }
 
     fn takes_events(&self, state: &State) -> bool {
@@ -180,8 +215,11 @@ impl Core {
             }
         } else if announced || is_read || !ignored {
             self.note_change(state, path);
-            let is_own = !ignored && path.starts_with(&self.launch.root);
-            if is_read && !is_own && *kind == ChangeKind::Changed {
+            // One that lists the project heeds no event about a file that its config leaves out.
+            let is_heeded = !ignored
+                && path.starts_with(&self.launch.root)
+                && self.launch.behaviour.readiness != Readiness::Listed;
+            if is_read && !is_heeded && *kind == ChangeKind::Changed {
                 state.changed_unopened.insert(path.clone());
             }
         }
@@ -205,11 +243,11 @@ impl Core {
     }
 }
 
-fn event(change: &FileChange) -> Value {
-    let kind = match change.kind {
+fn event(path: &Path, kind: ChangeKind) -> Value {
+    let kind = match kind {
         ChangeKind::Created => 1,
         ChangeKind::Changed => 2,
         ChangeKind::Deleted => 3,
     };
-    json!({ "uri": path_to_uri(&change.path), "type": kind })
+    json!({ "uri": path_to_uri(path), "type": kind })
 }

@@ -63,7 +63,9 @@ impl Server {
     pub(crate) async fn bring_up(&self, unit: &Launch, deadline: Instant) -> Result<(), Error> {
         let initialized =
             self.core.until(deadline, |state| state.initialized.then_some(())).await?;
-        initialized.ok_or_else(|| self.core.timeout("starting up"))?;
+        if initialized.is_none() || !readiness::before_requests(&self.core, deadline).await? {
+            return Err(self.core.timeout("starting up"));
+        }
         if lock(&self.core.packages).have_changed(&unit.package_folders) {
             self.core.stop("its project's packages changed");
         }

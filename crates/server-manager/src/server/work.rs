@@ -42,6 +42,8 @@ pub(crate) struct Work {
     pub(crate) status: Option<Status>,
     /// When it last ceased to be quiescent, or 0.
     pub(crate) reloaded: Tick,
+    /// When it last reported that Cargo has compiled a build script, or 0.
+    pub(crate) built_script: Tick,
     /// Whether it has logged the catalog's `ready_message`.
     pub(crate) said_ready: bool,
 }
@@ -64,6 +66,7 @@ impl Work {
                 self.active
                     .insert(token.clone(), Task { token: token.clone(), title, began: tick });
             }
+            "report" if text("message").ends_with("(custom-build)") => self.built_script = tick,
             "end" => {
                 self.last_end = Some(Instant::now());
                 self.ended.truncate(MAX_TRACKED);
@@ -79,8 +82,13 @@ impl Work {
     }
 
     pub(super) fn set_status(&mut self, params: &Value, tick: Tick) {
-        let text =
-            |key: &str| params[key].as_str().unwrap_or_default().chars().take(1000).collect();
+        // Cargo's own log comes before the reason why it failed.
+        let is_log =
+            |line: &&str| [" INFO ", " Compiling ", "note: "].iter().any(|it| line.contains(it));
+        let text = |key: &str| {
+            let lines = params[key].as_str().unwrap_or_default().split_inclusive('\n');
+            lines.filter(|it| !is_log(it)).flat_map(str::chars).take(1000).collect()
+        };
         let quiescent = params["quiescent"] == true;
         if self.is_quiescent() && !quiescent {
             self.reloaded = tick;

@@ -83,6 +83,19 @@ async fn coverage_is_partial_until_indexing_ends() {
 }
 
 #[tokio::test]
+async fn a_server_that_lists_the_project_is_not_handed_out_before_it_has() {
+    let log = Step::notify("window/logMessage", json!({ "type": 3, "message": "Found 2 files" }));
+    let mut rig = Rig::new(Script::new().on("initialized", [Step::gate("listed"), log])).await;
+    rig.launch.behaviour.readiness = warden_catalog::Readiness::Listed;
+    rig.launch.behaviour.ready_message = Some("Found".into());
+    let lease = rig.manager.lease(rig.launch.clone());
+    assert!(lease.server(shortly()).await.is_err());
+    rig.peer.open_gate("listed");
+    let server = lease.server(patiently()).await.unwrap();
+    assert_eq!(server.ready(patiently()).await.unwrap(), Coverage::Whole);
+}
+
+#[tokio::test]
 async fn coverage_is_partial_until_the_awaited_message() {
     let log = Step::notify("window/logMessage", json!({ "type": 3, "message": "Found 2 files" }));
     let mut rig = Rig::new(Script::new().on("initialized", [Step::gate("listed"), log])).await;

@@ -10,7 +10,7 @@ use warden_catalog::Dependents;
 use super::{Habits, Waiting};
 use crate::finality::{self, has_text};
 use crate::server::{Core, State};
-use crate::{Certainty, Error, FileJudgement, Judgement, read_source};
+use crate::{Certainty, ChangeKind, Error, FileChange, FileJudgement, Judgement, read_source};
 
 /// This many of the asked files are opened whether or not the server needs that.
 const ALWAYS_OPENED: usize = 16;
@@ -50,6 +50,11 @@ impl Habits for Gopls {
             }
             Ok(finality::judge(core, owner, &[], deadline).await?.certainty > Certainty::Incomplete)
         })
+    }
+
+    /// It keeps a package in its old module when a `go.mod` comes or goes above it.
+    fn cannot_follow(&self, change: &FileChange) -> bool {
+        !change.ignored && change.kind != ChangeKind::Changed && change.path.ends_with("go.mod")
     }
 
     /// A save begins the run that [`judge`] times.
@@ -96,6 +101,7 @@ async fn judge(
     deadline: Instant,
 ) -> Result<Judgement, Error> {
     let title = core.launch.behaviour.progress_title.as_deref().unwrap_or_default();
+    let mut loaded = core.state().processed;
     loop {
         let mut judgement = Judgement::new(Certainty::Incomplete);
         let mut documents = Vec::new();
@@ -134,6 +140,10 @@ async fn judge(
             if Instant::now() < deadline {
                 continue;
             }
+        } else if finished && state.created > loaded {
+            // The run that loads a new package may judge it before that, and call it clean.
+            loaded = since;
+            continue;
         } else if finished {
             state.processed = since;
             judgement.certainty = Certainty::Final;

@@ -99,6 +99,11 @@ pub(crate) trait Habits: Debug + Sync {
         false
     }
 
+    /// Whether a change leaves it with answers that are no longer true, whatever it is told.
+    fn cannot_follow(&self, _: &FileChange) -> bool {
+        false
+    }
+
     /// Runs before each call, once the changes on disk have been forwarded.
     fn catch_up<'a>(&self, _: &'a Core, _: Instant) -> Waiting<'a, ()> {
         Box::pin(ready(Ok(())))

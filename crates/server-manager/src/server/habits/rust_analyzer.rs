@@ -96,7 +96,10 @@ async fn judge(
         // Where the compiler built the file, an error that only the server sees is false.
         let was_built = builds && !unlinked;
         let adds = |d: &&Diagnostic| {
-            let refuted = was_built && is_error(d) && !has_code(d, "syntax-error");
+            // The server finds no module outside its package. The compiler looks for those first.
+            let is_looked_for = compiled && !unlinked && has_code(d, "E0583");
+            let refuted =
+                is_looked_for || (was_built && is_error(d) && !has_code(d, "syntax-error"));
             !refuted && !covered.contains(&(d.range.start.line, d.severity))
         };
         file.diagnostics =
@@ -130,6 +133,7 @@ async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
     if let Some(asked) = abandoned {
         begins(core, asked, deadline).await?;
     }
+    let mut may_repeat = true;
     while !is_current(&core.state()) {
         let at_rest = core.holds(deadline, |state| state.work.is_quiescent()).await?;
         if !at_rest || Instant::now() >= deadline {
@@ -143,7 +147,10 @@ async fn compile(core: &Core, deadline: Instant) -> Result<bool, Error> {
         };
         let finished = begins(core, asked, deadline).await? && ends(core, deadline).await?;
         let mut state = core.state();
-        if finished {
+        // A build script that fails is noticed only by a run that has nothing else to compile.
+        if finished && state.work.built_script > asked && std::mem::take(&mut may_repeat) {
+            continue;
+        } else if finished {
             state.processed = asked;
         } else if state.work.reloaded < asked {
             return Ok(false);

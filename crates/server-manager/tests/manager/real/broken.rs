@@ -3,7 +3,7 @@
 use warden_server_manager::{Certainty, Coverage};
 use warden_testkit::{Sample, Sandbox, require};
 
-use super::project::Project;
+use super::project::{Project, sandbox};
 use crate::patiently;
 
 async fn expect_trouble(project: &Project, file: &str) {
@@ -45,6 +45,33 @@ async fn a_file_that_no_module_names_is_never_clean() {
     expect_trouble(&project, "src/stamps.rs").await;
     project.files.replace("src/lib.rs", "pub mod rates;", "pub mod rates; pub mod stamps;");
     project.expect(&["src/stamps.rs"], &["src/stamps.rs"], "named").await;
+}
+
+#[tokio::test]
+async fn a_build_script_that_fails_is_never_clean() {
+    require!("rust-analyzer");
+    let files = sandbox(&[
+        ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        ("src/lib.rs", ""),
+        ("build.rs", "fn main() {}"),
+    ]);
+    let project = Project::trusted("rust_analyzer", "", files).await;
+    project.expect(&["src/lib.rs"], &[], "at first").await;
+    project.files.write("build.rs", "fn main() { panic!(\"no schema\") }");
+    let judgement = project.judge(&["build.rs"]).await;
+    assert_eq!(judgement.certainty, Certainty::Incomplete, "{judgement:?}");
+    assert!(judgement.trouble.as_ref().is_some_and(|it| it.contains("no schema")), "{judgement:?}");
+}
+
+#[tokio::test]
+async fn a_new_go_package_is_judged_at_once() {
+    require!("gopls", "go");
+    let project = Project::new("gopls", &Sample::GO).await;
+    project.expect(&["rates/rates.go"], &[], "at first").await;
+    for file in ["a/new.go", "b/new.go", "c/new.go"] {
+        project.files.write(file, "package new\nvar _ int = \"\"\n");
+        project.expect(&[file], &[file], "created").await;
+    }
 }
 
 #[tokio::test]

@@ -34,6 +34,23 @@ async fn a_worktree_gets_the_main_checkouts_packages_and_its_own_sources() {
 }
 
 #[tokio::test]
+async fn an_editable_package_is_judged_though_an_import_led_to_it_first() {
+    require!("pyright-langserver", "python3");
+    let (prices, cart) = ("lib/code/shop/prices.py", "lib/code/shop/cart.py");
+    let files = sandbox(&[
+        ("pyproject.toml", "[tool.pyright]\n"),
+        (prices, PRICES_PY),
+        (cart, "from shop.prices import price\ntotal = price(1)\n"),
+        ("tests/test_cart.py", "from shop.cart import total\nprint(total + 1)\n"),
+    ]);
+    let packages = python_environment(&files);
+    files.write(&format!("{packages}/shop.pth"), files.path("lib/code").to_str().unwrap());
+    let project = Project::trusted("pyright", "", files).await;
+    project.expect(&["tests/test_cart.py"], &[], "at first").await;
+    project.expect_break(prices, "count: int", "count: str", cart).await;
+}
+
+#[tokio::test]
 async fn the_environment_that_poetry_made_is_found() {
     require!("pyright-langserver", "poetry");
     let files = sandbox(&[

@@ -122,6 +122,27 @@ async fn pyright_follows_a_file_that_its_configuration_extends() {
 }
 
 #[tokio::test]
+async fn python_servers_follow_packages_that_come_and_go_also_outside_what_is_included() {
+    require!("pyright-langserver", "ty");
+    let included = "[tool.pyright]\ninclude = [\"app\"]\n";
+    for (id, config) in [("ty", ""), ("pyright", ""), ("pyright", included)] {
+        let (prices, cart) = ("shop/prices/__init__.py", "app/cart.py");
+        let files = sandbox(&[
+            ("pyproject.toml", config),
+            (cart, "from shop.prices import price\nprice(1)\n"),
+        ]);
+        let project = Project::of_unit(id, "", files).await;
+        project.expect(&[cart], &[cart], "missing").await;
+        project.files.write(prices, PRICES_PY);
+        project.expect(&[cart], &[], "created").await;
+        project.lease.force_stop().await;
+        project.expect_break(prices, "count: int", "count: str", cart).await;
+        std::fs::remove_dir_all(project.files.path("shop")).unwrap();
+        project.expect(&[cart], &[cart], "deleted").await;
+    }
+}
+
+#[tokio::test]
 async fn ty_follows_its_configuration() {
     require!("ty");
     let manifest = "[tool.ty.environment]\npython-version = \"3.12\"\n";
