@@ -54,6 +54,8 @@
 
 (import_statement) @import @wrap @module-syntax
 (import_statement source: (string (string_fragment) @source))
+; A module that is imported only for its effects may declare globals. A style sheet does not.
+((import_statement . (string) @_source) @ambient (#not-match? @_source "[.](css|scss|sass|less|styl)[\"'?]"))
 (import_clause (identifier) @name @default-import @alias)
 (namespace_import (identifier) @name @namespace) @alias
 (import_specifier name: (_) @imported) @alias

@@ -10,8 +10,8 @@ use crate::Family;
 use crate::links::resolver::Resolver;
 use crate::links::{c, go, importing, python, rust, script};
 use crate::outline::{Kind, Outline};
-use crate::syntax::Dialect;
 use crate::syntax::notebook::Notebook;
+use crate::syntax::{Dialect, hyphenated_tags};
 use crate::text::{Fingerprint, read};
 use crate::word::{Word, words};
 use crate::word_index::WordIndex;
@@ -58,7 +58,10 @@ impl Files {
         let is_notebook = Dialect::of(self.family, path) == Dialect::Notebook;
         let notebook = is_notebook.then(|| Notebook::read(text)).flatten();
         let text = notebook.as_ref().map_or(text, |it| &it.code);
-        let mut keys = words(text).map(Word::of).collect();
+        let mut keys: Vec<_> = words(text).map(Word::of).collect();
+        if Dialect::of(self.family, path) == Dialect::Component {
+            keys.extend(hyphenated_tags(text).map(|(_, word)| word));
+        }
         match self.family {
             Family::Python => python::add_keys(path, text, &mut keys),
             Family::Script => script::add_keys(path, text, &mut keys, |it| self.resolver.note(it)),

@@ -1,5 +1,6 @@
 //! What an edit to a manifest, a lock file or a compiler's configuration can affect.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -84,12 +85,11 @@ pub fn effects_of(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec
 
 /// A `tsconfig.json` rules its folder, and so does every file that it extends.
 fn compiler_effects(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec<Effect>> {
-    let mut configs = inventory.files(is_compiler_config);
-    let (mut ruled, mut waiting) = (Vec::new(), vec![path.to_owned()]);
-    while let Some(base) = waiting.pop() {
-        waiting.extend(configs.extract_if(.., |config| builds_on(config, &base)));
-        ruled.extend(base.parent().filter(|_| is_compiler_config(&base)).map(PathBuf::from));
-    }
+    let configs = inventory.files(is_compiler_config);
+    let configs = configs.iter().filter(|config| builds_on(config, path));
+    let own = is_compiler_config(path).then_some(path);
+    let folders = configs.map(PathBuf::as_path).chain(own).filter_map(Path::parent);
+    let mut ruled: Vec<_> = folders.map(PathBuf::from).collect();
     ruled.first()?;
     let [old, new] = [&edit.old, &edit.new].map(|text| parse(path, text));
     ruled.retain(|_| old.is_none() || old != new);
@@ -103,8 +103,20 @@ fn is_compiler_config(path: &Path) -> bool {
     name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"))
 }
 
-/// A base may be named by its path, or through a package that is linked into `node_modules`.
+/// Whether a config extends `base`, directly or through others of any name.
 fn builds_on(config: &Path, base: &Path) -> bool {
+    let (mut found, mut waiting) = (HashSet::new(), vec![config.to_owned()]);
+    while let Some(config) = waiting.pop() {
+        // The base itself may just have been deleted.
+        let is_possible = |it: &PathBuf| it.file_name() == base.file_name() || it.is_file();
+        let places = places_extended_by(&config).into_iter().filter(is_possible);
+        waiting.extend(places.map(|it| resolved(&it)).filter(|it| found.insert(it.clone())));
+    }
+    found.contains(base)
+}
+
+/// A base may be named by its path, or through a package that is linked into `node_modules`.
+fn places_extended_by(config: &Path) -> Vec<PathBuf> {
     let text = read_source(config).map_or(Text::Unknown, Text::Known);
     let settings = parse(config, &text).unwrap_or_default();
     let extends = &settings["extends"];
@@ -113,9 +125,7 @@ fn builds_on(config: &Path, base: &Path) -> bool {
         let packages = config.ancestors().skip(1).map(move |it| it.join("node_modules").join(name));
         packages.filter(move |_| !name.starts_with('.')).chain([config.with_file_name(name)])
     });
-    places
-        .flat_map(|it| [it.with_added_extension("json"), it.join("tsconfig.json"), it])
-        .any(|place| place.file_name() == base.file_name() && resolved(&place) == base)
+    places.flat_map(|it| [it.with_added_extension("json"), it.join("tsconfig.json"), it]).collect()
 }
 
 /// `None` where the text is unknown or not valid.

@@ -107,7 +107,8 @@ async fn only_some_edits_of_settings_have_an_effect() {
     let files = with(&[
         ("package.json", r#"{"name": "shop", "version": "1", "main": "a.js"}"#),
         ("base.json", r#"{"compilerOptions": {}}"#),
-        ("app/tsconfig.json", "\u{feff}{ // why\r\n\"extends\": \"../base.json\", }"),
+        ("app/tsconfig.json", "\u{feff}{ // why\r\n\"extends\": \"../web.json\", }"),
+        ("web.json", r#"{"extends": ["./base", "./web.json"]}"#),
         ("pyproject.toml", "[project]\nversion = \"1\"\n"),
     ]);
     let (inventory, top) = (inventory(&files).await, files.root().to_owned());

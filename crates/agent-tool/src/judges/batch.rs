@@ -65,7 +65,8 @@ fn command_lines(checkout: &Checkout, launch: &Launch, due: &[Due]) -> Vec<Comma
     lines
 }
 
-/// What a threaded command line finds in a list of any length, now and before the edits.
+/// What the command line finds now and before the edits, however short the list. Only one that
+/// checks in several threads is run, since any other comes to each type once, as its server does.
 pub(super) async fn in_both_states(
     checkout: &Checkout,
     launch: &Launch,

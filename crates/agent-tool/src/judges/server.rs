@@ -92,6 +92,7 @@ impl<'a> ServerJudge<'a> {
     }
 
     /// Source texts can be given in memory. Settings and data cannot, and a compiler reads the disk.
+    /// Nor can a deleted module, since imports are resolved by what is on disk.
     async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
         let held = lock(&self.server).clone();
         let server = match held {
@@ -107,7 +108,12 @@ impl<'a> ServerJudge<'a> {
             let takes = launch.reads(path) || self.route.files.contains(path);
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
-            (takes && server.takes_text_of(path)).then(|| (path.clone(), text))
+            let is_lost = edit.new == Text::Absent
+                && matches!(
+                    launch.behaviour.dependents,
+                    Dependents::Python | Dependents::Typescript
+                );
+            (takes && !is_lost && server.takes_text_of(path)).then(|| (path.clone(), text))
         };
         let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {
             Some(texts) => {

@@ -9,7 +9,7 @@ use super::{Fact, Place, Spread};
 use crate::files::Late;
 use crate::links::{c, go, rust};
 use crate::outline::{Kind, Outline, Use, Visibility};
-use crate::text::{folder, stem};
+use crate::text::{extension, folder, stem};
 use crate::word::{Word, words};
 use crate::word_index::FileId;
 use crate::{Family, Role};
@@ -214,14 +214,17 @@ impl Spread<'_> {
     /// Follows a member that any value may have.
     pub(super) fn follow_member(&mut self, fact: &Fact, ring: u32) -> Result<(), Late> {
         let Some(&word) = fact.names.first() else { return Ok(()) };
-        let needs_receiver = self.files.family == Family::Script;
         for path in Vec::from_iter(self.files.words.files_with(word).cloned()) {
             let outline = self.outline(&path)?;
             if outline.is_unread() {
                 self.reach(&path, None, ring);
             }
-            for (_, found) in
-                outline.uses_of(word).filter(|it| !needs_receiver || it.1.role != Role::Name)
+            // A Vue template takes the names that its script lacks from the application.
+            let is_lent =
+                extension(&path) == "vue" && outline.names.iter().all(|it| it.word != word);
+            let needs_receiver = self.files.family == Family::Script && !is_lent;
+            let is_member = |it: Use| !matches!(it.role, Role::Name | Role::Import | Role::Export);
+            for (_, found) in outline.uses_of(word).filter(|it| !needs_receiver || is_member(it.1))
             {
                 self.follow_use(&path, &outline, found, &[], fact.effect, ring);
             }

@@ -11,8 +11,8 @@ use crate::outline::{Import, Outline, Takes};
 use crate::word::Word;
 use crate::word_index::FileId;
 
-/// Where more Python files than this seem to use a name, to parse them takes as long as to judge
-/// them. Those that no file imports pass nothing on, and are then taken to use it.
+/// Past this many Python files that seem to use a name, those that nothing imports count as users
+/// without being parsed. They pass no change on, and parsing one takes as long as judging it.
 const MANY_USERS: usize = 1_000;
 
 impl Spread<'_> {
@@ -70,6 +70,10 @@ impl Spread<'_> {
         ring: u32,
     ) {
         let module = python::module_of(path);
+        // What this file declares needs no import.
+        if python::name_of(&module) == "__builtins__" {
+            self.add(Place::Anywhere, names.clone(), effect, ring);
+        }
         if names.last().is_some_and(|&it| it != Word::UNNAMED) {
             self.offer_in_python(path, vec![Word::UNNAMED], effect, ring);
         }

@@ -7,6 +7,8 @@ use super::{Effect, Fact, Place, Spread};
 use crate::files::Late;
 use crate::links::script;
 use crate::outline::{Binding, ItemId, Kind, Name, Outline, ROOT, Use, Visibility};
+use crate::syntax::tag_name;
+use crate::text::{extension, stem};
 use crate::word::Word;
 use crate::{Family, Role};
 
@@ -89,7 +91,10 @@ impl Spread<'_> {
         }
         if outline.item(found.item).kind == Kind::Alias && !found.is(Use::LOCAL) {
             self.pass_on(path, outline, found, inner, effect, ring);
-        } else if !self.follows_names_only {
+        } else if !self.follows_names_only
+            || (self.files.family == Family::Script && !inner.is_empty())
+        {
+            // A module that is used as a value, as in `module.exports = require("a")`, has its names.
             let effect = Effect { changes_result: !found.is(Use::IDLE), ..effect };
             self.change_item(path, outline, found.item, effect, ring + 1);
         }
@@ -273,6 +278,10 @@ impl Spread<'_> {
                 // The default import of a CommonJS module is the whole module.
                 if outline.is_commonjs && !outline.is_module && !names.is_empty() {
                     self.add(module.clone(), [&[Word::DEFAULT], &names[..]].concat(), effect, ring);
+                }
+                // A Vue component can be registered for all templates, most often by its file's name.
+                if extension(path) == "vue" && names.first().is_none_or(|&it| it == Word::DEFAULT) {
+                    self.add(Place::Anywhere, vec![tag_name(stem(path))], effect, ring);
                 }
                 self.add(module, names, effect, ring);
             }

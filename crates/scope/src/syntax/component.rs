@@ -64,6 +64,11 @@ pub(super) fn outline(text: &str, read: impl Fn(Syntax, &str) -> Option<Draft>) 
             let start = (range.start + at) as u32;
             outline.uses.push(Use { word: Word::of(word), start, item: component, role, flags });
         }
+        for (at, word) in hyphenated_tags(part) {
+            let (start, flags) =
+                ((range.start + at) as u32, if is_surface { Use::SURFACE } else { 0 });
+            outline.uses.push(Use { word, start, item: component, role: Role::Name, flags });
+        }
         let item = &mut outline.items[usize::from(component)];
         part.split_whitespace().filter(|_| is_surface).for_each(|it| mix(&mut item.surface, it));
         item.result = item.surface;
@@ -76,6 +81,22 @@ pub(super) fn outline(text: &str, read: impl Fn(Syntax, &str) -> Option<Draft>) 
     }
     outline.uses.sort_by_key(|it| it.start);
     Some(outline)
+}
+
+/// The offset of each tag such as `<my-button`, with the name that it stands for.
+pub(crate) fn hyphenated_tags(text: &str) -> impl Iterator<Item = (usize, Word)> {
+    text.match_indices('<').filter_map(|(at, _)| {
+        let tag = text[at + 1..].split(|it: char| !it.is_alphanumeric() && it != '-').next()?;
+        tag.contains('-').then(|| (at, tag_name(tag)))
+    })
+}
+
+/// `MyButton` for `my-button`.
+pub(crate) fn tag_name(spelling: &str) -> Word {
+    spelling.split('-').fold(Word::of(""), |word, part| {
+        let (first, rest) = part.split_at(part.ceil_char_boundary(1));
+        word.then(&first.to_uppercase()).then(rest)
+    })
 }
 
 /// The role and flags of a word in code that was not parsed, by the text before it.

@@ -13,8 +13,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+pub(crate) use self::component::{hyphenated_tags, tag_name};
 use self::draft::Draft;
 use self::grammar::{Grammar, Syntax};
 use self::notebook::Notebook;
@@ -170,4 +171,9 @@ pub(crate) fn tree_of(path: &Path, text: &str, deadline: Instant) -> Option<(Tre
     let (grammar, tree) = parse(syntax, &code, deadline)?;
     let outline = draft_of(grammar, &tree, dialect, &code, deadline)?.finish();
     (!outline.is_unread()).then_some((tree, outline))
+}
+
+/// A node's named children, without its comments.
+pub(crate) fn parts(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|it| !it.is_extra()).collect()
 }

@@ -21,6 +21,17 @@ fn check(family: Family, fixture: &str, expected: &str) {
 }
 
 #[test]
+fn a_name_passes_through_a_module_that_is_exported_whole() {
+    for barrel in ["require('./a')", "{ ...require('./a') }"] {
+        let fixture = format!(
+            "//- a.js\nfunction it() {{}}\nmodule.exports = {{ it }}
+//- b.js\nmodule.exports = {barrel}\n//- c.js\nrequire('./b').it()"
+        );
+        check(Script, &fixture, "a.js Declaration Export, c.js Member");
+    }
+}
+
+#[test]
 fn a_top_level_name_is_narrowed_by_imports() {
     check(
         Python,

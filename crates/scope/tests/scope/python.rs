@@ -142,3 +142,11 @@ fn linked_folders() {
     std::os::unix::fs::symlink("common", repository.root.join("lib")).expect("a link");
     assert_eq!(repository.reach().files.len(), 3);
 }
+
+#[test]
+fn added_builtins_need_no_import() {
+    check(
+        Python,
+        "//- __builtins__.pyi\ndef «tr→say»() -> str: ...\n//- hit.py\ntr()\n//- a.py\npass",
+    );
+}

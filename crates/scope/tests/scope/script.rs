@@ -167,6 +167,25 @@ import a from 'shop'"##,
 }
 
 #[test]
+fn the_loss_of_an_import_for_its_effects_reaches_the_project() {
+    let reach = ["«import 'matchers'→»\nexport {}", "import «'./a'→{ a } from './b'»"];
+    let stay = ["«import './look.css'→»\nexport {}", "«→import 'matchers'»\nexport {}"];
+    check_each(Script, "setup.ts", "export const a = expect(1).toBeOdd()", &reach, &stay);
+}
+
+#[test]
+fn a_vue_component_reaches_the_templates_that_use_it_without_an_import() {
+    check(
+        Script,
+        "//- Button.vue\n<script setup lang=\"ts\">defineProps<{ a: «string→number» }>()</script>
+//- hit.d.ts\nexport {}\ndeclare module 'vue' {
+  interface GlobalComponents { BaseButton: typeof import('./Button.vue')['default'] } }
+//- hit.vue\n<template><Button /></template>\n//- hit2.vue\n<template><base-button /></template>
+//- spared.vue\n<script setup>import Button from 'ui'</script><template><Button /><button /></template>",
+    );
+}
+
+#[test]
 fn components() {
     check(
         Script,
