@@ -7,7 +7,8 @@ use std::time::Instant;
 use tree_sitter::Node;
 
 use crate::Family;
-use crate::syntax::tree_of;
+use crate::syntax::{parts, tree_of};
+use crate::word::is_word_character;
 
 /// A string among a type's arguments, which may name a property of the first of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +18,9 @@ pub struct Key {
     pub name: Range<usize>,
     /// The bytes of the type whose property it would be.
     pub owner: Range<usize>,
+    /// A byte of the generic's name, and the key's position among its arguments, for
+    /// [`takes_keys`]. `None` for `Pick` and its like, which are known to.
+    pub generic: Option<(usize, usize)>,
     /// Where the type around it declares that name anew, as `Omit<A, 'b'> & { b: C }` does.
     pub restated: Vec<usize>,
 }
@@ -40,29 +44,70 @@ fn key_at(root: Node, text: &str, name: &Range<usize>) -> Option<Key> {
     let literal = string.parent().filter(|it| it.kind() == "literal_type")?;
     let argument = outermost(literal, "union_type");
     let arguments = argument.parent().filter(|it| it.kind() == "type_arguments")?;
-    let first = parts(arguments).into_iter().next().filter(|&first| first != argument)?;
-    // `Exclude<keyof Options, 'name'>`
-    let owner = if first.kind() == "index_type_query" { first.named_child(0)? } else { first };
+    let (all, applied) = (parts(arguments), arguments.parent()?);
+    let (first, position) = (all.first()?, all.iter().position(|&it| it == argument)?);
+    let generic = applied.child_by_field_name("name").and_then(|it| text.get(it.byte_range()));
+    let (owner, generic) = match (generic, first.kind(), position) {
+        (_, _, 0) => return None,
+        (Some("Pick" | "Omit"), _, 1) => (*first, None),
+        (Some("Exclude" | "Extract"), "index_type_query", 1) => (first.named_child(0)?, None),
+        _ => (*first, Some((arguments.start_byte().checked_sub(1)?, position))),
+    };
 
-    let bodies = bodies_beside(arguments.parent()?);
+    let bodies = bodies_beside(applied);
     let members =
         bodies.into_iter().flat_map(parts).filter_map(|it| it.child_by_field_name("name"));
     let namesakes = members.filter(|it| text.get(it.byte_range()) == text.get(name.clone()));
     let restated = namesakes.map(|it| it.start_byte()).collect();
-    Some(Key { name: name.clone(), owner: owner.byte_range(), restated })
+    Some(Key { name: name.clone(), owner: owner.byte_range(), generic, restated })
 }
 
-/// The lists of members that are added to a type, by `&` or by an interface that extends it.
+/// Whether the generic that is declared at a byte of a text uses its parameter at `position` as a
+/// key of its first one.
+pub fn takes_keys(path: &Path, text: &str, at: usize, position: usize, deadline: Instant) -> bool {
+    let Some((tree, _)) = tree_of(path, text, deadline) else { return false };
+    let code = |node: Node| text.get(node.byte_range()).unwrap_or_default();
+    let uses_as_key = || {
+        let declaration = tree.root_node().descendant_for_byte_range(at, at + 1)?.parent()?;
+        let parameters = parts(declaration.child_by_field_name("type_parameters")?);
+        let (first, own) = (*parameters.first()?, *parameters.get(position)?);
+        let [owner, key] = [first, own].map(|it| it.child_by_field_name("name").map_or("", code));
+        let (bound, whole) = (tokens(code(own)), tokens(code(declaration)));
+        let has = |all: &[&str], run: &[&str]| all.windows(run.len()).any(|it| it == run);
+        let uses: [&[&str]; 4] = [
+            &["Pick", "<", owner, ",", key, ">"],
+            &["Omit", "<", owner, ",", key, ">"],
+            &["<", "keyof", owner, ",", key, ">"],
+            &[owner, "[", key, "]"],
+        ];
+        Some(has(&bound, &["keyof", owner]) || uses.iter().any(|run| has(&whole, run)))
+    };
+    uses_as_key().unwrap_or(false)
+}
+
+/// The words and signs of some code.
+fn tokens(code: &str) -> Vec<&str> {
+    let pieces = code.split_inclusive(|it| !is_word_character(it)).flat_map(|piece| {
+        let word = piece.trim_end_matches(|it| !is_word_character(it));
+        [word, piece[word.len()..].trim()]
+    });
+    pieces.filter(|it| !it.is_empty()).collect()
+}
+
+/// The lists of members that are added to a type, by `&` or by an interface that extends it. There
+/// are none where a second base joins in, since a member may then be meant for that one.
 fn bodies_beside(base: Node) -> Vec<Node> {
     if let Some(clause) = base.parent().filter(|it| it.kind() == "extends_type_clause") {
-        return Vec::from_iter(clause.parent().and_then(|it| it.child_by_field_name("body")));
+        let interface = clause.parent().filter(|_| parts(clause) == [base]);
+        return Vec::from_iter(interface.and_then(|it| it.child_by_field_name("body")));
     }
     let (mut waiting, mut bodies) = (vec![outermost(base, "intersection_type")], Vec::new());
     while let Some(node) = waiting.pop() {
         match node.kind() {
             "intersection_type" | "parenthesized_type" => waiting.extend(parts(node)),
             "object_type" => bodies.push(node),
-            _ => {}
+            _ if node == base => {}
+            _ => return Vec::new(),
         }
     }
     bodies
@@ -76,8 +121,4 @@ fn outermost<'a>(mut node: Node<'a>, kind: &str) -> Node<'a> {
         node = around;
     }
     node
-}
-
-fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|it| !it.is_extra()).collect()
 }

@@ -35,6 +35,7 @@
 //! ```
 
 mod answer;
+mod classes;
 mod clues;
 mod declarations;
 mod difference;
@@ -58,8 +59,9 @@ pub use answer::{
     Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
     Search,
 };
+pub use classes::{PythonClass, python_classes};
 pub use extent::{Extent, extent_around, extents, lines_in_strings};
 pub use family::Family;
 pub use index::Index;
-pub use keys::{Key, keys};
+pub use keys::{Key, keys, takes_keys};
 pub use links::python_move::{ImportEdit, python_import_edits};

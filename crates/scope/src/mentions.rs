@@ -87,7 +87,11 @@ fn collect(
         let Some(text) = read(path) else { continue };
         let outline = files.outline_of(path, &text, deadline)?;
         let has_member = outline.names.iter().any(|it| it.word == word && it.is_member());
+        // The methods of a class inside a function are in no outline.
+        let is_def =
+            |start: u32| files.family == Family::Python && text[..start as usize].ends_with("def ");
         let keeps = |start: u32, code: Option<Use>| match (&audience, code) {
+            (Audience::Members(_), Some(code)) if code.is(Use::LOCAL) && is_def(start) => is_near,
             (Audience::Local { span, .. }, _) if is_home(path) && span.contains(&start) => true,
             (Audience::Local { function, .. }, code) => {
                 function.is_some() && code.is_some_and(|it| it.is(Use::KEYWORD))

@@ -1,6 +1,6 @@
 //! Telling whether a `definition` leads to the symbol that is being examined.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use warden_scope::Role;
 use warden_server_manager::read_source;
 use warden_workspace::{Ecosystem, Inventory};
 
-use super::file::{File, Meaning};
+use super::file::{File, Meaning, Mention};
 use crate::checkout::{Definition, Definitions};
 use crate::target::occurrences;
 
@@ -58,14 +58,25 @@ impl Anchor {
 pub(super) struct Identity {
     pub(super) name: String,
     places: HashMap<PathBuf, (Arc<str>, Vec<Anchor>)>,
-    /// The npm package that declares it, whose users may see only its built output, and whether
-    /// nothing else in that package has its name.
-    package: Option<(PathBuf, bool)>,
+    packages: Vec<Package>,
+    /// Whether it has declarations that a server takes for other symbols, so that no one answer
+    /// has all its uses.
+    pub(super) is_joined: bool,
+}
+
+/// An npm package that declares the symbol. Its users may see only its built output.
+struct Package {
+    root: PathBuf,
+    /// Whether it declares something else of that name too.
+    has_namesake: bool,
+    /// Whether an object literal in it has that key, and so may have an inferred type with it.
+    has_literal: bool,
 }
 
 impl Identity {
     pub(super) fn new(name: &str, definitions: &[Definition]) -> Self {
-        let mut identity = Self { name: name.to_owned(), places: HashMap::new(), package: None };
+        let (places, packages, is_joined) = Default::default();
+        let mut identity = Self { name: name.to_owned(), places, packages, is_joined };
         for definition in definitions {
             let Ok(text) = read_source(&definition.path) else { continue };
             identity.add(&definition.path, &text, Anchor::of(definition, &text, name));
@@ -79,6 +90,12 @@ impl Identity {
             .or_insert_with(|| (Arc::clone(text), Vec::new()))
             .1
             .push(anchor);
+    }
+
+    /// Adds a declaration that the server keeps apart.
+    pub(super) fn join(&mut self, file: &File, start: usize) {
+        self.is_joined = true;
+        self.add(&file.path, &file.text, Anchor::Name(start));
     }
 
     pub(super) fn places(&self) -> impl Iterator<Item = (&PathBuf, Anchor)> {
@@ -100,24 +117,25 @@ impl Identity {
         }
         let units = inventory.units();
         let package = |path: &Path| units.holding(path, Ecosystem::Npm).map(|unit| &unit.root);
-        let own = self
-            .places
-            .keys()
-            .filter(|path| inventory.owns(path))
-            .min()
-            .and_then(|path| package(path));
-        self.package = own.map(|root| {
+        let own = self.places.keys().filter(|path| inventory.owns(path));
+        let roots: BTreeSet<_> = own.filter_map(|path| package(path)).collect();
+        let describe = |root: &PathBuf| {
             let inside = files.iter().filter(|file| package(&file.path) == Some(root));
-            let mut declared =
-                inside.flat_map(|file| file.mentions.iter().map(move |it| (file, it)));
-            let has_namesake = declared.any(|(file, it)| {
-                it.role == Role::Declaration && !self.has(&file.path, Anchor::Name(it.span.start))
-            });
-            (root.clone(), !has_namesake)
-        });
+            let mut others = inside
+                .flat_map(|file| file.mentions.iter().map(move |it| (file, it)))
+                .filter(|(_, it)| it.meaning != Meaning::Listed)
+                .filter(|(file, it)| !self.has(&file.path, Anchor::Name(it.span.start)));
+            let is_key = |(file, it): (&File, &Mention)| {
+                it.role == Role::Shorthand
+                    || (it.role == Role::Member && file.text[it.span.end..].starts_with(':'))
+            };
+            let has_namesake = others.clone().any(|(_, it)| it.role == Role::Declaration);
+            Package { root: root.clone(), has_namesake, has_literal: others.any(is_key) }
+        };
+        self.packages = roots.into_iter().map(describe).collect();
     }
 
-    fn has(&self, path: &Path, anchor: Anchor) -> bool {
+    pub(super) fn has(&self, path: &Path, anchor: Anchor) -> bool {
         self.places.get(path).is_some_and(|(_, anchors)| anchors.contains(&anchor))
     }
 
@@ -125,6 +143,7 @@ impl Identity {
     pub(super) fn meaning(
         &self,
         file: &File,
+        role: Role,
         found: &[Definition],
         inventory: &Inventory,
     ) -> Option<Meaning> {
@@ -144,13 +163,15 @@ impl Identity {
                 Some(Anchor::Name(at)) if *path == file.path && is_import(at) => continue,
                 Some(Anchor::Nameless(_)) if found.len() > 1 => continue,
                 Some(_) => Meaning::Other,
-                None => match &self.package {
-                    Some((root, true)) if is_built(path, root, inventory) => Meaning::Ours,
-                    Some((root, false)) if is_built(path, root, inventory) => {
-                        return Some(Meaning::Unread(warden_check::Reason::BuiltOutput));
+                None => {
+                    match self.packages.iter().rfind(|it| is_built(path, &it.root, inventory)) {
+                        Some(it) if it.has_namesake || (it.has_literal && role == Role::Member) => {
+                            return Some(Meaning::Unread(warden_check::Reason::BuiltOutput));
+                        }
+                        Some(_) => Meaning::Ours,
+                        None => Meaning::Other,
                     }
-                    _ => Meaning::Other,
-                },
+                }
             });
         }
         meanings.into_iter().reduce(|a, b| if a == b { a } else { Meaning::Shared })

@@ -4,23 +4,26 @@
 //! is shown, for a moment, a text that has this beside each key.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use warden_lsp_proto::{Encoding, LineIndex, path_to_uri};
-use warden_scope::{Key, Role, keys};
+use warden_scope::{Key, Role, keys, takes_keys};
+use warden_server_manager::read_source;
 use warden_workspace::Inventory;
 
 use super::file::{File, Meaning};
-use super::identity::{Anchor, Identity, definitions};
+use super::identity::{Identity, definitions};
 use crate::checkout::{Checkout, Definitions, Linters, Route};
+use crate::target::Target;
 use crate::{Error, blocking};
 
 /// A key in the file with this index, and the definitions of the property that it names.
 type Resolved = (usize, Key, Definitions);
 
-/// Gives the keys that name the symbol that meaning. Where a type takes the property out and
-/// declares it anew, that declaration joins the symbol. Any other key stays a string.
+/// Marks the keys that name the symbol, so that they are renamed. Where a type takes the property
+/// out and declares it anew, that declaration joins the symbol.
 pub(super) async fn settle(
     checkout: &Checkout,
     inventory: &Inventory,
@@ -38,7 +41,7 @@ pub(super) async fn settle(
     // A key may name a property that another key has just made part of the symbol.
     loop {
         let is_ours = |(at, _, found): &mut Resolved| {
-            identity.meaning(&files[*at], found, inventory) == Some(Meaning::Ours)
+            identity.meaning(&files[*at], Role::Member, found, inventory) == Some(Meaning::Ours)
         };
         let ours: Vec<_> = open.extract_if(.., is_ours).collect();
         if ours.is_empty() {
@@ -46,16 +49,29 @@ pub(super) async fn settle(
         }
         for (at, key, _) in ours {
             let file = &mut files[at];
-            for start in key.restated {
-                identity.add(&file.path, &file.text, Anchor::Name(start));
+            if !is_taken_as_key(checkout, &file.path, &key).await.unwrap_or(false) {
+                continue;
             }
+            key.restated.iter().for_each(|&start| identity.join(file, start));
             let mention = file.mentions.iter_mut().find(|it| it.span == key.name);
             mention.into_iter().for_each(|it| it.meaning = Meaning::Ours);
         }
+        identity.learn(files, inventory);
     }
 }
 
-/// The keys that the first answer lacks, for each file that has some.
+/// In `Map<User, 'email'>` the string only happens to be spelled like a property.
+async fn is_taken_as_key(checkout: &Checkout, path: &Path, key: &Key) -> Result<bool, Error> {
+    let Some((name, position)) = key.generic else { return Ok(true) };
+    let declared = Target::at(checkout, path, name).await?.definitions(checkout).await?;
+    let limit = checkout.search_limit();
+    let takes = move |(path, at): &(PathBuf, usize)| {
+        read_source(path).is_ok_and(|text| takes_keys(path, &text, *at, position, limit))
+    };
+    blocking(move || declared.iter().any(takes)).await
+}
+
+/// The keys among the strings that the server has not renamed, after their file's index.
 async fn find(checkout: &Checkout, files: &[File]) -> Vec<(usize, Vec<Key>)> {
     let strings = |(at, file): (usize, &File)| {
         let open = file.mentions.iter().filter(|it| it.meaning == Meaning::Open);

@@ -11,9 +11,9 @@ mod request;
 mod witness;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use file::{File, Meaning};
+use file::{File, Meaning, Mention};
 use futures_util::future::join_all;
 use identity::{Anchor, Identity, definitions, is_built};
 pub(crate) use outcome::Examination;
@@ -21,7 +21,7 @@ use outcome::Tally;
 pub(crate) use request::{Direction, Request, Use, calls};
 use warden_check::{Group, Panel, Reason, Repository};
 use warden_lsp_proto::{Encoding, LineIndex, Position};
-use warden_scope::{Family, Search};
+use warden_scope::{Family, Role, Search};
 use warden_server_manager::{self as manager, Coverage, read_source};
 use warden_workspace::{Ecosystem, Inventory};
 use witness::Witness;
@@ -105,6 +105,27 @@ impl<'a> Inquiry<'a> {
         }))
     }
 
+    /// The files and bytes that declare the name in Python, each with whether it is the symbol.
+    pub(crate) fn declarations(&self) -> Vec<((PathBuf, usize), bool)> {
+        let mut found = Vec::new();
+        for File { path, text, mentions } in &self.files {
+            for Mention { span, role, .. } in mentions {
+                let is_local = *role == Role::Name && text[..span.start].ends_with("def ");
+                if *role == Role::Declaration || is_local {
+                    let is_own = self.identity.has(path, Anchor::Name(span.start));
+                    found.push(((path.clone(), span.start), is_own));
+                }
+            }
+        }
+        found
+    }
+
+    /// Takes one of those for the symbol too.
+    pub(crate) fn join(&mut self, path: &Path, start: usize) {
+        let file = self.files.iter().find(|file| file.path == path);
+        file.into_iter().for_each(|file| self.identity.join(file, start));
+    }
+
     /// Adds to the first answer what it lacks, and says what stays in doubt.
     pub(crate) async fn examine(self, first: &[Use]) -> Examination {
         let Self {
@@ -178,8 +199,7 @@ async fn add_source_of_output(
         return Ok(());
     };
     let units = inventory.units();
-    let package =
-        |path: &std::path::Path| units.holding(path, Ecosystem::Npm).map(|unit| &unit.root);
+    let package = |path: &Path| units.holding(path, Ecosystem::Npm).map(|unit| &unit.root);
     let Some(root) = package(output).filter(|root| is_built(output, root, inventory)) else {
         return Ok(());
     };

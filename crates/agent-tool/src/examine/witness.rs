@@ -66,7 +66,8 @@ impl Witness<'_> {
             file.mentions.iter().all(|it| !it.is_to_ask() || it.role == Role::Member)
         });
         for batch in files.chunks_mut(BATCH) {
-            let is_hurried = is_first_server && began.elapsed() > PATIENCE;
+            let is_hurried =
+                is_first_server && !self.identity.is_joined && began.elapsed() > PATIENCE;
             let asked = batch.iter_mut().map(|file| self.resolve(&server, file, is_hurried));
             for document in join_all(asked.collect::<Vec<_>>()).await {
                 kept.extend(document?.filter(|_| kept.len() < MAX_KEPT_OPEN));
@@ -80,32 +81,15 @@ impl Witness<'_> {
         }
         let mut questions = 0..MAX_FURTHER_QUESTIONS;
         for file in files.iter().filter(|file| file.has(&Meaning::Ours)) {
-            let uri = path_to_uri(&file.path);
-            let answered =
-                file.touched_by(answers.iter().flatten().filter(|found| found.uri == uri));
-            let is_left = |(at, it): &(usize, &Mention)| {
-                it.meaning == Meaning::Ours
-                    && it.role != Role::Prose
-                    && answered.iter().all(|mentions| !mentions.contains(at))
-            };
-            // A shorthand names two things, and the server might take the question for the other.
-            let left = file.mentions.iter().enumerate().filter(is_left).map(|(_, mention)| mention);
-            let is_shorthand = |it: &&Mention| it.role == Role::Shorthand;
-            let (shorthands, plain): (Vec<_>, Vec<_>) = left.partition(is_shorthand);
-            let import = || {
-                file.mentions
-                    .iter()
-                    .find(|it| it.role == Role::Import && it.meaning == Meaning::Ours)
-            };
-            let Some(mention) =
-                plain.first().copied().or_else(|| shorthands.first().and_then(|_| import()))
-            else {
-                continue;
-            };
-            if questions.next().is_some() {
+            // One question finds all the uses in a file, unless several symbols have been joined.
+            let mut asked = Vec::new();
+            while (asked.is_empty() || self.identity.is_joined)
+                && let Some(start) = next_to_ask(file, answers, &asked)
+                && questions.next().is_some()
+            {
+                asked.push(start);
                 let document = server.open(&file.path, self.deadline).await?;
-                let at =
-                    params(&document, file.lines().position(mention.span.start, server.encoding()));
+                let at = params(&document, file.lines().position(start, server.encoding()));
                 answers.extend(self.request.ask(self.checkout, &server, at).await.ok());
             }
         }
@@ -159,7 +143,8 @@ impl Witness<'_> {
         };
 
         for (&at, found) in open.iter().zip(&found) {
-            let meaning = self.identity.meaning(file, found, self.inventory);
+            let meaning =
+                self.identity.meaning(file, file.mentions[at].role, found, self.inventory);
             file.mentions[at].meaning = meaning.unwrap_or(Meaning::Open);
         }
         if let Coverage::Partial(reason) = coverage {
@@ -228,6 +213,24 @@ impl Witness<'_> {
         }
         Ok(all)
     }
+}
+
+/// Where to ask about the mentions of the symbol in a file that no answer has yet.
+fn next_to_ask(file: &File, answers: &[Vec<Use>], asked: &[usize]) -> Option<usize> {
+    let uri = path_to_uri(&file.path);
+    let answered = file.touched_by(answers.iter().flatten().filter(|found| found.uri == uri));
+    let is_answered = |at: &usize| answered.iter().any(|mentions| mentions.contains(at));
+    // Asked at a string, a server answers for the other strings with that text.
+    let is_ours = |it: &&Mention| {
+        it.meaning == Meaning::Ours && it.role != Role::Prose && !asked.contains(&it.span.start)
+    };
+    let left = file.mentions.iter().enumerate().filter(|(at, _)| !is_answered(at));
+    // A shorthand names two things, and the server might take the question for the other.
+    let (shorthands, plain): (Vec<_>, Vec<_>) =
+        left.map(|it| it.1).filter(is_ours).partition(|it| it.role == Role::Shorthand);
+    let import = || file.mentions.iter().filter(is_ours).find(|it| it.role == Role::Import);
+    let mention = plain.first().copied().or_else(|| shorthands.first().and_then(|_| import()))?;
+    Some(mention.span.start)
 }
 
 fn params(document: &Document, position: warden_lsp_proto::Position) -> Value {

@@ -168,6 +168,11 @@ async fn a_renamed_property_takes_along_the_string_types_that_name_it() {
         export interface Sub extends Omit<Own, 'NAME'> { NAME: boolean }\r\n\
         export type Rest = Exclude<keyof Cart, 'NAME'>;\r\n\
         export const only = <T extends Cart>(cart: Pick<T, 'NAME'>) => cart.NAME;\r\n\
+        type Without<T, K extends PropertyKey> = T extends 0 ? 0 : Omit<T, K>;\r\n\
+        export const a = ({ NAME: x }: Without<Cart, 'NAME'> & { NAME: 1 }) => x;\r\n\
+        export const b = ({ NAME: x }: Omit<Cart, 'NAME'> & { NAME: 2 }) => x;\r\n\
+        export interface Two extends Omit<Cart, 'NAME'>, Partial<Other[]> { tally?: 1 }\r\n\
+        export type Unrelated = Map<Cart, 'tally'> | Record<keyof Cart, 'tally'>;\r\n\
         export type Other = Pick<{ tally: 1 }, 'tally'> | Record<'tally', Cart> | 'tally';";
     let far = "import type { Own, Sub } from '../../app/src/a';\n\
         export const own: Own = { NAME: '' };\nexport const read = (sub: Sub) => sub.NAME;\n";
@@ -191,6 +196,79 @@ async fn a_renamed_property_takes_along_the_string_types_that_name_it() {
     assert_eq!(host.files.read("app/src/a.ts"), named(user, "total"), "{}", renamed.text);
     assert_eq!(host.files.read("far/src/b.ts"), named(far, "total"), "{}", renamed.text);
     assert_eq!(renamed.details["verdict"]["introduced_total"], 0, "{}", renamed.text);
+}
+
+#[tokio::test]
+async fn a_python_method_is_renamed_with_all_that_override_it_or_its_base() {
+    let kin = "import base\nclass Between(base.Base): ...\n\
+        class Far(Between):\n    def NAME(self): return super().NAME()\n\
+        class Stranger:\n    def tally(self): ...\nFar().NAME(), Stranger().tally()\n\
+        class Mixin:\n    def NAME(self): ...\nclass Mixed(Mixin, Between): ...\n";
+    let local = "from cart import Cart\nAlias = Cart\ndef test():\n    class Fake(Alias):\n        \
+        def NAME(self):\n            def tally(): ...\n";
+    let (base, cart) = (
+        "class Base:\n    def NAME(self): ...\n",
+        "from base import Base\nclass Cart(Base):\n    def NAME(self): ...\n",
+    );
+    let named = |text: &str, name| &*text.replace("NAME", name).leak();
+    let layout = Layout {
+        server: "pyright-langserver",
+        declaration: ("cart.py", named(cart, "tally")),
+        others: vec![
+            ("base.py", named(base, "tally")),
+            ("kin.py", named(kin, "tally")),
+            ("local.py", named(local, "tally")),
+        ],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    let renamed = layout.ask(&host, "rename", json!({ "new_name": "total", "apply": true })).await;
+    for (path, text) in [("base.py", base), ("cart.py", cart), ("kin.py", kin), ("local.py", local)]
+    {
+        assert_eq!(host.files.read(path), named(text, "total"), "{}", renamed.text);
+    }
+
+    host.files
+        .write("job.py", "import threading\nclass Job(threading.Thread):\n    def run(self): ...");
+    let run = json!({ "action": "rename", "file": "job.py", "symbol": "run", "new_name": "go" });
+    let refused = host.lsp(run).await;
+    assert!(!refused.success && refused.text.contains("threading.py"), "{}", refused.text);
+}
+
+#[tokio::test]
+async fn a_deletion_is_found_where_no_error_names_the_file_and_old_errors_stay_old() {
+    let (script, python) = ("typescript-language-server", "pyright-langserver");
+    let cases = [
+        (script, ("src/env.d.ts", "declare const V: 1"), ("src/a.ts", "V;\nexport const b: 1 = 2")),
+        (script, ("src/index.ts", "export const v = 1"), ("src/a.ts", "export { v } from '.';\nW")),
+        (python, ("shop/__init__.py", "v = 1"), ("a.py", "from shop import v\nb: str = 2")),
+    ];
+    for (server, declaration, user) in cases {
+        let others = vec![user, ("tsconfig.json", TSCONFIG), ("shop/other.py", "")];
+        let layout = Layout { server, declaration, others, ..Layout::default() };
+        let Some(host) = layout.host().await else { continue };
+        host.check().await;
+        std::fs::remove_file(host.files.path(declaration.0)).expect("a file");
+        let checked = host.check().await;
+        let counts = ["introduced_total", "preexisting"].map(|it| checked.details[it].as_u64());
+        assert_eq!(counts, [Some(1); 2], "{declaration:?}: {}", checked.text);
+    }
+}
+
+#[tokio::test]
+async fn a_new_go_mod_takes_a_package_from_the_module_around_it() {
+    let main = "package main\nimport \"ex/shop/sums\"\nfunc main() { _ = sums.Tally }\n";
+    let layout = Layout {
+        server: "gopls",
+        declaration: ("sums/sums.go", "package sums\nvar Tally = 1\n"),
+        others: vec![("go.mod", "module ex/shop\ngo 1.22\n"), ("main.go", main)],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    host.check_file("main.go").await;
+    host.files.write("sums/go.mod", "module ex/sums\ngo 1.22\n");
+    let checked = host.check().await;
+    assert_eq!(paths(&checked, "introduced"), ["main.go"], "{}", checked.text);
 }
 
 #[tokio::test]

@@ -5,6 +5,7 @@ mod command;
 mod declaration;
 mod format;
 mod layout;
+mod overrides;
 mod preconditions;
 mod python_move;
 mod rename;

@@ -5,12 +5,13 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, WorkspaceEdit, path_to_uri};
+use warden_scope::Family;
 use warden_server_manager::Server;
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;
 use super::writer::Writer;
-use super::{decode, rename_elsewhere, said};
+use super::{decode, overrides, rename_elsewhere, said};
 use crate::actions::places::doubts;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
@@ -18,7 +19,7 @@ use crate::examine::{Examination, Inquiry, Request, Use};
 use crate::phrase::shorten;
 use crate::target::Target;
 use crate::{Answer, Arguments, Error, lock};
-use warden_check::Renamed;
+use warden_check::{Panel, Renamed};
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -65,7 +66,19 @@ pub(super) async fn run(
         }
         // The server may take more than a word for the name, such as a module's path.
         let examined = match inquiry?.filter(|_| old == target.word()) {
-            Some(inquiry) => {
+            Some(mut inquiry) => {
+                // Python puts a class's own name before one that starts with two underscores.
+                let family = checkout.group_of(&target.document.path).map(|it| it.family());
+                if family == Some(Family::Python) && !old.starts_with("__") {
+                    let library = Box::pin(overrides::join(checkout, &mut inquiry, old)).await?;
+                    if let Some(library) = library.filter(|_| !arguments.force) {
+                        return Err(Error::Refused(format!(
+                            "Refused, since `{old}` overrides a method in {}, which would no \
+                             longer call it. Send `force: true` to rename it all the same.",
+                            checkout.show(&library)
+                        )));
+                    }
+                }
                 Box::pin(inquiry.examine(&Use::of_edit(&edit, target.server.encoding()))).await
             }
             None => Examination::default(),

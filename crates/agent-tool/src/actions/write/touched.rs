@@ -86,11 +86,11 @@ fn is_ambiguous(bytes: &[u8], edits: &[TextEdit]) -> bool {
 /// expand a shorthand, add an alias or replace whole lines, so there the name must be on the line.
 fn stray(bytes: &[u8], edits: &[TextEdit], unit: Encoding, names: &Renamed) -> Option<u32> {
     let is_letter = |character: char| character.is_alphanumeric() || character == '_';
-    let old = names.old.trim_start_matches("r#").trim_matches(|c| !is_letter(c)).to_lowercase();
+    // A Vue template writes `myLabel` as `my-label`.
+    let plain = |text: &str| text.replace('-', "").to_lowercase();
+    let old = plain(names.old.trim_start_matches("r#").trim_matches(|c| !is_letter(c)));
     let holds_name = |start: usize, end: usize| {
-        String::from_utf8_lossy(bytes.get(start..end).unwrap_or_default())
-            .to_lowercase()
-            .contains(&old)
+        plain(&String::from_utf8_lossy(bytes.get(start..end).unwrap_or_default())).contains(&old)
     };
     let joined = |at: usize| {
         let pair = at.checked_sub(1).and_then(|before| bytes.get(before..=at));

@@ -1,0 +1,165 @@
+//! The Python members that override a renamed one, or that it overrides. A server renames only the
+//! member that it is asked about, and no checker objects when an override is left behind.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use warden_scope::{Family, Index, PythonClass, python_classes};
+use warden_server_manager::read_source;
+use warden_workspace::Inventory;
+
+use crate::checkout::Checkout;
+use crate::examine::Inquiry;
+use crate::target::Target;
+use crate::{Error, blocking};
+
+/// A file, and the byte at which a name starts.
+type Place = (PathBuf, usize);
+
+/// Joins to the inquiry's symbol the members of that name which one class inherits together with it,
+/// directly or through each other. Returns a library's file that declares one too, if there is any.
+pub(super) async fn join(
+    checkout: &Checkout,
+    inquiry: &mut Inquiry<'_>,
+    name: &str,
+) -> Result<Option<PathBuf>, Error> {
+    let inventory = checkout.files.repository()?.inventory();
+    let mut classes = Classes { checkout, inventory, files: HashMap::new(), bases: HashMap::new() };
+    let (mut joined, mut others) = (BTreeSet::new(), HashMap::<_, Vec<_>>::new());
+    for (place, is_own) in inquiry.declarations() {
+        match classes.around(&place).await {
+            Some(class) if is_own => drop(joined.insert(class)),
+            Some(class) => others.entry(class).or_default().push(place),
+            None => {}
+        }
+    }
+    if joined.is_empty() {
+        return Ok(None);
+    }
+    let declaring: BTreeSet<_> = others.keys().chain(&joined).cloned().collect();
+    let mut heirs = declaring.clone();
+    if !others.is_empty() {
+        heirs.extend(classes.mixing(&declaring).await?);
+    }
+    let mut lineages = Vec::new();
+    for heir in heirs {
+        let mut lineage = classes.lineage([heir], false).await?;
+        lineage.retain(|class| declaring.contains(class));
+        lineages.push(lineage);
+    }
+    while let Some(at) = lineages.iter().position(|it| !it.is_disjoint(&joined)) {
+        joined.extend(lineages.swap_remove(at));
+    }
+    let members = joined.iter().filter_map(|class| others.get(class)).flatten();
+    members.for_each(|(path, start)| inquiry.join(path, *start));
+
+    for (path, start) in classes.lineage(joined, true).await? {
+        let source = classes.of(&path).await;
+        let mut methods = source.class_at(start).into_iter().flat_map(|class| &class.methods);
+        if !inventory.owns(&path) && methods.any(|it| source.text.get(it.clone()) == Some(name)) {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// What has been learned of classes, so that each file is parsed and each base resolved once.
+struct Classes<'a> {
+    checkout: &'a Checkout,
+    inventory: &'a Inventory,
+    files: HashMap<PathBuf, Arc<Source>>,
+    bases: HashMap<Place, Vec<Place>>,
+}
+
+#[derive(Default)]
+struct Source {
+    text: Arc<str>,
+    classes: Vec<PythonClass>,
+}
+
+impl Source {
+    fn class_at(&self, start: usize) -> Option<&PythonClass> {
+        self.classes.iter().find(|class| class.name.start == start)
+    }
+}
+
+impl Classes<'_> {
+    async fn of(&mut self, path: &Path) -> Arc<Source> {
+        if let Some(known) = self.files.get(path) {
+            return Arc::clone(known);
+        }
+        let (own, limit) = (path.to_owned(), self.checkout.search_limit());
+        let read = move || {
+            let text = read_source(&own).unwrap_or_default();
+            Arc::new(Source { classes: python_classes(&own, &text, limit), text })
+        };
+        let source = blocking(read).await.unwrap_or_default();
+        self.files.insert(path.to_owned(), Arc::clone(&source));
+        source
+    }
+
+    /// The class whose member is declared here. A function inside a method is none.
+    async fn around(&mut self, (path, start): &Place) -> Option<Place> {
+        let source = self.of(path).await;
+        let class = source.classes.iter().rfind(|class| class.body.contains(start))?;
+        let is_function = source.text.get(..*start)?.ends_with("def ");
+        let is_member = !is_function || class.methods.iter().any(|it| it.start == *start);
+        is_member.then(|| (path.clone(), class.name.start))
+    }
+
+    /// The classes that have one of these among several bases. There a mixin overrides a class that
+    /// it knows nothing of.
+    async fn mixing(&mut self, classes: &BTreeSet<Place>) -> Result<Vec<Place>, Error> {
+        let mut names = BTreeSet::new();
+        for (path, start) in classes {
+            let source = self.of(path).await;
+            let name = source.class_at(*start).and_then(|it| source.text.get(it.name.clone()));
+            names.extend(name.map(str::to_owned));
+        }
+        let wanted = names.clone();
+        let holders = move |index: &mut Index| -> BTreeSet<_> {
+            wanted.iter().flat_map(|name| index.files_with(name)).collect()
+        };
+        let repository = self.checkout.files.repository()?;
+        let mut found = Vec::new();
+        for path in repository.search(&Family::Python.into(), holders).await? {
+            let source = self.of(&path).await;
+            let is_named = |base: &std::ops::Range<usize>| {
+                source.text.get(base.clone()).is_some_and(|base| names.contains(base))
+            };
+            let mixed = source.classes.iter().filter(|it| it.bases.len() > 1);
+            let mixed = mixed.filter(|class| class.bases.iter().any(is_named));
+            found.extend(mixed.map(|class| (path.clone(), class.name.start)));
+        }
+        Ok(found)
+    }
+
+    /// Some classes, and all that they inherit from.
+    async fn lineage(
+        &mut self,
+        classes: impl IntoIterator<Item = Place>,
+        enters_libraries: bool,
+    ) -> Result<BTreeSet<Place>, Error> {
+        let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(classes));
+        while let Some(class) = waiting.pop() {
+            if (enters_libraries || self.inventory.owns(&class.0)) && found.insert(class.clone()) {
+                waiting.extend(self.bases_of(&class).await?);
+            }
+        }
+        Ok(found)
+    }
+
+    async fn bases_of(&mut self, class @ (path, start): &Place) -> Result<Vec<Place>, Error> {
+        if let Some(known) = self.bases.get(class) {
+            return Ok(known.clone());
+        }
+        let (source, mut found) = (self.of(path).await, Vec::new());
+        for base in source.class_at(*start).into_iter().flat_map(|class| &class.bases) {
+            let target = Target::at(self.checkout, path, base.start).await?;
+            found.extend(target.definitions(self.checkout).await?);
+        }
+        self.bases.insert(class.clone(), found.clone());
+        Ok(found)
+    }
+}
