@@ -4,14 +4,13 @@
 //! instantiates their templates. One statement before the includes makes it read them in full.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use warden_catalog::Dependents;
 use warden_check::{Cause, Due, Question};
 use warden_lsp_proto::{Diagnostic, Severity};
 use warden_server_manager::{Certainty, Error, Judgement, Server, read_source};
-use warden_workspace::Edit;
 
 use crate::checkout::Checkout;
 
@@ -30,10 +29,11 @@ pub(super) async fn look_again(
     if launch.behaviour.dependents != Dependents::C {
         return Ok(());
     }
-    let is_template_header = |(path, edit): (&PathBuf, &Edit)| {
-        is_header(path) && edit.new.known().is_some_and(|text| has_template(text))
-    };
-    let has_changed = question.edits.iter().any(is_template_header);
+    // A template can break by what it calls, so a header that the change only reaches counts too.
+    let reached =
+        question.due.iter().filter(|due| due.cause == Cause::Reached).map(|due| &due.path);
+    let mut headers = question.edits.keys().chain(reached).filter(|path| is_header(path));
+    let has_changed = headers.any(|path| read_source(path).is_ok_and(|text| has_template(&text)));
     let with_first_line = |due: &Due| {
         let file =
             judgement.files.get(&due.path).filter(|it| it.certainty > Certainty::Incomplete)?;

@@ -147,6 +147,20 @@ async fn a_template_that_breaks_where_it_is_used_is_reported_until_it_is_mended(
 }
 
 #[tokio::test]
+async fn a_template_can_break_by_a_change_to_what_it_calls() {
+    require!("clangd");
+    let host = Host::on(sandbox(&[
+        ("size.hpp", "int size(int);\n"),
+        ("box.hpp", "#include \"size.hpp\"\ntemplate <class T> int of(T t) { return size(t); }\n"),
+        ("main.cpp", "#include \"box.hpp\"\nint main() { return of(1); }\n"),
+    ]))
+    .await;
+    host.files.replace("size.hpp", "(int)", "(char*)");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "introduced"), ["main.cpp"], "{}", broken.text);
+}
+
+#[tokio::test]
 async fn a_linter_that_cannot_read_its_config_is_not_clean() {
     require!("ruff");
     require!("pyright-langserver");

@@ -257,17 +257,18 @@ impl<'a> Paired<'a> {
         }
     }
 
-    /// Whether the error stands at the name of a deleted file, as an import that fails does.
     fn names_deleted_module(&self, error: &Problem) -> bool {
-        let Prior::Rebuilt(_, names) = self.prior else { return false };
-        let text = &self.file.text;
-        let has = |text: &str, name: &str| {
-            text.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c)))
-                .any(|word| word == name)
-        };
-        names.iter().any(|name| {
-            let line = || LineIndex::new(text.as_bytes()).line(error.line.saturating_sub(1));
-            has(&error.message, name) && line().is_some_and(|span| has(&text[span], name))
-        })
+        matches!(self.prior, Prior::Rebuilt(_, names) if names_module(error, &self.file.text, names))
     }
+}
+
+/// Whether an error stands at the name of one of these modules, as an import that fails does.
+pub(super) fn names_module(error: &Problem, text: &str, names: &[String]) -> bool {
+    let has = |text: &str, name: &str| {
+        text.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).any(|word| word == name)
+    };
+    names.iter().any(|name| {
+        let line = || LineIndex::new(text.as_bytes()).line(error.line.saturating_sub(1));
+        has(&error.message, name) && line().is_some_and(|span| has(&text[span], name))
+    })
 }

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use warden_server_manager::Certainty;
 use warden_workspace::{Edits, Text};
 
-use super::attribution::attribute;
+use super::attribution::{attribute, names_module};
 use super::plan::needed;
 use super::{wandering, wording};
 use crate::baseline::{Ledger, Marks, Work, judge_key, kind_of};
@@ -198,6 +198,14 @@ async fn rebuild(
         .filter(lacks_prior)
         .filter(|it| has_old_state(it))
         .collect();
+    // Imports of a deleted module are new errors in any case, which spares judging the old state.
+    let names: Arc<[String]> = deleted(edits).filter_map(|path| module_name(path)).collect();
+    let (plain, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|path| {
+        let file = &opinion.files[*path];
+        !is_created(edits, path)
+            && file.errors.iter().all(|it| names_module(it, &file.text, &names))
+    });
+    priors.extend(plain.into_iter().map(|path| (path.clone(), Prior::Known(Marks::default()))));
     if wanted.is_empty() {
         return;
     }
@@ -219,7 +227,6 @@ async fn rebuild(
         None if before.whole && before.certainty > Certainty::Incomplete => Some(Marks::default()),
         _ => None,
     };
-    let names: Arc<[String]> = deleted(edits).filter_map(|path| module_name(path)).collect();
     let moved = || deleted(edits).map(marks).collect::<Option<_>>().map(pooled);
     let old = kept
         .into_iter()

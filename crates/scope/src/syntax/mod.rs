@@ -115,7 +115,15 @@ impl Dialect {
 fn is_cpp(text: &str) -> bool {
     const OPENINGS: [&str; 7] =
         ["class ", "namespace ", "template<", "template <", "using ", "public:", "virtual "];
-    text.lines().any(|line| OPENINGS.iter().any(|it| line.trim_start().starts_with(it)))
+    const PARTS: [&str; 7] =
+        ["::", "auto ", "constexpr ", "consteval ", "decltype(", "enum class ", " : public "];
+    let mut lines = text.lines().map(str::trim_start).filter(|it| !it.starts_with(['/', '*']));
+    lines.any(|line| {
+        OPENINGS.iter().any(|it| line.starts_with(it))
+            || PARTS.iter().any(|it| line.contains(it))
+            || (line.starts_with("struct ")
+                && line.split('{').next().is_some_and(|it| it.contains(':')))
+    })
 }
 
 /// `None` if the deadline passes.

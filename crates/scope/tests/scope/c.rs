@@ -71,6 +71,13 @@ fn cpp_surfaces() {
 }
 
 #[test]
+fn a_header_is_read_as_cpp_by_what_it_holds() {
+    let reach = ["constexpr int f() { return «1→2»; }", "inline auto f() { return «1→\"\"»; }"];
+    let stay = ["/* auto ::\n * auto */\nstatic int f() { return «1→2»; }"];
+    check_each(C, "m.h", "#include \"m.h\"\nint g() { return f(); }", &reach, &stay);
+}
+
+#[test]
 fn a_changed_field_matters_under_a_condition_only_where_it_is_named() {
     let conditional = |fields: &str, code: &str| {
         let fixture = format!(

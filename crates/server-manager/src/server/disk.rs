@@ -175,6 +175,12 @@ impl Core {
         let launch = &self.launch;
         let is_source = |it: &&FileChange| !it.ignored && launch.reads(&it.path);
         let moved = changes.iter().filter(|it| it.kind != ChangeKind::Changed).filter(is_source);
+        // Tests are often left out, and a new one is imported by nothing.
+        let is_new_test = |it: &&FileChange| {
+            let name = it.path.file_stem().unwrap_or_default().to_string_lossy();
+            it.kind == ChangeKind::Created && (name.starts_with("test_") || name.ends_with("_test"))
+        };
+        let moved = moved.filter(|it| !is_new_test(it));
         let created = moved.clone().filter(|it| it.kind == ChangeKind::Created).count();
         launch.behaviour.readiness == Readiness::Listed
             && moved.clone().next().is_some()
