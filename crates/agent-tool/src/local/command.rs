@@ -66,7 +66,11 @@ impl Runner<'_> {
     pub(crate) async fn run(self, command: &LocalCommand, file: &Path, files: &[PathBuf]) -> Run {
         let LocalCommand { program, args, cwd, environment, install_hint, .. } = command;
         if let Some(cache) = command.cache.clone() {
-            let _ = blocking(move || cache::claim(&cache)).await;
+            let prepare = move || {
+                cache::claim(&cache);
+                cache::drop_outdated(&cache);
+            };
+            let _ = blocking(prepare).await;
         }
         let mut run = Run::empty();
         let finished = match run_to_end(program, args, cwd, environment, b"", self.deadline).await {

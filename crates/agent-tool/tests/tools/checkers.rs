@@ -263,3 +263,21 @@ async fn the_server_judges_where_its_command_line_stops_early() {
     let result = host.check().await;
     assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
 }
+
+#[tokio::test]
+async fn tsc_does_not_keep_its_verdict_on_the_users_of_a_file_that_is_gone() {
+    let Some((files, Crowd { library, edits, .. })) = crowd("typescript7") else { return };
+    let (inner, barrel) = ("crowd/inner.ts", "export * from './inner';\n");
+    files.write(inner, files.read(library));
+    files.write(library, barrel);
+    let host = Host::on(files).await;
+    // Only after a second run does tsc compare what the barrel exports, rather than its text.
+    for (old, new) in [edits[0], ("| string", "| null")] {
+        host.files.replace(inner, old, new);
+        host.files.write(library, format!("{barrel}// {new}\n"));
+        assert_eq!(introduced(&host.check().await), [""; 0]);
+    }
+    std::fs::remove_file(host.files.path(inner)).expect("a file");
+    let result = host.check().await;
+    assert_eq!(result.details["introduced_total"], 221, "{}", result.text);
+}
