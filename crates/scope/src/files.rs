@@ -55,11 +55,11 @@ impl Files {
     }
 
     fn keys(&mut self, path: &Path, text: &str) -> Vec<Word> {
-        let is_notebook = Dialect::of(self.family, path) == Dialect::Notebook;
-        let notebook = is_notebook.then(|| Notebook::read(text)).flatten();
+        let dialect = Dialect::of(self.family, path);
+        let notebook = (dialect == Dialect::Notebook).then(|| Notebook::read(text)).flatten();
         let text = notebook.as_ref().map_or(text, |it| &it.code);
         let mut keys: Vec<_> = words(text).map(Word::of).collect();
-        if Dialect::of(self.family, path) == Dialect::Component {
+        if dialect == Dialect::Component {
             keys.extend(hyphenated_tags(text).map(|(_, word)| word));
         }
         match self.family {

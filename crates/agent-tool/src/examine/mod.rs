@@ -37,7 +37,7 @@ pub(crate) struct Inquiry<'a> {
     request: Request<'a>,
     inventory: &'a Inventory,
     generation: u64,
-    family: Family,
+    pub(crate) family: Family,
     identity: Identity,
     files: Vec<File>,
     complete: bool,

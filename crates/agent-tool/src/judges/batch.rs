@@ -93,7 +93,7 @@ impl<'a> BatchJudge<'a> {
             let judged: HashSet<_> = files.keys().collect();
             lines.iter_mut().for_each(|line| line.files.retain(|path| judged.contains(path)));
             *lock(&self.taken) = lines;
-            let mut rest = others(question.due, &files);
+            let mut rest = others(question.due, &judged);
             rest.retain(|due| due.path.exists());
             let by_server = match rest.is_empty() {
                 true => None,
@@ -146,7 +146,7 @@ impl<'a> BatchJudge<'a> {
         if !lines.is_empty() {
             files.extend(run_before(self.checkout, &lines, question).await);
         }
-        let rest = others(question.due, &files);
+        let rest = others(question.due, &files.keys().collect());
         let by_server = match rest.is_empty() {
             true => None,
             false => self.server.judge_before(Question { due: &rest, ..question }).await,
@@ -206,8 +206,7 @@ impl Judge for BatchJudge<'_> {
     }
 }
 
-fn others(due: &[Due], judged: &Files) -> Vec<Due> {
-    let judged: HashSet<_> = judged.keys().collect();
+fn others(due: &[Due], judged: &HashSet<&PathBuf>) -> Vec<Due> {
     due.iter().filter(|due| !judged.contains(&due.path)).cloned().collect()
 }
 

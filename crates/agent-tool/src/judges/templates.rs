@@ -3,6 +3,7 @@
 //! clangd skips the function bodies in the headers that a file includes at its top, so it never
 //! instantiates their templates. One statement before the includes makes it read them in full.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -30,10 +31,12 @@ pub(super) async fn look_again(
         return Ok(());
     }
     // A template can break by what it calls, so a header that the change only reaches counts too.
-    let reached =
-        question.due.iter().filter(|due| due.cause == Cause::Reached).map(|due| &due.path);
-    let mut headers = question.edits.keys().chain(reached).filter(|path| is_header(path));
-    let has_changed = headers.any(|path| read_source(path).is_ok_and(|text| has_template(&text)));
+    let has_changed = LazyCell::new(|| {
+        let reached = question.due.iter().filter(|due| due.cause == Cause::Reached);
+        let all = question.edits.keys().chain(reached.map(|due| &due.path));
+        let mut headers = all.filter(|path| is_header(path));
+        headers.any(|path| read_source(path).is_ok_and(|text| has_template(&text)))
+    });
     let with_first_line = |due: &Due| {
         let file =
             judgement.files.get(&due.path).filter(|it| it.certainty > Certainty::Incomplete)?;
@@ -41,7 +44,7 @@ pub(super) async fn look_again(
         let is_unit = !is_header(&due.path) && launch.languages.id_of(&due.path) != Some("c");
         let text = file.text.as_ref().filter(|_| is_clean && is_unit)?;
         let is_touched = due.cause == Cause::Changed || due.had_errors;
-        let may_hide_error = has_changed || (is_touched && includes_template(checkout, text));
+        let may_hide_error = *has_changed || (is_touched && includes_template(checkout, text));
         may_hide_error.then(|| (due.path.clone(), Arc::from(format!("{FIRST_LINE}{text}"))))
     };
     let texts: Vec<_> = question.due.iter().filter_map(with_first_line).collect();

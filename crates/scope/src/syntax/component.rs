@@ -58,16 +58,13 @@ pub(super) fn outline(text: &str, read: impl Fn(Syntax, &str) -> Option<Draft>) 
     let attributes = parts.attributes.iter().map(|it| (it, true));
     for (range, is_surface) in attributes.chain(parts.template.iter().map(|it| (it, is_offered))) {
         let part = &text[range.clone()];
-        for (at, word) in placed_words(part) {
-            let (role, mut flags) = role_after(&part[..at]);
+        let words =
+            placed_words(part).map(|(at, word)| (at, Word::of(word), role_after(&part[..at])));
+        let tags = hyphenated_tags(part).map(|(at, word)| (at, word, (Role::Name, 0)));
+        for (at, word, (role, mut flags)) in words.chain(tags) {
             flags |= if is_surface { Use::SURFACE } else { 0 };
             let start = (range.start + at) as u32;
-            outline.uses.push(Use { word: Word::of(word), start, item: component, role, flags });
-        }
-        for (at, word) in hyphenated_tags(part) {
-            let (start, flags) =
-                ((range.start + at) as u32, if is_surface { Use::SURFACE } else { 0 });
-            outline.uses.push(Use { word, start, item: component, role: Role::Name, flags });
+            outline.uses.push(Use { word, start, item: component, role, flags });
         }
         let item = &mut outline.items[usize::from(component)];
         part.split_whitespace().filter(|_| is_surface).for_each(|it| mix(&mut item.surface, it));

@@ -173,6 +173,9 @@ impl Core {
     /// config leaves them out, or where they are too many to open before an import leads to them.
     fn outruns_listing(&self, changes: &[FileChange]) -> bool {
         let launch = &self.launch;
+        if launch.behaviour.readiness != Readiness::Listed {
+            return false;
+        }
         let is_source = |it: &&FileChange| !it.ignored && launch.reads(&it.path);
         let moved = changes.iter().filter(|it| it.kind != ChangeKind::Changed).filter(is_source);
         // Tests are often left out, and a new one is imported by nothing.
@@ -182,8 +185,7 @@ impl Core {
         };
         let moved = moved.filter(|it| !is_new_test(it));
         let created = moved.clone().filter(|it| it.kind == ChangeKind::Created).count();
-        launch.behaviour.readiness == Readiness::Listed
-            && moved.clone().next().is_some()
+        moved.clone().next().is_some()
             && (created > MAX_SINGLE_CHANGES
                 || !launch.unlisted(moved.map(|it| &it.path)).is_empty())
     }

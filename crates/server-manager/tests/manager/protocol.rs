@@ -82,12 +82,18 @@ async fn coverage_is_partial_until_indexing_ends() {
     assert_eq!(server.ready(patiently()).await.unwrap(), Coverage::Whole);
 }
 
-#[tokio::test]
-async fn a_server_that_lists_the_project_is_not_handed_out_before_it_has() {
+/// A server that logs its `ready_message` once the gate `listed` opens.
+async fn awaiting_a_message(readiness: warden_catalog::Readiness) -> Rig {
     let log = Step::notify("window/logMessage", json!({ "type": 3, "message": "Found 2 files" }));
     let mut rig = Rig::new(Script::new().on("initialized", [Step::gate("listed"), log])).await;
-    rig.launch.behaviour.readiness = warden_catalog::Readiness::Listed;
+    rig.launch.behaviour.readiness = readiness;
     rig.launch.behaviour.ready_message = Some("Found".into());
+    rig
+}
+
+#[tokio::test]
+async fn a_server_that_lists_the_project_is_not_handed_out_before_it_has() {
+    let rig = awaiting_a_message(warden_catalog::Readiness::Listed).await;
     let lease = rig.manager.lease(rig.launch.clone());
     assert!(lease.server(shortly()).await.is_err());
     rig.peer.open_gate("listed");
@@ -97,10 +103,7 @@ async fn a_server_that_lists_the_project_is_not_handed_out_before_it_has() {
 
 #[tokio::test]
 async fn coverage_is_partial_until_the_awaited_message() {
-    let log = Step::notify("window/logMessage", json!({ "type": 3, "message": "Found 2 files" }));
-    let mut rig = Rig::new(Script::new().on("initialized", [Step::gate("listed"), log])).await;
-    rig.launch.behaviour.readiness = warden_catalog::Readiness::Immediate;
-    rig.launch.behaviour.ready_message = Some("Found".into());
+    let rig = awaiting_a_message(warden_catalog::Readiness::Immediate).await;
     let (_lease, server) = rig.start().await;
     assert_ne!(server.ready(shortly()).await.unwrap(), Coverage::Whole);
     rig.peer.open_gate("listed");

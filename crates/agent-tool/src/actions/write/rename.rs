@@ -19,7 +19,7 @@ use crate::examine::{Examination, Inquiry, Request, Use};
 use crate::phrase::shorten;
 use crate::target::Target;
 use crate::{Answer, Arguments, Error, lock};
-use warden_check::{Panel, Renamed};
+use warden_check::Renamed;
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -68,8 +68,7 @@ pub(super) async fn run(
         let examined = match inquiry?.filter(|_| old == target.word()) {
             Some(mut inquiry) => {
                 // Python puts a class's own name before one that starts with two underscores.
-                let family = checkout.group_of(&target.document.path).map(|it| it.family());
-                if family == Some(Family::Python) && !old.starts_with("__") {
+                if inquiry.family == Family::Python && !old.starts_with("__") {
                     let library = Box::pin(overrides::join(checkout, &mut inquiry, old)).await?;
                     if let Some(library) = library.filter(|_| !arguments.force) {
                         return Err(Error::Refused(format!(
