@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 use warden_catalog::NoServer;
@@ -185,6 +186,14 @@ pub trait Judge: Send + Sync {
 
     /// Judges the files as they were before the edits, or gives `None` where it cannot.
     fn judge_before<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>>;
+
+    /// Judges the files before any edit, as far as that is cheap enough to do on a guess.
+    fn judge_ahead<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>> {
+        match self.stride() {
+            Stride::Files => self.judge(question).map(Some).boxed(),
+            Stride::Units | Stride::Batch => Box::pin(std::future::ready(None)),
+        }
+    }
 
     /// What its engine's command line finds in the files, as they are and as they were before the
     /// edits. Both are empty unless it has one that works in several threads.

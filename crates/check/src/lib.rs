@@ -14,7 +14,7 @@
 //! Moving the baseline on is a last, separate step. The crate starts no server and writes no
 //! English: its tests show a panel of fake judges.
 
-mod background;
+mod ahead;
 mod baseline;
 mod claims;
 mod error;
@@ -26,8 +26,8 @@ mod report;
 mod repository;
 mod run;
 mod stages;
+mod sweep;
 
-pub use background::Swept;
 pub use baseline::{Baseline, Renamed};
 pub use error::Error;
 pub use gap::{Gap, Reason, Uncovered};
@@ -37,6 +37,7 @@ pub use report::{Extent, Report};
 pub use repository::{Group, Repository};
 pub use run::{Check, Subject};
 pub use stages::pace::Pace;
+pub use sweep::Swept;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,6 +1,5 @@
 //! What the baseline learns outside a check, so that later errors can be told from old ones.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
@@ -109,7 +108,7 @@ impl Check<'_> {
         let mut keys = opinion.units.iter().map(|unit| judge_key(&opinion.judge, unit));
         let has_run = keys.any(|key| ledger.get(&key, file).is_some());
         let question = Question { due: &[], edits: &Edits::new(), deadline: self.deadline };
-        let mut priors: BTreeMap<_, _> = look_up(&opinion, ledger, question);
+        let mut priors = look_up(&opinion, ledger, question);
         // Errors that this run finds in other files are new as well.
         for prior in priors.values_mut().filter(|it| has_run && matches!(it, Prior::Unchanged)) {
             *prior = Prior::Known(Marks::default());
@@ -130,11 +129,9 @@ impl Check<'_> {
     }
 }
 
-pub(crate) fn lacks_baseline(Assignment { judge, due }: &Assignment<'_>, ledger: &Ledger) -> bool {
+fn lacks_baseline(Assignment { judge, due }: &Assignment<'_>, ledger: &Ledger) -> bool {
     let (id, units) = judge.seat();
-    let is_known = |key: String| {
-        due.iter().all(|due| ledger.get(&key, &due.path).is_some_and(|it| !it.outdated))
-    };
+    let is_known = |key: String| due.iter().all(|due| ledger.knows(&key, &due.path));
     !units.iter().all(|unit| is_known(judge_key(id, unit)))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
 use warden_server_manager::Certainty;
 
 use crate::{Gap, Problem, Uncovered};
@@ -138,10 +139,12 @@ impl Report {
 
     /// Takes the errors that this very check found out of those that stand from earlier ones.
     pub(crate) fn count_as_new(&mut self, introduced: &[(PathBuf, Problem)]) {
-        for (path, _) in introduced {
-            self.standing.entry(path.clone()).and_modify(|count| *count = count.saturating_sub(1));
-        }
-        self.standing.retain(|_, count| *count > 0);
+        let mut new = FxHashMap::<_, usize>::default();
+        introduced.iter().for_each(|(path, _)| *new.entry(path).or_default() += 1);
+        self.standing.retain(|path, count| {
+            *count = count.saturating_sub(new.get(path).copied().unwrap_or(0));
+            *count > 0
+        });
     }
 
     pub(crate) fn add_gap(&mut self, gap: Gap) {

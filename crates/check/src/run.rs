@@ -1,9 +1,10 @@
 //! One check, from the baseline to the report.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
 use tokio::time::{Instant, timeout_at};
 use warden_catalog::Catalog;
 use warden_scope::Family;
@@ -183,8 +184,11 @@ impl Check<'_> {
             self.repository.inventory().units()
         };
         let is_near = self.pace == Pace::Near && part.is_none();
-        let mut waiting =
-            if is_near { take_far(&mut work.due, &units, self.panel) } else { HashSet::new() };
+        let mut waiting = if is_near {
+            take_far(&mut work.due, &units, self.panel)
+        } else {
+            FxHashSet::default()
+        };
         let Plan { mut servers, mut checkers, serverless, left_out } =
             plan(self.panel, &work.due, &units);
         for judges in [&mut servers, &mut checkers] {

@@ -1,5 +1,6 @@
 //! The files of one family: their words at once, and their outlines on demand.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -146,6 +147,16 @@ impl Files {
             }
         }
         Ok(Some(found))
+    }
+
+    /// The files that seem to import this one themselves. Parses nothing.
+    pub(crate) fn direct_importers(&mut self, path: &Path, deadline: Instant) -> Vec<PathBuf> {
+        if !self.family.imports_names() || !self.resolver.catch_up(&self.words, deadline) {
+            return Vec::new();
+        }
+        let keys = self.keys_of_importers(path).into_iter();
+        let ids: BTreeSet<_> = keys.flat_map(|key| self.words.ids_with(key)).collect();
+        ids.into_iter().filter_map(|id| Some(self.words.path(id)?.to_path_buf())).collect()
     }
 
     /// Whether any file seems to import this one. Parses nothing.

@@ -52,6 +52,12 @@ impl Index {
         }
     }
 
+    /// A guess at the files that import this one, from their words alone. It is empty in a language
+    /// that can use a name without importing its file.
+    pub fn likely_importers(&mut self, path: &Path, deadline: Instant) -> Vec<PathBuf> {
+        self.files.direct_importers(path, deadline)
+    }
+
     /// The files that import these installed packages, and those that their types reach in turn.
     pub fn importers_of_packages(&mut self, names: &[String], deadline: Instant) -> Reach {
         packages::importers(&mut self.files, names, deadline)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use warden_testkit::Sandbox;
 
-use super::processes::wait_for_quiet;
+use super::processes::think;
 use super::stage::daemon;
 use crate::projects::{Files, change_tree, differing};
 
@@ -30,7 +30,7 @@ impl<'a> Host<'a> {
         fire(sandbox, "SessionStart", json!({}))?;
         sandbox.run(&["diagnostics", file, "--session", SESSION, "--timeout", "100"]);
         let daemon = daemon(sandbox).context("no daemon runs")?;
-        wait_for_quiet(&[daemon]);
+        think(&[daemon]);
         Ok(Self { sandbox, daemon })
     }
 

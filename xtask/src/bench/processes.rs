@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 /// A server goes on working after it has answered, which must not slow the other side down.
 const QUIET_WINDOW: Duration = Duration::from_millis(200);
+/// The daemon begins to warm once a session has been quiet for this long.
+const BEFORE_WARMING: Duration = Duration::from_millis(300);
 const QUIET_LIMIT: Duration = Duration::from_secs(20);
 
 fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
@@ -53,6 +55,12 @@ pub(super) fn are_busy(pids: &[u32]) -> bool {
 pub(super) fn wait_for_quiet(pids: &[u32]) {
     let start = Instant::now();
     while start.elapsed() < QUIET_LIMIT && are_busy(pids) {}
+}
+
+/// Stands for the time that a model takes between two calls, in which the daemon warms ahead.
+pub(super) fn think(pids: &[u32]) {
+    std::thread::sleep(BEFORE_WARMING);
+    wait_for_quiet(pids);
 }
 
 /// The megabytes that a process has resident, and the part of them that it shares with no other.

@@ -2,12 +2,13 @@
 //!
 //! Both speak under the server's id, and share one record of each file's errors.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use futures_util::future::{BoxFuture, Shared};
 use futures_util::{FutureExt, StreamExt, stream};
+use rustc_hash::FxHashSet;
 use warden_catalog::{CommandLine, Launch};
 use warden_check::{Due, FileOpinion, Judge, Opinion, Problem, Question, Stride};
 use warden_server_manager::Certainty;
@@ -57,7 +58,8 @@ fn command_lines(checkout: &Checkout, launch: &Launch, due: &[Due]) -> Vec<Comma
         return Vec::new();
     }
     // The command line would call these clean. The server's answer says that they were not read.
-    let excluded = HashSet::<PathBuf>::from_iter(launch.excluded(due.iter().map(|due| &due.path)));
+    let excluded =
+        FxHashSet::<PathBuf>::from_iter(launch.excluded(due.iter().map(|due| &due.path)));
     let paths: Vec<_> =
         due.iter().map(|due| &*due.path).filter(|it| !excluded.contains(*it)).collect();
     let mut lines = checkout.catalog.command_lines(launch, &paths);
@@ -90,7 +92,7 @@ impl<'a> BatchJudge<'a> {
             let runner =
                 Runner { checkout: self.checkout, tree: None, deadline: question.deadline };
             let files = run(runner, &lines, question.edits).await;
-            let judged: HashSet<_> = files.keys().collect();
+            let judged: FxHashSet<_> = files.keys().collect();
             lines.iter_mut().for_each(|line| line.files.retain(|path| judged.contains(path)));
             *lock(&self.taken) = lines;
             let mut rest = others(question.due, &judged);
@@ -133,18 +135,19 @@ impl<'a> BatchJudge<'a> {
 
     /// Each file's old errors come from whoever found its new ones, where that can be.
     async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
-        let asked: HashSet<_> = question.due.iter().map(|due| &due.path).collect();
+        let asked: FxHashSet<_> = question.due.iter().map(|due| &due.path).collect();
         let ahead = lock(&self.ahead).clone();
         let (mut files, mut lines) = (ahead?.await, lock(&self.taken).clone());
-        let taken: HashSet<_> = lines.iter().flat_map(|line| &line.files).collect();
+        let taken: FxHashSet<_> = lines.iter().flat_map(|line| &line.files).collect();
         files.retain(|path, _| asked.contains(path) && taken.contains(path));
+        let known: FxHashSet<_> = files.keys().collect();
         for line in &mut lines {
-            line.files.retain(|path| asked.contains(path) && !files.contains_key(path));
+            line.files.retain(|path| asked.contains(path) && !known.contains(path));
         }
         // A command line that has had its try beside the new state would fail in the same way.
         lines.retain(|line| !line.files.is_empty() && (line.is_threaded || cores() == 1));
         if !lines.is_empty() {
-            files.extend(run_before(self.checkout, &lines, question).await);
+            files.append(&mut run_before(self.checkout, &lines, question).await);
         }
         let rest = others(question.due, &files.keys().collect());
         let by_server = match rest.is_empty() {
@@ -152,6 +155,17 @@ impl<'a> BatchJudge<'a> {
             false => self.server.judge_before(Question { due: &rest, ..question }).await,
         };
         Some(self.joined(files, by_server, question.edits))
+    }
+
+    /// A command line with one thread takes too long to be run on a guess.
+    async fn ask_ahead(&self, question: Question<'_>) -> Option<Opinion> {
+        let mut lines = command_lines(self.checkout, self.server.launch(), question.due);
+        lines.retain(|line| line.is_threaded);
+        if lines.is_empty() {
+            return None;
+        }
+        let runner = Runner { checkout: self.checkout, tree: None, deadline: question.deadline };
+        Some(self.joined(run(runner, &lines, question.edits).await, None, question.edits))
     }
 
     fn joined(&self, mut files: Files, by_server: Option<Opinion>, edits: &Edits) -> Opinion {
@@ -163,7 +177,7 @@ impl<'a> BatchJudge<'a> {
         (own.files, own.certainty) = (files, Certainty::Final);
         qualify(launch, &mut own, edits);
         let Some(mut all) = by_server else { return own };
-        all.files.extend(own.files);
+        all.files.append(&mut own.files);
         all.gaps.extend(own.gaps);
         all
     }
@@ -194,6 +208,10 @@ impl Judge for BatchJudge<'_> {
         Box::pin(self.ask_before(question))
     }
 
+    fn judge_ahead<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>> {
+        Box::pin(self.ask_ahead(question))
+    }
+
     fn quick_fix<'a>(
         &'a self,
         path: &'a Path,
@@ -206,7 +224,7 @@ impl Judge for BatchJudge<'_> {
     }
 }
 
-fn others(due: &[Due], judged: &HashSet<&PathBuf>) -> Vec<Due> {
+fn others(due: &[Due], judged: &FxHashSet<&PathBuf>) -> Vec<Due> {
     due.iter().filter(|due| !judged.contains(&due.path)).cloned().collect()
 }
 
@@ -227,7 +245,11 @@ async fn run(runner: Runner<'_>, lines: &[CommandLine], edits: &Edits) -> Files 
     let runs: Vec<_> = lines.iter().map(|line| run_one(runner, line, edits)).collect();
     // Half of the cores are left to the runs on the other state.
     let at_once = (cores() / 2).clamp(1, MAX_RUNS_AT_ONCE);
-    stream::iter(runs).buffer_unordered(at_once).concat().await
+    let join = async |mut all: Files, mut more: Files| {
+        all.append(&mut more);
+        all
+    };
+    stream::iter(runs).buffer_unordered(at_once).fold(Files::new(), join).await
 }
 
 async fn run_one(runner: Runner<'_>, line: &CommandLine, edits: &Edits) -> Files {
@@ -236,9 +258,9 @@ async fn run_one(runner: Runner<'_>, line: &CommandLine, edits: &Edits) -> Files
         tracing::debug!(engine = line.checker.id, "a command line failed, so the server judges");
         return Files::new();
     }
-    let unread: HashSet<_> = run.unread.drain(..).collect();
+    let unread: FxHashSet<_> = run.unread.drain(..).collect();
     asked.retain(|path| !unread.contains(path));
-    let read: HashSet<_> = asked.iter().collect();
+    let read: FxHashSet<_> = asked.iter().collect();
     run.problems.retain(|(path, _)| read.contains(path));
     run.problems.iter_mut().for_each(|(_, problem)| problem.reworded = true);
     opinion_in(runner.tree, (&line.checker.id, &[]), run, &asked).files

@@ -1,9 +1,9 @@
 //! Local checkers as a judge, for files that no server can judge.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use futures_util::future::BoxFuture;
+use rustc_hash::FxHashMap;
 use warden_check::{Due, FileOpinion, Judge, Opinion, Problem, Question};
 use warden_lsp_proto::Severity;
 use warden_server_manager::{Certainty, read_source};
@@ -85,13 +85,18 @@ pub(super) fn opinion_in(
     let finished = run.certainty > Certainty::Incomplete;
     let unit = units.first().cloned().unwrap_or_default();
     let mut opinion = Opinion::new(id, units.to_vec());
-    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+    // The problems come in order of path, so that the result needs little sorting.
+    let (mut found, mut places) = (Vec::<(_, Vec<_>)>::new(), FxHashMap::default());
     for (path, problem) in run.problems {
         if matches!(problem.severity, Severity::Error | Severity::Warning) {
-            found.entry(path).or_default().push(problem);
+            let place = places.entry(path).or_insert_with_key(|path| {
+                found.push((path.clone(), Vec::new()));
+                found.len() - 1
+            });
+            found[*place].1.push(problem);
         }
     }
-    let is_clean = |path: &&PathBuf| !found.contains_key(*path) && path.is_file();
+    let is_clean = |path: &&PathBuf| !places.contains_key(*path) && path.is_file();
     let clean: Vec<_> = asked.iter().filter(is_clean).map(|it| (it.clone(), Vec::new())).collect();
     let file = |(path, problems): (PathBuf, Vec<Problem>)| {
         let text = problems.first().and_then(|_| read_source(&path).ok()).unwrap_or_default();

@@ -1,9 +1,9 @@
 //! From a checker's output to problems.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_catalog::{LocalCommand, OutputFormat, resolved};
 use warden_lsp_proto::Severity;
 
@@ -67,7 +67,7 @@ pub(super) fn problems(
     given: &[PathBuf],
     findings: Vec<Finding>,
 ) -> Vec<(PathBuf, Problem)> {
-    let (given, mut paths) = (HashSet::<_>::from_iter(given), HashMap::new());
+    let (given, mut paths) = (FxHashSet::<_>::from_iter(given), FxHashMap::default());
     let real =
         |path: PathBuf| given.get(&path).map_or_else(|| checkout.resolve(&path), |&it| it.clone());
     let convert = |Finding { path, line, column, severity, code, mut message }| {
@@ -120,9 +120,9 @@ pub(super) async fn unread(
         _ => return Vec::new(),
     };
     let mut files: Vec<_> = files.iter().filter(|file| file.is_file()).cloned().collect();
-    let names: HashSet<_> = files.iter().map(|file| file.file_name()).collect();
+    let names: FxHashSet<_> = files.iter().map(|file| file.file_name()).collect();
     let candidates = listed.iter().filter(|path| names.contains(&path.file_name()));
-    let read: HashSet<_> = candidates.map(|path| resolved(path)).collect();
+    let read: FxHashSet<_> = candidates.map(|path| resolved(path)).collect();
     files.retain(|file| !read.contains(file));
     files
 }

@@ -1,9 +1,9 @@
 //! All the runs that a checker of a project needs for some files.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use rustc_hash::FxHashSet;
 use tokio::time::{Instant, sleep_until};
 use warden_catalog::ProjectChecker;
 use warden_workspace::{BaselineTree, Edits};
@@ -32,7 +32,7 @@ impl Runner<'_> {
         let mut asked = runs.files.clone().unwrap_or(files);
         asked.retain(|path| checker.judges(path));
         let mut all = Run { whole_project, ..Run::empty() };
-        let mut unread: HashSet<_> = asked.iter().cloned().collect();
+        let mut unread: FxHashSet<_> = asked.iter().cloned().collect();
         for (index, command) in runs.commands.iter().enumerate() {
             let own = if whole_project { asked.clone() } else { runs.given(index) };
             let mut run = self.run(command, &checker.root, &own).await;
@@ -43,10 +43,10 @@ impl Runner<'_> {
                 let _ = blocking(move || std::fs::remove_dir_all(cache)).await;
                 run = self.run(command, &checker.root, &own).await;
             }
-            let own: HashSet<_> = own.into_iter().collect();
+            let own: FxHashSet<_> = own.into_iter().collect();
             // Which other files it comes to depends on the list, so their errors would come and go.
             run.problems.retain(|(path, _)| whole_project || own.contains(path));
-            let passed_over: HashSet<_> = run.unread.into_iter().collect();
+            let passed_over: FxHashSet<_> = run.unread.into_iter().collect();
             unread.retain(|path| !own.contains(path) || passed_over.contains(path));
             all.problems.extend(run.problems);
             (all.certainty, all.gap) = (run.certainty, run.gap);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
-use warden_check::Baseline;
+use warden_check::{Baseline, Stride};
 
 use crate::checkout::Checkout;
 use crate::{Error, lock};
@@ -23,6 +23,10 @@ const PART_LIMIT: Duration = Duration::from_secs(600);
 /// Warming begins once the session has been quiet for this long, as when its model thinks.
 const QUIET: Duration = Duration::from_millis(300);
 const WARM_PART: usize = 3;
+/// A server loads this many users of a file at most, which bounds its memory.
+const MAX_NEAR: usize = 80;
+/// How often a command line is run on all the users of a file, which takes every core.
+const MAX_LISTS: usize = 8;
 /// Only the files that were named last are worth warming.
 const MAX_WISHES: usize = 4;
 const MAX_WARMED: usize = 1_000;
@@ -104,19 +108,44 @@ struct Worker {
     calls: watch::Receiver<usize>,
 }
 
+/// How far the warming has come.
+#[derive(Default)]
+struct Warming {
+    /// The wishes that have been taken up.
+    wishes: HashSet<PathBuf>,
+    /// The files that are left for their servers, the likeliest first.
+    near: VecDeque<PathBuf>,
+    /// For each file that has more users than that, all of them.
+    lists: VecDeque<Vec<PathBuf>>,
+    lists_judged: usize,
+}
+
+impl Warming {
+    /// Puts a file and its users before what is left of earlier wishes.
+    fn add(&mut self, files: Vec<PathBuf>) {
+        files.iter().take(1 + MAX_NEAR).rev().for_each(|path| self.near.push_front(path.clone()));
+        self.near.truncate(MAX_PART);
+        if files.len() > 1 + MAX_NEAR {
+            self.lists.push_front(files);
+            self.lists.truncate(MAX_WISHES.min(MAX_LISTS - self.lists_judged));
+        }
+    }
+}
+
 impl Worker {
     async fn run(mut self) {
-        let (mut warmed, mut near) = (HashSet::new(), VecDeque::new());
+        let mut warming = Warming::default();
         while self.orders.changed().await.is_ok() {
             if let Err(error) = self.sweep().await {
                 // The next check meets the same fault, and reports it.
                 tracing::debug!(%error, "a sweep stopped");
             }
             self.shared.has_result.send_replace(true);
-            let has_wishes =
-                !near.is_empty() || lock(&self.shared.wishes).iter().any(|it| !warmed.contains(it));
+            let has_wishes = !warming.near.is_empty()
+                || !warming.lists.is_empty()
+                || lock(&self.shared.wishes).iter().any(|it| !warming.wishes.contains(it));
             if has_wishes && timeout(QUIET, self.orders.clone().changed()).await.is_err() {
-                let _ = self.warm(&mut warmed, &mut near).await;
+                let _ = self.warm(&mut warming).await;
             }
         }
     }
@@ -140,32 +169,24 @@ impl Worker {
         Ok(())
     }
 
-    /// Goes on until the next call gives new orders. `near` keeps what is left for then.
-    async fn warm(
-        &mut self,
-        warmed: &mut HashSet<PathBuf>,
-        near: &mut VecDeque<PathBuf>,
-    ) -> Result<(), Error> {
+    /// Goes on until the next call gives new orders.
+    async fn warm(&mut self, warming: &mut Warming) -> Result<(), Error> {
         while self.orders.has_changed().is_ok_and(|changed| !changed) {
             let checkout = self.turn().await;
             let check = checkout.check(&self.baseline)?;
             let wish = lock(&self.shared.wishes).pop_back();
-            match wish {
-                Some(file) if warmed.len() < MAX_WARMED && warmed.insert(file.clone()) => {
-                    check
-                        .near(&file)
-                        .await?
-                        .into_iter()
-                        .rev()
-                        .for_each(|path| near.push_front(path));
-                    near.truncate(MAX_PART);
+            if let Some(file) = wish {
+                if warming.wishes.len() < MAX_WARMED && warming.wishes.insert(file.clone()) {
+                    warming.add(check.near(&file).await?);
                 }
-                Some(_) => {}
-                None if near.is_empty() => break,
-                None => {
-                    Box::pin(check.study(&Vec::from_iter(near.drain(..WARM_PART.min(near.len())))))
-                        .await
-                }
+            } else if !warming.near.is_empty() {
+                let part = Vec::from_iter(warming.near.drain(..WARM_PART.min(warming.near.len())));
+                Box::pin(check.study(&part, Stride::Files)).await;
+            } else if let Some(list) = warming.lists.pop_front() {
+                let was_judged = Box::pin(check.study(&list, Stride::Batch)).await;
+                warming.lists_judged += usize::from(was_judged);
+            } else {
+                break;
             }
         }
         Ok(())

@@ -2,10 +2,11 @@
 //! And a server's own command line, which takes its place on a long list of files.
 
 use serde_json::json;
-use warden_agent_tool::{Environment, Folders, ToolResult, Warden};
+use warden_agent_tool::{Environment, Folders, SessionOptions, ToolResult, Warden};
 use warden_testkit::{Sandbox, require};
 
-use crate::harness::{Host, paths, project};
+use crate::harness::{Host, paths, project, warden};
+use crate::server_edits::until;
 
 const PRICES: &str = "shop/prices.py";
 const CART: &str = "shop/cart.py";
@@ -234,6 +235,31 @@ async fn a_command_line_judges_both_states_without_its_server(server: &str) {
     let status = host.lsp(json!({ "action": "status" })).await;
     let mut servers = status.details["servers"].as_array().expect("a list").iter();
     assert!(servers.all(|it| it["state"] != "running"), "{}", status.text);
+}
+
+#[tokio::test]
+async fn a_threaded_command_line_gives_the_baseline_ahead_of_an_edit() {
+    for server in ["ty", "typescript7"] {
+        let Some((files, Crowd { library, edits, .. })) = crowd(server) else { continue };
+        let warden = warden(&files, Environment::from_process()).await;
+        let options = SessionOptions::new("test", files.root()).work_in_background();
+        let session = warden.open(options).await.expect("a session");
+        let host = Host { session, warden, files };
+        host.check_file(library).await;
+        let mut sessions = std::fs::read_dir(host.files.home().join("baselines-v1")).unwrap();
+        let ledger = sessions.next().unwrap().unwrap().path().join("errors.json");
+        until(|| {
+            let saved = std::fs::read_to_string(&ledger).unwrap_or_default();
+            (0..220).all(|n| saved.contains(&format!("m{n}.")))
+        })
+        .await;
+
+        host.files.replace(library, edits[0].0, edits[1].1);
+        let result = host.check().await;
+        assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
+        assert_ne!(result.details["preexisting"], 0, "{}", result.text);
+        assert!(!host.files.home().join("trees-v1").exists(), "{server} needed the old texts");
+    }
 }
 
 macro_rules! on_every_engine {

@@ -3,10 +3,11 @@
 //! It lives in memory only. A change stays out of the snapshot until all its files are judged, so
 //! a later process works the agenda out again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_workspace::{Edit, Edits};
 
 use crate::Due;
@@ -36,7 +37,7 @@ pub(crate) struct Work {
     /// Each file once, the nearest first.
     pub(crate) due: Vec<Due>,
     /// For each batch, its causes and its files.
-    batches: Vec<(BTreeSet<PathBuf>, HashSet<PathBuf>)>,
+    batches: Vec<(BTreeSet<PathBuf>, FxHashSet<PathBuf>)>,
     pub(crate) names: Vec<String>,
     pub(crate) cut_short: bool,
     pub(crate) has_far_search: bool,
@@ -48,15 +49,18 @@ pub(crate) struct Work {
 #[derive(Debug, Default)]
 pub(crate) struct Progress {
     /// The files that are due no longer: judged, or beyond every judge for good.
-    pub(crate) done: HashSet<PathBuf>,
+    pub(crate) done: FxHashSet<PathBuf>,
     /// For each file, the judges that have just finished with it.
-    pub(crate) finished_by: HashMap<PathBuf, Vec<String>>,
+    pub(crate) finished_by: FxHashMap<PathBuf, Vec<String>>,
 }
 
 impl Work {
     /// Adds files that no change made due.
     pub(crate) fn add(&mut self, more: impl IntoIterator<Item = Due>) {
-        self.due = distinct(std::mem::take(&mut self.due).into_iter().chain(more));
+        let mut more = more.into_iter().peekable();
+        if more.peek().is_some() {
+            self.due = distinct(std::mem::take(&mut self.due).into_iter().chain(more));
+        }
     }
 
     /// The changes that made any of these files due.
@@ -152,7 +156,7 @@ impl Agenda {
         let files = batches().flat_map(|batch| &batch.due).filter(|due| open(&due.path));
         let count = match batches().count() {
             1 => files.count(),
-            _ => files.map(|due| due.path.as_os_str()).collect::<HashSet<_>>().len(),
+            _ => files.map(|due| due.path.as_os_str()).collect::<FxHashSet<_>>().len(),
         };
         count.max(batches().any(|batch| !batch.far.is_empty()).into())
     }
@@ -171,7 +175,7 @@ impl Agenda {
             batch.judged += before - batch.due.len();
         }
         self.batches.retain(|batch| !batch.due.is_empty() || !batch.far.is_empty());
-        let open: HashSet<_> = self.batches.iter().flat_map(|batch| &batch.causes).collect();
+        let open: FxHashSet<_> = self.batches.iter().flat_map(|batch| &batch.causes).collect();
         self.followed.extract_if(.., |path, _| !open.contains(path)).collect()
     }
 
@@ -194,7 +198,7 @@ impl Batch {
 
 /// Each file once, by ring, and within one ring in the order given.
 fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
-    let (mut due, mut places) = (Vec::<Due>::new(), HashMap::new());
+    let (mut due, mut places) = (Vec::<Due>::new(), FxHashMap::default());
     for next in all {
         let place = *places.entry(next.path.clone()).or_insert(due.len());
         let Some(known) = due.get_mut(place) else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 use warden_lsp_proto::LineIndex;
 
@@ -14,7 +14,9 @@ use crate::Problem;
 /// Without its text, a file's errors are matched by their lines' content alone.
 const MAX_KEPT_TEXT_BYTES: usize = 512 << 10;
 /// Past this many files for one judge, the clean ones are forgotten.
-const MAX_FILES: usize = 5_000;
+const MAX_FILES: usize = 25_000;
+/// Past this many, the clean ones are not saved, since each check saves the whole ledger.
+const MAX_SAVED_FILES: usize = 5_000;
 
 /// How an error came to be there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,7 +156,13 @@ fn digest<const N: usize>(parts: [Option<&str>; N]) -> u64 {
 struct Record {
     /// Whether it judged the whole unit, so that a file which is not listed was clean.
     whole: bool,
+    #[serde(serialize_with = "save_files")]
     files: BTreeMap<String, Marks>,
+}
+
+fn save_files<S: Serializer>(files: &BTreeMap<String, Marks>, to: S) -> Result<S::Ok, S::Error> {
+    let is_short = files.len() <= MAX_SAVED_FILES;
+    to.collect_map(files.iter().filter(|(_, marks)| is_short || !marks.errors.is_empty()))
 }
 
 /// Records by [`judge_key`].
@@ -204,6 +212,11 @@ impl Ledger {
         self.0.iter().filter_map(move |(key, it)| Some((key.as_str(), it.files.get(&path)?)))
     }
 
+    /// Whether a judge's errors in a file are known, and still hold.
+    pub(crate) fn knows(&self, key: &str, path: &Path) -> bool {
+        self.get(key, path).is_some_and(|marks| !marks.outdated)
+    }
+
     pub(crate) fn is_whole(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|record| record.whole)
     }
@@ -216,7 +229,8 @@ impl Ledger {
 
     /// By file, how many errors of an origin that `wanted` accepts the judges have found.
     pub(crate) fn count(&self, wanted: impl Fn(Origin) -> bool) -> BTreeMap<PathBuf, usize> {
-        let mut counts = HashMap::<_, usize>::new();
+        // Texts compare much faster than paths, and their order leaves little to sort.
+        let mut counts = BTreeMap::<_, usize>::new();
         for (path, marks) in self.0.values().flat_map(|record| &record.files) {
             let count = marks.errors.iter().filter(|mark| wanted(mark.origin)).count();
             if count > 0 {
@@ -230,11 +244,11 @@ impl Ledger {
         match update {
             Update::Set(key, path, mut marks) => {
                 let files = &mut self.0.entry(key).or_default().files;
-                if files.len() > MAX_FILES && files.len().is_multiple_of(MAX_FILES / 5) {
+                marks.text.take_if(|text| text.len() > MAX_KEPT_TEXT_BYTES);
+                let has_grown = files.insert(path.to_string_lossy().into_owned(), marks).is_none();
+                if has_grown && files.len().is_multiple_of(MAX_FILES) {
                     files.retain(|_, old| !old.errors.is_empty());
                 }
-                marks.text.take_if(|text| text.len() > MAX_KEPT_TEXT_BYTES);
-                files.insert(path.to_string_lossy().into_owned(), marks);
             }
             Update::Remove(key, path) => {
                 self.0.entry(key).or_default().files.remove(&*path.to_string_lossy());

@@ -3,9 +3,10 @@
 //! A file with new errors stays on the agenda, and out of the ledger, until they are told. So if
 //! the process ends first, or an edit reaches that file again, it is simply judged once more.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use warden_server_manager::Certainty;
 
 use super::Update;
@@ -36,7 +37,7 @@ struct Held {
 #[derive(Default)]
 pub(crate) struct Delivery {
     pub(crate) attribution: Attribution,
-    pub(crate) done: HashSet<PathBuf>,
+    pub(crate) done: FxHashSet<PathBuf>,
     pub(crate) rest: Option<Report>,
 }
 
@@ -68,7 +69,7 @@ impl Outbox {
         &mut self,
         found: Attribution,
         mut rest: Report,
-        done: &mut HashSet<PathBuf>,
+        done: &mut FxHashSet<PathBuf>,
     ) -> Vec<Update> {
         let Attribution { introduced, unattributed, updates, .. } = found;
         let judged = |path: &PathBuf| updates.iter().any(|it| it.path() == Some(path));
@@ -110,7 +111,7 @@ impl Outbox {
 
     /// Empties it. Files that the same judges have just judged again are left out.
     pub(crate) fn deliver(&mut self, newer: &[Update]) -> Delivery {
-        let newer: HashSet<_> = newer.iter().map(|it| (it.key(), it.path())).collect();
+        let newer: FxHashSet<_> = newer.iter().map(|it| (it.key(), it.path())).collect();
         let is_outdated = |it: &Update| {
             newer.contains(&(it.key(), it.path())) || newer.contains(&(it.key(), None))
         };

@@ -1,9 +1,10 @@
 //! A baseline that has been taken, or taken over from an earlier process.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 use warden_catalog::Catalog;
 use warden_scope::{Family, Reach};
@@ -138,7 +139,7 @@ impl State {
             |path| progress.done.contains(path) || progress.finished_by.contains_key(path);
         let done: Vec<_> = work.due.iter().filter(|due| has_moved(&due.path)).cloned().collect();
         let (progressed, mut given_up) = (work.causes_of(&done), false);
-        for cause in work.causes().collect::<HashSet<_>>() {
+        for cause in work.causes().collect::<FxHashSet<_>>() {
             if self.agenda.is_open(cause) {
                 self.memory.note_try(cause, progressed.contains(cause));
                 given_up |= self.memory.tries(cause) == MAX_TRIES;

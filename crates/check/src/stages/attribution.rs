@@ -1,8 +1,8 @@
 //! Fifth stage: which errors are new, and what the ledger is to remember.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_lsp_proto::LineIndex;
 
 use super::faults::Faults;
@@ -44,7 +44,7 @@ struct Paired<'a> {
     /// The old errors that are now reported in another place, by their index.
     departed: Vec<usize>,
     /// The origins of the errors that were reported in another place before, by their index.
-    arrived: HashMap<usize, Origin>,
+    arrived: FxHashMap<usize, Origin>,
 }
 
 pub(crate) fn attribute(
@@ -79,7 +79,7 @@ fn paired<'a>(findings: &'a Findings, renamed: Option<&Renamed>) -> Vec<Paired<'
 /// that is gone from an unchanged file. Only the order of the judge's work has changed.
 fn follow_wanderers(files: &mut [Paired<'_>], codes: &[String]) {
     let wanders = |error: &Problem| error.code.as_ref().is_some_and(|code| codes.contains(code));
-    let (mut gone, mut come) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+    let (mut gone, mut come) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
     for (place, it) in files.iter().enumerate() {
         let (Prior::Known(old) | Prior::Rebuilt(old, _)) = it.prior else { continue };
         if !it.file.finished || it.is_edited {
@@ -184,10 +184,10 @@ impl Attribution {
 
 /// The errors in these files that were told as new by judges which have not been heard on them now.
 fn told_by_others<'a>(files: &[Paired<'a>], ledger: &Ledger) -> Faults<'a> {
-    let heard: HashSet<_> = files.iter().map(|it| (it.key.as_str(), it.path)).collect();
+    let heard: FxHashSet<_> = files.iter().map(|it| (it.key.as_str(), it.path)).collect();
     let with_errors = files.iter().filter(|it| !it.file.errors.is_empty()).map(|it| it.path);
     let mut told = Faults::default();
-    for path in with_errors.collect::<HashSet<_>>() {
+    for path in with_errors.collect::<FxHashSet<_>>() {
         for (key, marks) in ledger.of_file(path).filter(|(key, _)| !heard.contains(&(key, path))) {
             let ours = marks.errors.iter().filter(|mark| mark.origin == Origin::Ours);
             ours.for_each(|mark| _ = told.add(key, path, mark));
@@ -227,13 +227,13 @@ impl<'a> Paired<'a> {
             is_edited: findings.edited.contains(path),
             misled: false,
             departed: Vec::new(),
-            arrived: HashMap::new(),
+            arrived: FxHashMap::default(),
         }
     }
 
     /// The old errors that are found no more, each with its index.
     fn unmatched<'m>(&self, old: &'m Marks) -> impl Iterator<Item = (usize, &'m Mark)> + use<'m> {
-        let matched: HashSet<_> =
+        let matched: FxHashSet<_> =
             self.pairs.iter().flatten().chain(&self.departed).copied().collect();
         old.errors.iter().enumerate().filter(move |(index, _)| !matched.contains(index))
     }

@@ -1,14 +1,15 @@
 //! Telling one fault once, where several judges report it.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use crate::baseline::Mark;
 
 /// Errors by the line that they stand on. Judges word a fault differently and put it in different
 /// columns, so a line has as many faults as the judge that finds the most there.
 #[derive(Default)]
-pub(super) struct Faults<'a>(HashMap<Line<'a>, HashMap<String, usize>>);
+pub(super) struct Faults<'a>(FxHashMap<Line<'a>, FxHashMap<String, usize>>);
 
 /// A file, and a line's number and text. The text keeps apart errors from different moments.
 type Line<'a> = (&'a Path, u32, u64);

@@ -1,12 +1,12 @@
 //! Fourth stage: each judge's errors, and for each file the errors that it had before.
 
-use std::collections::{BTreeMap, HashSet};
 use std::convert::identity;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 use warden_server_manager::Certainty;
 use warden_workspace::{Edits, Text};
@@ -15,7 +15,7 @@ use super::attribution::{attribute, names_module};
 use super::plan::needed;
 use super::{wandering, wording};
 use crate::baseline::{Ledger, Marks, Work, judge_key, kind_of};
-use crate::{Assignment, Due, Judge, Opinion, Panel, Problem, Question};
+use crate::{Assignment, Due, FileOpinion, Judge, Opinion, Panel, Problem, Question};
 
 const CHECKERS_AT_ONCE: usize = 4;
 /// A judge is asked for the fixes of this many new errors.
@@ -34,14 +34,17 @@ pub(crate) enum Prior {
     Unknown,
 }
 
+/// The prior of each file of an opinion.
+pub(crate) type Priors = FxHashMap<PathBuf, Prior>;
+
 /// What one judge found.
 #[derive(Debug)]
 pub(crate) struct Findings {
     pub(crate) opinion: Opinion,
     pub(crate) due: Vec<Due>,
-    pub(crate) priors: BTreeMap<PathBuf, Prior>,
+    pub(crate) priors: Priors,
     /// The changed files that bear on it.
-    pub(crate) edited: HashSet<PathBuf>,
+    pub(crate) edited: FxHashSet<PathBuf>,
     /// Whether it is a checker that stood in for a server.
     pub(crate) stood_in: bool,
     /// The id under which it was chosen, which a server that stands in for another does not share.
@@ -110,7 +113,7 @@ impl Hearing<'_> {
 
 impl Findings {
     /// The findings of a judge that was heard on its own, with no agenda.
-    pub(crate) fn alone(opinion: Opinion, priors: BTreeMap<PathBuf, Prior>) -> Self {
+    pub(crate) fn alone(opinion: Opinion, priors: Priors) -> Self {
         let (seat, (due, edited, warnings)) = (opinion.judge.clone(), Default::default());
         Self { opinion, due, priors, edited, stood_in: true, seat, warnings }
     }
@@ -149,12 +152,11 @@ pub(crate) fn look_up(
     opinion: &Opinion,
     ledger: &Ledger,
     Question { due, edits, .. }: Question<'_>,
-) -> BTreeMap<PathBuf, Prior> {
+) -> Priors {
     let is_unchanged = edits.is_empty() && !due.iter().any(|due| due.irreversible);
-    let mut priors = Vec::new();
-    for (path, file) in &opinion.files {
+    let prior_of = |path: &PathBuf, file: &FileOpinion| {
         let key = judge_key(&opinion.judge, &file.unit);
-        let prior = if is_created(edits, path) && ledger.listed(&key, path).is_none() {
+        if is_created(edits, path) && ledger.listed(&key, path).is_none() {
             // A new file may be a deleted one under another name.
             let sources: Option<Vec<_>> = deleted(edits).map(|it| ledger.get(&key, it)).collect();
             sources.map_or(Prior::Unknown, |sources| Prior::Known(pooled(sources)))
@@ -168,16 +170,15 @@ pub(crate) fn look_up(
             Prior::Rebuilt(Marks::new(&file.errors, &file.text), Arc::default())
         } else {
             Prior::Unknown
-        };
-        priors.push((path.clone(), prior));
-    }
-    priors.into_iter().collect()
+        }
+    };
+    opinion.files.iter().map(|(path, file)| (path.clone(), prior_of(path, file))).collect()
 }
 
 /// Tells whether a file can be judged as it was before the edits.
 pub(super) fn has_old_state(question: Question<'_>) -> impl Fn(&Path) -> bool {
     let has_old_texts = question.edits.values().all(|edit| edit.old != Text::Unknown);
-    let lost: HashSet<_> =
+    let lost: FxHashSet<_> =
         question.due.iter().filter(|it| it.irreversible).map(|it| &*it.path).collect();
     move |path| has_old_texts && !lost.contains(path)
 }
@@ -187,30 +188,28 @@ async fn rebuild(
     judge: &dyn Judge,
     opinion: &Opinion,
     question: Question<'_>,
-    priors: &mut BTreeMap<PathBuf, Prior>,
+    priors: &mut Priors,
     view: impl Fn(Opinion) -> Opinion,
 ) {
     let (edits, has_old_state) = (question.edits, has_old_state(question));
-    let lacks_prior = |path: &&PathBuf| matches!(priors.get(*path), Some(Prior::Unknown));
-    let with_errors = opinion.files.iter().filter(|(_, file)| !file.errors.is_empty());
-    let wanted: Vec<_> = with_errors
-        .map(|(path, _)| path)
-        .filter(lacks_prior)
-        .filter(|it| has_old_state(it))
-        .collect();
+    let lacks_prior = |path: &PathBuf| matches!(priors.get(path), Some(Prior::Unknown));
+    let wanted = opinion
+        .files
+        .iter()
+        .filter(|(path, file)| !file.errors.is_empty() && lacks_prior(path) && has_old_state(path));
     // Imports of a deleted module are new errors in any case, which spares judging the old state.
     let names: Arc<[String]> = deleted(edits).filter_map(|path| module_name(path)).collect();
-    let (plain, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|path| {
-        let file = &opinion.files[*path];
+    let (plain, wanted): (Vec<_>, Vec<_>) = wanted.partition(|(path, file)| {
         !is_created(edits, path)
             && file.errors.iter().all(|it| names_module(it, &file.text, &names))
     });
-    priors.extend(plain.into_iter().map(|path| (path.clone(), Prior::Known(Marks::default()))));
+    priors
+        .extend(plain.into_iter().map(|(path, _)| (path.clone(), Prior::Known(Marks::default()))));
     if wanted.is_empty() {
         return;
     }
     let (created, kept): (Vec<_>, Vec<_>) =
-        wanted.into_iter().partition(|it| is_created(edits, it));
+        wanted.into_iter().map(|(path, _)| path).partition(|it| is_created(edits, it));
     let sources = deleted(edits).filter(|_| !created.is_empty());
     let asked = kept.iter().copied().chain(sources);
     let due: Vec<_> = asked.map(|path| Due::new(path.clone(), crate::Cause::Reached, 1)).collect();
@@ -219,7 +218,8 @@ async fn rebuild(
         return;
     };
 
-    let marks = |path: &PathBuf| match before.files.get(path) {
+    let old_files: FxHashMap<_, _> = before.files.iter().collect();
+    let marks = |path: &PathBuf| match old_files.get(path) {
         Some(file) if file.finished => Some(Marks {
             text: Some(Arc::clone(&file.text)),
             ..Marks::new(&file.errors, &file.text)
@@ -239,11 +239,14 @@ async fn rebuild(
 }
 
 /// Only errors of a kind that their file is known not to have had get a fix.
-async fn add_fixes(judge: &dyn Judge, opinion: &mut Opinion, priors: &BTreeMap<PathBuf, Prior>) {
+async fn add_fixes(judge: &dyn Judge, opinion: &mut Opinion, priors: &Priors) {
     let mut unseen = Vec::new();
     for (path, file) in &mut opinion.files {
+        if unseen.len() == MAX_FIXES {
+            break;
+        }
         let Some(Prior::Known(old) | Prior::Rebuilt(old, _)) = priors.get(path) else { continue };
-        let kinds: HashSet<_> = old.errors.iter().map(|mark| mark.kind).collect();
+        let kinds: FxHashSet<_> = old.errors.iter().map(|mark| mark.kind).collect();
         let is_new = |error: &&mut Problem| !kinds.contains(&kind_of(error, &error.message));
         let room = MAX_FIXES - unseen.len();
         unseen.extend(file.errors.iter_mut().filter(is_new).take(room).map(|error| (path, error)));

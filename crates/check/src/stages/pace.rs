@@ -1,8 +1,8 @@
 //! How much of the agenda one check takes on.
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_workspace::Units;
 
 use crate::{Assignment, Cause, Due, Panel, Stride};
@@ -25,8 +25,8 @@ pub enum Pace {
 
 /// Moves the files that are not near from `due` to the result. A compiler takes no longer for all,
 /// and that a kind of file has no server can be said at once.
-pub(crate) fn take_far(due: &mut Vec<Due>, units: &Units, panel: &dyn Panel) -> HashSet<PathBuf> {
-    let mut kinds = HashMap::new();
+pub(crate) fn take_far(due: &mut Vec<Due>, units: &Units, panel: &dyn Panel) -> FxHashSet<PathBuf> {
+    let mut kinds = FxHashMap::default();
     let mut has_server = |due: &Due| {
         let ask = || panel.servers(std::slice::from_ref(due)).1.is_empty();
         *kinds.entry(due.path.extension().map(ToOwned::to_owned)).or_insert_with(ask)
@@ -47,7 +47,7 @@ pub(crate) fn trim(
     assignments: &mut Vec<Assignment<'_>>,
     limit: usize,
     batches: bool,
-    waiting: &mut HashSet<PathBuf>,
+    waiting: &mut FxHashSet<PathBuf>,
 ) {
     for Assignment { judge, due } in assignments.iter_mut() {
         due.retain(|due| !due.is_finished_by(judge.seat().0));

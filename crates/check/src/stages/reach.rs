@@ -1,10 +1,10 @@
 //! Second stage: the files that the changes can break, in any unit and of any kind.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_scope::{Change, Dependent, Family, Index, Reach};
 use warden_workspace::{Edit, Edits, Inventory, Text, Unit};
 
@@ -22,7 +22,7 @@ pub(crate) struct FarSearch {
     changes: Vec<Change>,
     inputs: bool,
     /// The files that are on the agenda already.
-    pub(crate) near: HashSet<PathBuf>,
+    pub(crate) near: FxHashSet<PathBuf>,
 }
 
 /// One batch for each group of files that changed, and one for each change of the settings.
@@ -32,7 +32,7 @@ pub(crate) async fn follow(
     installs: &Installs<'_>,
 ) -> Result<Vec<Batch>, Error> {
     let mut batches = settings::follow_installs(check, installs).await?;
-    let mut groups: HashMap<Option<Group>, Vec<(&PathBuf, &Edit)>> = HashMap::new();
+    let mut groups: FxHashMap<Option<Group>, Vec<(&PathBuf, &Edit)>> = FxHashMap::default();
     for (path, edit) in edits {
         let is_data = path.extension().is_some_and(|it| it == "json");
         let group = match settings::follow(check, path, edit, installs).await? {

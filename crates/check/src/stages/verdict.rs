@@ -1,8 +1,8 @@
 //! Last stage: one report from all judges, with whatever none of them can tell.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_catalog::NoServer;
 use warden_scope::Family;
 use warden_server_manager::Certainty;
@@ -20,7 +20,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) serverless: &'a [(Due, NoServer)],
     pub(crate) left_out: &'a [PathBuf],
     pub(crate) findings: &'a [Findings],
-    pub(crate) waiting: &'a HashSet<PathBuf>,
+    pub(crate) waiting: &'a FxHashSet<PathBuf>,
 }
 
 /// What came of one hearing.
@@ -29,7 +29,7 @@ pub(crate) struct Heard {
     pub(crate) serverless: Vec<(Due, NoServer)>,
     pub(crate) left_out: Vec<PathBuf>,
     /// The files that some judge was not given this time.
-    pub(crate) waiting: HashSet<PathBuf>,
+    pub(crate) waiting: FxHashSet<PathBuf>,
 }
 
 impl Heard {
@@ -64,9 +64,9 @@ impl Evidence<'_> {
     }
 
     pub(crate) fn progress(&self) -> Progress {
-        let (mut progress, mut left) = (Progress::default(), HashSet::new());
+        let (mut progress, mut left) = (Progress::default(), FxHashSet::default());
         for findings in self.findings {
-            let own: HashSet<_> =
+            let own: FxHashSet<_> =
                 left_of(findings).filter(|_| self.is_unfinished(findings)).collect();
             for due in findings.due.iter().filter(|due| !own.contains(&due.path)) {
                 progress
@@ -89,11 +89,15 @@ impl Evidence<'_> {
 
     /// Only a checker of the whole project makes up for a server that is there and fails to start.
     fn is_made_up_for(&self, failed: &Findings) -> bool {
-        let read_by_another = |due: &Due| {
-            let mut others = self.findings.iter().filter(|it| it.opinion.covers_units());
-            others.any(|it| it.due.contains(due) && !it.opinion.unread.contains(&due.path))
-        };
-        failed.opinion.failed_to_start && failed.due.iter().all(read_by_another)
+        if !failed.opinion.failed_to_start {
+            return false;
+        }
+        let mut read = FxHashSet::default();
+        for other in self.findings.iter().filter(|it| it.opinion.covers_units()) {
+            let unread: FxHashSet<_> = other.opinion.unread.iter().collect();
+            read.extend(other.due.iter().map(|due| &due.path).filter(|it| !unread.contains(it)));
+        }
+        failed.due.iter().all(|due| read.contains(&due.path))
     }
 
     fn add_opinion(&self, findings: &Findings, report: &mut Report) {
@@ -109,7 +113,8 @@ impl Evidence<'_> {
             let is_note = matches!(gap, Gap::Hidden { .. });
             if is_note { &mut report.skipped } else { &mut report.gaps }.push(gap);
         }
-        let unread = due.iter().filter(|due| opinion.unread.contains(&due.path));
+        let unread: FxHashSet<_> = opinion.unread.iter().collect();
+        let unread = due.iter().filter(|due| unread.contains(&due.path));
         let changed = unread.clone().filter(|due| due.cause == Cause::Changed);
         let files: Vec<_> = changed.map(|due| due.path.clone()).collect();
         report
@@ -146,7 +151,7 @@ impl Evidence<'_> {
     /// dependent. Other code is uncovered.
     fn add_serverless(&self, report: &mut Report) {
         let checkers = self.findings.iter().filter(|it| it.opinion.certainty != Certainty::Skipped);
-        let checked: HashSet<_> =
+        let checked: FxHashSet<_> =
             checkers.filter(|it| it.stood_in).flat_map(|it| &it.due).map(|due| &due.path).collect();
         let mut mentioned = Vec::new();
         let is_unchecked = |due: &Due| {
@@ -175,8 +180,8 @@ impl Evidence<'_> {
         if report.extent.judges.is_empty() {
             return !report.skipped.is_empty();
         }
-        let is_unread =
-            |due: &Due| self.findings.iter().any(|it| it.opinion.unread.contains(&due.path));
+        let unread: FxHashSet<_> = self.findings.iter().flat_map(|it| &it.opinion.unread).collect();
+        let is_unread = |due: &Due| unread.contains(&due.path);
         let mut changed = self.work.due.iter().filter(|due| due.cause == Cause::Changed).peekable();
         changed.peek().is_some()
             && changed.all(is_unread)
@@ -188,10 +193,10 @@ impl Evidence<'_> {
     fn count(&self, report: &mut Report) {
         let heard = || self.findings.iter().filter(|it| it.opinion.certainty != Certainty::Skipped);
         let files = heard().flat_map(|findings| &findings.opinion.files);
-        let mut judged: HashSet<_> =
+        let mut judged: FxHashSet<_> =
             files.filter(|(_, it)| it.finished).map(|(path, _)| path).collect();
         let causes = heard().flat_map(|findings| self.work.causes_of(&findings.due));
-        let changed: HashSet<_> = causes.filter(|path| self.edits.contains_key(*path)).collect();
+        let changed: FxHashSet<_> = causes.filter(|path| self.edits.contains_key(*path)).collect();
         // A deleted file, a setting or an ignored file is judged through its dependents.
         let is_left = |path: &PathBuf| {
             heard().any(|it| self.is_unfinished(it) && left_of(it).any(|left| left == path))
@@ -206,9 +211,9 @@ impl Evidence<'_> {
     fn nearest_first(&self, errors: &[(PathBuf, Problem)]) -> Vec<Problem> {
         let due =
             self.work.due.iter().enumerate().take(if errors.is_empty() { 0 } else { usize::MAX });
-        let places: HashMap<&Path, usize> = due.map(|(at, due)| (&*due.path, at)).collect();
+        let places: FxHashMap<&Path, usize> = due.map(|(at, due)| (&*due.path, at)).collect();
         let mut errors: Vec<_> = errors.iter().collect();
-        errors.sort_by_key(|(path, _)| places.get(&**path).copied().unwrap_or(usize::MAX));
+        errors.sort_by_cached_key(|(path, _)| places.get(&**path).copied().unwrap_or(usize::MAX));
         errors.into_iter().map(|(_, error)| error.clone()).collect()
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use super::hearing::{Prior, has_old_state, is_created};
+use super::hearing::{Prior, Priors, has_old_state, is_created};
 use crate::baseline::Marks;
 use crate::{FileOpinion, Judge, Opinion, Problem, Question};
 
@@ -16,7 +16,7 @@ pub(super) async fn add(
     judge: &dyn Judge,
     opinion: &mut Opinion,
     question: Question<'_>,
-    priors: &mut BTreeMap<PathBuf, Prior>,
+    priors: &mut Priors,
 ) {
     let codes = opinion.wandering_codes.clone();
     if codes.is_empty() {
@@ -55,7 +55,7 @@ pub(super) async fn add(
 /// The units in which more errors wander than before.
 fn units_with_more(
     opinion: &Opinion,
-    priors: &BTreeMap<PathBuf, Prior>,
+    priors: &Priors,
     wanderers: impl Fn(&FileOpinion) -> Vec<Problem>,
 ) -> HashSet<PathBuf> {
     let with_prior = opinion.files.iter().filter_map(|(path, file)| match priors.get(path)? {

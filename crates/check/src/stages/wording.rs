@@ -4,10 +4,9 @@
 //! first, and prints that type in its messages. An edit can change a message too, and then the error
 //! counts as new. Only the old texts tell the two apart.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::collections::HashMap;
 
-use super::hearing::{Prior, has_old_state};
+use super::hearing::{Prior, Priors, has_old_state};
 use crate::baseline::{Mark, Marks};
 use crate::{Cause, Due, Judge, Opinion, Question};
 
@@ -16,7 +15,7 @@ pub(super) async fn refresh(
     judge: &dyn Judge,
     opinion: &Opinion,
     question: Question<'_>,
-    priors: &mut BTreeMap<PathBuf, Prior>,
+    priors: &mut Priors,
 ) {
     // A judge that reads the disk would need a whole run in the baseline tree.
     if judge.reads_disk() {
@@ -25,10 +24,11 @@ pub(super) async fn refresh(
     let has_old_state = has_old_state(question);
     let mut doubted = Vec::new();
     for (path, prior) in priors {
-        let (Prior::Known(old), Some(file)) = (prior, opinion.files.get(path)) else { continue };
+        let Prior::Known(old) = prior else { continue };
         if old.errors.is_empty() || !has_old_state(path) {
             continue;
         }
+        let Some(file) = opinion.files.get(path) else { continue };
         let present = rewordings(old, &Marks::new(&file.errors, &file.text));
         if !present.is_empty() {
             doubted.push((path, old, present));
@@ -37,6 +37,7 @@ pub(super) async fn refresh(
     if doubted.is_empty() {
         return;
     }
+    doubted.sort_by_key(|(path, ..)| *path);
     let due: Vec<_> = doubted.iter().map(|it| Due::new(it.0.clone(), Cause::Reached, 1)).collect();
     let Some(before) = judge.judge_before(Question { due: &due, ..question }).await else { return };
     for (path, old, present) in doubted {

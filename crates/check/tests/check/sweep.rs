@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use warden_check::Baseline;
+use warden_check::{Baseline, Stride};
 use warden_server_manager::Certainty;
 
 use crate::checkout::{Checkout, USER, places};
@@ -126,7 +126,7 @@ async fn warming_gives_the_baseline_before_the_edit() {
     let near =
         checkout.check(&session).near(&checkout.files.path("prices.py")).await.expect("the users");
     assert_eq!(near, ["prices.py", "cart.py"].map(|file| checkout.files.path(file)));
-    checkout.check(&session).study(&near).await;
+    checkout.check(&session).study(&near, Stride::Files).await;
     checkout.add_parameter();
     let report = checkout.hook(&session, Some("prices.py")).await;
     assert_eq!((places(&report.introduced), report.preexisting), (vec!["cart.py:2".to_owned()], 1));

@@ -155,6 +155,14 @@ impl Resolver {
         }
     }
 
+    /// The module that `specifier` stands for in `importer`, if it is found.
+    pub(crate) fn module(&mut self, importer: &Path, specifier: &str) -> Option<Arc<Path>> {
+        match self.resolve(importer, specifier) {
+            Target::Module(module) => Some(module),
+            Target::Builtin | Target::Unresolved => None,
+        }
+    }
+
     /// Whether a specifier is not relative, and leads nowhere known.
     pub(crate) fn is_unresolved(&mut self, importer: &Path, specifier: &str) -> bool {
         self.unresolved.contains(&spelling(specifier))

@@ -7,7 +7,7 @@ use super::{Effect, Fact, Place, Spread};
 use crate::Family;
 use crate::files::Late;
 use crate::links::{importing, importing_whole, python, script};
-use crate::outline::{Import, Outline, Takes};
+use crate::outline::{Import, Kind, Name, Outline, Takes, Visibility};
 use crate::word::Word;
 use crate::word_index::FileId;
 
@@ -211,22 +211,50 @@ impl Spread<'_> {
         self.offer(path, outline, Vec::new(), effect, ring + 1);
     }
 
-    /// Reaches the importers of a module that `declare module "name"` describes.
+    /// Reaches the importers of a module that `declare module "name"` describes, and the users of
+    /// the types that it adds to.
     pub(super) fn follow_declared_module(
         &mut self,
         path: &Path,
-        name: &str,
+        outline: &Outline,
+        name: &Name,
         effect: Effect,
         ring: u32,
     ) {
-        if script::is_relative(name) {
-            let module = script::spelled(path, name);
-            for module in [module.join("index"), module] {
-                self.add(Place::Module(module.into()), Vec::new(), effect, ring);
-            }
+        let mut modules = Vec::from_iter(self.files.resolver.module(path, &name.text));
+        if script::is_relative(&name.text) {
+            let module = script::spelled(path, &name.text);
+            modules.extend([module.join("index").into(), module.into()]);
         } else {
-            self.add(Place::Declared(name.into()), Vec::new(), effect, ring);
+            self.add(Place::Declared((*name.text).into()), Vec::new(), effect, ring);
         }
+        for module in modules {
+            self.add(Place::Module(module), Vec::new(), effect, ring);
+        }
+        // In a file that is no module itself, the block declares a module and adds to none.
+        let merges = |it: &&Name| {
+            outline.is_module
+                && matches!(it.kind, Kind::Interface | Kind::Namespace | Kind::Module | Kind::Enum)
+                && outline.owners(it.item).next() == Some(name.item)
+        };
+        for inner in outline.names.iter().filter(merges) {
+            self.add(Place::Merged, vec![inner.word], effect, ring);
+        }
+    }
+
+    /// Follows a type from each file that declares one of that name. The module that is added to
+    /// may only pass the type on.
+    pub(super) fn follow_merged(&mut self, fact: &Fact, ring: u32) -> Result<(), Late> {
+        let Some(&word) = fact.names.first() else { return Ok(()) };
+        for path in Vec::from_iter(self.files.words.files_with(word).cloned()) {
+            let outline = self.outline(&path)?;
+            let is_offered = |it: &&Name| it.visibility == Visibility::Importers;
+            if let Some(own) = outline.top_level(word).filter(is_offered) {
+                self.reach(&path, Some((&outline, own.start)), ring);
+                self.declare(&path, &outline, own, &[], fact.effect, ring);
+            }
+        }
+        Ok(())
     }
 
     /// Follows a change of the modules that match a name with at most one `*`.

@@ -219,7 +219,7 @@ impl Spread<'_> {
             Binding::Ambient => {}
             // Many files add to one namespace, and its users depend only on what they take from it.
             _ if name.kind == Kind::Module && family.shares_namespaces() => {}
-            Binding::Package => self.follow_declared_module(path, &name.text, effect, ring),
+            Binding::Package => self.follow_declared_module(path, outline, name, effect, ring),
             Binding::Member | Binding::Assigned => {
                 if name.visibility == Visibility::Everywhere {
                     self.add(Place::Anywhere, names, effect, ring);

@@ -60,6 +60,8 @@ enum Place {
     Package(Arc<Path>),
     /// In the files that import a module which `declare module` describes under this name.
     Declared(Arc<str>),
+    /// In the files that export a type of this name, which `declare module` may add to.
+    Merged,
     /// Without an import, in the files that can see into this one. The path is empty where all can.
     Around(Arc<Path>, Visibility),
     /// The same for a type that this file adds to, and any file may declare.
@@ -199,6 +201,7 @@ impl<'a> Spread<'a> {
                     self.follow_around(path, &fact, ring)?
                 }
                 Place::Declared(pattern) => self.follow_pattern(pattern, &fact, ring)?,
+                Place::Merged => self.follow_merged(&fact, ring)?,
                 Place::Anywhere => self.follow_member(&fact, ring)?,
                 Place::Overrides => self.follow_overrides(&fact, ring)?,
             }
@@ -239,8 +242,9 @@ impl<'a> Spread<'a> {
     fn finish(self) -> (Vec<Dependent>, bool) {
         let mut found: Vec<_> =
             self.found.into_iter().filter(|it| !self.changed.contains_key(&it.0)).collect();
+        // Paths compare much faster by their bytes than by their parts.
         found.sort_by(|(a, x), (b, y)| {
-            (x.ring, Reverse(x.uses), a).cmp(&(y.ring, Reverse(y.uses), b))
+            (x.ring, Reverse(x.uses), a.as_os_str()).cmp(&(y.ring, Reverse(y.uses), b.as_os_str()))
         });
         // A member can be named in a string too, where no outline sees it.
         let words = &self.files.words;

@@ -167,6 +167,33 @@ import a from 'shop'"##,
 }
 
 #[test]
+fn an_addition_to_a_module_reaches_its_users_under_any_of_its_names() {
+    for name in ["@/reg", "./hit/reg", "@/barrel", "./hit/barrel"] {
+        check(
+            Script,
+            &format!(
+                r#"//- tsconfig.json
+{{ "compilerOptions": {{ "paths": {{ "@/*": ["./hit/*"] }} }} }}
+//- more.ts
+export {{}}
+declare module '{name}' {{ interface Reg {{ «→b: 1» }} }}
+//- hit/reg.ts
+export interface Reg {{ a: 1 }}
+export function take(r: Reg) {{}}
+//- hit/barrel.ts
+export * from './reg'
+//- hit.ts
+import {{ take }} from './hit/reg'
+take({{ a: 1 }})
+//- spared.ts
+interface Reg {{ c: 1 }}
+export const r: Reg = {{ c: 1 }}"#
+            ),
+        );
+    }
+}
+
+#[test]
 fn the_loss_of_an_import_for_its_effects_reaches_the_project() {
     let reach = ["«import 'matchers'→»\nexport {}", "import «'./a'→{ a } from './b'»"];
     let stay = ["«import './look.css'→»\nexport {}", "«→import 'matchers'»\nexport {}"];
