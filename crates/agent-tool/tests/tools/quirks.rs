@@ -161,6 +161,29 @@ async fn a_template_can_break_by_a_change_to_what_it_calls() {
 }
 
 #[tokio::test]
+async fn an_error_from_the_macro_of_another_crate_is_at_its_call() {
+    require!("rust-analyzer");
+    let manifest = |name| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
+    let app = manifest("app") + "[dependencies]\nsums = { path = \"../sums\" }\n";
+    let host = Host::on(sandbox(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"sums\", \"app\"]\nresolver = \"2\"\n"),
+        ("sums/Cargo.toml", &manifest("sums")),
+        ("sums/src/lib.rs", "#[macro_export]\nmacro_rules! twice { ($e:expr) => { $e + $e } }\n"),
+        ("app/Cargo.toml", &app),
+        ("app/src/lib.rs", "pub fn run() {\n    let _ = sums::twice!(1);\n}\n"),
+    ]))
+    .await;
+    host.check_file("app/src/lib.rs").await;
+    host.files.replace("app/src/lib.rs", "(1)", "(true)");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "introduced"), ["app/src/lib.rs"], "{}", broken.text);
+    assert_eq!(
+        (lines(&broken, "introduced"), &broken.details["certainty"]),
+        (vec![2], &json!("final"))
+    );
+}
+
+#[tokio::test]
 async fn a_linter_that_cannot_read_its_config_is_not_clean() {
     require!("ruff");
     require!("pyright-langserver");

@@ -52,6 +52,8 @@ pub(crate) async fn judge(
     {
         judgement.trouble = state.work.current().map(|task| format!("it is still busy ({task})"));
     }
+    drop(state);
+    core.habits.review(&mut judgement);
     Ok(judgement)
 }
 

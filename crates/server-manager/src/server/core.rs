@@ -20,7 +20,7 @@ use warden_lsp_proto::{Connection, Id, only_reads};
 
 use super::capabilities::Capabilities;
 use super::documents::OpenDocument;
-use super::habits::{self, Habits, clangd, tsserver};
+use super::habits::{self, Habits, clangd, gopls, tsserver};
 use super::line_ends::{Direction, PlainFiles, uri_of};
 use super::links::Links;
 use super::packages::Packages;
@@ -61,6 +61,7 @@ pub(crate) struct State {
     /// When rust-analyzer was asked for a compiler run that has not been seen to begin.
     pub(super) run_asked: Option<Tick>,
     pub(super) clangd: clangd::Notes,
+    pub(super) gopls: gopls::Notes,
     pub(super) tsserver: tsserver::Notes,
     pub(crate) first_open: Option<Instant>,
     pub(super) last_version: i32,

@@ -4,7 +4,7 @@
 //! user's own server can use any of them.
 
 pub(crate) mod clangd;
-mod gopls;
+pub(super) mod gopls;
 pub(crate) mod rust_analyzer;
 mod svelte;
 pub(super) mod tsserver;
@@ -47,6 +47,9 @@ pub(crate) trait Habits: Debug + Sync {
     ) -> BoxFuture<'a, Answer> {
         Box::pin(finality::by_protocol(core, document, deadline))
     }
+
+    /// Corrects a judgement, once it holds all the files that the server has reported on.
+    fn review(&self, _: &mut Judgement) {}
 
     /// Waits until requests cover the files that are new, and says whether they do.
     fn load_new_files<'a>(&self, _: &'a Core, _owner: u64, _: Instant) -> Waiting<'a, bool> {

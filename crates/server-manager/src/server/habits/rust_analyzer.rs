@@ -2,12 +2,12 @@
 //! reports are merged.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::Instant;
-use warden_lsp_proto::{Diagnostic, Severity};
+use warden_lsp_proto::{Diagnostic, Severity, uri_to_path};
 
 use super::{Habits, Waiting};
 use crate::finality::each;
@@ -32,6 +32,10 @@ impl Habits for RustAnalyzer {
         deadline: Instant,
     ) -> Waiting<'a, Judgement> {
         Box::pin(judge(core, owner, paths, deadline))
+    }
+
+    fn review(&self, judgement: &mut Judgement) {
+        move_to_macro_calls(judgement);
     }
 
     /// A save could begin a compiler run that cancels ours.
@@ -107,6 +111,51 @@ async fn judge(
     }
     left_out.into_iter().for_each(|path| judgement.mark_stray(path));
     Ok(judgement)
+}
+
+/// The server puts an error inside the macro that gave it. Where that is another crate's, which
+/// did compile, the compiler puts it at the call.
+fn move_to_macro_calls(judgement: &mut Judgement) {
+    let mut moved = Vec::new();
+    for (path, file) in &mut judgement.files {
+        let mut stays = |diagnostic: &&Diagnostic| {
+            let call = at_macro_call(path, diagnostic);
+            call.map(|call| moved.push((call, file.certainty))).is_none()
+        };
+        file.diagnostics = file.diagnostics.iter().filter(&mut stays).cloned().collect();
+    }
+    for ((path, diagnostic), certainty) in moved {
+        let new = || FileJudgement::new(None, [].into(), certainty);
+        let file = judgement.files.entry(path).or_insert_with(new);
+        let place = |it: &Diagnostic| (it.range.start.line, it.severity);
+        let is_echo =
+            |it: &Diagnostic| it.source != diagnostic.source && place(it) == place(&diagnostic);
+        let mut others: Vec<_> =
+            file.diagnostics.iter().filter(|it| !is_echo(it)).cloned().collect();
+        others.push(diagnostic);
+        file.diagnostics = others.into();
+    }
+}
+
+/// An error or warning in the place that the compiler's own text gives, if that is in another file.
+fn at_macro_call(path: &Path, diagnostic: &Diagnostic) -> Option<(PathBuf, Diagnostic)> {
+    let rendered = diagnostic.raw["data"]["rendered"].as_str()?;
+    let place = rendered.lines().find_map(|line| line.trim_start().strip_prefix("--> "))?;
+    let (file, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+    let line = line.parse::<u64>().ok()?.checked_sub(1)?;
+    let is_grave = matches!(diagnostic.severity, Severity::Error | Severity::Warning);
+    let related = diagnostic.raw["relatedInformation"].as_array().filter(|_| is_grave)?;
+    related.iter().map(|it| &it["location"]).find_map(|location| {
+        let other = uri_to_path(location["uri"].as_str()?).filter(|other| other != path)?;
+        let is_here = path.ends_with(file) && u64::from(diagnostic.range.start.line) == line;
+        (!is_here && other.ends_with(file) && location["range"]["start"]["line"] == line).then(
+            || {
+                let mut raw = diagnostic.raw.clone();
+                raw["range"] = location["range"].clone();
+                (other, Diagnostic::from_json(raw))
+            },
+        )
+    })
 }
 
 /// A server that begins no run in this time has no project to run on, and nothing else says so.

@@ -1,7 +1,7 @@
 //! typescript-language-server: its pushes carry no version and skip clean files, and it takes no
 //! file events. So the tsserver behind it is asked and told directly.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use futures_util::future::{BoxFuture, try_join_all};
@@ -27,6 +27,10 @@ pub(crate) struct Notes {
     /// The files that changed while they were not open, and when. tsserver's own watcher would
     /// see that too late.
     outdated: HashMap<PathBuf, Tick>,
+    /// The sources that were deleted since its projects were last loaded.
+    deleted: HashSet<PathBuf>,
+    /// When one of those last came back. It can then be left in no project, without its options.
+    restored: Tick,
 }
 
 impl Habits for Tsserver {
@@ -47,6 +51,12 @@ impl Habits for Tsserver {
         if core.launch.reads(&change.path) || is_read_only_from_disk(core, &change.path) {
             let now = state.tick();
             state.tsserver.outdated.insert(change.path.clone(), now);
+            let notes = &mut state.tsserver;
+            if change.kind == ChangeKind::Deleted && !change.ignored {
+                notes.deleted.insert(change.path.clone());
+            } else if notes.deleted.remove(&change.path) {
+                notes.restored = now;
+            }
             if change.kind == ChangeKind::Created {
                 state.created = now;
             }
@@ -65,14 +75,16 @@ fn is_read_only_from_disk(core: &Core, path: &Path) -> bool {
 
 /// Has tsserver read the outdated files again. It does so before it answers any later request.
 async fn reload_outdated(core: &Core, deadline: Instant) -> Result<(), Error> {
-    let (since, files) = {
+    let (since, files, is_lost) = {
         let mut state = core.state();
         let outdated = state.tsserver.outdated.keys();
         let is_open = |path: &Path| state.documents.get(path).is_some_and(|open| !open.imported);
         let files: Vec<_> = outdated.filter(|path| !is_open(path)).cloned().collect();
-        (state.tick(), files)
+        let Notes { deleted, restored, .. } = &state.tsserver;
+        let is_lost = *restored > state.processed || deleted.len() > MAX_SINGLE_CHANGES;
+        (state.tick(), files, is_lost)
     };
-    if files.len() > MAX_SINGLE_CHANGES {
+    if is_lost || files.len() > MAX_SINGLE_CHANGES {
         reload_projects(core, deadline).await?;
     } else {
         let reload = |file: &PathBuf| {
@@ -87,7 +99,9 @@ async fn reload_outdated(core: &Core, deadline: Instant) -> Result<(), Error> {
 async fn reload_projects(core: &Core, deadline: Instant) -> Result<(), Error> {
     let since = core.state().tick();
     tell(core, "reloadProjects", json!({}), deadline).await?;
-    core.state().processed = since;
+    let mut state = core.state();
+    state.processed = since;
+    state.tsserver.deleted.clear();
     Ok(())
 }
 

@@ -1,12 +1,15 @@
 //! gopls: a save begins a progress, and the server pushes all that changed before it ends that.
 //! It judges unopened files too, but only in the modules and builds that have an open file.
 
+mod imports;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
 use warden_catalog::Dependents;
 
+pub(crate) use self::imports::Notes;
 use super::{Habits, Waiting};
 use crate::finality::{self, has_text};
 use crate::server::{Core, State};
@@ -52,6 +55,10 @@ impl Habits for Gopls {
         })
     }
 
+    fn text_changed(&self, state: &mut State, path: &Path) {
+        state.gopls.note(path);
+    }
+
     /// It keeps a package in its old module when a `go.mod` comes or goes above it.
     fn cannot_follow(&self, change: &FileChange) -> bool {
         !change.ignored && change.kind != ChangeKind::Changed && change.path.ends_with("go.mod")
@@ -63,20 +70,41 @@ impl Habits for Gopls {
     }
 }
 
-/// The asked files that must be open for the server to judge them all: one of each module's
-/// default build, and each that this build may leave out.
-fn to_open<'a>(core: &Core, paths: &'a [PathBuf]) -> Vec<&'a PathBuf> {
+/// The files that must be open for the server to judge all the asked ones and their modules: one of
+/// each module's default build, and each asked one that this build may leave out.
+fn to_open(core: &Core, paths: &[PathBuf]) -> Vec<PathBuf> {
     if core.launch.behaviour.dependents != Dependents::Workspace {
-        return paths.iter().collect();
+        return paths.to_vec();
     }
-    let mut modules = HashSet::new();
-    let mut is_needed = |path: &'a Path| {
-        let module = path.ancestors().skip(1).find(|folder| folder.join("go.mod").exists());
-        module.is_none_or(|module| may_be_left_out(module, path) || modules.insert(module))
-    };
-    let chosen =
-        paths.iter().enumerate().filter(|(index, path)| is_needed(path) || *index < ALWAYS_OPENED);
-    chosen.map(|(_, path)| path).collect()
+    let (mut chosen, mut loaded, mut others) = (Vec::new(), HashSet::new(), HashSet::new());
+    for (index, path) in paths.iter().enumerate() {
+        let is_needed = module_of(path).is_none_or(|module| {
+            let is_doubtful = may_be_left_out(module, path) || has_other_text(&core.state(), path);
+            others.extend(is_doubtful.then_some(module));
+            is_doubtful || loaded.insert(module)
+        });
+        chosen.extend((is_needed || index < ALWAYS_OPENED).then(|| path.clone()));
+    }
+    for module in others.difference(&loaded) {
+        let sources = core.watch.files(|path| path.starts_with(module) && core.launch.serves(path));
+        let is_built = |path: &PathBuf| {
+            module_of(path) == Some(module)
+                && !may_be_left_out(module, path)
+                && !has_other_text(&core.state(), path)
+        };
+        chosen.extend(sources.into_iter().map(|(path, _)| path).find(is_built));
+    }
+    chosen
+}
+
+/// gopls takes a saved document for the file on disk, which `go list` then reads in its place. So
+/// one with other text than the disk's is saved only for want of any other.
+fn has_other_text(state: &State, path: &Path) -> bool {
+    state.documents.get(path).is_some_and(|open| open.stamp.is_none())
+}
+
+fn module_of(file: &Path) -> Option<&Path> {
+    file.ancestors().skip(1).find(|folder| folder.join("go.mod").exists())
 }
 
 /// Whether `go build ./...` may skip a file, for its place, its name or a build constraint.
@@ -106,7 +134,7 @@ async fn judge(
         let mut judgement = Judgement::new(Certainty::Incomplete);
         let mut documents = Vec::new();
         for path in to_open(core, paths) {
-            match core.open(path, owner) {
+            match core.open(&path, owner) {
                 Ok(document) => documents.push(document),
                 Err(error) => judgement.failures.push(error),
             }
@@ -117,8 +145,8 @@ async fn judge(
         let (since, mut finished) = {
             let mut state = core.state();
             let since = state.tick();
-            let saved = documents.first().map(|document| document.path.clone());
-            match saved.or_else(|| state.documents.keys().next().cloned()) {
+            let open = documents.iter().map(|it| &it.path).chain(state.documents.keys());
+            match open.min_by_key(|path| has_other_text(&state, path)).cloned() {
                 Some(path) if state.processed <= state.sent.max(state.changed) => {
                     state.save(&path);
                     (since, false)
@@ -131,6 +159,9 @@ async fn judge(
             // The run of an earlier save can begin and end after ours was sent. Ours has begun too
             // by the time that the server has read everything.
             finished = core.round_trip(deadline).await? && core.holds(deadline, ended).await?;
+        }
+        if finished && imports::reload_stale(core, owner) {
+            continue;
         }
         let mut state = core.state();
         // A change meanwhile cuts the run short, and its progress ends all the same.
