@@ -16,5 +16,6 @@ mod navigation;
 mod quirks;
 mod reading_faults;
 mod server_edits;
+mod stale;
 mod write_hosts;
 mod writes;

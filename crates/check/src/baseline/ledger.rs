@@ -56,6 +56,9 @@ pub(crate) struct Mark {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Marks {
     pub(crate) errors: Vec<Mark>,
+    /// Old errors that went away while errors of the session stood, which may only be hiding them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) hidden: Vec<Mark>,
     /// The text that their positions are in.
     #[serde(skip)]
     pub(crate) text: Option<Arc<str>>,
@@ -89,8 +92,12 @@ impl Marks {
         Self {
             errors: errors.iter().map(mark).collect(),
             text: Some(Arc::clone(text)),
-            outdated: false,
+            ..Self::default()
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.errors.is_empty() && self.hidden.is_empty()
     }
 
     /// Takes over from an outdated list which of these errors were the session's own.
@@ -162,7 +169,7 @@ struct Record {
 
 fn save_files<S: Serializer>(files: &BTreeMap<String, Marks>, to: S) -> Result<S::Ok, S::Error> {
     let is_short = files.len() <= MAX_SAVED_FILES;
-    to.collect_map(files.iter().filter(|(_, marks)| is_short || !marks.errors.is_empty()))
+    to.collect_map(files.iter().filter(|(_, marks)| is_short || !marks.is_empty()))
 }
 
 /// Records by [`judge_key`].
@@ -221,10 +228,10 @@ impl Ledger {
         self.0.get(key).is_some_and(|record| record.whole)
     }
 
-    /// Each file in which a judge found errors, with those.
+    /// Each file in which a judge found errors, hidden ones too, with those.
     pub(crate) fn files_with_errors(&self, key: &str) -> impl Iterator<Item = (&Path, &Marks)> {
         let files = self.0.get(key).into_iter().flat_map(|record| &record.files);
-        files.map(|(path, marks)| (Path::new(path), marks)).filter(|it| !it.1.errors.is_empty())
+        files.map(|(path, marks)| (Path::new(path), marks)).filter(|it| !it.1.is_empty())
     }
 
     /// By file, how many errors of an origin that `wanted` accepts the judges have found.
@@ -247,7 +254,7 @@ impl Ledger {
                 marks.text.take_if(|text| text.len() > MAX_KEPT_TEXT_BYTES);
                 let has_grown = files.insert(path.to_string_lossy().into_owned(), marks).is_none();
                 if has_grown && files.len().is_multiple_of(MAX_FILES) {
-                    files.retain(|_, old| !old.errors.is_empty());
+                    files.retain(|_, old| !old.is_empty());
                 }
             }
             Update::Remove(key, path) => {

@@ -1,5 +1,7 @@
 //! Fifth stage: which errors are new, and what the ledger is to remember.
 
+mod hidden;
+
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -43,8 +45,11 @@ struct Paired<'a> {
     misled: bool,
     /// The old errors that are now reported in another place, by their index.
     departed: Vec<usize>,
-    /// The origins of the errors that were reported in another place before, by their index.
+    /// The origins of the errors that were reported in another place before, or were hidden, by
+    /// their index.
     arrived: FxHashMap<usize, Origin>,
+    /// The hidden errors that have not come back.
+    still_hidden: Vec<Mark>,
 }
 
 pub(crate) fn attribute(
@@ -54,8 +59,10 @@ pub(crate) fn attribute(
 ) -> Attribution {
     let mut attribution = Attribution::default();
     let mut files: Vec<_> = all.iter().flat_map(|findings| paired(findings, renamed)).collect();
+    files.iter_mut().for_each(hidden::recognize);
     attribution.count_resolved(all, &files, ledger);
     attribution.sort_out(&mut files, ledger);
+    hidden::keep(&mut attribution, &mut files, ledger);
     let finished = files.into_iter().filter(|it| it.file.finished);
     attribution.updates.extend(finished.map(|it| Update::Set(it.key, it.path.clone(), it.marks)));
     attribution
@@ -227,6 +234,7 @@ impl<'a> Paired<'a> {
             is_edited: findings.edited.contains(path),
             misled: false,
             departed: Vec::new(),
+            still_hidden: Vec::new(),
             arrived: FxHashMap::default(),
         }
     }

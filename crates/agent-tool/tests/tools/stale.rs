@@ -1,0 +1,95 @@
+//! Changes that are taken back, after which a server or the baseline could go on believing in them.
+
+use warden_agent_tool::ToolResult;
+use warden_testkit::{Sandbox, require};
+
+use crate::harness::{Host, paths};
+
+const CHAIN: &[(&str, &str)] = &[
+    ("go.mod", "module m\ngo 1.22\n"),
+    ("a/a.go", "package a\nfunc F() {}\n"),
+    ("b/b.go", "package b\nimport \"m/a\"\nfunc G() { a.F() }\n"),
+    ("c/c.go", "package c\nimport \"m/b\"\nfunc H() { b.G() }\n"),
+];
+
+async fn host(files: &[(&str, &str)]) -> Host {
+    let sandbox = Sandbox::new();
+    sandbox.write_all(files);
+    Host::on(sandbox).await
+}
+
+/// The counts of new errors, of the session's earlier ones, and of those that are older.
+fn counts(result: &ToolResult) -> [u64; 3] {
+    let count = |name: &str| result.details[name].as_u64().unwrap_or_default();
+    [count("introduced_total"), count("standing"), count("preexisting") - count("standing")]
+}
+
+#[tokio::test]
+async fn a_go_import_breaks_and_heals_with_the_head_of_another_file() {
+    require!("gopls");
+    let changes = [
+        ("b/b.go", "package b\n", "//go:build rare\n\npackage b\n"),
+        ("b/b.go", "package b\n", "package main\n"),
+        ("a/a.go", "package a\n", "package a\nimport _ \"m/c\"\n"),
+    ];
+    for (file, old, new) in changes {
+        let host = host(CHAIN).await;
+        host.files.replace(file, old, new);
+        let broken = host.check().await;
+        assert!(counts(&broken)[0] > 0 && counts(&broken)[2] == 0, "{new}: {}", broken.text);
+        host.files.replace(file, new, old);
+        let healed = host.check().await;
+        assert_eq!(counts(&healed), [0; 3], "{new}: {}", healed.text);
+        std::fs::remove_dir_all(host.files.path("b")).unwrap();
+        assert_eq!(paths(&host.check().await, "introduced"), ["c/c.go"], "{new}");
+    }
+}
+
+#[tokio::test]
+async fn a_typescript_file_that_comes_back_at_once_has_the_options_of_its_project() {
+    require!("typescript-language-server");
+    let options =
+        r#"{"compilerOptions":{"strict":true,"noUncheckedIndexedAccess":true,"types":[]}}"#;
+    let host =
+        host(&[("tsconfig.json", options), ("a.ts", "export {}\n"), ("b.ts", "import './a'\n")])
+            .await;
+    for round in 0..6 {
+        host.files.write("n.ts", "export const n: number = [1][0]\n");
+        let written = host.check().await;
+        assert_eq!(paths(&written, "introduced"), ["n.ts"], "round {round}: {}", written.text);
+        std::fs::remove_file(host.files.path("n.ts")).unwrap();
+        host.check().await;
+    }
+}
+
+#[tokio::test]
+async fn an_old_error_that_a_new_one_hid_is_old_when_it_comes_back() {
+    require!("pyright-langserver", "gopls");
+    let python =
+        [("shapes.py", "class Box: ...\n"), ("user.py", "from shapes import Box\n\nBox().size\n")];
+    let go = [CHAIN[0], ("a/a.go", "package a\nfunc F() {}\nvar V int = \"one\"\n")];
+    for (files, (file, old, new)) in
+        [(python, ("shapes.py", "Box", "Crate")), (go, ("a/a.go", "F() {}", "F( {}"))]
+    {
+        let host = host(&files).await;
+        host.files.replace(file, old, new);
+        let broken = host.check().await;
+        assert!(counts(&broken)[0] > 0 && counts(&broken)[2] == 0, "{}", broken.text);
+        host.files.replace(file, new, old);
+        let healed = host.check().await;
+        assert_eq!(counts(&healed), [0, 0, 1], "{}", healed.text);
+    }
+}
+
+#[tokio::test]
+async fn an_old_error_that_was_mended_is_new_when_it_comes_back() {
+    require!("pyright-langserver");
+    let files =
+        [("shapes.py", "class Box: ...\n"), ("user.py", "from shapes import Box\n\nBox().size\n")];
+    let host = host(&files).await;
+    host.check_file("user.py").await;
+    host.files.replace("shapes.py", "...", "size = 1");
+    assert_eq!(host.check().await.details["resolved"], 1);
+    host.files.replace("shapes.py", "size = 1", "...");
+    assert_eq!(paths(&host.check().await, "introduced"), ["user.py"]);
+}
