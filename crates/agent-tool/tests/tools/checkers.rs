@@ -241,6 +241,9 @@ async fn a_command_line_judges_both_states_without_its_server(server: &str) {
 async fn a_threaded_command_line_gives_the_baseline_ahead_of_an_edit() {
     for server in ["ty", "typescript7"] {
         let Some((files, Crowd { library, edits, .. })) = crowd(server) else { continue };
+        // The server takes the first 80, and leaves a list that is still long.
+        let name = |n: usize| library.replace("core", &format!("m{n}"));
+        (220..300).for_each(|n| drop(files.write(&name(n), files.read(&name(1)))));
         let warden = warden(&files, Environment::from_process()).await;
         let options = SessionOptions::new("test", files.root()).work_in_background();
         let session = warden.open(options).await.expect("a session");
@@ -250,13 +253,13 @@ async fn a_threaded_command_line_gives_the_baseline_ahead_of_an_edit() {
         let ledger = sessions.next().unwrap().unwrap().path().join("errors.json");
         until(|| {
             let saved = std::fs::read_to_string(&ledger).unwrap_or_default();
-            (0..220).all(|n| saved.contains(&format!("m{n}.")))
+            (0..300).all(|n| saved.contains(&format!("m{n}.")))
         })
         .await;
 
         host.files.replace(library, edits[0].0, edits[1].1);
         let result = host.check().await;
-        assert_eq!(result.details["introduced_total"], 220, "{}", result.text);
+        assert_eq!(result.details["introduced_total"], 300, "{}", result.text);
         assert_ne!(result.details["preexisting"], 0, "{}", result.text);
         assert!(!host.files.home().join("trees-v1").exists(), "{server} needed the old texts");
     }
