@@ -68,6 +68,10 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Runs work that would hold up the runtime. It finishes even where its future is dropped.
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,

@@ -99,7 +99,7 @@ pub(crate) async fn local(
     if certainty <= Certainty::Incomplete || !checkout.files.is_workspace() {
         return Ok(Answer::Local(LocalReport { found, delta: None }));
     }
-    let opinion = opinion_of_run(&checkers, run, files);
+    let opinion = opinion_of_run(&checkers, run, files).await;
     let delta = checkout.check(baseline)?.compare_with_last_run(&path, opinion).await?;
     let delta = delta.map(|report| verdict_of(report, checkout.cwd()));
     Ok(Answer::Local(LocalReport { found, delta }))

@@ -20,7 +20,7 @@ use super::opinion::{qualify, unit_of};
 use super::server::ServerJudge;
 use crate::checkout::{Checkout, Route};
 use crate::local::Runner;
-use crate::lock;
+use crate::{cores, lock};
 
 /// A warm server is done with fewer files before a command line has loaded their imports.
 const MIN_FILES: usize = 200;
@@ -228,10 +228,6 @@ fn others(due: &[Due], judged: &FxHashSet<&PathBuf>) -> Vec<Due> {
     due.iter().filter(|due| !judged.contains(&due.path)).cloned().collect()
 }
 
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 async fn run_before(checkout: &Checkout, lines: &[CommandLine], question: Question<'_>) -> Files {
     let Some((tree, _turn)) = old_state::lay_out(checkout, question).await else {
         return Files::new();
@@ -263,5 +259,5 @@ async fn run_one(runner: Runner<'_>, line: &CommandLine, edits: &Edits) -> Files
     let read: FxHashSet<_> = asked.iter().collect();
     run.problems.retain(|(path, _)| read.contains(path));
     run.problems.iter_mut().for_each(|(_, problem)| problem.reworded = true);
-    opinion_in(runner.tree, (&line.checker.id, &[]), run, &asked).files
+    opinion_in(runner.tree, (&line.checker.id, &[]), run, &asked).await.files
 }

@@ -1,8 +1,11 @@
 //! Local checkers as a judge, for files that no server can judge.
 
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join_all};
 use rustc_hash::FxHashMap;
 use warden_check::{Due, FileOpinion, Judge, Opinion, Problem, Question};
 use warden_lsp_proto::Severity;
@@ -12,6 +15,10 @@ use warden_workspace::BaselineTree;
 use super::old_state;
 use crate::checkout::Checkout;
 use crate::local::{Checkers, Run, Runner};
+use crate::{blocking, cores};
+
+/// Fewer files are read in less time than it takes to hand them to a further thread.
+const MIN_FILES_OF_THREAD: usize = 200;
 
 pub(super) struct CheckerJudge<'a> {
     checkout: &'a Checkout,
@@ -44,7 +51,7 @@ impl Judge for CheckerJudge<'_> {
             let runner =
                 Runner { checkout: self.checkout, tree: None, deadline: question.deadline };
             let run = self.checkers.run(runner, &files).await;
-            opinion_of_run(&self.checkers, run, &files)
+            opinion_of_run(&self.checkers, run, &files).await
         })
     }
 
@@ -55,7 +62,7 @@ impl Judge for CheckerJudge<'_> {
             let files: Vec<_> = question.due.iter().map(|due| tree.inside(&due.path)).collect();
             let (checkout, deadline) = (self.checkout, question.deadline);
             let run = moved.run(Runner { checkout, tree: Some(&tree), deadline }, &files).await;
-            Some(opinion_in(Some(&tree), self.seat(), run, &files))
+            Some(opinion_in(Some(&tree), self.seat(), run, &files).await)
         })
     }
 }
@@ -70,13 +77,13 @@ fn unit_of(checkers: &Checkers) -> PathBuf {
 }
 
 /// The errors of a run that was to answer for these files.
-pub(crate) fn opinion_of_run(checkers: &Checkers, run: Run, asked: &[PathBuf]) -> Opinion {
-    opinion_in(None, (checkers.id(), &[unit_of(checkers)]), run, asked)
+pub(crate) async fn opinion_of_run(checkers: &Checkers, run: Run, asked: &[PathBuf]) -> Opinion {
+    opinion_in(None, (checkers.id(), &[unit_of(checkers)]), run, asked).await
 }
 
 /// [`opinion_of_run`] for the judge in this seat. Where it ran in the baseline tree, the result
 /// speaks of the checkout's paths.
-pub(super) fn opinion_in(
+pub(super) async fn opinion_in(
     tree: Option<&BaselineTree>,
     (id, units): (&str, &[PathBuf]),
     run: Run,
@@ -98,16 +105,34 @@ pub(super) fn opinion_in(
     }
     let is_clean = |path: &&PathBuf| !places.contains_key(*path) && path.is_file();
     let clean: Vec<_> = asked.iter().filter(is_clean).map(|it| (it.clone(), Vec::new())).collect();
-    let file = |(path, problems): (PathBuf, Vec<Problem>)| {
-        let text = problems.first().and_then(|_| read_source(&path).ok()).unwrap_or_default();
+    let texts = read_all(&Vec::from_iter(found.iter().map(|(path, _)| &**path))).await;
+    let file = |((path, problems), text): ((PathBuf, Vec<Problem>), _)| {
         let (errors, warnings) =
             problems.into_iter().partition(|it| it.severity == Severity::Error);
         let file = FileOpinion { unit: unit.clone(), errors, warnings, text, finished };
         (tree.map_or(path.clone(), |tree| tree.outside(&path)), file)
     };
-    opinion.files = found.into_iter().chain(clean).map(file).collect();
+    opinion.files = found
+        .into_iter()
+        .chain(clean)
+        .zip(texts.into_iter().chain(repeat(Arc::default())))
+        .map(file)
+        .collect();
     (opinion.certainty, opinion.whole) = (run.certainty, finished && run.whole_project);
     opinion.gaps.extend(run.gap);
     opinion.unread.extend(run.unread.into_iter().filter(|_| finished));
     opinion
+}
+
+/// Reads a long list on every core. A file that cannot be read has an empty text.
+async fn read_all(paths: &[&Path]) -> Vec<Arc<str>> {
+    let read = |part: &[&Path]| {
+        let (count, part) = (part.len(), Vec::from_iter(part.iter().map(PathBuf::from)));
+        let texts = blocking(move || {
+            Vec::from_iter(part.iter().map(|it| read_source(it).unwrap_or_default()))
+        });
+        texts.map(move |texts| texts.unwrap_or_else(|_| vec![Arc::default(); count]))
+    };
+    let parts = paths.chunks(paths.len().div_ceil(cores()).max(MIN_FILES_OF_THREAD));
+    join_all(Vec::from_iter(parts.map(read))).await.into_iter().flatten().collect()
 }

@@ -71,7 +71,7 @@ impl ProjectCheckerJudge<'_> {
             all.certainty = Certainty::Incomplete;
         }
         all.unread.retain(|path| self.alone.contains(path));
-        let mut opinion = opinion_in(runner.tree, self.seat(), all, &asked);
+        let mut opinion = opinion_in(runner.tree, self.seat(), all, &asked).await;
         opinion.adds_only = true;
         opinion
     }
