@@ -25,6 +25,7 @@ mod problem;
 mod report;
 mod repository;
 mod run;
+mod shadowing;
 mod stages;
 mod sweep;
 

@@ -77,7 +77,7 @@ impl Group {
         (is_member || family.is_some() || !may_be_script).then_some(is_member)
     }
 
-    fn has(&self, path: &Path) -> bool {
+    pub(crate) fn has(&self, path: &Path) -> bool {
         self.has_name(path).unwrap_or_else(|| Self::family_by_head(path) == Some(self.family))
     }
 }

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use warden_catalog::{Dependents, Launch};
 use warden_check::{Cause, Due, Gap, Judge, Opinion, Problem, Question, Stride};
+use warden_scope::Family;
 use warden_server_manager::{self as manager, Certainty, Server};
-use warden_workspace::{Edit, Text};
+use warden_workspace::{Edit, Edits, Text};
 
 use super::opinion::{Subject, opinion_of};
 use super::{batch, old_state, quick_fix, templates};
@@ -91,8 +92,21 @@ impl<'a> ServerJudge<'a> {
         Ok(opinion_of(self.checkout, server.launch(), judgement, subject))
     }
 
+    /// Whether the edits changed where an import leads. That is decided by which files are on disk,
+    /// whatever text they are given.
+    async fn has_moved_imports(&self, edits: &Edits) -> bool {
+        let family = match self.launch().behaviour.dependents {
+            Dependents::Python => Family::Python,
+            Dependents::Typescript => Family::Script,
+            _ => return false,
+        };
+        let Ok(repository) = self.checkout.files.repository() else { return true };
+        let (group, limit) = (family.into(), self.checkout.search_limit());
+        edits.values().any(|edit| edit.new == Text::Absent)
+            || repository.shadows_an_import(&group, edits, limit).await.unwrap_or(true)
+    }
+
     /// Source texts can be given in memory. Settings and data cannot, and a compiler reads the disk.
-    /// Nor can a deleted module, since imports are resolved by what is on disk.
     async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
         let held = lock(&self.server).clone();
         let server = match held {
@@ -108,18 +122,13 @@ impl<'a> ServerJudge<'a> {
             let takes = launch.reads(path) || self.route.files.contains(path);
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
-            let is_lost = edit.new == Text::Absent
-                && matches!(
-                    launch.behaviour.dependents,
-                    Dependents::Python | Dependents::Typescript
-                );
-            (takes && !is_lost && server.takes_text_of(path)).then(|| (path.clone(), text))
+            (takes && server.takes_text_of(path)).then(|| (path.clone(), text))
         };
         let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {
-            Some(texts) => {
+            Some(texts) if !self.has_moved_imports(question.edits).await => {
                 server.diagnose_with_text(&texts, &files, question.deadline).await.ok()?
             }
-            None => {
+            _ => {
                 // The second server may need this one's place.
                 drop((server, lock(&self.server).take()));
                 old_state::by_server(self.checkout, &launch, &files, question).await?

@@ -1,4 +1,4 @@
-//! Changes that are taken back, after which a server or the baseline could go on believing in them.
+//! Changes after which a server or the baseline could go on believing in another state.
 
 use warden_agent_tool::ToolResult;
 use warden_testkit::{Sandbox, require};
@@ -92,4 +92,45 @@ async fn an_old_error_that_was_mended_is_new_when_it_comes_back() {
     assert_eq!(host.check().await.details["resolved"], 1);
     host.files.replace("shapes.py", "size = 1", "...");
     assert_eq!(paths(&host.check().await, "introduced"), ["user.py"]);
+}
+
+#[tokio::test]
+async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
+    require!("pyright-langserver", "typescript-language-server");
+    let python = [("sums.py", "def add(): ...\n"), ("user.py", "import sums\n\nsums.add()\n")];
+    let script = [
+        ("tsconfig.json", r#"{"compilerOptions":{"types":[]}}"#),
+        ("sums/index.ts", "export function add() {}\n"),
+        ("user.ts", "import * as sums from './sums'\nsums.add()\n"),
+    ];
+    let cases: [(&[_], _, _, _); 4] = [
+        (&python, "sums.pyi", "def other() -> None: ...\n", "user.py"),
+        (&python, "sums/__init__.py", "", "user.py"),
+        (&script, "sums.ts", "export const other = 1\n", "user.ts"),
+        (&script, "sums.ts", "", "user.ts"),
+    ];
+    for (files, new, text, user) in cases {
+        let host = host(files).await;
+        host.files.write(new, text);
+        let broken = host.check().await;
+        assert_eq!(paths(&broken, "introduced"), [user], "{new}: {}", broken.text);
+    }
+}
+
+#[tokio::test]
+async fn a_new_module_with_a_new_importer_needs_no_second_server() {
+    require!("pyright-langserver");
+    let host = host(&[
+        ("a/__init__.py", ""),
+        ("a/sums.py", "def add(): ...\n"),
+        ("a/user.py", "from a.sums import add\n"),
+        ("b/__init__.py", ""),
+        ("b/user.py", "old: int = 'one'\n"),
+    ])
+    .await;
+    host.files.write("b/sums.py", "def add(): ...\n");
+    host.files.replace("b/user.py", "old", "from b.sums import add\n\nadd(1)\nold");
+    let result = host.check().await;
+    assert_eq!(counts(&result), [1, 0, 1], "{}", result.text);
+    assert!(!host.files.home().join("trees-v1").exists());
 }

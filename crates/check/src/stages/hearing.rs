@@ -263,7 +263,7 @@ fn pooled(sources: Vec<Marks>) -> Marks {
 }
 
 /// The name by which other files import this one.
-fn module_name(path: &Path) -> Option<String> {
+pub(crate) fn module_name(path: &Path) -> Option<String> {
     let stem = path.file_name()?.to_str()?.split('.').next()?;
     let is_package = matches!(stem, "index" | "__init__" | "mod");
     Some(if is_package { path.parent()?.file_name()?.to_str()? } else { stem }.to_owned())

@@ -1,0 +1,62 @@
+//! New modules that take over an import which was there before, as a stub does from its source.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use rustc_hash::FxHashSet;
+use warden_scope::{Change, Index};
+use warden_workspace::{Edits, Text};
+
+use crate::stages::hearing::module_name;
+use crate::{Error, Group, Repository};
+
+impl Repository {
+    /// Whether code from before the edits imports a file of this group that they created. Such an
+    /// import led elsewhere or nowhere, so an empty text does not stand for the file's absence.
+    pub async fn shadows_an_import(
+        &self,
+        group: &Group,
+        edits: &Edits,
+        deadline: Instant,
+    ) -> Result<bool, Error> {
+        let created = edits.iter().filter(|(path, it)| it.old == Text::Absent && group.has(path));
+        let mut created: Vec<_> = created
+            .map(|(path, it)| Change {
+                path: path.clone(),
+                old: None,
+                new: it.new.known().cloned(),
+            })
+            .collect();
+        if created.is_empty() {
+            return Ok(false);
+        }
+        let edits = edits.clone();
+        self.search(group, move |index| {
+            let mut suspects = FxHashSet::default();
+            created.retain(|change| {
+                let importers = earlier_importers(index, &change.path, &edits, deadline);
+                suspects.extend(importers.iter().cloned());
+                !importers.is_empty()
+            });
+            // The words alone also give the importers of any namesake in another folder.
+            let reached = index.nearest_dependents(&created, deadline).files;
+            reached.iter().any(|it| suspects.contains(&it.path)) || Instant::now() >= deadline
+        })
+        .await
+    }
+}
+
+/// The files that seem to import this one, and whose old text has its name too.
+fn earlier_importers(
+    index: &mut Index,
+    path: &Path,
+    edits: &Edits,
+    deadline: Instant,
+) -> Vec<PathBuf> {
+    let name = module_name(path).unwrap_or_default();
+    let mut importers = index.likely_importers(path, deadline);
+    importers.retain(|importer| {
+        edits.get(importer).is_none_or(|it| it.old.known().is_some_and(|old| old.contains(&name)))
+    });
+    importers
+}
