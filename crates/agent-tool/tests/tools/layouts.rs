@@ -236,6 +236,29 @@ async fn a_python_method_is_renamed_with_all_that_override_it_or_its_base() {
 }
 
 #[tokio::test]
+async fn a_python_method_does_not_take_the_name_of_another_that_its_objects_have() {
+    let cart = "from base import Base\nclass Cart(Base):\n    def own(self): ...\n    \
+        def tally(self): ...\n";
+    let kin = "from cart import Cart\nclass Between(Cart): ...\nclass Far(Between):\n    \
+        def below(self): ...\nclass Stranger:\n    def free(self): ...\n";
+    let layout = Layout {
+        server: "pyright-langserver",
+        declaration: ("cart.py", cart),
+        others: vec![("base.py", "class Base:\n    def above(self): ...\n"), ("kin.py", kin)],
+        ..Layout::default()
+    };
+    let Some(host) = layout.host().await else { return };
+    for (name, holder) in [("own", "`Cart` in"), ("above", "`Base` in"), ("below", "`Far` in")] {
+        let refused = layout.ask(&host, "rename", json!({ "new_name": name })).await;
+        assert!(!refused.success && refused.text.contains(holder), "{}", refused.text);
+    }
+    for call in [json!({ "new_name": "free" }), json!({ "new_name": "below", "force": true })] {
+        let allowed = layout.ask(&host, "rename", call).await;
+        assert!(allowed.success, "{}", allowed.text);
+    }
+}
+
+#[tokio::test]
 async fn a_deletion_is_found_where_no_error_names_the_file_and_old_errors_stay_old() {
     let (script, python) = ("typescript-language-server", "pyright-langserver");
     let cases = [

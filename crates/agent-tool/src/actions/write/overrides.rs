@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use warden_check::Renamed;
 use warden_scope::{Family, Index, PythonClass, python_classes};
 use warden_server_manager::read_source;
 use warden_workspace::Inventory;
@@ -18,12 +19,12 @@ use crate::{Error, blocking};
 type Place = (PathBuf, usize);
 
 /// Joins to the inquiry's symbol the members of that name which one class inherits together with it,
-/// directly or through each other. Returns a library's file that declares one too, if there is any.
+/// directly or through each other. Returns why the rename would change which method is called, if so.
 pub(super) async fn join(
     checkout: &Checkout,
     inquiry: &mut Inquiry<'_>,
-    name: &str,
-) -> Result<Option<PathBuf>, Error> {
+    Renamed { old, new }: &Renamed,
+) -> Result<Option<String>, Error> {
     let inventory = checkout.files.repository()?.inventory();
     let mut classes = Classes { checkout, inventory, files: HashMap::new(), bases: HashMap::new() };
     let (mut joined, mut others) = (BTreeSet::new(), HashMap::<_, Vec<_>>::new());
@@ -54,11 +55,26 @@ pub(super) async fn join(
     let members = joined.iter().filter_map(|class| others.get(class)).flatten();
     members.for_each(|(path, start)| inquiry.join(path, *start));
 
-    for (path, start) in classes.lineage(joined, true).await? {
-        let source = classes.of(&path).await;
-        let mut methods = source.class_at(start).into_iter().flat_map(|class| &class.methods);
-        if !inventory.owns(&path) && methods.any(|it| source.text.get(it.clone()) == Some(name)) {
-            return Ok(Some(path));
+    let mut kin = classes.lineage(joined.clone(), true).await?;
+    let has_new_name = |source: &Source, class: &PythonClass| source.has_method(class, new);
+    for class in classes.find(BTreeSet::from([new.clone()]), has_new_name).await? {
+        if !classes.lineage([class.clone()], false).await?.is_disjoint(&joined) {
+            kin.insert(class);
+        }
+    }
+    for (path, start) in kin {
+        let (source, file) = (classes.of(&path).await, checkout.show(&path));
+        let Some(class) = source.class_at(start) else { continue };
+        if !inventory.owns(&path) && source.has_method(class, old) {
+            return Ok(Some(format!(
+                "`{old}` overrides a method in {file}, which would no longer call it"
+            )));
+        }
+        if source.has_method(class, new) {
+            let class = source.text.get(class.name.clone()).unwrap_or_default();
+            return Ok(Some(format!(
+                "`{class}` in {file} has a method `{new}`, and one would hide the other"
+            )));
         }
     }
     Ok(None)
@@ -81,6 +97,10 @@ struct Source {
 impl Source {
     fn class_at(&self, start: usize) -> Option<&PythonClass> {
         self.classes.iter().find(|class| class.name.start == start)
+    }
+
+    fn has_method(&self, class: &PythonClass, name: &str) -> bool {
+        class.methods.iter().any(|it| self.text.get(it.clone()) == Some(name))
     }
 }
 
@@ -117,20 +137,28 @@ impl Classes<'_> {
             let name = source.class_at(*start).and_then(|it| source.text.get(it.name.clone()));
             names.extend(name.map(str::to_owned));
         }
-        let wanted = names.clone();
+        let mixes = |source: &Source, class: &PythonClass| {
+            let mut bases = class.bases.iter().filter_map(|base| source.text.get(base.clone()));
+            class.bases.len() > 1 && bases.any(|base| names.contains(base))
+        };
+        self.find(names.clone(), mixes).await
+    }
+
+    /// The classes that are wanted, in the files that hold one of these words.
+    async fn find(
+        &mut self,
+        words: BTreeSet<String>,
+        is_wanted: impl Fn(&Source, &PythonClass) -> bool,
+    ) -> Result<Vec<Place>, Error> {
         let holders = move |index: &mut Index| -> BTreeSet<_> {
-            wanted.iter().flat_map(|name| index.files_with(name)).collect()
+            words.iter().flat_map(|word| index.files_with(word)).collect()
         };
         let repository = self.checkout.files.repository()?;
         let mut found = Vec::new();
         for path in repository.search(&Family::Python.into(), holders).await? {
             let source = self.of(&path).await;
-            let is_named = |base: &std::ops::Range<usize>| {
-                source.text.get(base.clone()).is_some_and(|base| names.contains(base))
-            };
-            let mixed = source.classes.iter().filter(|it| it.bases.len() > 1);
-            let mixed = mixed.filter(|class| class.bases.iter().any(is_named));
-            found.extend(mixed.map(|class| (path.clone(), class.name.start)));
+            let wanted = source.classes.iter().filter(|class| is_wanted(&source, class));
+            found.extend(wanted.map(|class| (path.clone(), class.name.start)));
         }
         Ok(found)
     }

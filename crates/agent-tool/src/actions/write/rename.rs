@@ -64,17 +64,16 @@ pub(super) async fn run(
         if !changes_text(&edit) {
             return Err(not_renameable(checkout, &target));
         }
+        let names = Renamed { old: old.to_owned(), new: new.to_owned() };
         // The server may take more than a word for the name, such as a module's path.
         let examined = match inquiry?.filter(|_| old == target.word()) {
             Some(mut inquiry) => {
                 // Python puts a class's own name before one that starts with two underscores.
                 if inquiry.family == Family::Python && !old.starts_with("__") {
-                    let library = Box::pin(overrides::join(checkout, &mut inquiry, old)).await?;
-                    if let Some(library) = library.filter(|_| !arguments.force) {
+                    let harm = Box::pin(overrides::join(checkout, &mut inquiry, &names)).await?;
+                    if let Some(harm) = harm.filter(|_| !arguments.force) {
                         return Err(Error::Refused(format!(
-                            "Refused, since `{old}` overrides a method in {}, which would no \
-                             longer call it. Send `force: true` to rename it all the same.",
-                            checkout.show(&library)
+                            "Refused, since {harm}. Send `force: true` to rename it all the same."
                         )));
                     }
                 }
@@ -86,7 +85,6 @@ pub(super) async fn run(
         if !arguments.force {
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
-        let names = Renamed { old: old.to_owned(), new: new.to_owned() };
         rename_elsewhere::complete(&mut edit, &examined, &names);
         let names = Some(names);
         lock(&writer.renamed).clone_from(&names);
