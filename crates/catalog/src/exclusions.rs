@@ -6,7 +6,7 @@ use globset::GlobBuilder;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::read_text;
+use crate::config::{parse_settings, read_text};
 
 /// A list of globs in a TOML or JSON file at the server's root.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,15 +42,10 @@ pub(crate) fn apply<'a>(
 impl Exclusion {
     /// Each glob, and whether it starts with `!`.
     fn globs(&self, root: &Path) -> Option<Vec<(globset::GlobMatcher, bool)>> {
-        let mut text = read_text(&root.join(&self.file))?;
+        let text = read_text(&root.join(&self.file))?;
         // Most files lack the list, and are not worth parsing on every check.
         self.key.split('.').all(|part| text.contains(part)).then_some(())?;
-        let config: Value = if self.file.ends_with(".toml") {
-            toml::from_str(&text).ok()?
-        } else {
-            json_strip_comments::strip(&mut text).ok()?;
-            serde_json::from_str(&text).ok()?
-        };
+        let config = parse_settings(Path::new(&self.file), &text)?;
         let list = self.key.split('.').fold(&config, |table, key| &table[key]).as_array()?;
         let compile = |pattern: &str| {
             let bare = pattern.trim_start_matches('!').trim_start_matches("./").trim_matches('/');

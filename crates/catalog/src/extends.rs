@@ -1,45 +1,62 @@
 //! The files that a `tsconfig.json` or a pyright configuration builds on.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::config::read_text;
+use crate::config::{parse_settings, read_text};
 use crate::folders::resolved;
 
-/// Whether a file is of a kind that [`files_extended_by`] can give.
+/// Whether a file is of a kind that a configuration can build on.
 pub fn may_be_extended(file: &Path) -> bool {
     file.extension().is_some_and(|it| it == "json" || it == "jsonc" || it == "toml")
 }
 
-/// The files that a configuration file names under `extends` or `references`, with symlinks
+/// The files that a configuration takes settings from, directly or through others, with symlinks
 /// resolved. Each name gives every file that it can mean, whether or not that exists.
-pub fn files_extended_by(file: &Path) -> Vec<PathBuf> {
-    let (Some(config), Some(folder)) = (parse(file), file.parent()) else { return Vec::new() };
-    let sections = [&config, &config["tool"]["pyright"], &config["tool"]["basedpyright"]];
-    let extends = sections.into_iter().flat_map(|section| one_or_many(&section["extends"]));
-    let references = one_or_many(&config["references"]).iter().map(|it| &it["path"]);
-    let names = extends.chain(references).filter_map(Value::as_str);
-    let places = names.flat_map(|name| {
-        let packages = folder.ancestors().map(move |above| above.join("node_modules").join(name));
-        [folder.join(name)].into_iter().chain(packages.filter(|_| !name.starts_with('.')))
-    });
+pub fn files_extended_by(config: &Path) -> HashSet<PathBuf> {
+    follow(vec![config.to_owned()], bases)
+}
+
+/// Those of [`files_extended_by`] for each configuration, and the projects that they refer to.
+pub fn files_loaded_with(configs: Vec<PathBuf>) -> HashSet<PathBuf> {
+    follow(configs, |config| {
+        let references = one_or_many(&config["references"]).iter().map(|it| &it["path"]);
+        bases(config).into_iter().chain(references).collect()
+    })
+}
+
+fn bases(config: &Value) -> Vec<&Value> {
+    let sections = [config, &config["tool"]["pyright"], &config["tool"]["basedpyright"]];
+    sections.into_iter().flat_map(|section| one_or_many(&section["extends"])).collect()
+}
+
+fn follow(mut unread: Vec<PathBuf>, names: fn(&Value) -> Vec<&Value>) -> HashSet<PathBuf> {
+    let mut found = HashSet::new();
+    while let Some(file) = unread.pop() {
+        let (Some(config), Some(folder)) = (read(&file), file.parent()) else { continue };
+        for name in names(&config).into_iter().filter_map(Value::as_str) {
+            unread.extend(places(folder, name).filter(|it| found.insert(it.clone())));
+        }
+    }
+    found
+}
+
+/// A file may be named by its path, or through a package that is linked into `node_modules`.
+fn places(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+    let packages = folder.ancestors().filter(|_| !name.starts_with('.'));
+    let packages = packages.map(|above| above.join("node_modules")).filter(|it| it.is_dir());
+    let places = packages.chain([folder.to_owned()]).map(move |it| it.join(name));
     places
         .flat_map(|place| [place.with_added_extension("json"), place.join("tsconfig.json"), place])
         .filter(|path| may_be_extended(path))
         .map(|path| resolved(&path))
-        .collect()
 }
 
-fn parse(file: &Path) -> Option<Value> {
+fn read(file: &Path) -> Option<Value> {
     let text = may_be_extended(file).then(|| read_text(file)).flatten();
-    let text = text.filter(|text| text.contains("extends") || text.contains("references"))?;
-    let mut text = text.trim_start_matches('\u{feff}').to_owned();
-    if file.extension()? == "toml" {
-        return toml::from_str(&text).ok();
-    }
-    json_strip_comments::strip(&mut text).ok()?;
-    serde_json::from_str(&text).ok()
+    parse_settings(file, &text.filter(|it| it.contains("extends") || it.contains("references"))?)
 }
 
 fn one_or_many(value: &Value) -> &[Value] {

@@ -58,10 +58,10 @@ mod worktree;
 
 pub use catalog::Catalog;
 pub use command_line::CommandLine;
-pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
+pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles, parse_settings};
 pub use environment::Environment;
 pub use error::Error;
-pub use extends::{files_extended_by, may_be_extended};
+pub use extends::{files_extended_by, files_loaded_with, may_be_extended};
 pub use folders::{Folders, resolved, workspace_of};
 pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{

@@ -1,11 +1,9 @@
 //! What an edit to a manifest, a lock file or a compiler's configuration can affect.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use warden_catalog::resolved;
-use warden_server_manager::read_source;
+use warden_catalog::{files_extended_by, may_be_extended, parse_settings};
 
 use crate::{Ecosystem, Edit, Inventory, Text};
 
@@ -64,7 +62,7 @@ pub fn effects_of(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec
         "pyproject.toml" => (Ecosystem::Python, &PYTHON_RULES, &PYTHON_NEEDS),
         "pyrightconfig.json" | "ty.toml" => (Ecosystem::Python, &[""], &[]),
         "setup.cfg" | "setup.py" => return Some(Vec::new()),
-        _ if name.ends_with(".json") => return compiler_effects(path, edit, inventory),
+        _ if may_be_extended(path) => return inherited_effects(path, edit, inventory),
         _ => return None,
     };
     let [old, new] = [&edit.old, &edit.new].map(|text| parse(path, text));
@@ -83,49 +81,30 @@ pub fn effects_of(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec
     Some(effects)
 }
 
-/// A `tsconfig.json` rules its folder, and so does every file that it extends.
-fn compiler_effects(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec<Effect>> {
-    let configs = inventory.files(is_compiler_config);
-    let configs = configs.iter().filter(|config| builds_on(config, path));
-    let own = is_compiler_config(path).then_some(path);
-    let folders = configs.map(PathBuf::as_path).chain(own).filter_map(Path::parent);
-    let mut ruled: Vec<_> = folders.map(PathBuf::from).collect();
-    ruled.first()?;
+/// A `tsconfig.json` rules its folder. So does every file that it, or pyright's settings, extend.
+fn inherited_effects(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec<Effect>> {
+    let mut configs = inventory.files(|it| extending_ecosystem(it).is_some());
+    configs.retain(|config| files_extended_by(config).contains(path));
+    configs.extend(extending_ecosystem(path).map(|_| path.to_owned()));
+    configs.first()?;
     let [old, new] = [&edit.old, &edit.new].map(|text| parse(path, text));
-    ruled.retain(|_| old.is_none() || old != new);
-    ruled.sort();
-    ruled.dedup();
-    Some(ruled.into_iter().map(|folder| Effect::Rules(Ecosystem::Npm, folder)).collect())
-}
-
-fn is_compiler_config(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"))
-}
-
-/// Whether a config extends `base`, directly or through others of any name.
-fn builds_on(config: &Path, base: &Path) -> bool {
-    let (mut found, mut waiting) = (HashSet::new(), vec![config.to_owned()]);
-    while let Some(config) = waiting.pop() {
-        // The base itself may just have been deleted.
-        let is_possible = |it: &PathBuf| it.file_name() == base.file_name() || it.is_file();
-        let places = places_extended_by(&config).into_iter().filter(is_possible);
-        waiting.extend(places.map(|it| resolved(&it)).filter(|it| found.insert(it.clone())));
+    configs.retain(|_| old.is_none() || old != new);
+    let mut effects = Vec::new();
+    for config in configs {
+        let ruled = extending_ecosystem(&config).zip(config.parent());
+        let effect = ruled.map(|(ecosystem, folder)| Effect::Rules(ecosystem, folder.to_owned()));
+        effects.extend(effect.filter(|it| !effects.contains(it)));
     }
-    found.contains(base)
+    Some(effects)
 }
 
-/// A base may be named by its path, or through a package that is linked into `node_modules`.
-fn places_extended_by(config: &Path) -> Vec<PathBuf> {
-    let text = read_source(config).map_or(Text::Unknown, Text::Known);
-    let settings = parse(config, &text).unwrap_or_default();
-    let extends = &settings["extends"];
-    let names = extends.as_array().into_iter().flatten().chain([extends]).filter_map(Value::as_str);
-    let places = names.flat_map(|name| {
-        let packages = config.ancestors().skip(1).map(move |it| it.join("node_modules").join(name));
-        packages.filter(move |_| !name.starts_with('.')).chain([config.with_file_name(name)])
-    });
-    places.flat_map(|it| [it.with_added_extension("json"), it.join("tsconfig.json"), it]).collect()
+/// For a configuration that can extend another, the sources that it is for.
+fn extending_ecosystem(path: &Path) -> Option<Ecosystem> {
+    let name = path.file_name()?.to_str()?;
+    if name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig")) {
+        return Some(Ecosystem::Npm);
+    }
+    matches!(name, "pyrightconfig.json" | "pyproject.toml").then_some(Ecosystem::Python)
 }
 
 /// `None` where the text is unknown or not valid.
@@ -133,7 +112,6 @@ fn parse(path: &Path, text: &Text) -> Option<Value> {
     match text {
         Text::Absent => Some(Value::Null),
         Text::Unknown => None,
-        Text::Known(text) if path.extension()? == "toml" => toml::from_str(text).ok(),
-        Text::Known(text) => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
+        Text::Known(text) => parse_settings(path, text),
     }
 }

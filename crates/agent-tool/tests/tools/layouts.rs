@@ -461,6 +461,29 @@ async fn generated_code_and_settings_are_changes_too() {
 }
 
 #[tokio::test]
+async fn settings_that_pyright_inherits_are_judged() {
+    let Some(_) = tool("pyright-langserver") else { return };
+    let json = [
+        ("pyrightconfig.json", r#"{"extends": "conf/base.json"}"#),
+        ("conf/base.json", r#"{"typeCheckingMode": "standard"}"#),
+    ];
+    let toml = [
+        ("pyproject.toml", "[tool.pyright]\nextends = 'conf/base.toml'\n"),
+        ("conf/base.toml", "[tool.pyright]\ntypeCheckingMode = 'standard'\n"),
+    ];
+    for settings in [json, toml] {
+        let files = Sandbox::new();
+        files.write_all(&settings);
+        files.write("sums.py", "def tally(n): ...\n");
+        let host = Host::on(files).await;
+        host.check_file("sums.py").await;
+        host.files.replace(settings[1].0, "standard", "strict");
+        let result = host.check().await;
+        assert_eq!(paths(&result, "introduced"), ["sums.py"], "{}", result.text);
+    }
+}
+
+#[tokio::test]
 async fn an_edit_in_a_nested_worktree_is_judged_there() {
     let Some(_) = tool("pyright-langserver") else { return };
     let files = Sandbox::new();

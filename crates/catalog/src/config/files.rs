@@ -149,6 +149,15 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
+/// The text of another tool's settings, as TOML or as JSON with comments by the file's name. `None`
+/// is for one that is not valid.
+pub fn parse_settings(path: &Path, text: &str) -> Option<serde_json::Value> {
+    match path.extension().is_some_and(|it| it == "toml") {
+        true => toml::from_str(text).ok(),
+        false => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
+    }
+}
+
 /// Another tool's manifest, where it can be read. Its faults are that tool's to report.
 pub(crate) fn read_text(path: &Path) -> Option<String> {
     let bytes = read_bytes(path).ok()??;

@@ -13,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use checker::CheckerEntry;
 pub(crate) use entry::{Entry, Marker};
+pub use files::parse_settings;
 pub use files::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
 pub(crate) use files::{project_places, read_bytes, read_text};
 pub(crate) use values::{merge, nested};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::config::read_text;
+use crate::config::{parse_settings, read_text};
 use crate::folders::resolved;
 use crate::roots::up_to;
 
@@ -29,9 +29,7 @@ pub(crate) fn sole_project_of<'a>(folder: &'a Path, top: &'a Path) -> Option<&'a
 
 /// A config that cannot be parsed is `null`.
 fn read(path: &Path) -> Option<Value> {
-    let mut text = read_text(path)?;
-    let _ = json_strip_comments::strip(&mut text);
-    Some(serde_json::from_str(&text).unwrap_or_default())
+    Some(parse_settings(path, &read_text(path)?).unwrap_or_default())
 }
 
 /// The folder's `tsconfig.json` and those inside the folder that it refers to, relative to the

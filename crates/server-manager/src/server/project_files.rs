@@ -1,9 +1,8 @@
 //! Telling which changes are to a project's configuration.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use warden_catalog::{Launch, files_extended_by, may_be_extended};
+use warden_catalog::{Launch, files_loaded_with, may_be_extended};
 
 use crate::{FileChange, Watch};
 
@@ -28,16 +27,7 @@ pub(super) fn have_changed(launch: &Launch, watch: &Watch, changes: &[FileChange
     let own: Vec<_> = watch.files(applies).into_iter().map(|(path, _)| path).collect();
     // An ignored lock file lies beside its manifest. The `package.json` of a build's output does not.
     let is_beside_own = |path: &Path| own.iter().any(|file| file.parent() == path.parent());
-    let extended = extended_by(own.clone());
+    let extended = files_loaded_with(own.clone());
     (changes.iter().map(|change| &change.path))
         .any(|path| extended.contains(path) || (applies(path) && is_beside_own(path)))
-}
-
-/// Every file that these extend, directly or through another.
-fn extended_by(mut unread: Vec<PathBuf>) -> HashSet<PathBuf> {
-    let mut found = HashSet::new();
-    while let Some(file) = unread.pop() {
-        unread.extend(files_extended_by(&file).into_iter().filter(|it| found.insert(it.clone())));
-    }
-    found
 }

@@ -48,6 +48,21 @@ async fn a_file_that_no_module_names_is_never_clean() {
 }
 
 #[tokio::test]
+async fn a_module_outside_its_package_is_found_and_a_missing_one_is_not() {
+    require!("rust-analyzer");
+    let files = sandbox(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"shop\"]\n"),
+        ("shop/Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n"),
+        ("shop/src/lib.rs", "#[path = \"../../shared/sums.rs\"]\npub mod sums;\n"),
+        ("shared/sums.rs", "pub fn add() {}\n"),
+    ]);
+    let (project, root) = (Project::trusted("rust_analyzer", "", files).await, ["shop/src/lib.rs"]);
+    project.expect(&root, &[], "found").await;
+    project.files.replace(root[0], "sums.rs", "gone.rs");
+    project.expect(&root, &root, "missing").await;
+}
+
+#[tokio::test]
 async fn a_build_script_that_fails_is_never_clean() {
     require!("rust-analyzer");
     let files = sandbox(&[
