@@ -126,8 +126,14 @@ impl Catalog {
 
     /// Whether files of this name configure a project for some server, as `go.mod` does.
     pub fn is_project_file(&self, path: impl AsRef<Path>) -> bool {
-        let name = path.as_ref().file_name().and_then(|name| name.to_str());
-        name.is_some_and(|name| name != ".git" && self.config.project_files.contains(name))
+        self.folder_configured_by(path.as_ref()).is_some()
+    }
+
+    /// The folder that a project file is for. That of `.cargo/config.toml` is the one above its own.
+    pub fn folder_configured_by<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let names = self.config.project_files.get(path.file_name()?)?;
+        let fitting = names.iter().filter(|name| path.ends_with(name));
+        path.ancestors().nth(fitting.map(|name| name.components().count()).max()?)
     }
 
     pub(crate) fn view(&self) -> View<'_> {

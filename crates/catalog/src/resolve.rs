@@ -143,9 +143,7 @@ impl<'a> View<'a> {
         launch.languages = server.languages.clone();
         launch.also_reads = entry.also_reads();
         self.add_plugins(server, &mut launch);
-        let project_files = entry.project_files.iter().chain(&entry.root_markers).flatten();
-        launch.project_files =
-            project_files.filter(|name| is_project_file(name)).cloned().collect();
+        launch.project_files = entry.project_files().cloned().collect();
         for folder in entry.package_folders.iter().flatten().filter_map(|f| placeholders.fill(f)) {
             let above = root.ancestors().take_while(|above| above.starts_with(&launch.workspace));
             launch.package_folders.extend(above.map(|above| above.join(&folder)));
@@ -215,8 +213,4 @@ fn why_it_cannot_check(server: &Server, launch: &Launch) -> Option<String> {
 /// `--limit` for `--limit=0`.
 fn option_of(arg: &str) -> &str {
     arg.split_once('=').map_or(arg, |(option, _)| option)
-}
-
-fn is_project_file(marker: &str) -> bool {
-    marker != ".git" && !marker.contains(['*', '/'])
 }

@@ -60,8 +60,8 @@ pub fn effects_of(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec
     let (ecosystem, rules, needs): (_, &[&str], &[&str]) = match name {
         "package.json" => (Ecosystem::Npm, &NPM_RULES, &NPM_NEEDS),
         "pyproject.toml" => (Ecosystem::Python, &PYTHON_RULES, &PYTHON_NEEDS),
-        "pyrightconfig.json" | "ty.toml" => (Ecosystem::Python, &[""], &[]),
-        "setup.cfg" | "setup.py" => return Some(Vec::new()),
+        "pyrightconfig.json" | "ty.toml" | "setup.cfg" => (Ecosystem::Python, &[""], &[]),
+        "setup.py" => return Some(Vec::new()),
         _ if may_be_extended(path) => return inherited_effects(path, edit, inventory),
         _ => return None,
     };
@@ -112,6 +112,17 @@ fn parse(path: &Path, text: &Text) -> Option<Value> {
     match text {
         Text::Absent => Some(Value::Null),
         Text::Unknown => None,
+        Text::Known(text) if path.ends_with("setup.cfg") => Some(mypy_sections(text).into()),
         Text::Known(text) => parse_settings(path, text),
     }
+}
+
+/// The lines of a `setup.cfg` that are for mypy, if there are any.
+fn mypy_sections(text: &str) -> Option<Vec<&str>> {
+    let mut is_inside = false;
+    let lines = text.lines().filter(|line| {
+        is_inside = if line.starts_with('[') { line.starts_with("[mypy") } else { is_inside };
+        is_inside
+    });
+    Some(Vec::from_iter(lines)).filter(|lines| !lines.is_empty())
 }

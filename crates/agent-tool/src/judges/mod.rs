@@ -83,7 +83,9 @@ impl Panel for Checkout {
 
     fn configured_by(&self, project_file: &Path) -> Vec<PathBuf> {
         let Ok(repository) = self.files.repository() else { return Vec::new() };
-        let folder = project_file.parent().unwrap_or(project_file);
+        let Some(folder) = self.catalog.folder_configured_by(project_file) else {
+            return Vec::new();
+        };
         let files =
             repository.inventory().files(|it| it.starts_with(folder) && self.catalog.is_source(it));
         let checked = project_checker::configured_by(self, project_file, &files);

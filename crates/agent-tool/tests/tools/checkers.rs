@@ -91,6 +91,17 @@ async fn mypy_takes_modules_of_one_name_and_keeps_to_its_exclude() {
 }
 
 #[tokio::test]
+async fn a_change_to_setup_cfg_is_judged_where_it_is_for_mypy() {
+    require!("ty", "mypy");
+    let config = "[mypy]\nstrict = False\n[metadata]\nversion = 1\n";
+    let host = Host::on(shop(("setup.cfg", config))).await;
+    host.files.replace("setup.cfg", "version = 1", "version = 2");
+    assert_eq!(host.check().await.details["scope"]["files"], 0);
+    host.files.replace("setup.cfg", "False", "True");
+    assert_eq!(introduced(&host.check().await), ["shop/cart.py:6 mypy", "shop/prices.py:5 mypy"]);
+}
+
+#[tokio::test]
 async fn a_checker_that_is_not_run_is_mentioned_once_and_leaves_the_verdict_sure() {
     require!("ty");
     for (trusted, said) in [(true, "not installed"), (false, "lsp-warden trust")] {

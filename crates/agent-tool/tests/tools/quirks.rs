@@ -184,6 +184,23 @@ async fn an_error_from_the_macro_of_another_crate_is_at_its_call() {
 }
 
 #[tokio::test]
+async fn a_change_to_the_flags_in_cargos_config_is_judged() {
+    require!("rust-analyzer");
+    let host = Host::on(sandbox(&[
+        ("Cargo.toml", "[package]\nname = \"sums\"\nedition = \"2021\"\n"),
+        ("src/lib.rs", "#[cfg(rare)]\npub const ONE: u8 = \"one\";\n"),
+    ]))
+    .await;
+    host.check_file("src/lib.rs").await;
+    host.files.write(".cargo/config.toml", "[build]\nrustflags = ['--cfg', 'rare']\n");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "introduced"), ["src/lib.rs"], "{}", broken.text);
+    host.files.replace(".cargo/config.toml", "rare", "rarer");
+    let healed = host.check().await;
+    assert_eq!(healed.details["resolved"], 1, "{}", healed.text);
+}
+
+#[tokio::test]
 async fn a_linter_that_cannot_read_its_config_is_not_clean() {
     require!("ruff");
     require!("pyright-langserver");

@@ -135,6 +135,13 @@ impl Entry {
         }
     }
 
+    /// The files that configure a project. A root marker is one if it is a plain file name.
+    pub(crate) fn project_files(&self) -> impl Iterator<Item = &String> {
+        let is_file = |marker: &&String| *marker != ".git" && !marker.contains(['*', '/']);
+        let markers = self.root_markers.iter().flatten().filter(is_file);
+        self.project_files.iter().flatten().chain(markers)
+    }
+
     pub(crate) fn also_reads(&self) -> Languages {
         let extensions = self.also_reads.iter().flatten().map(|it| (bare(it), bare(it)));
         Languages { extensions: extensions.collect(), ..Languages::default() }

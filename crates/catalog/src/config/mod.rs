@@ -7,8 +7,9 @@ mod parse;
 mod values;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use checker::CheckerEntry;
@@ -81,8 +82,8 @@ pub(crate) struct Config {
     /// The enabled checkers that judge beside the servers, by name.
     pub checkers: BTreeMap<String, CheckerEntry>,
     pub extensions: HashSet<String>,
-    /// The names of files that configure a project for some server.
-    pub project_files: HashSet<String>,
+    /// The files that configure a project for some server, as paths from its root, by their names.
+    pub project_files: HashMap<OsString, HashSet<PathBuf>>,
     pub file_names: HashSet<String>,
 }
 
@@ -169,15 +170,15 @@ impl Config {
         });
         let languages = || self.servers.iter().map(|server| &server.languages);
         let primaries = self.servers.iter().filter(|server| !server.is_linter());
-        let names =
-            primaries.flat_map(|it| it.entry.project_files.iter().chain(&it.entry.root_markers));
-        self.project_files = names.flatten().cloned().collect();
+        let of_checkers = self.checkers.values().flat_map(CheckerEntry::config_files);
+        self.project_files.clear();
+        for path in primaries.flat_map(|it| it.entry.project_files()).chain(of_checkers) {
+            let name = Path::new(path).file_name().unwrap_or_default();
+            self.project_files.entry(name.into()).or_default().insert(path.into());
+        }
         self.extensions = languages().flat_map(|all| all.extensions.keys().cloned()).collect();
         self.file_names = languages().flat_map(|all| all.file_names.keys().cloned()).collect();
-        for checker in self.checkers.values() {
-            self.extensions.extend(checker.judged());
-            self.project_files.extend(checker.config_files().cloned());
-        }
+        self.extensions.extend(self.checkers.values().flat_map(CheckerEntry::judged));
         self
     }
 }
