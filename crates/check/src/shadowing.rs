@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rustc_hash::FxHashSet;
-use warden_scope::{Change, Index};
+use warden_scope::{Change, Family, Index};
+use warden_server_manager::read_source;
 use warden_workspace::{Edits, Text};
 
 use crate::stages::hearing::module_name;
@@ -46,15 +47,20 @@ impl Repository {
     }
 }
 
-/// The files that seem to import this one, and whose old text has its name too.
+/// The files that seem to import this one, less those whose edit brought its name in.
 fn earlier_importers(
     index: &mut Index,
     path: &Path,
     edits: &Edits,
     deadline: Instant,
 ) -> Vec<PathBuf> {
-    let name = module_name(path).unwrap_or_default();
+    let mut name = module_name(path).unwrap_or_default();
     let mut importers = index.likely_importers(path, deadline);
+    if Family::of_name(path) == Some(Family::C) {
+        name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        importers = index.files_with(&name);
+        importers.retain(|it| read_source(it).is_ok_and(|text| text.contains(&name)));
+    }
     importers.retain(|importer| {
         edits.get(importer).is_none_or(|it| it.old.known().is_some_and(|old| old.contains(&name)))
     });

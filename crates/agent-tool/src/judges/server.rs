@@ -98,11 +98,13 @@ impl<'a> ServerJudge<'a> {
         let family = match self.launch().behaviour.dependents {
             Dependents::Python => Family::Python,
             Dependents::Typescript => Family::Script,
+            Dependents::C => Family::C,
             _ => return false,
         };
         let Ok(repository) = self.checkout.files.repository() else { return true };
         let (group, limit) = (family.into(), self.checkout.search_limit());
-        edits.values().any(|edit| edit.new == Text::Absent)
+        // clangd does include a text that has no file.
+        (family != Family::C && edits.values().any(|edit| edit.new == Text::Absent))
             || repository.shadows_an_import(&group, edits, limit).await.unwrap_or(true)
     }
 
@@ -128,6 +130,8 @@ impl<'a> ServerJudge<'a> {
             Some(texts) if !self.has_moved_imports(question.edits).await => {
                 server.diagnose_with_text(&texts, &files, question.deadline).await.ok()?
             }
+            // A compile database would lead the tree's files to the checkout's new header.
+            Some(_) if launch.behaviour.dependents == Dependents::C => return None,
             _ => {
                 // The second server may need this one's place.
                 drop((server, lock(&self.server).take()));

@@ -118,6 +118,25 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
 }
 
 #[tokio::test]
+async fn a_new_header_leaves_the_age_of_errors_open_only_where_it_takes_over_an_include() {
+    require!("clangd");
+    let files = [
+        ("compile_flags.txt", "-Iinclude\n"),
+        ("include/my-sums.h", "int add(int);\n"),
+        ("src/user.c", "#include \"my-sums.h\"\nint one(void) { return add(1); }\n"),
+        ("src/old.c", "int old = nothing;\n"),
+    ];
+    let host = host(&files).await;
+    host.files.write("src/old.h", "extern int old;\n");
+    host.files.replace("src/old.c", "int old", "#include \"old.h\"\nint old");
+    let harmless = host.check().await;
+    assert_eq!(counts(&harmless), [0, 0, 1], "{}", harmless.text);
+    host.files.write("src/my-sums.h", "int other(void);\n");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "unattributed"), ["src/user.c"], "{}", broken.text);
+}
+
+#[tokio::test]
 async fn a_new_module_with_a_new_importer_needs_no_second_server() {
     require!("pyright-langserver");
     let host = host(&[
