@@ -69,6 +69,9 @@ impl<'a> ServerJudge<'a> {
         for (path, _) in question.edits.iter().filter(is_input).take(MAX_OPENED_INPUTS) {
             inputs.push(server.open(path, question.deadline).await);
         }
+        if self.shadows_an_import(question.edits).await {
+            server.resolve_imports_again(question.deadline).await?;
+        }
         let files = self.to_ask(question.due);
         // Only a long list needs time kept back for the errors from before the change.
         let is_short = self.judges_whole_units() || question.due.iter().all(|due| due.ring == 0);
@@ -92,9 +95,8 @@ impl<'a> ServerJudge<'a> {
         Ok(opinion_of(self.checkout, server.launch(), judgement, subject))
     }
 
-    /// Whether the edits changed where an import leads. That is decided by which files are on disk,
-    /// whatever text they are given.
-    async fn has_moved_imports(&self, edits: &Edits) -> bool {
+    /// Whether a new file has taken over an import that was there before.
+    async fn shadows_an_import(&self, edits: &Edits) -> bool {
         let family = match self.launch().behaviour.dependents {
             Dependents::Python => Family::Python,
             Dependents::Typescript => Family::Script,
@@ -103,12 +105,11 @@ impl<'a> ServerJudge<'a> {
         };
         let Ok(repository) = self.checkout.files.repository() else { return true };
         let (group, limit) = (family.into(), self.checkout.search_limit());
-        // clangd does include a text that has no file.
-        (family != Family::C && edits.values().any(|edit| edit.new == Text::Absent))
-            || repository.shadows_an_import(&group, edits, limit).await.unwrap_or(true)
+        repository.shadows_an_import(&group, edits, limit).await.unwrap_or(true)
     }
 
     /// Source texts can be given in memory. Settings and data cannot, and a compiler reads the disk.
+    /// Nor can the loss or the absence of a module, since imports are resolved by what is on disk.
     async fn ask_before(&self, question: Question<'_>) -> Option<Opinion> {
         let held = lock(&self.server).clone();
         let server = match held {
@@ -124,10 +125,15 @@ impl<'a> ServerJudge<'a> {
             let takes = launch.reads(path) || self.route.files.contains(path);
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
-            (takes && server.takes_text_of(path)).then(|| (path.clone(), text))
+            let is_lost = edit.new == Text::Absent
+                && matches!(
+                    launch.behaviour.dependents,
+                    Dependents::Python | Dependents::Typescript
+                );
+            (takes && !is_lost && server.takes_text_of(path)).then(|| (path.clone(), text))
         };
         let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {
-            Some(texts) if !self.has_moved_imports(question.edits).await => {
+            Some(texts) if !self.shadows_an_import(question.edits).await => {
                 server.diagnose_with_text(&texts, &files, question.deadline).await.ok()?
             }
             // A compile database would lead the tree's files to the checkout's new header.

@@ -109,11 +109,16 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
         (&script, "sums.ts", "export const other = 1\n", "user.ts"),
         (&script, "sums.ts", "", "user.ts"),
     ];
-    for (files, new, text, user) in cases {
+    for ((files, new, text, user), is_warm) in
+        cases.into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
         let host = host(files).await;
+        if is_warm {
+            host.check_file(user).await;
+        }
         host.files.write(new, text);
         let broken = host.check().await;
-        assert_eq!(paths(&broken, "introduced"), [user], "{new}: {}", broken.text);
+        assert_eq!(paths(&broken, "introduced"), [user], "{new} {is_warm}: {}", broken.text);
     }
 }
 

@@ -99,6 +99,15 @@ impl Server {
         self.core.sync(deadline).await
     }
 
+    /// [`sync`](Self::sync), for when a new file takes over an import from another. Some servers
+    /// notice that only by loading the project again, which is too slow to do for every new file.
+    pub async fn resolve_imports_again(&self, deadline: Instant) -> Result<(), Error> {
+        let _shared = self.core.share(deadline).await?;
+        let _listening = self.core.listen(deadline);
+        self.core.sync(deadline).await?;
+        self.core.habits.resolve_imports_again(&self.core, deadline).await
+    }
+
     /// Gives the server a file's current text. The document stays open at least as long as the
     /// result lives, and is closed with the last lease that opened it, or to make room.
     pub async fn open(&self, path: &Path, deadline: Instant) -> Result<Document, Error> {

@@ -56,6 +56,11 @@ pub(crate) trait Habits: Debug + Sync {
         Box::pin(ready(Ok(true)))
     }
 
+    /// Has the server find out anew where imports lead, if files have come since it last did.
+    fn resolve_imports_again<'a>(&self, _: &'a Core, _: Instant) -> Waiting<'a, ()> {
+        Box::pin(ready(Ok(())))
+    }
+
     /// Whether a changed text is followed by `didSave`, on which many servers lint.
     fn saves_changes(&self) -> bool {
         true

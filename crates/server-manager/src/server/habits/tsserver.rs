@@ -43,6 +43,10 @@ impl Habits for Tsserver {
         Box::pin(judge(core, document, deadline))
     }
 
+    fn resolve_imports_again<'a>(&self, core: &'a Core, deadline: Instant) -> Waiting<'a, ()> {
+        Box::pin(resolve_imports_again(core, deadline))
+    }
+
     fn accepts_overlay(&self, core: &Core, path: &Path) -> bool {
         !is_read_only_from_disk(core, path)
     }
@@ -116,7 +120,6 @@ async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     {
         return Err(error);
     }
-    let has_new_files = |state: &State| state.created > state.processed;
     let in_doubt = has_new_files(&core.state());
     let (diagnostics, certainty) = diagnose(core, document, deadline).await?;
     let unresolved = &core.launch.behaviour.unresolved_import_codes;
@@ -124,14 +127,23 @@ async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     if !in_doubt || !codes.any(|code| unresolved.contains(code)) {
         return Ok((diagnostics, certainty));
     }
-    // tsserver remembers a failed import until its own watcher sees the new file, open or not.
+    resolve_imports_again(core, deadline).await?;
+    diagnose(core, document, deadline).await
+}
+
+fn has_new_files(state: &State) -> bool {
+    state.created > state.processed
+}
+
+/// tsserver remembers where an import led until its own watcher sees a new file. That comes late,
+/// and never for a file that is opened first.
+async fn resolve_imports_again(core: &Core, deadline: Instant) -> Result<(), Error> {
     let alone = core.within(deadline, core.checking.lock()).await?;
-    let alone = alone.ok_or_else(|| core.timeout("diagnostics"))?;
+    let _alone = alone.ok_or_else(|| core.timeout("diagnostics"))?;
     if has_new_files(&core.state()) {
         reload_projects(core, deadline).await?;
     }
-    drop(alone);
-    diagnose(core, document, deadline).await
+    Ok(())
 }
 
 /// Sends a command whose answer is not waited for.
