@@ -12,8 +12,8 @@ use crate::stages::hearing::module_name;
 use crate::{Error, Group, Repository};
 
 impl Repository {
-    /// Whether code from before the edits imports a file of this group that they created. Such an
-    /// import led elsewhere or nowhere, so an empty text does not stand for the file's absence.
+    /// Whether code from before the edits imports a file of this group that they created, or is
+    /// displaced by one. An empty text then does not stand for that file's absence.
     pub async fn shadows_an_import(
         &self,
         group: &Group,
@@ -33,6 +33,10 @@ impl Repository {
         }
         let edits = edits.clone();
         self.search(group, move |index| {
+            let is_old = |path: &PathBuf| edits.get(path).is_none_or(|it| it.old != Text::Absent);
+            if created.iter().any(|it| index.displaced_by(&it.path).iter().any(is_old)) {
+                return true;
+            }
             let mut suspects = FxHashSet::default();
             created.retain(|change| {
                 let importers = earlier_importers(index, &change.path, &edits, deadline);

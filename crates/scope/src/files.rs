@@ -13,7 +13,7 @@ use crate::links::{c, go, importing, python, rust, script};
 use crate::outline::{Kind, Outline};
 use crate::syntax::notebook::Notebook;
 use crate::syntax::{Dialect, hyphenated_tags};
-use crate::text::{Fingerprint, read};
+use crate::text::{Fingerprint, extension, read};
 use crate::word::{Word, words};
 use crate::word_index::WordIndex;
 
@@ -157,6 +157,21 @@ impl Files {
         let keys = self.keys_of_importers(path).into_iter();
         let ids: BTreeSet<_> = keys.flat_map(|key| self.words.ids_with(key)).collect();
         ids.into_iter().filter_map(|id| Some(self.words.path(id)?.to_path_buf())).collect()
+    }
+
+    /// See [`Index::displaced_by`](crate::Index::displaced_by).
+    pub(crate) fn displaced_by(&self, path: &Path) -> Vec<Arc<Path>> {
+        match (self.family, python::module_of(path)) {
+            (Family::Python, folder) if folder.is_dir() => {
+                let inside = self.words.paths().filter(|it| it.starts_with(&folder));
+                inside.filter(|it| ***it != *path).cloned().collect()
+            }
+            (Family::Script, _) if matches!(extension(path), "ts" | "tsx") => {
+                let id = self.words.id(&path.with_extension("d.ts"));
+                Vec::from_iter(id.and_then(|id| self.words.path(id)).cloned())
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Whether any file seems to import this one. Parses nothing.

@@ -58,6 +58,12 @@ impl Index {
         self.files.direct_importers(path, deadline)
     }
 
+    /// The files whose place in the build depends on whether this one exists: the modules of the
+    /// Python package that it makes or hides, or the declaration file that its name shuts out.
+    pub fn displaced_by(&self, path: &Path) -> Vec<PathBuf> {
+        self.files.displaced_by(path).iter().map(|it| it.to_path_buf()).collect()
+    }
+
     /// The files that import these installed packages, and those that their types reach in turn.
     pub fn importers_of_packages(&mut self, names: &[String], deadline: Instant) -> Reach {
         packages::importers(&mut self.files, names, deadline)

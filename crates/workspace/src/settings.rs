@@ -75,7 +75,14 @@ pub fn effects_of(path: &Path, edit: &Edit, inventory: &Inventory) -> Option<Vec
     effects.extend(differs(needs).then(|| Effect::Dependencies(ecosystem, folder.clone())));
     if ecosystem == Ecosystem::Npm && differs(&NPM_ENTRIES) {
         let names = [&old, &new].into_iter().flatten().filter_map(|it| it["name"].as_str());
-        effects.extend(names.map(|name| Effect::Entries(name.to_owned())));
+        effects.extend(names.clone().map(|name| Effect::Entries(name.to_owned())));
+        // A folder without a name is imported by its path, from the package around it.
+        if names.count() == 0 {
+            let units = inventory.units();
+            let around = folder.parent().and_then(|above| units.holding(above, ecosystem));
+            let root = around.map_or(inventory.root(), |unit| &unit.root);
+            effects.push(Effect::Rules(ecosystem, root.to_owned()));
+        }
     }
     effects.dedup();
     Some(effects)

@@ -101,13 +101,18 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
     let script = [
         ("tsconfig.json", r#"{"compilerOptions":{"types":[]}}"#),
         ("sums/index.ts", "export function add() {}\n"),
-        ("user.ts", "import * as sums from './sums'\nsums.add()\n"),
+        ("sums/other.ts", "export {}\n"),
+        ("globals.d.ts", "declare const TAX: number\n"),
+        ("user.ts", "import * as sums from './sums'\nsums.add()\nTAX\n"),
     ];
-    let cases: [(&[_], _, _, _); 4] = [
+    let spread = [("shop/sums.py", "ONE = 1\n"), ("user.py", "from shop.sums import ONE\n")];
+    let cases: [(&[_], _, _, _); 6] = [
+        (&spread, "shop.py", "", "user.py"),
         (&python, "sums.pyi", "def other() -> None: ...\n", "user.py"),
         (&python, "sums/__init__.py", "", "user.py"),
         (&script, "sums.ts", "export const other = 1\n", "user.ts"),
-        (&script, "sums.ts", "", "user.ts"),
+        (&script, "globals.ts", "export {}\n", "user.ts"),
+        (&script, "sums/package.json", r#"{"types": "other.ts"}"#, "user.ts"),
     ];
     for ((files, new, text, user), is_warm) in
         cases.into_iter().flat_map(|it| [(it, false), (it, true)])
@@ -119,7 +124,44 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
         host.files.write(new, text);
         let broken = host.check().await;
         assert_eq!(paths(&broken, "introduced"), [user], "{new} {is_warm}: {}", broken.text);
+        std::fs::remove_file(host.files.path(new)).unwrap();
+        let healed = host.check().await;
+        assert_eq!(counts(&healed), [0; 3], "{new} {is_warm}: {}", healed.text);
     }
+}
+
+#[tokio::test]
+async fn ty_loses_an_import_root_that_becomes_a_package() {
+    require!("ty");
+    let files = Sandbox::new();
+    files.write_all(&[("src/shop/sums.py", "ONE = 1\n"), ("user.py", "import shop.sums\n")]);
+    files.configure("[servers]\npyright.disabled = true\nbasedpyright.disabled = true\n");
+    let host = Host::on(files).await;
+    host.check_file("user.py").await;
+    host.files.write("src/__init__.py", "");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "introduced"), ["user.py"], "{}", broken.text);
+}
+
+#[tokio::test]
+async fn a_go_mod_that_is_mended_loads_again() {
+    require!("gopls");
+    let host = host(&[
+        ("go.mod", "module m\ngo 1.22\nrequire o v0.0.0\nreplace o => ./o\n"),
+        ("o/go.mod", "module o\ngo 1.22\n"),
+        ("o/o.go", "package o\nfunc F() {}\n"),
+        ("c/c.go", "package c\nimport \"o\"\nfunc C() { o.F() }\n"),
+    ])
+    .await;
+    host.check_file("c/c.go").await;
+    host.files.replace("go.mod", "1.22", "1.21");
+    host.check().await;
+    host.files.replace("c/c.go", "func C", "func D");
+    host.check().await;
+    host.files.replace("go.mod", "1.21", "1.22");
+    let healed = host.check().await;
+    assert_eq!(counts(&healed), [0; 3], "{}", healed.text);
+    assert_ne!(healed.details["certainty"], "incomplete", "{}", healed.text);
 }
 
 #[tokio::test]

@@ -98,6 +98,21 @@ impl Spread<'_> {
         if self.files.family == Family::C {
             self.start_pastes(&path, &found)?;
         }
+        if change.old.is_none() || change.new.is_none() {
+            self.start_displaced(&path)?;
+        }
+        Ok(())
+    }
+
+    /// A file that comes or goes can take others out of the build, or give them other names.
+    fn start_displaced(&mut self, path: &Path) -> Result<(), Late> {
+        for other in self.files.displaced_by(path) {
+            if self.files.family == Family::Python {
+                self.offer_in_python(&other, Vec::new(), Effect::FULL, 2);
+            } else if !self.outline(&other)?.is_module {
+                self.reach_project(&other);
+            }
+        }
         Ok(())
     }
 

@@ -154,10 +154,13 @@ impl Core {
         let launch = &self.launch;
         let too_many = to_open.len() > MAX_SINGLE_CHANGES;
         let reconfigured = || project_files::have_changed(launch, &self.watch, changes);
-        if !self.takes_events(state) {
-            return too_many || self.habits.has_lost_track(state) || reconfigured();
+        if self.habits.cannot_follow(state, changes) {
+            return true;
         }
-        if changes.iter().any(|it| self.habits.cannot_follow(it)) || self.outruns_listing(changes) {
+        if !self.takes_events(state) {
+            return too_many || reconfigured();
+        }
+        if self.outruns_listing(changes) {
             return true;
         }
         // Such a server acts late on events from outside its root, and caches failed imports.

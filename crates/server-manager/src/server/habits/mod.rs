@@ -8,6 +8,7 @@ pub(super) mod gopls;
 pub(crate) mod rust_analyzer;
 mod svelte;
 pub(super) mod tsserver;
+mod ty;
 
 use std::fmt::Debug;
 use std::future::ready;
@@ -102,13 +103,8 @@ pub(crate) trait Habits: Debug + Sync {
     /// The watcher has reported a change.
     fn changed_on_disk(&self, _: &Core, _: &mut State, _: &FileChange) {}
 
-    /// Whether so much has changed that only a new process would know the truth.
-    fn has_lost_track(&self, _: &State) -> bool {
-        false
-    }
-
-    /// Whether a change leaves it with answers that are no longer true, whatever it is told.
-    fn cannot_follow(&self, _: &FileChange) -> bool {
+    /// Whether, with these further changes, only a new process would know the truth.
+    fn cannot_follow(&self, _: &State, _: &[FileChange]) -> bool {
         false
     }
 
@@ -134,6 +130,7 @@ pub(super) fn of(behaviour: &Behaviour) -> &'static dyn Habits {
         Finality::SyncedPush => &clangd::Clangd,
         _ if behaviour.readiness == Readiness::Synced => &clangd::Clangd,
         _ if behaviour.disk_changes == DiskChanges::Svelte => &svelte::Svelte,
+        _ if behaviour.disk_changes == DiskChanges::Folders => &ty::Ty,
         _ => &Standard,
     }
 }

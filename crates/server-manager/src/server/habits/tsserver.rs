@@ -29,8 +29,9 @@ pub(crate) struct Notes {
     outdated: HashMap<PathBuf, Tick>,
     /// The sources that were deleted since its projects were last loaded.
     deleted: HashSet<PathBuf>,
-    /// When one of those last came back. It can then be left in no project, without its options.
-    restored: Tick,
+    /// When it last lost track of which files are in a project. One of those that comes back can be
+    /// left in none, and a declaration file is in one only while no source has its name.
+    confused: Tick,
 }
 
 impl Habits for Tsserver {
@@ -59,7 +60,10 @@ impl Habits for Tsserver {
             if change.kind == ChangeKind::Deleted && !change.ignored {
                 notes.deleted.insert(change.path.clone());
             } else if notes.deleted.remove(&change.path) {
-                notes.restored = now;
+                notes.confused = now;
+            }
+            if change.kind != ChangeKind::Changed && has_declaration_file(change) {
+                notes.confused = now;
             }
             if change.kind == ChangeKind::Created {
                 state.created = now;
@@ -70,6 +74,11 @@ impl Habits for Tsserver {
     fn catch_up<'a>(&self, core: &'a Core, deadline: Instant) -> Waiting<'a, ()> {
         Box::pin(reload_outdated(core, deadline))
     }
+}
+
+fn has_declaration_file(change: &FileChange) -> bool {
+    let is_typescript = change.path.extension().is_some_and(|it| it == "ts" || it == "tsx");
+    is_typescript && !change.ignored && change.path.with_extension("d.ts").is_file()
 }
 
 /// Whether a file is of a kind that can be imported, but not opened.
@@ -84,8 +93,8 @@ async fn reload_outdated(core: &Core, deadline: Instant) -> Result<(), Error> {
         let outdated = state.tsserver.outdated.keys();
         let is_open = |path: &Path| state.documents.get(path).is_some_and(|open| !open.imported);
         let files: Vec<_> = outdated.filter(|path| !is_open(path)).cloned().collect();
-        let Notes { deleted, restored, .. } = &state.tsserver;
-        let is_lost = *restored > state.processed || deleted.len() > MAX_SINGLE_CHANGES;
+        let Notes { deleted, confused, .. } = &state.tsserver;
+        let is_lost = *confused > state.processed || deleted.len() > MAX_SINGLE_CHANGES;
         (state.tick(), files, is_lost)
     };
     if is_lost || files.len() > MAX_SINGLE_CHANGES {
