@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Family;
 use crate::links::resolver::Resolver;
-use crate::links::{c, go, importing, python, rust, script};
+use crate::links::{c, go, importing, importing_package, python, rust, script};
 use crate::outline::{Kind, Outline};
 use crate::syntax::notebook::Notebook;
 use crate::syntax::{Dialect, hyphenated_tags};
@@ -161,17 +161,32 @@ impl Files {
 
     /// See [`Index::displaced_by`](crate::Index::displaced_by).
     pub(crate) fn displaced_by(&self, path: &Path) -> Vec<Arc<Path>> {
-        match (self.family, python::module_of(path)) {
-            (Family::Python, folder) if folder.is_dir() => {
-                let inside = self.words.paths().filter(|it| it.starts_with(&folder));
-                inside.filter(|it| ***it != *path).cloned().collect()
-            }
-            (Family::Script, _) if matches!(extension(path), "ts" | "tsx") => {
+        match self.family {
+            Family::Python => self.modules_displaced_by(path),
+            Family::Script if matches!(extension(path), "ts" | "tsx") => {
                 let id = self.words.id(&path.with_extension("d.ts"));
                 Vec::from_iter(id.and_then(|id| self.words.path(id)).cloned())
             }
             _ => Vec::new(),
         }
+    }
+
+    /// The modules in the folder of this one's name. Outside any package, that can be under another
+    /// import root.
+    fn modules_displaced_by(&self, path: &Path) -> Vec<Arc<Path>> {
+        let module = python::module_of(path);
+        let name = python::name_of(&module);
+        let is_top = |it: &Path| self.words.id(&it.with_file_name("__init__.py")).is_none();
+        let has_rivals =
+            is_top(&module) && self.words.ids_with(importing_package(name)).next().is_some();
+        if !has_rivals && !module.is_dir() {
+            return Vec::new();
+        }
+        let is_displaced = |folder: &Path| {
+            folder.ends_with(name) && (folder == module || (has_rivals && is_top(folder)))
+        };
+        let others = self.words.paths().filter(|it| ***it != *path);
+        others.filter(|it| it.ancestors().skip(1).any(is_displaced)).cloned().collect()
     }
 
     /// Whether any file seems to import this one. Parses nothing.

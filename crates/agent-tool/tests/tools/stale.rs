@@ -106,7 +106,8 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
         ("user.ts", "import * as sums from './sums'\nsums.add()\nTAX\n"),
     ];
     let spread = [("shop/sums.py", "ONE = 1\n"), ("user.py", "from shop.sums import ONE\n")];
-    let cases: [(&[_], _, _, _); 6] = [
+    let cases: [(&[_], _, _, _); 7] = [
+        (&spread, "src/shop/__init__.py", "", "user.py"),
         (&spread, "shop.py", "", "user.py"),
         (&python, "sums.pyi", "def other() -> None: ...\n", "user.py"),
         (&python, "sums/__init__.py", "", "user.py"),
@@ -131,16 +132,22 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
 }
 
 #[tokio::test]
-async fn ty_loses_an_import_root_that_becomes_a_package() {
-    require!("ty");
-    let files = Sandbox::new();
-    files.write_all(&[("src/shop/sums.py", "ONE = 1\n"), ("user.py", "import shop.sums\n")]);
-    files.configure("[servers]\npyright.disabled = true\nbasedpyright.disabled = true\n");
-    let host = Host::on(files).await;
-    host.check_file("user.py").await;
-    host.files.write("src/__init__.py", "");
-    let broken = host.check().await;
-    assert_eq!(paths(&broken, "introduced"), ["user.py"], "{}", broken.text);
+async fn a_python_import_root_comes_with_its_folder_and_goes_when_that_is_a_package() {
+    require!("ty", "pyright-langserver");
+    for config in ["[servers]\npyright.disabled = true\nbasedpyright.disabled = true\n", ""] {
+        let files = Sandbox::new();
+        files.write_all(&[("shop/sums.py", "ONE = 1\n"), ("user.py", "import shop.sums\n")]);
+        files.configure(config);
+        let host = Host::on(files).await;
+        host.check_file("user.py").await;
+        std::fs::remove_dir_all(host.files.path("shop")).unwrap();
+        host.files.write("src/shop/sums.py", "ONE = 1\n");
+        let moved = host.check().await;
+        assert_eq!(counts(&moved), [0; 3], "{config}: {}", moved.text);
+        host.files.write("src/__init__.py", "");
+        let broken = host.check().await;
+        assert_eq!(paths(&broken, "introduced"), ["user.py"], "{config}: {}", broken.text);
+    }
 }
 
 #[tokio::test]

@@ -154,7 +154,7 @@ impl Core {
         let launch = &self.launch;
         let too_many = to_open.len() > MAX_SINGLE_CHANGES;
         let reconfigured = || project_files::have_changed(launch, &self.watch, changes);
-        if self.habits.cannot_follow(state, changes) {
+        if self.habits.cannot_follow(self, state, changes) {
             return true;
         }
         if !self.takes_events(state) {

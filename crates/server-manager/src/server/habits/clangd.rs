@@ -121,7 +121,7 @@ impl Habits for Clangd {
         }
     }
 
-    fn cannot_follow(&self, state: &State, _: &[FileChange]) -> bool {
+    fn cannot_follow(&self, _: &Core, state: &State, _: &[FileChange]) -> bool {
         state.clangd.deleted.len() > MAX_SINGLE_CHANGES
     }
 

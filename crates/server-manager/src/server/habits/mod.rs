@@ -5,10 +5,10 @@
 
 pub(crate) mod clangd;
 pub(super) mod gopls;
+mod python;
 pub(crate) mod rust_analyzer;
 mod svelte;
 pub(super) mod tsserver;
-mod ty;
 
 use std::fmt::Debug;
 use std::future::ready;
@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::time::Instant;
-use warden_catalog::{Behaviour, DiskChanges, Finality, Readiness};
+use warden_catalog::{Behaviour, Dependents, DiskChanges, Finality, Readiness};
 
 use super::{Core, State};
 use crate::finality::{self, Answer};
@@ -104,7 +104,7 @@ pub(crate) trait Habits: Debug + Sync {
     fn changed_on_disk(&self, _: &Core, _: &mut State, _: &FileChange) {}
 
     /// Whether, with these further changes, only a new process would know the truth.
-    fn cannot_follow(&self, _: &State, _: &[FileChange]) -> bool {
+    fn cannot_follow(&self, _: &Core, _: &State, _: &[FileChange]) -> bool {
         false
     }
 
@@ -130,7 +130,7 @@ pub(super) fn of(behaviour: &Behaviour) -> &'static dyn Habits {
         Finality::SyncedPush => &clangd::Clangd,
         _ if behaviour.readiness == Readiness::Synced => &clangd::Clangd,
         _ if behaviour.disk_changes == DiskChanges::Svelte => &svelte::Svelte,
-        _ if behaviour.disk_changes == DiskChanges::Folders => &ty::Ty,
+        _ if behaviour.dependents == Dependents::Python => &python::Python,
         _ => &Standard,
     }
 }

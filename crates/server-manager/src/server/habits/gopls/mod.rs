@@ -61,7 +61,7 @@ impl Habits for Gopls {
 
     /// It keeps a package in its old module when a `go.mod` comes or goes above it, and can go on
     /// showing that it failed to load one which has been mended.
-    fn cannot_follow(&self, state: &State, changes: &[FileChange]) -> bool {
+    fn cannot_follow(&self, _: &Core, state: &State, changes: &[FileChange]) -> bool {
         let mut manifests = changes.iter().filter(|it| !it.ignored && it.path.ends_with("go.mod"));
         manifests.any(|it| it.kind != ChangeKind::Changed || state.work.failure().is_some())
     }
