@@ -82,6 +82,12 @@ async fn judge(
     let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
     let builds =
         compiled && !state.pushed.values().any(|push| push.diagnostics.iter().any(is_error));
+    if let Some([flat, nested]) = paths.iter().filter(|_| builds).find_map(|it| rival_files(it)) {
+        let (flat, nested) = (flat.display(), nested.display());
+        judgement.trouble =
+            Some(format!("{flat} and {nested} are one module. Remove one of them."));
+        judgement.certainty = Certainty::Incomplete;
+    }
     let mut left_out = Vec::new();
     for path in paths {
         let file = judgement
@@ -111,6 +117,17 @@ async fn judge(
     }
     left_out.into_iter().for_each(|path| judgement.mark_stray(path));
     Ok(judgement)
+}
+
+/// Both `a.rs` and `a/mod.rs`, where this is one of them. The compiler rejects that, but Cargo does
+/// not run it for a file that the last build never read.
+fn rival_files(path: &Path) -> Option<[PathBuf; 2]> {
+    let module =
+        if path.ends_with("mod.rs") { path.parent()?.into() } else { path.with_extension("") };
+    let holds_crates = |it| module.parent().is_some_and(|folder| folder.ends_with(it));
+    let is_crate = ["bin", "tests", "examples", "benches"].into_iter().any(holds_crates);
+    let files = [module.with_added_extension("rs"), module.join("mod.rs")];
+    (!is_crate && files.iter().all(|it| it.is_file())).then_some(files)
 }
 
 /// The server puts an error inside the macro that gave it. Where that is another crate's, which

@@ -48,6 +48,15 @@ async fn a_file_that_no_module_names_is_never_clean() {
 }
 
 #[tokio::test]
+async fn a_second_file_for_a_module_is_never_clean() {
+    require!("rust-analyzer");
+    let project = Project::new("rust_analyzer", &Sample::RUST).await;
+    project.expect(&["src/rates.rs"], &[], "at first").await;
+    project.files.write("src/rates/mod.rs", "");
+    expect_trouble(&project, "src/rates.rs").await;
+}
+
+#[tokio::test]
 async fn a_module_outside_its_package_is_found_and_a_missing_one_is_not() {
     require!("rust-analyzer");
     let files = sandbox(&[
