@@ -215,7 +215,8 @@ impl Check<'_> {
         let no_work = Work::default();
         let (work, mut progress, mut own) =
             found.unwrap_or((&no_work, Progress::default(), Attribution::default()));
-        let Delivery { attribution: mut swept, done, rest } = state.outbox.deliver(&own.updates);
+        let Delivery { attribution: mut swept, done, rest } =
+            state.outbox.deliver(work, &own.updates);
         rest.into_iter().for_each(|rest| report.add_later(rest));
         report.introduced.extend(swept.introduced.iter().map(|(_, error)| error.clone()));
         report.unattributed.extend(swept.unattributed.into_iter().map(|(_, error)| error));

@@ -8,7 +8,7 @@ use warden_server_manager::Certainty;
 use crate::baseline::MAX_TRIES;
 use crate::stages::attribution::attribute;
 use crate::stages::reach::search_far;
-use crate::{Check, Error, Gap, Report};
+use crate::{Check, Error};
 
 /// How a sweep stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,9 +79,7 @@ impl Check<'_> {
         }
         let updates = state.outbox.hold(attribution, report, &mut progress.done);
         if state.move_on(&work, &progress, updates) {
-            let mut given_up = Report::new(Certainty::Incomplete);
-            given_up.gaps.extend(failures.into_iter().chain([Gap::GivenUp]));
-            state.outbox.hold(Default::default(), given_up, &mut Default::default());
+            state.outbox.give_up(&work, failures);
         }
         swept.has_errors = state.outbox.has_errors();
         Ok(swept)

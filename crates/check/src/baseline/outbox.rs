@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use warden_server_manager::Certainty;
 
-use super::Update;
+use super::{Update, Work};
 use crate::stages::attribution::Attribution;
-use crate::{Problem, Report};
+use crate::{Gap, Problem, Report};
 
 /// With this many errors waiting, the sweep pauses until they are told.
 const MAX_ERRORS: usize = 50_000;
@@ -22,6 +22,8 @@ pub(crate) struct Outbox {
     files: BTreeMap<PathBuf, Held>,
     /// All else that the sweep has to say.
     rest: Option<Report>,
+    /// The changes that it gave up on, and why.
+    given_up: Option<(Vec<PathBuf>, Vec<Gap>)>,
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +45,7 @@ pub(crate) struct Delivery {
 
 impl Outbox {
     pub(crate) fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.rest.is_none()
+        self.files.is_empty() && self.rest.is_none() && self.given_up.is_none()
     }
 
     pub(crate) fn has_errors(&self) -> bool {
@@ -109,8 +111,24 @@ impl Outbox {
         free
     }
 
-    /// Empties it. Files that the same judges have just judged again are left out.
-    pub(crate) fn deliver(&mut self, newer: &[Update]) -> Delivery {
+    pub(crate) fn give_up(&mut self, work: &Work, failures: Vec<Gap>) {
+        let (causes, gaps) = self.given_up.get_or_insert_default();
+        causes.extend(work.causes().cloned());
+        gaps.extend(failures);
+        gaps.truncate(MAX_GAPS);
+    }
+
+    /// Empties it. Files that the same judges have just judged again are left out, and so is a
+    /// failure of changes that `work` has just tried again.
+    pub(crate) fn deliver(&mut self, work: &Work, newer: &[Update]) -> Delivery {
+        let tried: FxHashSet<_> = work.causes().collect();
+        let given_up = self.given_up.take();
+        if let Some((_, gaps)) = given_up.filter(|it| !it.0.iter().all(|path| tried.contains(path)))
+        {
+            let rest = self.rest.get_or_insert_with(|| Report::new(Certainty::Final));
+            rest.certainty = Certainty::Incomplete;
+            rest.gaps.extend(gaps.into_iter().chain([Gap::GivenUp]));
+        }
         let newer: FxHashSet<_> = newer.iter().map(|it| (it.key(), it.path())).collect();
         let is_outdated = |it: &Update| {
             newer.contains(&(it.key(), it.path())) || newer.contains(&(it.key(), None))

@@ -118,6 +118,19 @@ async fn a_sweep_that_cannot_finish_says_so_once() {
 }
 
 #[tokio::test]
+async fn a_failure_of_the_sweep_is_not_told_once_a_check_has_got_past_it() {
+    let checkout = crowded().await;
+    let session = checkout.session("s").await;
+    *checkout.fakes.stuck_on.lock().expect("a lock") = Some("user99.py");
+    checkout.files.replace("prices.py", "count: int", "count: float");
+    checkout.hook(&session, Some("prices.py")).await;
+    checkout.sweep(&session).await;
+    *checkout.fakes.stuck_on.lock().expect("a lock") = None;
+    let report = checkout.ask(&session).await;
+    assert_eq!((report.certainty, report.gaps.len()), (Certainty::Final, 0));
+}
+
+#[tokio::test]
 async fn warming_gives_the_baseline_before_the_edit() {
     let mut checkout =
         Checkout::new(&[("cart.py", &format!("{USER}bad\n")), ("other.py", "x = 1\n")]).await;
