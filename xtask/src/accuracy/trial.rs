@@ -58,7 +58,12 @@ impl Trial<'_> {
         let (made, time) = session.check(before, &edit.after, name_file)?;
         let (undone, _) = session.check(&edit.after, files, name_file)?;
         self.score.times.push(time);
-        let expected_back = self.oracle.expect(&edit.after, files)?;
+        let mut expected_back = self.oracle.expect(&edit.after, files)?;
+        // What an undo brings back is the project's own. It is new only if the edit had mended it
+        // and not merely hidden it, which the batch checker cannot tell.
+        if !expected.introduced.is_empty() {
+            expected_back.unjudged.extend(expected_back.introduced.drain(..).map(|it| it.path));
+        }
         for (step, expected, answer) in
             [("made", expected, made), ("undone", expected_back, undone)]
         {
