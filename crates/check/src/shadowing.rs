@@ -58,13 +58,14 @@ fn earlier_importers(
     edits: &Edits,
     deadline: Instant,
 ) -> Vec<PathBuf> {
-    let mut name = module_name(path).unwrap_or_default();
-    let mut importers = index.likely_importers(path, deadline);
-    if Family::of_name(path) == Some(Family::C) {
-        name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        importers = index.files_with(&name);
-        importers.retain(|it| read_source(it).is_ok_and(|text| text.contains(&name)));
-    }
+    let (name, mut importers) = if Family::of_name(path) == Some(Family::C) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut holders = index.files_with(&name);
+        holders.retain(|it| read_source(it).is_ok_and(|text| text.contains(&name)));
+        (name, holders)
+    } else {
+        (module_name(path).unwrap_or_default(), index.likely_importers(path, deadline))
+    };
     importers.retain(|importer| {
         edits.get(importer).is_none_or(|it| it.old.known().is_some_and(|old| old.contains(&name)))
     });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use warden_catalog::{Dependents, Launch};
+use warden_catalog::{Dependents, Finality, Launch};
 use warden_check::{Cause, Due, Gap, Judge, Opinion, Problem, Question, Stride};
 use warden_scope::Family;
 use warden_server_manager::{self as manager, Certainty, Server};
@@ -69,7 +69,9 @@ impl<'a> ServerJudge<'a> {
         for (path, _) in question.edits.iter().filter(is_input).take(MAX_OPENED_INPUTS) {
             inputs.push(server.open(path, question.deadline).await);
         }
-        if self.shadows_an_import(question.edits).await {
+        // No other server has anything to do for it, which spares them the search.
+        let keeps_imports = self.launch().behaviour.finality == Finality::TsserverRequest;
+        if keeps_imports && self.shadows_an_import(question.edits).await {
             server.resolve_imports_again(question.deadline).await?;
         }
         let files = self.to_ask(question.due);
