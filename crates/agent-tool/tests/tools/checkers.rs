@@ -5,19 +5,11 @@ use serde_json::json;
 use warden_agent_tool::{Environment, Folders, SessionOptions, ToolResult, Warden};
 use warden_testkit::{Sandbox, require};
 
-use crate::harness::{Host, paths, project, warden};
+use crate::harness::{Host, ONLY_TY, paths, project, sandbox, warden};
 use crate::server_edits::until;
 
 const PRICES: &str = "shop/prices.py";
 const CART: &str = "shop/cart.py";
-const ONLY_TY: &str =
-    "[servers.pyright]\ndisabled = true\n[servers.basedpyright]\ndisabled = true\n";
-
-fn sandbox(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
-    sandbox
-}
 
 /// Each of the two modules has an old error that only mypy finds.
 fn shop(config: (&str, &str)) -> Sandbox {

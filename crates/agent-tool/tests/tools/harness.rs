@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use warden_agent_tool::{Environment, Folders, Session, ToolResult, Warden};
 use warden_testkit::{Sample, Sandbox, ScriptedServer, tool};
 
+pub(crate) const ONLY_TY: &str =
+    "[servers.pyright]\ndisabled = true\n[servers.basedpyright]\ndisabled = true\n";
+
 pub(crate) struct Host {
     pub(crate) session: Session,
     pub(crate) warden: Warden,
@@ -42,6 +45,12 @@ impl Host {
     pub(crate) async fn check_file(&self, file: &str) -> ToolResult {
         self.lsp(json!({ "action": "check", "file": file })).await
     }
+}
+
+pub(crate) fn sandbox(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write_all(files);
+    sandbox
 }
 
 pub(crate) async fn warden(files: &Sandbox, environment: Environment) -> Warden {

@@ -1,9 +1,9 @@
 //! Changes after which a server or the baseline could go on believing in another state.
 
 use warden_agent_tool::ToolResult;
-use warden_testkit::{Sandbox, require};
+use warden_testkit::require;
 
-use crate::harness::{Host, paths};
+use crate::harness::{Host, ONLY_TY, paths, sandbox};
 
 const CHAIN: &[(&str, &str)] = &[
     ("go.mod", "module m\ngo 1.22\n"),
@@ -13,9 +13,7 @@ const CHAIN: &[(&str, &str)] = &[
 ];
 
 async fn host(files: &[(&str, &str)]) -> Host {
-    let sandbox = Sandbox::new();
-    sandbox.write_all(files);
-    Host::on(sandbox).await
+    Host::on(sandbox(files)).await
 }
 
 /// The counts of new errors, of the session's earlier ones, and of those that are older.
@@ -134,9 +132,8 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
 #[tokio::test]
 async fn a_python_import_root_comes_with_its_folder_and_goes_when_that_is_a_package() {
     require!("ty", "pyright-langserver");
-    for config in ["[servers]\npyright.disabled = true\nbasedpyright.disabled = true\n", ""] {
-        let files = Sandbox::new();
-        files.write_all(&[("shop/sums.py", "ONE = 1\n"), ("user.py", "import shop.sums\n")]);
+    for config in [ONLY_TY, ""] {
+        let files = sandbox(&[("shop/sums.py", "ONE = 1\n"), ("user.py", "import shop.sums\n")]);
         files.configure(config);
         let host = Host::on(files).await;
         host.check_file("user.py").await;

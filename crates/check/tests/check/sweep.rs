@@ -103,14 +103,19 @@ async fn a_batch_judge_is_left_to_the_sweep_and_runs_once() {
     assert_eq!(places(&checkout.hook(&session, None).await.introduced), ["prices.py:2"]);
 }
 
-#[tokio::test]
-async fn a_sweep_that_cannot_finish_says_so_once() {
+async fn after_a_failed_sweep() -> (Checkout, Baseline) {
     let checkout = crowded().await;
     let session = checkout.session("s").await;
     *checkout.fakes.stuck_on.lock().expect("a lock") = Some("user99.py");
     checkout.files.replace("prices.py", "count: int", "count: float");
     checkout.hook(&session, Some("prices.py")).await;
     checkout.sweep(&session).await;
+    (checkout, session)
+}
+
+#[tokio::test]
+async fn a_sweep_that_cannot_finish_says_so_once() {
+    let (checkout, session) = after_a_failed_sweep().await;
     let told = checkout.hook(&session, None).await;
     assert_eq!((told.certainty, told.gaps.is_empty()), (Certainty::Incomplete, false));
     assert!(checkout.hook(&session, None).await.gaps.is_empty());
@@ -119,12 +124,7 @@ async fn a_sweep_that_cannot_finish_says_so_once() {
 
 #[tokio::test]
 async fn a_failure_of_the_sweep_is_not_told_once_a_check_has_got_past_it() {
-    let checkout = crowded().await;
-    let session = checkout.session("s").await;
-    *checkout.fakes.stuck_on.lock().expect("a lock") = Some("user99.py");
-    checkout.files.replace("prices.py", "count: int", "count: float");
-    checkout.hook(&session, Some("prices.py")).await;
-    checkout.sweep(&session).await;
+    let (checkout, session) = after_a_failed_sweep().await;
     *checkout.fakes.stuck_on.lock().expect("a lock") = None;
     let report = checkout.ask(&session).await;
     assert_eq!((report.certainty, report.gaps.len()), (Certainty::Final, 0));
