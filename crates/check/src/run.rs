@@ -374,7 +374,9 @@ impl Check<'_> {
         subject: Subject<'_>,
     ) {
         let inventory = self.repository.inventory();
+        let is_data = |path: &Path| !self.is_source(path) && !inventory.embedders(path).is_empty();
         let unknown = changes.fresh.iter().filter(|(_, it)| it.new == Text::Unknown && !it.ignored);
+        let unknown = unknown.filter(|(path, _)| !is_data(path));
         for error in unknown.filter_map(|(path, _)| read_source(path).err()).take(3) {
             report.add_gap(Gap::Unreadable(error));
         }

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use warden_catalog::Environment;
 use warden_server_manager::{ChangeKind, Changes, Stamp, Watch};
 
+use crate::embeds::Embeds;
 use crate::git::{Git, git_folder};
 use crate::history::Pool;
 use crate::units::is_manifest;
-use crate::{Error, Units, lock};
+use crate::{Embedder, Error, Units, lock};
 
 /// The files that git tracks or would track, the ignored ones that sources may import, and the
 /// build units that the manifests among them declare.
@@ -23,6 +24,7 @@ pub struct Inventory {
     git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
     derived: Mutex<Derived>,
     pub(crate) entries: Pool,
+    pub(crate) embeds: Arc<Embeds>,
 }
 
 /// What follows from the files, and is worked out again after they change.
@@ -36,8 +38,8 @@ impl Inventory {
     /// The inventory of a watched folder. Git is run with this environment.
     pub fn new(watch: Watch, environment: Environment) -> Self {
         let git_index = git_folder(watch.root()).map(|git| (git.join("index"), Default::default()));
-        let (changes, derived) = (watch.subscribe(), Mutex::default());
-        Self { watch, environment, changes, git_index, derived, entries: Pool::default() }
+        let (changes, (derived, entries, embeds)) = (watch.subscribe(), Default::default());
+        Self { watch, environment, changes, git_index, derived, entries, embeds }
     }
 
     /// The top of the checkout.
@@ -95,6 +97,19 @@ impl Inventory {
     /// The build units. The manifests are read on first need, and again after a change.
     pub fn units(&self) -> Arc<Units> {
         Arc::clone(self.derived().units.get_or_insert_with(|| Arc::new(Units::read(&self.watch))))
+    }
+
+    /// The sources whose compiler reads this file, as of a [`History`](crate::History)'s last look.
+    pub fn embedders(&self, file: &Path) -> Vec<Embedder> {
+        self.embeds.embedders(file)
+    }
+
+    pub(crate) async fn refresh_embeds(&self, deadline: Instant) {
+        let _ = timeout_at(deadline, self.embeds.refresh(&self.watch)).await;
+    }
+
+    pub(crate) fn is_embedded(&self, file: &Path) -> bool {
+        !self.embedders(file).is_empty()
     }
 
     /// The project's own files that `wanted` accepts, sorted.

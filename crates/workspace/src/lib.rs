@@ -29,6 +29,7 @@
 
 mod baseline_tree;
 mod checkout;
+mod embeds;
 mod error;
 mod git;
 mod history;
@@ -40,6 +41,7 @@ mod units;
 
 pub use baseline_tree::BaselineTree;
 pub use checkout::{checkout_of, is_workspace, other_worktrees};
+pub use embeds::Embedder;
 pub use error::Error;
 pub use history::{Edit, Edits, Follows, History, Snapshot, Text};
 pub use installed::{Install, Installed};

@@ -41,6 +41,18 @@ impl<'a> ServerJudge<'a> {
         self.launch().behaviour.dependents == Dependents::Workspace
     }
 
+    /// Whether C may include a file, which can be of any kind.
+    fn includes(&self, path: &Path) -> bool {
+        self.launch().behaviour.dependents == Dependents::C
+            && (Family::of_name(path) == Some(Family::C) || self.embeds(path))
+    }
+
+    /// Whether one of its sources embeds a file.
+    fn embeds(&self, path: &Path) -> bool {
+        let embedders = self.checkout.files.repository().map(|it| it.inventory().embedders(path));
+        embedders.is_ok_and(|all| all.iter().any(|it| self.launch().reads(&it.source)))
+    }
+
     /// A server that judges whole units is asked only about the files that it might pass over,
     /// and about one file of each unit, which makes it load that.
     fn to_ask(&self, due: &[Due]) -> Vec<PathBuf> {
@@ -124,7 +136,8 @@ impl<'a> ServerJudge<'a> {
         );
         let encoding = server.encoding();
         let old_text = |(path, edit): (&PathBuf, &Edit)| {
-            let takes = launch.reads(path) || self.route.files.contains(path);
+            let takes =
+                launch.reads(path) || self.route.files.contains(path) || self.includes(path);
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
             let is_lost = edit.new == Text::Absent
@@ -168,7 +181,12 @@ impl Judge for ServerJudge<'_> {
             Dependents::None => self.route.files.iter().any(|file| file == path),
             // What a manifest changes for the others is followed by its content.
             Dependents::Python | Dependents::Typescript => self.launch().reads(path),
-            _ => self.launch().reads(path) || is_setting(),
+            _ => {
+                self.launch().reads(path)
+                    || is_setting()
+                    || self.includes(path)
+                    || self.embeds(path)
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warden_scope::{Change, Dependent, Family, Index, Reach};
 use warden_workspace::{Edit, Edits, Inventory, Text, Unit};
 
+use super::embedded;
 use super::settings::{self, Installs};
 use crate::baseline::Batch;
 use crate::{Cause, Check, Due, Error, Group, Pace};
@@ -25,13 +26,15 @@ pub(crate) struct FarSearch {
     pub(crate) near: FxHashSet<PathBuf>,
 }
 
-/// One batch for each group of files that changed, and one for each change of the settings.
+/// One batch for each group of files that changed, one for each change of the settings, and one
+/// for embedded files.
 pub(crate) async fn follow(
     check: &Check<'_>,
     edits: &Edits,
     installs: &Installs<'_>,
 ) -> Result<Vec<Batch>, Error> {
     let mut batches = settings::follow_installs(check, installs).await?;
+    batches.extend(embedded::follow(check, edits).await?);
     let mut groups: FxHashMap<Option<Group>, Vec<(&PathBuf, &Edit)>> = FxHashMap::default();
     for (path, edit) in edits {
         let is_data = path.extension().is_some_and(|it| it == "json");

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
-use warden_server_manager::{ChangeKind, FileChange, Stamp};
+use warden_server_manager::{ChangeKind, Changes, FileChange, Stamp};
 
 use super::snapshot::{Entry, Kept};
 use super::{Follows, History, Snapshot};
@@ -53,7 +53,11 @@ impl History {
                 suspects.insert(change.path, change.ignored);
             }
         }
-        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
+        // Reading the sources can take seconds, which the snapshot must not wait for.
+        inventory.refresh_embeds(deadline).await;
+        let mut history = Self::new(inventory, changes, snapshot, suspects);
+        history.follow_embedded();
+        Ok(history)
     }
 
     /// Takes up a snapshot that an earlier process left, and finds the files that changed since.
@@ -68,6 +72,8 @@ impl History {
         let changes = watch.subscribe();
         inventory.refresh(deadline).await?;
         changes.take();
+        inventory.refresh_embeds(deadline).await;
+        let follows = |path: &Path, ignored| follows(path, ignored) || inventory.is_embedded(path);
         let mut stamps: HashMap<_, _> = watch.files(|it| follows(it, false)).into_iter().collect();
         stamps.extend(watch.ignored_files(|path| follows(path, true)));
         let mut differing = Vec::new();
@@ -78,7 +84,16 @@ impl History {
         }
         let with_kind = |path: PathBuf| (path.clone(), watch.is_ignored(&path) == Some(true));
         let suspects = differing.into_iter().chain(stamps.into_keys()).map(with_kind).collect();
-        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
+        Ok(Self::new(inventory, changes, snapshot, suspects))
+    }
+
+    pub(super) fn new(
+        inventory: Arc<Inventory>,
+        changes: Changes,
+        snapshot: Snapshot,
+        suspects: BTreeMap<PathBuf, bool>,
+    ) -> Self {
+        Self { inventory, changes, snapshot, suspects, adopted: Default::default(), embeds: 0 }
     }
 }
 

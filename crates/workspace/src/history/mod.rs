@@ -22,8 +22,11 @@ use warden_server_manager::{Changes, FileChange, Stamp, read_source};
 use crate::{Error, Inventory};
 
 const MAX_ADOPTED: usize = 1_000;
+/// The texts of embedded files are copied up to this many bytes at a time.
+const EMBEDDED_BYTES: u64 = 4 << 20;
 
-/// Says whether a file is followed, given its path and whether it is ignored.
+/// Says whether a file is followed, given its path and whether it is ignored. One that a source
+/// [embeds](Inventory::embedders) always is.
 pub type Follows<'a> = &'a (dyn Fn(&Path, bool) -> bool + Sync);
 
 /// A snapshot of a checkout, and the files that may differ from it.
@@ -36,6 +39,8 @@ pub struct History {
     suspects: BTreeMap<PathBuf, bool>,
     /// Ignored files that a call has named, and that count as the project's own from then on.
     adopted: HashSet<PathBuf>,
+    /// The version of the inventory's embeds whose files are in the snapshot.
+    embeds: u64,
 }
 
 impl History {
@@ -46,16 +51,41 @@ impl History {
         deadline: Instant,
     ) -> Result<Vec<PathBuf>, Error> {
         // This also runs after a wait that took all the time there was.
-        self.inventory.refresh(deadline.max(Instant::now() + Duration::from_secs(1))).await?;
+        let deadline = deadline.max(Instant::now() + Duration::from_secs(1));
+        self.inventory.refresh(deadline).await?;
+        self.inventory.refresh_embeds(deadline).await;
         let mut changes = self.changes.take();
         changes.retain(|it| {
-            self.snapshot.files.contains_key(&it.path) || follows(&it.path, it.ignored)
+            self.snapshot.files.contains_key(&it.path)
+                || follows(&it.path, it.ignored)
+                || self.inventory.is_embedded(&it.path)
         });
         let is_ignored =
             |change: &FileChange| change.ignored && !self.adopted.contains(&change.path);
         self.suspects
             .extend(changes.iter().map(|change| (change.path.clone(), is_ignored(change))));
+        self.follow_embedded();
         Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
+    /// Takes into the snapshot the files that sources have come to embed. Where only a file's
+    /// presence counts, an empty text stands for it.
+    fn follow_embedded(&mut self) {
+        let (inventory, version) = (Arc::clone(&self.inventory), self.inventory.embeds.version());
+        if std::mem::replace(&mut self.embeds, version) == version {
+            return;
+        }
+        let is_new = |path: &Path| inventory.is_embedded(path) && !self.follows(path);
+        let files = [inventory.watch().files(is_new), inventory.watch().ignored_files(is_new)];
+        let budget = self.snapshot.pack_bytes() + EMBEDDED_BYTES;
+        for (path, stamp) in files.concat().into_iter().filter(|(path, _)| path.is_file()) {
+            let text = match inventory.embedders(&path).iter().any(|it| it.reads_text) {
+                true if self.snapshot.pack_bytes() > budget => None,
+                true => read_source(&path).ok(),
+                false => Some("".into()),
+            };
+            self.snapshot.set(&path, Some(stamp), text.as_deref());
+        }
     }
 
     /// Whether it is known what a file held, or that it was absent.

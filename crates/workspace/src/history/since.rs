@@ -21,6 +21,7 @@ impl History {
         let changes = inventory.watch().subscribe();
         inventory.refresh(deadline).await?;
         changes.take();
+        inventory.refresh_embeds(deadline).await;
         let (git, unknown) = (inventory.git(deadline), || Error::Revision(revision.to_owned()));
         let base = git.merge_base(revision).await.ok_or_else(unknown)?;
         let (differing, untracked, converted) =
@@ -29,13 +30,14 @@ impl History {
         let untracked = untracked.ok_or_else(unknown)?.into_iter().map(|path| (path, None));
         let mut suspects = std::collections::BTreeMap::new();
         for (path, blob) in untracked.chain(differing.ok_or_else(unknown)?) {
-            if follows(&path, false) && (inventory.owns(&path) || !path.exists()) {
+            let is_followed = follows(&path, false) || inventory.is_embedded(&path);
+            if is_followed && (inventory.owns(&path) || !path.exists()) {
                 let kept =
                     |id| if converted.contains(&path) { Kept::Nothing } else { Kept::Blob(id) };
                 snapshot.put(path.clone(), blob.map(|id| Entry { stamp: None, kept: kept(id) }));
                 suspects.insert(path, false);
             }
         }
-        Ok(Self { inventory, changes, snapshot, suspects, adopted: Default::default() })
+        Ok(Self::new(inventory, changes, snapshot, suspects))
     }
 }

@@ -115,6 +115,8 @@ impl Habits for Clangd {
     }
 
     fn changed_on_disk(&self, core: &Core, state: &mut State, change: &FileChange) {
+        // A file of any kind can be included, also one that git ignores.
+        state.changed = state.tick();
         if change.kind == ChangeKind::Deleted && !change.ignored && core.launch.serves(&change.path)
         {
             state.clangd.deleted.insert(change.path.clone());

@@ -14,7 +14,7 @@ use crate::finality::each;
 use crate::readiness::coverage;
 use crate::server::core::Tick;
 use crate::server::{Core, State};
-use crate::{Certainty, Coverage, Error, FileJudgement, Judgement};
+use crate::{Certainty, Coverage, Error, FileChange, FileJudgement, Judgement};
 
 const PROGRESS: &str = "flycheck";
 /// The server begins a run that it has been told of, or has decided on, within this time.
@@ -36,6 +36,11 @@ impl Habits for RustAnalyzer {
 
     fn review(&self, judgement: &mut Judgement) {
         move_to_macro_calls(judgement);
+    }
+
+    /// The compiler can read a file of any kind, also one that git ignores.
+    fn changed_on_disk(&self, _: &Core, state: &mut State, _: &FileChange) {
+        state.changed = state.tick();
     }
 
     /// A save could begin a compiler run that cancels ours.

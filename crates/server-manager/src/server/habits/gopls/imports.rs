@@ -9,17 +9,17 @@ use std::path::{Path, PathBuf};
 
 use warden_lsp_proto::Diagnostic;
 
-use super::module_of;
-use crate::server::{Core, State};
-use crate::{Document, read_source};
+use super::{is_source, module_of};
+use crate::read_source;
+use crate::server::State;
 
 const MAX_FILES: usize = 1_000;
 const MAX_PACKAGES: usize = 200;
 
 #[derive(Debug, Default)]
-pub(crate) struct Notes {
+pub(super) struct Notes {
     /// The files that have changed since the last judgement.
-    changed: HashSet<PathBuf>,
+    pub(super) changed: HashSet<PathBuf>,
     /// A digest of the [`head`] of each that changed before, while an import was broken.
     heads: HashMap<PathBuf, u64>,
 }
@@ -32,40 +32,22 @@ impl Notes {
     }
 }
 
-/// Has the server list again the packages whose broken imports a change may have mended, and says
-/// whether there were any.
-pub(super) fn reload_stale(core: &Core, owner: u64) -> bool {
-    let files = stale(&mut core.state());
-    let documents: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();
-    let mut state = core.state();
-    for Document { path, .. } in &documents {
-        let open = state.documents.get(path).map(|open| (open.text.clone(), open.stamp));
-        let Some((text, stamp)) = open else { continue };
-        // A file that leaves its package and joins it again has that package listed.
-        core.set_text(&mut state, path, &"".into(), None);
-        core.set_text(&mut state, path, &text, stamp);
-        state.gopls.changed.remove(path);
-        state.created = state.tick();
-    }
-    !documents.is_empty()
-}
-
-/// One file of each such package.
-fn stale(state: &mut State) -> Vec<PathBuf> {
-    let changed = std::mem::take(&mut state.gopls.changed);
+/// One file of each package whose broken imports a change may have mended.
+pub(super) fn stale(state: &mut State) -> Vec<PathBuf> {
+    let changed = std::mem::take(&mut state.gopls.imports.changed);
     let mut broken = Vec::new();
     for (path, push) in state.pushed.iter().filter(|it| !changed.is_empty() && is_source(it.0)) {
         let failures = Vec::from_iter(push.diagnostics.iter().filter(|it| is_failed_import(it)));
         broken.extend((!failures.is_empty()).then_some((path, failures)));
     }
-    if broken.is_empty() || state.gopls.heads.len() > MAX_FILES {
-        state.gopls.heads.clear();
+    if broken.is_empty() || state.gopls.imports.heads.len() > MAX_FILES {
+        state.gopls.imports.heads.clear();
     }
     let mut by_folder = HashMap::new();
     for path in changed.into_iter().filter(|_| !broken.is_empty()) {
         let open = state.documents.get(&path).map(|open| open.text.clone());
         let head = head(&open.or_else(|| read_source(&path).ok()).unwrap_or_default());
-        if state.gopls.heads.insert(path.clone(), head) == Some(head) {
+        if state.gopls.imports.heads.insert(path.clone(), head) == Some(head) {
             continue;
         }
         let Some(name) = module_of(&path).and_then(name_of) else { continue };
@@ -79,10 +61,6 @@ fn stale(state: &mut State) -> Vec<PathBuf> {
         by_folder.extend(stale.map(|(file, _)| (file.parent(), *file)));
     }
     by_folder.into_values().take(MAX_PACKAGES).cloned().collect()
-}
-
-fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "go")
 }
 
 fn is_failed_import(diagnostic: &Diagnostic) -> bool {

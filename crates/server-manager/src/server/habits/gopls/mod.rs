@@ -1,6 +1,7 @@
 //! gopls: a save begins a progress, and the server pushes all that changed before it ends that.
 //! It judges unopened files too, but only in the modules and builds that have an open file.
 
+mod embeds;
 mod imports;
 
 use std::collections::HashSet;
@@ -9,11 +10,12 @@ use std::path::{Path, PathBuf};
 use tokio::time::Instant;
 use warden_catalog::Dependents;
 
-pub(crate) use self::imports::Notes;
 use super::{Habits, Waiting};
 use crate::finality::{self, has_text};
 use crate::server::{Core, State};
-use crate::{Certainty, ChangeKind, Error, FileChange, FileJudgement, Judgement, read_source};
+use crate::{
+    Certainty, ChangeKind, Document, Error, FileChange, FileJudgement, Judgement, read_source,
+};
 
 /// This many of the asked files are opened whether or not the server needs that.
 const ALWAYS_OPENED: usize = 16;
@@ -25,6 +27,12 @@ const PLATFORMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios j
 
 #[derive(Debug)]
 pub(super) struct Gopls;
+
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    imports: imports::Notes,
+    folders: embeds::Folders,
+}
 
 impl Habits for Gopls {
     fn judge<'a>(
@@ -56,7 +64,11 @@ impl Habits for Gopls {
     }
 
     fn text_changed(&self, state: &mut State, path: &Path) {
-        state.gopls.note(path);
+        state.gopls.imports.note(path);
+    }
+
+    fn changed_on_disk(&self, _: &Core, state: &mut State, change: &FileChange) {
+        state.gopls.folders.note(change);
     }
 
     /// It keeps a package in its old module when a `go.mod` comes or goes above it, and can go on
@@ -103,6 +115,28 @@ fn to_open(core: &Core, paths: &[PathBuf]) -> Vec<PathBuf> {
 /// one with other text than the disk's is saved only for want of any other.
 fn has_other_text(state: &State, path: &Path) -> bool {
     state.documents.get(path).is_some_and(|open| open.stamp.is_none())
+}
+
+/// Has the server list again the packages that it knows wrongly, and says whether there were any.
+fn reload_stale(core: &Core, owner: u64) -> bool {
+    let mut files = embeds::stale(core);
+    files.extend(imports::stale(&mut core.state()));
+    let documents: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();
+    let mut state = core.state();
+    for Document { path, .. } in &documents {
+        let open = state.documents.get(path).map(|open| (open.text.clone(), open.stamp));
+        let Some((text, stamp)) = open else { continue };
+        // A file that leaves its package and joins it again has that package listed.
+        core.set_text(&mut state, path, &"".into(), None);
+        core.set_text(&mut state, path, &text, stamp);
+        state.gopls.imports.changed.remove(path);
+        state.created = state.tick();
+    }
+    !documents.is_empty()
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "go")
 }
 
 fn module_of(file: &Path) -> Option<&Path> {
@@ -162,7 +196,7 @@ async fn judge(
             // by the time that the server has read everything.
             finished = core.round_trip(deadline).await? && core.holds(deadline, ended).await?;
         }
-        if finished && imports::reload_stale(core, owner) {
+        if finished && reload_stale(core, owner) {
             continue;
         }
         let mut state = core.state();
