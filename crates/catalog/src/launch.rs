@@ -216,6 +216,8 @@ pub struct Behaviour {
     pub ready_message: Option<String>,
     /// Part of the diagnostic by which it says that a file is outside the build, and so unjudged.
     pub stray_message: Option<String>,
+    /// The errors that count as warnings.
+    pub false_errors: Vec<crate::FalseErrors>,
     /// The codes of errors after which it may report no others in that file.
     pub blinding_codes: Vec<String>,
     /// The codes of errors that it reports once, in whichever file it first comes to their cause.
@@ -240,6 +242,7 @@ impl Default for Behaviour {
             progress_title: None,
             ready_message: None,
             stray_message: None,
+            false_errors: Vec::new(),
             blinding_codes: Vec::new(),
             wandering_codes: Vec::new(),
             unresolved_import_codes: Vec::new(),

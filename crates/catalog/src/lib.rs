@@ -34,6 +34,7 @@ mod error;
 mod exclusions;
 mod extends;
 mod extra_config;
+mod false_errors;
 mod folders;
 mod install;
 mod launch;
@@ -62,6 +63,7 @@ pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles, parse_s
 pub use environment::Environment;
 pub use error::Error;
 pub use extends::{files_extended_by, files_loaded_with, may_be_extended};
+pub use false_errors::FalseErrors;
 pub use folders::{Folders, resolved, workspace_of};
 pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{

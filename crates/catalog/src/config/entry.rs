@@ -14,7 +14,8 @@ use crate::tsserver_plugins::Plugin;
 use crate::typescript::Needs;
 use crate::workspaces::Workspaces;
 use crate::{
-    Behaviour, Dependents, DiskChanges, Finality, Languages, LineEnds, ProjectChanges, Readiness,
+    Behaviour, Dependents, DiskChanges, FalseErrors, Finality, Languages, LineEnds, ProjectChanges,
+    Readiness,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -65,6 +66,7 @@ pub(crate) struct Entry {
     pub progress_title: Option<String>,
     pub ready_message: Option<String>,
     pub stray_message: Option<String>,
+    pub false_errors: Option<Vec<FalseErrors>>,
     pub blinding_codes: Option<Vec<String>>,
     pub wandering_codes: Option<Vec<String>>,
     pub unresolved_import_codes: Option<Vec<String>>,
@@ -109,7 +111,7 @@ impl Entry {
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
             builds_project exclusions line_ends oldest_version port trace wandering_codes
-            unlisted
+            unlisted false_errors
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -161,6 +163,7 @@ impl Entry {
             progress_title: self.progress_title.clone(),
             ready_message: self.ready_message.clone(),
             stray_message: self.stray_message.clone(),
+            false_errors: self.false_errors.clone().unwrap_or_default(),
             blinding_codes: self.blinding_codes.clone().unwrap_or_default(),
             wandering_codes: self.wandering_codes.clone().unwrap_or_default(),
             unresolved_import_codes: self.unresolved_import_codes.clone().unwrap_or_default(),

@@ -85,3 +85,24 @@ fn source_files_are_known_by_name() {
         assert!(!catalog.is_source(name), "{name}");
     }
 }
+
+#[test]
+fn what_a_files_own_reader_accepts_is_no_error() {
+    let programs = ["vscode-json-language-server", "yaml-language-server"];
+    let sandbox = Sandbox::with_programs(&programs);
+    let catalog = sandbox.catalog();
+    let (json, comment) = ("vscode_json_language_server", "Comments are not permitted in JSON.");
+    for (server, file, text, message, is_false) in [
+        (json, "/a/.vscode/launch.json", "", comment, true),
+        (json, "/a/tsconfig.app.json", "", "Trailing comma", true),
+        (json, "/a/tsconfig.app.json", "", "Value expected", false),
+        (json, "/a/package.json", "", comment, false),
+        ("yamlls", "/a/stack.yml", "", "Unresolved tag: !Ref", true),
+        ("yamlls", "/a/pod.yml", "  {{- if .On }}\n", "Unexpected scalar", true),
+        ("yamlls", "/a/ci.yml", "run: ${{ matrix.os }}\n", "Unexpected scalar", false),
+    ] {
+        let rules = catalog.launch(server).unwrap().behaviour.false_errors.clone();
+        let found = rules.iter().any(|it| it.is_for(file.as_ref(), text) && it.has(message));
+        assert_eq!(found, is_false, "{file}: {message}");
+    }
+}

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tokio::time::Instant;
 use warden_catalog::{Dependents, Finality, Launch};
-use warden_lsp_proto::Diagnostic;
+use warden_lsp_proto::{Diagnostic, Severity};
 
 use crate::server::{Core, State};
 use crate::{Certainty, Document, Error, FileJudgement, Judgement};
@@ -33,6 +33,7 @@ pub(crate) async fn judge(
 ) -> Result<Judgement, Error> {
     let mut judgement = core.habits.judge(core, owner, paths, deadline).await?;
     mark_strays(&core.launch, &mut judgement);
+    soften_false_errors(&core.launch, &mut judgement);
     if core.launch.behaviour.dependents == Dependents::Typescript {
         component_imports::drop_false_errors(core, &mut judgement);
     }
@@ -136,6 +137,22 @@ fn mark_strays(launch: &Launch, judgement: &mut Judgement) {
     let strays = judgement.files.iter().filter(|(_, file)| is_stray(file));
     for path in strays.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
         judgement.mark_stray(&path);
+    }
+}
+
+fn soften_false_errors(launch: &Launch, judgement: &mut Judgement) {
+    for rule in &launch.behaviour.false_errors {
+        let is_false = |it: &Diagnostic| it.severity == Severity::Error && rule.has(&it.message);
+        for (path, file) in &mut judgement.files {
+            let text = file.text.as_deref().unwrap_or_default();
+            if file.diagnostics.iter().any(is_false) && rule.is_for(path, text) {
+                let mut all = file.diagnostics.to_vec();
+                all.iter_mut()
+                    .filter(|it| is_false(it))
+                    .for_each(|it| it.severity = Severity::Warning);
+                file.diagnostics = all.into();
+            }
+        }
     }
 }
 
