@@ -1,6 +1,8 @@
 ; C, and the first part of the query for C++. The captures are described in src/syntax/tags.rs.
 
 (function_definition body: (_) @sealed) @function
+; A prototype that gets a body clashes with the definition elsewhere.
+(function_definition body: (compound_statement "{" @stub))
 (declaration) @variable
 (declaration declarator: [(function_declarator) (pointer_declarator declarator: (function_declarator))]) @function
 (type_definition) @type
@@ -33,6 +35,7 @@
 (preproc_arg) @code
 [(preproc_include) (preproc_call) (expression_statement)] @everything
 [(preproc_if) (preproc_ifdef)] @group @conditional
+[(preproc_else) (preproc_elif)] @group
 (preproc_ifdef "#ifndef" name: (_) @_guard . (comment)* . (preproc_def name: (_) @_defined) !alternative
   (#eq? @_guard @_defined)) @unconditional
 (preproc_if condition: (unary_expression argument: (preproc_defined (identifier) @_guard)) (preproc_def name: (_) @_defined) !alternative

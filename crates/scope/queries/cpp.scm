@@ -1,6 +1,11 @@
 ; What C++ adds to c.scm.
 
 (class_specifier name: (_) @outer body: (_)) @class
+(field_declaration_list (access_specifier) @section)
+; A forward declaration, which nobody would ask for by name.
+[(translation_unit [(class_specifier name: (_) @implied !body) (struct_specifier name: (_) @implied !body)] @other)
+ (declaration_list [(class_specifier name: (_) @implied !body) (struct_specifier name: (_) @implied !body)] @other)
+ (preproc_ifdef [(class_specifier name: (_) @implied !body) (struct_specifier name: (_) @implied !body)] @other)]
 (namespace_definition) @module
 (namespace_definition name: (_) @name)
 [(alias_declaration name: (_) @name) (concept_definition name: (_) @name)] @type

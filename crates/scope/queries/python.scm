@@ -11,7 +11,8 @@
   left: (type [(identifier) @name (generic_type (identifier) @name)])
   right: (_) @types) @type
 (expression_statement [(assignment) (augmented_assignment)]) @variable
-[(if_statement) (try_statement) (with_statement) (for_statement) (while_statement) (match_statement)] @group
+[(if_statement) (try_statement) (with_statement) (for_statement) (while_statement) (match_statement)
+ (else_clause)] @group
 [(lambda) (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @body
 
 ; What an assignment binds, and the fields that it sets on `self`.
@@ -84,10 +85,12 @@
 (call function: [(identifier) @_cast (attribute attribute: (_) @_cast)] arguments: (argument_list . (string) @types)
   (#eq? @_cast "cast"))
 (call function: [(identifier) @_new (attribute attribute: (_) @_new)] arguments: (_) @types
-  (#any-of? @_new "TypeVar" "NewType" "TypeAliasType"))
+  (#any-of? @_new "TypeVar" "NewType" "TypeAliasType" "TypedDict" "NamedTuple"))
 (subscript value: [(identifier) @_generic (attribute attribute: (_) @_generic)] subscript: (_) @types
   (#any-of? @_generic "Optional" "Union" "Callable" "Type" "List" "Dict" "Set" "Tuple" "Sequence"
     "Mapping" "Iterable" "Iterator" "Awaitable" "type" "list" "dict" "set" "tuple"))
+(subscript value: [(identifier) @_generic (attribute attribute: (_) @_generic)] subscript: (string) @types
+  (#match? @_generic "^([A-Z][a-z]|deque$|defaultdict$|frozenset$)") (#not-eq? @_generic "Literal"))
 ((comment) @everything @code (#match? @code "^# ?type: *([A-Za-hj-z_(]|int)"))
 
 (expression_statement . (string (string_start) @_quote) . (#not-match? @_quote "[fF]")) @skip

@@ -1,13 +1,14 @@
 //! The files that a change of settings or of installed packages can break.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use warden_scope::Family;
 use warden_workspace::{Ecosystem, Edit, Effect, Install, Installed, Text, effects_of};
 
 use super::reach::samples;
 use crate::baseline::Batch;
-use crate::{Cause, Check, Due, Error, Group};
+use crate::{Cause, Check, Due, Error, Group, blocking};
 
 /// Nothing says which files such a change affects most, so none is in the first ring.
 const RING: u32 = 2;
@@ -72,15 +73,16 @@ pub(super) async fn follow_installs(
     installs: &Installs<'_>,
 ) -> Result<Vec<Batch>, Error> {
     let mut batches = Vec::new();
-    for Install { ecosystem, folder, serves, packages, .. } in
-        installs.seen.iter().filter(|it| !it.is_first)
-    {
+    for install in installs.seen.iter().filter(|it| !it.is_first) {
+        let (own, inventory) = (install.clone(), Arc::clone(check.repository.inventory()));
+        let (packages, has_globals) =
+            blocking(move || (own.with_users(), own.has_globals(&inventory))).await?;
+        let Install { ecosystem, folder, serves, .. } = install;
         let mut batch = Batch { causes: [folder.clone()].into(), ..Batch::default() };
-        // These declare what a file can use without importing it.
-        if packages.iter().any(|name| name == "typescript" || name.starts_with("@types/")) {
+        if has_globals {
             batch.due.extend(all_files(check, *ecosystem, serves));
         }
-        add_importers(check, &mut batch, *ecosystem, packages.clone()).await?;
+        add_importers(check, &mut batch, *ecosystem, packages).await?;
         batch.due.retain(|due| due.path.starts_with(serves) || due.ring > 1);
         batch.due.iter_mut().for_each(|due| due.irreversible = true);
         batches.push(batch);

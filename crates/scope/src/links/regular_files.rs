@@ -5,12 +5,26 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use oxc_resolver::{FileMetadata, FileSystem, FileSystemOs, ResolveError};
+use rustc_hash::FxHashMap;
 
-pub(super) struct RegularFiles;
+#[derive(Default)]
+pub(super) struct RegularFiles {
+    /// Deleted files that it is to find all the same, and the folders above them.
+    former: FxHashMap<PathBuf, FileMetadata>,
+}
+
+impl RegularFiles {
+    pub(super) fn with_former(files: &[&Path]) -> Self {
+        let paths = files.iter().flat_map(|file| file.ancestors().enumerate());
+        let entry =
+            |(up, path): (_, &Path)| (path.into(), FileMetadata::new(up == 0, up > 0, false));
+        Self { former: paths.map(entry).collect() }
+    }
+}
 
 impl FileSystem for RegularFiles {
     fn new() -> Self {
-        Self
+        Self::default()
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
@@ -22,11 +36,15 @@ impl FileSystem for RegularFiles {
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        FileSystemOs::new().metadata(path)
+        FileSystemOs::new()
+            .metadata(path)
+            .or_else(|error| self.former.get(path).copied().ok_or(error))
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        FileSystemOs::new().symlink_metadata(path)
+        FileSystemOs::new()
+            .symlink_metadata(path)
+            .or_else(|error| self.former.get(path).copied().ok_or(error))
     }
 
     fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {

@@ -47,6 +47,8 @@ pub(crate) struct Resolver {
     /// For a module's name, the spellings of the specifiers that lead to such a module.
     aliases: FxHashMap<Word, Vec<Word>>,
     unresolved: FxHashSet<Word>,
+    /// The spellings of those that led to a module which has been deleted, each with that.
+    former: FxHashSet<(Word, Arc<Path>)>,
 }
 
 impl Resolver {
@@ -75,10 +77,7 @@ impl Resolver {
                     return false;
                 }
                 match self.resolve(importer, &specifier) {
-                    Target::Module(module) => {
-                        let known = self.aliases.entry(name_of(&module)).or_default();
-                        known.extend((!known.contains(&word)).then_some(word));
-                    }
+                    Target::Module(module) => self.note_alias(word, &module),
                     Target::Unresolved => drop(self.unresolved.insert(word)),
                     Target::Builtin => {}
                 }
@@ -89,6 +88,34 @@ impl Resolver {
             self.pending.remove(&specifier);
         }
         true
+    }
+
+    fn note_alias(&mut self, spelling: Word, module: &Path) {
+        let known = self.aliases.entry(name_of(module)).or_default();
+        known.extend((!known.contains(&spelling)).then_some(spelling));
+    }
+
+    /// Finds the specifiers that lead nowhere now, but led to one of these deleted files.
+    pub(crate) fn trace_deleted(&mut self, index: &WordIndex, files: &[&Path], deadline: Instant) {
+        if files.is_empty() || !self.catch_up(index, deadline) {
+            return;
+        }
+        let disk = RegularFiles::with_former(files);
+        let inner = Some(ResolverGeneric::new_with_file_system(disk, options()));
+        let mut before = Self { inner, ..Self::default() };
+        let lost = self.bare.iter().filter(|it| self.unresolved.contains(&spelling(it)));
+        for specifier in Vec::from_iter(lost.cloned()) {
+            let (word, mut seen) = (spelling(&specifier), FxHashSet::default());
+            for importer in index.files_with(importing(word)) {
+                if seen.insert(Arc::as_ptr(&self.project(folder(importer))))
+                    && Instant::now() < deadline
+                    && let Some(module) = before.module(importer, &specifier)
+                {
+                    self.note_alias(word, &module);
+                    self.former.insert((word, module));
+                }
+            }
+        }
     }
 
     /// The names in the keys of the files that may import `module`.
@@ -126,6 +153,9 @@ impl Resolver {
             Target::Module(target) if *target == *module => return true,
             Target::Module(target) => Some(target),
             Target::Builtin => return false,
+            Target::Unresolved if self.former.contains(&(spelling(specifier), module.into())) => {
+                return true;
+            }
             Target::Unresolved => None,
         };
         let is_namesake = name_of(&spelled) == name_of(module);
@@ -177,9 +207,9 @@ impl Resolver {
         if self.answers.len() >= MAX_ANSWERS {
             (self.answers, self.inner) = Default::default();
         }
-        let resolver = self
-            .inner
-            .get_or_insert_with(|| ResolverGeneric::new_with_file_system(RegularFiles, options()));
+        let resolver = self.inner.get_or_insert_with(|| {
+            ResolverGeneric::new_with_file_system(RegularFiles::default(), options())
+        });
         // A config that cannot be read, as when its base is not installed, fails the first way only.
         let found = resolver
             .resolve_file(importer, specifier)

@@ -53,7 +53,7 @@ impl Spread<'_> {
         effect: Effect,
         ring: u32,
     ) {
-        if effect.breaks {
+        if effect.breaks || (self.files.family == Family::Python && is_mixed_in(outline, found)) {
             self.reach_by(effect, path, Some((outline, found.start)), ring);
         }
         self.search_members(path, outline);
@@ -170,6 +170,7 @@ impl Spread<'_> {
             return;
         }
         *known = ring;
+        self.follow_global_bases(path, outline, id);
         let item = outline.item(id);
         let last = if id != ROOT && matches!(item.kind, Kind::Wrap | Kind::Group) {
             item.last
@@ -221,8 +222,10 @@ impl Spread<'_> {
             _ if name.kind == Kind::Module && family.shares_namespaces() => {}
             Binding::Package => self.follow_declared_module(path, outline, name, effect, ring),
             Binding::Member | Binding::Assigned => {
-                if name.visibility == Visibility::Everywhere {
-                    self.add(Place::Anywhere, names, effect, ring);
+                if name.visibility == Visibility::Everywhere
+                    && self.add(Place::Anywhere, names, effect, ring)
+                {
+                    self.follow_global_key(outline, name, ring);
                 }
             }
             Binding::Owner => match outline.top_level(name.word) {
@@ -296,4 +299,10 @@ impl Spread<'_> {
             }
         }
     }
+}
+
+/// Whether a use is one of several bases of a class, whose members can clash with each other's.
+fn is_mixed_in(outline: &Outline, found: Use) -> bool {
+    let is_base = |it: &&Use| it.item == found.item && it.role == Role::Name;
+    outline.item(found.item).kind == Kind::Class && outline.uses.iter().filter(is_base).count() > 1
 }

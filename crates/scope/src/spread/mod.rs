@@ -11,11 +11,12 @@
 mod global;
 mod imports;
 mod local;
+mod merged;
 mod start;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -113,6 +114,8 @@ pub(crate) struct Spread<'a> {
     /// The files that have been searched for those members.
     searched: FxHashSet<Arc<Path>>,
     found: FxHashMap<Arc<Path>, Found>,
+    /// The folders of the projects that have been reached whole.
+    projects: FxHashSet<PathBuf>,
     includers: FxHashMap<Arc<Path>, Arc<FxHashSet<FileId>>>,
     packages: FxHashMap<Arc<Path>, Arc<go::Package>>,
     /// The files with an import that leads nowhere known.
@@ -133,6 +136,7 @@ impl<'a> Spread<'a> {
             members: FxHashMap::default(),
             searched: FxHashSet::default(),
             found: FxHashMap::default(),
+            projects: FxHashSet::default(),
             includers: FxHashMap::default(),
             packages: FxHashMap::default(),
             unresolved: None,

@@ -10,7 +10,7 @@ use crate::difference::{Difference, differences};
 use crate::files::{Files, Late};
 use crate::links::c;
 use crate::outline::{Binding, Kind, Name, Outline, Use, Visibility};
-use crate::text::folder;
+use crate::text::{file_name, folder, stem};
 use crate::word::Word;
 use crate::{Change, Family, Reach, Role, clues};
 
@@ -24,6 +24,9 @@ pub(crate) fn dependents(
     last_ring: u32,
     deadline: Instant,
 ) -> Reach {
+    let deleted = changes.iter().filter(|it| it.new.is_none()).map(|it| &*it.path);
+    let deleted = Vec::from_iter(deleted.filter(|_| files.family == Family::Script));
+    files.resolver.trace_deleted(&files.words, &deleted, deadline);
     let mut spread = Spread { last_ring, ..Spread::new(files, deadline) };
     let mut names = BTreeSet::new();
     let mut search = || {
@@ -95,13 +98,32 @@ impl Spread<'_> {
         for difference in &found {
             self.start_from(&path, difference)?;
         }
-        if self.files.family == Family::C {
-            self.start_pastes(&path, &found)?;
+        match self.files.family {
+            Family::C => self.start_pastes(&path, &found)?,
+            Family::Script => self.start_imported_additions(&path, [&old, &new]),
+            Family::Python => self.start_submodules(&path, [&old, &new]),
+            _ => {}
         }
         if change.old.is_none() || change.new.is_none() {
             self.start_displaced(&path)?;
         }
         Ok(())
+    }
+
+    /// An import from `.b` in a package's `__init__.py` also makes `b` a name of the package.
+    fn start_submodules(&mut self, path: &Path, [old, new]: [&Outline; 2]) {
+        let package = file_name(folder(path));
+        let submodules = |outline: &Outline| {
+            let parts = outline.imports.iter().map(|it| it.source.split('.'));
+            let below = parts.filter_map(|mut parts| {
+                parts.find(|part| part.is_empty() || *part == package)?;
+                parts.next().filter(|name| !name.is_empty()).map(Word::of)
+            });
+            below.filter(|_| stem(path) == "__init__").collect::<BTreeSet<_>>()
+        };
+        for &name in submodules(old).difference(&submodules(new)) {
+            self.offer_in_python(path, vec![name], Effect::FULL, 1);
+        }
     }
 
     /// A file that comes or goes can take others out of the build, or give them other names.
@@ -134,6 +156,7 @@ impl Spread<'_> {
             self.add(Place::Around(path.clone(), name.visibility), vec![name.word], effect, 1);
         }
         self.declare(path, outline, name, &[], effect, 1);
+        self.follow_global_bases(path, outline, name.item);
         if name.is_member() {
             *self.members.entry(name.word).or_default() |= changes_result;
         }
@@ -199,11 +222,14 @@ impl Spread<'_> {
     }
 
     /// Reaches every file of the project that `path` is in.
-    fn reach_project(&mut self, path: &Path) {
+    pub(super) fn reach_project(&mut self, path: &Path) {
         let project = match self.files.family {
             Family::Script => self.files.resolver.project(folder(path)).folder.clone(),
             _ => Default::default(),
         };
+        if !self.projects.insert(project.clone()) {
+            return;
+        }
         for file in
             Vec::from_iter(self.files.words.paths().filter(|it| it.starts_with(&project)).cloned())
         {

@@ -30,8 +30,8 @@ pub(super) struct Body {
     /// Its tokens matter, though its uses do not.
     pub leaks: bool,
     pub is_generator: bool,
-    /// It is empty, or never returns.
-    pub is_stub: bool,
+    /// The kind of the node that makes it empty, or keeps it from returning.
+    pub stub: Option<u16>,
 }
 
 pub(super) struct Parameter {
@@ -151,7 +151,7 @@ impl Draft {
         for (item, body) in self.outline.items.iter_mut().zip(&self.bodies) {
             mix(
                 &mut item.surface,
-                (body.is_generator, body.is_stub, body.leaks.then_some(body.digest)),
+                (body.is_generator, body.stub, body.leaks.then_some(body.digest)),
             );
             if body.matters {
                 mix(&mut item.surface, body.digest);

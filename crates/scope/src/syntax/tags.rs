@@ -62,6 +62,8 @@ tags! {
     Macro = "macro",
     /// Belongs to the item after it.
     Attached = "attached",
+    /// Belongs to all the items after it, up to the next such, as C++'s `private:` does.
+    Section = "section",
     /// The items in it can be imported.
     Export = "export",
     /// The same, by assignment to `exports`.
@@ -90,7 +92,7 @@ tags! {
     Parameters = "parameters",
     /// Whether a sealed body has one is part of the surface.
     Generator = "generator",
-    /// The same.
+    /// The same for the kind of the first such node.
     Stub = "stub",
     /// An import statement, which binds names from its `@source`.
     Import = "import",

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
 use super::draft::{Draft, Parameter, mix};
@@ -61,6 +62,8 @@ struct Walk<'a> {
     draft: Draft,
     /// The digest of the tokens that wait for the next item, and the positions of their uses.
     attached: (u64, Vec<usize>),
+    /// For an item, the last `@section` in it.
+    sections: FxHashMap<ItemId, &'a str>,
     /// The classes of the last two tokens, the later first.
     previous: [Class; 2],
     is_full: bool,
@@ -76,9 +79,18 @@ pub(super) fn walk(
     let mut draft = Draft::unread(grammar.syntax);
     draft.outline.opaque = false;
     draft.add_item(Kind::Other, ROOT, 0..text.len());
-    let (attached, previous) = Default::default();
-    let mut walk =
-        Walk { grammar, text, tagged, reads_docs, draft, attached, previous, is_full: false };
+    let (attached, sections, previous) = Default::default();
+    let mut walk = Walk {
+        grammar,
+        text,
+        tagged,
+        reads_docs,
+        draft,
+        attached,
+        sections,
+        previous,
+        is_full: false,
+    };
     let mut stack = vec![Context::root(grammar.syntax)];
     let mut cursor = tree.walk();
     // A loop, since a text can nest deeper than the stack allows.
@@ -168,7 +180,7 @@ impl<'a> Walk<'a> {
         if !tags.is_empty() {
             self.apply_modifiers(node, tags, &mut context);
             self.open_item(node, tags, &mut context);
-            self.apply_zone(tags, &mut context);
+            self.apply_zone(node, tags, &mut context);
             self.note_import(node, tags, &mut context);
             // A body or a type that was misread may have swallowed the declarations after it.
             let is_braced = tags.any(&[Tag::Sealed, Tag::Void])
@@ -209,6 +221,9 @@ impl<'a> Walk<'a> {
     }
 
     fn apply_modifiers(&mut self, node: Node, tags: Tags, context: &mut Context) {
+        if tags.has(Tag::Section) && !context.is_local {
+            self.sections.insert(context.item, self.text_of(node));
+        }
         let outline = &mut self.draft.outline;
         if tags.has(Tag::Everywhere) {
             (context.visibility, context.is_everywhere) = (Visibility::Everywhere, true);
@@ -259,13 +274,14 @@ impl<'a> Walk<'a> {
             return;
         };
         context.is_member |= !self.draft.item(context.item).kind.is_transparent();
-        context.item = id;
+        let section = self.sections.get(&std::mem::replace(&mut context.item, id)).copied();
         context.is_indivisible = tags.has(Tag::Indivisible);
         context.is_expansion = tags.has(Tag::Expansion);
         let (digest, uses) = std::mem::take(&mut self.attached);
         uses.into_iter().for_each(|at| self.draft.outline.uses[at].item = id);
         let item = self.draft.item(id);
         item.surface = digest;
+        section.into_iter().for_each(|section| mix(&mut item.surface, section));
         item.matching = if tags.has(Tag::Optional) { Matching::Optional } else { context.matching };
         if tags.has(Tag::Everything) && !context.is_member {
             self.draft.imply(id, "*", Visibility::Importers);
@@ -287,13 +303,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn apply_zone(&mut self, tags: Tags, context: &mut Context) {
+    fn apply_zone(&mut self, node: Node, tags: Tags, context: &mut Context) {
         let is_own = !context.is_local && self.draft.item(context.item).kind.is_callable();
         if context.zone == Zone::Body {
             let body = &mut self.draft.bodies[usize::from(context.item)];
             body.matters |= tags.has(Tag::Result) && context.is_void;
             body.is_generator |= tags.has(Tag::Generator);
-            body.is_stub |= tags.has(Tag::Stub);
+            body.stub = body.stub.or(tags.has(Tag::Stub).then(|| node.kind_id()));
         }
         if tags.has(Tag::Attached) && !tags.has(Tag::Everything) && !context.is_local {
             context.zone = Zone::Attached;

@@ -25,6 +25,8 @@ fn surfaces() {
         "DECLARE(«a→b»);",
         "namespace n { int «a→f»; }",
         "int g(void)«;→»",
+        "#if A\n«#else\nint f(void);→int f(void);\n#else»\n#endif",
+        "int f(void)«;→ { return 1; }»",
         "int g(void) {\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n}}\nint f(«void→int»);",
     ];
     let stay = [
@@ -59,6 +61,8 @@ fn cpp_surfaces() {
         "namespace n { class F { void m(«→int»); }; }",
         "namespace «n→m» { class F {}; }",
         "namespace n { class F { «public→private»: int a; }; }",
+        "namespace n { class F { public: «void m(); private:→private: void m();» int a; }; }",
+        "namespace n { «class F;→» }",
         "namespace n { template <class T> T F(T a) { return «a→a.b»; } }",
         "namespace n { auto F() { return «1→1.0»; } }",
         "namespace n { struct F {}; bool operator«==→<»(F, F); }",

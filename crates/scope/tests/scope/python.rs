@@ -28,6 +28,10 @@ fn surfaces() {
         "from «a→b» import *",
         "__all__ = [«'f'→»]\nf = 1",
         "def f() -> int:\n  return «1→(1»",
+        "if A:\n  «f = 1\nelse:→pass\nelse:\n  f = 1»\n  pass",
+        "class A: x: «int→str»\nf = Annotated['A', 1]",
+        "class A: x: «int→str»\nf = TypedDict('f', {'a': 'A'})",
+        "class f:\n  def m(self):\n    «raise NotImplementedError→pass»",
     ];
     let stay = [
         "def f() -> int:\n  return «1→2»",
@@ -37,6 +41,7 @@ fn surfaces() {
         "class f:\n  @property\n  def x(self) -> int: ...\n  def m(self) -> None:\n    self.x = «1→2»",
         "class f:\n  def a(self) -> None:\n    self.x: int = 0\n  def m(self) -> None:\n    self.x = «1→2»",
         "def g(«→a»): pass\ndef f() -> int: return g()",
+        "A = «1→2»\nf = Literal['A'], TABLE['A']",
         "__all__ = ['f', 'g']\nf = 1\ng = «1→2»",
     ];
     check_each(Python, "m.py", "from m import f", &reach, &stay);
@@ -148,5 +153,23 @@ fn added_builtins_need_no_import() {
     check(
         Python,
         "//- __builtins__.pyi\ndef «tr→say»() -> str: ...\n//- hit.py\ntr()\n//- a.py\npass",
+    );
+}
+
+#[test]
+fn a_package_loses_the_submodule_that_it_no_longer_imports() {
+    for import in ["from .b import f", "from p.b import f"] {
+        let fixture = format!("//- p/__init__.py\n«{import}→»\n//- p/b.py\nf = 1");
+        check(Python, &format!("{fixture}\n//- hit.py\nimport p\np.b.f\n//- c.py\nimport p\np.c"));
+    }
+}
+
+#[test]
+fn a_new_method_can_clash_with_that_of_another_base() {
+    check(
+        Python,
+        "//- a.py\nclass A:\n  x = 1«→\n  def g(self): ...»\n//- m.py\nclass M:\n  def g(self, n): ...
+//- hit.py\nfrom a import A\nfrom m import M\nclass B(A, M): pass
+//- spared.py\nfrom a import A\nclass C(A): pass",
     );
 }

@@ -229,3 +229,58 @@ fn components() {
     let stay = ["<script>export let a; let b = «1→2»</script><p>«a→b»</p><style>«a→b»{}</style>"];
     check_each(Script, "m.svelte", user, &reach, &stay);
 }
+
+#[test]
+fn a_deleted_module_reaches_those_who_import_it_by_an_alias() {
+    check(
+        Script,
+        r##"//- tsconfig.json
+{ "compilerOptions": { "baseUrl": "src", "paths": { "@store": ["state/main.ts"] } } }
+//- package.json
+{ "imports": { "#db": "./src/state/main.ts" } }
+//- -src/App.tsx
+export default 1
+//- -src/state/main.ts
+export default 1
+//- hit_base.ts
+import App from 'App'
+//- hit_paths.ts
+import * as store from '@store'
+//- hit_inner.ts
+import db from '#db'
+//- spared.ts
+import React from 'react'"##,
+    );
+}
+
+#[test]
+fn a_global_interface_reaches_code_that_never_names_it() {
+    let merged = |code| format!("export {{}}\ndeclare global {{ {code} }}");
+    let reach = [
+        "type E = { «A→B»: 1 }\n".to_owned()
+            + &merged("namespace N { interface Env extends E {} }"),
+        merged("interface Window extends «A→B» {}"),
+        merged("interface WindowEventMap { 'cart:add': «1→2» }"),
+        "declare namespace JSX { interface IntrinsicElements { add: «1→2» } }".to_owned(),
+    ];
+    let reach = reach.each_ref().map(String::as_str);
+    let stay = ["export interface Window extends «A→B» {}", "interface Own { add: «1→2» }"];
+    check_each(Script, "m.ts", "export const a = on('cart:add', env.A)", &reach, &stay);
+}
+
+#[test]
+fn the_first_and_the_last_import_of_a_package_that_adds_types_reach_the_project() {
+    let adds = "import 'web'\ndeclare module 'web' { interface Request { cookies: 1 } }";
+    for (types, edit, other, user) in [
+        (adds, "«import cookies from 'more'→»", "", "hit"),
+        ("interface Body { json(): unknown }", "«→import 'more'»", "", "hit"),
+        (adds, "«import cookies from 'more'→»", "import type {} from 'more'", "spared"),
+        ("export default 1", "«import one from 'more'→»", "", "spared"),
+    ] {
+        let fixture = format!(
+            "//- package.json\n{{}}\n//- app/package.json\n{{}}\n//- node_modules/more/index.d.ts\n{types}
+//- app/m.ts\nexport {{}}\n{edit}\n//- app/{user}.ts\nexport {{}}\n{other}"
+        );
+        check(Script, &fixture);
+    }
+}

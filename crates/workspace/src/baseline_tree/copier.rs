@@ -131,8 +131,12 @@ impl Copier<'_> {
     }
 
     fn link(&self, original: &Path, data: &Metadata, copy: &Path) -> io::Result<()> {
-        let real = resolved(original);
-        let is_copied = data.is_symlink() && self.inventory.watch().is_ignored(&real).is_some();
+        // A link that leads nowhere may lead to a folder that the edits took away.
+        let lost = fs::read_link(original).ok().filter(|_| !original.exists());
+        let real =
+            resolved(&lost.as_ref().map_or(original.into(), |it| original.with_file_name(it)));
+        let is_copied = lost.is_some()
+            || (data.is_symlink() && self.inventory.watch().is_ignored(&real).is_some());
         let target = if is_copied { self.tree.inside(&real) } else { real };
         if fs::read_link(copy).is_ok_and(|known| known == target) {
             return Ok(());

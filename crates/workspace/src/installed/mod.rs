@@ -1,5 +1,7 @@
 //! Noticing which dependencies an install changed, in folders that are too large to watch.
 
+mod users;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
