@@ -65,3 +65,4 @@ pub use family::Family;
 pub use index::Index;
 pub use keys::{Key, keys, takes_keys};
 pub use links::python_move::{ImportEdit, python_import_edits};
+pub use links::script_move::{StaleSpecifier, stale_specifiers};

@@ -71,8 +71,11 @@ pub(super) async fn implementations(
         Declared::find(checkout, arguments, Purpose::Read).await?;
     let all = checkout.extents(&path, &text).await.unwrap_or_default();
     let owner = owner_of(&extent, &all);
-    let mut relatives =
-        Relatives::of(checkout, place_of(&path, owner.unwrap_or(&extent)), Way::Subtypes).await?;
+    let class = owner.unwrap_or(&extent);
+    let mut relatives = Relatives::of(checkout, place_of(&path, class), Way::Subtypes).await?;
+    if class.bases.iter().any(|base| word_at(&text, *base) == "Protocol") {
+        relatives.gap.get_or_insert("a class can also fit a protocol by its shape".to_owned());
+    }
     for (path, start) in owner.map(|_| std::mem::take(&mut relatives.found)).unwrap_or_default() {
         relatives.found.extend(members_named(checkout, &(path, start), &extent.name).await);
     }

@@ -3,6 +3,7 @@
 mod check;
 mod diagnostics;
 mod hierarchy;
+mod macro_calls;
 mod navigate;
 mod operate;
 mod places;

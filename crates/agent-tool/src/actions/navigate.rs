@@ -1,11 +1,12 @@
 //! `definition`, `type_definition`, `implementation` and `hover`.
 
 use serde_json::Value;
-use warden_lsp_proto::{Location, hover_text};
+use warden_lsp_proto::{Encoding, Location, hover_text};
+use warden_scope::Family;
 
 use super::places::{Hit, Listing, add_extents, gap};
 use crate::checkout::Checkout;
-use crate::target::Target;
+use crate::target::{Target, byte_of};
 use crate::{Action, Answer, Arguments, Error, Hover};
 
 pub(super) async fn locations(
@@ -15,7 +16,11 @@ pub(super) async fn locations(
     noun: &'static str,
 ) -> Result<Answer, Error> {
     let (target, result) = ask_at(checkout, arguments, method).await?;
-    let (found, encoding) = (Location::list_from_json(&result), target.server.encoding());
+    let (mut found, encoding) = (Location::list_from_json(&result), target.server.encoding());
+    let is_c = Family::of_name(&target.document.path) == Some(Family::C);
+    if is_c && arguments.action == Action::Implementation {
+        add_indirect(checkout, method, &mut found, encoding).await?;
+    }
     let hits = found.iter().map(|at| Hit {
         uri: &at.uri,
         position: at.range.start,
@@ -36,6 +41,26 @@ pub(super) async fn locations(
         add_extents(checkout, &mut found.locations).await;
     }
     Ok(Answer::Locations(found))
+}
+
+/// clangd gives only the direct overrides of a method, and the direct subclasses of a class.
+async fn add_indirect(
+    checkout: &Checkout,
+    method: &str,
+    found: &mut Vec<Location>,
+    encoding: Encoding,
+) -> Result<(), Error> {
+    let mut done = 0;
+    while let Some(at) = found.get(done) {
+        done += 1;
+        let Some((path, start)) = byte_of(&at.uri, at.range.start, encoding) else { continue };
+        let target = Target::at(checkout, &path, start).await?;
+        let result = checkout.ask(&target.server, method, target.params()).await?;
+        let mut further = Location::list_from_json(&result);
+        further.retain(|it| !found.iter().any(|old| (&old.uri, old.range) == (&it.uri, it.range)));
+        found.extend(further);
+    }
+    Ok(())
 }
 
 pub(super) async fn hover(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {

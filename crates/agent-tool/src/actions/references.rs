@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::macro_calls;
 use super::places::{Hit, Listing, doubts, gap};
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
@@ -99,6 +100,9 @@ impl Uses {
                 "`{word}` is not a function here. Use `references` for other symbols."
             )));
         };
+        if calls == Some(Direction::Outgoing) && gap.is_none() {
+            all.extend(Box::pin(macro_calls::callees(checkout, target)).await?);
+        }
         let mut examined = match inquiry? {
             Some(inquiry) => Box::pin(inquiry.examine(&all)).await,
             None => Examination::default(),

@@ -24,7 +24,11 @@ impl Call<'_> {
         let answer = match arguments.action {
             Action::Diagnostics => actions::diagnostics(checkout, baseline, arguments).await,
             action if action.can_write() => {
-                let is_judged = !matches!(action, Action::Format | Action::Rewind);
+                // An error that a rewind takes away must count as new if it is made again.
+                let is_judged = match action {
+                    Action::Rewind => !baseline.standing(checkout.deadline).await.is_empty(),
+                    _ => action != Action::Format,
+                };
                 let terms = match (arguments.apply, arguments.if_clean) {
                     (false, _) => Terms::Preview,
                     (true, false) => Terms::Apply,

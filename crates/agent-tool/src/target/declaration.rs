@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol, uri_to_path};
+use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
+use warden_scope::Extent;
 use warden_server_manager::Coverage;
 
 use super::{Target, declarations, is_word_character, on_line, open_when_ready, workspace_search};
@@ -25,10 +26,11 @@ struct Matches {
 }
 
 pub(super) async fn in_file(checkout: &Checkout, path: &Path, name: &str) -> Result<Target, Error> {
-    let matches = look_in(checkout, path, name).await?;
-    if !matches.found.is_empty() {
-        return choose(checkout, name, vec![matches]);
-    }
+    let mut all = vec![look_in(checkout, path, name).await?];
+    sift(checkout, name, &mut all).await;
+    let Some(matches) = all.pop_if(|it| it.found.is_empty()) else {
+        return choose(checkout, name, all);
+    };
     let text = &matches.target.document.text;
     if let [only] = &on_line::occurrences(text, name)[..] {
         let start = only.start + text[only.clone()].trim_end_matches(is_word_character).len();
@@ -79,10 +81,10 @@ pub(super) async fn in_workspace(checkout: &Checkout, name: &str) -> Result<Targ
     for path in &files {
         all.push(look_in(checkout, path, name).await?);
     }
+    sift(checkout, name, &mut all).await;
     if all.iter().all(|matches| matches.found.is_empty()) {
         return Err(not_found(name, gap));
     }
-    drop_prototypes(checkout, &mut all).await;
     let mut target = choose(checkout, name, all)?;
     if let Some(gap) = gap {
         target.coverage = Coverage::Partial(gap);
@@ -122,39 +124,61 @@ async fn files_declaring(
     Ok((files, own.gap.or(gap)))
 }
 
-/// A declaration whose definition is among those in another file is the same symbol, as a
-/// prototype is. Headers go first, since clangd leads from a definition back to its prototype.
-async fn drop_prototypes(checkout: &Checkout, all: &mut Vec<Matches>) {
-    all.retain(|matches| !matches.found.is_empty());
-    all.sort_by_key(|it| {
-        !it.target
-            .document
-            .path
-            .extension()
-            .is_some_and(|kind| kind.as_encoded_bytes().starts_with(b"h"))
-    });
-    for at in 0..all.len().saturating_sub(1) {
-        for (span, symbol) in std::mem::take(&mut all[at].found) {
-            all[at].target.span = span.clone();
-            let target = &all[at].target;
-            let result =
-                checkout.ask(&target.server, "textDocument/definition", target.params()).await;
-            let is_listed = |place: &Location| {
-                let other = all
-                    .iter()
-                    .find(|it| uri_to_path(&place.uri).as_ref() == Some(&it.target.document.path));
-                other.is_some_and(|other| {
-                    let lines = LineIndex::new(other.target.document.text.as_bytes());
-                    let start = lines.offset(place.range.start, target.server.encoding());
-                    other.target.document.path != target.document.path
-                        && other.found.iter().any(|(span, _)| span.start == start)
-                })
-            };
-            if !Location::list_from_json(&result.unwrap_or_default()).iter().any(is_listed) {
-                all[at].found.push((span, symbol));
+/// Leaves one declaration of each symbol. Where the servers list none, as clangd does not a macro,
+/// it takes those of the outlines.
+async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
+    if all.iter().all(|matches| matches.found.is_empty()) {
+        for Matches { target: Target { document, .. }, found } in all.iter_mut() {
+            let extents = checkout.extents(&document.path, &document.text).await;
+            let (wanted, place) = (words(name), checkout.show(&document.path));
+            for extent in extents.iter().flat_map(|all| all.iter()) {
+                let (start, symbol) = (extent.name_start(), symbol_of(extent));
+                let span = start..start + extent.name.len();
+                found.extend(fits(&symbol, &wanted, &place).then_some((span, symbol)));
             }
         }
     }
+    // A constructor often has its type's name.
+    if all.iter().flat_map(|it| &it.found).any(|it| it.1.kind != "constructor") {
+        all.iter_mut().for_each(|it| it.found.retain(|it| it.1.kind != "constructor"));
+    }
+    drop_repeats(checkout, all).await;
+}
+
+/// A declaration whose definition is another of these is the same symbol, as a prototype or the `a`
+/// of `module.exports = { a }` is. Headers go first, since clangd leads from a definition back to
+/// its prototype.
+async fn drop_repeats(checkout: &Checkout, all: &mut [Matches]) {
+    let is_header = |path: &Path| {
+        path.extension().is_some_and(|kind| kind.as_encoded_bytes().starts_with(b"h"))
+    };
+    all.sort_by_key(|it| !is_header(&it.target.document.path));
+    for at in 0..all.len() {
+        for (span, _) in all[at].found.clone() {
+            if all.iter().map(|it| it.found.len()).sum::<usize>() == 1 {
+                return;
+            }
+            all[at].target.span = span.clone();
+            let own = (all[at].target.document.path.clone(), span.start);
+            let places = all[at].target.definitions(checkout).await.unwrap_or_default();
+            // Declarations that merge in one file lead to each other, and to themselves.
+            let is_other = |(path, start): &(PathBuf, usize)| {
+                let file = all.iter().find(|it| it.target.document.path == *path);
+                file.is_some_and(|it| it.found.iter().any(|(span, _)| span.start == *start))
+                    && (*path != own.0 || !places.contains(&own))
+            };
+            if places.iter().any(is_other) {
+                all[at].found.retain(|(other, _)| *other != span);
+            }
+        }
+    }
+}
+
+pub(super) fn symbol_of(extent: &Extent) -> Symbol {
+    let mut symbol =
+        Symbol::at(String::new(), Position::default(), extent.name.clone(), extent.kind);
+    symbol.containers.clone_from(&extent.containers);
+    symbol
 }
 
 async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches, Error> {

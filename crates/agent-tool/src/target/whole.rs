@@ -6,11 +6,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol};
+use warden_lsp_proto::{Encoding, LineIndex};
 use warden_scope::{Extent, extent_around};
 use warden_server_manager::read_source;
 
-use super::declaration::{ambiguous, candidates, fits, not_found};
+use super::declaration::{ambiguous, candidates, fits, not_found, symbol_of};
 use super::{Target, on_line};
 use crate::arguments::wrong;
 use crate::checkout::{Checkout, Known};
@@ -126,12 +126,7 @@ impl Declarations {
 
     async fn named(&self, checkout: &Checkout, name: &str) -> Result<Vec<Declared>, Error> {
         let (wanted, place) = (words(name), checkout.show(&self.path));
-        let is_named = |extent: &&Extent| {
-            let mut symbol =
-                Symbol::at(String::new(), Position::default(), extent.name.clone(), extent.kind);
-            symbol.containers.clone_from(&extent.containers);
-            fits(&symbol, &wanted, &place)
-        };
+        let is_named = |extent: &&Extent| fits(&symbol_of(extent), &wanted, &place);
         let may_be =
             |extent: &&Extent| wanted.last().is_some_and(|last| extent.name.contains(last));
         let mut found = Vec::new();

@@ -18,5 +18,6 @@ mod quirks;
 mod reading_faults;
 mod server_edits;
 mod stale;
+mod unnamed;
 mod write_hosts;
 mod writes;

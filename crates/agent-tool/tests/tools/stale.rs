@@ -1,5 +1,6 @@
 //! Changes after which a server or the baseline could go on believing in another state.
 
+use serde_json::json;
 use warden_agent_tool::ToolResult;
 use warden_testkit::require;
 
@@ -203,4 +204,62 @@ async fn a_new_module_with_a_new_importer_needs_no_second_server() {
     let result = host.check().await;
     assert_eq!(counts(&result), [1, 0, 1], "{}", result.text);
     assert!(!host.files.home().join("trees-v1").exists());
+}
+
+#[tokio::test]
+async fn an_error_that_a_rewind_took_away_is_new_when_it_is_made_again() {
+    require!("pyright-langserver");
+    let host = host(&[("m.py", "def f(): ...\n"), ("user.py", "import m\n\nm.f()\n")]).await;
+    for _ in 0..2 {
+        let write =
+            json!({ "action": "replace", "symbol": "f", "text": "def f(a): ...", "apply": true });
+        let broken = host.lsp(write).await;
+        assert_eq!(broken.details["verdict"]["introduced_total"], 1, "{}", broken.text);
+        assert!(host.lsp(json!({ "action": "rewind", "apply": true })).await.success);
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_workspace_package_that_moves_breaks_its_importers() {
+    require!("typescript-language-server");
+    let files = sandbox(&[
+        ("package.json", r#"{"workspaces": ["core", "app"]}"#),
+        ("core/package.json", r#"{"name": "core", "exports": "./index.ts"}"#),
+        ("core/index.ts", "export const one = 1\n"),
+        ("app/tsconfig.json", r#"{"compilerOptions": {"module": "preserve", "types": []}}"#),
+        ("app/user.ts", "import { one } from 'core'\nexport const two = one\n"),
+        ("node_modules/.keep", ""),
+    ]);
+    std::os::unix::fs::symlink("../core", files.path("node_modules/core")).unwrap();
+    let host = Host::on(files).await;
+    std::fs::rename(host.files.path("core"), host.files.path("kernel")).unwrap();
+    let result = host.check().await;
+    assert_eq!(paths(&result, "introduced"), ["app/user.ts"], "{}", result.text);
+}
+
+#[tokio::test]
+async fn an_upgrade_breaks_files_that_do_not_import_the_package() {
+    require!("typescript-language-server");
+    let host = host(&[
+        ("package.json", "{}"),
+        ("tsconfig.json", r#"{"compilerOptions": {"module": "preserve", "types": ["tests"]}}"#),
+        ("node_modules/tests/package.json", "{}"),
+        ("node_modules/tests/index.d.ts", "declare function it(): void\n"),
+        ("node_modules/outer/package.json", r#"{"dependencies": {"inner": "*"}}"#),
+        ("node_modules/outer/index.d.ts", "export * from 'inner'\n"),
+        ("node_modules/inner/package.json", "{}"),
+        ("node_modules/inner/index.d.ts", "export function f(): void\n"),
+        ("user.ts", "import { f } from 'outer'\nf()\n"),
+        ("spec.ts", "export {}\nit()\n"),
+    ])
+    .await;
+    host.lsp(json!({ "action": "check", "query": "all" })).await;
+    for (package, user) in [("inner", "user.ts"), ("tests", "spec.ts")] {
+        host.files.replace(&format!("node_modules/{package}/index.d.ts"), "()", "(a: 1)");
+        host.files.write(&format!("node_modules/{package}/package.json"), r#"{"version": "2"}"#);
+        host.files.write("package-lock.json", json!({ package: 2 }).to_string());
+        let result = host.check().await;
+        assert_eq!(paths(&result, "introduced"), [user], "{}", result.text);
+    }
 }

@@ -45,7 +45,7 @@ pub(super) fn statement_of(name: Node) -> Option<Node> {
 }
 
 /// A declaration with the keywords that are its alone, and the `;` or `,` that ends it.
-pub(super) fn code_of(node: Node) -> Range<usize> {
+pub(super) fn code_of(node: Node, text: &str) -> Range<usize> {
     let wraps_one = |outer: &Node| {
         let mut cursor = outer.walk();
         WRAPPERS.contains(&outer.kind())
@@ -57,7 +57,21 @@ pub(super) fn code_of(node: Node) -> Range<usize> {
     }
     let is_shared = whole.parent().is_some_and(|outer| WRAPPERS.contains(&outer.kind()));
     let end = whole.next_sibling().filter(|next| !is_shared && matches!(next.kind(), ";" | ","));
-    whole.start_byte()..end.unwrap_or(whole).end_byte()
+    whole.start_byte()..end_before_guard(end.unwrap_or(whole), text)
+}
+
+/// Code without semicolons puts one at the start of a line such as `;[a].map(f)`. The grammar gives
+/// it to the statement above, but it is there for the one that follows.
+fn end_before_guard(node: Node, text: &str) -> usize {
+    let leaves = std::iter::successors(Some(node), |it| it.children(&mut it.walk()).last());
+    let is_guard = |it: &Node| {
+        it.kind() == ";"
+            && indentation_at(text, it.start_byte()).is_some()
+            && text[it.end_byte()..].trim_start_matches(' ').starts_with(['[', '(', '`'])
+    };
+    let guard = leaves.last().filter(is_guard);
+    let mut before = std::iter::successors(guard, Node::prev_sibling).skip(1);
+    before.find(|it| !it.is_extra()).unwrap_or(node).end_byte()
 }
 
 /// The code with what is attached above it, and whether that is whole lines. It then has their
@@ -130,7 +144,11 @@ fn attached_before(root: Option<Node>, text: &str, start: usize) -> Option<usize
                 .then_some(before.len() - line.len())?
         }
     };
-    let is_adjacent = text[before.len()..start].matches('\n').count() <= 1;
+    // Rust's and Java's `///` documents the next declaration, however far below.
+    let is_doc = text[comment..].starts_with("///")
+        && !text[comment..].starts_with("////")
+        && root.and_then(|root| enclosing(root, last, |kind| kind == "line_comment")).is_some();
+    let is_adjacent = is_doc || text[before.len()..start].matches('\n').count() <= 1;
     // One that is indented further ends the body above.
     let is_level =
         |own: &str| indentation_at(text, start).is_some_and(|it| own.len() <= it.len() + 1);

@@ -36,6 +36,8 @@ pub struct Extent {
     pub signature: String,
     /// Where the names of the types that it extends or implements are written.
     pub bases: Vec<usize>,
+    /// Whether it stands in one of Rust's `impl Trait for` blocks.
+    pub implements_trait: bool,
     /// Whether the grammar met something in it that it could not read, so that its end is a guess.
     pub misread: bool,
 }
@@ -56,10 +58,20 @@ pub fn extents(path: &Path, text: &str, deadline: Instant) -> Option<Vec<Extent>
     names.sort_by_key(|name| name.start);
     names.dedup_by_key(|name| name.start);
     let (mut all, mut awaits_overload) = (Vec::<Extent>::new(), false);
+    let is_c = Family::of_name(path) == Some(Family::C);
     for name in names {
         (Instant::now() < deadline).then_some(())?;
         let Some(node) = node_of(tree.root_node(), &outline, name) else { continue };
-        let extent = extent(tree.root_node(), node, text, &outline, name);
+        let mut extent = extent(tree.root_node(), node, text, &outline, name);
+        // C++ defines a member outside its class as `A::f`, and a constructor as `A::A`.
+        let owner = outline.names_of(name.item).iter().find(|it| it.binding == Binding::Owner);
+        extent
+            .containers
+            .extend(owner.filter(|_| is_c && !extent.member).map(|it| it.text.to_string()));
+        let class = extent.containers.last().filter(|_| is_c && (extent.member || owner.is_some()));
+        if class.is_some_and(|class| class == extent.name.trim_start_matches('~')) {
+            extent.kind = Kind::Constructor.label(true);
+        }
         let continues = |last: &&mut Extent| {
             let between = text.get(last.span.end..extent.span.start);
             (&last.name, &last.containers) == (&extent.name, &extent.containers)
@@ -97,7 +109,7 @@ pub fn extent_around(
         Some(name) if is_bare => bounds::statement_of(name),
         other => other.filter(|node| node.end_byte() <= span.end + 1 && !node.has_error()),
     };
-    let mut code = node.map_or(span, bounds::code_of);
+    let mut code = node.map_or(span, |node| bounds::code_of(node, text));
     // A server leaves out a macro that expands to nothing, and some leave out keywords.
     let before = text[..text.floor_char_boundary(code.start)]
         .trim_end_matches(|it| it == ' ' || is_word_character(it));
@@ -128,6 +140,7 @@ pub fn extent_around(
         has_own_lines,
         signature: head::signature(text, head::of(node, text, code)),
         bases: Vec::new(),
+        implements_trait: false,
         misread,
     }
 }
@@ -177,11 +190,12 @@ fn node_of<'t>(root: Node<'t>, outline: &Outline, name: &Name) -> Option<Node<'t
 }
 
 fn extent(root: Node, node: Node, text: &str, outline: &Outline, name: &Name) -> Extent {
-    let code = bounds::code_of(node);
+    let code = bounds::code_of(node, text);
     let (span, has_own_lines) = bounds::whole(Some(root), text, code.clone());
     let (head, start) = (head::of(Some(node), text, code), name.start as usize);
     let has_bases = matches!(name.kind, Kind::Class | Kind::Interface | Kind::Struct | Kind::Enum);
     let after_name = start + name.text.len()..head.end;
+    let block = node.parent().and_then(|body| body.parent());
     Extent {
         name: name.text.to_string(),
         name_starts: vec![start],
@@ -192,6 +206,7 @@ fn extent(root: Node, node: Node, text: &str, outline: &Outline, name: &Name) ->
         has_own_lines,
         signature: head::signature(text, head),
         bases: if has_bases { head::bases(text, outline, after_name) } else { Vec::new() },
+        implements_trait: block.is_some_and(|it| it.child_by_field_name("trait").is_some()),
         misread: node.has_error() || node.parent().is_some_and(|parent| parent.is_error()),
     }
 }

@@ -12,6 +12,7 @@ mod regular_files;
 pub(crate) mod resolver;
 pub(crate) mod rust;
 pub(crate) mod script;
+pub(crate) mod script_move;
 
 use std::path::{Component, Path, PathBuf};
 
@@ -30,6 +31,11 @@ pub(crate) fn importing_whole(module: Word) -> Word {
 /// The key of the files that import from an installed package.
 pub(crate) fn importing_package(name: &str) -> Word {
     Word::of(name).marked("package")
+}
+
+/// Where a path is after `from` has become `to`, if it moves.
+fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
 }
 
 /// A relative path from a folder, without `.` and `..`.

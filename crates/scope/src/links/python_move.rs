@@ -7,6 +7,7 @@ use std::time::Instant;
 use tree_sitter::Node;
 
 use super::python::{module_of, relative_module};
+use super::rebased;
 use crate::syntax::tree_of;
 use crate::text::{file_name, folder};
 
@@ -51,10 +52,6 @@ pub fn python_import_edits(
         }
     }
     Some(edits)
-}
-
-fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
 }
 
 struct Importer<'a> {

@@ -39,6 +39,8 @@ fn a_declaration_comes_with_all_that_is_attached() {
             "export function it(a: 1): 1",
         ),
         ("a.ts", "class A {\n  a = 1; // of a\n«  @x()\n  it(): void {}\n»}\n", "it(): void"),
+        ("a.ts", "«const it = 1\n»;[a].map(f)\n", "const it = 1"),
+        ("a.rs", "«/// Far.\n\nfn it() {}\n»", "fn it()"),
         ("a.ts", "interface A {\n«  it: 1;\n»}\n", "it: 1"),
         ("a.ts", "const a = 1, «it = 2»;\n", "it = 2"),
         (

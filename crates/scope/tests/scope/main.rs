@@ -14,3 +14,4 @@ mod python_move;
 mod rings;
 mod rust;
 mod script;
+mod script_move;

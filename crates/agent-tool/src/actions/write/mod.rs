@@ -12,6 +12,7 @@ mod rename;
 mod rename_elsewhere;
 mod rename_file;
 mod rewind;
+mod script_move;
 mod touched;
 mod trial;
 mod unused;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use warden_edits::{Plan, Sha256, Workspace, sha256};
-use warden_lsp_proto::{Encoding, WorkspaceEdit};
+use warden_lsp_proto::{Encoding, Operation, WorkspaceEdit};
 use warden_server_manager::{Changes, Coverage, Document, FileChange, Server, Watch};
 
 use super::touched::{self, Touched};
@@ -191,6 +191,10 @@ async fn read(
 ) -> Result<(WorkspaceEdit, Vec<Touched>), Error> {
     blocking(move || {
         touched::fold_links(&mut edit);
+        let moves = edit.operations.iter().any(|it| matches!(it, Operation::Rename { .. }));
+        if moves || names.is_some() {
+            touched::keep_super(&mut edit, unit);
+        }
         let files = touched::read(&edit, unit, names.as_ref());
         (edit, files)
     })

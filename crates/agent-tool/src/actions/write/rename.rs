@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::json;
-use warden_lsp_proto::{Encoding, LineIndex, Operation, WorkspaceEdit, path_to_uri};
+use warden_lsp_proto::{
+    Encoding, LineIndex, Location, Operation, WorkspaceEdit, path_to_uri, uri_to_path,
+};
 use warden_scope::Family;
-use warden_server_manager::Server;
+use warden_server_manager::{Server, read_source};
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;
@@ -16,8 +18,8 @@ use crate::actions::places::doubts;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Inquiry, Request, Use};
-use crate::phrase::shorten;
-use crate::target::Target;
+use crate::phrase::{shorten, some_of};
+use crate::target::{Target, byte_of};
 use crate::{Answer, Arguments, Error, lock};
 use warden_check::Renamed;
 
@@ -86,6 +88,7 @@ pub(super) async fn run(
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
         rename_elsewhere::complete(&mut edit, &examined, &names);
+        note_shape_matches(checkout, &target, &edit).await;
         let names = Some(names);
         lock(&writer.renamed).clone_from(&names);
         let proposal =
@@ -102,6 +105,35 @@ pub(super) async fn run(
             }
             None => {}
         }
+    }
+}
+
+/// A Go method fits an interface by its name alone. gopls renames the other side only where it sees
+/// an assignment, and code can also test for the fit at run time, as `fmt` does for `String`.
+async fn note_shape_matches(checkout: &Checkout, target: &Target, edit: &WorkspaceEdit) {
+    if Family::of_name(&target.document.path) != Some(Family::Go) {
+        return;
+    }
+    let (server, encoding) = (&target.server, target.server.encoding());
+    let found = checkout.ask(server, "textDocument/implementation", target.params()).await;
+    let renamed = Use::of_edit(edit, encoding);
+    let place = |at: Location| {
+        let (path, start) = byte_of(&at.uri, at.range.start, encoding)?;
+        let is_renamed = |it: &Use| {
+            it.range.start == at.range.start && uri_to_path(&it.uri) == uri_to_path(&at.uri)
+        };
+        let text = read_source(&path).ok()?;
+        let is_method = text.get(start..)?.strip_prefix(target.word())?.starts_with('(');
+        (is_method && !renamed.iter().any(is_renamed))
+            .then(|| format!("{}:{}", checkout.show(&path), at.range.start.line + 1))
+    };
+    let left = Location::list_from_json(&found.unwrap_or_default()).into_iter().filter_map(place);
+    let left: Vec<_> = left.collect();
+    if !left.is_empty() {
+        checkout.note(format!(
+            "These keep the old name, so a type no longer fits an interface: {}.",
+            some_of(&left, 3)
+        ));
     }
 }
 

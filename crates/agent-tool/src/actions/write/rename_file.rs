@@ -10,7 +10,7 @@ use warden_server_manager::Server;
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::touched::unite;
 use super::writer::Writer;
-use super::{decode, python_move};
+use super::{decode, python_move, script_move};
 use crate::arguments::wrong;
 use crate::checkout::{Checkout, Linters, Route};
 use crate::target::open_when_ready;
@@ -42,7 +42,8 @@ pub(super) async fn run(
     let sources = moved.into_iter().map(|(path, _)| path).filter(|path| {
         path.starts_with(&step.from) && path.symlink_metadata().is_ok_and(|data| data.is_file())
     });
-    let routes = checkout.route(sources.map(|path| (path, Linters::Not)));
+    let sources: Vec<_> = sources.collect();
+    let routes = checkout.route(sources.iter().map(|path| (path.clone(), Linters::Not)));
     let is_telling = |path: &Path| path == step.from || checkout.catalog.is_source(path);
     if let Some((_, reason)) = routes.unserved.iter().find(|(path, _)| is_telling(path)) {
         checkout.note(format!("No server updates references to it, so search for them. {reason}"));
@@ -58,7 +59,15 @@ pub(super) async fn run(
             // Whether it is a folder can be told only before the move.
             told.push((step.params(&server, DID_RENAME, route), server));
         }
-        let servers = told.iter().map(|(_, server)| server).collect();
+        let servers: Vec<_> = told.iter().map(|(_, server)| server).collect();
+        let known = (&operations[..], servers.first().map_or(Encoding::Utf16, |it| it.encoding()));
+        let further = script_move::edits(checkout, (&step.from, &step.to), &sources, known).await?;
+        merge(&mut operations, further);
+        for server in servers.iter().filter(|it| it.offers(WILL_RENAME).is_some()) {
+            if operations.is_empty() {
+                checkout.note(format!("{} updated no reference to it.", server.launch().id));
+            }
+        }
         let edit = step.after(operations);
         let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };
         let Some(plan) = preconditions.plan(proposal, writer).await? else { continue };
@@ -102,16 +111,16 @@ async fn consult(
                 python_move::edits(checkout, paths, &route.files, encoding).await?,
             ));
         }
-        checkout
-            .note(format!("{id} does not update references to a moved file, so search for them."));
+        if Family::of_name(sample) != Some(Family::Script) {
+            checkout.note(format!(
+                "{id} does not update references to a moved file, so search for them."
+            ));
+        }
         return Ok((server, WorkspaceEdit::default()));
     }
     require_whole(&server, &coverage)?;
     let params = step.params(&server, WILL_RENAME, route);
     let edit = decode(&checkout.ask(&server, WILL_RENAME, params).await?)?;
-    if edit.operations.is_empty() {
-        checkout.note(format!("{id} updated no reference to it."));
-    }
     Ok((server, edit))
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use warden_edits::{Sha256, sha256};
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
-use warden_server_manager::{MAX_FILE_BYTES, decode_source};
+use warden_scope::Family;
+use warden_server_manager::{MAX_FILE_BYTES, decode_source, read_source};
 
 use warden_check::Renamed;
 
@@ -35,6 +36,21 @@ pub(super) fn fold_links(edit: &mut WorkspaceEdit) {
             Some(_) => {}
             None => drop(first.insert(real, (path, edits))),
         }
+    }
+}
+
+/// When a module is renamed, rust-analyzer puts the new name in place of each `super` that stands
+/// for it in a macro's arguments.
+pub(super) fn keep_super(edit: &mut WorkspaceEdit, unit: Encoding) {
+    for operation in &mut edit.operations {
+        let Operation::Edit { path, edits, .. } = operation else { continue };
+        let is_rust = Family::of_name(path) == Some(Family::Rust);
+        let Some(Ok(text)) = is_rust.then(|| read_source(path)) else { continue };
+        let lines = LineIndex::new(text.as_bytes());
+        edits.retain(|it| {
+            let old = lines.offset(it.range.start, unit)..lines.offset(it.range.end, unit);
+            text.get(old) != Some("super")
+        });
     }
 }
 

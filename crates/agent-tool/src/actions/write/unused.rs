@@ -7,13 +7,17 @@ use crate::actions::hierarchy;
 use crate::actions::references::Uses;
 use crate::checkout::Checkout;
 use crate::examine::Use;
+use crate::phrase::{is_word_character, some_of};
 use crate::render::locations;
-use crate::target::{Declared, Target};
+use crate::target::{Declared, Target, byte_of};
 use crate::{Error, Mentions};
 
 /// A declaration with more names than this is not searched for the users of each.
 const MAX_NAMES: usize = 50;
 const SHOWN_USERS: usize = 20;
+/// The standard modules of Python whose decorators only wrap or mark what they get.
+const WRAPPING_MODULES: [&str; 7] =
+    ["abc", "contextlib", "dataclasses", "enum", "functools", "typing", "warnings"];
 
 /// Refuses while anything that goes with the declaration is used, or may be. What is left to tell
 /// is where its name stands in strings and comments.
@@ -49,11 +53,15 @@ pub(super) async fn require_unused(
         for list in [&mut uses.all, &mut uses.examined.unresolved, &mut uses.examined.prose] {
             list.retain(|found| !is_inside(found));
         }
+        let others = other_declarations(checkout, &mut uses.all).await;
         let mut found = uses.listed(checkout, "use", &own.name, 0);
         if found.total > 0 || !found.complete || found.mentions.in_code > 0 {
             let state = if found.total > 0 { "is" } else { "may be" };
             found.locations.truncate(SHOWN_USERS);
             return Err(refuse(format!("`{}` {state} in use. {}", own.name, locations(&found))));
+        }
+        if !others.is_empty() {
+            checkout.note(format!("`{}` is still declared at {}.", own.name, some_of(&others, 5)));
         }
         mentions.get_or_insert(found.mentions);
     }
@@ -63,15 +71,38 @@ pub(super) async fn require_unused(
     }
 }
 
+/// Where a C function's prototypes and definition are all the uses there are, takes them out and
+/// gives their places.
+async fn other_declarations(checkout: &Checkout, uses: &mut Vec<Use>) -> Vec<String> {
+    let mut places = Vec::new();
+    for found in uses.iter() {
+        let place = byte_of(&found.uri, found.range.start, found.encoding);
+        let place = place.filter(|(path, _)| Family::of_name(path) == Some(Family::C));
+        let Some((path, start)) = place else { return Vec::new() };
+        match Declared::at(checkout, path, start).await {
+            Ok(Some(other)) if other.extent.kind == "function" => {
+                places.push(other.place(checkout))
+            }
+            _ => return Vec::new(),
+        }
+    }
+    uses.clear();
+    places
+}
+
 /// How a declaration can be reached by code that never names it.
 async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Option<String>, Error> {
-    let (Extent { name, kind, member, .. }, is_go) =
-        (&declared.extent, Family::of_name(&declared.path) == Some(Family::Go));
-    let is_special = (name.starts_with("__") && name.ends_with("__")) || *kind == "constructor";
-    if is_special || (*kind == "function" && (name == "main" || (is_go && name == "init"))) {
+    let (Extent { kind, member, .. }, family) = (&declared.extent, Family::of_name(&declared.path));
+    if is_called_by_language(&declared.extent, family) {
         return Ok(Some("the language itself calls it".to_owned()));
     }
-    if !(is_go && *kind == "method") {
+    if declared.extent.implements_trait {
+        return Ok(Some("it implements a trait".to_owned()));
+    }
+    if let Some(decorator) = registration(declared).filter(|_| family == Some(Family::Python)) {
+        return Ok(Some(format!("`@{decorator}` may register it")));
+    }
+    if (family, *kind) != (Some(Family::Go), "method") {
         return if *member { hierarchy::overridden(checkout, declared).await } else { Ok(None) };
     }
     let target = Target::at(checkout, &declared.path, declared.extent.name_start()).await?;
@@ -79,4 +110,32 @@ async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Opti
         checkout.ask(&target.server, "textDocument/implementation", target.params()).await?;
     Ok((!Location::list_from_json(&interfaces).is_empty())
         .then(|| "it makes its type fit an interface".to_owned()))
+}
+
+fn is_called_by_language(Extent { name, kind, .. }: &Extent, family: Option<Family>) -> bool {
+    let special: &[&str] = match (family, *kind) {
+        (_, "constructor") => return true,
+        (Some(Family::Php), "method") => return name.starts_with("__"),
+        (Some(Family::Go), "function") => &["main", "init"],
+        (_, "function") => &["main"],
+        (Some(Family::Script), "method") => &["toString", "toJSON", "valueOf", "then"],
+        (Some(Family::Java), "method") => &["main", "toString", "equals", "hashCode"],
+        (Some(Family::CSharp), "method") => &["Main", "ToString", "Equals", "GetHashCode"],
+        (Some(Family::Ruby), "method") => &["to_s", "inspect", "hash", "method_missing"],
+        _ => &[],
+    };
+    special.contains(&&**name) || (name.starts_with("__") && name.ends_with("__"))
+}
+
+/// A decorator that is a method of some object, as in `@app.route("/")`, and so can keep what it gets.
+fn registration(Declared { text, extent, .. }: &Declared) -> Option<&str> {
+    let above = text.get(extent.span.start..extent.name_start())?.lines();
+    let decorators = above.filter_map(|line| line.trim_start().strip_prefix('@'));
+    let mut names =
+        decorators.flat_map(|it| it.split(|it| !is_word_character(it) && it != '.').next());
+    names.find(|name| {
+        let is_accessor = ["setter", "getter", "deleter"].iter().any(|it| name.ends_with(it));
+        name.split_once('.').is_some_and(|(owner, _)| !WRAPPING_MODULES.contains(&owner))
+            && !is_accessor
+    })
 }

@@ -1,0 +1,129 @@
+//! Uses and declarations that a server's answer leaves out, or lists twice.
+
+use serde_json::{Value, json};
+use warden_agent_tool::ToolResult;
+use warden_testkit::require;
+
+use crate::harness::{Host, paths, sandbox};
+
+const CARGO: (&str, &str) =
+    ("Cargo.toml", "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+
+async fn ask(host: &Host, action: &str, symbol: &str, mut more: Value) -> ToolResult {
+    (more["action"], more["symbol"]) = (action.into(), symbol.into());
+    host.lsp(more).await
+}
+
+async fn is_kept(host: &Host, symbol: &str, why: &str) {
+    let result = ask(host, "delete", symbol, json!({})).await;
+    assert!(!result.success && result.text.contains(why), "{}", result.text);
+}
+
+fn lines(result: &ToolResult) -> Vec<u64> {
+    let places = result.details["locations"].as_array();
+    let places = places.unwrap_or_else(|| panic!("{}", result.text));
+    places.iter().filter_map(|place| place["line"].as_u64()).collect()
+}
+
+#[tokio::test]
+async fn javascript_with_no_project() {
+    require!("typescript-language-server");
+    let sums = "function add() {}\nclass Sum {\n  toJSON() {}\n}\nmodule.exports = { add, Sum }\n";
+    let user = "const { add } = require('./sums')\njest.mock('./sums')\nadd()\n";
+    let files = [("package.json", "{}"), ("sums.js", sums), ("user.js", user)];
+    let host = Host::on(sandbox(&files)).await;
+    let step = json!({ "action": "rename_file", "file": "sums.js", "new_name": "lib/math.js", "apply": true });
+    assert!(host.lsp(step).await.success);
+    assert_eq!(host.files.read("user.js"), user.replace("./sums", "./lib/math"));
+    let uses = ask(&host, "references", "add", json!({})).await;
+    assert_eq!(paths(&uses, "locations"), ["lib/math.js", "user.js"]);
+    is_kept(&host, "Sum.toJSON", "the language itself").await;
+}
+
+#[tokio::test]
+async fn rust_traits_and_macros() {
+    require!("rust-analyzer");
+    let library = "pub mod a;
+pub struct Guard;
+impl Drop for Guard {
+    fn drop(&mut self) {}
+}
+";
+    let module = "pub fn one() -> u8 { 1 }
+pub mod inner {
+    pub fn two() -> Vec<u8> { vec![super::one()] }
+}
+";
+    let host = Host::on(sandbox(&[CARGO, ("src/lib.rs", library), ("src/a.rs", module)])).await;
+    is_kept(&host, "Guard.drop", "a trait").await;
+    let callees = ask(&host, "calls", "two", json!({ "query": "outgoing" })).await;
+    assert!(callees.text.contains("src/a.rs:1:8"), "{}", callees.text);
+    let step = json!({ "action": "rename_file", "file": "src/a.rs", "new_name": "src/b.rs", "apply": true });
+    let moved = host.lsp(step).await;
+    assert_eq!(host.files.read("src/b.rs"), module, "{}", moved.text);
+    let terms = json!({ "file": "src/lib.rs", "line": 1, "new_name": "c", "apply": true });
+    let renamed = ask(&host, "rename", "b", terms).await;
+    assert!(renamed.success, "{}", renamed.text);
+    assert_eq!(host.files.read("src/c.rs"), module);
+}
+
+#[tokio::test]
+async fn cpp_constructors_macros_prototypes_and_overrides() {
+    require!("clangd");
+    let header = "#define LIMIT 4
+struct Base {
+  Base();
+  virtual int f();
+};
+struct Mid : Base { int f() override; };
+struct Leaf : Mid { int f() override; };
+int lone();
+";
+    let unit = "#include \"m.hpp\"\nBase::Base() {}\nint lone() { return LIMIT; }\n";
+    let files = [("compile_flags.txt", "-xc++\n"), ("m.hpp", header), ("m.cpp", unit)];
+    let host = Host::on(sandbox(&files)).await;
+    assert_eq!(ask(&host, "read", "Base", json!({})).await.details["line"], 2);
+    assert!(ask(&host, "references", "Base", json!({})).await.success);
+    let uses = ask(&host, "references", "LIMIT", json!({})).await;
+    assert_eq!(paths(&uses, "locations"), ["m.cpp", "m.hpp"]);
+    assert_eq!(lines(&ask(&host, "implementation", "Base::f", json!({})).await), [6, 7]);
+    let deleted = ask(&host, "delete", "lone", json!({ "file": "m.cpp" })).await;
+    assert!(deleted.success && deleted.text.contains("declared at m.hpp:8"), "{}", deleted.text);
+}
+
+#[tokio::test]
+async fn python_decorators_and_protocols() {
+    require!("pyright-langserver");
+    let code = "import functools, typing
+@functools.singledispatch
+def show(x): ...
+@show.register
+def show_int(x: int): ...
+@functools.cache
+def spare(): ...
+class Store(typing.Protocol):
+    def fetch(self) -> int: ...
+";
+    let host = Host::on(sandbox(&[("m.py", code)])).await;
+    is_kept(&host, "show_int", "`@show.register`").await;
+    assert!(ask(&host, "delete", "spare", json!({})).await.success);
+    let fitting = ask(&host, "implementation", "Store.fetch", json!({})).await;
+    assert_eq!(fitting.details["complete"], false, "{}", fitting.text);
+}
+
+#[tokio::test]
+async fn a_go_rename_says_which_interface_a_type_no_longer_fits() {
+    require!("gopls");
+    let code = "package m
+import \"fmt\"
+type Level int
+func (Level) String() string { return \"\" }
+func (Level) Rank() {}
+var Text = fmt.Sprint(Level(0))
+";
+    let host = Host::on(sandbox(&[("go.mod", "module m\ngo 1.22\n"), ("m.go", code)])).await;
+    for (method, is_noted) in [("Level.String", true), ("Level.Rank", false)] {
+        let result = ask(&host, "rename", method, json!({ "new_name": "Other" })).await;
+        assert_eq!(result.text.contains("no longer fits"), is_noted, "{}", result.text);
+    }
+}

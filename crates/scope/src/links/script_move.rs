@@ -1,0 +1,121 @@
+//! The specifiers that must change when a JavaScript module, or a file that one imports, moves.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use tree_sitter::Node;
+
+use super::resolver::Resolver;
+use super::script::{is_relative, module_of};
+use super::{join, rebased};
+use crate::syntax::tree_of;
+use crate::text::{extension, file_name, folder};
+
+/// The functions and methods whose first argument is a module's specifier.
+const LOADERS: [&str; 9] = [
+    "import",
+    "require",
+    "require.resolve",
+    "mock",
+    "doMock",
+    "unmock",
+    "importActual",
+    "requireActual",
+    "unstable_mockModule",
+];
+
+/// A string that leads to a file before a move, and not after it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StaleSpecifier {
+    /// Its bytes between the quotes, in the text without a byte order mark.
+    pub span: Range<usize>,
+    /// What takes its place. `None` is for an alias, and for a string that may be no import.
+    pub new: Option<String>,
+}
+
+/// What goes stale in a script when `from`, a file or a folder, becomes `to`. The script may itself
+/// be among what moves. `None` where it cannot be parsed in time.
+pub fn stale_specifiers(
+    path: &Path,
+    text: &str,
+    (from, to): (&Path, &Path),
+    deadline: Instant,
+) -> Option<Vec<StaleSpecifier>> {
+    let (tree, _) = tree_of(path, text, deadline)?;
+    let new_path = rebased(path, from, to).unwrap_or_else(|| path.to_owned());
+    let (mut resolver, mut stale) = (Resolver::default(), Vec::new());
+    let mut waiting = vec![tree.root_node()];
+    while let Some(node) = waiting.pop() {
+        if node.kind() != "string" {
+            waiting.extend(node.named_children(&mut node.walk()));
+            continue;
+        }
+        let start = node.start_byte() + 1;
+        let quoted = text.get(start..node.end_byte().saturating_sub(1)).unwrap_or_default();
+        let (written, is_import) = (quoted.split('?').next()?, is_specifier(node, text));
+        let is_path = written.contains('/') && is_relative(written);
+        let module = (is_import || is_path).then(|| resolver.module(path, written)).flatten();
+        let Some(module) = module else { continue };
+        let (span, old) = (start..start + written.len(), join(folder(path), written));
+        let new = after_move(&old, &module, from, to);
+        if !is_relative(written) {
+            let names_it = module_of(from).file_name().is_some_and(|name| {
+                module_of(Path::new(written)).iter().skip(1).any(|part| part == name)
+            });
+            stale.extend((new.is_some() && names_it).then_some(StaleSpecifier { span, new: None }));
+        } else if join(folder(&new_path), written) != *new.as_ref().unwrap_or(&old) {
+            let new = is_import.then(|| relative(folder(&new_path), &new.unwrap_or(old)));
+            stale.push(StaleSpecifier { span, new });
+        }
+    }
+    stale.sort_by_key(|it| it.span.start);
+    Some(stale)
+}
+
+fn is_specifier(string: Node, text: &str) -> bool {
+    let Some(around) = string.parent() else { return false };
+    let is_first = around.kind() == "arguments" && around.named_child(0) == Some(string);
+    let callee = around.parent().and_then(|call| call.child_by_field_name("function"));
+    let callee = callee.filter(|_| is_first).and_then(|it| text.get(it.byte_range()));
+    around.child_by_field_name("source") == Some(string)
+        || callee.is_some_and(|name| {
+            LOADERS.iter().any(|it| name == *it || name.rsplit('.').next() == Some(it))
+        })
+}
+
+/// The path to write in place of `written`, which leads to `module`, if that moves.
+fn after_move(written: &Path, module: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    if from.is_dir() {
+        // A file can have the name of the folder beside it.
+        let is_inside = module.starts_with(from) && module != from;
+        return is_inside.then(|| rebased(written, from, to).unwrap_or_else(|| written.into()));
+    }
+    // Declarations describe a module, which stays where it is.
+    if module != module_of(from) || file_name(from).contains(".d.") {
+        return None;
+    }
+    let new = module_of(to);
+    // TypeScript is imported by the name of its output, unless the project does otherwise.
+    let ending = match (extension(written), extension(to)) {
+        _ if new == to => return Some(new),
+        _ if module_of(written) == written => {
+            let is_by_folder = file_name(&new) == "index" && file_name(written) != "index";
+            return Some(if is_by_folder { folder(&new).to_owned() } else { new });
+        }
+        ("js" | "jsx" | "mjs" | "cjs", "ts" | "tsx") => "js",
+        ("js" | "jsx" | "mjs" | "cjs", "mts") => "mjs",
+        ("js" | "jsx" | "mjs" | "cjs", "cts") => "cjs",
+        (_, own) => own,
+    };
+    Some(new.with_added_extension(ending))
+}
+
+fn relative(folder: &Path, path: &Path) -> String {
+    let shared = folder.iter().zip(path).take_while(|(a, b)| a == b).count();
+    let up = vec![".."; folder.iter().count() - shared];
+    let down = path.iter().skip(shared).filter_map(|name| name.to_str());
+    let start = if up.is_empty() { vec!["."] } else { up };
+    start.into_iter().chain(down).collect::<Vec<_>>().join("/")
+}
