@@ -67,19 +67,41 @@ pub(super) async fn implementations(
     checkout: &Checkout,
     arguments: &Arguments,
 ) -> Result<Answer, Error> {
-    let Declared { path, text, extent, .. } =
-        Declared::find(checkout, arguments, Purpose::Read).await?;
-    let all = checkout.extents(&path, &text).await.unwrap_or_default();
-    let owner = owner_of(&extent, &all);
-    let class = owner.unwrap_or(&extent);
-    let mut relatives = Relatives::of(checkout, place_of(&path, class), Way::Subtypes).await?;
-    if class.bases.iter().any(|base| word_at(&text, *base) == "Protocol") {
+    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let relatives = implementers(checkout, &declared).await?;
+    Ok(relatives.listed(checkout, "implementation", &declared.extent.name, arguments.offset))
+}
+
+/// The same for a server's target, with why there may be more. tsserver's own list leaves out the
+/// projects that it has not loaded.
+pub(super) async fn implementations_at(
+    checkout: &Checkout,
+    target: &Target,
+) -> Result<(Vec<Place>, Option<String>), Error> {
+    let first = target.definitions(checkout).await?.into_iter().next();
+    let Some((path, at)) = first else { return Ok(Default::default()) };
+    let is_inherited =
+        |it: &Declared| it.extent.member || matches!(it.extent.kind, "class" | "interface");
+    let declared = Declared::at(checkout, path, at).await?.filter(is_inherited);
+    let Some(declared) = declared else { return Ok(Default::default()) };
+    implementers(checkout, &declared).await.map(|it| (it.found, it.gap))
+}
+
+async fn implementers(
+    checkout: &Checkout,
+    Declared { path, text, extent, .. }: &Declared,
+) -> Result<Relatives, Error> {
+    let all = checkout.extents(path, text).await.unwrap_or_default();
+    let owner = owner_of(extent, &all);
+    let class = owner.unwrap_or(extent);
+    let mut relatives = Relatives::of(checkout, place_of(path, class), Way::Subtypes).await?;
+    if class.bases.iter().any(|base| word_at(text, *base) == "Protocol") {
         relatives.gap.get_or_insert("a class can also fit a protocol by its shape".to_owned());
     }
     for (path, start) in owner.map(|_| std::mem::take(&mut relatives.found)).unwrap_or_default() {
         relatives.found.extend(members_named(checkout, &(path, start), &extent.name).await);
     }
-    Ok(relatives.listed(checkout, "implementation", &extent.name, arguments.offset))
+    Ok(relatives)
 }
 
 /// Says which supertype also has a member's name, or that this is unknown.

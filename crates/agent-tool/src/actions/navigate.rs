@@ -1,9 +1,13 @@
 //! `definition`, `type_definition`, `implementation` and `hover`.
 
-use serde_json::Value;
-use warden_lsp_proto::{Encoding, Location, hover_text};
-use warden_scope::Family;
+use std::path::PathBuf;
 
+use serde_json::Value;
+use warden_lsp_proto::{Encoding, LineIndex, Location, hover_text, path_to_uri};
+use warden_scope::Family;
+use warden_server_manager::read_source;
+
+use super::hierarchy;
 use super::places::{Hit, Listing, add_extents, gap};
 use crate::checkout::Checkout;
 use crate::target::{Target, byte_of};
@@ -17,22 +21,29 @@ pub(super) async fn locations(
 ) -> Result<Answer, Error> {
     let (target, result) = ask_at(checkout, arguments, method).await?;
     let (mut found, encoding) = (Location::list_from_json(&result), target.server.encoding());
-    let is_c = Family::of_name(&target.document.path) == Some(Family::C);
-    if is_c && arguments.action == Action::Implementation {
-        add_indirect(checkout, method, &mut found, encoding).await?;
+    let (mut further, mut gap) = (Vec::new(), gap(&target.server, &target.coverage));
+    match (arguments.action, Family::of_name(&target.document.path)) {
+        (Action::Implementation, Some(Family::C)) => {
+            add_indirect(checkout, method, &mut found, encoding).await?
+        }
+        (Action::Implementation, Some(Family::Script)) if gap.is_none() => {
+            (further, gap) = Box::pin(hierarchy::implementations_at(checkout, &target)).await?
+        }
+        _ => {}
     }
-    let hits = found.iter().map(|at| Hit {
-        uri: &at.uri,
-        position: at.range.start,
+    let located = |(path, start): (PathBuf, usize)| {
+        let text = read_source(&path).ok()?;
+        Some((path_to_uri(&path), LineIndex::new(text.as_bytes()).position(start, encoding)))
+    };
+    let found = found.into_iter().map(|at| (at.uri, at.range.start));
+    let found: Vec<_> = found.chain(further.into_iter().filter_map(located)).collect();
+    let hits = found.iter().map(|(uri, position)| Hit {
+        uri,
+        position: *position,
         encoding,
         symbol: None,
     });
-    let listing = Listing::of_uses(
-        noun,
-        target.word(),
-        gap(&target.server, &target.coverage),
-        arguments.offset,
-    );
+    let listing = Listing::of_uses(noun, target.word(), gap, arguments.offset);
     if found.is_empty() && arguments.symbol.is_none() {
         checkout.note("The position may not be on a name: send `symbol` to be sure.");
     }

@@ -139,6 +139,9 @@ impl<'a> Inquiry<'a> {
             mut files,
             complete,
         } = self;
+        if family == Family::Script && !matches!(request, Request::Rename(_)) {
+            note_shorthand(checkout, &identity, &files);
+        }
         if request == Request::Callers {
             files.iter_mut().for_each(File::keep_calls);
         }
@@ -183,6 +186,25 @@ impl<'a> Inquiry<'a> {
             tally.add(&mut done, answer, encoding, inventory);
         }
         tally.conclude(done, request, encoding, complete)
+    }
+}
+
+/// A local name gets out of its function as a property, as in `return { save }`. That is another
+/// symbol, with uses of its own.
+fn note_shorthand(checkout: &Checkout, identity: &Identity, files: &[File]) {
+    for File { path, text, mentions } in files {
+        let is_local = |it: &&Mention| {
+            it.role == Role::Name && identity.has(path, Anchor::Name(it.span.start))
+        };
+        let mut after = mentions.iter().skip_while(|it| !is_local(it));
+        if let Some(shorthand) = after.find(|it| it.role == Role::Shorthand) {
+            let at = LineIndex::new(text.as_bytes()).position(shorthand.span.start, Encoding::Utf8);
+            checkout.note(format!(
+                "It may be handed on as a property at {}:{}. `references` there has the uses of that.",
+                checkout.show(path),
+                at.line + 1
+            ));
+        }
     }
 }
 

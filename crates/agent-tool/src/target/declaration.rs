@@ -139,10 +139,23 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
         }
     }
     // A constructor often has its type's name.
-    if all.iter().flat_map(|it| &it.found).any(|it| it.1.kind != "constructor") {
-        all.iter_mut().for_each(|it| it.found.retain(|it| it.1.kind != "constructor"));
+    prefer(all, |symbol| symbol.kind != "constructor");
+    // `Cart.size` is a member, before it is a parameter of one of the methods.
+    if let [.., owner, _] = words(name)[..] {
+        let is_local = |symbol: &Symbol| {
+            symbol.kind == "variable"
+                && symbol.containers.iter().rev().skip(1).any(|it| it == owner)
+        };
+        prefer(all, |symbol| !is_local(symbol));
     }
     drop_repeats(checkout, all).await;
+}
+
+/// Keeps the declarations that `wanted` accepts, if there are any.
+fn prefer(all: &mut [Matches], wanted: impl Fn(&Symbol) -> bool) {
+    if all.iter().flat_map(|it| &it.found).any(|it| wanted(&it.1)) {
+        all.iter_mut().for_each(|it| it.found.retain(|it| wanted(&it.1)));
+    }
 }
 
 /// A declaration whose definition is another of these is the same symbol, as a prototype or the `a`
@@ -154,18 +167,21 @@ async fn drop_repeats(checkout: &Checkout, all: &mut [Matches]) {
     };
     all.sort_by_key(|it| !is_header(&it.target.document.path));
     for at in 0..all.len() {
-        for (span, _) in all[at].found.clone() {
+        for (span, symbol) in all[at].found.clone() {
             if all.iter().map(|it| it.found.len()).sum::<usize>() == 1 {
                 return;
             }
             all[at].target.span = span.clone();
             let own = (all[at].target.document.path.clone(), span.start);
             let places = all[at].target.definitions(checkout).await.unwrap_or_default();
-            // Declarations that merge in one file lead to each other, and to themselves.
+            // Declarations that merge in one file lead to each other, and to themselves. A variable
+            // that a pattern declares leads to the property that it is taken from.
+            let may_repeat =
+                !places.contains(&own) && !matches!(symbol.kind, "variable" | "constant");
             let is_other = |(path, start): &(PathBuf, usize)| {
                 let file = all.iter().find(|it| it.target.document.path == *path);
                 file.is_some_and(|it| it.found.iter().any(|(span, _)| span.start == *start))
-                    && (*path != own.0 || !places.contains(&own))
+                    && (*path != own.0 || may_repeat)
             };
             if places.iter().any(is_other) {
                 all[at].found.retain(|(other, _)| *other != span);

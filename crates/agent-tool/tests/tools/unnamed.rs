@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use warden_agent_tool::ToolResult;
 use warden_testkit::require;
 
-use crate::harness::{Host, paths, sandbox};
+use crate::harness::{Host, paths, project, sandbox};
 
 const CARGO: (&str, &str) =
     ("Cargo.toml", "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
@@ -101,12 +101,16 @@ def show(x): ...
 def show_int(x: int): ...
 @functools.cache
 def spare(): ...
+class Box:
+    def __init__(self, size):
+        self.size = size
 class Store(typing.Protocol):
     def fetch(self) -> int: ...
 ";
     let host = Host::on(sandbox(&[("m.py", code)])).await;
     is_kept(&host, "show_int", "`@show.register`").await;
     assert!(ask(&host, "delete", "spare", json!({})).await.success);
+    assert_eq!(lines(&ask(&host, "references", "Box.size", json!({})).await), [10]);
     let fitting = ask(&host, "implementation", "Store.fetch", json!({})).await;
     assert_eq!(fitting.details["complete"], false, "{}", fitting.text);
 }
@@ -125,5 +129,39 @@ var Text = fmt.Sprint(Level(0))
     for (method, is_noted) in [("Level.String", true), ("Level.Rank", false)] {
         let result = ask(&host, "rename", method, json!({ "new_name": "Other" })).await;
         assert_eq!(result.text.contains("no longer fits"), is_noted, "{}", result.text);
+    }
+}
+
+#[tokio::test]
+async fn typescript_across_projects() {
+    for server in ["typescript_language_server", "typescript7"] {
+        let Some((files, _)) = project(server) else { continue };
+        let config = r#"{"compilerOptions": {"module": "preserve", "types": []}}"#;
+        let disk = "import type { Depot } from '../a/db'\nexport class Disk implements Depot {}\n";
+        let hook = "export function use() {\n  function flush() {}\n  return { flush }\n}\n";
+        files.write_all(&[
+            ("a/package.json", r#"{"main": "./db/index.ts"}"#),
+            ("a/tsconfig.json", config),
+            ("a/db/index.ts", "export * from './depot'\n"),
+            ("a/db/depot.ts", "export interface Depot {}\n"),
+            ("a/hook.ts", hook),
+            ("a/site.ts", "const site = { port: 1 }\nexport const { port } = site\n"),
+            ("b/tsconfig.json", config),
+            ("b/disk.ts", disk),
+        ]);
+        let host = Host::on(files).await;
+        let found = ask(&host, "implementation", "Depot", json!({})).await;
+        assert!(paths(&found, "locations").contains(&"b/disk.ts"), "{server}: {}", found.text);
+        let uses =
+            ask(&host, "references", "flush", json!({ "file": "a/hook.ts", "line": 2 })).await;
+        assert!(uses.text.contains("property at a/hook.ts:3"), "{server}: {}", uses.text);
+        let guess = ask(&host, "rename", "port", json!({ "new_name": "door" })).await;
+        assert!(!guess.text.contains("door: 1"), "{server}: {}", guess.text);
+
+        let step = json!({ "action": "rename_file", "file": "a/db", "new_name": "a/store", "apply": true });
+        let moved = host.lsp(step).await;
+        assert!(moved.text.contains("a/package.json:1"), "{server}: {}", moved.text);
+        assert_eq!(host.files.read("a/store/index.ts"), "export * from './depot'\n", "{server}");
+        assert_eq!(host.files.read("b/disk.ts"), disk.replace("a/db", "a/store"), "{server}");
     }
 }

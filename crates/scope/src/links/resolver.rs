@@ -207,20 +207,28 @@ impl Resolver {
         if self.answers.len() >= MAX_ANSWERS {
             (self.answers, self.inner) = Default::default();
         }
-        let resolver = self.inner.get_or_insert_with(|| {
-            ResolverGeneric::new_with_file_system(RegularFiles::default(), options())
-        });
-        // A config that cannot be read, as when its base is not installed, fails the first way only.
-        let found = resolver
-            .resolve_file(importer, specifier)
-            .or_else(|_| resolver.resolve(&key.0, specifier));
-        let target = match found {
-            Ok(found) => Target::Module(module_of(dunce::simplified(found.path())).into()),
+        let target = match self.file(importer, specifier) {
+            Ok(file) => Target::Module(module_of(&file).into()),
             Err(ResolveError::Builtin { .. }) => Target::Builtin,
             Err(_) => Target::Unresolved,
         };
         self.answers.insert(key, target.clone());
         target
+    }
+
+    /// The very file that `specifier` stands for in `importer`.
+    pub(super) fn file(
+        &mut self,
+        importer: &Path,
+        specifier: &str,
+    ) -> Result<PathBuf, ResolveError> {
+        let new = || ResolverGeneric::new_with_file_system(RegularFiles::default(), options());
+        let resolver = self.inner.get_or_insert_with(new);
+        // A config that cannot be read, as when its base is not installed, fails the first way only.
+        let found = resolver
+            .resolve_file(importer, specifier)
+            .or_else(|_| resolver.resolve(folder(importer), specifier))?;
+        Ok(dunce::simplified(found.path()).to_owned())
     }
 
     pub(crate) fn project(&mut self, folder: &Path) -> Arc<Project> {

@@ -13,7 +13,7 @@ use crate::syntax::tree_of;
 use crate::text::{extension, file_name, folder};
 
 /// The functions and methods whose first argument is a module's specifier.
-const LOADERS: [&str; 9] = [
+const LOADERS: [&str; 10] = [
     "import",
     "require",
     "require.resolve",
@@ -22,6 +22,7 @@ const LOADERS: [&str; 9] = [
     "unmock",
     "importActual",
     "requireActual",
+    "requireMock",
     "unstable_mockModule",
 ];
 
@@ -48,7 +49,8 @@ pub fn stale_specifiers(
     let (mut resolver, mut stale) = (Resolver::default(), Vec::new());
     let mut waiting = vec![tree.root_node()];
     while let Some(node) = waiting.pop() {
-        if node.kind() != "string" {
+        let is_plain_template = node.kind() == "template_string" && node.named_child_count() == 1;
+        if node.kind() != "string" && !is_plain_template {
             waiting.extend(node.named_children(&mut node.walk()));
             continue;
         }
@@ -56,10 +58,10 @@ pub fn stale_specifiers(
         let quoted = text.get(start..node.end_byte().saturating_sub(1)).unwrap_or_default();
         let (written, is_import) = (quoted.split('?').next()?, is_specifier(node, text));
         let is_path = written.contains('/') && is_relative(written);
-        let module = (is_import || is_path).then(|| resolver.module(path, written)).flatten();
-        let Some(module) = module else { continue };
+        let file = (is_import || is_path).then(|| resolver.file(path, written));
+        let Some(Ok(file)) = file else { continue };
         let (span, old) = (start..start + written.len(), join(folder(path), written));
-        let new = after_move(&old, &module, from, to);
+        let new = after_move(&old, &file, from, to);
         if !is_relative(written) {
             let names_it = module_of(from).file_name().is_some_and(|name| {
                 module_of(Path::new(written)).iter().skip(1).any(|part| part == name)
@@ -85,15 +87,13 @@ fn is_specifier(string: Node, text: &str) -> bool {
         })
 }
 
-/// The path to write in place of `written`, which leads to `module`, if that moves.
-fn after_move(written: &Path, module: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+/// The path to write in place of `written`, which leads to `file`, if that moves.
+fn after_move(written: &Path, file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     if from.is_dir() {
-        // A file can have the name of the folder beside it.
-        let is_inside = module.starts_with(from) && module != from;
+        let is_inside = file.starts_with(from);
         return is_inside.then(|| rebased(written, from, to).unwrap_or_else(|| written.into()));
     }
-    // Declarations describe a module, which stays where it is.
-    if module != module_of(from) || file_name(from).contains(".d.") {
+    if described_by(file).as_deref().unwrap_or(file) != from {
         return None;
     }
     let new = module_of(to);
@@ -110,6 +110,13 @@ fn after_move(written: &Path, module: &Path, from: &Path, to: &Path) -> Option<P
         (_, own) => own,
     };
     Some(new.with_added_extension(ending))
+}
+
+/// The script beside a declaration file. An import follows that, wherever the declarations are.
+fn described_by(file: &Path) -> Option<PathBuf> {
+    let (name, kind) = file_name(file).rsplit_once(".d.")?;
+    let script = file.with_file_name(format!("{name}.{}", kind.replace("ts", "js")));
+    script.is_file().then_some(script)
 }
 
 fn relative(folder: &Path, path: &Path) -> String {

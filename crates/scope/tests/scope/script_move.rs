@@ -11,6 +11,7 @@ fn each_form_of_specifier_follows_the_move() {
     let files = Sandbox::new();
     let all = ["lib/db.ts", "lib/db/x.ts", "lib/ui/index.js", "lib/a b.css", "lib/rates.json"];
     files.write_all(&all.map(|name| (name, "")));
+    files.write_all(&["x.js", "x.mjs", "x.d.ts", "y.d.ts"].map(|name| (name, "")));
     files.write("tsconfig.json", r#"{"compilerOptions": {"paths": {"@/*": ["./lib/*"]}}}"#);
     let renamed = ("lib/db.ts", "lib/store.ts");
     for ((from, to), importer, marked) in [
@@ -19,6 +20,10 @@ fn each_form_of_specifier_follows_the_move() {
         (renamed, "lib/a.js", "require('«./db→./store»'); vi.mock('«./db.ts→./store.ts»', f)"),
         (renamed, "a.vue", "<script>import('«./lib/db→./lib/store»')</script>"),
         (renamed, "a.ts", "import '«@/db→?»'; new Worker('«./lib/db.ts→?»'); import 'db'"),
+        (("x.mjs", "z.mjs"), "a.js", "import './x'; import './x.js'; import '«./x.mjs→./z.mjs»'"),
+        (("x.js", "z.js"), "a.js", "require(`«./x→./z»`); import './x.mjs'"),
+        (("x.d.ts", "z.d.ts"), "a.ts", "import './x'"),
+        (("y.d.ts", "z.d.ts"), "a.ts", "import type {} from '«./y→./z»'"),
         (("lib/db.ts", "lib/db.tsx"), "a.ts", "import './lib/db'; import './lib/db.js'"),
         (("lib/db.ts", "db.ts"), "lib/db.ts", "import '«./a b.css→./lib/a b.css»'; import './no'"),
         (("lib/db", "data"), "a.ts", "import './lib/db'; import '«./lib/db/x→./data/x»'"),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
 use warden_scope::Family;
-use warden_server_manager::Server;
+use warden_server_manager::{Server, read_source};
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::touched::unite;
@@ -13,11 +13,13 @@ use super::writer::Writer;
 use super::{decode, python_move, script_move};
 use crate::arguments::wrong;
 use crate::checkout::{Checkout, Linters, Route};
+use crate::phrase::some_of;
 use crate::target::open_when_ready;
 use crate::{Answer, Arguments, Error, blocking};
 
 pub(super) const WILL_RENAME: &str = "workspace/willRenameFiles";
 const DID_RENAME: &str = "workspace/didRenameFiles";
+const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.work"];
 
 struct Move {
     from: PathBuf,
@@ -49,6 +51,8 @@ pub(super) async fn run(
         checkout.note(format!("No server updates references to it, so search for them. {reason}"));
     }
 
+    note_manifests(checkout, &step.from);
+
     let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
         preconditions.begin_round()?;
@@ -79,6 +83,27 @@ pub(super) async fn run(
             }
         }
         return Ok(answer);
+    }
+}
+
+/// No server updates a path in a manifest, such as a package's `main`.
+fn note_manifests(checkout: &Checkout, from: &Path) {
+    let mut naming = Vec::new();
+    for folder in from.ancestors().skip(1).take_while(|it| it.starts_with(&checkout.files.root)) {
+        let path = from.strip_prefix(folder).unwrap_or(from).to_string_lossy().replace('\\', "/");
+        let names_it = |word: &str| {
+            let rest = word.trim_start_matches("./").strip_prefix(&path);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        for manifest in MANIFESTS.map(|name| folder.join(name)) {
+            let text = read_source(&manifest).unwrap_or_default();
+            let mut values = text.lines().map(|it| it.split_once([':', '=']).map_or(it, |it| it.1));
+            let line = values.position(|value| value.split(['"', '\'', ' ']).any(names_it));
+            naming.extend(line.map(|line| format!("{}:{}", checkout.show(&manifest), line + 1)));
+        }
+    }
+    if !naming.is_empty() {
+        checkout.note(format!("Look for the old path in {}.", some_of(&naming, 5)));
     }
 }
 
@@ -153,8 +178,12 @@ impl Move {
     /// A server that asked to hear only of files gets a folder's move file by file.
     fn params(&self, server: &Server, method: &str, route: &Route) -> Value {
         let offer = server.offers(method).unwrap_or_default();
-        let mut filters = offer["filters"].as_array().into_iter().flatten();
-        let takes_folders = filters.any(|filter| filter["pattern"]["matches"] == "folder");
+        let filters = offer["filters"].as_array().into_iter().flatten();
+        // TypeScript 7 does not ask for folders, but its edits for several files contradict each other.
+        let is_script = route.files.iter().any(|it| Family::of_name(it) == Some(Family::Script));
+        let takes_folders = filters
+            .map(|filter| &filter["pattern"]["matches"])
+            .any(|kind| kind == "folder" || (kind.is_null() && is_script));
         let whole = std::slice::from_ref(&self.from);
         let moved = if takes_folders || !self.from.is_dir() { whole } else { &route.files[..] };
         let pair = |path: &PathBuf| {

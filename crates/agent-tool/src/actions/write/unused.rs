@@ -15,9 +15,11 @@ use crate::{Error, Mentions};
 /// A declaration with more names than this is not searched for the users of each.
 const MAX_NAMES: usize = 50;
 const SHOWN_USERS: usize = 20;
-/// The standard modules of Python whose decorators only wrap or mark what they get.
-const WRAPPING_MODULES: [&str; 7] =
-    ["abc", "contextlib", "dataclasses", "enum", "functools", "typing", "warnings"];
+/// The modules of Python whose decorators only wrap or mark what they get.
+const WRAPPING_MODULES: &str =
+    "abc contextlib dataclasses enum functools mark mock patch typing unittest warnings";
+/// Attributes and directives that have a linker or a loader call a function.
+const ENTRY_MARKS: [&str; 4] = ["no_mangle", "export_name", "((constructor", "//export "];
 
 /// Refuses while anything that goes with the declaration is used, or may be. What is left to tell
 /// is where its name stands in strings and comments.
@@ -53,7 +55,10 @@ pub(super) async fn require_unused(
         for list in [&mut uses.all, &mut uses.examined.unresolved, &mut uses.examined.prose] {
             list.retain(|found| !is_inside(found));
         }
-        let others = other_declarations(checkout, &mut uses.all).await;
+        let others = match own.member {
+            true => Vec::new(),
+            false => other_declarations(checkout, &mut uses.all).await,
+        };
         let mut found = uses.listed(checkout, "use", &own.name, 0);
         if found.total > 0 || !found.complete || found.mentions.in_code > 0 {
             let state = if found.total > 0 { "is" } else { "may be" };
@@ -96,6 +101,9 @@ async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Opti
     if is_called_by_language(&declared.extent, family) {
         return Ok(Some("the language itself calls it".to_owned()));
     }
+    if ENTRY_MARKS.iter().any(|mark| before_name(declared).contains(mark)) {
+        return Ok(Some("it is marked to be called from outside".to_owned()));
+    }
     if declared.extent.implements_trait {
         return Ok(Some("it implements a trait".to_owned()));
     }
@@ -127,15 +135,19 @@ fn is_called_by_language(Extent { name, kind, .. }: &Extent, family: Option<Fami
     special.contains(&&**name) || (name.starts_with("__") && name.ends_with("__"))
 }
 
+fn before_name(Declared { text, extent, .. }: &Declared) -> &str {
+    text.get(extent.span.start..extent.name_start()).unwrap_or_default()
+}
+
 /// A decorator that is a method of some object, as in `@app.route("/")`, and so can keep what it gets.
-fn registration(Declared { text, extent, .. }: &Declared) -> Option<&str> {
-    let above = text.get(extent.span.start..extent.name_start())?.lines();
+fn registration(declared: &Declared) -> Option<&str> {
+    let above = before_name(declared).lines();
     let decorators = above.filter_map(|line| line.trim_start().strip_prefix('@'));
     let mut names =
         decorators.flat_map(|it| it.split(|it| !is_word_character(it) && it != '.').next());
     names.find(|name| {
         let is_accessor = ["setter", "getter", "deleter"].iter().any(|it| name.ends_with(it));
-        name.split_once('.').is_some_and(|(owner, _)| !WRAPPING_MODULES.contains(&owner))
-            && !is_accessor
+        let wraps = name.split('.').any(|part| WRAPPING_MODULES.split(' ').any(|it| it == part));
+        name.contains('.') && !is_accessor && !wraps
     })
 }
