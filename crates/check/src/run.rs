@@ -14,6 +14,7 @@ use warden_workspace::{Edits, Install, Text, is_lock_file};
 use crate::baseline::{Delivery, Ledger, MAX_TRIES, Origin, Progress, State, Work};
 use crate::stages::attribution::{Attribution, attribute};
 use crate::stages::changes::Changes;
+use crate::stages::embedded::includers_of_part;
 use crate::stages::hearing::{Findings, Hearing};
 use crate::stages::pace::{Pace, take_far, trim};
 use crate::stages::plan::{Plan, plan};
@@ -122,6 +123,9 @@ impl Check<'_> {
                     break;
                 }
                 continue;
+            }
+            if !heard.findings.is_empty() {
+                state.note_unfollowed(&changes.all);
             }
             let renamed = if let Subject::Written(_, renamed) = subject { renamed } else { None };
             let attribution = attribute(&heard.findings, &state.memory.ledger, renamed);
@@ -402,8 +406,13 @@ impl Check<'_> {
 
     pub(crate) fn is_source(&self, path: &Path) -> bool {
         self.catalog.is_source(path)
-            || Family::of_name(path).is_some()
+            || (Family::of_name(path).is_some() && !self.is_included_part(path))
             || (path.extension().is_none() && crate::Group::family_by_head(path).is_some())
+    }
+
+    /// Whether a file is a piece of C, such as an `.inc`, that is judged through its includers.
+    pub(crate) fn is_included_part(&self, path: &Path) -> bool {
+        !includers_of_part(path, self.repository.inventory()).is_empty()
     }
 
     /// The search for dependents leaves the judges a fifth of the time.

@@ -192,7 +192,7 @@ async fn the_baseline_tree_has_the_old_text_also_behind_links() {
 #[tokio::test]
 async fn an_upgrade_concerns_the_python_packages_that_need_it() {
     let site = |name: &str| format!(".venv/lib/python3.12/site-packages/{name}");
-    let files = with(&[(".venv/pyvenv.cfg", ""), (&site("web_core/__init__.py"), "")]);
+    let files = with(&[(".venv/pyvenv.cfg", ""), (&site("web_core/v1/__init__.py"), "")]);
     for (name, needs) in
         [("Web-1.0", "Web-Core>=1"), ("shop-2", "web"), ("docs-1", "web; extra == 'a'")]
     {
@@ -203,7 +203,7 @@ async fn an_upgrade_concerns_the_python_packages_that_need_it() {
     }
     let inventory = inventory(&files).await;
     let (installed, _) = Installed::default().refreshed(&inventory, true);
-    files.write(&site("web_core/__init__.py"), "version = 2");
+    files.write(&site("web_core/v1/__init__.py"), "version = 2");
     let (_, installs) = installed.refreshed(&inventory, true);
     assert_eq!(installs[0].with_users(), ["shop", "web", "web_core"]);
 }

@@ -23,14 +23,14 @@ const GO: Files = &[
 const RUST: Files = &[
     ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
     (".gitignore", "target\nCargo.lock\n*.key\n"),
-    ("README.md", "A shop.\n"),
+    ("docs/README.md", "A shop.\n"),
     ("test.key", "secret"),
     ("schema/names.idl", "ONE"),
     (
         "build.rs",
         r#"fn main() {
     println!("cargo:rerun-if-changed=schema");
-    let name = std::fs::read_to_string("schema/names.idl").unwrap();
+    let _quote = '"'; let name = std::fs::read_to_string("schema/names.idl").unwrap();
     let out = std::env::var("OUT_DIR").unwrap() + "/names.rs";
     std::fs::write(out, format!("pub const {name}: u8 = 1;")).unwrap();
 }
@@ -38,7 +38,7 @@ const RUST: Files = &[
     ),
     (
         "src/lib.rs",
-        r#"#![doc = include_str!("../README.md")]
+        r#"#![doc = include_str!(concat!("../docs/", "README.md"))]
 include!(concat!(env!("OUT_DIR"), "/names.rs"));
 pub const KEY: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/test.key"));
 pub mod user;
@@ -60,6 +60,7 @@ async fn breaks(host: &Host, file: &str, text: Option<&str>, broken: &[&str]) {
     let healed = host.check().await;
     let counts = ["introduced_total", "standing"].map(|it| healed.details[it].as_u64());
     assert_eq!(counts.map(Option::unwrap_or_default), [0, 0], "{file}: {}", healed.text);
+    assert_eq!(healed.details["certainty"], "final", "{file}: {}", healed.text);
 }
 
 #[tokio::test]
@@ -99,7 +100,7 @@ async fn a_file_counts_from_the_edit_that_embeds_it_and_since_a_revision() {
 async fn rust_breaks_with_an_included_file_and_with_the_input_of_its_build_script() {
     require!("rust-analyzer");
     let host = Host::on(sandbox(RUST)).await;
-    breaks(&host, "README.md", None, &["src/lib.rs"]).await;
+    breaks(&host, "docs/README.md", None, &["src/lib.rs"]).await;
     breaks(&host, "test.key", None, &["src/lib.rs"]).await;
     breaks(&host, "schema/names.idl", Some("UNO"), &["src/user.rs"]).await;
 }
@@ -110,9 +111,10 @@ async fn c_breaks_with_an_included_file_of_any_kind() {
     let table = "#define OP(name) OP_##name,\nenum op {\n#include \"tables/ops.def\"\n};\n";
     let user =
         "#include \"ops.h\"\n#include \"sums.inl\"\nint first(void) { return add(OP_ADD); }\n";
-    for (file, text) in [("tables/ops.def", "OP(PLUS)\n"), ("sums.inl", "int add(int, int);\n")] {
+    for (file, text) in [("tables/sums.inc", "OP(PLUS)\n"), ("sums.inl", "int add(int, int);\n")] {
         let files = sandbox(&[
-            ("include/tables/ops.def", "OP(ADD)\n"),
+            ("include/tables/ops.def", "#include \"sums.inc\"\n"),
+            ("include/tables/sums.inc", "OP(ADD)\n"),
             ("include/sums.inl", "int add(int);\n"),
             ("include/ops.h", table),
             ("src/user.c", user),
@@ -121,4 +123,16 @@ async fn c_breaks_with_an_included_file_of_any_kind() {
         let host = Host::on(files).await;
         breaks(&host, &format!("include/{file}"), Some(text), &["src/user.c"]).await;
     }
+}
+
+#[tokio::test]
+async fn a_user_in_an_included_piece_is_judged_through_its_includer() {
+    require!("clangd");
+    let files = sandbox(&[
+        ("compile_flags.txt", "-Wall\n"),
+        ("sums.h", "int add(int);\n"),
+        ("one.inc", "int one(void) { return add(1); }\n"),
+        ("user.c", "#include \"sums.h\"\nint zero;\n#include \"one.inc\"\n"),
+    ]);
+    breaks(&Host::on(files).await, "sums.h", Some("int add(int, int);\n"), &["user.c"]).await;
 }

@@ -263,3 +263,43 @@ async fn an_upgrade_breaks_files_that_do_not_import_the_package() {
         assert_eq!(paths(&result, "introduced"), [user], "{}", result.text);
     }
 }
+
+#[tokio::test]
+async fn undoing_a_change_that_another_files_check_relied_on_is_a_change() {
+    require!("pyright-langserver");
+    let (old, new) = ("def f(): ...\n", "def f(a): ...\n");
+    let (old_use, new_use) = ("import m\n\nm.f()\n", "import m\n\nm.f(1)\n");
+    for (checked, undone, text) in [
+        ("m.py", "user.py", old_use),
+        ("user.py", "m.py", old),
+        ("user.py", "m.py", "def f(): ...  # é\n"),
+    ] {
+        let host = host(&[("m.py", old), ("user.py", old_use)]).await;
+        host.files.write_all(&[("m.py", new), ("user.py", new_use)]);
+        assert_eq!(counts(&host.check_file(checked).await), [0; 3]);
+        host.files.write(undone, text);
+        let result = host.check().await;
+        assert_eq!(paths(&result, "introduced"), ["user.py"], "{text}: {}", result.text);
+    }
+}
+
+#[tokio::test]
+async fn types_that_prisma_generates_among_the_packages_are_followed() {
+    require!("typescript-language-server");
+    let generated = "node_modules/.prisma/client/index.d.ts";
+    let host = host(&[
+        ("package.json", "{}"),
+        ("tsconfig.json", r#"{"compilerOptions": {"module": "preserve", "types": []}}"#),
+        ("node_modules/@prisma/client/package.json", "{}"),
+        ("node_modules/@prisma/client/index.d.ts", "export * from '.prisma/client/index'\n"),
+        (generated, "export type User = { name: string }\n"),
+        ("user.ts", "import type { User } from '@prisma/client'\nexport type A = User['name']\n"),
+    ])
+    .await;
+    host.check_file("user.ts").await;
+    host.files.replace(generated, "name", "title");
+    let broken = host.check().await;
+    assert_eq!(paths(&broken, "introduced"), ["user.ts"], "{}", broken.text);
+    host.files.replace("user.ts", "name", "title");
+    assert_eq!(counts(&host.check().await), [0; 3]);
+}

@@ -1,9 +1,10 @@
 //! The part of a baseline that is saved whole.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use warden_server_manager::Stamp;
 
 use super::Ledger;
 
@@ -21,6 +22,10 @@ pub(crate) struct Memory {
     pub(crate) local_tool: Ledger,
     /// How often a check of each changed file has ended unfinished with no progress.
     tries: HashMap<String, u8>,
+    /// The changed files that were on disk when others were judged, and that no check has been
+    /// about, each as it was then. Undoing such a change can break what was found clean.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) relied_on: BTreeMap<String, Option<Stamp>>,
     /// What reports after an edit have said, and do not repeat.
     pub(super) told: BTreeSet<String>,
     /// The other checkouts in which the session has a baseline.

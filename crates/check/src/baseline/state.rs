@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 use warden_catalog::Catalog;
 use warden_scope::{Family, Reach};
-use warden_workspace::{History, Installed, Inventory, is_lock_file};
+use warden_workspace::{Edit, Edits, History, Installed, Inventory, is_lock_file};
 
 use super::folder::{Held, Opened, Place};
 use super::{Agenda, Batch, MAX_TRIES, Memory, Outbox, Progress, Update, Work};
@@ -109,6 +109,25 @@ impl State {
         )
     }
 
+    /// Notes that a judge has read these edits, though the check was not about all of them.
+    pub(crate) fn note_unfollowed(&mut self, edits: &Edits) {
+        let followed = self.agenda.followed();
+        for (path, edit) in
+            edits.iter().filter(|(path, it)| !it.ignored && !followed.contains_key(*path))
+        {
+            self.memory
+                .relied_on
+                .entry(path.to_string_lossy().into_owned())
+                .or_insert(edit.stamp());
+        }
+    }
+
+    /// Makes an edit's new text the snapshot's.
+    pub(crate) fn advance(&mut self, path: &Path, edit: &Edit) {
+        self.history.advance(path, edit);
+        self.memory.relied_on.remove(&*path.to_string_lossy());
+    }
+
     /// Puts the further rings on the agenda. A search that ran out of time stays there.
     pub(crate) fn add_far(&mut self, found: Vec<(Arc<FarSearch>, Reach)>, inventory: &Inventory) {
         for (search, reach) in found.into_iter().filter(|(_, reach)| reach.complete) {
@@ -131,7 +150,7 @@ impl State {
     ) -> bool {
         updates.into_iter().for_each(|update| self.memory.ledger.apply(update));
         for (path, edit) in self.agenda.strike(progress) {
-            self.history.advance(&path, &edit);
+            self.advance(&path, &edit);
             self.memory.forget_tries(&path);
         }
         self.announced &= !self.agenda.is_empty();

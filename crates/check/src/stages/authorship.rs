@@ -31,7 +31,7 @@ impl Check<'_> {
                 .extract_if(.., |path, edit| from_git.contains(path) || is_others(path, edit))
                 .collect();
             for (path, edit) in &foreign {
-                state.history.advance(path, edit);
+                state.advance(path, edit);
                 state.agenda.unfollow(path);
                 state.outbox.forget(path);
                 kinds.insert(Family::of_name(path));

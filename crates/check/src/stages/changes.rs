@@ -36,15 +36,21 @@ impl Changes {
             _ => subject.names(path) || (1..MAX_TRIES).contains(&memory.tries(path)),
         };
         // A file that is back at the snapshot's text may have been judged with another.
-        let undone =
-            agenda.followed().iter().filter(|(path, _)| !all.contains_key(*path) && unread == 0);
-        let undone: Vec<(PathBuf, Edit)> = undone
-            .map(|(path, last)| (path.clone(), Edit::read(path, Text::Unknown, last.ignored)))
+        let followed = agenda.followed().iter().map(|(path, last)| (&**path, last.ignored));
+        let judged = memory.relied_on.keys().map(|path| (Path::new(path), false)).chain(followed);
+        let undone = judged.filter(|(path, _)| !all.contains_key(*path) && unread == 0);
+        let undone: Edits = undone
+            .map(|(path, ignored)| (path.to_owned(), Edit::read(path, Text::Unknown, ignored)))
             .collect();
         let wanted = all.iter().filter(|(path, _)| is_wanted(path));
         let wanted = wanted.map(|(path, edit)| (path.clone(), edit.clone()));
         let from_last_text = |(path, mut edit): (PathBuf, Edit)| {
             edit.ignored &= !subject.names(&path);
+            // Others were judged against a text of it that was not kept.
+            if memory.relied_on.get(&*path.to_string_lossy()).is_some_and(|it| *it != edit.stamp())
+            {
+                edit.old = Text::Unknown;
+            }
             let Some(last) = agenda.followed().get(&path) else { return Some((path, edit)) };
             edit.old = last.new.clone();
             (!edit.ends_like(last)).then_some((path, edit))

@@ -1,11 +1,11 @@
 //! The sources that a change can break because their compiler reads the file, as for `go:embed`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use warden_scope::{Change, Family};
 use warden_server_manager::read_source;
-use warden_workspace::{Edits, Embedder, Text};
+use warden_workspace::{Edits, Embedder, Inventory, Text};
 
 use super::reach::samples;
 use crate::baseline::Batch;
@@ -44,4 +44,11 @@ pub(super) async fn follow(check: &Check<'_>, edits: &Edits) -> Result<Option<Ba
         batch.names.clear();
     }
     Ok((!batch.due.is_empty()).then_some(batch))
+}
+
+/// For a piece of C that cannot be judged on its own, such as an `.inl`, the files that include it.
+pub(crate) fn includers_of_part(path: &Path, inventory: &Inventory) -> Vec<PathBuf> {
+    let is_c = |path: &Path| Family::of_name(path) == Some(Family::C);
+    let embedders = if is_c(path) { inventory.embedders(path) } else { Vec::new() };
+    embedders.into_iter().map(|it| it.source).filter(|source| is_c(source)).collect()
 }

@@ -3,7 +3,7 @@
 pub(crate) mod attribution;
 mod authorship;
 pub(crate) mod changes;
-mod embedded;
+pub(crate) mod embedded;
 mod faults;
 pub(crate) mod hearing;
 mod matching;

@@ -50,7 +50,8 @@ pub(crate) async fn follow(
     }
     for (group, edits) in groups {
         let is_judged = |(path, edit): &&(&PathBuf, &Edit)| {
-            let is_source = group.is_some() || check.catalog.is_source(path);
+            let is_source =
+                (group.is_some() && !check.is_included_part(path)) || check.catalog.is_source(path);
             is_source && !edit.ignored && edit.new != Text::Unknown
         };
         let changed = edits.iter().filter(is_judged).map(|(path, _)| (*path).clone());
@@ -143,7 +144,14 @@ impl Batch {
         };
         let files =
             reach.files.into_iter().filter(|it| inventory.owns(&it.path) && is_reached(&it.path));
-        self.due.extend(files.map(due));
+        for file in files {
+            match &embedded::includers_of_part(&file.path, inventory)[..] {
+                [] => self.due.push(due(file)),
+                all => self
+                    .due
+                    .extend(all.iter().map(|it| Due::new(it.clone(), Cause::Reached, file.ring))),
+            }
+        }
         self.due.extend(samples(reached));
         self.names.extend(reach.names);
         self.cut_short |= !reach.complete;

@@ -83,6 +83,8 @@ impl Spread<'_> {
                 includers.as_ref().is_some_and(|it| !it.contains(&id)) && !self.follows_names_only;
             for (at, found) in outline.uses_of(word) {
                 if !sight.takes(found, at.checked_sub(1).map(|it| &outline.uses[it])) {
+                } else if is_leaning && fact.effect.breaks && !found.is(Use::SURFACE) {
+                    self.reach_shared_includers(origin, &path, ring);
                 } else if is_leaning {
                     self.follow_surface(&path, &outline, found, &[], fact.effect, ring);
                 } else {
@@ -91,6 +93,14 @@ impl Spread<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A body in a header that leans on another is compiled wherever both are included.
+    fn reach_shared_includers(&mut self, one: &Arc<Path>, other: &Arc<Path>, ring: u32) {
+        for &id in self.includers(one).intersection(&self.includers(other)) {
+            let path = self.files.words.path(id).cloned();
+            path.into_iter().for_each(|path| self.reach(&path, None, ring));
+        }
     }
 
     /// The files that hold a word and may see into `origin`, as far as that shows without parsing.

@@ -82,14 +82,29 @@ impl Embeds {
         lock(&self.table).version
     }
 
+    /// A part of C that includes the file is passed over for those who include that part.
     pub(crate) fn embedders(&self, file: &Path) -> Vec<Embedder> {
         let table = lock(&self.table);
-        let entries = file.iter().filter_map(|name| table.by_name.get(name)).flatten();
-        entries.filter(|entry| entry.takes(file)).map(|entry| entry.embedder.clone()).collect()
+        let (mut waiting, mut seen, mut found) = (table.naming(file), HashSet::new(), Vec::new());
+        while let Some(Entry { path, embedder, .. }) = waiting.pop() {
+            let outer =
+                if path.is_relative() { table.naming(&embedder.source) } else { Vec::new() };
+            if outer.is_empty() {
+                found.push(embedder.clone());
+            } else if seen.insert(&embedder.source) {
+                waiting.extend(outer);
+            }
+        }
+        found
     }
 }
 
 impl Table {
+    fn naming(&self, file: &Path) -> Vec<&Entry> {
+        let entries = file.iter().filter_map(|name| self.by_name.get(name)).flatten();
+        entries.filter(|entry| entry.takes(file)).collect()
+    }
+
     fn set(&mut self, source: PathBuf, embeds: Vec<Embed>) {
         if self.by_source.get(&source).map_or(&[][..], Vec::as_slice) == embeds {
             return;

@@ -8,11 +8,10 @@ use warden_catalog::resolved;
 
 /// Of one source, this many are kept.
 const MAX_EMBEDS: usize = 1_000;
-/// The files of C and its kin that hold whole declarations.
-const C_CODE: [&str; 18] = [
-    "c", "cc", "cpp", "cxx", "c++", "m", "mm", "cu", "h", "hh", "hpp", "hxx", "h++", "cuh", "inl",
-    "ipp", "tpp", "tcc",
-];
+/// The files of C and its kin that a server can judge on their own.
+const C_CODE: &str = "c cc cpp cxx m mm cu h hh hpp hxx cuh";
+/// Those that are only ever included, and may include others in turn.
+const C_PARTS: &str = "def inc inl ipp tcc tpp";
 /// Where Rust's macros look for a relative path, besides the source's own folder.
 const CRATE_FOLDERS: [&str; 3] = ["", "src", "templates"];
 
@@ -21,13 +20,13 @@ type Pattern = LazyLock<Option<Regex>>;
 /// A macro or an attribute that takes a path, such as `include_str!("a")` or `#[grammar = "a"]`.
 static RUST: Pattern = LazyLock::new(|| {
     let call = r#"(?P<name>include[a-z_]*|_file[a-z_]*|migrate)![(\[{ \r\n]+"#;
-    let from_crate = r#"(?:concat![( \r\n]+env!\("CARGO_MANIFEST_DIR"\),[ \r\n]*)?"#;
+    let from_crate = r#"(?:concat![( \r\n]+(?:env!\("CARGO_MANIFEST_DIR"\),[ \r\n]*)?)?"#;
     let attribute = r"(?:#\[|[(,][ \r\n]*)[a-z_]*(?:path|grammar|folder) *= *";
     Regex::new(&format!(r#"(?:{call}{from_crate}|{attribute})r?#?"(?P<path>[^"\n]+)""#)).ok()
 });
 /// Any string can be a path to a build script.
 static BUILD_SCRIPT: Pattern =
-    LazyLock::new(|| Regex::new(r#""(?:cargo::?rerun-if-changed=)?((?:[^"\\]|\\[\s\S])*)""#).ok());
+    LazyLock::new(|| Regex::new(r#"'"'|"(?:cargo::?rerun-if-changed=)?((?:[^"\\\n]|\\.)*)""#).ok());
 static GO_WORD: Pattern = LazyLock::new(|| Regex::new(r#""([^"]+)"|`([^`]+)`|([^ \t]+)"#).ok());
 
 /// Some files that a source names.
@@ -44,11 +43,21 @@ type Scan = fn(&Path, &str) -> Vec<Embed>;
 
 fn scan_for(source: &Path) -> Option<Scan> {
     match source.extension()?.to_str()? {
-        "rs" if source.ends_with("build.rs") => Some(build_script),
+        "rs" if source.ends_with("build.rs") || source.ends_with("build/main.rs") => {
+            Some(build_script)
+        }
         "rs" => Some(rust),
         "go" => Some(go),
-        other => C_CODE.contains(&other).then_some(c),
+        other => (is_among(C_CODE, other) || is_among(C_PARTS, other)).then_some(c),
     }
+}
+
+fn is_among(extensions: &str, extension: &str) -> bool {
+    extensions.split(' ').any(|it| it == extension)
+}
+
+fn crate_of(source: &Path) -> Option<&Path> {
+    source.ancestors().find(|folder| folder.join("Cargo.toml").is_file())
 }
 
 pub(super) fn may_embed(source: &Path) -> bool {
@@ -69,8 +78,8 @@ fn rust(source: &Path, text: &str) -> Vec<Embed> {
         let name = found.name("name").map(|it| it.as_str());
         let reads_text = !matches!(name, Some("include_str" | "include_bytes" | "include_dir"));
         let relative = found["path"].trim_start_matches("$CARGO_MANIFEST_DIR");
-        let root = source.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
-        let in_crate = root.into_iter().flat_map(|root| CRATE_FOLDERS.map(|it| root.join(it)));
+        let in_crate =
+            crate_of(source).into_iter().flat_map(|root| CRATE_FOLDERS.map(|it| root.join(it)));
         let bases = in_crate.chain(source.parent().map(PathBuf::from));
         let paths = bases.map(|base| resolved(&base.join(relative.trim_start_matches('/'))));
         embeds.extend(paths.map(|path| Embed { path, glob: None, reads_text }));
@@ -80,7 +89,8 @@ fn rust(source: &Path, text: &str) -> Vec<Embed> {
 
 fn build_script(source: &Path, text: &str) -> Vec<Embed> {
     let strings = BUILD_SCRIPT.iter().flat_map(|it| it.captures_iter(text)).take(MAX_EMBEDS);
-    let paths = strings.map(|found| resolved(&source.with_file_name(&found[1])));
+    let root = crate_of(source);
+    let paths = strings.filter_map(|found| Some(resolved(&root?.join(found.get(1)?.as_str()))));
     let named = paths.map(|path| Embed { path, glob: None, reads_text: true });
     rust(source, text).into_iter().chain(named).collect()
 }
@@ -107,7 +117,7 @@ fn c(_: &Path, text: &str) -> Vec<Embed> {
         let name = Path::new(rest.trim_start().strip_prefix(['"', '<'])?.split(['"', '>']).next()?);
         let extension = name.extension()?.to_str()?;
         let path = name.components().filter(|it| matches!(it, Component::Normal(_))).collect();
-        (!C_CODE.contains(&extension)).then_some(Embed { path, glob: None, reads_text: true })
+        (!is_among(C_CODE, extension)).then_some(Embed { path, glob: None, reads_text: true })
     };
     text.lines().filter_map(embed).collect()
 }

@@ -14,6 +14,8 @@ use crate::{Ecosystem, Inventory};
 const ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 /// An installer rewrites one of these whenever it replaces a package.
 const PACKAGE_FILES: [&str; 3] = ["package.json", "__init__.py", "__init__.pyi"];
+/// A package whose types a generator writes, and where: beside its real folder, which pnpm links to.
+const GENERATED: (&str, &str) = ("@prisma/client", "../../.prisma/client/index.d.ts");
 
 /// The packages in a checkout's `node_modules` and virtual environments, at one moment.
 #[derive(Clone, Debug, Default)]
@@ -24,8 +26,8 @@ struct Listing {
     ecosystem: Ecosystem,
     /// The folder whose sources can import from here.
     serves: PathBuf,
-    stamp: Option<Stamp>,
-    packages: Arc<BTreeMap<String, Option<Stamp>>>,
+    stamp: [Option<Stamp>; 2],
+    packages: Arc<BTreeMap<String, Vec<Stamp>>>,
 }
 
 /// What changed in one folder of packages.
@@ -46,11 +48,12 @@ pub struct Install {
 
 impl Installed {
     /// Lists the packages again, and says what differs from this listing. A folder in which nothing
-    /// came or went costs one `stat`, unless `thorough` asks to look into each package.
+    /// came or went costs two `stat`s, unless `thorough` asks to look into each package.
     pub fn refreshed(&self, inventory: &Inventory, thorough: bool) -> (Self, Vec<Install>) {
         let (mut listings, mut installs) = (BTreeMap::new(), Vec::new());
         for (folder, ecosystem, serves) in package_folders(inventory) {
-            let (old, stamp) = (self.0.get(&folder), Stamp::of(&folder));
+            let generated = folder.join(GENERATED.0).join(GENERATED.1);
+            let (old, stamp) = (self.0.get(&folder), [&folder, &generated].map(|it| Stamp::of(it)));
             let unchanged = old.filter(|old| old.stamp == stamp && !thorough);
             let new = unchanged.cloned().unwrap_or_else(|| Listing {
                 ecosystem,
@@ -113,25 +116,37 @@ pub(crate) fn site_packages(environment: &Path) -> Vec<PathBuf> {
     versions.chain(on_windows).map(|folder| folder.join("site-packages")).collect()
 }
 
-fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Option<Stamp>> {
+fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Vec<Stamp>> {
     let mut packages = BTreeMap::new();
     for (path, name) in entries(folder) {
         let module = name.strip_suffix(".py").or(name.strip_suffix(".pyi"));
         if name.starts_with('@') && scope.is_empty() {
             packages.extend(packages_in(&path, &format!("{name}/")));
         } else if let Some(module) = module {
-            packages.insert(module.to_owned(), Stamp::of(&path));
+            packages.insert(module.to_owned(), Vec::from_iter(Stamp::of(&path)));
         } else if !name.starts_with('.') && !name.ends_with("-info") && name != "__pycache__" {
             // A package of the checkout's own is followed file by file.
             let is_installed = |real: PathBuf| real.iter().any(|part| part == "node_modules");
             let is_linked_in =
                 path.is_symlink() && !dunce::canonicalize(&path).is_ok_and(is_installed);
-            let stamp = || PACKAGE_FILES.iter().find_map(|file| Stamp::of(&path.join(file)));
             let name = format!("{scope}{}", name.trim_end_matches("-stubs"));
-            packages.insert(name, if is_linked_in { None } else { stamp() });
+            let stamps = if is_linked_in { Vec::new() } else { stamps_of(&path, &name) };
+            packages.insert(name, stamps);
         }
     }
     packages
+}
+
+/// What differs once a package has been replaced.
+fn stamps_of(package: &Path, name: &str) -> Vec<Stamp> {
+    let own = |folder: &Path| PACKAGE_FILES.iter().find_map(|file| Stamp::of(&folder.join(file)));
+    if let Some(stamp) = own(package) {
+        let generated = (name == GENERATED.0).then(|| Stamp::of(&package.join(GENERATED.1)));
+        return [stamp].into_iter().chain(generated.flatten()).collect();
+    }
+    // A Python namespace such as `google` has no file of its own, only the packages in it.
+    let inner = entries(package).filter(|(_, name)| name != "__pycache__");
+    inner.filter_map(|(path, _)| own(&path).or_else(|| Stamp::of(&path))).collect()
 }
 
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
