@@ -86,3 +86,9 @@ fn an_unknown_revision_fails_with_the_next_step() {
     let log: Value = serde_json::from_str(&ran.stdout).expect("JSON");
     assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], false);
 }
+
+#[test]
+fn a_named_file_that_is_as_the_revision_has_it_has_only_old_errors() {
+    let ran = check(&branch().0, &["old.fake", "--since", "HEAD"]);
+    assert_eq!(ran.code, Some(0), "{}", ran.stdout);
+}

@@ -86,10 +86,17 @@ impl Claims {
         path: &Path,
         edit: &Edit,
     ) -> bool {
-        if let Some(claim) = lock(&self.made).get(path).filter(|it| it.stamp == edit.stamp()) {
+        lock(&self.made).get(path).filter(|it| it.stamp == edit.stamp()).is_some_and(|claim| {
             let is_sure =
                 claim.noticed.is_none_or(|noticed| began.is_some_and(|began| noticed < began));
-            return is_sure && !own.answers_for(claim.author);
+            is_sure && !own.answers_for(claim.author)
+        })
+    }
+
+    /// Whether nobody has claimed an edit yet, and another session's tool is about to write its file.
+    pub(crate) fn is_awaited(&self, own: Author, path: &Path, edit: &Edit) -> bool {
+        if lock(&self.made).get(path).is_some_and(|it| it.stamp == edit.stamp()) {
+            return false;
         }
         lock(&self.announced).get(path).is_some_and(|(author, at)| {
             at.elapsed() < ANNOUNCEMENT_LASTS && !own.answers_for(*author)

@@ -124,9 +124,7 @@ impl Check<'_> {
                 }
                 continue;
             }
-            if !heard.findings.is_empty() {
-                state.note_unfollowed(&changes.all);
-            }
+            state.note_unfollowed(&changes.all, &work);
             let renamed = if let Subject::Written(_, renamed) = subject { renamed } else { None };
             let attribution = attribute(&heard.findings, &state.memory.ledger, renamed);
             let evidence = heard.evidence(&changes.all, &work);
@@ -249,8 +247,9 @@ impl Check<'_> {
                 read_source(path)?;
             }
             if self.is_source(path) {
-                let fresh = state.fresh;
-                state.history.follow(path, fresh);
+                // A revision's baseline lists only the files that differ from it.
+                let is_unchanged = state.fresh || self.baseline.is_of_revision();
+                state.history.follow(path, is_unchanged);
                 if is_first && is_written {
                     state.history.doubt_text(path);
                 }
@@ -275,6 +274,8 @@ impl Check<'_> {
                 .iter()
                 .for_each(|(path, edit)| claims.add(author, path, edit, subject.names(path)));
             claims.withdraw(author, subject.files());
+        } else if matches!(subject, Subject::Outstanding) {
+            self.repository.claims.withdraw(self.baseline.author(), &[]);
         }
         state.memory.was_reminded &= changes.fresh.is_empty();
         changes

@@ -77,7 +77,7 @@ impl Check<'_> {
                 Certainty::Final
             };
         }
-        state.note_unfollowed(&edits);
+        state.note_unfollowed(&edits, &work);
         let updates = state.outbox.hold(attribution, report, &mut progress.done);
         if state.move_on(&work, &progress, updates) {
             state.outbox.give_up(&work, failures);

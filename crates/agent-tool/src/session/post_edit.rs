@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use warden_check::{Baseline, Check, Pace, Report, Subject};
+use warden_scope::Family;
 use warden_server_manager::Certainty;
 
 use super::call::{Call, Entered};
@@ -117,7 +118,9 @@ impl Call<'_> {
         all.retain(|(entered, _)| entered.checkout.files.is_workspace());
         let (mut reports, mut is_source) = (Vec::new(), files.is_empty());
         for (entered, files) in &all {
-            is_source |= files.iter().any(|path| entered.checkout.catalog.is_source(path));
+            let catalog = &entered.checkout.catalog;
+            is_source |=
+                files.iter().any(|it| catalog.is_source(it) || Family::of_name(it).is_some());
             reports.push(self.judge(entered, files).await?);
         }
         let (Some(report), Some((first, _))) =

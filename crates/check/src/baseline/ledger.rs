@@ -150,7 +150,7 @@ pub(crate) fn kind_of(error: &Problem, message: &str) -> u64 {
 }
 
 /// It is stored, so it must not change between builds.
-fn digest<const N: usize>(parts: [Option<&str>; N]) -> u64 {
+pub(super) fn digest<const N: usize>(parts: [Option<&str>; N]) -> u64 {
     let add = |hasher: Sha256, part: Option<&str>| {
         hasher.chain_update(part.unwrap_or_default()).chain_update([0])
     };

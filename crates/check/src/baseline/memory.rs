@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warden_server_manager::Stamp;
+use warden_workspace::Edit;
 
 use super::Ledger;
+use super::ledger::digest;
 
 /// Counted from 1, for a change that is due. At this count a change is checked again only when
 /// someone asks.
@@ -22,10 +23,10 @@ pub(crate) struct Memory {
     pub(crate) local_tool: Ledger,
     /// How often a check of each changed file has ended unfinished with no progress.
     tries: HashMap<String, u8>,
-    /// The changed files that were on disk when others were judged, and that no check has been
-    /// about, each as it was then. Undoing such a change can break what was found clean.
+    /// The changed sources that were on disk when others were judged, and that no check has been
+    /// about, each with a digest of its text then. Undoing such a change can break what was found clean.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) relied_on: BTreeMap<String, Option<Stamp>>,
+    pub(crate) relied_on: BTreeMap<String, u64>,
     /// What reports after an edit have said, and do not repeat.
     pub(super) told: BTreeSet<String>,
     /// The other checkouts in which the session has a baseline.
@@ -62,7 +63,22 @@ impl Memory {
         *tries = if progress { 1 } else { tries.saturating_add(1) };
     }
 
+    pub(super) fn rely_on(&mut self, path: &Path, edit: &Edit) {
+        self.relied_on
+            .entry(path.to_string_lossy().into_owned())
+            .or_insert_with(|| digest_of(edit));
+    }
+
+    /// Whether other files were judged against another text of this one than its edit gives.
+    pub(crate) fn relies_on_other_text(&self, path: &Path, edit: &Edit) -> bool {
+        self.relied_on.get(&*path.to_string_lossy()).is_some_and(|it| *it != digest_of(edit))
+    }
+
     pub(super) fn forget_tries(&mut self, path: &Path) {
         self.tries.remove(&*path.to_string_lossy());
     }
+}
+
+fn digest_of(edit: &Edit) -> u64 {
+    digest([edit.new.known().map(|text| &**text)])
 }

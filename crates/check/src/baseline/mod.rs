@@ -90,6 +90,10 @@ impl Baseline {
         *lock(&self.tool_call_began)
     }
 
+    pub(crate) fn is_of_revision(&self) -> bool {
+        self.place.since.is_some()
+    }
+
     pub(crate) fn author(&self) -> Author {
         self.author
     }

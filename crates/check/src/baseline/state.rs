@@ -109,17 +109,18 @@ impl State {
         )
     }
 
-    /// Notes that a judge has read these edits, though the check was not about all of them.
-    pub(crate) fn note_unfollowed(&mut self, edits: &Edits) {
+    /// Notes the edits that the judges of this work may have read, though it was not about them.
+    pub(crate) fn note_unfollowed(&mut self, edits: &Edits, work: &Work) {
         let followed = self.agenda.followed();
-        for (path, edit) in
-            edits.iter().filter(|(path, it)| !it.ignored && !followed.contains_key(*path))
-        {
-            self.memory
-                .relied_on
-                .entry(path.to_string_lossy().into_owned())
-                .or_insert(edit.stamp());
-        }
+        let mut others = edits
+            .iter()
+            .filter(|(path, it)| !it.ignored && !followed.contains_key(*path))
+            .peekable();
+        let due = work.due.iter().take(others.peek().map_or(0, |_| usize::MAX));
+        let families: FxHashSet<_> = due.filter_map(|due| Family::of_name(&due.path)).collect();
+        others
+            .filter(|(path, _)| Family::of_name(path).is_some_and(|it| families.contains(&it)))
+            .for_each(|(path, edit)| self.memory.rely_on(path, edit));
     }
 
     /// Makes an edit's new text the snapshot's.

@@ -17,19 +17,26 @@ impl Check<'_> {
         let inventory = self.repository.inventory();
         let (from_git, reflog) = inventory.moved_by_git(state.memory.reflog, self.deadline).await;
         let (author, began) = (self.baseline.author(), self.baseline.tool_call_began());
-        let mut kinds = HashSet::new();
+        let (claims, mut kinds) = (&self.repository.claims, HashSet::new());
         let own = loop {
             let (mut edits, unread) = state.history.edits(named, MAX_EDITS, self.deadline).await;
             // A session without hooks may be the same agent as another one, and must hear of all.
-            let is_others = |path: &PathBuf, edit: &Edit| {
+            let may_be_others = |path: &PathBuf| {
                 state.memory.is_hooked
                     && !(self.is_automatic && named.contains(path))
                     && !state.agenda.is_open(path)
-                    && self.repository.claims.is_foreign(author, began, path, edit)
+            };
+            let is_others = |path: &PathBuf, edit: &Edit| {
+                may_be_others(path) && claims.is_foreign(author, began, path, edit)
             };
             let foreign: Vec<_> = edits
                 .extract_if(.., |path, edit| from_git.contains(path) || is_others(path, edit))
                 .collect();
+            // That tool call may yet be refused, so these stay changes until it is known whose.
+            let awaited = edits.extract_if(.., |path, edit| {
+                may_be_others(path) && claims.is_awaited(author, path, edit)
+            });
+            kinds.extend(awaited.map(|(path, _)| Family::of_name(&path)));
             for (path, edit) in &foreign {
                 state.advance(path, edit);
                 state.agenda.unfollow(path);
@@ -37,7 +44,7 @@ impl Check<'_> {
                 kinds.insert(Family::of_name(path));
             }
             state.foreign += foreign.len();
-            if !foreign.is_empty() {
+            if !kinds.is_empty() {
                 // Any file of the same kind may have other errors now, and after a setting any at all.
                 state
                     .memory

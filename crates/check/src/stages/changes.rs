@@ -47,8 +47,7 @@ impl Changes {
         let from_last_text = |(path, mut edit): (PathBuf, Edit)| {
             edit.ignored &= !subject.names(&path);
             // Others were judged against a text of it that was not kept.
-            if memory.relied_on.get(&*path.to_string_lossy()).is_some_and(|it| *it != edit.stamp())
-            {
+            if memory.relies_on_other_text(&path, &edit) {
                 edit.old = Text::Unknown;
             }
             let Some(last) = agenda.followed().get(&path) else { return Some((path, edit)) };

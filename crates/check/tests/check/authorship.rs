@@ -1,5 +1,7 @@
 //! Whose error it is.
 
+use warden_check::Subject;
+
 use crate::checkout::{Checkout, USER, places};
 
 /// A branch `other` whose `cart.py` has an error and whose `notes.py` differs.
@@ -96,4 +98,15 @@ async fn own_errors_still_stand_after_another_s_edit() {
     checkout.files.replace("cart.py", "bad\n", "bad\nx = 1\n");
     let report = checkout.hook(&first, Some("cart.py")).await;
     assert_eq!((report.introduced.len(), report.standing.values().sum::<usize>()), (0, 1));
+}
+
+#[tokio::test]
+async fn an_edit_that_another_session_announced_and_never_made_is_one_s_own() {
+    let checkout = Checkout::new(&[("cart.py", USER)]).await;
+    let (first, second) = (checkout.session("1").await, checkout.session("2").await);
+    checkout.check(&second).prepare(&[checkout.files.path("prices.py")]).await.expect("a note");
+    checkout.add_parameter();
+    assert!(checkout.hook(&first, None).await.introduced.is_empty());
+    checkout.check(&second).run(Subject::Outstanding).await.expect("the end of a turn");
+    assert_eq!(places(&checkout.hook(&first, None).await.introduced), ["cart.py:2"]);
 }
