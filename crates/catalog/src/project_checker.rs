@@ -191,7 +191,10 @@ impl ProjectChecker {
 
     fn command(&self, run: usize, targets: &[PathBuf], coverage: Coverage) -> Option<LocalCommand> {
         let entry = &self.entry;
+        let sources = (entry.targets == Some(Targets::Mypy))
+            .then(|| mypy::search_path(&self.root, targets, &self.environment));
         let placeholders = Placeholders::default()
+            .with("source_folders", sources.unwrap_or_default())
             .with("cache", Some(&self.cache))
             .with("run", Some(run.to_string()))
             .with("python", &self.python)

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use warden_server_manager::Document;
+
 use super::macro_calls;
 use super::places::{Hit, Listing, doubts, gap};
 use crate::arguments::wrong;
@@ -52,6 +54,13 @@ async fn list(
     }
 }
 
+/// The server finds the attributes that set such a prop only when it renames it.
+fn is_svelte_prop(target: &Target) -> bool {
+    let Document { path, text, .. } = &target.document;
+    path.extension().is_some_and(|it| it == "svelte")
+        && text[..target.word_span().start].ends_with("export let ")
+}
+
 /// The uses of one name in the whole repository.
 pub(super) struct Uses {
     pub(super) all: Vec<Use>,
@@ -100,8 +109,20 @@ impl Uses {
                 "`{word}` is not a function here. Use `references` for other symbols."
             )));
         };
-        if calls == Some(Direction::Outgoing) && gap.is_none() {
-            all.extend(Box::pin(macro_calls::callees(checkout, target)).await?);
+        match calls {
+            _ if gap.is_some() => {}
+            Some(Direction::Outgoing) => {
+                all.extend(Box::pin(macro_calls::callees(checkout, target)).await?)
+            }
+            None if is_svelte_prop(target) => {
+                let renamed = Request::Rename("_").ask(checkout, server, target.params()).await?;
+                let elsewhere =
+                    renamed.into_iter().filter(|it| all.iter().all(|own| own.uri != it.uri));
+                all.extend(Vec::from_iter(
+                    elsewhere.map(|it| Use::new(it.uri, it.range, it.encoding)),
+                ));
+            }
+            _ => {}
         }
         let mut examined = match inquiry? {
             Some(inquiry) => Box::pin(inquiry.examine(&all)).await,

@@ -4,6 +4,7 @@
 //! lacks is put to that file's own server, as a question for the `definition` there.
 
 mod file;
+mod hyphenated;
 mod identity;
 mod keys;
 mod outcome;
@@ -185,7 +186,13 @@ impl<'a> Inquiry<'a> {
         for answer in answers.into_iter().flatten() {
             tally.add(&mut done, answer, encoding, inventory);
         }
-        tally.conclude(done, request, encoding, complete)
+        let mut examined = tally.conclude(done, request, encoding, complete);
+        if family == Family::Script && request != Request::Callers {
+            let known: Vec<_> = first.iter().chain(&examined.added).collect();
+            let further = hyphenated::mentions(checkout, target, &known).await;
+            examined.unresolved.extend(further);
+        }
+        examined
     }
 }
 

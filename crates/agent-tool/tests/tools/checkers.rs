@@ -313,3 +313,16 @@ async fn tsc_does_not_keep_its_verdict_on_the_users_of_a_file_that_is_gone() {
     let result = host.check().await;
     assert_eq!(result.details["introduced_total"], 221, "{}", result.text);
 }
+
+#[tokio::test]
+async fn mypy_finds_the_package_in_src_for_a_test_alone() {
+    require!("ty", "mypy");
+    let files = sandbox(&[
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n"),
+        ("src/shop/__init__.py", "def price() -> int:\n    return 1\n"),
+    ]);
+    files.configure(ONLY_TY);
+    let host = Host::on(files).await;
+    host.files.write("tests/test_price.py", "from shop import price\n\nassert price()\n");
+    assert!(introduced(&host.check().await).is_empty());
+}

@@ -8,6 +8,7 @@ mod by_name;
 mod check;
 mod check_faults;
 mod checkers;
+mod components;
 mod embedded;
 mod embedding;
 mod layouts;

@@ -1,11 +1,12 @@
 //! Which files mypy is given.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use crate::Environment;
 use crate::config::read_text;
 
 /// The files in groups that mypy can take in one run, or `None` where its config names targets.
@@ -36,6 +37,23 @@ pub(super) fn groups(
         *count += 1;
     }
     Some(groups)
+}
+
+/// The `src` folders beside and above these files, after the user's own search path. `mypy .` finds
+/// the packages in them because it is given their files, and a run on one test file would not.
+pub(crate) fn search_path(
+    root: &Path,
+    files: &[PathBuf],
+    environment: &Environment,
+) -> Vec<PathBuf> {
+    let settings = settings(root).unwrap_or_default();
+    let is_set =
+        ["mypy_path", "explicit_package_bases"].iter().any(|key| settings.contains_key(*key));
+    let above: BTreeSet<_> = files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+    let is_root = |it: &PathBuf| it.is_dir() && !it.join("__init__.py").exists();
+    let sources = above.into_iter().map(|folder| root.join(folder).join("src")).filter(is_root);
+    let own = environment.get("MYPYPATH").into_iter().flat_map(std::env::split_paths);
+    own.chain(sources.filter(|_| !is_set)).collect()
 }
 
 /// mypy keeps errors by module. For a file with the name and text of one that it checked earlier,

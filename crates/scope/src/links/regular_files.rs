@@ -9,16 +9,16 @@ use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct RegularFiles {
-    /// Deleted files that it is to find all the same, and the folders above them.
-    former: FxHashMap<PathBuf, FileMetadata>,
+    /// Files that it is to find though they are not there, and the folders above them.
+    absent: FxHashMap<PathBuf, FileMetadata>,
 }
 
 impl RegularFiles {
-    pub(super) fn with_former(files: &[&Path]) -> Self {
+    pub(super) fn with_absent(files: &[&Path]) -> Self {
         let paths = files.iter().flat_map(|file| file.ancestors().enumerate());
         let entry =
             |(up, path): (_, &Path)| (path.into(), FileMetadata::new(up == 0, up > 0, false));
-        Self { former: paths.map(entry).collect() }
+        Self { absent: paths.map(entry).collect() }
     }
 }
 
@@ -38,13 +38,13 @@ impl FileSystem for RegularFiles {
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
         FileSystemOs::new()
             .metadata(path)
-            .or_else(|error| self.former.get(path).copied().ok_or(error))
+            .or_else(|error| self.absent.get(path).copied().ok_or(error))
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
         FileSystemOs::new()
             .symlink_metadata(path)
-            .or_else(|error| self.former.get(path).copied().ok_or(error))
+            .or_else(|error| self.absent.get(path).copied().ok_or(error))
     }
 
     fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {

@@ -52,6 +52,13 @@ pub(crate) struct Resolver {
 }
 
 impl Resolver {
+    /// A resolver that finds these files, though they are not on disk.
+    pub(super) fn pretending(files: &[&Path]) -> Self {
+        let inner =
+            ResolverGeneric::new_with_file_system(RegularFiles::with_absent(files), options());
+        Self { inner: Some(inner), ..Self::default() }
+    }
+
     /// Takes note of a specifier that is not relative.
     pub(crate) fn note(&mut self, specifier: &str) {
         let specifier = self.bare.get(specifier).cloned().unwrap_or_else(|| specifier.into());
@@ -100,9 +107,7 @@ impl Resolver {
         if files.is_empty() || !self.catch_up(index, deadline) {
             return;
         }
-        let disk = RegularFiles::with_former(files);
-        let inner = Some(ResolverGeneric::new_with_file_system(disk, options()));
-        let mut before = Self { inner, ..Self::default() };
+        let mut before = Self::pretending(files);
         let lost = self.bare.iter().filter(|it| self.unresolved.contains(&spelling(it)));
         for specifier in Vec::from_iter(lost.cloned()) {
             let (word, mut seen) = (spelling(&specifier), FxHashSet::default());

@@ -7,7 +7,7 @@ use std::time::Instant;
 use tree_sitter::Node;
 
 use super::resolver::Resolver;
-use super::script::{is_relative, module_of};
+use super::script::{is_relative, module_of, package_of};
 use super::{join, rebased};
 use crate::syntax::tree_of;
 use crate::text::{extension, file_name, folder};
@@ -32,7 +32,7 @@ const LOADERS: [&str; 10] = [
 pub struct StaleSpecifier {
     /// Its bytes between the quotes, in the text without a byte order mark.
     pub span: Range<usize>,
-    /// What takes its place. `None` is for an alias, and for a string that may be no import.
+    /// What takes its place. `None` is for an alias that cannot follow, and for a string that may be no import.
     pub new: Option<String>,
 }
 
@@ -66,7 +66,10 @@ pub fn stale_specifiers(
             let names_it = module_of(from).file_name().is_some_and(|name| {
                 module_of(Path::new(written)).iter().skip(1).any(|part| part == name)
             });
-            stale.extend((new.is_some() && names_it).then_some(StaleSpecifier { span, new: None }));
+            if new.is_some() && names_it {
+                let new = is_import.then(|| by_alias(&new_path, written, &file, (from, to)));
+                stale.push(StaleSpecifier { span, new: new.flatten() });
+            }
         } else if join(folder(&new_path), written) != *new.as_ref().unwrap_or(&old) {
             let new = is_import.then(|| relative(folder(&new_path), &new.unwrap_or(old)));
             stale.push(StaleSpecifier { span, new });
@@ -110,6 +113,26 @@ fn after_move(written: &Path, file: &Path, from: &Path, to: &Path) -> Option<Pat
         (_, own) => own,
     };
     Some(new.with_added_extension(ending))
+}
+
+/// The new spelling of a specifier such as `$lib/a/b`, where its alias stands for a folder that
+/// still holds the file.
+fn by_alias(
+    importer: &Path,
+    written: &str,
+    file: &Path,
+    (from, to): (&Path, &Path),
+) -> Option<String> {
+    let alias = if written.starts_with("@/") { "@" } else { package_of(written) };
+    let rest = written.get(alias.len() + 1..)?;
+    let moved = rebased(file, from, to).unwrap_or_else(|| to.to_owned());
+    let mut resolver = Resolver::pretending(&[&moved]);
+    // One more step up is for an `index` file.
+    file.ancestors().skip(rest.split('/').count()).take(2).find_map(|folder| {
+        let new = after_move(&folder.join(rest), file, from, to)?;
+        let new = format!("{alias}/{}", relative(folder, &new).strip_prefix("./")?);
+        (resolver.file(importer, &new).ok()? == moved).then_some(new)
+    })
 }
 
 /// The script beside a declaration file. An import follows that, wherever the declarations are.

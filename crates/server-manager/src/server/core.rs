@@ -20,7 +20,7 @@ use warden_lsp_proto::{Connection, Id, only_reads};
 
 use super::capabilities::Capabilities;
 use super::documents::OpenDocument;
-use super::habits::{self, Habits, clangd, gopls, tsserver};
+use super::habits::{self, Habits, clangd, gopls, svelte, tsserver};
 use super::line_ends::{Direction, PlainFiles, uri_of};
 use super::links::Links;
 use super::packages::Packages;
@@ -62,6 +62,7 @@ pub(crate) struct State {
     pub(super) run_asked: Option<Tick>,
     pub(super) clangd: clangd::Notes,
     pub(super) gopls: gopls::Notes,
+    pub(super) svelte: svelte::Notes,
     pub(super) tsserver: tsserver::Notes,
     pub(crate) first_open: Option<Instant>,
     pub(super) last_version: i32,

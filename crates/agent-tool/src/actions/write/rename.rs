@@ -88,6 +88,7 @@ pub(super) async fn run(
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
         rename_elsewhere::complete(&mut edit, &examined, &names);
+        rename_elsewhere::spell_out_directives(&mut edit, &names, target.server.encoding());
         note_shape_matches(checkout, &target, &edit).await;
         let names = Some(names);
         lock(&writer.renamed).clone_from(&names);

@@ -19,7 +19,8 @@ use crate::{Answer, Arguments, Error, blocking};
 
 pub(super) const WILL_RENAME: &str = "workspace/willRenameFiles";
 const DID_RENAME: &str = "workspace/didRenameFiles";
-const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.work"];
+const MANIFESTS: [&str; 5] =
+    ["package.json", "index.html", "pyproject.toml", "Cargo.toml", "go.work"];
 
 struct Move {
     from: PathBuf,
@@ -92,7 +93,11 @@ fn note_manifests(checkout: &Checkout, from: &Path) {
     for folder in from.ancestors().skip(1).take_while(|it| it.starts_with(&checkout.files.root)) {
         let path = from.strip_prefix(folder).unwrap_or(from).to_string_lossy().replace('\\', "/");
         let names_it = |word: &str| {
-            let rest = word.trim_start_matches("./").strip_prefix(&path);
+            let rest = word
+                .strip_prefix("./")
+                .or(word.strip_prefix('/'))
+                .unwrap_or(word)
+                .strip_prefix(&path);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         for manifest in MANIFESTS.map(|name| folder.join(name)) {

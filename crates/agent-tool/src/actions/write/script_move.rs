@@ -47,6 +47,24 @@ pub(super) async fn edits(
                 None => left.push(format!("{}:{}", checkout.show(&path), start.line + 1)),
             }
         }
+        // No grammar reads the markup and the styles of a component.
+        let is_component =
+            ["vue", "svelte", "astro"].iter().any(|it| path.extension() == Some(it.as_ref()));
+        if is_component && path == from && from.parent() != to.parent() {
+            let edited: BTreeSet<_> = taken
+                .iter()
+                .chain(edits.iter().map(|it| &it.range))
+                .map(|it| it.start.line)
+                .collect();
+            let has_path = |line: &str| {
+                line.split(['"', '\'', '('])
+                    .skip(1)
+                    .any(|it| it.starts_with("./") || it.starts_with("../"))
+            };
+            let stale =
+                (0..).zip(text.lines()).filter(|(at, line)| has_path(line) && !edited.contains(at));
+            left.extend(stale.map(|(at, _)| format!("{}:{}", checkout.show(to), at + 1)));
+        }
         let has_edits = !edits.is_empty();
         operations.extend(has_edits.then_some(Operation::Edit { path, version: None, edits }));
     }

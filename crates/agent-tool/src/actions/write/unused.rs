@@ -18,8 +18,9 @@ const SHOWN_USERS: usize = 20;
 /// The modules of Python whose decorators only wrap or mark what they get.
 const WRAPPING_MODULES: &str =
     "abc contextlib dataclasses enum functools mark mock patch typing unittest warnings";
-/// Attributes and directives that have a linker or a loader call a function.
-const ENTRY_MARKS: [&str; 4] = ["no_mangle", "export_name", "((constructor", "//export "];
+/// Attributes and directives that have a linker, a loader or a router call a function.
+const ENTRY_MARKS: [&str; 5] =
+    ["#[Route", "no_mangle", "export_name", "((constructor", "//export "];
 
 /// Refuses while anything that goes with the declaration is used, or may be. What is left to tell
 /// is where its name stands in strings and comments.

@@ -7,7 +7,7 @@ pub(crate) mod clangd;
 pub(super) mod gopls;
 mod python;
 pub(crate) mod rust_analyzer;
-mod svelte;
+pub(super) mod svelte;
 pub(super) mod tsserver;
 
 use std::fmt::Debug;
