@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use warden_catalog::Recipe;
+use warden_workspace::FileLock;
 
 pub(super) struct Slot {
     folder: PathBuf,
     previous: PathBuf,
-    _lock: File,
+    _lock: FileLock,
 }
 
 /// An install under way. Dropping it puts back what was there.
@@ -25,12 +26,12 @@ impl Slot {
         let unwritable = || format!("cannot write {}", folder.display());
         fs::create_dir_all(folder.parent().unwrap_or(folder)).with_context(unwritable)?;
         let lock = File::create(folder.with_added_extension("lock")).with_context(unwritable)?;
-        match lock.try_lock() {
+        let lock = match FileLock::try_hold(lock) {
             Err(TryLockError::WouldBlock) => {
                 bail!("another install of it is running; wait for that")
             }
             locked => locked.with_context(unwritable)?,
-        }
+        };
         let previous = Recipe::unfinished_mark(folder);
         let slot = Self { folder: folder.into(), previous, _lock: lock };
         slot.roll_back().with_context(unwritable)?;

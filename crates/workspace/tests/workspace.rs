@@ -11,7 +11,7 @@ use warden_catalog::Environment;
 use warden_server_manager::{Manager, Options};
 use warden_testkit::Sandbox;
 use warden_workspace::{
-    BaselineTree, Ecosystem, Edit, Edits, Effect, Installed, Inventory, Text, effects_of,
+    BaselineTree, Ecosystem, Edit, Edits, Effect, FileLock, Installed, Inventory, Text, effects_of,
     is_workspace,
 };
 
@@ -187,6 +187,17 @@ async fn the_baseline_tree_has_the_old_text_also_behind_links() {
         read(&lay_out(&Edits::new()).expect("a tree"), "core/index.ts").as_deref(),
         Some("new")
     );
+}
+
+#[test]
+fn a_dropped_lock_is_free_though_a_starting_child_has_its_descriptor() {
+    let files = with(&[("lock", "")]);
+    let open = || std::fs::File::open(files.path("lock")).expect("a file");
+    let lock = FileLock::try_hold(open()).expect("a lock");
+    let _in_the_child = lock.file().try_clone().expect("a copy");
+    assert!(FileLock::try_hold(open()).is_err());
+    drop(lock);
+    assert!(FileLock::try_hold(open()).is_ok());
 }
 
 #[tokio::test]

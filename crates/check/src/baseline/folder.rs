@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use warden_workspace::Snapshot;
+use warden_workspace::{FileLock, Snapshot};
 
 use super::Memory;
 
@@ -33,7 +33,7 @@ pub(super) struct Place {
 #[derive(Debug)]
 pub(super) struct Held {
     folder: PathBuf,
-    lock: File,
+    lock: FileLock,
 }
 
 pub(super) struct Opened {
@@ -75,7 +75,7 @@ impl Place {
                 .open(folder.join(name))
         };
         let (lock, pack, journal) = (file("lock")?, file("texts")?, file("files.jsonl")?);
-        let held = lock.try_lock().is_ok().then(|| Held { folder: folder.clone(), lock });
+        let held = FileLock::try_hold(lock).ok().map(|lock| Held { folder: folder.clone(), lock });
         let read = |name| serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok();
         // A save leaves only the new file for a moment, and a crash can make that last.
         let memory = read(MEMORY).or_else(|| read(NEW_MEMORY)).or_else(|| read(MEMORY));
@@ -113,7 +113,7 @@ impl Place {
         sessions.sort();
         for (rank, (idle, folder)) in sessions.into_iter().enumerate() {
             let unused =
-                || File::open(folder.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok());
+                || File::open(folder.join("lock")).is_ok_and(|it| FileLock::try_hold(it).is_ok());
             if (idle > MAX_AGE || rank >= MAX_SESSIONS) && unused() {
                 let _ = fs::remove_dir_all(&folder);
             }
@@ -131,6 +131,6 @@ impl Held {
         if !self.folder.join(WHOLE).exists() {
             File::create(self.folder.join(WHOLE))?;
         }
-        self.lock.set_modified(std::time::SystemTime::now())
+        self.lock.file().set_modified(std::time::SystemTime::now())
     }
 }

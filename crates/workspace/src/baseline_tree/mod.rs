@@ -14,7 +14,7 @@ use warden_server_manager::read_source;
 
 use self::copier::Copier;
 use crate::installed::{entries, site_packages};
-use crate::{Edits, Inventory, Text};
+use crate::{Edits, FileLock, Inventory, Text};
 
 /// The format's version is in the name of the folder that holds all trees.
 const TREES: &str = "trees-v1";
@@ -30,7 +30,7 @@ const MAX_IDLE: Duration = Duration::from_secs(7 * 86_400);
 pub struct BaselineTree {
     checkout: PathBuf,
     root: PathBuf,
-    _lock: File,
+    _lock: FileLock,
 }
 
 impl BaselineTree {
@@ -53,9 +53,8 @@ impl BaselineTree {
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
         folders.recursive(true).create(state.join(TREES).join(&name))?;
         let own = resolved(&state.join(TREES).join(name));
-        let lock = File::create(own.join("lock"))?;
-        lock.try_lock()?;
-        lock.set_modified(SystemTime::now())?;
+        let lock = FileLock::try_hold(File::create(own.join("lock"))?)?;
+        lock.file().set_modified(SystemTime::now())?;
         remove_idle(&state.join(TREES));
 
         let root = own.join("tree").join(checkout.file_name().unwrap_or_default());
