@@ -15,6 +15,11 @@
   [(destructor_name) @name
    (qualified_identifier scope: (_) @owner name: (_) @name)])
 [(using_declaration) (namespace_alias_definition)] @everything
+; Code gets at these without naming them: through the namespace around, or by a `for` over a range.
+(namespace_definition "inline" @everything)
+([(declaration declarator: [(function_declarator declarator: (identifier) @_bound) (_ (function_declarator declarator: (identifier) @_bound))])
+  (function_definition declarator: [(function_declarator declarator: (identifier) @_bound) (_ (function_declarator declarator: (identifier) @_bound))])]
+  @everything (#any-of? @_bound "begin" "end"))
 [(lambda_expression) (field_initializer_list) (template_parameter_list)] @body
 
 ; The users of a template compile its bodies, and `auto` or `constexpr` takes a result from one.

@@ -75,6 +75,24 @@ fn cpp_surfaces() {
 }
 
 #[test]
+fn cpp_finds_some_functions_unnamed() {
+    let reach = [
+        "namespace n { «inline →»namespace v1 { int f(); } }",
+        "namespace n { «→inline »namespace v1 { int f(); } }",
+        "namespace n { struct A {}; int *begin(A &);« int *end(A &);→» }",
+        "namespace n { struct A {}; inline «It→void» begin(A &) { return {}; } }",
+    ];
+    let stay = [
+        "namespace n { inline namespace v1 { int f(); int «p→q»(); } }",
+        "namespace n { struct A {}; inline It begin(A &) { return «1→2»; } }",
+        "namespace n { struct A {}; int *begin(A &); int «p→q»(); }",
+        "namespace n { struct B { It begin(«→int»); }; }",
+    ];
+    let user = "#include \"m.hpp\"\nvoid g(n::A a) { for (int x : a) n::f(); }";
+    check_each(C, "m.hpp", user, &reach, &stay);
+}
+
+#[test]
 fn a_header_is_read_as_cpp_by_what_it_holds() {
     let reach = ["constexpr int f() { return «1→2»; }", "inline auto f() { return «1→\"\"»; }"];
     let stay = ["/* auto ::\n * auto */\nstatic int f() { return «1→2»; }"];
