@@ -264,6 +264,45 @@ async fn an_upgrade_breaks_files_that_do_not_import_the_package() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn pnpm_upgrades_a_package_that_only_others_need() {
+    require!("typescript-language-server");
+    let store = |entry: &str, rest: &str| format!("node_modules/.pnpm/{entry}/node_modules/{rest}");
+    let files = crate::harness::sandbox(&[
+        ("package.json", "{}"),
+        ("tsconfig.json", r#"{"compilerOptions": {"module": "preserve"}}"#),
+        (&store("outer@1", "outer/package.json"), r#"{"dependencies": {"inner": "*"}}"#),
+        (&store("outer@1", "outer/index.d.ts"), "export * from 'inner'\n"),
+        ("user.ts", "import { f } from 'outer'\nf()\n"),
+    ]);
+    let link = |files: &warden_testkit::Sandbox, from: &str, to: &str| {
+        let _ = std::fs::remove_file(files.path(from));
+        std::fs::create_dir_all(files.path(from).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(files.path(to), files.path(from)).unwrap();
+    };
+    let install = |files: &warden_testkit::Sandbox, version: u8, parameters: &str| {
+        let inner = store(&format!("inner@{version}"), "inner");
+        files.write(&format!("{inner}/package.json"), "{}");
+        files.write(
+            &format!("{inner}/index.d.ts"),
+            format!("export function f({parameters}): void\n"),
+        );
+        link(files, &store("outer@1", "inner"), &inner);
+        link(files, "node_modules/.pnpm/node_modules/inner", &inner);
+        for record in ["pnpm-lock.yaml", "node_modules/.modules.yaml"] {
+            files.write(record, format!("inner: {version}\n"));
+        }
+    };
+    link(&files, "node_modules/outer", &store("outer@1", "outer"));
+    install(&files, 1, "");
+    let host = crate::harness::Host::on(files).await;
+    host.lsp(json!({ "action": "check", "query": "all" })).await;
+    install(&host.files, 2, "a: 1");
+    let result = host.check().await;
+    assert_eq!(paths(&result, "introduced"), ["user.ts"], "{}", result.text);
+}
+
 #[tokio::test]
 async fn undoing_a_change_that_another_files_check_relied_on_is_a_change() {
     require!("pyright-langserver");

@@ -2,7 +2,7 @@
 
 mod users;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +16,8 @@ const ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 const PACKAGE_FILES: [&str; 3] = ["package.json", "__init__.py", "__init__.pyi"];
 /// A package whose types a generator writes, and where: beside its real folder, which pnpm links to.
 const GENERATED: (&str, &str) = ("@prisma/client", "../../.prisma/client/index.d.ts");
+/// Where pnpm links the packages that are only needed by others.
+const INDIRECT: &str = ".pnpm/node_modules";
 
 /// The packages in a checkout's `node_modules` and virtual environments, at one moment.
 #[derive(Clone, Debug, Default)]
@@ -26,8 +28,25 @@ struct Listing {
     ecosystem: Ecosystem,
     /// The folder whose sources can import from here.
     serves: PathBuf,
-    stamp: [Option<Stamp>; 2],
-    packages: Arc<BTreeMap<String, Vec<Stamp>>>,
+    stamp: [Option<Stamp>; 3],
+    packages: Arc<Packages>,
+    indirect: Arc<Packages>,
+}
+
+type Packages = BTreeMap<String, Vec<Stamp>>;
+
+impl Listing {
+    /// The packages that came, went or were replaced. An indirect one comes and goes with its user.
+    fn changed_since(&self, old: Option<&Self>) -> Vec<String> {
+        let none = Packages::new();
+        let before = old.map_or(&none, |old| &*old.packages);
+        let names = before.keys().chain(self.packages.keys());
+        let direct = names.filter(|it| before.get(*it) != self.packages.get(*it));
+        let indirect = old.into_iter().flat_map(|old| old.indirect.iter());
+        let replaced =
+            indirect.filter(|(name, was)| self.indirect.get(*name).is_some_and(|it| it != *was));
+        BTreeSet::from_iter(direct.chain(replaced.map(|it| it.0))).into_iter().cloned().collect()
+    }
 }
 
 /// What changed in one folder of packages.
@@ -48,30 +67,30 @@ pub struct Install {
 
 impl Installed {
     /// Lists the packages again, and says what differs from this listing. A folder in which nothing
-    /// came or went costs two `stat`s, unless `thorough` asks to look into each package.
+    /// came or went costs three `stat`s, unless `thorough` asks to look into each package.
     pub fn refreshed(&self, inventory: &Inventory, thorough: bool) -> (Self, Vec<Install>) {
         let (mut listings, mut installs) = (BTreeMap::new(), Vec::new());
         for (folder, ecosystem, serves) in package_folders(inventory) {
-            let generated = folder.join(GENERATED.0).join(GENERATED.1);
-            let (old, stamp) = (self.0.get(&folder), [&folder, &generated].map(|it| Stamp::of(it)));
-            let unchanged = old.filter(|old| old.stamp == stamp && !thorough);
-            let new = unchanged.cloned().unwrap_or_else(|| Listing {
-                ecosystem,
-                serves,
-                stamp,
-                packages: packages_in(&folder, "").into(),
-            });
-            let none = BTreeMap::new();
-            let before = old.map_or(&none, |old| &*old.packages);
-            let names = before.keys().chain(new.packages.keys()).filter(|_| unchanged.is_none());
-            let mut packages: Vec<_> =
-                names.filter(|it| before.get(*it) != new.packages.get(*it)).cloned().collect();
-            packages.sort();
-            packages.dedup();
+            let (generated, indirect) =
+                (folder.join(GENERATED.0).join(GENERATED.1), folder.join(INDIRECT));
+            let stamp = [&folder, &generated, &indirect].map(|it| Stamp::of(it));
+            let old = self.0.get(&folder);
+            if let Some(unchanged) = old.filter(|old| old.stamp == stamp && !thorough) {
+                listings.insert(folder, unchanged.clone());
+                continue;
+            }
+            let [packages, indirect] = [&folder, &indirect].map(|it| packages_in(it, "").into());
+            let new = Listing { ecosystem, serves: serves.clone(), stamp, packages, indirect };
+            let packages = new.changed_since(old);
             if !packages.is_empty() {
-                let (folder, serves, is_first) =
-                    (folder.clone(), new.serves.clone(), before.is_empty());
-                installs.push(Install { ecosystem, folder, serves, packages, is_first });
+                let is_first = old.is_none_or(|old| old.packages.is_empty());
+                installs.push(Install {
+                    ecosystem,
+                    folder: folder.clone(),
+                    serves,
+                    packages,
+                    is_first,
+                });
             }
             listings.insert(folder, new);
         }
@@ -116,7 +135,7 @@ pub(crate) fn site_packages(environment: &Path) -> Vec<PathBuf> {
     versions.chain(on_windows).map(|folder| folder.join("site-packages")).collect()
 }
 
-fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Vec<Stamp>> {
+fn packages_in(folder: &Path, scope: &str) -> Packages {
     let mut packages = BTreeMap::new();
     for (path, name) in entries(folder) {
         let module = name.strip_suffix(".py").or(name.strip_suffix(".pyi"));

@@ -7,7 +7,7 @@ use serde_json::Value;
 use warden_catalog::parse_settings;
 use warden_server_manager::read_source;
 
-use super::{Install, entries, packages_in};
+use super::{INDIRECT, Install, entries, packages_in};
 use crate::{Ecosystem, Inventory};
 
 impl Install {
@@ -15,7 +15,7 @@ impl Install {
     pub fn with_users(&self) -> Vec<String> {
         let mut others = match self.ecosystem {
             Ecosystem::Python => python_needs(&self.folder),
-            _ => npm_needs(&self.folder),
+            _ => [npm_needs(&self.folder), npm_needs(&self.folder.join(INDIRECT))].concat(),
         };
         let mut found = BTreeSet::from_iter(self.packages.iter().cloned());
         loop {
