@@ -4,11 +4,11 @@
 //! lacks is put to that file's own server, as a question for the `definition` there.
 
 mod file;
-mod hyphenated;
 mod identity;
 mod keys;
 mod outcome;
 mod request;
+mod vue;
 mod witness;
 
 use std::collections::HashMap;
@@ -189,7 +189,7 @@ impl<'a> Inquiry<'a> {
         let mut examined = tally.conclude(done, request, encoding, complete);
         if family == Family::Script && request != Request::Callers {
             let known: Vec<_> = first.iter().chain(&examined.added).collect();
-            let further = hyphenated::mentions(checkout, target, &known).await;
+            let further = vue::mentions(checkout, target, &known).await;
             examined.unresolved.extend(further);
         }
         examined

@@ -64,3 +64,44 @@ async fn a_hyphenated_vue_listener_is_in_the_answer() {
     assert_eq!(paths(&uses, "locations"), ["src/List.vue"]);
     assert_eq!(uses.details["mentions"]["in_code"], 1, "{}", uses.text);
 }
+
+#[tokio::test]
+async fn a_vue_shorthand_keeps_the_name_that_is_not_renamed() {
+    require!("frameworks", "vue-language-server", "typescript-language-server");
+    let card = "<script setup lang=\"ts\">\ndefineProps<{ maxWidth: number }>()\n</script>\n<template><b /></template>\n";
+    let page = |variable: &str, tags: &str| {
+        format!(
+            "<script setup lang=\"ts\">\nimport Card from './Card.vue'\nconst {variable} = 1
+const either = Math.random() ? 0 :{variable}\n</script>\n<template>{tags}</template>\n"
+        )
+    };
+    let tags = r#"<Card @click="() => either" :max-width/><Card v-bind:maxWidth />"#;
+    let host =
+        app("vue", &[("src/Card.vue", card), ("src/Page.vue", &page("maxWidth", tags))]).await;
+    let rename = |file, line| json!({ "action": "rename", "file": file, "line": line, "symbol": "maxWidth", "new_name": "wide", "apply": true });
+
+    let renamed = host.lsp(rename("src/Card.vue", 2)).await;
+    let tags = r#"<Card @click="() => either" :wide="maxWidth"/><Card v-bind:wide="maxWidth" />"#;
+    assert_eq!(host.files.read("src/Page.vue"), page("maxWidth", tags), "{}", renamed.text);
+    let renamed = host.lsp(rename("src/Page.vue", 3)).await;
+    let tags = tags.replace("maxWidth", "wide");
+    assert_eq!(host.files.read("src/Page.vue"), page("wide", &tags), "{}", renamed.text);
+}
+
+#[tokio::test]
+async fn a_vue_watcher_is_listed_after_a_rename_of_its_data() {
+    require!("frameworks", "vue-language-server", "typescript-language-server");
+    let card = "<script lang=\"ts\">\nimport { defineComponent } from 'vue'\nexport default defineComponent({
+  props: { size: Number },
+  watch: {
+    other() { return { size: 1 } },
+    size(now) { return now },
+  },
+  methods: { shown() { return { size: 2 } } },
+})\n</script>\n<template><b /></template>\n";
+    let host = app("vue", &[("src/Card.vue", card)]).await;
+    let rename = json!({ "action": "rename", "file": "src/Card.vue", "line": 4, "symbol": "size", "new_name": "width" });
+    let renamed = host.lsp(rename).await;
+    assert_eq!(renamed.details["mentions"]["in_code"], 1, "{}", renamed.text);
+    assert!(renamed.text.contains("src/Card.vue:7:5"), "{}", renamed.text);
+}

@@ -13,6 +13,7 @@ mod rename_elsewhere;
 mod rename_file;
 mod rewind;
 mod script_move;
+mod shorthands;
 mod touched;
 mod trial;
 mod unused;

@@ -13,7 +13,7 @@ use warden_server_manager::{Server, read_source};
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;
 use super::writer::Writer;
-use super::{decode, overrides, rename_elsewhere, said};
+use super::{decode, overrides, rename_elsewhere, said, shorthands};
 use crate::actions::places::doubts;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
@@ -88,7 +88,7 @@ pub(super) async fn run(
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
         rename_elsewhere::complete(&mut edit, &examined, &names);
-        rename_elsewhere::spell_out_directives(&mut edit, &names, target.server.encoding());
+        shorthands::spell_out(&mut edit, new, target.server.encoding());
         note_shape_matches(checkout, &target, &edit).await;
         let names = Some(names);
         lock(&writer.renamed).clone_from(&names);

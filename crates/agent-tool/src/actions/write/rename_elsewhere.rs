@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use warden_catalog::resolved;
 use warden_check::Renamed;
-use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit, uri_to_path};
-use warden_server_manager::read_source;
+use warden_lsp_proto::{Operation, TextEdit, WorkspaceEdit, uri_to_path};
 
 use crate::examine::Examination;
 use crate::render::describe_uncovered;
@@ -50,27 +49,6 @@ pub(super) fn complete(edit: &mut WorkspaceEdit, examined: &Examination, names: 
         further.into_iter().map(|(path, edits)| Operation::Edit { path, version: None, edits });
     edit.operations.splice(..0, steps);
     drop_aliases(edit, examined, names);
-}
-
-/// Svelte's `class:active` names a CSS class as well as a variable, and the class must stay.
-pub(super) fn spell_out_directives(
-    edit: &mut WorkspaceEdit,
-    Renamed { old, new }: &Renamed,
-    unit: Encoding,
-) {
-    for operation in &mut edit.operations {
-        let Operation::Edit { path, edits, .. } = operation else { continue };
-        let is_svelte = path.extension().is_some_and(|it| it == "svelte");
-        let Some(Ok(text)) = is_svelte.then(|| read_source(path)) else { continue };
-        let lines = LineIndex::new(text.as_bytes());
-        for edit in edits.iter_mut().filter(|edit| edit.new_text == *new) {
-            let [start, end] = [edit.range.start, edit.range.end].map(|at| lines.offset(at, unit));
-            let is_directive = ["class:", "style:"].iter().any(|it| text[..start].ends_with(it));
-            if is_directive && text[end..].starts_with([' ', '\t', '\r', '\n', '>', '/']) {
-                edit.new_text = format!("{old}={{{new}}}");
-            }
-        }
-    }
 }
 
 /// tsserver stops at a module's edge, and keeps the old name beyond it as an alias. The users
