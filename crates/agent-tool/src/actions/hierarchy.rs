@@ -7,11 +7,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol, path_to_uri};
+use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol};
 use warden_scope::{Extent, Family};
 use warden_server_manager::{self as manager, read_source};
 
-use super::places::{Hit, Listing, gap};
+use super::places::{Hit, Listing, gap, locate};
 use super::references::Uses;
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
@@ -289,23 +289,10 @@ impl Relatives {
         let unlisted = some_of(&self.unlisted, 10);
         let unlisted = (!unlisted.is_empty())
             .then(|| format!("a local or nameless type, or an alias, is at {unlisted}"));
-        let located = |(path, start): &Place| {
-            let at = LineIndex::new(read_source(path).ok()?.as_bytes())
-                .position(*start, Encoding::Utf32);
-            Some((path_to_uri(path), at))
-        };
+        let located = |(path, start): &Place| locate(path, *start, Encoding::Utf32);
         let places: Vec<_> = self.found.iter().filter_map(located).collect();
-        let hits = places.iter().map(|(uri, at)| Hit {
-            uri,
-            position: *at,
-            encoding: Encoding::Utf32,
-            symbol: None,
-        });
-        Answer::Locations(Listing::of_uses(noun, name, self.gap.or(unlisted), offset).locations(
-            checkout,
-            hits.collect(),
-            |_| 0,
-        ))
+        let listing = Listing::of_uses(noun, name, self.gap.or(unlisted), offset);
+        Answer::Locations(listing.locations(checkout, Hit::all(&places, Encoding::Utf32), |_| 0))
     }
 }
 

@@ -1,14 +1,11 @@
 //! `definition`, `type_definition`, `implementation` and `hover`.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
-use warden_lsp_proto::{Encoding, LineIndex, Location, hover_text, path_to_uri};
+use warden_lsp_proto::{Encoding, Location, hover_text};
 use warden_scope::Family;
-use warden_server_manager::read_source;
 
 use super::hierarchy;
-use super::places::{Hit, Listing, add_extents, gap};
+use super::places::{Hit, Listing, add_extents, gap, locate};
 use crate::checkout::Checkout;
 use crate::target::{Target, byte_of};
 use crate::{Action, Answer, Arguments, Error, Hover};
@@ -31,23 +28,14 @@ pub(super) async fn locations(
         }
         _ => {}
     }
-    let located = |(path, start): (PathBuf, usize)| {
-        let text = read_source(&path).ok()?;
-        Some((path_to_uri(&path), LineIndex::new(text.as_bytes()).position(start, encoding)))
-    };
-    let found = found.into_iter().map(|at| (at.uri, at.range.start));
-    let found: Vec<_> = found.chain(further.into_iter().filter_map(located)).collect();
-    let hits = found.iter().map(|(uri, position)| Hit {
-        uri,
-        position: *position,
-        encoding,
-        symbol: None,
-    });
+    let further = further.iter().filter_map(|(path, start)| locate(path, *start, encoding));
+    let found: Vec<_> =
+        found.into_iter().map(|at| (at.uri, at.range.start)).chain(further).collect();
     let listing = Listing::of_uses(noun, target.word(), gap, arguments.offset);
     if found.is_empty() && arguments.symbol.is_none() {
         checkout.note("The position may not be on a name: send `symbol` to be sure.");
     }
-    let mut found = listing.locations(checkout, hits.collect(), |_| 0);
+    let mut found = listing.locations(checkout, Hit::all(&found, encoding), |_| 0);
     if arguments.action == Action::Definition {
         add_extents(checkout, &mut found.locations).await;
     }

@@ -1,9 +1,9 @@
 //! From a server's locations to sorted, capped places, reading each file once.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
+use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, path_to_uri, uri_to_path};
 use warden_server_manager::{Coverage, Server, read_source};
 
 use crate::checkout::Checkout;
@@ -25,6 +25,15 @@ pub(super) struct Hit<'a> {
     pub(super) symbol: Option<&'a Symbol>,
 }
 
+impl<'a> Hit<'a> {
+    pub(super) fn all(places: &'a [(String, Position)], encoding: Encoding) -> Vec<Self> {
+        places
+            .iter()
+            .map(|&(ref uri, position)| Self { uri, position, encoding, symbol: None })
+            .collect()
+    }
+}
+
 impl<'a> From<&'a Use> for Hit<'a> {
     fn from(found: &'a Use) -> Self {
         Self {
@@ -34,6 +43,12 @@ impl<'a> From<&'a Use> for Hit<'a> {
             symbol: found.function.as_ref(),
         }
     }
+}
+
+/// A byte of a file as a server would name it, if the file can be read.
+pub(super) fn locate(path: &Path, start: usize, encoding: Encoding) -> Option<(String, Position)> {
+    let text = read_source(path).ok()?;
+    Some((path_to_uri(path), LineIndex::new(text.as_bytes()).position(start, encoding)))
 }
 
 /// How a list of hits is shown.

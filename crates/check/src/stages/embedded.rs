@@ -27,6 +27,9 @@ pub(super) async fn follow(check: &Check<'_>, edits: &Edits) -> Result<Option<Ba
             }
         }
     }
+    if sources.is_empty() {
+        return Ok(None);
+    }
     let (units, mut includers) = (inventory.units(), Vec::new());
     for (path, alters_code) in sources {
         batch.due.push(Due::new(path.clone(), Cause::Reached, 1));

@@ -1,5 +1,6 @@
 //! The files that one source has its compiler read, other than by an import.
 
+use std::cell::LazyCell;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -73,13 +74,12 @@ pub(super) fn embeds_of(source: &Path, text: &str) -> Vec<Embed> {
 }
 
 fn rust(source: &Path, text: &str) -> Vec<Embed> {
-    let mut embeds = Vec::new();
+    let (mut embeds, root) = (Vec::new(), LazyCell::new(|| crate_of(source)));
     for found in RUST.iter().flat_map(|it| it.captures_iter(text)).take(MAX_EMBEDS) {
         let name = found.name("name").map(|it| it.as_str());
         let reads_text = !matches!(name, Some("include_str" | "include_bytes" | "include_dir"));
         let relative = found["path"].trim_start_matches("$CARGO_MANIFEST_DIR");
-        let in_crate =
-            crate_of(source).into_iter().flat_map(|root| CRATE_FOLDERS.map(|it| root.join(it)));
+        let in_crate = root.iter().flat_map(|root| CRATE_FOLDERS.map(|it| root.join(it)));
         let bases = in_crate.chain(source.parent().map(PathBuf::from));
         let paths = bases.map(|base| resolved(&base.join(relative.trim_start_matches('/'))));
         embeds.extend(paths.map(|path| Embed { path, glob: None, reads_text }));

@@ -47,23 +47,11 @@ pub(super) async fn edits(
                 None => left.push(format!("{}:{}", checkout.show(&path), start.line + 1)),
             }
         }
-        // No grammar reads the markup and the styles of a component.
-        let is_component =
-            ["vue", "svelte", "astro"].iter().any(|it| path.extension() == Some(it.as_ref()));
-        if is_component && path == from && from.parent() != to.parent() {
-            let edited: BTreeSet<_> = taken
-                .iter()
-                .chain(edits.iter().map(|it| &it.range))
-                .map(|it| it.start.line)
-                .collect();
-            let has_path = |line: &str| {
-                line.split(['"', '\'', '('])
-                    .skip(1)
-                    .any(|it| it.starts_with("./") || it.starts_with("../"))
-            };
-            let stale =
-                (0..).zip(text.lines()).filter(|(at, line)| has_path(line) && !edited.contains(at));
-            left.extend(stale.map(|(at, _)| format!("{}:{}", checkout.show(to), at + 1)));
+        if path == from && from.parent() != to.parent() && is_component(&path) {
+            let edited = taken.iter().chain(edits.iter().map(|it| &it.range));
+            let edited: BTreeSet<_> = edited.map(|it| it.start.line).collect();
+            let stale = lines_with_relative_paths(&text).filter(|line| !edited.contains(line));
+            left.extend(stale.map(|line| format!("{}:{}", checkout.show(to), line + 1)));
         }
         let has_edits = !edits.is_empty();
         operations.extend(has_edits.then_some(Operation::Edit { path, version: None, edits }));
@@ -72,6 +60,17 @@ pub(super) async fn edits(
         checkout.note(format!("A path may be out of date in {}.", some_of(&left, 10)));
     }
     Ok(WorkspaceEdit { operations })
+}
+
+fn is_component(path: &Path) -> bool {
+    ["vue", "svelte", "astro"].iter().any(|it| path.extension() == Some(it.as_ref()))
+}
+
+/// Found by their spelling, since no grammar reads the markup and the styles of a component.
+fn lines_with_relative_paths(text: &str) -> impl Iterator<Item = u32> {
+    let is_relative = |quoted: &str| quoted.starts_with("./") || quoted.starts_with("../");
+    let has_path = move |line: &str| line.split(['"', '\'', '(']).skip(1).any(is_relative);
+    (0..).zip(text.lines()).filter_map(move |(at, line)| has_path(line).then_some(at))
 }
 
 /// The files that spell the name of what moves, and for an `index` those that import its folder.
