@@ -42,12 +42,19 @@ fn hosts() -> Vec<(String, Value)> {
     let project = workspace_of(std::env::current_dir().unwrap_or_default());
     let describe = |(host, is_users): (setup::Host, bool)| {
         let (name, step) = (host.name(), host.next_step(is_users));
-        let heard = trail::last_heard(&name, &project);
-        let line = match heard.map(indicatif::HumanDuration) {
-            Some(ago) => format!("\n{name}: its hooks reach us; the last session began {ago} ago."),
-            None => format!("\n{name}: its hooks have never reached us from here. Next: {step}"),
+        let (heard, obstacle) =
+            (trail::last_heard(&name, &project), setup::obstacle(host, &project));
+        let line = match (&obstacle, heard.map(indicatif::HumanDuration)) {
+            (Some(step), _) => format!("\n{name}: its config keeps us from working. Next: {step}"),
+            (None, Some(ago)) => {
+                format!("\n{name}: its hooks reach us; the last session began {ago} ago.")
+            }
+            (None, None) => {
+                format!("\n{name}: its hooks have never reached us from here. Next: {step}")
+            }
         };
-        let (ago, next_step) = (heard.map(|it| it.as_secs()), heard.is_none().then_some(step));
+        let next_step = obstacle.or_else(|| heard.is_none().then(|| step.to_string()));
+        let ago = heard.map(|it| it.as_secs());
         (line, json!({ "host": name, "last_heard_seconds": ago, "next_step": next_step }))
     };
     setup::hooked_hosts(&project).into_iter().map(describe).collect()

@@ -141,6 +141,29 @@ fn doctor_says_whether_a_hosts_hooks_have_reached_us() {
 }
 
 #[test]
+fn doctor_names_what_no_restart_would_mend() {
+    let home = tempfile::tempdir().unwrap();
+    let sandbox = sandbox().with_env("HOME", home.path());
+    setup(&sandbox, &["claude"]);
+    let lost = json!({"hooks": {"Stop": [{"hooks": [{"command": "'/no where/lsp-warden' hook claude"}]}]}});
+    for (file, text, step) in [
+        (".mcp.json", "{,}".to_owned(), "mend .mcp.json"),
+        (
+            ".claude/settings.local.json",
+            r#"{"disableAllHooks": true}"#.to_owned(),
+            "`disableAllHooks` out",
+        ),
+        (".claude/settings.json", lost.to_string(), "/no where/lsp-warden, which is gone"),
+    ] {
+        let before = sandbox.read(file);
+        sandbox.write(file, text);
+        let said = sandbox.run(&["doctor"]).stdout;
+        assert!(said.contains(step), "{said}");
+        sandbox.write(file, before);
+    }
+}
+
+#[test]
 fn user_config_goes_under_the_home_folder() {
     let sandbox = sandbox();
     HOSTS.iter().for_each(|host| drop(setup(&sandbox, &[host, "--user"])));
