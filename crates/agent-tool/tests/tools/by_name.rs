@@ -298,3 +298,17 @@ async fn any_place_on_the_line_of_its_name_stands_for_a_declaration() {
         assert_eq!(result.success, is_taken, "{}", result.text);
     }
 }
+
+#[tokio::test]
+async fn only_ascii_goes_into_a_file_that_is_not_utf8() {
+    let host = without_server(&[]).await;
+    let saved =
+        |value: &str| [b"# coding: latin-1\nA = '\xe9'\nB = '", value.as_bytes(), b"'\n"].concat();
+    let file = host.files.write("a.py", saved("x"));
+    let call = |text: &str| json!({ "file": "a.py", "text": text, "apply": true });
+    let refused = ask(&host, "replace", "B", call("B = 'é'")).await;
+    assert!(!refused.success && refused.text.contains("not saved as UTF-8"), "{}", refused.text);
+    assert_eq!(std::fs::read(&file).unwrap(), saved("x"));
+    ask(&host, "replace", "B", call("B = 'y'")).await;
+    assert_eq!(std::fs::read(&file).unwrap(), saved("y"));
+}

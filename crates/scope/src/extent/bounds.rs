@@ -25,8 +25,33 @@ const WRAPPERS: [&str; 15] = [
     "variable_declaration",
 ];
 /// How comments begin that are about the file, though a declaration follows at once.
-const FILE_COMMENTS: [&str; 7] =
-    ["#!", "//!", "/*!", "# -*-", "/// <reference", "// SPDX", "# SPDX"];
+const FILE_COMMENTS: [&str; 3] = ["#!", "//!", "/*!"];
+/// The same for their first words. Most of these tell a tool how to treat the whole file.
+const FILE_REMARKS: [&str; 23] = [
+    "-*-",
+    "<reference",
+    "@flow",
+    "@jest-environment",
+    "@jsx",
+    "@ts-check",
+    "@ts-nocheck",
+    "@vitest-environment",
+    "Copyright",
+    "SPDX",
+    "biome-ignore-all",
+    "coding:",
+    "coding=",
+    "eslint-disable ",
+    "eslint-env",
+    "flake8: noqa",
+    "frozen_string_literal:",
+    "mypy:",
+    "pylint: skip-file",
+    "pyright:",
+    "ruff: noqa",
+    "type: ignore",
+    "typed:",
+];
 /// How a line of comment or an annotation begins, in the languages that have no grammar here.
 const PLAIN_COMMENTS: [&str; 8] = ["//", "# ", "--", ";", "/*", "* ", "*/", "@"];
 
@@ -152,7 +177,9 @@ fn attached_before(root: Option<Node>, text: &str, start: usize) -> Option<usize
     // One that is indented further ends the body above.
     let is_level =
         |own: &str| indentation_at(text, start).is_some_and(|it| own.len() <= it.len() + 1);
-    let is_about_file = FILE_COMMENTS.iter().any(|it| text[comment..].starts_with(it));
+    let words = text[comment..].trim_start_matches(['/', '*', '#', ' ', '\t', '\r', '\n']);
+    let is_about_file = FILE_COMMENTS.iter().any(|it| text[comment..].starts_with(it))
+        || FILE_REMARKS.iter().any(|it| words.starts_with(it));
     (is_adjacent && !is_about_file && indentation_at(text, comment).is_some_and(is_level))
         .then_some(comment)
 }

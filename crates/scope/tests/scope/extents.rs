@@ -28,6 +28,15 @@ fn a_declaration_comes_with_all_that_is_attached() {
             "def it(a: int)",
         ),
         ("a.py", "class A:\n«    it = 1\n»", "it = 1"),
+        ("a.py", "# pyright: strict\n«# Why.\nit = 1\n»", "it = 1"),
+        ("a.py", "# coding=utf-8\n«it = 1\n»", "it = 1"),
+        ("a.js", "//@ts-check\n«function it() {}\n»", "function it()"),
+        ("a.js", "/**\n * @jest-environment jsdom\n */\n«function it() {}\n»", "function it()"),
+        (
+            "a.ts",
+            "/* eslint-disable */\n«// eslint-disable-next-line\nfunction it() {}\n»",
+            "function it()",
+        ),
         (
             "a.ts",
             "a();\n«/** é */\nexport const it = (a: 1) => {\n  b();\n};\n»",

@@ -158,15 +158,23 @@ async fn write(
         (declared.path.clone(), declared.text.clone(), writer.to.edits.clone());
     writer.prepare(std::slice::from_ref(&path)).await;
     let plan = blocking(move || {
+        let bytes = std::fs::read(&path).ok().filter(|bytes| decode_source(bytes) == text);
+        let changed =
+            || Error::Refused(format!("{} changed meanwhile. Try again.", path.display()));
+        let bytes = bytes.ok_or_else(changed)?;
+        if !new_text.is_ascii() && str::from_utf8(&bytes).is_err() {
+            return Err(Error::Refused(format!(
+                "{} is not saved as UTF-8, so only ASCII can be written into it. Use escapes, or \
+                 save it as UTF-8.",
+                path.display()
+            )));
+        }
         // Positions count a byte that is not UTF-8 as one character, which offsets in the text do not.
         let lines = LineIndex::new(text.as_bytes());
         let [start, end] = [span.start, span.end].map(|at| lines.position(at, Encoding::Utf32));
         let change = vec![TextEdit { range: warden_lsp_proto::Range::new(start, end), new_text }];
         let operations = vec![Operation::Edit { path: path.clone(), version: None, edits: change }];
-        let bytes = std::fs::read(&path).ok().filter(|bytes| decode_source(bytes) == text);
-        let changed =
-            || Error::Refused(format!("{} changed meanwhile. Try again.", path.display()));
-        let expected = [(path.clone(), sha256(&bytes.ok_or_else(changed)?))].into();
+        let expected = [(path.clone(), sha256(&bytes))].into();
         Ok::<_, Error>(edits.plan_expecting(
             &WorkspaceEdit { operations },
             Encoding::Utf32,
