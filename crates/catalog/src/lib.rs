@@ -75,4 +75,5 @@ pub use local::{Coverage, LocalCommand, LocalPlan, OutputFormat, Skipped};
 pub use project_checker::{NotRun, ProjectChecker, Runs};
 pub use selection::{Missing, NoServer, Selection};
 pub use status::ServerStatus;
+pub use targets::tsconfig::has_types_checked;
 pub use trust::{Project, RecordedTrust, TrustDecision};

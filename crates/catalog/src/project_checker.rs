@@ -189,6 +189,16 @@ impl ProjectChecker {
         }
     }
 
+    /// For TypeScript's compiler, the command that reads the project's options and checks no types.
+    pub fn option_reader(&self) -> Option<LocalCommand> {
+        let is_tsc = self.entry.targets == Some(Targets::Tsconfig);
+        let mut command = self.command(0, &[], Coverage::Project).filter(|_| is_tsc)?;
+        let args = ["--noEmit", "--pretty", "false", "--listFilesOnly", "--project", "."];
+        (command.args, command.cache) = (args.map(str::to_owned).into(), None);
+        command.patterns.push(r"(?m)^(?P<severity>error) TS\d+: (?P<message>[^\r\n]+)".to_owned());
+        Some(command)
+    }
+
     fn command(&self, run: usize, targets: &[PathBuf], coverage: Coverage) -> Option<LocalCommand> {
         let entry = &self.entry;
         let sources = (entry.targets == Some(Targets::Mypy))

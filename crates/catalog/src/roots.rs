@@ -33,8 +33,10 @@ impl Catalog {
             |folder: &&Path| entry.root_markers.iter().flatten().any(|name| holds(folder, name));
         // An agent in a shell often stands in a folder below its project's root.
         let marked = within_checkout(folder, self.workspace()).find(is_marked);
-        let root =
-            marked.or_else(|| within_checkout(folder, self.cwd()).last()).unwrap_or(self.cwd());
+        // Python's imports start above a package, so the agent's folder may be too far down.
+        let is_root = |it: &&Path| folder.starts_with(it) && !it.join("__init__.py").is_file();
+        let top = up_to(self.cwd(), self.workspace()).find(is_root).unwrap_or(self.workspace());
+        let root = marked.or_else(|| within_checkout(folder, top).last()).unwrap_or(self.cwd());
         self.widened(root, entry.workspaces).to_owned()
     }
 

@@ -29,6 +29,9 @@ pub enum Gap {
     },
     /// Imports in these files are unresolved only because the project is not trusted.
     Untrusted(Vec<PathBuf>),
+    /// Each of these JavaScript files uses this name or module, which is gone. Their judge reads
+    /// only their syntax.
+    Dangling(Vec<(PathBuf, String)>),
     /// The checkout has more files than are followed.
     TooManyFiles,
     /// The search for dependents ran out of time.

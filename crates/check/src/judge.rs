@@ -46,6 +46,8 @@ pub struct Due {
     pub conditional: bool,
     /// See [`warden_scope::Dependent::remote`].
     pub(crate) remote: bool,
+    /// A name or module that it uses and that is gone, where no judge would find that.
+    pub(crate) dangling: Option<String>,
     /// Whether a dependency was replaced, so that the old state cannot be made again.
     pub(crate) irreversible: bool,
     /// Whether errors of the session stood in it at the last check.
@@ -57,7 +59,7 @@ pub struct Due {
 impl Due {
     /// A file with no particular lines.
     pub fn new(path: PathBuf, cause: Cause, ring: u32) -> Self {
-        let (lines, conditional, remote, irreversible, finished_by) = Default::default();
+        let (lines, conditional, remote, dangling, irreversible, finished_by) = Default::default();
         let had_errors = matches!(cause, Cause::Standing | Cause::Outstanding);
         Self {
             path,
@@ -66,6 +68,7 @@ impl Due {
             lines,
             conditional,
             remote,
+            dangling,
             irreversible,
             had_errors,
             finished_by,

@@ -23,10 +23,22 @@ pub struct Reach {
     pub files: Vec<Dependent>,
     /// The declarations that the edit itself changed. A member is `Class.member`.
     pub names: Vec<String>,
+    /// The JavaScript files, changed or not, that still use a name or a module which is gone.
+    pub dangling: Vec<Dangling>,
     /// Whether anything differs that is visible outside the changed files.
     pub surface_changed: bool,
     /// False if the deadline cut the search short.
     pub complete: bool,
+}
+
+/// A file that uses something which is gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dangling {
+    /// The file.
+    pub path: PathBuf,
+    /// One such name, or the specifier of such a module.
+    pub name: String,
 }
 
 /// A file that a change can reach.

@@ -56,8 +56,8 @@ mod word;
 mod word_index;
 
 pub use answer::{
-    Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
-    Search,
+    Change, Dangling, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach,
+    Role, Search,
 };
 pub use classes::{PythonClass, python_classes};
 pub use extent::{Extent, extent_around, extents, lines_in_strings};

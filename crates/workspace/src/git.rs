@@ -63,11 +63,24 @@ impl Git<'_> {
         self.paths(&["ls-files", "--others", "--exclude-standard", "-z"]).await
     }
 
-    /// The last commit that `HEAD` shares with a revision.
+    /// The last commit that `HEAD` shares with a revision, once a merge that is under way is done.
     pub(crate) async fn merge_base(&self, revision: &str) -> Option<String> {
-        self.workspace.join(".git").exists().then_some(())?;
-        let id = self.run(&["merge-base", "--end-of-options", revision, "HEAD"], b"").await?;
+        let is_merging = git_folder(self.workspace)?.join("MERGE_HEAD").is_file();
+        let mut args = vec!["merge-base", "--end-of-options", revision, "HEAD"];
+        args.extend(is_merging.then_some("MERGE_HEAD"));
+        let id = self.run(&args, b"").await?;
         Some(String::from_utf8_lossy(&id).trim().to_owned())
+    }
+
+    /// The folder of each submodule in a commit, with the commit that it was at.
+    pub(crate) async fn submodules_in(&self, commit: &str) -> Option<Vec<(PathBuf, String)>> {
+        self.workspace.join(".gitmodules").exists().then_some(())?;
+        let listed = self.run(&["ls-tree", "-r", "-d", "-z", commit], b"").await?;
+        let submodule = |entry: &str| {
+            let (id, name) = entry.strip_prefix("160000 commit ")?.split_once('\t')?;
+            Some((self.workspace.join(name), id.to_owned()))
+        };
+        Some(String::from_utf8_lossy(&listed).split('\0').filter_map(submodule).collect())
     }
 
     pub(crate) async fn differing_between(&self, from: &str, to: &str) -> Option<Vec<PathBuf>> {

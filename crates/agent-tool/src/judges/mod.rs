@@ -3,6 +3,7 @@
 
 mod batch;
 mod checker;
+mod configs;
 mod old_state;
 mod opinion;
 mod project_checker;

@@ -12,7 +12,7 @@ use warden_server_manager::{self as manager, Certainty, Server};
 use warden_workspace::{Edit, Edits, Text};
 
 use super::opinion::{Subject, opinion_of};
-use super::{batch, old_state, quick_fix, templates};
+use super::{batch, configs, old_state, quick_fix, templates};
 use crate::checkout::{Checkout, Route, cannot_start};
 use crate::lock;
 
@@ -106,7 +106,11 @@ impl<'a> ServerJudge<'a> {
             edits: question.edits,
             encoding: server.encoding(),
         };
-        Ok(opinion_of(self.checkout, server.launch(), judgement, subject))
+        let mut opinion = opinion_of(self.checkout, server.launch(), judgement, subject);
+        opinion
+            .gaps
+            .extend(Box::pin(configs::new_error(self.checkout, self.launch(), question)).await);
+        Ok(opinion)
     }
 
     /// Whether a new file has taken over an import that was there before.
@@ -141,10 +145,12 @@ impl<'a> ServerJudge<'a> {
             let text =
                 if edit.old == Text::Absent { "".into() } else { Arc::clone(edit.old.known()?) };
             let is_lost = edit.new == Text::Absent
-                && matches!(
-                    launch.behaviour.dependents,
-                    Dependents::Python | Dependents::Typescript
-                );
+                && match launch.behaviour.dependents {
+                    Dependents::Python | Dependents::Typescript => true,
+                    // gopls puts a file that is only in memory into no package.
+                    Dependents::Workspace => files.contains(path),
+                    _ => false,
+                };
             (takes && !is_lost && server.takes_text_of(path)).then(|| (path.clone(), text))
         };
         let judgement = match question.edits.iter().map(old_text).collect::<Option<Vec<_>>>() {

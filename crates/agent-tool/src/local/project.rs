@@ -9,7 +9,7 @@ use warden_catalog::ProjectChecker;
 use warden_workspace::{BaselineTree, Edits};
 
 use super::{Run, Runner};
-use crate::blocking;
+use crate::{Problem, blocking};
 
 impl Runner<'_> {
     /// Has a checker judge some files of the checkout, and gives with its findings those of the
@@ -56,6 +56,14 @@ impl Runner<'_> {
         }
         all.unread.extend(unread);
         (all.tidied(), asked)
+    }
+
+    /// The errors that a compiler finds in its project's options, and not in a source.
+    pub(crate) async fn read_options(self, checker: &ProjectChecker) -> Vec<Problem> {
+        let checker = self.tree.map_or_else(|| checker.clone(), |tree| moved_into(tree, checker));
+        let Some(command) = checker.option_reader() else { return Vec::new() };
+        let problems = self.run(&command, &checker.root, &[]).await.problems.into_iter();
+        problems.filter(|(path, _)| !checker.judges(path)).map(|(_, it)| it).collect()
     }
 }
 

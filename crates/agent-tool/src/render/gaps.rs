@@ -163,6 +163,16 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
              environment is ignored until you run `lsp-warden trust`.",
             some(files, 3)
         ),
+        Gap::Dangling(files) => {
+            let each = files.iter().map(|(path, name)| {
+                format!("`{}` in {}", shorten(name, 80), display_path(cwd, path))
+            });
+            format!(
+                "Gone, and still used: {}. JavaScript is checked only for syntax, unless it has \
+                 `// @ts-check` or its project has `checkJs`.",
+                some_of(&Vec::from_iter(each), 10)
+            )
+        }
         Gap::TooManyFiles => {
             "The workspace has too many files to follow them all. Ignore some in .gitignore.".into()
         }

@@ -18,6 +18,7 @@ mod navigation;
 mod quirks;
 mod reading_faults;
 mod server_edits;
+mod since;
 mod stale;
 mod unnamed;
 mod write_hosts;

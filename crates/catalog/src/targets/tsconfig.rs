@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::config::{parse_settings, read_text};
+use crate::extends::files_loaded_with;
 use crate::folders::resolved;
 use crate::roots::up_to;
 
@@ -25,6 +26,24 @@ pub(crate) fn sole_project_of<'a>(folder: &'a Path, top: &'a Path) -> Option<&'a
     let root = up_to(folder, top).find(has_config)?;
     let config = read(&root.join("tsconfig.json"))?;
     (config.is_object() && config["references"][0].is_null()).then_some(root)
+}
+
+/// Whether TypeScript finds more than errors of syntax in a JavaScript file. It does so where the
+/// file or its project asks for that.
+pub fn has_types_checked(file: &Path) -> bool {
+    let text = read_text(file).unwrap_or_default();
+    let comments = text.lines().filter_map(|line| line.trim_start().strip_prefix("//"));
+    let mut words = comments.filter_map(|it| it.trim_start_matches('/').split_whitespace().next());
+    if let Some(pragma) = words.find(|it| matches!(*it, "@ts-check" | "@ts-nocheck")) {
+        return pragma == "@ts-check";
+    }
+    let names = ["tsconfig.json", "jsconfig.json", "deno.json", "deno.jsonc"];
+    let mut places = file.ancestors().skip(1).flat_map(|folder| names.map(|it| folder.join(it)));
+    let Some(config) = places.find(|it| it.is_file()) else { return false };
+    let setting = |path: &Path| read(path)?["compilerOptions"]["checkJs"].as_bool();
+    setting(&config).unwrap_or_else(|| {
+        files_loaded_with(vec![config]).iter().any(|it| setting(it) == Some(true))
+    })
 }
 
 /// A config that cannot be parsed is `null`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use warden_catalog::has_types_checked;
 use warden_scope::{Change, Dependent, Family, Index, Reach};
 use warden_workspace::{Edit, Edits, Inventory, Text, Unit};
 
@@ -151,6 +152,11 @@ impl Batch {
                     .due
                     .extend(all.iter().map(|it| Due::new(it.clone(), Cause::Reached, file.ring))),
             }
+        }
+        let unchecked = reach.dangling.into_iter().filter(|it| !has_types_checked(&it.path));
+        let mut dangling: FxHashMap<_, _> = unchecked.map(|it| (it.path, it.name)).collect();
+        for due in self.due.iter_mut().filter(|due| due.dangling.is_none()) {
+            due.dangling = dangling.remove(&due.path);
         }
         self.due.extend(samples(reached));
         self.names.extend(reach.names);

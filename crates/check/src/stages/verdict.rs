@@ -53,6 +53,10 @@ impl Evidence<'_> {
         let outside =
             |path: &PathBuf| Uncovered { path: path.clone(), reason: Reason::OutsideBuild };
         report.uncovered.extend(self.left_out.iter().map(outside));
+        let heard = self.work.due.iter().filter(|due| !self.waiting.contains(&due.path));
+        let dangling: Vec<_> =
+            heard.filter_map(|due| Some((due.path.clone(), due.dangling.clone()?))).collect();
+        report.gaps.extend((!dangling.is_empty()).then_some(Gap::Dangling(dangling)));
         self.count(&mut report);
 
         if self.is_nothing_read(&report) {

@@ -8,6 +8,7 @@
 //! So a changed member is followed as its type, and a file that is reached in that way and also
 //! names the member moves to the first ring.
 
+mod dangling;
 mod global;
 mod imports;
 mod local;
@@ -27,7 +28,7 @@ use crate::links::go;
 use crate::outline::{ItemId, Outline, Visibility};
 use crate::word::Word;
 use crate::word_index::FileId;
-use crate::{Dependent, Family};
+use crate::{Dangling, Dependent, Family};
 
 pub(crate) use self::start::{dependents, from_packages};
 
@@ -120,6 +121,8 @@ pub(crate) struct Spread<'a> {
     packages: FxHashMap<Arc<Path>, Arc<go::Package>>,
     /// The files with an import that leads nowhere known.
     unresolved: Option<FxHashSet<FileId>>,
+    losses: Vec<dangling::Loss>,
+    dangling: Vec<Dangling>,
 }
 
 impl<'a> Spread<'a> {
@@ -140,6 +143,8 @@ impl<'a> Spread<'a> {
             includers: FxHashMap::default(),
             packages: FxHashMap::default(),
             unresolved: None,
+            losses: Vec::new(),
+            dangling: Vec::new(),
         }
     }
 

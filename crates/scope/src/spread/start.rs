@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::dangling::Loss;
 use super::{Effect, Fact, Place, Spread};
 use crate::difference::{Difference, differences};
 use crate::files::{Files, Late};
@@ -36,7 +37,8 @@ pub(crate) fn dependents(
         for (path, outline) in spread.changed.clone() {
             spread.search_members(&path, &outline);
         }
-        spread.run()
+        spread.run()?;
+        spread.find_dangling()
     };
     let is_late = search().is_err();
     let is_unfinished = is_late || !spread.waiting.is_empty();
@@ -46,6 +48,8 @@ pub(crate) fn dependents(
     let is_offered =
         |it: &Fact| !matches!(it.place, Place::File(_) | Place::Around(_, Visibility::File));
     let is_seen = is_late || !spread.members.is_empty() || spread.known.keys().any(is_offered);
+    let mut dangling = std::mem::take(&mut spread.dangling);
+    dangling.sort_by(|a, b| a.path.cmp(&b.path));
     let (mut files, complete) = spread.finish();
     if is_late {
         files.retain(|it| changes.iter().all(|change| change.path != it.path));
@@ -55,6 +59,7 @@ pub(crate) fn dependents(
         surface_changed: is_seen || !files.is_empty(),
         files,
         names,
+        dangling,
         complete: complete && !is_unfinished,
     }
 }
@@ -80,6 +85,11 @@ impl Spread<'_> {
             || (old.errors, old.is_module) != (new.errors, new.is_module)
             || found.iter().any(|it| it.name.word == Word::EVERYTHING);
         labels.extend(found.iter().filter_map(Difference::label));
+        match self.files.family {
+            Family::Script if change.new.is_none() => self.losses.push(Loss::of_file(path.clone())),
+            Family::Script => self.note_losses(&path, &new, &found),
+            _ => {}
+        }
         if is_total {
             found = differences(&old, &new, true);
             self.offer(&path, &new, Vec::new(), Effect::FULL, 1);
@@ -292,5 +302,5 @@ pub(crate) fn from_packages(
     importers.iter().for_each(|path| spread.reach(path, None, 1));
     let is_late = spread.start_packages(importers, packages).and_then(|()| spread.run()).is_err();
     let (files, complete) = spread.finish();
-    Reach { files, names: Vec::new(), surface_changed: true, complete: complete && !is_late }
+    Reach { files, surface_changed: true, complete: complete && !is_late, ..Reach::default() }
 }

@@ -1,11 +1,13 @@
 //! A history that starts at a commit.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio::time::Instant;
 
 use super::snapshot::{Entry, Kept};
 use super::{Follows, History, Snapshot};
+use crate::git::Git;
 use crate::{Error, Inventory};
 
 impl History {
@@ -29,12 +31,30 @@ impl History {
         let converted = converted.ok_or_else(unknown)?;
         let untracked = untracked.ok_or_else(unknown)?.into_iter().map(|path| (path, None));
         let mut suspects = std::collections::BTreeMap::new();
+        let is_wanted = |path: &Path| {
+            (follows(path, false) || inventory.is_embedded(path))
+                && (inventory.owns(path) || !path.exists())
+        };
         for (path, blob) in untracked.chain(differing.ok_or_else(unknown)?) {
-            let is_followed = follows(&path, false) || inventory.is_embedded(&path);
-            if is_followed && (inventory.owns(&path) || !path.exists()) {
+            if is_wanted(&path) {
                 let kept =
                     |id| if converted.contains(&path) { Kept::Nothing } else { Kept::Blob(id) };
                 snapshot.put(path.clone(), blob.map(|id| Entry { stamp: None, kept: kept(id) }));
+                suspects.insert(path, false);
+            }
+        }
+        // A submodule's blobs are in a store of its own, so their texts are copied.
+        for (folder, commit) in git.submodules_in(&base).await.unwrap_or_default() {
+            let git = Git { workspace: &folder, ..git };
+            let mut differing = git.differing_from(&commit).await.unwrap_or_default();
+            differing.retain(|path, _| is_wanted(path));
+            let ids: Vec<_> = differing.values().flatten().map(String::as_str).collect();
+            let texts = git.texts(&ids).await;
+            for (path, blob) in differing {
+                match blob {
+                    Some(id) => snapshot.set(&path, None, texts.get(&id).map(|text| &**text)),
+                    None => snapshot.put(path.clone(), None),
+                }
                 suspects.insert(path, false);
             }
         }
