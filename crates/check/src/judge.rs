@@ -46,8 +46,8 @@ pub struct Due {
     pub conditional: bool,
     /// See [`warden_scope::Dependent::remote`].
     pub(crate) remote: bool,
-    /// A name or module that it uses and that is gone, where no judge would find that.
-    pub(crate) dangling: Option<String>,
+    /// The names and modules that it uses and that are gone, where no judge would find that.
+    pub(crate) dangling: Vec<String>,
     /// Whether a dependency was replaced, so that the old state cannot be made again.
     pub(crate) irreversible: bool,
     /// Whether errors of the session stood in it at the last check.

@@ -32,12 +32,12 @@ pub struct Reach {
 }
 
 /// A file that uses something which is gone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Dangling {
     /// The file.
     pub path: PathBuf,
-    /// One such name, or the specifier of such a module.
+    /// The name, or a module's specifier.
     pub name: String,
 }
 

@@ -139,6 +139,17 @@ impl Identity {
         self.places.get(path).is_some_and(|(_, anchors)| anchors.contains(&anchor))
     }
 
+    /// Whether this is the second name in `exports.f = function f() {}`, to which a call of `f` leads.
+    fn is_assigned(&self, path: &Path, at: usize) -> bool {
+        let member = || {
+            let before = self.places.get(path)?.0.get(..at)?.trim_end_matches([' ', '*']);
+            let before = before.strip_suffix("function")?.trim_end().trim_end_matches("async");
+            let before = before.trim_end().strip_suffix(['=', ':'])?.trim_end();
+            Some(Anchor::Name(before.strip_suffix(&self.name)?.len()))
+        };
+        member().is_some_and(|anchor| self.has(path, anchor))
+    }
+
     /// What a mention in `file` means that has these definitions, or `None` where they say nothing.
     pub(super) fn meaning(
         &self,
@@ -159,6 +170,9 @@ impl Identity {
                 |at| file.mentions.iter().any(|it| it.span.start == at && it.role == Role::Import);
             meanings.push(match text.map(|text| Anchor::of(definition, text, &self.name)) {
                 Some(anchor) if self.has(path, anchor) => Meaning::Ours,
+                Some(Anchor::Name(at)) if role == Role::Member && self.is_assigned(path, at) => {
+                    Meaning::Ours
+                }
                 // An import that leads nowhere is given as its own definition.
                 Some(Anchor::Name(at)) if *path == file.path && is_import(at) => continue,
                 Some(Anchor::Nameless(_)) if found.len() > 1 => continue,

@@ -33,6 +33,8 @@ pub(super) async fn new_error(
     let runner = Runner { checkout, tree: None, deadline: question.deadline };
     for line in lines.into_iter().filter(is_changed).take(MAX_PROJECTS) {
         let mut errors = runner.read_options(&line.checker).await;
+        // That option is ours, and the project may well be built without it.
+        errors.retain(|it| !it.message.contains("with option 'noEmit'"));
         if !errors.is_empty()
             && let Some((tree, _turn)) = old_state::lay_out(checkout, question).await
         {

@@ -165,3 +165,17 @@ async fn typescript_across_projects() {
         assert_eq!(host.files.read("b/disk.ts"), disk.replace("a/db", "a/store"), "{server}");
     }
 }
+
+#[tokio::test]
+async fn an_export_is_renamed_in_its_callers_though_its_function_has_the_same_name() {
+    require!("typescript-language-server");
+    let host = Host::on(sandbox(&[
+        ("package.json", "{}"),
+        ("a.js", "exports.total = function total() {}\n"),
+        ("b.js", "const a = require('./a')\na.total()\n"),
+    ]))
+    .await;
+    let rename = json!({ "action": "rename", "file": "a.js", "line": 1, "column": 9, "new_name": "sum", "apply": true, "if_clean": true });
+    let renamed = host.lsp(rename).await;
+    assert_eq!(host.files.read("b.js"), "const a = require('./a')\na.sum()\n", "{}", renamed.text);
+}

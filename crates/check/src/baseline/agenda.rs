@@ -210,7 +210,8 @@ fn distinct(all: impl Iterator<Item = Due>) -> Vec<Due> {
         known.lines.extend(next.lines);
         known.conditional |= next.conditional;
         known.remote &= next.remote;
-        known.dangling = next.dangling.or(known.dangling.take());
+        known.dangling.retain(|name| !next.dangling.contains(name));
+        known.dangling.extend(next.dangling);
         known.had_errors |= next.had_errors;
         known.irreversible |= next.irreversible;
         known.finished_by.retain(|judge| next.finished_by.contains(judge));

@@ -153,10 +153,12 @@ impl Batch {
                     .extend(all.iter().map(|it| Due::new(it.clone(), Cause::Reached, file.ring))),
             }
         }
-        let unchecked = reach.dangling.into_iter().filter(|it| !has_types_checked(&it.path));
-        let mut dangling: FxHashMap<_, _> = unchecked.map(|it| (it.path, it.name)).collect();
-        for due in self.due.iter_mut().filter(|due| due.dangling.is_none()) {
-            due.dangling = dangling.remove(&due.path);
+        let by_file = reach.dangling.chunk_by(|a, b| a.path == b.path);
+        let unchecked = by_file.filter(|all| !has_types_checked(&all[0].path));
+        let dangling: FxHashMap<_, _> = unchecked.map(|all| (&all[0].path, all)).collect();
+        for due in &mut self.due {
+            let own = dangling.get(&due.path).copied().unwrap_or_default();
+            due.dangling.extend(own.iter().map(|it| it.name.clone()));
         }
         self.due.extend(samples(reached));
         self.names.extend(reach.names);

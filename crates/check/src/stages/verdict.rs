@@ -54,8 +54,9 @@ impl Evidence<'_> {
             |path: &PathBuf| Uncovered { path: path.clone(), reason: Reason::OutsideBuild };
         report.uncovered.extend(self.left_out.iter().map(outside));
         let heard = self.work.due.iter().filter(|due| !self.waiting.contains(&due.path));
-        let dangling: Vec<_> =
-            heard.filter_map(|due| Some((due.path.clone(), due.dangling.clone()?))).collect();
+        let dangling: Vec<_> = heard
+            .flat_map(|due| due.dangling.iter().map(|it| (due.path.clone(), it.clone())))
+            .collect();
         report.gaps.extend((!dangling.is_empty()).then_some(Gap::Dangling(dangling)));
         self.count(&mut report);
 

@@ -16,7 +16,7 @@ mod merged;
 mod start;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -122,7 +122,7 @@ pub(crate) struct Spread<'a> {
     /// The files with an import that leads nowhere known.
     unresolved: Option<FxHashSet<FileId>>,
     losses: Vec<dangling::Loss>,
-    dangling: Vec<Dangling>,
+    dangling: BTreeSet<Dangling>,
 }
 
 impl<'a> Spread<'a> {
@@ -144,7 +144,7 @@ impl<'a> Spread<'a> {
             packages: FxHashMap::default(),
             unresolved: None,
             losses: Vec::new(),
-            dangling: Vec::new(),
+            dangling: BTreeSet::new(),
         }
     }
 

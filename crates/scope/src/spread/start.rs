@@ -48,8 +48,7 @@ pub(crate) fn dependents(
     let is_offered =
         |it: &Fact| !matches!(it.place, Place::File(_) | Place::Around(_, Visibility::File));
     let is_seen = is_late || !spread.members.is_empty() || spread.known.keys().any(is_offered);
-    let mut dangling = std::mem::take(&mut spread.dangling);
-    dangling.sort_by(|a, b| a.path.cmp(&b.path));
+    let dangling = Vec::from_iter(std::mem::take(&mut spread.dangling));
     let (mut files, complete) = spread.finish();
     if is_late {
         files.retain(|it| changes.iter().all(|change| change.path != it.path));
@@ -87,7 +86,7 @@ impl Spread<'_> {
         labels.extend(found.iter().filter_map(Difference::label));
         match self.files.family {
             Family::Script if change.new.is_none() => self.losses.push(Loss::of_file(path.clone())),
-            Family::Script => self.note_losses(&path, &new, &found),
+            Family::Script => self.note_losses(change, [&old, &new], &found),
             _ => {}
         }
         if is_total {

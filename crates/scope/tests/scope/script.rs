@@ -296,9 +296,10 @@ fn javascript_that_uses_what_is_gone() {
     let users = "//- listed.js\nconst { f: own } = require('./m')\nown()
 //- member.cjs\nconst m = require('./m')\nm.f()
 //- module.mjs\nimport { f } from './m.js'
+//- old.js\nvar own = require('./m').f
 //- other.js\nconst m = require('./m')\nm.g(f)
 //- typed.ts\nimport { f } from './m'\n";
-    let all = "listed.js f, member.cjs f, module.mjs f";
+    let all = "listed.js f, member.cjs f, module.mjs f, old.js f";
     for (edit, expected) in [
         ("exports.«f→h» = 1", all),
         ("function f() {}\nmodule.exports = { «f→» }", all),
@@ -311,6 +312,17 @@ fn javascript_that_uses_what_is_gone() {
         ("«export function f() {}→export { f } from './n'»", ""),
         ("«export function f() {}→export * from './n'»", ""),
         ("«→export »function f() {}\nexport const g = f", ""),
+        ("«const x = 1, y = 2→»\nexports.f = () => x + y", "m.js x, m.js y"),
+        ("«const X = 1→»\nexport const f = () => <X />", "m.js X"),
+        ("«const x = 1→»\nexport { x as f }", "m.js x"),
+        ("«const x = 1→»\nexports.f = (x) => x\nexports.g = () => x", "m.js x"),
+        ("«exports.w = 1→»\nexports.f = () => exports.w", "m.js w"),
+        ("«const x = 1→»\nexports.f = function (a, { x }) { return x }", ""),
+        ("«const x = 1→»\nexports.f = function () { var x = 1; return () => x }", ""),
+        ("«function x() {}→»\nexports.f = x => x\n;(function () { x(); function x() {} })()", ""),
+        ("«class X {}→»\nexports.f = () => { class X {}; return X }", ""),
+        ("exports.«x→y» = function x() { x() }\nexports.f = 1", ""),
+        ("«const { URL } = require('url')→»\nexports.f = new URL('a:b')", ""),
         ("export function f(«→a») { return «1→''» }", ""),
         ("«exports.f = 1→module.exports = { f: 1 }»", ""),
         ("«exports.f = 1→module.exports = require('./n')»", ""),
@@ -325,6 +337,12 @@ fn javascript_that_uses_what_is_gone() {
         ""
     );
     assert_eq!(dangling("//- m.js\nexport default «1→2»\n//- a.js\nimport m from './m'\n"), "");
+    assert_eq!(dangling("//- a.js\n«const x = require('x')→»\nx()\n"), "a.js x");
+    let importer = "require('./m')\nrequire('./built')\n";
+    assert_eq!(
+        dangling(&format!("//- m.js\n\n//- -a.js\n{importer}//- +s/a.js\n{importer}")),
+        "s/a.js ./m"
+    );
     let moved = "//- m.js\n«exports.f = 1→»\n//- +n.js\nexports.f = 1\n//- a.js\nconst { f } = require('./«m→n»')\n";
     assert_eq!(dangling(moved), "");
 }

@@ -46,7 +46,8 @@ impl History {
         // A submodule's blobs are in a store of its own, so their texts are copied.
         for (folder, commit) in git.submodules_in(&base).await.unwrap_or_default() {
             let git = Git { workspace: &folder, ..git };
-            let mut differing = git.differing_from(&commit).await.unwrap_or_default();
+            let Some(mut differing) = git.differing_from(&commit).await else { continue };
+            differing.extend(git.untracked().await.into_iter().flatten().map(|path| (path, None)));
             differing.retain(|path, _| is_wanted(path));
             let ids: Vec<_> = differing.values().flatten().map(String::as_str).collect();
             let texts = git.texts(&ids).await;
