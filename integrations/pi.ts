@@ -31,6 +31,15 @@ function toolOf(definition: Definition): ToolDefinition {
   };
 }
 
+function messageOf(content: string) {
+  return { customType: "lsp-warden", content, display: true };
+}
+
+function tellUser(text: string, { hasUI, ui }: ExtensionContext) {
+  if (hasUI) ui.notify(text, "warning");
+  else console.error(text);
+}
+
 export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
   const listed = await run(["tools"], { cwd: process.cwd(), timeout: 10_000 });
   const definitions: Definition[] = JSON.parse(listed);
@@ -40,6 +49,12 @@ export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
 
   pi.on("session_start", async (_, context) => void (await fire("SessionStart", context)));
   pi.on("session_shutdown", async (_, context) => void (await fire("SessionEnd", context)));
+  pi.on("before_agent_start", async (_, context) => {
+    wasSentBack = false;
+    const reply = await fire("UserPromptSubmit", context);
+    const text = reply.hookSpecificOutput?.additionalContext;
+    return text ? { message: messageOf(text) } : undefined;
+  });
   pi.on("tool_call", async ({ toolName: tool_name, input: tool_input }, context) => {
     if (!isOurs(tool_name)) await fire("PreToolUse", context, { tool_name, tool_input });
   });
@@ -49,13 +64,15 @@ export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
     const text = reply.hookSpecificOutput?.additionalContext;
     return text ? { content: [...content, { type: "text" as const, text }] } : undefined;
   });
-  pi.on("agent_before_settle", async ({ entries }, context) => {
-    const { reason: content } = await fire("Stop", context, { stop_hook_active: wasSentBack });
-    wasSentBack = Boolean(content);
-    if (!content) return undefined;
-    const reminder = { customType: "lsp-warden", content, display: true };
+  pi.on("agent_before_settle", async ({ entries, outcome }, context) => {
+    // A model that was interrupted, or whose provider failed, is not to be sent back.
+    if (outcome !== "completed") return undefined;
+    const reply = await fire("Stop", context, { stop_hook_active: wasSentBack });
+    if (reply.systemMessage) tellUser(reply.systemMessage, context);
+    wasSentBack = Boolean(reply.reason);
+    if (!reply.reason) return undefined;
     return {
-      entries: [...entries, { type: "custom_message" as const, ...reminder }],
+      entries: [...entries, { type: "custom_message" as const, ...messageOf(reply.reason) }],
       continue: true,
     };
   });

@@ -1,8 +1,12 @@
 import { execFile } from "node:child_process";
 
 const PROGRAM = "lsp-warden";
-/** A hook ends within 27 s by itself. */
-const HOOK_TIMEOUT_MS = 30_000;
+/** How long a hook waits for its verdict, unless it is told otherwise. */
+const VERDICT_SECONDS = 20;
+/** The end of a turn waits for the project's own build. */
+const END_OF_TURN_SECONDS = 120;
+/** A hook ends by itself within 7 s of its limit. */
+const MARGIN_SECONDS = 10;
 
 export interface Run {
   cwd: string;
@@ -14,6 +18,8 @@ export interface Run {
 export interface HookEvent {
   hook_event_name: string;
   session_id: string;
+  /** A subagent of that session. */
+  agent_id?: string;
   cwd: string;
   tool_name?: string;
   tool_input?: unknown;
@@ -21,7 +27,10 @@ export interface HookEvent {
 }
 
 export interface HookReply {
+  /** Why the model is to go on. */
   reason?: string;
+  /** For the user, and not the model. */
+  systemMessage?: string;
   hookSpecificOutput?: { additionalContext?: string; updatedInput?: object };
 }
 
@@ -36,11 +45,20 @@ export function run(args: string[], { input, ...options }: Run): Promise<string>
 }
 
 /** Never fails. Where the program cannot be run, the reply says so, as silence would mean clean. */
-export async function hook(host: string, event: HookEvent): Promise<HookReply> {
+export async function hook(
+  host: string,
+  event: HookEvent,
+  signal?: AbortSignal,
+): Promise<HookReply> {
+  const isStop = event.hook_event_name === "Stop";
+  const args = ["hook", host, ...(isStop ? ["--timeout", `${END_OF_TURN_SECONDS}`] : [])];
+  const timeout = ((isStop ? END_OF_TURN_SECONDS : VERDICT_SECONDS) + MARGIN_SECONDS) * 1000;
   try {
-    const options = { cwd: event.cwd, input: JSON.stringify(event), timeout: HOOK_TIMEOUT_MS };
-    return JSON.parse((await run(["hook", host], options)) || "{}");
+    const options = { cwd: event.cwd, input: JSON.stringify(event), timeout, signal };
+    return JSON.parse((await run(args, options)) || "{}");
   } catch (error) {
+    if (isStop) return { systemMessage: `lsp-warden could not check this turn: ${error}` };
+    if (event.hook_event_name !== "PostToolUse") return {};
     const additionalContext = `Incomplete: lsp-warden could not check this change: ${error}`;
     return { hookSpecificOutput: { additionalContext } };
   }

@@ -1,13 +1,12 @@
 //! Runs requests on one warden, in a command's own process or in the daemon.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tokio_util::task::TaskTracker;
 use warden_agent_tool::{
-    Action, CallOptions, CancellationToken, Error, Session, ToolResult, Warden,
+    Action, CallOptions, CancellationToken, Error, Session, ToolResult, TurnEnd, Warden,
 };
 
 use crate::outcome::success;
@@ -105,12 +104,13 @@ impl Executor {
             Job::Hook(moment) => {
                 slot.note_hook(caller);
                 let session = open().await?;
-                let goes_on = matches!(moment, Moment::Before(_) | Moment::After { .. });
+                let goes_on =
+                    matches!(moment, Moment::Start | Moment::Before(_) | Moment::After { .. });
                 let report = report_on(moment, &session, options).await;
                 if self.resident && goes_on && slot.claim_warm_up() {
                     self.warm_up(session);
                 }
-                success(report.unwrap_or_default(), json!({}))
+                report
             }
         })
     }
@@ -122,10 +122,10 @@ impl Executor {
         Ok(())
     }
 
-    /// Starts the project's servers, and takes the baselines that cannot be had after an edit.
+    /// Starts the project's servers, in the background.
     fn warm_up(&self, session: Arc<Session>) {
         let options = CallOptions::default().timeout(WARM_UP).cancel_on(self.closing.clone());
-        self.jobs.spawn(async move { session.before_edit_with(&[] as &[PathBuf], options).await });
+        self.jobs.spawn(async move { session.warm_up(options).await });
     }
 
     /// Cancels the jobs, lets a write finish, and stops every server.
@@ -138,28 +138,43 @@ impl Executor {
     }
 }
 
-async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> Option<String> {
-    match moment {
-        Moment::Before(paths) if paths.is_empty() => {
-            session.before_command();
-            session.recover().await;
+/// The text is for the model. What the user is to hear is `notice` in the details.
+async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> ToolResult {
+    let mut notice = None;
+    let mut of_turn = |end| match end {
+        TurnEnd::Held(text) => Some(text),
+        TurnEnd::Clean => None,
+        TurnEnd::Unconfirmed(line) => {
+            notice = line;
             None
         }
-        Moment::Before(paths) => {
-            session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await;
-            None
-        }
+    };
+    let text = match moment {
+        Moment::Prompt { limit } => session.begin_turn(options.timeout(limit)).await,
         Moment::After { paths, limit } => {
             session.after_edit_with(&paths, options.timeout(limit)).await.text
         }
         Moment::AfterBatch { limit } => session.after_batch(options.timeout(limit)).await,
-        Moment::Stop { limit } => session.end_of_turn(options.timeout(limit)).await,
-        Moment::StopElsewhere { limit } => session.errors_left_behind(options.timeout(limit)).await,
-        Moment::LastStop => {
-            session.let_turn_end().await;
+        Moment::Stop { limit } => of_turn(session.finish_turn(options.timeout(limit)).await),
+        Moment::StopElsewhere { limit } => {
+            of_turn(session.finish_turn_elsewhere(options.timeout(limit)).await)
+        }
+        silent => {
+            match silent {
+                Moment::Background(is_running) => session.note_background_command(is_running).await,
+                Moment::Before(paths) if paths.is_empty() => {
+                    session.announce_command(options.timeout(BEFORE_EDIT)).await
+                }
+                Moment::Before(paths) => {
+                    session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await
+                }
+                Moment::LastStop => session.let_turn_end().await,
+                _ => session.recover().await,
+            }
             None
         }
-    }
+    };
+    success(text.unwrap_or_default(), json!({ "notice": notice }))
 }
 
 /// What a job is called in the log, with nothing of the user's text.

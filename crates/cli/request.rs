@@ -75,6 +75,12 @@ pub(crate) enum Job {
 /// Where in its work an agent is.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Moment {
+    /// Its session starts, or is resumed.
+    Start,
+    /// The user has sent a prompt.
+    Prompt { limit: Duration },
+    /// A command of its runs in the background, or none does any more.
+    Background(bool),
     /// It is about to write these files, or with none any files.
     Before(Vec<PathBuf>),
     /// It wrote these files, or with none any files.

@@ -61,19 +61,6 @@ pub(crate) fn add_written(session: &str, workspace: &Path) {
     }
 }
 
-/// Notes whether a session's model was sent back at this stop, and says whether it was at the last.
-pub(crate) fn swap_sent_back(session: &str, now: bool) -> bool {
-    let Some(file) = path("sessions", session.as_bytes()).map(|it| it.with_extension("sent-back"))
-    else {
-        return false;
-    };
-    let before = fs::remove_file(&file).is_ok();
-    if now {
-        write(&file, b"");
-    }
-    before
-}
-
 /// How long ago a session of this host last began in a workspace.
 pub(crate) fn last_heard(host: &str, workspace: &Path) -> Option<Duration> {
     age(&sighting(host, workspace)?)

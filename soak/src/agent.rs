@@ -64,6 +64,8 @@ impl Agent {
             // Whoever comes next finds clean files.
             subject.edit(false);
             agent.ledger.edited(&subject);
+            // An edit that it announced and never reported would still claim the file.
+            session.let_turn_end().await;
             kept = Some(session);
         }
         if let Some(session) = kept {

@@ -70,7 +70,8 @@ impl World {
             let is_history = path.ends_with(".checkpoint") || path.ends_with("lock");
             path.starts_with("edits/") && is_history
                 || path.starts_with("server-config/")
-                || path.starts_with("trees-v1/")
+                // These serve the checkout's other sessions too, and go by their age or number.
+                || ["trees-v1/", "claims-v1/", "results-v1/"].iter().any(|it| path.starts_with(it))
         };
         // Real servers keep caches of their own in a workspace.
         let is_litter = |path: &String| match self.servers.is_empty() {

@@ -64,7 +64,7 @@ fn a_missing_server_is_a_problem_unless_it_is_for_markup() {
     }
     let (status, details) = doctor(&sandbox);
     assert_eq!(status, 1);
-    assert_fault(&details["servers"][0], "missing", &["lsp-warden install pyright"]);
+    assert_fault(&details["servers"][0], "missing", &["lsp-warden install ty"]);
     assert_fault(&details["servers"][1], "missing", &["lsp-warden install ruff"]);
     assert_eq!(details["servers"][1]["files"], 2);
 }

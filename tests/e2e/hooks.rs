@@ -1,7 +1,7 @@
 //! Hooks as hosts run them: a new process for every event.
 
 use serde_json::{Value, json};
-use warden_testkit::{Sample, Sandbox, Script, Step, assert_gone, require};
+use warden_testkit::{Sample, Sandbox, Script, Step, assert_gone, require, wait_until};
 
 use crate::{hook, project, sandbox, told};
 
@@ -119,8 +119,8 @@ fn a_late_verdict_comes_with_the_next_event() {
     let told = shell().fire(&sandbox, "PostToolUse", &["--timeout", "5"]);
     assert!(told.starts_with("Incomplete"), "{told}");
     server.open_gate("start");
-    let told = shell().around(&sandbox, || ());
-    assert!(told.contains("a.fake:2:"), "{told}");
+    server.wait_for("textDocument/didOpen", 1);
+    wait_until("the verdict", || shell().around(&sandbox, || ()).contains("a.fake:2:"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod install;
 mod logs;
 mod mcp;
 mod ports;
+mod random_session;
 mod setup;
 mod turns;
 #[cfg(unix)]

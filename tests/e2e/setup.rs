@@ -78,9 +78,113 @@ fn entries_have_each_hosts_shape() {
         let handler = json!({"type": "command", "command": command, "timeout": timeout});
         let hooks = &parsed(&sandbox, file)["hooks"];
         assert_eq!(hooks[event], json!([{"matcher": matcher, "hooks": [handler]}]));
-        let end = if host == "gemini" { "AfterAgent" } else { "Stop" };
-        assert_eq!(hooks[end], json!([{"hooks": [handler]}]));
         assert_eq!(hooks["SessionEnd"][0]["hooks"][0]["command"], command);
+    }
+}
+
+/// Where a host's config has the start and the end of a turn.
+struct Turn {
+    host: &'static str,
+    file: &'static str,
+    start: &'static str,
+    ends: &'static [&'static str],
+}
+
+const TURNS: [Turn; 6] = {
+    let (start, ends) = ("UserPromptSubmit", &["Stop", "SubagentStop"]);
+    [
+        Turn { host: "claude", file: ".claude/settings.json", start, ends },
+        Turn { host: "claude", file: ".claude/settings.local.json", start, ends },
+        Turn { host: "codex", file: ".codex/hooks.json", start, ends },
+        Turn {
+            host: "gemini",
+            file: ".gemini/settings.json",
+            start: "BeforeAgent",
+            ends: &["AfterAgent"],
+        },
+        Turn {
+            host: "cursor",
+            file: ".cursor/hooks.json",
+            start: "beforeSubmitPrompt",
+            ends: &["stop"],
+        },
+        Turn { host: "vscode", file: ".github/hooks/lsp-warden.json", start, ends: &["Stop"] },
+    ]
+};
+
+impl Turn {
+    fn entry(&self, command: &str, seconds: Option<u32>) -> Value {
+        let mut handler = json!({"type": "command", "command": command});
+        if let Some(seconds) = seconds {
+            handler["timeout"] = (seconds * if self.host == "gemini" { 1000 } else { 1 }).into();
+        }
+        if ["cursor", "vscode"].contains(&self.host) {
+            handler
+        } else {
+            json!({"hooks": [handler]})
+        }
+    }
+
+    fn ours(&self, option: &str, seconds: Option<u32>) -> Value {
+        self.entry(&format!("lsp-warden hook {}{option}", self.host), seconds)
+    }
+
+    /// A table of hooks with one list for the start, and one for each end.
+    fn hooks(&self, start: Value, end: &Value) -> Value {
+        let ends = self.ends.iter().map(|event| (*event, end.clone()));
+        ends.chain([(self.start, start)]).collect()
+    }
+
+    #[track_caller]
+    fn assert_has(&self, sandbox: &Sandbox, start: Value, end: &Value) {
+        let written = &parsed(sandbox, self.file)["hooks"];
+        for (event, entries) in self.hooks(start, end).as_object().expect("a table") {
+            assert_eq!(&written[event], entries, "{event} in {}", self.file);
+        }
+    }
+}
+
+#[test]
+fn a_turn_is_hooked_at_its_start_and_has_time_at_its_end() {
+    for turn in TURNS {
+        let sandbox = sandbox();
+        setup(&sandbox, &[turn.host]);
+        let end = json!([turn.ours(" --timeout 120", Some(130))]);
+        turn.assert_has(&sandbox, json!([turn.ours("", Some(30))]), &end);
+    }
+}
+
+#[test]
+fn an_end_of_turn_with_the_usual_limits_is_upgraded_where_it_stands() {
+    for turn in TURNS {
+        let sandbox = sandbox();
+        let (theirs, usual) = (turn.entry("make", Some(30)), turn.ours("", Some(30)));
+        let hooks = turn.hooks(json!([theirs]), &json!([usual, theirs]));
+        sandbox.write(turn.file, format!("{:#}\n", json!({"hooks": hooks})));
+        setup(&sandbox, &[turn.host]);
+        let end = json!([turn.ours(" --timeout 120", Some(130)), theirs]);
+        turn.assert_has(&sandbox, json!([theirs, usual]), &end);
+        assert_eq!(sandbox.json(&["setup", turn.host])["details"]["changed_files"], json!([]));
+        setup(&sandbox, &[turn.host, "--remove"]);
+        let left = turn.hooks(json!([theirs]), &json!([theirs]));
+        assert_eq!(parsed(&sandbox, turn.file), json!({"hooks": left}));
+    }
+}
+
+#[test]
+fn an_end_of_turn_keeps_both_limits_where_the_user_changed_either() {
+    for turn in TURNS {
+        for (option, seconds) in
+            [("", Some(45)), ("", None), (" --timeout 20", Some(30)), (" --timeout=200", Some(210))]
+        {
+            let (sandbox, end) = (sandbox(), json!([turn.ours(option, seconds)]));
+            sandbox.write(turn.file, json!({"hooks": turn.hooks(json!([]), &end)}).to_string());
+            setup(&sandbox, &[turn.host]);
+            turn.assert_has(&sandbox, json!([turn.ours("", Some(30))]), &end);
+            setup(&sandbox, &[turn.host, "--remove"]);
+            let left = std::fs::read_to_string(sandbox.path(turn.file)).unwrap_or_default();
+            assert!(!left.contains("lsp-warden"), "{left}");
+        }
     }
 }
 
@@ -123,7 +227,7 @@ fn entries_of_the_first_release_are_upgraded_in_place_and_still_removed() {
     for (event, groups) in released["hooks"].as_object().unwrap() {
         assert_eq!(&upgraded["hooks"][event], groups);
     }
-    assert_eq!(upgraded["hooks"]["Stop"][0]["hooks"][0]["command"], "lsp-warden hook codex");
+    assert_eq!(upgraded["hooks"]["Stop"][0]["hooks"][0]["timeout"], 130);
     setup(&sandbox, &["codex", "--remove"]);
     assert_eq!(parsed(&sandbox, file), json!({"hooks": {"PostToolUse": [theirs]}}));
 }
@@ -327,7 +431,8 @@ fn a_users_own_entry_and_timeout_are_left_alone() {
     }
     let file = ".gemini/settings.json";
     setup(&sandbox, &["gemini"]);
-    let longer = sandbox.read(file).replace("hook gemini", "hook gemini --timeout 60");
+    let longer = sandbox.read(file).replace(" --timeout 120", "");
+    let longer = longer.replace("hook gemini", "hook gemini --timeout 60");
     sandbox.write(file, &longer);
     setup(&sandbox, &["gemini"]);
     assert_eq!(sandbox.read(file), longer);

@@ -70,7 +70,9 @@ fn mended_errors_unread_files_and_the_config_let_the_turn_end() {
     edit(&sandbox, json!({}), "a.fake", BROKEN);
     edit(&sandbox, json!({}), "b.odd", "BAD\n");
     sandbox.write("a.fake", CLEAN);
-    assert_eq!(stop(&sandbox), Value::Null);
+    let reply = stop(&sandbox);
+    assert_eq!(reply["decision"], Value::Null);
+    assert!(reply["systemMessage"].as_str().unwrap().contains("Nothing read b.odd"), "{reply}");
 
     let sandbox = crate::sandbox();
     sandbox.configure("hold_end_of_turn = false");
@@ -157,6 +159,7 @@ fn errors_are_not_accepted_because_another_hook_sent_the_model_back() {
     let server = Script::new().build();
     let sandbox = project(&server).with_daemon();
     edit(&sandbox, json!({}), "a.fake", BROKEN);
-    assert_eq!(hook(&sandbox, "claude", "Stop", json!({"stop_hook_active": true})), Value::Null);
-    assert!(told(&stop(&sandbox)).contains("a.fake:2:"));
+    let reply = hook(&sandbox, "claude", "Stop", json!({"stop_hook_active": true}));
+    assert!(told(&reply).contains("a.fake:2:"), "{reply}");
+    assert_eq!(stop(&sandbox), Value::Null);
 }

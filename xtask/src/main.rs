@@ -4,7 +4,6 @@ mod accuracy;
 mod bench;
 mod by_name;
 mod cargo;
-mod compat;
 mod conformance;
 mod demo;
 mod dist;
@@ -26,7 +25,6 @@ enum Chore {
     Accuracy(accuracy::Args),
     Bench(bench::Args),
     ByName(by_name::Args),
-    Compat(compat::Args),
     Demo(demo::Args),
     Dist(dist::Args),
     Conformance(conformance::Args),
@@ -43,7 +41,6 @@ fn main() -> anyhow::Result<()> {
         Chore::Accuracy(args) => accuracy::run(args),
         Chore::Bench(args) => bench::run(args),
         Chore::ByName(args) => by_name::run(args),
-        Chore::Compat(args) => compat::run(args),
         Chore::Demo(args) => demo::run(args),
         Chore::Dist(args) => dist::run(args),
         Chore::Conformance(args) => conformance::run(args),

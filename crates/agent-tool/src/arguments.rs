@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::Error;
 
+/// What a call that waits for a whole build gets, unless it asks for another time.
+pub(crate) const BUILD_TIME: Duration = Duration::from_secs(120);
+
 macro_rules! actions {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// What the `lsp` tool is asked to do.
@@ -290,8 +293,13 @@ impl Arguments {
     }
 
     pub(crate) fn time_limit(&self) -> Duration {
-        let default = if self.since.is_some() { 300 } else { 20 };
-        Duration::from_secs(self.timeout.unwrap_or(default).clamp(5, 300).into())
+        let asks_for_build = self.if_clean || (self.action == Action::Check && self.file.is_none());
+        let default = match (&self.since, asks_for_build) {
+            (Some(_), _) => Duration::from_secs(300),
+            (None, true) => BUILD_TIME,
+            (None, false) => Duration::from_secs(20),
+        };
+        self.timeout.map_or(default, |seconds| Duration::from_secs(seconds.clamp(5, 300).into()))
     }
 
     /// The file, for an action that cannot do without one.

@@ -6,10 +6,10 @@ use std::time::Duration;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
+use warden_judges::Leases;
 use warden_server_manager::Manager;
 
 use crate::Error;
-use crate::checkout::Leases;
 
 /// Every wait ends at the deadline by itself; this is for putting the answer together after it.
 const WIND_UP: Duration = Duration::from_secs(2);

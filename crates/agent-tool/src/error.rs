@@ -63,7 +63,7 @@ pub enum Error {
 impl From<warden_check::Error> for Error {
     fn from(error: warden_check::Error) -> Self {
         match error {
-            warden_check::Error::Files(error) => Self::Server(error),
+            warden_check::Error::Files(error) => error.into(),
             warden_check::Error::Store(error) => Self::Baseline(error),
             warden_check::Error::Busy => Self::Timeout("this session's earlier check"),
             warden_check::Error::Revision(revision) => Self::Arguments(format!(
@@ -73,5 +73,11 @@ impl From<warden_check::Error> for Error {
             )),
             warden_check::Error::Internal(fault) => Self::Internal(fault),
         }
+    }
+}
+
+impl From<warden_files::Error> for Error {
+    fn from(error: warden_files::Error) -> Self {
+        Self::Server(error.into())
     }
 }

@@ -28,9 +28,8 @@ mod checkout;
 mod doctor;
 mod error;
 mod examine;
+mod format;
 mod host;
-mod judges;
-mod local;
 mod phrase;
 mod render;
 mod schema;
@@ -47,7 +46,7 @@ pub use error::Error;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
 pub use schema::{SchemaForm, ToolDefinition, mutates, read_tool_definition, tool_definitions};
 pub use session::{
-    DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions,
+    DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions, TurnEnd,
 };
 pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
@@ -56,6 +55,7 @@ pub use warden_catalog::{
     ConfigFile, ConfigSource, Environment, Error as ConfigError, Folders, Layer, Project,
     TrustDecision,
 };
+pub use warden_check::Basis;
 pub use warden_edits::{
     ChangeKind, Checkpoint, CheckpointInfo, CheckpointStore, Diff, Error as EditError, Label,
     ProtectVersionControl, Receipt, WritePolicy,
@@ -66,10 +66,6 @@ pub use warden_server_manager::{Certainty, Error as ServerError};
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Runs work that would hold up the runtime. It finishes even where its future is dropped.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub(crate) use warden_judges::shorten;
+
 /// A path relative to the working directory, where it lies inside that.
 pub(crate) fn display_path(cwd: &Path, path: &Path) -> String {
     match path.strip_prefix(cwd) {
@@ -17,14 +19,6 @@ pub(crate) fn relative(message: &str, cwd: &Path) -> String {
         return message.to_owned();
     }
     message.replace(&format!("{}{}", cwd.display(), std::path::MAIN_SEPARATOR), "")
-}
-
-/// At most `limit` characters, with an ellipsis where some are left out.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 /// `1 file`, `2 files`.

@@ -162,7 +162,7 @@ impl Warden {
         let formatter = self.catalog(folder, &self.0.environment)?.formatter(file).run;
         let formatter = formatter.map_err(|skipped| Error::Refused(skipped.to_string()))?;
         let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(20);
-        crate::local::formatted(&formatter, text, deadline).await
+        crate::format::formatted(&formatter, text, deadline).await
     }
 
     /// The configuration as it stands for a working directory.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::config::Config;
 use crate::folders::resolved;
 use crate::worktree::MainCheckout;
-use crate::{Environment, Error, Folders, Loader, Project};
+use crate::{Dependents, Environment, Error, Folders, Loader, Project};
 
 /// The servers, checkers and formatters for one working directory, at one moment.
 ///
@@ -90,6 +90,26 @@ impl Catalog {
     /// Whether an agent that stops while its errors stand is sent back to them.
     pub fn holds_end_of_turn(&self) -> bool {
         self.config.hold_end_of_turn.unwrap_or(true)
+    }
+
+    /// Whether the last word is begun when edits pause.
+    pub fn judges_ahead(&self) -> bool {
+        self.config.judge_ahead.unwrap_or(true)
+    }
+
+    /// Whether files of this name are code that others can build on, as prose and data are not.
+    pub fn is_code(&self, path: &Path) -> bool {
+        self.config.servers.iter().any(|server| {
+            server.entry.dependents != Some(Dependents::None)
+                && server.languages.id_of(path).is_some()
+        })
+    }
+
+    /// Whether an error with this code says that an import leads nowhere.
+    pub fn is_unresolved_import(&self, code: &str) -> bool {
+        let codes =
+            Config::built_in().servers.iter().flat_map(|it| &it.entry.unresolved_import_codes);
+        codes.flatten().any(|known| known == code)
     }
 
     /// How many servers may live at once for this workspace. At least 1.

@@ -1,9 +1,13 @@
-//! Finds a `compile_commands.json` in a build folder where clangd does not look.
+//! A `compile_commands.json`: where it is, and its commands as checks that write nothing.
 
 use std::path::{Path, PathBuf};
 
-use crate::config::{Entry, read_text};
-use crate::folders::paths_matching;
+use serde::Deserialize;
+
+use crate::config::{Config, Entry, read_text};
+use crate::folders::{paths_matching, resolved};
+use crate::roots::within_checkout;
+use crate::{Catalog, LocalCommand};
 
 const NAME: &str = "compile_commands.json";
 /// What clangd finds by itself.
@@ -11,10 +15,96 @@ const USUAL: [&str; 3] = [NAME, "compile_flags.txt", "build/compile_commands.jso
 
 /// The folder of the newest database among a server's root markers, where it would find none.
 pub(crate) fn folder(entry: &Entry, root: &Path) -> Option<PathBuf> {
-    let places = entry.root_markers.iter().flatten().filter(|marker| marker.ends_with(NAME));
-    let databases = places.flat_map(|place| paths_matching(root, Path::new(place)));
-    let newest = databases.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())?;
+    let newest = newest(entry, root)?;
     let is_found = USUAL.iter().any(|name| root.join(name).exists())
         || read_text(&root.join(".clangd")).is_some_and(|it| it.contains("CompilationDatabase"));
     newest.parent().filter(|_| !is_found).map(Path::to_owned)
+}
+
+fn newest(entry: &Entry, root: &Path) -> Option<PathBuf> {
+    let places = entry.root_markers.iter().flatten().filter(|marker| marker.ends_with(NAME));
+    let databases = places.flat_map(|place| paths_matching(root, Path::new(place)));
+    databases.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())
+}
+
+/// The commands with which a project compiles its C and C++ files.
+#[derive(Clone, Debug)]
+pub struct CompileDatabase {
+    /// Its file.
+    pub path: PathBuf,
+    /// Each source with the command that checks it.
+    pub checks: Vec<(PathBuf, LocalCommand)>,
+}
+
+#[derive(Deserialize)]
+struct Compilation {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+impl Catalog {
+    /// The database for the C or C++ files in a folder.
+    pub fn compile_database_of(&self, folder: &Path) -> Option<PathBuf> {
+        let entry = &Config::built_in().servers.iter().find(|it| it.id == "clangd")?.entry;
+        within_checkout(folder, self.workspace()).find_map(|root| newest(entry, root))
+    }
+
+    /// The checks of those sources in a database that are `wanted`, and whose compiler is installed
+    /// and takes GCC's options. It names programs to run, so the caller must ask for trust.
+    pub fn compile_database(&self, path: &Path, wanted: impl Fn(&Path) -> bool) -> CompileDatabase {
+        let json = std::fs::read(path).unwrap_or_default();
+        let all: Vec<Compilation> = serde_json::from_slice(&json).unwrap_or_default();
+        let search = self.view().search(self.workspace(), Vec::new());
+        let check = |Compilation { directory, file, arguments, command }| {
+            let directory = resolved(&path.with_file_name(directory));
+            let file = Some(resolved(&directory.join(file))).filter(|it| wanted(it))?;
+            let words = arguments.or_else(|| shlex::split(&command?))?;
+            let mut words = words.into_iter().skip_while(|it| it.ends_with("ccache"));
+            let program = search.all(&words.next()?).next()?;
+            let name = program.file_stem()?.to_str()?;
+            (!["cl", "clang-cl", "nvcc"].contains(&name) && directory.is_dir()).then_some(())?;
+            let mut args = checking_arguments(words, &directory);
+            args.extend(name.contains("clang").then(|| "-ferror-limit=0".to_owned()));
+            // GCC would put an error in a macro's body, and not where the macro is used.
+            let real = resolved(&program).file_name()?.to_string_lossy().into_owned();
+            let is_gcc = !cfg!(target_os = "macos")
+                && !real.contains("clang")
+                && (real.contains("gcc") || real.contains("g++"));
+            args.extend(is_gcc.then(|| "-ftrack-macro-expansion=0".to_owned()));
+            let mut check = self.compiler_command(program, args, directory)?;
+            (check.inputs, check.is_build) = (Some(r"(?m)^\.+[!x]? ([^\r\n]+)".to_owned()), true);
+            Some((file, check))
+        };
+        CompileDatabase {
+            path: path.to_owned(),
+            checks: all.into_iter().filter_map(check).collect(),
+        }
+    }
+}
+
+/// Leaves out the options that write a file, and makes every path absolute.
+fn checking_arguments(mut words: impl Iterator<Item = String>, directory: &Path) -> Vec<String> {
+    const WITH_OUTPUT: [&str; 5] = ["-o", "-MF", "-MT", "-MQ", "-MJ"];
+    const WRITING: [&str; 6] =
+        ["-M", "-Wp,-M", "-o", "-save-temps", "--coverage", "-ftest-coverage"];
+    const BEFORE_PATH: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "-include"];
+    let mut args = Vec::new();
+    while let Some(word) = words.next() {
+        if WITH_OUTPUT.contains(&&*word) {
+            words.next();
+        } else if word != "-c" && !WRITING.iter().any(|it| word.starts_with(it)) {
+            let option =
+                BEFORE_PATH.into_iter().find(|it| word.starts_with(it)).unwrap_or_default();
+            let path = Some(&word[option.len()..])
+                .filter(|it| !it.is_empty())
+                .map(|it| directory.join(it));
+            let path = path.filter(|it| it.exists()).map(|it| resolved(&it));
+            args.push(path.map_or(word, |path| format!("{option}{}", path.display())));
+        }
+    }
+    // `-H` lists the headers that are read.
+    args.extend(["-fsyntax-only", "-fdiagnostics-color=never", "-H"].map(str::to_owned));
+    args
 }

@@ -205,6 +205,8 @@ pub struct Behaviour {
     pub project_changes: ProjectChanges,
     /// What it takes for the end of a line.
     pub line_ends: LineEnds,
+    /// Whether a text that it is sent may not reach the files that import that one.
+    pub imports_from_disk: bool,
     /// The first release that offers what its [`Finality`] needs. Where this is set, an older one
     /// gives an error that names it, rather than a weaker answer.
     pub oldest_version: Option<String>,
@@ -220,8 +222,6 @@ pub struct Behaviour {
     pub false_errors: Vec<crate::FalseErrors>,
     /// The codes of errors after which it may report no others in that file.
     pub blinding_codes: Vec<String>,
-    /// The codes of errors that it reports once, in whichever file it first comes to their cause.
-    pub wandering_codes: Vec<String>,
     /// The codes of errors that say that an import leads nowhere.
     pub unresolved_import_codes: Vec<String>,
     /// Merged into the client capabilities, or `null`. `false` takes a capability out.
@@ -237,6 +237,7 @@ impl Default for Behaviour {
             disk_changes: DiskChanges::default(),
             project_changes: ProjectChanges::default(),
             line_ends: LineEnds::default(),
+            imports_from_disk: false,
             oldest_version: None,
             settle_ms: 800,
             progress_title: None,
@@ -244,7 +245,6 @@ impl Default for Behaviour {
             stray_message: None,
             false_errors: Vec::new(),
             blinding_codes: Vec::new(),
-            wandering_codes: Vec::new(),
             unresolved_import_codes: Vec::new(),
             client_capabilities: Value::Null,
         }

@@ -26,9 +26,9 @@
 
 mod cargo_config;
 mod catalog;
-mod command_line;
 mod compile_database;
 mod config;
+mod engine;
 mod environment;
 mod error;
 mod exclusions;
@@ -58,7 +58,7 @@ mod workspaces;
 mod worktree;
 
 pub use catalog::Catalog;
-pub use command_line::CommandLine;
+pub use compile_database::CompileDatabase;
 pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles, parse_settings};
 pub use environment::Environment;
 pub use error::Error;
@@ -72,8 +72,8 @@ pub use launch::{
 };
 pub use loader::Loader;
 pub use local::{Coverage, LocalCommand, LocalPlan, OutputFormat, Skipped};
-pub use project_checker::{NotRun, ProjectChecker, Runs};
+pub use project_checker::{CheckerRole, NotRun, ProjectChecker, Runs};
 pub use selection::{Missing, NoServer, Selection};
 pub use status::ServerStatus;
-pub use targets::tsconfig::has_types_checked;
+pub use targets::built::{BuiltPackage, built_packages};
 pub use trust::{Project, RecordedTrust, TrustDecision};

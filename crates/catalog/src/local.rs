@@ -44,6 +44,8 @@ struct Tool {
     dependency_files: bool,
     #[serde(default)]
     syntax_only: bool,
+    #[serde(default)]
+    is_build: bool,
     server: Option<String>,
     install_hint: String,
 }
@@ -59,10 +61,6 @@ pub(crate) fn has_checker(extension: &str) -> bool {
         CHECKERS.iter().flat_map(|tool| &tool.extensions).map(String::as_str).collect()
     });
     ALL.contains(extension)
-}
-
-pub(crate) fn is_checker(id: &str) -> bool {
-    CHECKERS.iter().any(|tool| tool.id == id)
 }
 
 /// How much one run of a checker looks at.
@@ -86,6 +84,8 @@ pub enum OutputFormat {
     Text,
     /// As the report of `pyright --outputjson`.
     Pyright,
+    /// As the report of `eslint --format json`.
+    Eslint,
 }
 
 /// A checker or formatter, ready to run.
@@ -112,7 +112,8 @@ pub struct LocalCommand {
     pub output: OutputFormat,
     /// Where it says how many problems it found, a regular expression whose group is that number.
     pub total: Option<String>,
-    /// Where the tool lists the files that it read, a regular expression for each path in stdout.
+    /// Where the tool lists the files that it read, a regular expression for each path, or with
+    /// a group for it.
     pub inputs: Option<String>,
     /// The folder that it builds in, where it has one. Its neighbours are those of other projects.
     pub cache: Option<PathBuf>,
@@ -120,6 +121,8 @@ pub struct LocalCommand {
     pub dependency_files: bool,
     /// Whether it only parses.
     pub syntax_only: bool,
+    /// Whether it is the project's own build, which has the last word.
+    pub is_build: bool,
     /// The exit codes with which it has come to its end, where there are others.
     pub exit_codes: Option<Vec<i32>>,
     /// A regular expression for the codes of errors after which it looks for no other kind.
@@ -176,6 +179,19 @@ impl Catalog {
     /// The formatter for a file. It takes the text on stdin, and gives the result on stdout.
     pub fn formatter(&self, file: impl AsRef<Path>) -> LocalPlan<LocalCommand> {
         self.plan(|view| Ok(view.commands(&FORMATTERS, file.as_ref(), None, 1)?.remove(0)))
+    }
+
+    /// A C compiler's command, whose output is read like that of the local one.
+    pub(crate) fn compiler_command(
+        &self,
+        program: PathBuf,
+        args: Vec<String>,
+        cwd: PathBuf,
+    ) -> Option<LocalCommand> {
+        let tool = CHECKERS.iter().find(|tool| tool.id == "cc")?;
+        let environment =
+            tool.env.iter().fold(self.environment.clone(), |all, (name, it)| all.with(name, it));
+        Some(tool.command(program, args, environment, cwd))
     }
 
     /// The folder in which a checker keeps what it builds for one project.
@@ -257,24 +273,40 @@ impl View<'_> {
             server.map_or(catalog.environment.clone(), |s| catalog.environment_for(s, &program));
         let set =
             tool.env.iter().filter_map(|(name, value)| Some((name, placeholders.fill(value)?)));
-        Ok(LocalCommand {
-            id,
+        let args = tool.args.iter().filter_map(|arg| placeholders.fill(arg)).collect();
+        let environment = set.fold(base, |all, (name, value)| all.with(name, value));
+        let command = tool.command(program, args, environment, cwd.to_owned());
+        Ok(LocalCommand { cache: builds.then_some(cache), ..command })
+    }
+}
+
+impl Tool {
+    fn command(
+        &self,
+        program: PathBuf,
+        args: Vec<String>,
+        environment: Environment,
+        cwd: PathBuf,
+    ) -> LocalCommand {
+        LocalCommand {
+            id: self.id.clone(),
             program,
-            args: tool.args.iter().filter_map(|arg| placeholders.fill(arg)).collect(),
-            environment: set.fold(base, |all, (name, value)| all.with(name, value)),
-            cwd: cwd.to_owned(),
-            coverage: tool.coverage,
-            patterns: tool.patterns.clone(),
-            inputs: tool.inputs.clone(),
-            cache: builds.then_some(cache),
-            dependency_files: tool.dependency_files,
-            syntax_only: tool.syntax_only,
+            args,
+            environment,
+            cwd,
+            coverage: self.coverage,
+            patterns: self.patterns.clone(),
+            inputs: self.inputs.clone(),
+            cache: None,
+            dependency_files: self.dependency_files,
+            syntax_only: self.syntax_only,
+            is_build: self.is_build,
             output: OutputFormat::Text,
             total: None,
             exit_codes: None,
             stopping_codes: None,
-            install_hint,
-        })
+            install_hint: self.install_hint.clone(),
+        }
     }
 }
 

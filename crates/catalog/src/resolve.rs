@@ -99,6 +99,7 @@ impl<'a> View<'a> {
             .with("root", Some(root))
             .with("installed", catalog.installed_by(server, &program).map(|(_, folder)| folder))
             .with("cache", Some(self.cache_folder(server, root)))
+            .with("cargo_target", Some(catalog.build_folder("cargo", root)))
             .with("python", python.as_ref().map(|python| &python.interpreter))
             .with("python_environment", python.as_ref().map(|python| &python.folder))
             .with("python_path", python.iter().flat_map(|python| catalog.python_path(python)))

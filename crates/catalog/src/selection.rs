@@ -1,6 +1,7 @@
 //! Chooses the servers for a file.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use crate::catalog::View;
@@ -204,9 +205,10 @@ impl<'a> View<'a> {
         // A server for another generation of TypeScript than the project's is a last resort.
         ranked.sort_by_cached_key(|it| {
             let needs = it.server.entry.typescript.filter(|_| !it.server.added);
-            needs.is_some_and(|needs| {
+            let is_misfit = needs.is_some_and(|needs| {
                 self.project_typescript(it.root()).is_some_and(|has| has != needs)
-            })
+            });
+            (is_misfit, !it.server.added, Reverse(self.preference(it.server, folder)))
         });
         ranked
     }

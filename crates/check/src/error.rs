@@ -5,7 +5,7 @@
 pub enum Error {
     /// The files cannot be listed, or one that was named cannot be read.
     #[error(transparent)]
-    Files(#[from] warden_server_manager::Error),
+    Files(#[from] warden_files::Error),
     /// The state folder cannot be written.
     #[error("the baseline cannot be kept: {0}")]
     Store(#[from] std::io::Error),

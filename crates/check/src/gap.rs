@@ -7,11 +7,13 @@ use warden_catalog::NoServer;
 /// Something that is unknown, or that was passed over.
 #[derive(Clone, Debug)]
 pub enum Gap {
-    /// A changed file cannot be read.
-    Unreadable(warden_server_manager::Error),
-    /// A server failed, or refused a file.
-    ServerFailed(warden_server_manager::Error),
-    /// A server did not finish with these files, for its own reason or else for lack of time.
+    /// A server failed, or refused a file, with this message.
+    ServerFailed(String),
+    /// Git could not say what it has done, for this reason.
+    Git(String),
+    /// The users of the package in this folder read its built output, which cannot be made anew.
+    StaleOutput(PathBuf),
+    /// A judge did not finish with these files, for its own reason or else for lack of time.
     Unfinished {
         /// Its id.
         judge: String,
@@ -27,23 +29,23 @@ pub enum Gap {
         /// What became of it, such as that it timed out.
         outcome: String,
     },
+    /// A checker that the project is set up for cannot do its work, whatever the session changes.
+    CheckerUnusable {
+        /// Its id.
+        judge: String,
+        /// Why, such as that it is not installed.
+        outcome: String,
+    },
     /// Imports in these files are unresolved only because the project is not trusted.
     Untrusted(Vec<PathBuf>),
-    /// Each of these JavaScript files uses this name or module, which is gone. Their judge reads
-    /// only their syntax.
-    Dangling(Vec<(PathBuf, String)>),
     /// The checkout has more files than are followed.
     TooManyFiles,
-    /// The search for dependents ran out of time.
-    SearchCutShort,
     /// The session's baseline was lost, or was first taken after a change.
     NoBaseline,
     /// The baseline cannot be written to the state folder, for this reason.
     Unsaved(String),
     /// Files changed during every try.
     KeptChanging,
-    /// A change has been tried so often that only an explicit check tries it again.
-    GivenUp,
     /// These changed files have no server, for these reasons.
     NoServer(Vec<(PathBuf, NoServer)>),
     /// A judge's build does not come to these changed files.
@@ -71,6 +73,19 @@ pub enum Gap {
     },
 }
 
+impl Gap {
+    /// Whether asking again would only meet it again.
+    pub fn is_lasting(&self) -> bool {
+        matches!(
+            self,
+            Self::CheckerUnusable { .. }
+                | Self::Untrusted(_)
+                | Self::TooManyFiles
+                | Self::StaleOutput(_)
+        )
+    }
+}
+
 /// A file that the changes may have broken, and that no judge read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Uncovered {
@@ -87,6 +102,10 @@ pub enum Reason {
     NoServer(NoServer),
     /// The build leaves out the file, or the lines that matter: a `cfg`, a feature or a build tag.
     OutsideBuild,
+    /// It cannot be read, for this reason.
+    Unreadable(String),
+    /// A sparse checkout leaves it out.
+    NotCheckedOut,
     /// Its server failed in this way, or else ran out of time.
     NoAnswer(Option<String>),
     /// Its server cannot resolve the import that brings the name in.

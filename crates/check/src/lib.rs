@@ -1,44 +1,51 @@
-//! What a change broke, in any file of a repository.
+//! What a session's changes broke, in any file of a repository.
 //!
-//! [`Check::run`] is a row of stages, each a function from the last one's value to the next:
+//! The session's errors are those that a judge finds in the checkout as it is, and does not find in
+//! the same checkout without the session's changes. A [`Check`] is these functions in a row:
 //!
-//! | Stage | Gives |
+//! | Function | Gives |
 //! | --- | --- |
-//! | changes | the files that differ from the [`Baseline`] |
-//! | reach | the files that those changes can break, over the whole [`Repository`] |
-//! | plan | a [`Judge`] for each of those, from the caller's [`Panel`], and whoever has none |
-//! | hearing | each judge's errors, now and before the changes |
-//! | attribution | which errors are new |
-//! | verdict | a [`Report`], with a [`Gap`] for whatever is unknown |
+//! | `ownership` | the two trees: each new change is the session's, or goes into both |
+//! | `due` | the files to read: those that are predicted, or all that a change can reach |
+//! | `hearing` | what each [`Judge`] of the caller's [`Panel`] finds in both trees |
+//! | `matching` | which of the errors are in both |
+//! | `coverage` | how sure that is, from the files that were due less those that were read |
+//! | `told` | which errors the model has not heard of yet |
+//! | `turn` | whether a turn is held, clean or unconfirmed |
 //!
-//! Moving the baseline on is a last, separate step. The crate starts no server and writes no
-//! English: its tests show a panel of fake judges.
+//! The crate starts no server and writes no English: its tests show a panel of fake judges.
 
 mod ahead;
 mod baseline;
-mod claims;
+mod coverage;
+mod due;
 mod error;
 mod gap;
+mod hearing;
 mod judge;
-mod prepare;
+mod matching;
+mod ownership;
 mod problem;
 mod report;
 mod repository;
-mod run;
-mod shadowing;
-mod stages;
-mod sweep;
+mod results;
+mod told;
+mod turn;
+mod view;
+mod words;
 
-pub use baseline::{Baseline, Renamed};
+pub use baseline::Baseline;
 pub use error::Error;
 pub use gap::{Gap, Reason, Uncovered};
-pub use judge::{Assignment, Cause, Due, FileOpinion, Judge, Opinion, Panel, Question, Stride};
+pub use judge::{Assignment, Cause, Due, Judge, Opinion, Panel, Question, Role, Round};
+pub use matching::Renamed;
+pub use ownership::Occasion;
 pub use problem::Problem;
-pub use report::{Extent, Report};
+pub use report::{Basis, Extent, Report};
 pub use repository::{Group, Repository};
-pub use run::{Check, Subject};
-pub use stages::pace::Pace;
-pub use sweep::Swept;
+pub use turn::TurnEnd;
+pub use view::{Side, View};
+pub use words::{Check, Subject};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

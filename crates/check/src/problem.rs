@@ -26,15 +26,12 @@ pub struct Problem {
     /// The title of the server's quick fix, for `code_actions`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
-    /// Whether it comes from a server's command line, which may word it otherwise than the server.
-    #[serde(skip)]
-    pub reworded: bool,
 }
 
 impl Problem {
     /// A problem with no code, source or fix. Lines and columns count from 1.
     pub fn new(path: &str, line: u32, column: u32, severity: Severity, message: String) -> Self {
-        let (code, source, fix, reworded) = Default::default();
-        Self { path: path.to_owned(), line, column, severity, message, code, source, fix, reworded }
+        let (code, source, fix) = Default::default();
+        Self { path: path.to_owned(), line, column, severity, message, code, source, fix }
     }
 }

@@ -3,16 +3,26 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use rustc_hash::FxHashMap;
-use warden_server_manager::Certainty;
+use serde::Serialize;
+use warden_lsp_proto::Certainty;
 
 use crate::{Gap, Problem, Uncovered};
 
-/// What the changes broke. No list is capped.
+/// How much a verdict rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// The first word: a server read the changed files, and those that are predicted to break.
+    Near,
+    /// The last word: the project's own build read every unit that the changes can reach.
+    Whole,
+}
+
+/// What the changes broke. No list is capped, and paths are absolute.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
-    /// Errors that were not there before, the nearest first.
+    /// The session's errors that the model has not been told of, the nearest first.
     pub introduced: Vec<Problem>,
     /// Errors that may be new or old, the nearest first.
     pub unattributed: Vec<Problem>,
@@ -24,8 +34,8 @@ pub struct Report {
     pub resolved: usize,
     /// By file, how many errors from earlier edits still stand.
     pub standing: BTreeMap<PathBuf, usize>,
-    /// Those of them that a judge found again, unless the session has just been reminded.
-    pub reminders: Vec<Problem>,
+    /// How much it rests on.
+    pub basis: Basis,
     /// How sure this is.
     pub certainty: Certainty,
     /// What was covered.
@@ -36,6 +46,9 @@ pub struct Report {
     pub gaps: Vec<Gap>,
     /// What was passed over for good, without bearing on the rest.
     pub skipped: Vec<Gap>,
+    /// The id of the tree that it is about, and whether asking again could tell more.
+    pub(crate) tree: u64,
+    pub(crate) is_unfinished: bool,
 }
 
 /// What a check covered.
@@ -54,10 +67,6 @@ pub struct Extent {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached.
     pub left: usize,
-    /// How many files are left to a sweep. They are not in the report's certainty.
-    pub sweeping: usize,
-    /// Whether this is the first report to leave files to that sweep.
-    pub sweep_is_new: bool,
     /// How many changed files came from git or from another session, and were taken as they are.
     pub foreign: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
@@ -70,9 +79,9 @@ pub struct Extent {
 
 impl Report {
     /// A report of nothing.
-    pub fn new(certainty: Certainty) -> Self {
+    pub fn new(basis: Basis, certainty: Certainty) -> Self {
         let (introduced, unattributed, preexisting, resolved, standing) = Default::default();
-        let (warnings, reminders, extent, uncovered, gaps, skipped) = Default::default();
+        let (warnings, extent, uncovered, gaps, skipped) = Default::default();
         Self {
             introduced,
             unattributed,
@@ -80,13 +89,22 @@ impl Report {
             preexisting,
             resolved,
             standing,
-            reminders,
+            basis,
             certainty,
             extent,
             uncovered,
             gaps,
             skipped,
+            tree: 0,
+            is_unfinished: false,
         }
+    }
+
+    /// The report of a check that failed with this message.
+    pub fn failed(message: String) -> Self {
+        let mut report = Self::new(Basis::Near, Certainty::Incomplete);
+        report.add_gap(Gap::ServerFailed(message));
+        report
     }
 
     /// Adds the report on another checkout.
@@ -99,28 +117,19 @@ impl Report {
             (false, true) => self.certainty,
             _ => self.certainty.min(other.certainty),
         };
-        let (ours, theirs) = (&mut self.extent, &mut other.extent);
+        let (ours, mut theirs) = (&mut self.extent, other.extent);
         ours.whole_project &= theirs.judges.is_empty();
         ours.baseline_set &= theirs.baseline_set;
-        ours.sweep_is_new |= theirs.sweep_is_new;
         ours.changed += theirs.changed;
+        ours.files += theirs.files;
         ours.left += theirs.left;
-        ours.sweeping += theirs.sweeping;
         ours.foreign += theirs.foreign;
         ours.other_changes += theirs.other_changes;
         ours.names.append(&mut theirs.names);
+        ours.whole_units.append(&mut theirs.whole_units);
+        ours.judges.retain(|judge| !theirs.judges.contains(judge));
+        ours.judges.append(&mut theirs.judges);
         self.standing.append(&mut other.standing);
-        self.reminders.append(&mut other.reminders);
-        self.add_later(other);
-        Self { certainty, ..self }
-    }
-
-    /// Adds what was found in further files.
-    pub(crate) fn add_later(&mut self, other: Self) {
-        self.certainty = match self.certainty {
-            Certainty::Skipped => other.certainty,
-            certainty => certainty.min(other.certainty),
-        };
         self.introduced.extend(other.introduced);
         self.unattributed.extend(other.unattributed);
         self.warnings.extend(other.warnings);
@@ -129,26 +138,13 @@ impl Report {
         self.uncovered.extend(other.uncovered);
         self.gaps.extend(other.gaps);
         self.skipped.extend(other.skipped);
-        let (ours, theirs) = (&mut self.extent, other.extent);
-        ours.files += theirs.files;
-        ours.whole_units.retain(|unit| !theirs.whole_units.contains(unit));
-        ours.whole_units.extend(theirs.whole_units);
-        ours.judges.retain(|judge| !theirs.judges.contains(judge));
-        ours.judges.extend(theirs.judges);
+        Self { certainty, basis: self.basis.min(other.basis), ..self }
     }
 
-    /// Takes the errors that this very check found out of those that stand from earlier ones.
-    pub(crate) fn count_as_new(&mut self, introduced: &[(PathBuf, Problem)]) {
-        let mut new = FxHashMap::<_, usize>::default();
-        introduced.iter().for_each(|(path, _)| *new.entry(path).or_default() += 1);
-        self.standing.retain(|path, count| {
-            *count = count.saturating_sub(new.get(path).copied().unwrap_or(0));
-            *count > 0
-        });
-    }
-
+    /// Adds something that went wrong, which makes it incomplete.
     pub(crate) fn add_gap(&mut self, gap: Gap) {
         self.certainty = Certainty::Incomplete;
+        self.is_unfinished |= !gap.is_lasting();
         self.gaps.push(gap);
     }
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use warden_catalog::{Dependents, Languages, Launch};
+use warden_files::{ChangeKind, Changes};
 use warden_scope::{Family, Index};
-use warden_server_manager::{ChangeKind, Changes};
 use warden_workspace::Inventory;
 
-use crate::claims::Claims;
+use crate::results::Results;
 use crate::{Error, blocking, lock};
 
 /// Larger ignored files are bundles, which nothing imports by name.
@@ -82,11 +82,12 @@ impl Group {
     }
 }
 
-/// The inventory of a checkout, and an index for each group that has been searched.
+/// The inventory of a checkout, an index for each group that has been searched, and what judges
+/// have found.
 #[derive(Debug)]
 pub struct Repository {
     inventory: Arc<Inventory>,
-    pub(crate) claims: Claims,
+    pub(crate) results: Results,
     indexes: Mutex<HashMap<Group, Arc<Mutex<Followed>>>>,
 }
 
@@ -111,7 +112,7 @@ impl Repository {
     pub fn new(inventory: Inventory) -> Self {
         Self {
             inventory: Arc::new(inventory),
-            claims: Claims::default(),
+            results: Results::default(),
             indexes: Mutex::default(),
         }
     }

@@ -28,9 +28,9 @@ pub(super) struct Event {
     /// Kept as text, since the parts that we do not need may be nested too deeply, or not be Unicode.
     tool_input: Option<Box<RawValue>>,
     tool_calls: Vec<BatchedCall>,
-    stop_hook_active: bool,
-    /// How often Cursor's model has been sent back.
-    loop_count: u32,
+    tool_response: Option<Box<RawValue>>,
+    /// At the end of Claude Code's turn, what still runs.
+    background_tasks: Option<Vec<BackgroundTask>>,
     /// How Cursor's turn ended.
     status: Option<Value>,
 }
@@ -40,9 +40,24 @@ struct BatchedCall {
     tool_name: String,
 }
 
+#[derive(Deserialize)]
+struct BackgroundTask {
+    #[serde(rename = "type", default)]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Response {
+    /// Claude Code can also move a command to the background after it has begun.
+    background_task_id: Option<String>,
+}
+
 /// What has happened.
 pub(super) enum Meaning {
     Start,
+    /// A turn begins.
+    Prompt,
     /// A tool is about to write these files, or with none any.
     Before(Vec<PathBuf>),
     /// One of our own tools is about to be called with these arguments.
@@ -51,7 +66,7 @@ pub(super) enum Meaning {
     AfterBatch,
     /// The model wants to end its turn.
     Stop,
-    /// The turn ends whatever we say: the model was sent back already, or was interrupted.
+    /// The turn ends whatever we say, since it was interrupted.
     LastStop,
     End,
     /// Nothing can have changed.
@@ -78,7 +93,6 @@ impl Event {
             session_id: field("session_id"),
             agent_id: field("agent_id"),
             cwd: field("cwd").map(PathBuf::from),
-            stop_hook_active: true,
             ..Self::default()
         })
     }
@@ -97,18 +111,32 @@ impl Event {
         self.cwd.iter().chain(&self.workspace_roots).find(|it| !it.as_os_str().is_empty())
     }
 
+    /// Whether a command of the session runs in the background, where the event shows that.
+    pub(super) fn has_background(&self) -> Option<bool> {
+        let tool = ToolCall::new(self.tool_name.as_deref(), self.tool_input.as_deref());
+        let response = self
+            .tool_response
+            .as_ref()
+            .and_then(|it| serde_json::from_str::<Response>(it.get()).ok());
+        let has_begun =
+            tool.runs_in_background() || response.is_some_and(|it| it.background_task_id.is_some());
+        // A subagent has hooks of its own.
+        let listed =
+            self.background_tasks.as_ref().map(|all| all.iter().any(|it| it.kind != "subagent"));
+        listed.or(has_begun.then_some(true))
+    }
+
     pub(super) fn meaning(&self) -> anyhow::Result<Meaning> {
         let tool = ToolCall::new(self.tool_name.as_deref(), self.tool_input.as_deref());
         let paths = || {
             let cwd = self.cwd().cloned().unwrap_or_default();
             tool.written().into_iter().map(|name| cwd.join(name)).collect()
         };
-        let is_last = self.stop_hook_active
-            || self.loop_count > 0
-            || self.status.as_ref().is_some_and(|status| status != "completed");
+        let is_last = self.status.as_ref().is_some_and(|status| status != "completed");
         // Cursor spells the same names with a small first letter.
         Ok(match self.hook_event_name.to_lowercase().as_str() {
             "sessionstart" => Meaning::Start,
+            "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => Meaning::Prompt,
             "sessionend" => Meaning::End,
             "pretooluse" | "beforetool" if tool.is_ours() => {
                 tool.arguments().map_or(Meaning::Nothing, Meaning::BeforeOwnTool)

@@ -14,7 +14,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use warden_agent_tool::ToolResult;
+use warden_agent_tool::{ToolResult, TurnEnd};
 
 use self::event::{Event, Meaning};
 use self::reply::Reply;
@@ -25,8 +25,10 @@ use crate::setup::Host;
 use crate::{input, log, mcp, runtime, trail};
 
 const VERDICT_SECONDS: u32 = 20;
-/// On top of the wait for a verdict, for starting and winding up. Hosts are set to wait 30 s in all.
+/// On top of the wait for a verdict, for starting and winding up. Hosts are set to wait 10 s more.
 const MARGIN: Duration = Duration::from_secs(7);
+/// The user waits for this one.
+const PROMPT_LIMIT: Duration = Duration::from_secs(5);
 
 /// Handle one hook event of an agent, given as JSON on stdin
 #[derive(clap::Args)]
@@ -49,17 +51,24 @@ fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
     let event = read.context("cannot read the event")?;
     let meaning = event.meaning()?;
     let reports = matches!(meaning, Meaning::After(_) | Meaning::AfterBatch);
+    let is_stop = matches!(meaning, Meaning::Stop);
     let reply = Hook::new(host, &event, limit, deadline).and_then(|hook| hook.act_on(meaning));
     let reply = reply.unwrap_or_else(|error| {
         tracing::warn!("hook {}: {error:#}", host.name());
         // Silence would read as a clean verdict.
         let text = format!("Incomplete: lsp-warden could not check this change: {error:#}");
-        reports.then_some(Reply::Context(text))
+        reports
+            .then_some(Reply::Context(text))
+            .or(is_stop.then(|| Reply::Notice(unconfirmed(&error))))
     });
     if let Some(reply) = reply {
         writeln!(std::io::stdout(), "{}", reply.to_json(host, &event.hook_event_name))?;
     }
     Ok(())
+}
+
+fn unconfirmed(error: &anyhow::Error) -> String {
+    format!("lsp-warden could not confirm this turn's changes: {error:#}").replace('\n', " ")
 }
 
 /// One run of the hook, for one session.
@@ -69,6 +78,7 @@ struct Hook {
     /// The agent's folder, unless that is gone.
     cwd: Option<PathBuf>,
     workspace: PathBuf,
+    has_background: Option<bool>,
     limit: Duration,
     deadline: Instant,
 }
@@ -79,7 +89,15 @@ impl Hook {
         let cwd = event.cwd().and_then(|cwd| dunce::canonicalize(cwd).ok());
         let workspace = place::workspace(&session, cwd.as_deref());
         let workspace = workspace.context("cannot find the event's `cwd`")?;
-        Ok(Self { host, session, cwd, workspace, limit, deadline })
+        Ok(Self {
+            host,
+            session,
+            cwd,
+            workspace,
+            has_background: event.has_background(),
+            limit,
+            deadline,
+        })
     }
 
     fn act_on(&self, meaning: Meaning) -> anyhow::Result<Option<Reply>> {
@@ -97,10 +115,16 @@ impl Hook {
             .filter(|it| *it != self.workspace && it.is_dir());
         let visited = trail::enter(&self.host.name(), &self.session, &self.workspace);
         let (here, limit) = (|moment| self.ask(&self.workspace, Job::Hook(moment)), self.limit);
+        if let Some(is_running) = self.has_background {
+            here(Moment::Background(is_running))?;
+        }
         let reply = match meaning {
             Meaning::Nothing => None,
             Meaning::End => self.ask(&self.workspace, Job::Close).map(|_| None)?,
-            Meaning::Start => here(Moment::Before(Vec::new())).map(|_| None)?,
+            Meaning::Start => here(Moment::Start).map(|_| None)?,
+            Meaning::Prompt => {
+                here(Moment::Prompt { limit: limit.min(PROMPT_LIMIT) })?.map(Reply::Context)
+            }
             Meaning::Before(paths) => here(Moment::Before(paths)).map(|_| None)?,
             Meaning::After(paths) => {
                 // One command can write in a checkout and then leave it.
@@ -115,16 +139,14 @@ impl Hook {
                 mcp::add_place(&mut arguments, &self.session, self.cwd_in_workspace());
                 Some(Reply::Arguments(arguments))
             }
-            Meaning::Stop => {
-                let errors = self.standing_errors(&visited);
-                trail::swap_sent_back(&self.session, errors.is_some());
-                errors.map(Reply::SendBack)
-            }
-            // Another hook may have sent the model back, which has then not heard of its errors.
-            Meaning::LastStop if !trail::swap_sent_back(&self.session, false) => None,
+            Meaning::Stop => match self.end_of_turn(&visited) {
+                TurnEnd::Held(errors) => Some(Reply::SendBack(errors)),
+                TurnEnd::Clean => None,
+                TurnEnd::Unconfirmed(line) => line.map(Reply::Notice),
+            },
             Meaning::LastStop => here(Moment::LastStop).map(|_| None)?,
         };
-        if is_subagent && is_over && reply.is_none() {
+        if is_subagent && is_over && !matches!(reply, Some(Reply::SendBack(_))) {
             self.ask(&self.workspace, Job::Close)?;
         }
         Ok(reply)
@@ -141,30 +163,39 @@ impl Hook {
         self.deadline.saturating_duration_since(Instant::now() + MARGIN)
     }
 
-    /// A workspace that cannot be judged in time does not hold the turn.
-    fn standing_errors(&self, visited: &[PathBuf]) -> Option<String> {
-        let errors_in = |workspace: &PathBuf| {
+    fn end_of_turn(&self, visited: &[PathBuf]) -> TurnEnd {
+        let end_in = |workspace: &PathBuf| {
             let limit = self.time_left();
             let moment = match *workspace == self.workspace {
                 true => Moment::Stop { limit },
                 false => Moment::StopElsewhere { limit },
             };
-            let errors = self.ask(workspace, Job::Hook(moment));
-            errors.inspect_err(|error| tracing::warn!("end of turn: {error:#}")).ok().flatten()
+            let result = match self.run(workspace, Job::Hook(moment)) {
+                Ok(result) => result,
+                Err(error) => return TurnEnd::Unconfirmed(Some(unconfirmed(&error))),
+            };
+            let notice = result.details["notice"].as_str().map(str::to_owned);
+            self.placed(workspace, result.text).map_or(TurnEnd::Unconfirmed(notice), TurnEnd::Held)
         };
-        let lists = visited.iter().rev().filter(|it| it.is_dir()).filter_map(errors_in);
-        lists.reduce(|all, list| format!("{all}\n{list}"))
+        visited.iter().rev().filter(|it| it.is_dir()).map(end_in).fold(TurnEnd::Clean, TurnEnd::and)
     }
 
     /// What the model is to hear of a job, if anything.
     fn ask(&self, workspace: &Path, job: Job) -> anyhow::Result<Option<String>> {
+        Ok(self.placed(workspace, self.run(workspace, job)?.text))
+    }
+
+    fn run(&self, workspace: &Path, job: Job) -> anyhow::Result<ToolResult> {
         let request = Request { caller: Caller::at(&self.session, workspace.to_owned()), job };
-        let text = by(self.deadline, || execute(request))?;
-        Ok(match self.cwd.as_deref() == Some(workspace) {
+        by(self.deadline, || execute(request))
+    }
+
+    fn placed(&self, workspace: &Path, text: String) -> Option<String> {
+        match self.cwd.as_deref() == Some(workspace) {
             _ if text.is_empty() => None,
             true => Some(text),
             false => Some(format!("Paths are relative to {}.\n{text}", workspace.display())),
-        })
+        }
     }
 }
 
@@ -184,7 +215,7 @@ fn by<T: Send + 'static>(
     }
 }
 
-fn execute(request: Request) -> anyhow::Result<String> {
+fn execute(request: Request) -> anyhow::Result<ToolResult> {
     let result = match in_daemon(&request) {
         Some(result) => result,
         None => runtime::block_on(async {
@@ -195,7 +226,7 @@ fn execute(request: Request) -> anyhow::Result<String> {
         })?,
     };
     anyhow::ensure!(result.success, result.text);
-    Ok(result.text)
+    Ok(result)
 }
 
 fn in_daemon(request: &Request) -> Option<ToolResult> {

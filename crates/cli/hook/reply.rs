@@ -11,6 +11,8 @@ pub(super) enum Reply {
     Context(String),
     /// Why the model is to go on.
     SendBack(String),
+    /// For the user, at the end of a turn.
+    Notice(String),
     /// The arguments for one of our own tools. It has no say in whether the call is allowed.
     Arguments(Map<String, Value>),
 }
@@ -20,6 +22,8 @@ impl Reply {
         // Cursor also runs the hooks that were set up for Claude Code.
         let is_cursor = event.starts_with(char::is_lowercase);
         let mut output = match (self, host) {
+            (Self::Notice(_), _) if is_cursor => return json!({}),
+            (Self::Notice(line), _) => return json!({ "systemMessage": line }),
             (Self::Context(text), _) if is_cursor => {
                 return json!({ "additional_context": fit(text) });
             }

@@ -51,6 +51,15 @@ struct PatchInput {
     command: String,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ShellInput {
+    command: String,
+    #[serde(alias = "is_background", alias = "isBackground")]
+    run_in_background: bool,
+    mode: String,
+}
+
 impl<'a> ToolCall<'a> {
     pub(super) fn new(name: Option<&str>, input: Option<&'a RawValue>) -> Self {
         Self {
@@ -67,6 +76,15 @@ impl<'a> ToolCall<'a> {
     /// Our own writes bring their verdict with them.
     pub(super) fn may_write(&self) -> bool {
         !self.is_ours() && !READERS.contains(&self.name.as_str())
+    }
+
+    /// Whether it is a command that goes on after the call has returned.
+    pub(super) fn runs_in_background(&self) -> bool {
+        let ShellInput { command, run_in_background, mode } =
+            serde_json::from_str(self.input).unwrap_or_default();
+        let is_detached = self.name != "apply_patch"
+            && command.trim_end().strip_suffix('&').is_some_and(|it| !it.ends_with('&'));
+        run_in_background || mode == "async" || is_detached
     }
 
     pub(super) fn arguments(&self) -> Option<Map<String, Value>> {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use warden_catalog::Recipe;
-use warden_workspace::FileLock;
+use warden_files::FileLock;
 
 pub(super) struct Slot {
     folder: PathBuf,

@@ -6,6 +6,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRoo
 use serde_json::Value;
 
 use super::NAME;
+use super::hooks::Hook;
 use super::host::{Host, Part};
 use super::program::{Program, timeout_option};
 
@@ -25,7 +26,8 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Appends what is missing. Of an entry that is there, only the program is brought up to date.
+/// Appends what is missing. Of an entry that is there, only the program and the limits that
+/// nobody changed are brought up to date.
 pub(super) fn add(
     text: &str,
     host: Host,
@@ -69,13 +71,12 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
         let same = groups.elements().into_iter().filter(|it| hook.is(matcher(it).as_deref()));
         let ours: Vec<_> = same.flat_map(|group| our_handlers(&group, host, program)).collect();
         for handler in &ours {
-            let now = value_of(handler, "command").as_ref().and_then(text_of).unwrap_or_default();
-            set_text(value_of(handler, "command"), &format!("{command}{}", timeout_option(&now)));
+            update_handler(handler, &hook, host, &command);
         }
         if ours.is_empty() {
             let handler = object([
                 ("type", "command".into()),
-                ("command", command.as_str().into()),
+                ("command", format!("{command}{}", hook.option).into()),
                 ("timeout", CstInputValue::Number(hook.timeout.to_string())),
             ]);
             if host.has_flat_hooks() {
@@ -89,6 +90,22 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
         }
     }
     Ok(())
+}
+
+/// The command's `--timeout` and the host's timeout are raised together or not at all, since the
+/// host kills a hook that outlasts it. Where the user chose either, both stay.
+fn update_handler(handler: &CstObject, hook: &Hook, host: Host, command: &str) {
+    let now = value_of(handler, "command").as_ref().and_then(text_of).unwrap_or_default();
+    let mut option = timeout_option(&now);
+    if option.is_empty()
+        && !hook.option.is_empty()
+        && let Some(timeout) = value_of(handler, "timeout").and_then(|it| it.as_number_lit())
+        && timeout.to_string() == host.usual_timeout().to_string()
+    {
+        timeout.set_raw_value(hook.timeout.to_string());
+        option = &hook.option;
+    }
+    set_text(value_of(handler, "command"), &format!("{command}{option}"));
 }
 
 fn add_server(servers: &CstObject, host: Host, program: &Program) {

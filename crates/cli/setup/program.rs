@@ -115,7 +115,7 @@ fn is_on_lasting_path(program: &Path) -> bool {
     })
 }
 
-/// The ` --timeout N` that a user may have added to a hook's command, or nothing.
+/// The ` --timeout N` at the end of a hook's command, or nothing.
 pub(super) fn timeout_option(command: &str) -> &str {
     let before_number =
         command.trim_end_matches(|it: char| it.is_ascii_digit()).trim_end_matches([' ', '=']);

@@ -16,6 +16,7 @@
 //!
 //! The default feature `connection` adds a JSON-RPC client over any async stream.
 
+mod certainty;
 #[cfg(feature = "connection")]
 mod connection;
 mod diagnostic;
@@ -26,6 +27,7 @@ mod results;
 mod uri;
 mod workspace_edit;
 
+pub use certainty::Certainty;
 #[cfg(feature = "connection")]
 pub use connection::{Connection, Direction, Disconnect, Incoming, PendingResponse};
 pub use diagnostic::{Diagnostic, Severity};

@@ -23,22 +23,10 @@ pub struct Reach {
     pub files: Vec<Dependent>,
     /// The declarations that the edit itself changed. A member is `Class.member`.
     pub names: Vec<String>,
-    /// The JavaScript files, changed or not, that still use a name or a module which is gone.
-    pub dangling: Vec<Dangling>,
     /// Whether anything differs that is visible outside the changed files.
     pub surface_changed: bool,
     /// False if the deadline cut the search short.
     pub complete: bool,
-}
-
-/// A file that uses something which is gone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Dangling {
-    /// The file.
-    pub path: PathBuf,
-    /// The name, or a module's specifier.
-    pub name: String,
 }
 
 /// A file that a change can reach.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::files::Files;
 use crate::{Change, Declarations, Family, Mentions, Reach, Search};
-use crate::{clues, declarations, mentions, packages, spread};
+use crate::{clues, declarations, mentions, spread};
 
 /// The files of one family in a whole repository, by their real, absolute paths.
 pub struct Index {
@@ -56,17 +56,6 @@ impl Index {
     /// that can use a name without importing its file.
     pub fn likely_importers(&mut self, path: &Path, deadline: Instant) -> Vec<PathBuf> {
         self.files.direct_importers(path, deadline)
-    }
-
-    /// The files whose place in the build depends on whether this one exists: the modules of the
-    /// Python package that it makes or hides, or the declaration file that its name shuts out.
-    pub fn displaced_by(&self, path: &Path) -> Vec<PathBuf> {
-        self.files.displaced_by(path).iter().map(|it| it.to_path_buf()).collect()
-    }
-
-    /// The files that import these installed packages, and those that their types reach in turn.
-    pub fn importers_of_packages(&mut self, names: &[String], deadline: Instant) -> Reach {
-        packages::importers(&mut self.files, names, deadline)
     }
 
     /// The whole-word mentions of `name`.

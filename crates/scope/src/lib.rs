@@ -1,8 +1,8 @@
 //! What a source text declares and mentions, and which files a change can reach.
 //!
 //! An [`Index`] holds the words of one [`Family`] of files. It parses a file only when a question
-//! leads to it, and starts no thread or process. A file that is left out of an answer is a missed
-//! error, so whatever is not understood counts as changed.
+//! leads to it, and starts no thread or process. Its answers are predictions, which order the
+//! work of a check. Whatever is not understood counts as changed.
 //!
 //! | Part | Its job |
 //! | --- | --- |
@@ -10,6 +10,7 @@
 //! | `syntax`, `queries/` | A text's outline, from a tree-sitter grammar and one query a language |
 //! | `extent` | Where each declaration begins and ends, for reading and replacing it whole |
 //! | `difference` | The names whose declarations differ between two outlines |
+//! | `contained` | Whether an edit cannot show outside its file |
 //! | `spread` | From those names to their users, and on through what the users offer |
 //!
 //! ```
@@ -37,6 +38,7 @@
 mod answer;
 mod classes;
 mod clues;
+mod contained;
 mod declarations;
 mod difference;
 mod extent;
@@ -47,7 +49,6 @@ mod keys;
 mod links;
 mod mentions;
 mod outline;
-mod packages;
 mod postings;
 mod spread;
 mod syntax;
@@ -56,10 +57,11 @@ mod word;
 mod word_index;
 
 pub use answer::{
-    Change, Dangling, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach,
-    Role, Search,
+    Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
+    Search,
 };
 pub use classes::{PythonClass, python_classes};
+pub use contained::is_contained;
 pub use extent::{Extent, extent_around, extents, lines_in_strings};
 pub use family::Family;
 pub use index::Index;

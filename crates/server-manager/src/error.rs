@@ -120,3 +120,12 @@ fn last_words(stderr: &str) -> String {
         text => format!(" Its stderr ended with:\n{text}"),
     }
 }
+
+impl From<warden_files::Error> for Error {
+    fn from(error: warden_files::Error) -> Self {
+        match error {
+            warden_files::Error::File { path, cause } => Self::File { path, cause },
+            warden_files::Error::Watch { root, cause } => Self::Watch { root, cause },
+        }
+    }
+}

@@ -5,24 +5,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use warden_lsp_proto::Diagnostic;
+use warden_lsp_proto::{Certainty, Diagnostic};
 
 use crate::Error;
-
-/// How sure an answer is. The order runs from weakest to strongest, so `min` combines two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Certainty {
-    /// Nothing installed can check this.
-    Skipped,
-    /// A deadline, a cap or a failure came first, so more may be wrong than is reported.
-    Incomplete,
-    /// The server has no signal for having finished; it reported, and then stayed quiet.
-    Settled,
-    /// The server signalled that it finished with exactly this text.
-    Final,
-}
 
 /// What a server says of one file.
 #[derive(Clone, Debug)]

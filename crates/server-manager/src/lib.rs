@@ -38,21 +38,18 @@ mod pool;
 mod process;
 mod readiness;
 mod server;
-mod source;
 mod status;
-mod watch;
 
 pub use error::Error;
 pub use events::{Activity, Published};
-pub use judgement::{Certainty, FileJudgement, Judgement};
+pub use judgement::{FileJudgement, Judgement};
 pub use lease::{Lease, PoolKey};
 pub use manager::{Manager, Options};
-pub use process::{Finished, run_to_end};
+pub use process::{Finished, Priority, run_to_end};
 pub use readiness::Coverage;
-pub use server::{Document, EditedRequest, OnTimeout, Server};
-pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};
+pub use server::{Document, EditedRequest, OnTimeout, Server, recounted};
 pub use status::{Counters, DocumentStatus, Phase, ServerStatus};
-pub use watch::{ChangeKind, Changes, FileChange, Watch};
+pub use warden_lsp_proto::Certainty;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

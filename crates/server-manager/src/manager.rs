@@ -1,9 +1,8 @@
 //! The host's handle on the pool.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use ractor::{Actor, ActorRef, ActorStatus};
@@ -12,8 +11,8 @@ use warden_catalog::Launch;
 
 use crate::events::Events;
 use crate::pool::{Pool, PoolMessage};
-use crate::watch::Owner;
-use crate::{Activity, Error, Lease, Published, ServerStatus, Watch, lock};
+use crate::{Activity, Error, Lease, Published, ServerStatus};
+use warden_files::{Watch, Watches};
 
 /// The settings of a [`Manager`].
 #[derive(Clone, Debug)]
@@ -43,7 +42,7 @@ struct Inner {
     pool: ActorRef<PoolMessage>,
     events: Events,
     options: Options,
-    watches: Mutex<HashMap<PathBuf, Weak<Owner>>>,
+    watches: Watches,
     last_lease: AtomicU64,
 }
 
@@ -59,7 +58,7 @@ impl Manager {
         let events = Events::default();
         let arguments = (options.max_servers, events.clone());
         let (pool, _) = Actor::spawn(None, Pool, arguments).await.map_err(|_| Error::ShutDown)?;
-        let (watches, last_lease) = Default::default();
+        let (watches, last_lease) = (Watches::new(&options.scratch), AtomicU64::default());
         Ok(Self(Arc::new(Inner { pool, events, options, watches, last_lease })))
     }
 
@@ -71,14 +70,7 @@ impl Manager {
 
     /// The watcher of a folder, shared with every server and caller that asks for the same one.
     pub fn watch(&self, folder: &Path) -> Result<Watch, Error> {
-        let mut watches = lock(&self.0.watches);
-        if let Some(watch) = watches.get(folder).and_then(Watch::upgrade) {
-            return Ok(watch);
-        }
-        watches.retain(|_, watch| watch.strong_count() > 0);
-        let watch = Watch::start(folder, &self.0.options.scratch)?;
-        watches.insert(folder.to_owned(), watch.downgrade());
-        Ok(watch)
+        Ok(self.0.watches.get(folder)?)
     }
 
     /// Changes the cap on live servers, from the next start on.

@@ -16,7 +16,8 @@ use warden_catalog::Launch;
 
 use crate::events::Events;
 use crate::server::{Busy, Core, ServerActor, silence};
-use crate::{Error, PoolKey, ServerStatus, Watch};
+use crate::{Error, PoolKey, ServerStatus};
+use warden_files::Watch;
 
 /// This many failures in a row restart at once; each further one doubles a pause.
 const FREE_RESTARTS: u32 = 2;

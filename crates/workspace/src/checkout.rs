@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use warden_catalog::{Environment, resolved};
-use warden_server_manager::read_source;
+use warden_files::read_source;
 
 use crate::git::git_folder;
 use crate::units::Ecosystem;

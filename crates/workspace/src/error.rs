@@ -5,7 +5,7 @@
 pub enum Error {
     /// The files cannot be listed or watched.
     #[error(transparent)]
-    Watch(#[from] warden_server_manager::Error),
+    Watch(#[from] warden_files::Error),
     /// The state folder cannot be written.
     #[error("the earlier text of the files cannot be kept: {0}")]
     Store(#[from] std::io::Error),

@@ -3,28 +3,28 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 use warden_catalog::Environment;
-use warden_server_manager::{ChangeKind, Changes, Stamp, Watch};
+use warden_files::{ChangeKind, Changes, Stamp, Watch};
 
-use crate::embeds::Embeds;
 use crate::git::{Git, git_folder};
-use crate::history::Pool;
+use crate::packages::Listings;
+use crate::trees::Pool;
 use crate::units::is_manifest;
-use crate::{Embedder, Error, Units, lock};
+use crate::{Content, Error, Units, lock};
 
 /// The files that git tracks or would track, the ignored ones that sources may import, and the
 /// build units that the manifests among them declare.
 #[derive(Debug)]
 pub struct Inventory {
     watch: Watch,
-    environment: Environment,
+    pub(crate) environment: Environment,
     changes: Changes,
     /// Git's index file, and its stamp when it was last read.
     git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
     derived: Mutex<Derived>,
     pub(crate) entries: Pool,
-    pub(crate) embeds: Arc<Embeds>,
+    pub(crate) packages: Mutex<Listings>,
 }
 
 /// What follows from the files, and is worked out again after they change.
@@ -38,8 +38,8 @@ impl Inventory {
     /// The inventory of a watched folder. Git is run with this environment.
     pub fn new(watch: Watch, environment: Environment) -> Self {
         let git_index = git_folder(watch.root()).map(|git| (git.join("index"), Default::default()));
-        let (changes, (derived, entries, embeds)) = (watch.subscribe(), Default::default());
-        Self { watch, environment, changes, git_index, derived, entries, embeds }
+        let (changes, (derived, entries, packages)) = (watch.subscribe(), Default::default());
+        Self { watch, environment, changes, git_index, derived, entries, packages }
     }
 
     /// The top of the checkout.
@@ -56,8 +56,31 @@ impl Inventory {
         Git { workspace: self.root(), environment: &self.environment, deadline }
     }
 
-    pub(crate) fn git_folder(&self) -> Option<&Path> {
-        self.git_index.as_ref()?.0.parent()
+    /// Whether git may have left tracked files out of the checkout.
+    pub fn is_sparse(&self) -> bool {
+        git_folder(self.root()).is_some_and(|git| git.join("info/sparse-checkout").exists())
+    }
+
+    /// The files that a sparse checkout leaves out, and that may hold one of these words.
+    pub async fn left_out_with(&self, words: &[String], deadline: Instant) -> Vec<PathBuf> {
+        if words.is_empty() {
+            return Vec::new();
+        }
+        self.git(deadline).left_out(words).await
+    }
+
+    /// What `HEAD` has for each of these files, or `None` where git cannot say.
+    pub async fn in_head(&self, files: &[PathBuf], deadline: Instant) -> Option<Vec<Content>> {
+        git_folder(self.root())?;
+        let object = |path: &PathBuf| {
+            let name =
+                path.strip_prefix(self.root()).ok()?.to_str().filter(|it| !it.contains('\n'))?;
+            Some(format!("HEAD:{}", name.replace(std::path::MAIN_SEPARATOR, "/")))
+        };
+        self.git(deadline)
+            .contents(&files.iter().map(object).collect::<Option<Vec<_>>>()?)
+            .await
+            .ok()
     }
 
     /// Whether any file that `wanted` accepts is new or has changed since the last commit.
@@ -97,19 +120,6 @@ impl Inventory {
     /// The build units. The manifests are read on first need, and again after a change.
     pub fn units(&self) -> Arc<Units> {
         Arc::clone(self.derived().units.get_or_insert_with(|| Arc::new(Units::read(&self.watch))))
-    }
-
-    /// The sources whose compiler reads this file, as of a [`History`](crate::History)'s last look.
-    pub fn embedders(&self, file: &Path) -> Vec<Embedder> {
-        self.embeds.embedders(file)
-    }
-
-    pub(crate) async fn refresh_embeds(&self, deadline: Instant) {
-        let _ = timeout_at(deadline, self.embeds.refresh(&self.watch)).await;
-    }
-
-    pub(crate) fn is_embedded(&self, file: &Path) -> bool {
-        !self.embedders(file).is_empty()
     }
 
     /// The project's own files that `wanted` accepts, sorted.

@@ -1,5 +1,5 @@
-//! `cargo xtask accuracy`: compares `check` and `rename` with each language's batch checker, on
-//! seeded edits of real projects.
+//! `cargo xtask accuracy`: compares the first word, the last word and `rename` with each language's
+//! batch checker, on seeded edits of real projects.
 
 mod checker;
 mod edits;
@@ -9,6 +9,7 @@ mod score;
 mod session;
 mod subjects;
 mod trial;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 
@@ -99,7 +100,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
 fn measure(subject: Subject, binary: &Path, args: &Args) -> Result<Score> {
     let Subject { server, project, .. } = subject;
     let sandbox = Sandbox::new().with_binary(binary);
-    let (files, units) = (&project.files(sandbox.root())?, &project.units());
+    let mut files = project.files(sandbox.root())?;
+    server.name_in(&mut files);
+    let (files, units) = (&files, &project.units());
     let mut oracle = Oracle::new(server.checker(), project)?;
     let faulty = oracle.findings(files)?.errors.into_iter().map(|error| error.path).collect();
     let (recipes, rng) = (recipes::of(project), fastrand::Rng::new());

@@ -25,6 +25,7 @@ pub(super) struct Oracle {
     _folder: TempDir,
 }
 
+#[derive(Default)]
 pub(super) struct Expected {
     pub introduced: Vec<Error>,
     /// Files on which the checker has no opinion, so that naming one is neither right nor wrong.
@@ -34,6 +35,28 @@ pub(super) struct Expected {
 impl Expected {
     pub(super) fn broken(&self) -> BTreeSet<&str> {
         self.introduced.iter().map(|error| error.path.as_str()).collect()
+    }
+
+    /// An error that takes the place of one that is `gone`, on a line that has not changed or not
+    /// moved, may be that error in other words. So it makes its file neither broken nor sound.
+    fn excuse_rewordings(&mut self, gone: &[Error], before: &Files, after: &Files) {
+        let line = |error: &Error, files: &Files| {
+            let text = files.get(&error.path)?;
+            let line = text.lines().nth((error.line as usize).checked_sub(1)?)?;
+            Some((line.to_owned(), text.lines().count()))
+        };
+        let mut vacated: Vec<_> = gone.iter().collect();
+        self.introduced.retain(|error| {
+            let is_in_place = |old: &&Error| {
+                let lines = line(old, before).zip(line(error, after));
+                old.path == error.path
+                    && lines
+                        .is_some_and(|(a, b)| a.0 == b.0 || (a.1, old.line) == (b.1, error.line))
+            };
+            let at = vacated.iter().position(is_in_place);
+            self.unjudged.extend(at.map(|at| vacated.swap_remove(at).path.clone()));
+            at.is_none()
+        });
     }
 }
 
@@ -67,7 +90,11 @@ impl Oracle {
     }
 
     pub(super) fn expect(&mut self, before: &Files, after: &Files) -> Result<Expected> {
-        Ok(compare(self.findings(before)?, self.findings(after)?))
+        let (old, new) = (self.findings(before)?, self.findings(after)?);
+        let gone = compare(new.clone(), old.clone()).introduced;
+        let mut expected = compare(old, new);
+        expected.excuse_rewordings(&gone, before, after);
+        Ok(expected)
     }
 
     /// The errors that a rename added. Old messages may quote the name, so only lines are compared.
@@ -137,5 +164,16 @@ mod tests {
         let before = findings(&[("moved", 1), ("copied", 1), ("mended", 1)]);
         let after = findings(&[("moved", 2), ("copied", 1), ("copied", 2), ("new", 1)]);
         assert_eq!(compare(before, after).broken(), BTreeSet::from(["copied", "new"]));
+    }
+
+    #[test]
+    fn an_error_in_the_place_of_an_old_one_is_unjudged() {
+        let files = |text: &str| Files::from(["same", "other"].map(|it| (it.into(), text.into())));
+        let introduced = findings(&[("same", 2), ("other", 1)]).errors;
+        let mut expected = Expected { introduced, ..Expected::default() };
+        let gone = findings(&[("same", 1), ("other", 1)]).errors;
+        expected.excuse_rewordings(&gone, &files("old\n"), &files("new\nold\n"));
+        assert_eq!(expected.broken(), BTreeSet::from(["other"]));
+        assert!(expected.unjudged.contains("same"));
     }
 }

@@ -1,16 +1,17 @@
 //! The side under test: the binary, driven over MCP as an agent's host would.
 
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use warden_testkit::{Mcp, Sandbox};
 
 use super::edits::Place;
 use super::oracle::install_typescript_7;
 use super::subjects::{Server, Subject};
-use crate::projects::{Files, change_tree, commit, differing, output};
+use super::verdict::Verdict;
+use crate::projects::{Files, change_tree, commit, git, output};
 
 /// In seconds: the most that a call may ask for.
 const TIMEOUT: u32 = 300;
@@ -18,6 +19,11 @@ const TIMEOUT: u32 = 300;
 pub(super) struct Session {
     mcp: Mcp,
     sandbox: Sandbox,
+    on_disk: Files,
+    /// Naming it starts the server, as an agent's first look at the project would.
+    first_file: String,
+    /// Whether the session's baseline is known to be what is on disk.
+    is_at_baseline: bool,
 }
 
 impl Session {
@@ -26,6 +32,7 @@ impl Session {
         let Subject { server, project, .. } = subject;
         commit(sandbox.root(), files)?;
         match server {
+            Server::Pyright => sandbox.configure("[servers.ty]\ndisabled = true"),
             Server::Ty => sandbox.configure("[servers.pyright]\ndisabled = true"),
             Server::Typescript7 => install_typescript_7(sandbox.root())?,
             Server::Jdtls => {
@@ -42,44 +49,62 @@ impl Session {
         }
         // After npm, which removes the links that it does not know.
         project.install(sandbox.root())?;
-        // Without trust, the project's own TypeScript and Python environment are not used.
-        if server == Server::Typescript7 || project.units().len() > 1 {
-            output(sandbox.command().arg("trust"))?;
-        }
-        let mut session = Self { mcp: sandbox.mcp(), sandbox };
-        // Naming a file starts its server, as an agent's first look at the project would.
+        // Without trust, the project's own build and environment are not used.
+        output(sandbox.command().arg("trust"))?;
         let recipes = super::recipes::of(project);
         let suffix = format!(".{}", recipes.extensions[0]);
         let first =
             files.keys().find(|it| it.ends_with(&suffix) && !it.starts_with(recipes.spared));
-        session.ask(first);
+        let first_file = first.context("the project has no source")?.clone();
+        let (mcp, on_disk) = (sandbox.mcp(), files.clone());
+        let mut session = Self { mcp, sandbox, on_disk, first_file, is_at_baseline: false };
+        session.look_around();
         let status = session.mcp.lsp(json!({"action": "status"}));
         let mut servers = status["details"]["servers"].as_array().into_iter().flatten();
         let runs = servers.any(|it| it["id"] == server.name() && it["state"] == "running");
         ensure!(runs, "{} is not running: {}", server.name(), status["text"]);
-        session.ask(None);
         Ok(session)
     }
 
-    /// Changes the files on disk, and returns the verdict with the time that it took. `name_file`
-    /// passes `file`, if the change is to a single file that still exists.
-    pub(super) fn check(
-        &mut self,
-        old: &Files,
-        new: &Files,
-        name_file: bool,
-    ) -> Result<(Value, Duration)> {
-        change_tree(self.sandbox.root(), old, new)?;
-        let file = match differing(old, new)[..] {
-            [only] if name_file && new.contains_key(only) => Some(only),
-            _ => None,
-        };
-        Ok((self.ask(file), self.mcp.elapsed))
+    /// Makes `files` the checkout and the baseline, so that every error in them is an old one.
+    pub(super) fn begin_with(&mut self, files: &Files) -> Result<()> {
+        if self.is_at_baseline && self.on_disk == *files {
+            return Ok(());
+        }
+        self.write(files)?;
+        // A session's own errors never become old, so this takes a new session.
+        git(self.sandbox.root(), &["add", "."])?;
+        let options = ["--allow-empty", "--no-gpg-sign", "--no-verify", "--message=Prepare"];
+        git(self.sandbox.root(), &[&["commit"][..], &options].concat())?;
+        self.mcp = self.sandbox.mcp();
+        self.look_around();
+        Ok(())
+    }
+
+    /// Changes the files on disk.
+    pub(super) fn write(&mut self, files: &Files) -> Result<()> {
+        change_tree(self.sandbox.root(), &self.on_disk, files)?;
+        (self.on_disk, self.is_at_baseline) = (files.clone(), false);
+        Ok(())
+    }
+
+    /// The first word on each of these files, and the time that they took together.
+    pub(super) fn first_words(&mut self, changed: &[&String]) -> (Vec<Verdict>, Duration) {
+        let start = Instant::now();
+        (changed.iter().map(|file| self.check(Some(file))).collect(), start.elapsed())
+    }
+
+    /// The last word, and the time that it took.
+    pub(super) fn last_word(&mut self) -> (Verdict, Duration) {
+        let verdict = self.check(None);
+        self.is_at_baseline = verdict.is_surely_clean();
+        (verdict, self.mcp.elapsed)
     }
 
     /// Renames a symbol with `apply`, and returns the answer.
-    pub(super) fn rename(&mut self, files: &Files, place: &Place) -> Value {
-        let before = &files[&place.path][..place.offset];
+    pub(super) fn rename(&mut self, place: &Place) -> Value {
+        self.is_at_baseline = false;
+        let before = &self.on_disk[&place.path][..place.offset];
         let column = before.chars().rev().take_while(|&it| it != '\n').count() + 1;
         self.mcp.lsp(json!({
             "action": "rename", "file": place.path, "line": before.split('\n').count(),
@@ -97,13 +122,22 @@ impl Session {
         }
     }
 
-    /// What the disk now holds at the paths of `files`.
-    pub(super) fn read(&self, files: &Files) -> Files {
+    /// What the disk holds after a write of the binary's, at the paths that it had before.
+    pub(super) fn read(&mut self) -> Files {
         let read = |path: &String| fs::read_to_string(self.sandbox.path(path)).ok();
-        files.keys().filter_map(|path| Some((path.clone(), read(path)?))).collect()
+        let files = self.on_disk.keys().filter_map(|path| Some((path.clone(), read(path)?)));
+        self.on_disk = files.collect();
+        self.on_disk.clone()
     }
 
-    fn ask(&mut self, file: Option<&String>) -> Value {
-        self.mcp.lsp(json!({"action": "check", "file": file, "timeout": TIMEOUT}))
+    /// Starts the server, and sets the baseline of a new session.
+    fn look_around(&mut self) {
+        self.check(Some(&self.first_file.clone()));
+        self.check(None);
+        self.is_at_baseline = true;
+    }
+
+    fn check(&mut self, file: Option<&String>) -> Verdict {
+        Verdict(self.mcp.lsp(json!({"action": "check", "file": file, "timeout": TIMEOUT})))
     }
 }

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::checker::Checker;
-use crate::projects::Project;
+use crate::projects::{Files, Project};
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject {
@@ -54,6 +54,14 @@ pub(super) enum Server {
 impl Server {
     pub(super) fn name(self) -> String {
         self.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
+    }
+
+    /// Names it as a Python project's checker. The other languages leave no choice.
+    pub(super) fn name_in(self, files: &mut Files) {
+        if let (Self::Pyright | Self::Ty, Some(settings)) = (self, files.get_mut("pyproject.toml"))
+        {
+            *settings += &format!("\n[tool.{}]\n", self.name());
+        }
     }
 
     /// The server and its batch checker.

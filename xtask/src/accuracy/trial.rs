@@ -9,6 +9,7 @@ use super::edits::{Edit, Editor, Kind, has_word};
 use super::oracle::{Expected, Oracle};
 use super::score::Score;
 use super::session::Session;
+use super::verdict::Verdict;
 use crate::projects::{Files, Unit, differing, unit_of};
 
 /// How often to draw an edit that is meant to break another file or unit, until one does.
@@ -49,29 +50,46 @@ impl Trial<'_> {
         let symbol = edit.symbol.as_deref().unwrap_or("-");
         eprintln!("{title} {symbol}: breaks {}, in other units {far}", broken.len());
 
+        self.make_and_undo(&title, before, &edit.after, &expected)
+    }
+
+    /// Scores both words on an edit, and then the last word alone on its undoing.
+    fn make_and_undo(
+        &mut self,
+        title: &str,
+        before: &Files,
+        after: &Files,
+        expected: &Expected,
+    ) -> Result<()> {
         let Some(session) = &mut self.session else { return Ok(()) };
-        // By turns from one round of kinds to the next, so that each kind is asked both ways.
-        let name_file = (number + (number - 1) / Kind::ALL.len()).is_multiple_of(2);
-        if edit.prepared.is_some() {
-            session.check(files, before, name_file)?;
+        session.begin_with(before)?;
+        session.write(after)?;
+        let (first_words, first_time) = session.first_words(&differing(before, after));
+        let (made, last_time) = session.last_word();
+        session.write(before)?;
+        let (undone, _) = session.last_word();
+        self.score.times.push([first_time, last_time]);
+        if let Some(faults) = self.score.count_first_words(expected, &first_words) {
+            eprintln!("  {faults}");
         }
-        let (made, time) = session.check(before, &edit.after, name_file)?;
-        let (undone, _) = session.check(&edit.after, files, name_file)?;
-        self.score.times.push(time);
-        let mut expected_back = self.oracle.expect(&edit.after, files)?;
-        // What an undo brings back is the project's own. It is new only if the edit had mended it
-        // and not merely hidden it, which the batch checker cannot tell.
-        if !expected.introduced.is_empty() {
-            expected_back.unjudged.extend(expected_back.introduced.drain(..).map(|it| it.path));
+
+        // Only a clean verdict moves the baseline. After any other, the undo leaves no change.
+        let mut expected_back = Expected::default();
+        if made.broken().is_empty() {
+            expected_back = self.oracle.expect(after, before)?;
+            // An unsure verdict may have moved it or not.
+            if !made.is_surely_clean() {
+                expected_back.unjudged.extend(expected_back.introduced.drain(..).map(|it| it.path));
+            }
         }
-        for (step, expected, answer) in
-            [("made", expected, made), ("undone", expected_back, undone)]
+        for (step, expected, told, verdict) in
+            [("made", expected, &first_words[..], made), ("undone", &expected_back, &[], undone)]
         {
-            let due = self.due_certainty(&answer, before, &edit.after)?;
+            let due = self.due_certainty(&verdict, before, after)?;
             self.score.unbuilt +=
                 usize::from(step == "made" && matches!(due, "skipped" | "incomplete"));
-            if let Some(sides) = self.score.judge(&expected, &answer, due) {
-                report(&format!("{title}, {step}"), before, &edit.after, &sides);
+            if let Some(sides) = self.score.judge_last_word(expected, told, &verdict, due) {
+                report(&format!("{title}, {step}"), before, after, &sides);
             }
         }
         Ok(())
@@ -84,12 +102,11 @@ impl Trial<'_> {
         self.editor.rng.seed(!(self.seed.rotate_left(32) ^ number as u64));
         let recipe = if number.is_multiple_of(2) { recipes.rename_member } else { recipes.remove };
         let place = self.editor.place(files, recipe, Kind::RenameEverywhere)?;
-        let answer = session.rename(files, &place);
-        let renamed = session.read(files);
+        session.begin_with(files)?;
+        let answer = session.rename(&place);
+        let renamed = session.read();
         session.rewind(&answer);
-        let rewound = session.read(files);
-        // Puts back whatever the rewind did not, so that the next case starts from the project.
-        session.check(&rewound, files, false)?;
+        let rewound = session.read();
 
         let changed = differing(files, &renamed);
         let title = format!("{}, rename {number}, {} in {}", self.title, place.symbol, place.path);
@@ -146,18 +163,19 @@ impl Trial<'_> {
     }
 
     /// The surest, unless the answer is unsure only of files that the batch checker does not read.
-    fn due_certainty(&mut self, answer: &Value, old: &Files, new: &Files) -> Result<&'static str> {
-        let details = &answer["details"];
-        let (claimed, unread): (_, Vec<&str>) = match details["certainty"].as_str() {
+    fn due_certainty(
+        &mut self,
+        verdict: &Verdict,
+        old: &Files,
+        new: &Files,
+    ) -> Result<&'static str> {
+        let (claimed, unread) = match (verdict.certainty(), verdict.uncovered_alone()) {
             // With no file to ask about, even a server that can only be waited out is no doubt.
-            Some("final") => return Ok("final"),
-            Some("skipped") => {
+            ("final", _) => return Ok("final"),
+            ("skipped", _) => {
                 ("skipped", differing(old, new).into_iter().map(|it| &**it).collect())
             }
-            Some("incomplete") if details["scope"]["left"] == 0 => {
-                let uncovered = details["uncovered"].as_array().into_iter().flatten();
-                ("incomplete", uncovered.filter_map(|it| it["path"].as_str()).collect())
-            }
+            ("incomplete", Some(uncovered)) => ("incomplete", uncovered),
             _ => return Ok(self.surest),
         };
         let is_right =

@@ -28,9 +28,9 @@ impl Errors {
         self.0.contains_key(path)
     }
 
-    pub(super) fn files_with_more_than(&self, before: &Self) -> BTreeSet<&String> {
+    pub(super) fn files_with_more_than(&self, before: &Self) -> BTreeSet<String> {
         let grown = self.0.iter().filter(|(path, count)| Some(*count) > before.0.get(*path));
-        grown.map(|(path, _)| path).collect()
+        grown.map(|(path, _)| path.clone()).collect()
     }
 }
 

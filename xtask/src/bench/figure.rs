@@ -96,6 +96,12 @@ impl Figure {
     }
 }
 
+/// Brings the figures of each heading together, in the order in which the headings first occur.
+pub(super) fn group(figures: &mut [Figure]) {
+    let headings: Vec<_> = figures.iter().map(|figure| figure.what.clone()).collect();
+    figures.sort_by_key(|figure| headings.iter().position(|it| *it == figure.what));
+}
+
 /// One Markdown table for each heading.
 pub(super) fn tables(figures: &[Figure]) -> String {
     let table = |figures: &[Figure]| {

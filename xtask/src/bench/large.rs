@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use super::answer::Broken;
 use super::batch::{Batch, Errors};
 use super::generated;
 use super::stage::{Bench, Stage, Twin};
-use super::subject::{CALLED_BY_ALL, DJANGO, Lines, Server, TANSTACK_QUERY};
+use super::subject::{CALLED_BY_ALL, DJANGO, Server, TANSTACK_QUERY};
 use crate::projects::{Files, change_tree};
 
 pub(super) const DEPENDENTS: usize = 10_000;
-/// The most errors that one answer lists.
-const LIST_CAP: usize = 100;
 
 pub(super) struct Large {
     pub(super) stage: Stage,
@@ -63,18 +62,17 @@ impl Large {
         change_tree(&self.twin.root, edited, &self.stage.files)?;
         let broken = errors.files_with_more_than(&self.unedited);
         ensure!(!broken.is_empty(), "{name}: by the batch checker, the edit breaks nothing");
-        Ok(Expected { broken: broken.into_iter().cloned().collect(), time, errors })
+        Ok(Expected { broken, time, errors })
     }
 }
 
 impl Expected {
-    /// Fails unless a verdict names the broken files, as far as its list has room, and no sound one.
-    pub(super) fn confirm(&self, name: &str, introduced: &Lines) -> Result<()> {
-        let found: BTreeSet<_> = introduced.iter().map(|(path, _)| path.clone()).collect();
-        let missed: Vec<_> = self.broken.difference(&found).take(10).collect();
-        ensure!(missed.is_empty() || found.len() >= LIST_CAP, "{name}: `check` misses {missed:?}");
+    /// Fails unless a verdict names the broken files, as far as its lists have room, and no sound one.
+    pub(super) fn confirm(&self, name: &str, found: &Broken) -> Result<()> {
+        let missed: Vec<_> = self.broken.difference(&found.files).take(10).collect();
+        ensure!(missed.is_empty() || found.is_cut_short, "{name}: `check` misses {missed:?}");
         // An edit can trade an old error for a new one, which leaves the file's count as it was.
-        let sound: Vec<_> = found.iter().filter(|path| !self.errors.are_in(path)).collect();
+        let sound: Vec<_> = found.files.iter().filter(|path| !self.errors.are_in(path)).collect();
         ensure!(sound.is_empty(), "{name}: only `check` finds errors in {sound:?}");
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: times the binary beside what a user could run in its place. The two sides
 //! take turns within one run, and every answer is checked.
 
+mod answer;
 mod bare;
 mod batch;
 mod chart;
@@ -16,6 +17,7 @@ mod stage;
 mod subject;
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -47,6 +49,9 @@ pub(crate) struct Args {
     /// Only try out the rows for large code, on small projects, and keep no figures
     #[arg(long, conflicts_with = "write")]
     small: bool,
+    /// Time at most this many edits in each row, and keep no figures
+    #[arg(long, conflicts_with = "write")]
+    samples: Option<NonZeroUsize>,
     /// Put the latest figures of every row into docs/performance.md, and draw its chart
     #[arg(long)]
     write: bool,
@@ -82,7 +87,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
                     Vec::new()
                 });
                 figures.iter().for_each(|figure| eprintln!("{}", figure.line()));
-                if !args.small {
+                if !args.small && args.samples.is_none() {
                     fs::write(&kept, serde_json::to_vec(&figures)?)?;
                 }
                 measured.extend(figures);
@@ -92,6 +97,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
             }
         }
     }
+    figure::group(&mut measured);
+    figure::group(&mut latest);
     println!("{}", figure::tables(&measured));
     ensure!(failures == 0, "{failures} of the measurements failed, or got a wrong answer");
     if args.write { publish(&latest) } else { Ok(()) }

@@ -5,11 +5,17 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use anyhow::{Result, ensure};
+
 /// A server goes on working after it has answered, which must not slow the other side down.
 const QUIET_WINDOW: Duration = Duration::from_millis(200);
 /// The daemon begins to warm once a session has been quiet for this long.
 const BEFORE_WARMING: Duration = Duration::from_millis(300);
-const QUIET_LIMIT: Duration = Duration::from_secs(20);
+/// Longer than the slowest checker takes on two trees.
+const QUIET_LIMIT: Duration = Duration::from_secs(120);
+/// By then a server is done with a small edit, so that what is still at work is the runner.
+const AFTER_FIRST_WORD: Duration = Duration::from_secs(1);
+const RUNNER_STARTS_WITHIN: Duration = Duration::from_secs(10);
 
 fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path())
@@ -61,6 +67,16 @@ pub(super) fn wait_for_quiet(pids: &[u32]) {
 pub(super) fn think(pids: &[u32]) {
     std::thread::sleep(BEFORE_WARMING);
     wait_for_quiet(pids);
+}
+
+/// Waits until the daemon's runner is at work on the last word for an edit that was just made.
+pub(super) fn wait_for_runner(daemon: u32) -> Result<()> {
+    let start = Instant::now();
+    std::thread::sleep(AFTER_FIRST_WORD);
+    while !are_busy(&[daemon]) {
+        ensure!(start.elapsed() < RUNNER_STARTS_WITHIN, "no runner went to work after the edit");
+    }
+    Ok(())
 }
 
 /// The megabytes that a process has resident, and the part of them that it shares with no other.

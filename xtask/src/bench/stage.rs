@@ -10,9 +10,9 @@ use tempfile::TempDir;
 use warden_catalog::{Catalog, Environment, Folders, Launch};
 use warden_testkit::{Mcp, Sandbox};
 
-use super::processes::{processor_time, wait_for_quiet};
+use super::answer::Broken;
 use super::subject::{Lines, Server, Subject};
-use crate::projects::{Files, change_tree, commit, output};
+use crate::projects::{Files, change_tree, commit, differing, output};
 use crate::tools;
 
 const TOOLS: [&str; 10] = [
@@ -38,6 +38,8 @@ pub(super) struct Bench {
     beside: Option<PathBuf>,
     variables: Variables,
     verbose: bool,
+    /// The most edits to time in one row.
+    most_samples: usize,
     /// Whether the rows for large code are only being tried out, on small projects.
     pub(super) small: bool,
 }
@@ -65,19 +67,12 @@ pub(super) struct Agent {
     pub(super) pids: Vec<u32>,
 }
 
-/// A checked answer to `check`.
-pub(super) struct Verdict {
-    pub(super) introduced: Lines,
-    pub(super) time: Duration,
-    /// How long our own processes were on a processor.
-    pub(super) own: Duration,
-}
-
 impl Bench {
     pub(super) fn new(binary: &Path, args: &super::Args) -> Result<Self> {
         let variables = tools::provide(binary, &TOOLS)?.environment();
         let (beside, verbose, small) = (args.beside.clone(), args.verbose, args.small);
-        Ok(Self { binary: binary.into(), beside, variables, verbose, small })
+        let most_samples = args.samples.map_or(if small { 1 } else { usize::MAX }, usize::from);
+        Ok(Self { binary: binary.into(), beside, variables, verbose, most_samples, small })
     }
 
     /// The same bench for the binary that `--beside` names.
@@ -87,7 +82,12 @@ impl Bench {
 
     /// The cases to time, of all that a row has.
     pub(super) fn samples<'a, T>(&self, all: &'a [T]) -> &'a [T] {
-        if self.small { &all[..1] } else { all }
+        &all[..all.len().min(self.most_samples)]
+    }
+
+    /// Likewise, where the first case only warms up.
+    pub(super) fn warm_up_and_samples<'a, T>(&self, all: &'a [T]) -> &'a [T] {
+        &all[..=self.samples(&all[1..]).len()]
     }
 
     /// How many files to generate, where a row calls for `full`.
@@ -116,7 +116,7 @@ impl Bench {
         self.stage_with(server, server.subject(), Files::new())
     }
 
-    /// Any project that the server can read, with `more` files in it.
+    /// Any project that the server can read and is the checker of, with `more` files in it.
     pub(super) fn stage_with(
         &self,
         server: Server,
@@ -132,13 +132,33 @@ impl Bench {
             variables
                 .push(("PATH", std::env::join_paths(first.chain(std::env::split_paths(path)))?));
         }
-        let sandbox = self.sandbox_with(&variables);
+        let stage = self.lay_out(variables, subject, |files| {
+            server.name_in(files);
+            files.extend(more);
+        })?;
         if server == Server::Ty {
-            sandbox.configure("servers.pyright.disabled = true");
-            sandbox.configure("servers.basedpyright.disabled = true");
+            // Older binaries prefer these, whatever the project names.
+            stage.sandbox.configure("servers.pyright.disabled = true");
+            stage.sandbox.configure("servers.basedpyright.disabled = true");
         }
+        Ok(stage)
+    }
+
+    /// A trusted project that names no checker.
+    pub(super) fn unconfigured_stage(&self, subject: &'static Subject) -> Result<Stage> {
+        let stage = self.lay_out(self.variables.clone(), subject, |_| {})?;
+        stage.trust().map(|()| stage)
+    }
+
+    fn lay_out(
+        &self,
+        variables: Variables,
+        subject: &'static Subject,
+        adapt: impl FnOnce(&mut Files),
+    ) -> Result<Stage> {
+        let sandbox = self.sandbox_with(&variables);
         let mut files = subject.project.files(sandbox.root())?;
-        files.extend(more);
+        adapt(&mut files);
         commit(sandbox.root(), &files)?;
         subject.project.install(sandbox.root())?;
         Ok(Stage { sandbox, subject, files, variables })
@@ -173,6 +193,7 @@ impl Stage {
         // A project's settings may name its root, so those are made anew.
         let mut files = self.files.clone();
         files.extend(subject.project.files(&root)?);
+        server.name_in(&mut files);
         commit(&root, &files)?;
         subject.project.install(&root)?;
         let environment = Environment::from_process().with("LSP_WARDEN_HOME", self.sandbox.home());
@@ -197,39 +218,17 @@ impl Agent {
         self.check(Some(file)).and_then(|_| self.check(None)).map(drop)
     }
 
-    /// Once the machine is quiet, makes an edit and asks what it broke.
-    pub(super) fn edit(&mut self, root: &Path, old: &Files, new: &Files) -> Result<Verdict> {
-        wait_for_quiet(&self.pids);
+    /// Makes an edit that `check` must object to, and takes it back.
+    pub(super) fn break_and_mend(&mut self, root: &Path, old: &Files, new: &Files) -> Result<()> {
         change_tree(root, old, new)?;
-        self.check(None)
+        ensure!(!self.check(None)?.files.is_empty(), "no error in {:?}", differing(old, new));
+        change_tree(root, new, old)?;
+        self.check(None).map(drop)
     }
 
-    /// Takes an edit back, and returns the errors that this is said to bring.
-    pub(super) fn undo(&mut self, root: &Path, edited: &Files, original: &Files) -> Result<Lines> {
-        change_tree(root, edited, original)?;
-        Ok(self.check(None)?.introduced)
+    fn check(&mut self, file: Option<&str>) -> Result<Broken> {
+        Broken::of(&self.mcp.lsp(json!({"action": "check", "file": file, "timeout": 300})))
     }
-
-    fn check(&mut self, file: Option<&str>) -> Result<Verdict> {
-        let arguments = json!({"action": "check", "file": file, "timeout": 300});
-        let (answer, own) = processor_time(&self.pids, || self.mcp.lsp(arguments));
-        Ok(Verdict { introduced: introduced(&answer)?, time: self.mcp.elapsed, own })
-    }
-}
-
-/// The new errors of a verdict that is final, or lacks only components, which `tsc` does not read
-/// either.
-pub(super) fn introduced(answer: &Value) -> Result<Lines> {
-    let details = &answer["details"];
-    let is_component = |it: &Value| {
-        it["path"].as_str().is_some_and(|path| path.ends_with(".svelte") || path.ends_with(".vue"))
-    };
-    let uncovered = details["uncovered"].as_array().filter(|list| !list.is_empty());
-    let lacks_only_components =
-        details["scope"]["left"] == 0 && uncovered.is_some_and(|it| it.iter().all(is_component));
-    let is_done = details["certainty"] == "final" || lacks_only_components;
-    ensure!(is_done, "`check` says: {}", answer["text"]);
-    Ok(lines(&details["introduced"]))
 }
 
 /// The process id of the sandbox's daemon, if one runs.

@@ -29,6 +29,8 @@ pub(super) type Lines = BTreeSet<(String, u64)>;
 /// A function with a handful of callers: the file that declares it, and its name.
 pub(super) type Function = (&'static str, &'static str);
 
+const LAST_TERM: &str = "count + 1";
+
 pub(super) struct Subject {
     pub(super) project: Project,
     pub(super) functions: &'static [Function],
@@ -37,6 +39,10 @@ pub(super) struct Subject {
     /// A parameter, and a declaration with a type error. `NAME` stands for a new name.
     parameter: &'static str,
     fault: &'static str,
+    /// A function whose types are all declared, and whose body ends in [`LAST_TERM`].
+    typed_function: &'static str,
+    /// What begins a comment.
+    comment: &'static str,
     /// An edit to a type that much of the project depends on: its file, the old text and the new.
     far_reaching: Option<[&'static str; 3]>,
 }
@@ -55,6 +61,14 @@ impl Server {
             Self::Gopls => "gopls",
             Self::Clangd => "clangd",
             Self::RustAnalyzer => "rust-analyzer",
+        }
+    }
+
+    /// Names it as a Python project's checker. The other languages leave no choice.
+    pub(super) fn name_in(self, files: &mut Files) {
+        if let (Self::Pyright | Self::Ty, Some(settings)) = (self, files.get_mut("pyproject.toml"))
+        {
+            *settings += &format!("[tool.{}]\n", self.id());
         }
     }
 
@@ -113,14 +127,38 @@ impl Subject {
         Ok(edits)
     }
 
-    /// The project with a type error `gap` lines below the end of a file, and that error's line.
-    pub(super) fn with_fault(&self, files: &Files, file: &str, gap: usize) -> (Files, u64) {
+    /// The project with a new, fully typed function at the end of a file.
+    pub(super) fn with_function(&self, files: &Files, file: &str) -> Files {
+        with_ending(files, file, &with_new_name(self.typed_function))
+    }
+
+    /// The project with a comment at the end of a file.
+    pub(super) fn with_comment(&self, files: &Files, file: &str) -> Files {
+        with_ending(files, file, &with_new_name(&format!("{} A note on NAME.\n", self.comment)))
+    }
+
+    /// The project with another body in the function that [`Self::with_function`] added last.
+    pub(super) fn with_other_body(&self, files: &Files, file: &str) -> Files {
         let mut files = files.clone();
         let text = files.entry(file.to_owned()).or_default();
-        *text += &("\n".repeat(gap) + &with_new_name(self.fault));
-        let line = text.lines().count() as u64;
+        if let Some(at) = text.rfind(LAST_TERM) {
+            text.insert_str(at, "2 * ");
+        }
+        files
+    }
+
+    /// The project with a type error `gap` lines below the end of a file, and that error's line.
+    pub(super) fn with_fault(&self, files: &Files, file: &str, gap: usize) -> (Files, u64) {
+        let files = with_ending(files, file, &("\n".repeat(gap) + &with_new_name(self.fault)));
+        let line = files[file].lines().count() as u64;
         (files, line)
     }
+}
+
+fn with_ending(files: &Files, file: &str, ending: &str) -> Files {
+    let mut files = files.clone();
+    files.entry(file.to_owned()).or_default().push_str(ending);
+    files
 }
 
 fn with_new_name(template: &str) -> String {
@@ -142,6 +180,8 @@ pub(super) const RICH: Subject = Subject {
     keyword: "^def ",
     parameter: "NAME: int, ",
     fault: "NAME: int = \"\"\n",
+    typed_function: "\n\ndef NAME(count: int) -> int:\n    return count + 1\n",
+    comment: "#",
     far_reaching: None,
 };
 
@@ -160,6 +200,8 @@ const RXJS: Subject = Subject {
     keyword: "^export function ",
     parameter: "NAME: number, ",
     fault: "export const NAME: number = '';\n",
+    typed_function: "export function NAME(count: number): number {\n  return count + 1;\n}\n",
+    comment: "//",
     far_reaching: None,
 };
 
@@ -178,6 +220,8 @@ const PPROF: Subject = Subject {
     keyword: "^func ",
     parameter: "NAME int, ",
     fault: "var NAME int = \"\"\n",
+    typed_function: "func NAME(count int) int { return count + 1 }\n",
+    comment: "//",
     far_reaching: None,
 };
 
@@ -196,6 +240,8 @@ const LUA: Subject = Subject {
     keyword: r"^\w[\w ]* \*?",
     parameter: "int NAME, ",
     fault: "extern int NAME[-1];\n",
+    typed_function: "static inline int NAME(int count) { return count + 1; }\n",
+    comment: "//",
     far_reaching: None,
 };
 
@@ -214,6 +260,8 @@ const REGEX_SYNTAX: Subject = Subject {
     keyword: "pub fn ",
     parameter: "NAME: u8, ",
     fault: "pub fn NAME() -> u8 { \"\" }\n",
+    typed_function: "fn NAME(count: u8) -> u8 { count + 1 }\n",
+    comment: "//",
     far_reaching: None,
 };
 

@@ -16,6 +16,7 @@ pub(super) struct Case {
 }
 
 const ALL: &[Host] = &[Claude, Codex, Gemini, Opencode, Pi];
+/// `opencode run` exits as soon as its session is idle, before our plugin can send the model back.
 const WITH_END_OF_TURN: &[Host] = &[Claude, Codex, Gemini, Pi];
 
 pub(super) const CASES: &[Case] = &[

@@ -1,53 +1,57 @@
 //! `check`, and the `lsp_diagnostics` tool.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use warden_check::{Baseline, Check, Gap, Report, Subject};
+use warden_check::{Baseline, Check, Gap, Occasion, Report, Subject};
+use warden_judges::{Checkers, End};
 use warden_server_manager::Certainty;
 
 use crate::checkout::Checkout;
-use crate::judges::opinion_of_run;
-use crate::local::{Checkers, Runner};
 use crate::phrase::some_of;
 use crate::render::{describe, verdict_of};
-use crate::{Answer, Diagnostics, Error, LocalReport};
+use crate::{Answer, Diagnostics, Error, LocalReport, Problem};
+
+/// The files that a call names, and what it asks of the last word.
+type Asked<'a> = (&'a [PathBuf], Subject);
+
+/// A named file gets the first word, and anything else the last.
+async fn word(check: Check<'_>, (files, subject): Asked<'_>) -> Result<Report, Error> {
+    Ok(match files.is_empty() || subject == Subject::Everything {
+        true => Box::pin(check.last_word(Occasion::Question(files), subject)).await?,
+        false => Box::pin(check.first_word(Occasion::Question(files))).await?,
+    })
+}
 
 /// What the changes since a revision break. It reads no session's baseline, and moves none on.
 pub(crate) async fn check_since(
     checkout: &Checkout,
     revision: &str,
-    subject: Subject<'_>,
+    asked: Asked<'_>,
     warnings: bool,
 ) -> Result<Report, Error> {
     let baseline =
         Baseline::since(&checkout.catalog.folders().state, &checkout.files.root, revision);
-    Ok(Check { warnings, ..checkout.check(&baseline)? }.run(subject).await?)
+    word(Check { warnings, ..checkout.check(&baseline)? }, asked).await
 }
 
-/// A check that finds nothing changed uses its time to take the baselines for the next one.
+/// A check that finds nothing changed uses its time to get ready for the next one.
 pub(crate) async fn check(
     checkout: &Checkout,
     baseline: &Baseline,
-    subject: Subject<'_>,
+    asked: Asked<'_>,
     warnings: bool,
 ) -> Result<Report, Error> {
     let check = Check { warnings, ..checkout.check(baseline)? };
-    let report = check.run(subject).await?;
+    let report = word(check, asked).await?;
     let (inventory, is_source) =
         (check.repository.inventory(), |path: &Path| checkout.catalog.is_source(path));
     if report.extent.baseline_set && inventory.has_uncommitted(is_source, checkout.deadline).await {
         checkout.note("There are uncommitted changes. `check --since HEAD` (`since: \"HEAD\"`) shows what they broke.");
     }
-    match subject {
-        Subject::Files(files)
-            if report.extent.changed == 0 && report.extent.whole_units.len() == 1 =>
-        {
-            check.warm(files).await?;
-        }
-        Subject::Everything if report.extent.judges.is_empty() => {
-            checkout.warm_project(baseline).await?
-        }
-        _ => {}
+    match asked.0 {
+        _ if report.extent.changed > 0 => {}
+        [] => checkout.warm_project(baseline).await?,
+        files => checkout.warm(baseline, files).await?,
     }
     Ok(report)
 }
@@ -67,15 +71,15 @@ pub(crate) async fn local(
             return Ok(Answer::Local(LocalReport { found, delta: None }));
         }
     };
-    let files = std::slice::from_ref(&path);
-    let mut run =
-        checkers.run(Runner { checkout, tree: None, deadline: checkout.deadline }, files).await;
-    if run.certainty > Certainty::Incomplete && !run.unread.is_empty() {
-        run.certainty = Certainty::Incomplete;
-        run.gap =
-            Some(Gap::OutsideBuild { judge: checkers.id().to_owned(), files: run.unread.clone() });
-    }
-    if !run.whole_project && run.certainty > Certainty::Incomplete {
+    let (run, id) = (checkers.run(checkout).await, checkers.id());
+    let outside = || Gap::OutsideBuild { judge: id.to_owned(), files: run.unread.clone() };
+    let gap = run.gap(id).or((!run.unread.is_empty()).then(outside));
+    let certainty = match (&run.end, &gap) {
+        (End::NotStarted(_), _) => Certainty::Skipped,
+        (_, Some(_)) => Certainty::Incomplete,
+        (_, None) => Certainty::Final,
+    };
+    if !run.whole_project && gap.is_none() {
         checkout.note(format!("{} {}", checkers.id(), checkers.limit()));
     }
     let standing = baseline.standing(checkout.deadline).await;
@@ -91,16 +95,23 @@ pub(crate) async fn local(
     }
     let scope = if run.whole_project { "the project of " } else { "" };
     let subject = format!("{scope}{} (by {})", checkout.show(&path), checkers.id());
-    let problems = run.problems.iter().map(|(_, problem)| problem.clone()).collect();
-    let gaps = run.gap.iter().flat_map(|gap| describe(gap, checkout.cwd())).collect();
-    let certainty = run.certainty;
+    let shown = |(path, problem): &(PathBuf, Problem)| {
+        let mut problem = problem.clone();
+        problem.path = checkout.show(path);
+        problem
+    };
+    let problems = run.problems.iter().map(shown).collect();
+    let gaps = gap.iter().flat_map(|gap| describe(gap, checkout.cwd())).collect();
     let found =
         Diagnostics { files: 1, certainty, gaps, ..Diagnostics::new(subject, problems, 100, 0) };
     if certainty <= Certainty::Incomplete || !checkout.files.is_workspace() {
         return Ok(Answer::Local(LocalReport { found, delta: None }));
     }
-    let opinion = opinion_of_run(&checkers, run, files).await;
-    let delta = checkout.check(baseline)?.compare_with_last_run(&path, opinion).await?;
+    let opinion = run.into_opinion(id, std::slice::from_ref(&path));
+    let delta = checkout
+        .check(baseline)?
+        .compare_with_last_run(checkers.project().unwrap_or(&path), opinion)
+        .await?;
     let delta = delta.map(|report| verdict_of(report, checkout.cwd()));
     Ok(Answer::Local(LocalReport { found, delta }))
 }

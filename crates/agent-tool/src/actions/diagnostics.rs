@@ -7,13 +7,14 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use warden_catalog::Launch;
 use warden_check::{Baseline, Gap};
+use warden_files::read_source;
+use warden_judges::gaps_of;
+use warden_judges::problems_of;
+use warden_judges::{Linters, Route};
 use warden_lsp_proto::Encoding;
-use warden_server_manager::{Certainty, Judgement, read_source};
-use warden_workspace::Edits;
+use warden_server_manager::{Certainty, Judgement};
 
-use crate::answer::problems_of;
-use crate::checkout::{Checkout, Linters, Route};
-use crate::judges::{Subject, gaps_of, opinion_of};
+use crate::checkout::Checkout;
 use crate::phrase::count;
 use crate::render::{describe, failure};
 use crate::{Answer, Arguments, Diagnostics, Error};
@@ -52,6 +53,11 @@ async fn judge(
     offset: usize,
 ) -> Result<Diagnostics, Error> {
     let routes = checkout.route_to_judges(files.into_iter().map(|file| (file, Linters::Too)));
+    let check = checkout.check(baseline).ok();
+    let view = match check {
+        Some(check) => check.view().await.ok(),
+        None => None,
+    };
     // Each server is let go as soon as it has answered, so that another can have its place.
     let ask = async |route: &Route| -> Result<(Arc<Launch>, Encoding, Judgement), Error> {
         let server = checkout.server_of(route).await?;
@@ -62,7 +68,7 @@ async fn judge(
 
     let (mut problems, mut judged) = (Vec::new(), HashSet::new());
     let (mut certainty, mut gaps) = (Certainty::Final, Vec::new());
-    let (mut opinions, describe) = (Vec::new(), |gap: &Gap| describe(gap, checkout.cwd()));
+    let describe = |gap: &Gap| describe(gap, checkout.cwd());
     let alone = outcomes.len() == 1;
     for (route, outcome) in routes.served.iter().zip(outcomes) {
         let (launch, encoding, judgement) = match outcome {
@@ -98,18 +104,10 @@ async fn judge(
                 ));
             }
         }
-        let units: Vec<_> = route.units.iter().map(|unit| unit.root.clone()).collect();
-        let subject = Subject {
-            units: &units,
-            asked: &route.files,
-            due: &[],
-            edits: &Edits::new(),
-            encoding,
-        };
-        opinions.push(opinion_of(checkout, &launch, judgement, subject));
-    }
-    if let Ok(check) = checkout.check(baseline) {
-        check.remember(opinions).await;
+        if let Some((check, view)) = check.zip(view.as_ref()).filter(|_| !launch.linter) {
+            let (judge, opinion) = checkout.opinion_of(route, &launch, (judgement, encoding), view);
+            check.keep(view, judge, opinion).await;
+        }
     }
     gaps.extend(describe(&Gap::NoServer(routes.unserved.clone())));
     // A linter alone cannot call a file clean.

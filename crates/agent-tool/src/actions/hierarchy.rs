@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol};
 use warden_scope::{Extent, Family};
-use warden_server_manager::{self as manager, read_source};
+use warden_server_manager::{self as manager};
 
 use super::places::{Hit, Listing, gap, locate};
 use super::references::Uses;

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::json;
+use warden_files::read_source;
 use warden_lsp_proto::{LineIndex, Symbol};
 use warden_scope::Family;
-use warden_server_manager::read_source;
 
 use crate::Error;
 use crate::checkout::Checkout;

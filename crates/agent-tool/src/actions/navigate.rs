@@ -26,6 +26,10 @@ pub(super) async fn locations(
         (Action::Implementation, Some(Family::Script)) if gap.is_none() => {
             (further, gap) = Box::pin(hierarchy::implementations_at(checkout, &target)).await?
         }
+        // ty lists the method itself, and does not say that a protocol fits by shape alone.
+        (Action::Implementation, Some(Family::Python)) => {
+            return Box::pin(hierarchy::implementations(checkout, arguments)).await;
+        }
         _ => {}
     }
     let further = further.iter().filter_map(|(path, start)| locate(path, *start, encoding));

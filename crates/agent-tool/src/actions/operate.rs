@@ -20,7 +20,7 @@ const OURS_ALONE: [&str; 5] =
 
 pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
     checkout.catalog.ignored_config_note().into_iter().for_each(|note| checkout.note(note));
-    let mut pool = checkout.manager.status().await;
+    let mut pool = checkout.manager().status().await;
     pool.retain(|process| process.phase != Phase::Stopped && checkout.leases.holds(&process.key));
     let needed = lacking(checkout).await;
     let entry = |server: warden_catalog::ServerStatus| {

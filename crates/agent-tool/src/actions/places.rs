@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, path_to_uri, uri_to_path};
-use warden_server_manager::{Coverage, Server, read_source};
+use warden_server_manager::{Coverage, Server};
 
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Use};

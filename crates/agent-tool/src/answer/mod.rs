@@ -12,7 +12,7 @@ mod written;
 
 pub use locations::{Hover, Locations, Mentions, Place};
 pub use problems::Diagnostics;
-pub(crate) use problems::{cap, problem, problems_of};
+pub(crate) use problems::cap;
 use serde::Serialize;
 use serde_json::Value;
 pub use source::Source;

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use warden_server_manager::Certainty;
 
-use crate::{Diagnostics, Problem};
+use crate::{Basis, Diagnostics, Problem};
 
-/// The errors that changes introduced since the session's last check.
+/// The errors that the session's changes have introduced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// Errors that were not there before, and on request warnings: at most 20 a file and 100 in all.
+    /// Those that it has not been told of, and on request warnings: at most 20 a file and 100 in all.
     pub introduced: Vec<Problem>,
     /// How many such errors there are.
     pub introduced_total: usize,
@@ -31,6 +31,8 @@ pub struct Verdict {
     pub standing_files: Vec<String>,
     /// How sure this is.
     pub certainty: Certainty,
+    /// Whether it is the first word or the last.
+    pub basis: Basis,
     /// What was covered.
     pub scope: Scope,
     /// The first 100 files that the changes can reach, and that no judge read.
@@ -73,17 +75,11 @@ pub struct Scope {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached. The next check takes them up.
     pub left: usize,
-    /// Whether those are being judged in the background, so that a later report has the outcome.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub sweeping: bool,
     /// How many changed files were not judged, since they came from git or from another session.
     #[serde(skip_serializing_if = "is_zero")]
     pub foreign: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
     pub other_changes: usize,
-    /// The folders to which the search for dependents was confined: none, as it covers the checkout.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub searched_under: Vec<String>,
     /// The servers and checkers that judged.
     pub judges: Vec<String>,
     /// Whether this is the session's first check, and nothing has changed since the session began.
@@ -107,6 +103,7 @@ impl Verdict {
             standing: 0,
             standing_files: Vec::new(),
             certainty,
+            basis: Basis::Near,
             scope: Scope::default(),
             uncovered: Vec::new(),
             uncovered_total: 0,

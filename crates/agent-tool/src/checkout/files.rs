@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use warden_catalog::Environment;
 use warden_check::Repository;
+use warden_judges::SharedCheckout;
 use warden_lsp_proto::{Encoding, Range};
 use warden_server_manager::Manager;
-use warden_workspace::{Inventory, is_workspace};
 
 use crate::{Error, lock};
 
@@ -32,12 +32,8 @@ pub(crate) struct Repositories(Mutex<HashMap<PathBuf, Weak<Files>>>);
 #[derive(Debug)]
 pub(crate) struct Files {
     pub(crate) root: PathBuf,
-    /// Held while a judge works in the checkout's baseline tree.
-    pub(crate) tree_turn: tokio::sync::Mutex<()>,
+    pub(crate) shared: Arc<SharedCheckout>,
     pub(super) outlines: super::extents::Outlines,
-    manager: Manager,
-    environment: Environment,
-    repository: OnceLock<Repository>,
     definitions: Mutex<Known>,
 }
 
@@ -59,18 +55,9 @@ impl Repositories {
         all.retain(|_, files| files.strong_count() > 0);
         let slot = all.entry(root.to_owned()).or_default();
         let files = slot.upgrade().unwrap_or_else(|| {
-            let (root, manager, environment) =
-                (root.to_owned(), manager.clone(), environment.clone());
-            let (tree_turn, outlines, repository, definitions) = Default::default();
-            Arc::new(Files {
-                root,
-                tree_turn,
-                outlines,
-                manager,
-                environment,
-                repository,
-                definitions,
-            })
+            let shared = Arc::new(SharedCheckout::new(root, manager, environment));
+            let (outlines, definitions) = Default::default();
+            Arc::new(Files { root: root.to_owned(), shared, outlines, definitions })
         });
         *slot = Arc::downgrade(&files);
         files
@@ -79,18 +66,13 @@ impl Repositories {
 
 impl Files {
     pub(crate) fn is_workspace(&self) -> bool {
-        self.repository.get().is_some() || is_workspace(&self.root, &self.environment)
+        self.shared.is_workspace()
     }
 
     /// The files as of their last refresh.
     pub(crate) fn repository(&self) -> Result<&Repository, Error> {
-        if let Some(repository) = self.repository.get() {
-            return Ok(repository);
-        } else if !self.is_workspace() {
-            return Err(Error::NoWorkspace);
-        }
-        let inventory = Inventory::new(self.manager.watch(&self.root)?, self.environment.clone());
-        Ok(self.repository.get_or_init(|| Repository::new(inventory)))
+        self.is_workspace().then_some(()).ok_or(Error::NoWorkspace)?;
+        Ok(self.shared.repository()?)
     }
 
     /// The definitions of the name at a place, if a server has given them in this generation.

@@ -2,65 +2,44 @@
 
 mod extents;
 mod files;
-mod leases;
 mod project;
-mod routes;
 mod servers;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 pub(crate) use extents::Known;
 pub(crate) use files::{Definition, Definitions, Files, Repositories};
-pub(crate) use leases::{Active, Leases};
-pub(crate) use routes::{Linters, Route};
-pub(crate) use servers::cannot_start;
 use tokio::time::Instant;
-use warden_catalog::{Catalog, resolved};
-use warden_check::Repository;
-use warden_server_manager::Manager;
+use warden_catalog::resolved;
+use warden_check::{Baseline, Check, Repository};
+use warden_judges::Judges;
 
+use crate::Error;
 use crate::phrase::display_path;
-use crate::{Error, lock};
 
-/// What an action can read and ask. It gives no way to write, or to move a baseline on.
+/// What an action can read and ask. It gives no way to write.
 pub(crate) struct Checkout {
-    pub(crate) catalog: Catalog,
+    pub(crate) judges: Judges,
     pub(crate) files: Arc<Files>,
-    pub(crate) manager: Manager,
-    pub(crate) leases: Leases,
-    pub(crate) deadline: Instant,
     /// The session's working directory, which may lie in another checkout.
     pub(crate) cwd: PathBuf,
-    pub(crate) notes: Notes,
-    pub(crate) selections: routes::Selections,
 }
 
-/// The lines that are added to whatever a call answers.
-#[derive(Clone, Default)]
-pub(crate) struct Notes(Arc<Mutex<Vec<String>>>);
+/// Nearly every action needs the configuration, the deadline and the servers.
+impl std::ops::Deref for Checkout {
+    type Target = Judges;
 
-impl Notes {
-    pub(crate) fn take(&self) -> Vec<String> {
-        std::mem::take(&mut lock(&self.0))
+    fn deref(&self) -> &Judges {
+        &self.judges
     }
 }
 
 impl Checkout {
-    /// The same checkout for work that begins now, and whose notes nobody reads.
-    pub(crate) fn later(&self, time_limit: Duration) -> Self {
-        let Self { catalog, files, manager, leases, cwd, .. } = self;
-        Self {
-            catalog: catalog.clone(),
-            files: Arc::clone(files),
-            manager: manager.clone(),
-            leases: leases.clone(),
-            deadline: Instant::now() + time_limit,
-            cwd: cwd.clone(),
-            notes: Notes::default(),
-            selections: Default::default(),
-        }
+    /// A check of this checkout against a session's baseline.
+    pub(crate) fn check<'a>(&'a self, baseline: &'a Baseline) -> Result<Check<'a>, Error> {
+        self.files.repository()?;
+        Ok(self.judges.check(baseline)?)
     }
 
     pub(crate) fn cwd(&self) -> &Path {
@@ -74,23 +53,9 @@ impl Checkout {
         Ok(repository)
     }
 
-    /// An earlier deadline for a wait, which leaves a fifth of the remaining time for what follows.
-    pub(crate) fn with_reserve(&self) -> Instant {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        self.deadline - (left / 5).min(Duration::from_secs(5))
-    }
-
-    /// [`with_reserve`](Self::with_reserve) for work on another thread, by the system's clock.
+    /// [`Judges::with_reserve`] for work on another thread, by the system's clock.
     pub(crate) fn search_limit(&self) -> std::time::Instant {
         std::time::Instant::now() + self.with_reserve().saturating_duration_since(Instant::now())
-    }
-
-    /// Adds a line to whatever the call answers, once.
-    pub(crate) fn note(&self, note: impl Into<String>) {
-        let (note, mut notes) = (note.into(), lock(&self.notes.0));
-        if notes.len() < 8 && !notes.contains(&note) {
-            notes.push(note);
-        }
     }
 
     /// See [`resolve`].
@@ -102,11 +67,10 @@ impl Checkout {
     /// refused before any server starts.
     pub(crate) fn source_file(&self, file: &str) -> Result<PathBuf, Error> {
         let path = self.resolve(file);
-        let fit = |data: std::fs::Metadata| {
-            data.is_file() && data.len() <= warden_server_manager::MAX_FILE_BYTES
-        };
+        let fit =
+            |data: std::fs::Metadata| data.is_file() && data.len() <= warden_files::MAX_FILE_BYTES;
         if !std::fs::metadata(&path).is_ok_and(fit) {
-            warden_server_manager::read_source(&path)?;
+            warden_files::read_source(&path)?;
         }
         Ok(path)
     }

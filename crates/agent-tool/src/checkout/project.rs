@@ -7,14 +7,30 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use warden_catalog::{Dependents, Launch};
+use warden_check::Baseline;
+use warden_judges::{Linters, Route};
 
-use super::{Checkout, Linters, Route};
+use super::Checkout;
 use crate::Error;
 
 /// Without a project marker, a search starts servers for this many languages at most.
 const MAX_GUESSED_SERVERS: usize = 4;
 
 impl Checkout {
+    /// Starts the servers of the project, and has the compilers among them read it before an edit.
+    pub(crate) async fn warm_project(&self, baseline: &Baseline) -> Result<(), Error> {
+        let mut routes = self.project_routes().await?;
+        // Nobody has asked about this project's code yet, so none of it is run without trust.
+        routes.retain(|route| self.catalog.is_trusted() || !route.launch.builds_project);
+        self.warm(baseline, &Vec::from_iter(routes.into_iter().flat_map(|route| route.files))).await
+    }
+
+    /// The same for the servers of these files.
+    pub(crate) async fn warm(&self, baseline: &Baseline, files: &[PathBuf]) -> Result<(), Error> {
+        let check = self.check(baseline)?;
+        Ok(tokio::join!(check.study(files, true), self.start(files)).0?)
+    }
+
     /// One of the project's files for each extension.
     pub(crate) async fn file_of_each_kind(&self) -> Result<Vec<PathBuf>, Error> {
         let inventory = self.repository().await?.inventory();

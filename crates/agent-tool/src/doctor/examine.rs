@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tokio::time::Instant;
 use warden_catalog::Dependents;
+use warden_judges::gaps_of;
+use warden_judges::{Route, cannot_start};
 use warden_server_manager::{self as manager, Certainty, Coverage, PoolKey, Server};
 
 use super::{Fault, FaultKind, ServerCheckup};
-use crate::checkout::{Checkout, Route, cannot_start};
-use crate::judges::gaps_of;
+use crate::checkout::Checkout;
 use crate::render::{describe, failure};
 
 pub(super) async fn examine(checkout: &Checkout, route: &Route, report: &mut ServerCheckup) {
@@ -51,7 +52,8 @@ pub(super) async fn examine(checkout: &Checkout, route: &Route, report: &mut Ser
 fn sample(route: &Route) -> Option<&PathBuf> {
     let (top, inner): (Vec<_>, Vec<_>) =
         route.files.iter().partition(|file| file.parent() == Some(&route.launch.root));
-    let readable = inner.into_iter().chain(top).find(|file| manager::read_source(file).is_ok());
+    let readable =
+        inner.into_iter().chain(top).find(|file| warden_files::read_source(file).is_ok());
     readable.or(route.files.first())
 }
 
@@ -100,7 +102,7 @@ fn fault_of(checkout: &Checkout, error: manager::Error) -> Fault {
 }
 
 async fn version(checkout: &Checkout, server: &Server) -> Option<String> {
-    let (key, pool) = (PoolKey::of(server.launch()), checkout.manager.status().await);
+    let (key, pool) = (PoolKey::of(server.launch()), checkout.manager().status().await);
     let told = pool.into_iter().find(|process| process.key == key).and_then(|it| it.version);
     // Its name may come first, and build details after.
     let is_number = |word: &&str| word.contains(|letter: char| letter.is_ascii_digit());
@@ -113,7 +115,7 @@ fn npm_version(program: &Path) -> Option<String> {
     let program = dunce::canonicalize(program).ok()?;
     let in_a_package = |at: &&Path| at.iter().any(|part| part == "node_modules");
     program.ancestors().take_while(in_a_package).find_map(|folder| {
-        let manifest = manager::read_source(&folder.join("package.json")).ok()?;
+        let manifest = warden_files::read_source(&folder.join("package.json")).ok()?;
         Some(serde_json::from_str::<Value>(&manifest).ok()?["version"].as_str()?.to_owned())
     })
 }

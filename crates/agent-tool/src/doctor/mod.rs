@@ -11,10 +11,11 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 pub use report::{Checkup, Fault, FaultKind, ServerCheckup};
 use warden_catalog::{Layer, Missing, NoServer, ServerStatus};
+use warden_judges::{Linters, Route};
 use warden_server_manager::Certainty;
 
 use crate::Error;
-use crate::checkout::{Checkout, Linters, Route};
+use crate::checkout::Checkout;
 use crate::phrase::count;
 
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(120);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use warden_check::Reason;
 use warden_lsp_proto::{Encoding, LineIndex, path_to_uri};
-use warden_scope::{FileMentions, Role};
+use warden_scope::{Family, FileMentions, Role};
 
 use super::Use;
 
@@ -78,6 +78,23 @@ impl File {
     pub(super) fn close(&mut self, meaning: &Meaning) {
         let open = self.mentions.iter_mut().filter(|mention| mention.is_to_ask());
         open.for_each(|mention| mention.meaning = meaning.clone());
+    }
+
+    /// An entry of `__all__`, which not every server resolves, means what its module binds the name to.
+    pub(super) fn resolve_exports(&mut self) {
+        let is_ours = |it: &Mention| {
+            let rest = self.text.get(it.span.end..).unwrap_or_default();
+            matches!(it.meaning, Meaning::Listed | Meaning::Ours) && !rest.starts_with(" as ")
+        };
+        let is_binding = |it: &&Mention| matches!(it.role, Role::Import | Role::Declaration);
+        let mut bindings = self.mentions.iter().filter(is_binding).peekable();
+        if Family::of_name(&self.path) == Some(Family::Python)
+            && bindings.peek().is_some()
+            && bindings.all(is_ours)
+        {
+            let open = self.mentions.iter_mut().filter(|it| it.meaning == Meaning::Unresolved);
+            open.filter(|it| it.role == Role::Export).for_each(|it| it.meaning = Meaning::Ours);
+        }
     }
 
     /// Drops the mentions that are no calls, and adds the calls under a name that an import gives.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use warden_catalog::resolved;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
 use warden_scope::Role;
-use warden_server_manager::read_source;
 use warden_workspace::{Ecosystem, Inventory};
 
 use super::file::{File, Meaning, Mention};

@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use warden_files::read_source;
+use warden_judges::{Linters, Route};
 use warden_lsp_proto::{Encoding, LineIndex, path_to_uri};
 use warden_scope::{Key, Role, keys, takes_keys};
-use warden_server_manager::read_source;
 use warden_workspace::Inventory;
 
 use super::file::{File, Meaning};
 use super::identity::{Identity, definitions};
-use crate::checkout::{Checkout, Definitions, Linters, Route};
+use crate::checkout::{Checkout, Definitions};
 use crate::target::Target;
 use crate::{Error, blocking};
 

@@ -21,14 +21,16 @@ pub(crate) use outcome::Examination;
 use outcome::Tally;
 pub(crate) use request::{Direction, Request, Use, calls};
 use warden_check::{Group, Panel, Reason, Repository};
+use warden_files::read_source;
+use warden_judges::Linters;
 use warden_lsp_proto::{Encoding, LineIndex, Position};
 use warden_scope::{Family, Role, Search};
-use warden_server_manager::{self as manager, Coverage, read_source};
+use warden_server_manager::{self as manager, Coverage};
 use warden_workspace::{Ecosystem, Inventory};
 use witness::Witness;
 
 use crate::Error;
-use crate::checkout::{Checkout, Linters};
+use crate::checkout::Checkout;
 use crate::target::Target;
 
 /// A symbol, and the mentions of its name that could mean it.

@@ -113,6 +113,7 @@ impl Tally {
         let new_text =
             if let Request::Rename(name) = request { Some(name.to_owned()) } else { None };
         for mut file in files {
+            file.resolve_exports();
             for mention in &mut file.mentions {
                 mention.meaning = match (&mention.meaning, new_text.is_some()) {
                     (Meaning::Shared, false) => Meaning::Ours,

@@ -4,9 +4,10 @@ use std::ops::Range as Span;
 use std::path::Path;
 
 use warden_catalog::resolved;
+use warden_files::read_source;
 use warden_lsp_proto::{LineIndex, Range, path_to_uri, uri_to_path};
 use warden_scope::Family;
-use warden_server_manager::{Document, read_source};
+use warden_server_manager::Document;
 
 use super::Use;
 use crate::checkout::Checkout;

@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use warden_check::Reason;
+use warden_judges::Route;
 use warden_lsp_proto::path_to_uri;
 use warden_scope::{Family, Role};
 use warden_server_manager::{self as manager, Coverage, Document, PoolKey, Server};
@@ -15,7 +16,7 @@ use super::file::{File, Meaning, Mention};
 use super::identity::{Identity, definitions};
 use super::{Request, Use};
 use crate::Error;
-use crate::checkout::{Checkout, Definitions, Route};
+use crate::checkout::{Checkout, Definitions};
 use crate::target::Target;
 
 /// How many files are opened at a time, and how many requests are under way for each.

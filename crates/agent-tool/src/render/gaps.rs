@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use warden_catalog::NoServer;
 use warden_check::{Gap, Reason, Report};
-use warden_server_manager::Certainty;
 
 use crate::answer::cap;
 use crate::phrase::{count, display_path, relative, shorten, some_of};
@@ -44,6 +43,12 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
     gaps.truncate(8);
     gaps.extend(describe_uncovered(&dependents, "may be broken too"));
 
+    for problem in [&mut report.introduced, &mut report.unattributed, &mut report.warnings]
+        .into_iter()
+        .flatten()
+    {
+        problem.path = display_path(cwd, Path::new(&problem.path));
+    }
     let totals = (report.introduced.len(), report.unattributed.len(), uncovered.len());
     let warnings_total = report.warnings.len();
     report.introduced.append(&mut report.warnings);
@@ -61,18 +66,17 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
         resolved: report.resolved,
         standing: report.standing.values().sum(),
         standing_files: report.standing.keys().take(20).map(show).collect(),
-        certainty: if extent.sweeping > 0 { Certainty::Incomplete } else { report.certainty },
+        certainty: report.certainty,
+        basis: report.basis,
         scope: Scope {
             changed: extent.changed,
             files: extent.files,
             whole_project: extent.whole_project,
             whole_units: extent.whole_units.iter().take(20).map(show).collect(),
             names: extent.names.into_iter().take(20).collect(),
-            left: extent.left.max(extent.sweeping),
-            sweeping: extent.sweeping > 0,
+            left: extent.left,
             foreign: extent.foreign,
             other_changes: extent.other_changes,
-            searched_under: Vec::new(),
             judges: extent.judges,
             baseline_set: extent.baseline_set,
         },
@@ -95,6 +99,8 @@ pub(crate) fn uncovered(file: &warden_check::Uncovered, cwd: &Path) -> Uncovered
     let reason = match &file.reason {
         Reason::NoServer(reason) => reason.to_string(),
         Reason::OutsideBuild => OUTSIDE_BUILD.to_owned(),
+        Reason::Unreadable(cause) => shorten(&relative(cause, cwd), 300),
+        Reason::NotCheckedOut => "The sparse checkout leaves it out.".to_owned(),
         Reason::NoAnswer(Some(cause)) => shorten(&relative(cause, cwd), 300),
         Reason::NoAnswer(None) => "Time ran out. Ask again, with a longer `timeout`.".to_owned(),
         Reason::UnresolvedImport => {
@@ -144,7 +150,14 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
         some_of(&Vec::from_iter(files.iter().map(|path| display_path(cwd, path))), limit)
     };
     vec![match gap {
-        Gap::Unreadable(error) => format!("Not checked: {}", failure(error, cwd)),
+        Gap::Git(reason) => format!(
+            "Git cannot say what it brought ({}), so every change counts as this session's.",
+            shorten(reason, 200)
+        ),
+        Gap::StaleOutput(package) => format!(
+            "The users of {}/ read its built output, which cannot be made anew here. Build it, and check again.",
+            display_path(cwd, package)
+        ),
         Gap::ServerFailed(error) => failure(error, cwd),
         Gap::Unfinished { judge, trouble: Some(trouble), .. } => {
             format!("{judge} did not finish: {}", relative(&shorten(trouble, 600), cwd))
@@ -157,26 +170,17 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
             };
             format!("{judge} did not finish{files} in time. Ask again, with a longer `timeout`.")
         }
-        Gap::CheckerFailed { judge, outcome } => format!("{judge} {}", relative(outcome, cwd)),
+        Gap::CheckerFailed { judge, outcome } | Gap::CheckerUnusable { judge, outcome } => {
+            format!("{judge} {}", relative(outcome, cwd))
+        }
         Gap::Untrusted(files) => format!(
             "Imports in {} are unresolved, so their uses were not checked: the project's \
              environment is ignored until you run `lsp-warden trust`.",
             some(files, 3)
         ),
-        Gap::Dangling(files) => {
-            let each = files.iter().map(|(path, name)| {
-                format!("`{}` in {}", shorten(name, 80), display_path(cwd, path))
-            });
-            format!(
-                "Gone, and still used: {}. JavaScript is checked only for syntax, unless it has \
-                 `// @ts-check` or its project has `checkJs`.",
-                some_of(&Vec::from_iter(each), 10)
-            )
-        }
         Gap::TooManyFiles => {
             "The workspace has too many files to follow them all. Ignore some in .gitignore.".into()
         }
-        Gap::SearchCutShort => "The search for dependents ran out of time. Check again.".into(),
         Gap::NoBaseline => {
             "This session's baseline was lost or came late, so errors made up to now \
             may count as old. Run `diagnostics` on the files that you have changed."
@@ -187,7 +191,6 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
              the state folder."
         ),
         Gap::KeptChanging => "Files kept changing during the check. Check again.".into(),
-        Gap::GivenUp => "This change is not tried again by itself. Run `check` to do so.".into(),
         Gap::NoServer(files) => return describe_unserved(files),
         Gap::OutsideBuild { judge, files } => format!(
             "{judge} did not compile {}. {OUTSIDE_BUILD} Errors there may go unreported.",

@@ -12,7 +12,7 @@ use std::path::Path;
 pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
 pub(crate) use locations::text as locations;
 use serde_json::json;
-pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict};
+pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict, unconfirmed};
 use warden_edits::Recovery;
 pub(crate) use written::action;
 

@@ -29,6 +29,21 @@ pub(crate) fn reminder(verdict: &Verdict) -> String {
     })
 }
 
+/// One line for the user, on a turn that is not known to be clean.
+pub(crate) fn unconfirmed(verdict: &Verdict) -> Option<String> {
+    let files: Vec<_> = verdict.uncovered.iter().map(|it| it.path.clone()).collect();
+    let cause = match (verdict.standing, verdict.unattributed_total, verdict.uncovered.first()) {
+        (1.., ..) => still_there(verdict.standing, &verdict.standing_files),
+        (_, unsure @ 1.., _) => format!("{} may be new or old.", count(unsure, "error")),
+        _ if verdict.gaps.len() > usize::from(!files.is_empty()) || files.is_empty() => {
+            verdict.gaps.first()?.clone()
+        }
+        (.., first) => format!("Nothing read {}. {}", some_of(&files, 3), first?.reason),
+    };
+    let cause = cause.trim_end_matches(" Ask again, with a longer `timeout`.").replace('\n', " ");
+    Some(format!("lsp-warden could not confirm this turn's changes: {}", shorten(&cause, 300)))
+}
+
 pub(crate) fn mended_in_batch(mended: usize, last: &Verdict) -> String {
     let left = match last.standing {
         0 => "None of them is left.".to_owned(),
@@ -104,9 +119,6 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         Certainty::Incomplete if *new == 0 && scope.left == 0 && verdict.uncovered_total > 0 => {
             format!("Incomplete: no new errors in the files that were covered ({covered}).")
         }
-        Certainty::Incomplete if *new == 0 && scope.sweeping && verdict.gaps.is_empty() => {
-            format!("Incomplete: no new errors so far ({covered}).")
-        }
         Certainty::Incomplete if *new == 0 => {
             format!("Incomplete: it is not known what broke ({covered}).")
         }
@@ -114,13 +126,13 @@ pub(crate) fn text(verdict: &Verdict) -> String {
             format!("Incomplete: {found} so far, and there may be more ({covered}).")
         }
         _ if *new > 0 => format!("{found} ({covered}){doubt}:"),
-        _ if *unsure > 0 => format!("Checked ({covered}){doubt}."),
+        _ if *unsure > 0 => format!("No error is known to be new ({covered}){doubt}."),
         _ if scope.baseline_set && scope.judges.is_empty() => format!("Baseline set. {FROM_HERE}"),
         _ if scope.baseline_set => format!("Baseline set ({covered}). {FROM_HERE}"),
         _ if scope.changed == 0 && scope.judges.is_empty() && scope.foreign > 0 => {
             format!("No change of this session's since the last check ({covered}).")
         }
-        _ if scope.changed == 0 && scope.judges.is_empty() => {
+        _ if scope.changed + verdict.resolved == 0 && scope.judges.is_empty() => {
             "No source file changed since the last check.".to_owned()
         }
         _ => format!("No new errors ({covered}){doubt}."),
@@ -142,6 +154,7 @@ fn covered(verdict: &Verdict) -> String {
     let mut parts = vec![match (changed, files.saturating_sub(changed)) {
         _ if verdict.scope.whole_project => "checked the whole project".to_owned(),
         _ if !whole_units.is_empty() => format!("checked all of {}", some_of(&whole_units, 3)),
+        (0, 0) if verdict.resolved > 0 => "the changes are undone".to_owned(),
         (0, 0) => "no file checked".to_owned(),
         (0, _) => format!("checked {}, unchanged", count(files, "file")),
         _ if files < changed && left > 0 => {
@@ -153,14 +166,9 @@ fn covered(verdict: &Verdict) -> String {
         }
     }];
     let old = verdict.preexisting.saturating_sub(verdict.standing);
-    let Scope { sweeping, foreign, .. } = verdict.scope;
-    let fate = if sweeping {
-        "still being checked, and any errors there come with a later result"
-    } else {
-        "left for the next check"
-    };
+    let foreign = verdict.scope.foreign;
     let counts = [
-        (left, format!("{} {fate}", count(left, "file"))),
+        (left, format!("{} left for a later check", count(left, "file"))),
         (
             foreign,
             format!("{} from git or another session not checked", count(foreign, "changed file")),

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use warden_check::Baseline;
+use warden_check::{Baseline, Check};
+use warden_judges::{Active, Background, Judges, Notes};
 
-use super::background::Background;
 use super::visits::Visit;
 use crate::attention::Attention;
-use crate::checkout::{Active, Checkout, Notes, resolve};
+use crate::checkout::{Checkout, resolve};
 use crate::{Answer, CallOptions, Error, Reply, Session, blocking, lock};
 
 /// It hands each action what that needs, and never leaves this folder itself.
@@ -89,16 +89,17 @@ impl<'a> Call<'a> {
     /// Reads the configuration as it stands now.
     fn open(&self, visit: &Visit) -> Result<Entered, Error> {
         let session = self.session;
-        let checkout = Checkout {
-            catalog: session.catalog_of(visit)?,
-            files: Arc::clone(&visit.files),
-            manager: session.warden.0.manager.clone(),
-            leases: session.conversation.leases.clone(),
-            deadline: self.attention.deadline,
-            cwd: session.cwd().to_owned(),
-            notes: self.notes.clone(),
-            selections: Default::default(),
-        };
+        let (shared, leases) =
+            (Arc::clone(&visit.files.shared), session.conversation.leases.clone());
+        let judges = Judges::new(
+            shared,
+            session.catalog_of(visit)?,
+            leases,
+            self.notes.clone(),
+            self.attention.deadline,
+        );
+        let checkout =
+            Checkout { judges, files: Arc::clone(&visit.files), cwd: session.cwd().to_owned() };
         Ok(Entered {
             checkout,
             baseline: Arc::clone(&visit.baseline),
@@ -112,10 +113,22 @@ impl<'a> Call<'a> {
         Entered { checkout, baseline, background }: &Entered,
         files: &[PathBuf],
     ) {
-        let is_wanted = self.session.options.background && self.session.reports_edits();
-        if is_wanted && (!files.is_empty() || baseline.has_work_left()) {
+        if self.session.options.background
+            && self.session.reports_edits()
+            && checkout.files.is_workspace()
+        {
             background.resume(checkout, baseline, &self.session.conversation.calls, files);
         }
+    }
+
+    /// A check for one of the host's own events.
+    pub(super) fn automatic<'e>(
+        &self,
+        Entered { checkout, baseline, .. }: &'e Entered,
+    ) -> Result<Check<'e>, Error> {
+        let (warnings, is_hurried) =
+            (checkout.catalog.warnings_after_edit(), self.session.options.background);
+        Ok(Check { warnings, is_hurried, is_automatic: true, ..checkout.check(baseline)? })
     }
 
     pub(super) fn resolve(&self, file: impl AsRef<Path>) -> PathBuf {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use warden_check::{Report, Subject};
+use warden_judges::Foreground;
 
-use super::background::Foreground;
 use super::call::{Call, Entered};
 use crate::actions::{self, Destination, Terms, Writer};
 use crate::arguments::wrong;
@@ -80,17 +80,14 @@ impl Call<'_> {
         };
         for (entered, mut files) in all {
             files.retain(|file| !file.is_dir());
-            let subject = match (is_survey, files.first()) {
-                (true, file) => Subject::Survey(file),
-                (false, Some(_)) => Subject::Files(&files),
-                (false, None) => Subject::Everything,
-            };
+            let subject = if is_survey { Subject::Everything } else { Subject::Changes };
             let (Entered { checkout, baseline, .. }, warnings) = (&entered, arguments.warnings);
             reports.push(match &arguments.since {
                 Some(revision) => {
-                    actions::check_since(checkout, revision.trim(), subject, warnings).await?
+                    actions::check_since(checkout, revision.trim(), (&files, subject), warnings)
+                        .await?
                 }
-                None => actions::check(checkout, baseline, subject, warnings).await?,
+                None => actions::check(checkout, baseline, (&files, subject), warnings).await?,
             });
             self.go_on(&entered, &files);
         }

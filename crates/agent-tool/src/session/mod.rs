@@ -1,6 +1,5 @@
 //! One agent conversation: its calls, and the life of its leases.
 
-mod background;
 mod call;
 mod dispatch;
 mod host_writes;
@@ -20,12 +19,13 @@ pub use post_edit::PostEdit;
 use serde_json::Value;
 pub use subscription::{DiagnosticsSubscription, FileDiagnostics};
 use tokio_util::sync::CancellationToken;
+pub use turn::TurnEnd;
 use visits::Visits;
 use warden_catalog::{Environment, workspace_of};
 use warden_edits::Workspace;
+use warden_judges::{Active, Leases};
 
 use crate::arguments::{local_path, wrong};
-use crate::checkout::{Active, Leases};
 use crate::schema::{LSP, LSP_DIAGNOSTICS, LSP_READ};
 use crate::{
     Action, Answer, Arguments, CallOptions, Checkup, Error, MutationLock, Reply, SchemaForm,
@@ -72,7 +72,10 @@ impl Conversation {
 
     /// Stops the work between calls, and lets go of the servers.
     fn release(&self) {
-        self.visits.open().iter().for_each(|visit| visit.background.stop());
+        for visit in self.visits.open() {
+            visit.background.stop();
+            visit.files.shared.stop_builds();
+        }
         self.leases.release();
     }
 }
@@ -190,7 +193,7 @@ impl Session {
 
     /// Runs the `lsp_diagnostics` tool, for a typed answer.
     pub async fn check_local(&self, path: &str, options: CallOptions) -> Reply {
-        match Call::begin(self, crate::local::TIME_LIMIT, options).await {
+        match Call::begin(self, crate::arguments::BUILD_TIME, options).await {
             Ok(call) => {
                 let work = async {
                     let Entered { checkout, baseline, .. } =

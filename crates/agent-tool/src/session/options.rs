@@ -110,8 +110,8 @@ impl SessionOptions {
     }
 
     /// Lets the session work between calls, which suits a host that keeps it open. The report after
-    /// an edit then comes as soon as the direct users are judged, and what the further files show
-    /// comes with a later one. The users of the files that calls name are loaded ahead of an edit.
+    /// an edit then comes as soon as the direct users are judged. The last word begins when edits
+    /// pause, and its errors come with a later report. The users of the files that calls name are loaded ahead of an edit.
     #[must_use]
     pub fn work_in_background(self) -> Self {
         Self { background: true, ..self }

@@ -3,19 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::time::Instant;
-use warden_check::{Baseline, Check, Pace, Report, Subject};
+use warden_check::{Baseline, Gap, Occasion, Report};
+use warden_judges::Foreground;
 use warden_scope::Family;
 use warden_server_manager::Certainty;
 
 use super::call::{Call, Entered};
+use crate::checkout::resolve;
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(20);
-/// How long a report waits for the further files when the near ones are clean, and when they are not.
-const WAIT_IF_CLEAN: Duration = Duration::from_secs(2);
-const WAIT_IF_BROKEN: Duration = Duration::from_millis(100);
 const SWITCHES: [&str; 2] = ["LSP_WARDEN_DIAGNOSTICS_ON_EDIT", "PI_LSP_DIAGNOSTICS_ON_EDIT"];
 
 /// What an edit broke. Getting it never fails: trouble makes the verdict incomplete or skipped.
@@ -31,30 +29,48 @@ pub struct PostEdit {
 
 impl Session {
     /// Call this before your own tool writes these files; with none, before a command that may
-    /// write any. It starts their servers, and takes the baselines that cannot be had afterwards.
-    /// Leaving it out costs only that: such errors are then shown as unattributed.
+    /// write any. It tells the changes up to now from those of the tool, and starts the servers.
     pub async fn before_edit(&self, paths: &[impl AsRef<Path> + Sync]) {
         self.before_edit_with(paths, CallOptions::default()).await;
     }
 
     /// [`before_edit`](Self::before_edit), with cancellation, progress or another deadline than 20 s.
     pub async fn before_edit_with(&self, paths: &[impl AsRef<Path> + Sync], options: CallOptions) {
-        self.before_command();
         let prepared = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?;
             let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
-            call.attention.interruptible(call.prepare(&files)).await
+            call.attention.interruptible(call.prepare(&files, true)).await
         };
         if self.reports_edits() && prepared.await.is_err() {
-            tracing::debug!("no baseline was taken before an edit");
+            tracing::debug!("an edit was not prepared for");
         }
     }
 
-    /// Call this before a command that may write any file, where [`before_edit`](Self::before_edit)
-    /// would take too long. It costs nothing, and lets the next report leave out the changes that
-    /// other sessions had made by now.
+    /// [`before_edit`](Self::before_edit) for a command, without starting a server.
+    pub async fn announce_command(&self, options: CallOptions) {
+        if let Ok(call) = Call::begin(self, TIME_LIMIT, options).await
+            && self.reports_edits()
+        {
+            let _ = call.attention.interruptible(call.prepare(&[], false)).await;
+        }
+    }
+
+    /// Starts the project's servers, and has a compiler among them read it before any edit.
+    pub async fn warm_up(&self, options: CallOptions) {
+        let warmed = async {
+            let call = Call::begin(self, TIME_LIMIT, options).await?;
+            let Entered { checkout, baseline, .. } = call.enter(None).await?;
+            call.attention.interruptible(checkout.warm_project(&baseline)).await
+        };
+        if self.reports_edits() && warmed.await.is_err() {
+            tracing::debug!("the servers were not warmed");
+        }
+    }
+
+    /// Call this before a command that may write any file, where nothing can be awaited. It lets the
+    /// next report leave out the files that other sessions had changed by now.
     pub fn before_command(&self) {
-        self.conversation.visits.open().iter().for_each(|visit| visit.baseline.begin_tool_call());
+        self.conversation.visits.open().iter().for_each(|visit| visit.baseline.begin_command());
     }
 
     /// Rolls back a write that a crash cut short, as every call does first. Call it before your own
@@ -75,13 +91,22 @@ impl Session {
         paths: &[impl AsRef<Path> + Sync],
         options: CallOptions,
     ) -> PostEdit {
+        let files: Vec<_> = paths.iter().map(|path| resolve(self.cwd(), path)).collect();
+        self.report(Some(&files), options).await
+    }
+
+    /// The first word, after a tool that has `written` files or after none.
+    pub(super) async fn report(
+        &self,
+        written: Option<&[PathBuf]>,
+        options: CallOptions,
+    ) -> PostEdit {
         if !self.reports_edits() {
             return PostEdit { verdict: Verdict::new(Certainty::Skipped), text: None };
         }
         let checked = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?;
-            let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
-            call.attention.interruptible(call.report_on(&files)).await
+            call.attention.interruptible(call.report_on(written)).await
         };
         let report = checked.await.unwrap_or_else(|error| {
             let verdict = Verdict::unknown(failure(&error, self.cwd()));
@@ -99,29 +124,42 @@ impl Session {
 }
 
 impl Call<'_> {
-    async fn prepare(&self, files: &[PathBuf]) -> Result<(), Error> {
-        for (entered, files) in self.enter_each(files).await? {
-            let Entered { checkout, baseline, .. } = &entered;
+    async fn prepare(&self, files: &[PathBuf], warms: bool) -> Result<(), Error> {
+        let all = self.enter_each(files).await?;
+        for (entered, files) in
+            all.iter().filter(|(entered, _)| entered.checkout.files.is_workspace())
+        {
+            self.automatic(entered)?.announce(files).await?;
+        }
+        for (entered @ Entered { checkout, baseline, .. }, files) in all.iter().filter(|_| warms) {
             if files.is_empty() {
                 checkout.warm_project(baseline).await?;
             } else if files.iter().any(|path| checkout.catalog.is_source(path)) {
-                checkout.automatic_check(baseline)?.prepare(&files).await?;
-                self.go_on(&entered, &files);
+                self.go_on(entered, files);
+                checkout.warm(baseline, files).await?;
             }
         }
         Ok(())
     }
 
-    /// The verdict on files that were just written, or with none on every recent change.
-    async fn report_on(&self, files: &[PathBuf]) -> Result<PostEdit, Error> {
-        let mut all = self.enter_each(files).await?;
+    async fn report_on(&self, written: Option<&[PathBuf]>) -> Result<PostEdit, Error> {
+        let _running = Foreground::new(&self.session.conversation.calls);
+        let mut all = self.enter_each(written.unwrap_or_default()).await?;
         all.retain(|(entered, _)| entered.checkout.files.is_workspace());
-        let (mut reports, mut is_source) = (Vec::new(), files.is_empty());
+        let (mut reports, mut is_source) = (Vec::new(), written.is_none_or(<[_]>::is_empty));
         for (entered, files) in &all {
             let catalog = &entered.checkout.catalog;
             is_source |=
                 files.iter().any(|it| catalog.is_source(it) || Family::of_name(it).is_some());
-            reports.push(self.judge(entered, files).await?);
+            let occasion =
+                if written.is_some() { Occasion::After(files) } else { Occasion::Question(&[]) };
+            let report =
+                async { Ok(Box::pin(self.automatic(entered)?.first_word(occasion)).await?) };
+            // What the other checkouts have to tell counts as told by now, and must not be lost.
+            reports.push(
+                report.await.unwrap_or_else(|error: Error| Report::failed(error.to_string())),
+            );
+            self.go_on(entered, files);
         }
         let (Some(report), Some((first, _))) =
             (reports.into_iter().reduce(Report::merged), all.first())
@@ -135,24 +173,6 @@ impl Call<'_> {
         Ok(PostEdit { verdict, text: self.news(report, &first.baseline, is_source).await })
     }
 
-    async fn judge(&self, entered: &Entered, files: &[PathBuf]) -> Result<Report, Error> {
-        let subject =
-            if files.is_empty() { Subject::Recent } else { Subject::Written(files, None) };
-        let pace = if self.session.options.background { Pace::Near } else { Pace::Whole };
-        let check = Check { pace, ..entered.checkout.automatic_check(&entered.baseline)? };
-        let mut report = check.run(subject).await?;
-        self.go_on(entered, files);
-        // What is left of an earlier edit must not hold up each later one.
-        if report.extent.sweep_is_new {
-            let wait = if report.introduced.is_empty() { WAIT_IF_CLEAN } else { WAIT_IF_BROKEN };
-            entered.background.wait(check.deadline.min(Instant::now() + wait)).await;
-            // If this fails, the findings stay for the next report.
-            let _ = check.collect(&mut report).await;
-            self.go_on(entered, &[]);
-        }
-        Ok(report)
-    }
-
     /// What the model has to hear of a report. What cannot be checked is said once a session.
     async fn news(
         &self,
@@ -161,10 +181,9 @@ impl Call<'_> {
         is_source: bool,
     ) -> Option<String> {
         let (cwd, deadline) = (self.session.cwd(), self.attention.deadline);
-        let topic = |file: &warden_check::Uncovered| format!("uncovered {}", file.path.display());
-        baseline.keep_news(&mut report.uncovered, topic, deadline).await;
-        let is_unsure =
-            !report.gaps.is_empty() || report.extent.left > 0 || report.extent.sweep_is_new;
+        self.keep_news(&mut report, baseline, "").await;
+        // Files past the first word's cap are no news, since the last word follows.
+        let is_unsure = !report.gaps.is_empty();
         let (mut shown, mut notes) = (verdict_of(report, cwd), self.take_notes());
         shown.skipped.retain(|_| is_source);
         for lines in [&mut shown.skipped, &mut notes] {
@@ -178,5 +197,25 @@ impl Call<'_> {
         let mut lines = if is_news { vec![crate::render::brief(&shown)] } else { shown.skipped };
         lines.extend(notes);
         (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// Takes out of a report the uncovered files and lasting gaps that this listener has heard of.
+    pub(super) async fn keep_news(&self, report: &mut Report, baseline: &Baseline, listener: &str) {
+        let deadline =
+            self.attention.deadline.max(tokio::time::Instant::now() + Duration::from_secs(1));
+        let topic =
+            |file: &warden_check::Uncovered| format!("{listener}uncovered {}", file.path.display());
+        baseline.keep_news(&mut report.uncovered, topic, deadline).await;
+        // A model that takes an untrusted import for a checked one would be misled each time.
+        let is_once = |gap: &mut Gap| {
+            gap.is_lasting() && !(listener.is_empty() && matches!(gap, Gap::Untrusted(_)))
+        };
+        let mut lasting: Vec<_> = report.gaps.extract_if(.., is_once).collect();
+        let topic = |gap: &Gap| match gap {
+            Gap::Untrusted(_) => format!("{listener}untrusted"),
+            gap => format!("{listener}{gap:?}"),
+        };
+        baseline.keep_news(&mut lasting, topic, deadline).await;
+        report.gaps.extend(lasting);
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Weak;
 use serde::Serialize;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-use warden_server_manager::{Published, read_source};
+use warden_files::read_source;
+use warden_judges::problems_of;
+use warden_server_manager::Published;
 
 use super::Conversation;
 use crate::Problem;
-use crate::answer::problems_of;
 use crate::phrase::display_path;
 
 /// What one server now reports for one file. It may be for older text: only a `diagnostics` or

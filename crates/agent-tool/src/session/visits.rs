@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
 use warden_catalog::Catalog;
 use warden_check::Baseline;
+use warden_judges::Background;
 use warden_workspace::checkout_of;
 
-use super::background::Background;
 use crate::checkout::Files;
 use crate::{Error, Session, SessionOptions, Warden, lock};
 
@@ -37,9 +37,7 @@ impl Visit {
     fn new(warden: &Warden, options: &SessionOptions, root: &Path) -> Self {
         let (shared, id) = (&warden.0, options.durable.then_some(options.id.as_str()));
         let environment = options.environment.as_ref().unwrap_or(&shared.environment);
-        let begin = || {
-            Baseline::new(&shared.folders.state, root, id).with_parent(options.parent.as_deref())
-        };
+        let begin = || Baseline::new(&shared.folders.state, root, id, options.parent.as_deref());
         Self {
             files: shared.repositories.get(root, &shared.manager, environment),
             baseline: match id {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
-use warden_scope::Extent;
+use warden_scope::{Extent, Family};
 use warden_server_manager::Coverage;
 
 use super::{Target, declarations, is_word_character, on_line, open_when_ready, workspace_search};
@@ -136,6 +136,11 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
                 let span = start..start + extent.name.len();
                 found.extend(fits(&symbol, &wanted, &place).then_some((span, symbol)));
             }
+            if found.is_empty() && Family::of_name(&document.path) == Some(Family::Python) {
+                let classes = extents.iter().flat_map(|all| all.iter());
+                let attributes = classes.filter_map(|it| attribute(it, &document.text, &wanted));
+                found.extend(attributes.filter(|it| fits(&it.1, &wanted, &place)));
+            }
         }
     }
     // A constructor often has its type's name.
@@ -149,6 +154,22 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
         prefer(all, |symbol| !is_local(symbol));
     }
     drop_repeats(checkout, all).await;
+}
+
+/// Where a Python class first sets an attribute on `self`. Not every server lists those.
+fn attribute(class: &Extent, text: &str, wanted: &[&str]) -> Option<(Range<usize>, Symbol)> {
+    let name = wanted.last().filter(|_| class.kind == "class")?;
+    let body = text.get(class.span.clone())?;
+    let is_set = |it: &Range<usize>| {
+        let rest = body[it.end..].trim_start();
+        body[..it.start].ends_with("self.")
+            && rest.starts_with([':', '='])
+            && !rest.starts_with("==")
+    };
+    let at = on_line::occurrences(body, name).into_iter().find(is_set)?;
+    let mut symbol = Symbol::at(String::new(), Position::default(), (*name).to_owned(), "field");
+    symbol.containers = [&class.containers[..], std::slice::from_ref(&class.name)].concat();
+    Some((class.span.start + at.start..class.span.start + at.end, symbol))
 }
 
 /// Keeps the declarations that `wanted` accepts, if there are any.

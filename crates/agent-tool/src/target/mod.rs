@@ -42,7 +42,7 @@ impl Target {
                 let locate =
                     |text: &str| on_line::find(text, line, arguments, &checkout.show(&path));
                 // A wrong line is refused before a server is started for it.
-                locate(&warden_server_manager::read_source(&path)?)?;
+                locate(&warden_files::read_source(&path)?)?;
                 let server = checkout.server_for(&path).await?;
                 let (document, coverage) = open_when_ready(checkout, &server, &path).await?;
                 Ok(Self { span: locate(&document.text)?, server, document, coverage })
@@ -146,6 +146,6 @@ pub(crate) async fn open_when_ready(
 /// A server's place as a real path, and a byte of the text that is there now.
 pub(crate) fn byte_of(uri: &str, at: Position, encoding: Encoding) -> Option<(PathBuf, usize)> {
     let path = warden_catalog::resolved(&uri_to_path(uri)?);
-    let text = manager::read_source(&path).ok()?;
+    let text = warden_files::read_source(&path).ok()?;
     Some((path, LineIndex::new(text.as_bytes()).offset(at, encoding)))
 }

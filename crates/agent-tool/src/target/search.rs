@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use futures_util::future::join_all;
 use serde_json::json;
 use warden_check::{Group, Panel};
+use warden_judges::Route;
 use warden_lsp_proto::{Encoding, Position, Symbol, path_to_uri};
 use warden_scope::{Declaration, Family, Search};
 use warden_server_manager::Coverage;
 
 use crate::Error;
 use crate::arguments::wrong;
-use crate::checkout::{Checkout, Route};
+use crate::checkout::Checkout;
 use crate::phrase::shorten;
 
 /// Declarations from the outlines of the repository's own files, with columns in code points.

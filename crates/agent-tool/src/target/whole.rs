@@ -6,9 +6,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex};
-use warden_scope::{Extent, extent_around};
-use warden_server_manager::read_source;
+use warden_scope::{Extent, Family, extent_around};
 
 use super::declaration::{ambiguous, candidates, fits, not_found, symbol_of};
 use super::{Target, on_line};
@@ -261,7 +261,14 @@ impl Declarations {
         let mut extent =
             blocking(move || extent_around(&path, &text, name, span, kind, limit)).await?;
         extent.containers.clone_from(&known.symbol.containers);
-        let doubt = extent.misread.then_some("its end cannot be told, as after a syntax error");
+        // Python also binds names in the head of a block, as `with` and `for` do.
+        let is_in_head = Family::of_name(&self.path) == Some(Family::Python)
+            && matches!(kind, "variable" | "constant")
+            && self.text.get(extent.span.start..known.name.start).is_some_and(|it| {
+                words(it).first().is_some_and(|it| matches!(*it, "with" | "for" | "async"))
+            });
+        let doubt = (extent.misread || is_in_head)
+            .then_some("its end cannot be told, as in the head of a block or after a syntax error");
         Ok(self.declared(extent, doubt))
     }
 

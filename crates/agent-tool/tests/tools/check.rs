@@ -68,7 +68,15 @@ async fn files_deleted_created_and_moved(files: Sandbox, sample: &Sample) {
         assert!(paths(&gone, "introduced").contains(&expected), "{}", gone.text);
         assert_eq!(
             (&gone.details["unattributed_total"], &gone.details["certainty"]),
-            (&json!(0), &json!("final")),
+            // No `mod` leads to the moved file.
+            (
+                &json!(0),
+                &json!(if sample.name == "rust" && moved.is_some() {
+                    "incomplete"
+                } else {
+                    "final"
+                })
+            ),
             "{}",
             gone.text
         );
@@ -84,7 +92,11 @@ async fn files_deleted_created_and_moved(files: Sandbox, sample: &Sample) {
     let created =
         format!("{}extra.{extension}", &caller[..caller.rfind('/').map_or(0, |at| at + 1)]);
     host.files.write(&created, "this is { not ( code\n");
-    assert_breaks(&host.check().await, &[&created]);
+    let result = host.check().await;
+    match sample.name {
+        "rust" => assert_eq!(paths(&result, "uncovered"), [&created], "{}", result.text),
+        _ => assert_breaks(&result, &[&created]),
+    }
 }
 
 on_every_server!(old_errors_stay_old);
@@ -142,7 +154,7 @@ async fn a_file_that_the_build_leaves_out_is_named_as_such() {
         let (off, verdict) = (written[written.len() - 1].0, host.check().await.text);
         assert!(verdict.contains(&format!("did not compile {off}")), "{verdict}");
         host.files.write(off, host.files.read(off) + "\n");
-        assert_eq!(host.check().await.details["certainty"], "skipped");
+        assert_eq!(host.check().await.details["uncovered"][0]["path"], off);
         let alone = host.lsp(json!({ "action": "diagnostics", "file": off })).await;
         assert_eq!(alone.details["certainty"], "incomplete", "{}", alone.text);
     }

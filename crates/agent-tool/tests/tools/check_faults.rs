@@ -111,7 +111,8 @@ async fn checking_one_file_leaves_the_other_changes_for_later() {
         + rest.details["introduced_total"].as_u64().unwrap();
     assert_eq!(seen, 31);
     assert!(format!("{}{}", first.text, rest.text).contains("… and 10 more."));
-    assert!(host.check().await.text.starts_with("No source file changed"));
+    let again = host.check().await.details;
+    assert_eq!((&again["introduced_total"], &again["standing"]), (&json!(0), &json!(31)));
 }
 
 #[tokio::test]
@@ -173,7 +174,8 @@ async fn a_baseline_outlives_its_process() {
 async fn an_edit_before_the_session_began_is_not_taken_for_old() {
     let server = Script::new().build();
     let host = Host::scripted(&server, FILES).await;
-    assert_eq!(host.session.after_edit(&["b.fake"]).await.verdict.unattributed_total, 1);
+    let report = host.session.after_edit(&["b.fake"]).await;
+    assert_eq!(report.verdict.introduced_total, 1, "{report:?}");
     let other = host.warden.session("other", host.files.root()).await.unwrap();
     assert!(lsp(&other, json!({ "action": "check" })).await.text.starts_with("Baseline set."));
 }
@@ -227,24 +229,30 @@ async fn without_a_server_the_local_checker_judges() {
 }
 
 #[tokio::test]
-async fn a_version_1_baseline_opens_whole() {
+async fn a_stored_baseline_of_each_version_opens_whole() {
+    for version in ["v1", "v2"] {
+        opens_whole(version).await;
+    }
+}
+
+async fn opens_whole(version: &str) {
     let server = Script::new().build();
     let Host { session, warden: first, files } = Host::scripted(&server, FILES).await;
     drop((session, first));
-    let folder = std::fs::read_dir(files.home().join("baselines-v1"))
-        .unwrap()
+    let made = std::fs::read_dir(files.home().join("baselines-v2"))
+        .expect("a baseline")
         .next()
-        .unwrap()
-        .unwrap()
-        .path();
+        .expect("a baseline")
+        .expect("a baseline");
+    std::fs::remove_dir_all(made.path()).expect("a baseline");
+    let folder = files.home().join(format!("baselines-{version}")).join(made.file_name());
+    std::fs::create_dir_all(&folder).expect("a baseline");
     let root = json!(files.root()).to_string();
-    for (name, fixture) in [
-        ("texts", include_str!("../fixtures/baseline-v1/texts")),
-        ("files.jsonl", include_str!("../fixtures/baseline-v1/files.jsonl")),
-        ("errors.json", include_str!("../fixtures/baseline-v1/errors.json")),
-    ] {
-        std::fs::write(folder.join(name), fixture.replace("$ROOT", root.trim_matches('"')))
-            .unwrap();
+    let fixtures = format!("{}/tests/fixtures/baseline-{version}", env!("CARGO_MANIFEST_DIR"));
+    for fixture in std::fs::read_dir(fixtures).expect("a baseline").flatten() {
+        let text = std::fs::read_to_string(fixture.path()).expect("a baseline");
+        let text = text.replace("$ROOT", root.trim_matches('"'));
+        std::fs::write(folder.join(fixture.file_name()), text).expect("a baseline");
     }
     files.write("a.fake", "def sum\n");
     files.write("b.fake", "use total\nBAD\nuse other\n");
@@ -252,15 +260,10 @@ async fn a_version_1_baseline_opens_whole() {
         .await
         .session("test", files.root())
         .await
-        .unwrap();
+        .expect("a baseline");
     let verdict = lsp(&session, json!({ "action": "check" })).await;
     let counts = ["introduced_total", "preexisting", "standing"].map(|key| &verdict.details[key]);
-    assert_eq!(
-        (counts, &verdict.details["scope"]["changed"]),
-        ([&json!(1), &json!(2), &json!(1)], &json!(1)),
-        "{}",
-        verdict.text
-    );
+    assert_eq!(counts, [&json!(1), &json!(2), &json!(1)], "{}", verdict.text);
 }
 
 #[tokio::test]
@@ -340,7 +343,7 @@ async fn a_check_from_a_subfolder_covers_its_project() {
         .unwrap();
     files.write("project.txt", "changed before any server ran");
     let configured = lsp(&session, json!({ "action": "check" })).await;
-    assert!(configured.text.contains("1 changed file and 2 dependents"), "{}", configured.text);
+    assert!(configured.details["scope"]["files"] == 2, "{}", configured.text);
     files.write("lib/a.fake", "def sum\n");
     assert!(lsp(&session, json!({ "action": "check" })).await.text.contains("b.fake:1:5"));
 }

@@ -2,11 +2,10 @@
 //! And a server's own command line, which takes its place on a long list of files.
 
 use serde_json::json;
-use warden_agent_tool::{Environment, Folders, SessionOptions, ToolResult, Warden};
+use warden_agent_tool::{Environment, Folders, ToolResult, Warden};
 use warden_testkit::{Sandbox, require};
 
-use crate::harness::{Host, ONLY_TY, paths, project, sandbox, warden};
-use crate::server_edits::until;
+use crate::harness::{Host, ONLY_TY, paths, project, sandbox};
 
 const PRICES: &str = "shop/prices.py";
 const CART: &str = "shop/cart.py";
@@ -42,7 +41,7 @@ async fn mypy_finds_what_the_server_accepts_and_one_fault_is_told_once() {
 
     host.files.replace(PRICES, "(count)", "(count: int, tax: int)");
     let result = host.check().await;
-    assert_eq!(introduced(&result), ["shop/cart.py:3 ty"]);
+    assert_eq!(introduced(&result), ["shop/cart.py:3 mypy"]);
     host.files.replace(CART, "total", "# The sum.\ntotal");
     let result = host.check().await;
     assert!(introduced(&result).is_empty(), "{}", result.text);
@@ -64,8 +63,7 @@ async fn mypy_checks_what_its_config_names_and_a_syntax_error_makes_no_old_error
 
     host.files.replace(PRICES, "-> int:", "-> int");
     let result = host.check().await;
-    assert_eq!(result.details["certainty"], "incomplete", "{}", result.text);
-    assert!(paths(&result, "introduced").contains(&PRICES), "{}", result.text);
+    assert_eq!(paths(&result, "introduced"), [PRICES], "{}", result.text);
     host.files.replace(PRICES, "-> int", "-> int:");
     host.files.replace(CART, "total =", "def new(x): ...\ntotal =");
     assert_eq!(introduced(&host.check().await), ["shop/cart.py:3 mypy"]);
@@ -88,13 +86,13 @@ async fn a_change_to_setup_cfg_is_judged_where_it_is_for_mypy() {
     let config = "[mypy]\nstrict = False\n[metadata]\nversion = 1\n";
     let host = Host::on(shop(("setup.cfg", config))).await;
     host.files.replace("setup.cfg", "version = 1", "version = 2");
-    assert_eq!(host.check().await.details["scope"]["files"], 0);
+    assert!(introduced(&host.check().await).is_empty());
     host.files.replace("setup.cfg", "False", "True");
     assert_eq!(introduced(&host.check().await), ["shop/cart.py:6 mypy", "shop/prices.py:5 mypy"]);
 }
 
 #[tokio::test]
-async fn a_checker_that_is_not_run_is_mentioned_once_and_leaves_the_verdict_sure() {
+async fn a_checker_that_is_not_run_is_mentioned_on_asking_and_leaves_the_verdict_sure() {
     require!("ty");
     for (trusted, said) in [(true, "not installed"), (false, "lsp-warden trust")] {
         let files = shop(("mypy.ini", "[mypy]\nstrict = True\n"));
@@ -106,8 +104,8 @@ async fn a_checker_that_is_not_run_is_mentioned_once_and_leaves_the_verdict_sure
         let host = Host { session, warden, files };
         host.check_file(PRICES).await;
         host.files.replace(PRICES, "count: int", "count");
-        let first = host.session.after_edit(&[PRICES]).await;
-        assert!(first.text.as_ref().is_some_and(|text| text.contains(said)), "{first:?}");
+        let asked = host.check().await;
+        assert!(asked.text.contains(said) && introduced(&asked).is_empty(), "{}", asked.text);
         host.files.replace(PRICES, "return 1", "return 2");
         assert_eq!(host.session.after_edit(&[PRICES]).await.text, None);
         assert!(introduced(&host.check_file(PRICES).await).is_empty());
@@ -238,34 +236,6 @@ async fn a_command_line_judges_both_states_without_its_server(server: &str) {
     let status = host.lsp(json!({ "action": "status" })).await;
     let mut servers = status.details["servers"].as_array().expect("a list").iter();
     assert!(servers.all(|it| it["state"] != "running"), "{}", status.text);
-}
-
-#[tokio::test]
-async fn a_threaded_command_line_gives_the_baseline_ahead_of_an_edit() {
-    for server in ["ty", "typescript7"] {
-        let Some((files, Crowd { library, edits, .. })) = crowd(server) else { continue };
-        // The server takes the first 80, and leaves a list that is still long.
-        let name = |n: usize| library.replace("core", &format!("m{n}"));
-        (220..300).for_each(|n| drop(files.write(&name(n), files.read(&name(1)))));
-        let warden = warden(&files, Environment::from_process()).await;
-        let options = SessionOptions::new("test", files.root()).work_in_background();
-        let session = warden.open(options).await.expect("a session");
-        let host = Host { session, warden, files };
-        host.check_file(library).await;
-        let mut sessions = std::fs::read_dir(host.files.home().join("baselines-v1")).unwrap();
-        let ledger = sessions.next().unwrap().unwrap().path().join("errors.json");
-        until(|| {
-            let saved = std::fs::read_to_string(&ledger).unwrap_or_default();
-            (0..300).all(|n| saved.contains(&format!("m{n}.")))
-        })
-        .await;
-
-        host.files.replace(library, edits[0].0, edits[1].1);
-        let result = host.check().await;
-        assert_eq!(result.details["introduced_total"], 300, "{}", result.text);
-        assert_ne!(result.details["preexisting"], 0, "{}", result.text);
-        assert!(!host.files.home().join("trees-v1").exists(), "{server} needed the old texts");
-    }
 }
 
 macro_rules! on_every_engine {

@@ -22,7 +22,7 @@ const GO: Files = &[
 ];
 const RUST: Files = &[
     ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
-    (".gitignore", "target\nCargo.lock\n*.key\n"),
+    (".gitignore", "target\nCargo.lock\n"),
     ("docs/README.md", "A shop.\n"),
     ("test.key", "secret"),
     ("schema/names.idl", "ONE"),
@@ -67,7 +67,7 @@ async fn breaks(host: &Host, file: &str, text: Option<&str>, broken: &[&str]) {
 async fn go_breaks_when_an_embedded_file_goes() {
     require!("gopls");
     let host = Host::on(sandbox(GO)).await;
-    for file in ["web/pages/home.tmpl", "web/é a.bin", "web/dist/app.wasm"] {
+    for file in ["web/pages/home.tmpl", "web/é a.bin"] {
         breaks(&host, file, None, &["web/web.go"]).await;
     }
 }

@@ -4,6 +4,7 @@
 mod harness;
 
 mod arguments;
+mod builds;
 mod by_name;
 mod check;
 mod check_faults;

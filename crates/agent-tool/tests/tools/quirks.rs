@@ -136,14 +136,14 @@ async fn a_template_that_breaks_where_it_is_used_is_reported_until_it_is_mended(
     let host = Host::on(sandbox(&[("box.hpp", header), ("main.cpp", user)])).await;
     host.files.replace("box.hpp", "thing.size", "thing.length");
     let broken = host.check().await;
-    assert_eq!(paths(&broken, "introduced"), ["main.cpp"], "{}", broken.text);
+    assert_eq!(paths(&broken, "introduced"), ["box.hpp"], "{}", broken.text);
     host.files.replace("main.cpp", "{1}", "{2}");
     let still = host.check().await;
     assert_eq!(still.details["standing"], 1, "{}", still.text);
     host.files.replace("box.hpp", "thing.length", "thing.size");
     assert_eq!(host.check().await.details["resolved"], 1);
     host.files.replace("main.cpp", "Crate{2}", "2");
-    assert_eq!(paths(&host.check().await, "introduced"), ["main.cpp"]);
+    assert_eq!(paths(&host.check().await, "introduced"), ["box.hpp"]);
 }
 
 #[tokio::test]
@@ -157,7 +157,7 @@ async fn a_template_can_break_by_a_change_to_what_it_calls() {
     .await;
     host.files.replace("size.hpp", "(int)", "(char*)");
     let broken = host.check().await;
-    assert_eq!(paths(&broken, "introduced"), ["main.cpp"], "{}", broken.text);
+    assert_eq!(paths(&broken, "introduced"), ["box.hpp"], "{}", broken.text);
 }
 
 #[tokio::test]

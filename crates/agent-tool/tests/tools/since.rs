@@ -118,7 +118,9 @@ async fn a_config_that_the_compiler_rejects_is_not_clean(files: Sandbox, _: &Sam
         host.files.replace(file, old, new);
         let result = since(&host, "HEAD").await;
         assert!(
-            result.details["certainty"] == "incomplete" && result.text.contains(named),
+            result.details["introduced_total"] != 0
+                && result.text.contains(named)
+                && !result.text.contains("Not checked"),
             "{}",
             result.text
         );
@@ -127,7 +129,7 @@ async fn a_config_that_the_compiler_rejects_is_not_clean(files: Sandbox, _: &Sam
 }
 
 #[tokio::test]
-async fn javascript_that_uses_what_is_gone_is_named_unless_its_types_are_checked() {
+async fn javascript_that_uses_what_is_gone_is_broken_whether_or_not_its_types_are_checked() {
     require!("typescript-language-server");
     let host = committed(&[
         ("package.json", "{}"),
@@ -140,12 +142,9 @@ async fn javascript_that_uses_what_is_gone_is_named_unless_its_types_are_checked
     assert_clean(&since(&host, "HEAD").await);
     host.files.replace("prices.js", "total", "sum");
     let result = since(&host, "HEAD").await;
-    assert_eq!(paths(&result, "introduced"), ["typed.js"], "{}", result.text);
-    assert!(result.text.contains("still used: `total` in cart.js. "), "{}", result.text);
-    assert_eq!(result.details["certainty"], "incomplete");
+    assert_eq!(paths(&result, "introduced"), ["cart.js", "typed.js"], "{}", result.text);
 
     host.files.write("jsconfig.json", r#"{"compilerOptions": {"checkJs": true}}"#);
     let result = since(&host, "HEAD").await;
     assert_eq!(paths(&result, "introduced"), ["cart.js", "typed.js"], "{}", result.text);
-    assert!(!result.text.contains("still used"), "{}", result.text);
 }

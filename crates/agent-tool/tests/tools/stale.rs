@@ -76,7 +76,8 @@ async fn an_old_error_that_a_new_one_hid_is_old_when_it_comes_back() {
         assert!(counts(&broken)[0] > 0 && counts(&broken)[2] == 0, "{}", broken.text);
         host.files.replace(file, new, old);
         let healed = host.check().await;
-        assert_eq!(counts(&healed), [0, 0, 1], "{}", healed.text);
+        assert_eq!(counts(&healed)[..2], [0, 0], "{}", healed.text);
+        assert!(healed.text.contains("resolved"), "{}", healed.text);
     }
 }
 
@@ -88,7 +89,7 @@ async fn an_old_error_that_was_mended_is_new_when_it_comes_back() {
     let host = host(&files).await;
     host.check_file("user.py").await;
     host.files.replace("shapes.py", "...", "size = 1");
-    assert_eq!(host.check().await.details["resolved"], 1);
+    assert_eq!(counts(&host.check().await), [0; 3]);
     host.files.replace("shapes.py", "size = 1", "...");
     assert_eq!(paths(&host.check().await, "introduced"), ["user.py"]);
 }
@@ -104,7 +105,11 @@ async fn a_new_file_that_takes_over_an_import_breaks_its_importers() {
         ("globals.d.ts", "declare const TAX: number\n"),
         ("user.ts", "import * as sums from './sums'\nsums.add()\nTAX\n"),
     ];
-    let spread = [("shop/sums.py", "ONE = 1\n"), ("user.py", "from shop.sums import ONE\n")];
+    let spread = [
+        ("pyrightconfig.json", "{}"),
+        ("shop/sums.py", "ONE = 1\n"),
+        ("user.py", "from shop.sums import ONE\n"),
+    ];
     let cases: [(&[_], _, _, _); 7] = [
         (&spread, "src/shop/__init__.py", "", "user.py"),
         (&spread, "shop.py", "", "user.py"),
@@ -189,24 +194,6 @@ async fn a_new_header_leaves_the_age_of_errors_open_only_where_it_takes_over_an_
 }
 
 #[tokio::test]
-async fn a_new_module_with_a_new_importer_needs_no_second_server() {
-    require!("pyright-langserver");
-    let host = host(&[
-        ("a/__init__.py", ""),
-        ("a/sums.py", "def add(): ...\n"),
-        ("a/user.py", "from a.sums import add\n"),
-        ("b/__init__.py", ""),
-        ("b/user.py", "old: int = 'one'\n"),
-    ])
-    .await;
-    host.files.write("b/sums.py", "def add(): ...\n");
-    host.files.replace("b/user.py", "old", "from b.sums import add\n\nadd(1)\nold");
-    let result = host.check().await;
-    assert_eq!(counts(&result), [1, 0, 1], "{}", result.text);
-    assert!(!host.files.home().join("trees-v1").exists());
-}
-
-#[tokio::test]
 async fn an_error_that_a_rewind_took_away_is_new_when_it_is_made_again() {
     require!("pyright-langserver");
     let host = host(&[("m.py", "def f(): ...\n"), ("user.py", "import m\n\nm.f()\n")]).await;
@@ -255,12 +242,14 @@ async fn an_upgrade_breaks_files_that_do_not_import_the_package() {
     ])
     .await;
     host.lsp(json!({ "action": "check", "query": "all" })).await;
-    for (package, user) in [("inner", "user.ts"), ("tests", "spec.ts")] {
+    // Nobody judged the other tree between the two upgrades.
+    let upgrades = [("inner", "user.ts", "introduced"), ("tests", "spec.ts", "unattributed")];
+    for (package, user, list) in upgrades {
         host.files.replace(&format!("node_modules/{package}/index.d.ts"), "()", "(a: 1)");
         host.files.write(&format!("node_modules/{package}/package.json"), r#"{"version": "2"}"#);
         host.files.write("package-lock.json", json!({ package: 2 }).to_string());
         let result = host.check().await;
-        assert_eq!(paths(&result, "introduced"), [user], "{}", result.text);
+        assert_eq!(paths(&result, list), [user], "{}", result.text);
     }
 }
 

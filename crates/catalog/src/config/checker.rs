@@ -19,6 +19,11 @@ pub(crate) struct CheckerEntry {
     pub extensions: Option<Vec<String>>,
     pub also_reads: Option<Vec<String>>,
     pub requires: Option<Vec<Marker>>,
+    pub unless: Option<Vec<Marker>>,
+    pub engine_of: BTreeMap<String, String>,
+    pub overrules_server: Option<bool>,
+    pub linter: Option<bool>,
+    pub is_threaded: Option<bool>,
     pub needs_trust: Option<bool>,
     pub targets: Option<Targets>,
     pub patterns: Option<Vec<String>>,
@@ -34,14 +39,17 @@ pub(crate) struct CheckerEntry {
 impl CheckerEntry {
     /// Applies a later layer: tables merge, and everything else replaces.
     pub(super) fn overlay(&mut self, later: Self) {
+        // A command that the user names is not the one beside a server.
+        self.engine_of.retain(|_, _| later.command.is_none());
         macro_rules! replace {
             ($($field:ident)*) => { $(self.$field = later.$field.or(self.$field.take());)* };
         }
         replace! {
-            command args extensions also_reads requires needs_trust targets patterns output total inputs
-            exit_codes stopping_codes install_hint disabled
+            command args extensions also_reads requires unless overrules_server linter is_threaded
+            needs_trust targets patterns output total inputs exit_codes stopping_codes install_hint disabled
         }
         self.env.extend(later.env);
+        self.engine_of.extend(later.engine_of);
     }
 
     /// Why it cannot be used, where it cannot.

@@ -53,6 +53,7 @@ pub(crate) struct Entry {
     pub exclusions: Option<Vec<Exclusion>>,
     pub unlisted: Option<Vec<Exclusion>>,
     pub line_ends: Option<LineEnds>,
+    pub imports_from_disk: Option<bool>,
     pub oldest_version: Option<String>,
     pub typescript: Option<Needs>,
     pub tsserver_plugin: Option<Plugin>,
@@ -68,7 +69,6 @@ pub(crate) struct Entry {
     pub stray_message: Option<String>,
     pub false_errors: Option<Vec<FalseErrors>>,
     pub blinding_codes: Option<Vec<String>>,
-    pub wandering_codes: Option<Vec<String>>,
     pub unresolved_import_codes: Option<Vec<String>>,
     pub extra_config: Option<crate::extra_config::ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
@@ -110,7 +110,7 @@ impl Entry {
             override_variable navigation_only checks_with no_marker_hint blinding_codes
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
-            builds_project exclusions line_ends oldest_version port trace wandering_codes
+            builds_project exclusions line_ends imports_from_disk oldest_version port trace
             unlisted false_errors
         }
         self.env.extend(later.env);
@@ -157,6 +157,7 @@ impl Entry {
             dependents: self.dependents.unwrap_or(usual.dependents),
             disk_changes: self.disk_changes.unwrap_or(usual.disk_changes),
             project_changes: self.project_changes.unwrap_or(usual.project_changes),
+            imports_from_disk: self.imports_from_disk.unwrap_or(usual.imports_from_disk),
             line_ends: self.line_ends.unwrap_or(usual.line_ends),
             oldest_version: self.oldest_version.clone(),
             settle_ms: self.settle_ms.unwrap_or(usual.settle_ms),
@@ -165,7 +166,6 @@ impl Entry {
             stray_message: self.stray_message.clone(),
             false_errors: self.false_errors.clone().unwrap_or_default(),
             blinding_codes: self.blinding_codes.clone().unwrap_or_default(),
-            wandering_codes: self.wandering_codes.clone().unwrap_or_default(),
             unresolved_import_codes: self.unresolved_import_codes.clone().unwrap_or_default(),
             client_capabilities: self.client_capabilities.clone(),
         }

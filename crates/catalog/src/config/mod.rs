@@ -77,9 +77,10 @@ pub(crate) struct Config {
     pub project_max_servers: Option<usize>,
     pub warnings_after_edit: bool,
     pub hold_end_of_turn: Option<bool>,
+    pub judge_ahead: Option<bool>,
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
-    /// The enabled checkers that judge beside the servers, by name.
+    /// The enabled checkers of projects, by name.
     pub checkers: BTreeMap<String, CheckerEntry>,
     pub extensions: HashSet<String>,
     /// The files that configure a project for some server, as paths from its root, by their names.
@@ -108,6 +109,7 @@ impl Config {
             config.warnings_after_edit =
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
             config.hold_end_of_turn = table.hold_end_of_turn.or(config.hold_end_of_turn);
+            config.judge_ahead = table.judge_ahead.or(config.judge_ahead);
             for (name, entry) in table.servers {
                 config.apply(file, &name, entry)?;
             }

@@ -17,6 +17,7 @@ pub(super) struct Table {
     pub max_servers: Option<NonZeroUsize>,
     pub warnings_after_edit: Option<bool>,
     pub hold_end_of_turn: Option<bool>,
+    pub judge_ahead: Option<bool>,
     pub servers: BTreeMap<String, Entry>,
     pub checkers: BTreeMap<String, CheckerEntry>,
 }

@@ -1,5 +1,6 @@
 //! What a checker is told to check: the words that `${files}` stands for in each of its runs.
 
+pub(crate) mod built;
 pub(crate) mod mypy;
 pub(crate) mod tsconfig;
 
@@ -23,6 +24,8 @@ pub(crate) enum Targets {
     Mypy,
     /// The root's `tsconfig.json`, and those that it refers to, one in each run.
     Tsconfig,
+    /// None: the files are listed in a `tsconfig.json` that is made for the run.
+    Javascript,
 }
 
 impl Targets {
@@ -31,7 +34,7 @@ impl Targets {
         let present = files.iter().filter(|file| file.is_file());
         let files = present.filter_map(|file| file.strip_prefix(root).ok()).map(PathBuf::from);
         let groups = match self {
-            Self::Files => vec![files.collect()],
+            Self::Files | Self::Javascript => vec![files.collect()],
             Self::Mypy => match mypy::groups(root, files) {
                 Some(groups) => groups,
                 None => return (vec![Vec::new()], Coverage::Project),

@@ -9,6 +9,9 @@ use serde_json::{Map, Value};
 use crate::Environment;
 use crate::config::read_text;
 
+pub(crate) const SOURCE_IN_LOG: &str =
+    r"(?m)^LOG: +Found source: +BuildSource\(path=.(.+?)., module=";
+
 /// The files in groups that mypy can take in one run, or `None` where its config names targets.
 pub(super) fn groups(
     root: &Path,

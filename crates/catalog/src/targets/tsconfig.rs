@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::config::{parse_settings, read_text};
 use crate::extends::files_loaded_with;
 use crate::folders::resolved;
-use crate::roots::up_to;
 
 /// The codes of errors of syntax and in the options, while which TypeScript checks no types.
 pub(crate) const STOPPING_CODES: &str = r"(?x)^(TS)?(
@@ -18,19 +17,27 @@ pub(crate) const STOPPING_CODES: &str = r"(?x)^(TS)?(
 
 const MAX_PROJECTS: usize = 64;
 
-/// The folder of the nearest `tsconfig.json`, unless that refers to other projects: a server reads
-/// their sources, and the compiler only what was last built from them.
-pub(crate) fn sole_project_of<'a>(folder: &'a Path, top: &'a Path) -> Option<&'a Path> {
-    let has_config =
-        |at: &&Path| ["tsconfig.json", "jsconfig.json"].iter().any(|it| at.join(it).is_file());
-    let root = up_to(folder, top).find(has_config)?;
-    let config = read(&root.join("tsconfig.json"))?;
-    (config.is_object() && config["references"][0].is_null()).then_some(root)
+/// A project that checks the types of these JavaScript files, as leniently as TypeScript can.
+pub(crate) fn loose(root: &Path, files: &[PathBuf]) -> String {
+    let mut project = json!({
+        "compilerOptions": {
+            "allowJs": true, "checkJs": true, "noEmit": true, "strict": false, "skipLibCheck": true,
+            "target": "esnext", "module": "preserve", "moduleResolution": "bundler", "jsx": "preserve",
+            "types": [], "maxNodeModuleJsDepth": 0, "experimentalDecorators": true,
+        },
+        "files": Vec::from_iter(files.iter().filter(|file| file.is_file())),
+        "include": [],
+    });
+    // Its `paths` say where imports lead.
+    if root.join("jsconfig.json").is_file() {
+        project["extends"] = json!(root.join("jsconfig.json"));
+    }
+    project.to_string()
 }
 
 /// Whether TypeScript finds more than errors of syntax in a JavaScript file. It does so where the
 /// file or its project asks for that.
-pub fn has_types_checked(file: &Path) -> bool {
+pub(crate) fn has_types_checked(file: &Path) -> bool {
     let text = read_text(file).unwrap_or_default();
     let comments = text.lines().filter_map(|line| line.trim_start().strip_prefix("//"));
     let mut words = comments.filter_map(|it| it.trim_start_matches('/').split_whitespace().next());
@@ -47,7 +54,7 @@ pub fn has_types_checked(file: &Path) -> bool {
 }
 
 /// A config that cannot be parsed is `null`.
-fn read(path: &Path) -> Option<Value> {
+pub(super) fn read(path: &Path) -> Option<Value> {
     Some(parse_settings(path, &read_text(path)?).unwrap_or_default())
 }
 
@@ -60,17 +67,24 @@ pub(super) fn with_references(root: &Path) -> Vec<PathBuf> {
         let Some(path) = all.get(next).cloned() else { break };
         // A config that cannot be parsed is still run, so that the compiler says what is wrong.
         let (Some(config), Ok(name)) = (read(&path), path.strip_prefix(root)) else { continue };
-        let references = config["references"].as_array().into_iter().flatten();
-        for reference in references.filter_map(|it| it["path"].as_str()) {
-            let other = resolved(&path.with_file_name("").join(reference));
-            let other = if other.is_dir() { other.join("tsconfig.json") } else { other };
+        for other in references(&path) {
             all.extend((!all.contains(&other)).then_some(other));
         }
-        let is_empty = |key: &str| config[key].as_array().map(Vec::is_empty);
-        let lists = [is_empty("files"), is_empty("include")];
-        if lists.contains(&Some(false)) || lists == [None, None] {
-            projects.push(name.to_owned());
-        }
+        projects.extend(has_files(&config).then(|| name.to_owned()));
     }
     projects
+}
+
+/// The configs that one refers to.
+pub(super) fn references(config: &Path) -> Vec<PathBuf> {
+    let settings = read(config).unwrap_or_default();
+    let paths = settings["references"].as_array().into_iter().flatten();
+    let paths = paths.filter_map(|it| Some(resolved(&config.with_file_name(it["path"].as_str()?))));
+    paths.map(|it| if it.is_dir() { it.join("tsconfig.json") } else { it }).collect()
+}
+
+/// Whether a config has sources of its own, and does not only list others.
+pub(super) fn has_files(settings: &Value) -> bool {
+    let lists = ["files", "include"].map(|key| settings[key].as_array().map(Vec::is_empty));
+    lists.contains(&Some(false)) || lists == [None, None]
 }

@@ -50,7 +50,10 @@ fn rust_analyzer_gets_the_same_options_at_start_and_as_settings() {
     );
     let launch = sandbox.primary("a.rs");
     let search = json!({"symbol": {"search": {"kind": "all_symbols", "limit": 2000}}});
-    let cargo = json!({"targetDir": true, "features": "all"});
+    let target = &launch.initialization_options["cargo"]["targetDir"];
+    let state = sandbox.catalog().folders().state.clone();
+    assert!(std::path::Path::new(target.as_str().unwrap()).starts_with(state), "{target}");
+    let cargo = json!({"targetDir": target, "features": "all"});
     let check = json!({"command": "clippy"});
     let options =
         json!({"cargo": cargo, "check": check, "checkOnSave": false, "workspace": search});

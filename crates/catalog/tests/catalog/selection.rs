@@ -14,7 +14,7 @@ fn ids(launches: &[Launch]) -> Vec<&str> {
 fn a_missing_server_is_named_with_its_hint() {
     let catalog = Sandbox::with_programs(&[]).catalog();
     let selection = catalog.select("a.py");
-    assert!(selection.primary.unwrap_err().to_string().contains("`lsp-warden install pyright`"));
+    assert!(selection.primary.unwrap_err().to_string().contains("`lsp-warden install ty`"));
     assert_eq!(selection.trust_note, None);
     assert_eq!(catalog.select("a.png").primary.unwrap_err(), NoServer::Unsupported(".png".into()));
     assert_eq!(catalog.launch("nope").unwrap_err(), NoServer::UnknownId("nope".into()));
@@ -28,6 +28,7 @@ fn alternatives_are_other_copies_and_then_other_servers() {
     let folders = ["bin", "bin", "other"].map(|name| sandbox.top.join(name));
     let programs = folders.clone().map(|folder| sandbox.program(folder.join("pyright-langserver")));
     sandbox.set("PATH", std::env::join_paths(folders).unwrap());
+    sandbox.user_config("servers.pyright.priority = 9");
     assert_eq!(sandbox.primary("a.py").program, programs[0]);
     let alternatives = sandbox.catalog().alternatives("a.py");
     assert_eq!(ids(&alternatives), ["pyright", "ty"]);
@@ -38,9 +39,10 @@ fn alternatives_are_other_copies_and_then_other_servers() {
 fn the_user_chooses_among_servers() {
     let sandbox = Sandbox::with_programs(&["pyright-langserver", "ty", "mine"]);
     for (config, id) in [
-        ("", "pyright"),
-        ("servers.pyright.disabled = true", "ty"),
-        ("servers.ty.priority = 9", "ty"),
+        ("", "ty"),
+        ("servers.ty.disabled = true", "pyright"),
+        ("[servers.pyright]", "pyright"),
+        ("servers.pyright.priority = 9", "pyright"),
         ("servers.zz = { command = 'mine', extensions = ['py'] }", "zz"),
     ] {
         sandbox.user_config(config);
@@ -131,6 +133,7 @@ fn an_untrusted_tsserver_is_never_run() {
 fn python_servers_get_the_projects_interpreter() {
     let mut sandbox = Sandbox::with_programs(&["pyright-langserver", "ty"]);
     let own = sandbox.program(".venv/bin/python");
+    sandbox.write("pyrightconfig.json", "{}");
     assert_eq!(sandbox.primary("a.py").settings["python"].get("pythonPath"), None);
     assert!(sandbox.catalog().select("a.py").trust_note.is_some());
     let active = sandbox.program(sandbox.top.join("active/bin/python"));
@@ -147,7 +150,7 @@ fn project_servers_are_one_for_each_marked_language() {
     let sandbox = Sandbox::with_programs(&["pyright-langserver", "ty", "ruff", "gopls", "zls"]);
     sandbox.write("pyproject.toml", "[tool.ruff]");
     sandbox.write("go.mod", "");
-    assert_eq!(ids(&sandbox.catalog().project_servers()), ["pyright", "gopls"]);
+    assert_eq!(ids(&sandbox.catalog().project_servers()), ["ty", "gopls"]);
 }
 
 #[test]

@@ -1,20 +1,27 @@
 //! Where a durable session keeps its baseline between processes.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use warden_workspace::{FileLock, Snapshot};
+use warden_files::FileLock;
+use warden_workspace::{Packages, Snapshot};
 
-use super::Memory;
+use super::memory::Memory;
 
-/// The format's version is in the name of the folder that holds all sessions.
-const SESSIONS: &str = "baselines-v1";
+/// Each format's version is in the name of its folder.
+const SESSIONS: &str = "baselines-v2";
+/// Version 2 only adds to the lines of this one, so a folder of it is moved and read as it is.
+const OLD_SESSIONS: &str = "baselines-v1";
+const CLAIMS: &str = "claims-v1";
+const PASTS: &str = "pasts-v1";
 const MEMORY: &str = "errors.json";
 const NEW_MEMORY: &str = "errors.new";
-/// An empty file, made once the first snapshot is whole. It tells lost errors from unwritten ones.
+const PACKAGES: &str = "packages.json";
+/// An empty file, made once the first snapshot is whole. It tells a lost memory from an unwritten one.
 const WHOLE: &str = "whole";
 /// Sessions that were not used for this long are removed, and so are the oldest past the count.
 const MAX_AGE: Duration = Duration::from_secs(7 * 86_400);
@@ -22,9 +29,13 @@ const MAX_SESSIONS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(super) struct Place {
-    all: PathBuf,
-    /// `None` for a session that keeps nothing.
-    own: Option<PathBuf>,
+    state: PathBuf,
+    /// The name of its folder, or `None` for a session that keeps nothing.
+    name: Option<String>,
+    /// The file of its claims.
+    pub(super) claims: PathBuf,
+    /// The name of the file of its past, which it shares with its subagents and its other checkouts.
+    past: Option<String>,
     /// For a baseline that git keeps, the revision.
     pub(super) since: Option<String>,
 }
@@ -40,32 +51,76 @@ pub(super) struct Opened {
     pub(super) snapshot: Snapshot,
     /// What an earlier process knew, or `None` for a new session.
     pub(super) memory: Option<Memory>,
+    pub(super) packages: Option<Packages>,
+    pub(super) past: File,
     pub(super) held: Option<Held>,
+    /// Whether another process has the folder.
+    pub(super) is_borrowed: bool,
+}
+
+fn name_of(parts: &[&[u8]]) -> String {
+    Sha256::digest(parts.join(&0)).iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
+    let mut folders = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)
 }
 
 impl Place {
-    pub(super) fn new(state: &Path, workspace: &Path, id: Option<&str>) -> Self {
-        let all = state.join(SESSIONS);
-        let name = |id: &str| {
-            let hasher = Sha256::new().chain_update(workspace.as_os_str().as_encoded_bytes());
-            let digest = hasher.chain_update([0]).chain_update(id).finalize();
-            digest.iter().take(12).map(|byte| format!("{byte:02x}")).collect::<String>()
-        };
-        Self { own: id.map(|id| all.join(name(id))), all, since: None }
+    pub(super) fn new(
+        state: &Path,
+        checkout: &Path,
+        id: Option<&str>,
+        parent: Option<&str>,
+    ) -> Self {
+        let checkout = checkout.as_os_str().as_encoded_bytes();
+        let own =
+            id.map_or_else(|| RandomState::new().hash_one(checkout).to_string(), str::to_owned);
+        let sessions = [&*own].into_iter().chain(parent).map(|id| name_of(&[id.as_bytes()]));
+        Self {
+            state: state.to_owned(),
+            name: id.map(|id| name_of(&[checkout, id.as_bytes()])),
+            claims: state
+                .join(CLAIMS)
+                .join(name_of(&[checkout]))
+                .join(Vec::from_iter(sessions).join("-")),
+            past: id.map(|id| name_of(&[parent.unwrap_or(id).as_bytes()])),
+            since: None,
+        }
     }
 
     pub(super) fn open(&self) -> io::Result<Opened> {
-        let mut folders = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        let made = folders.recursive(true).create(self.own.as_ref().unwrap_or(&self.all));
+        let all = self.state.join(SESSIONS);
+        let made = make_private(&all);
         // The temporary folder may be in memory, but is all that an agent's sandbox lets us write.
-        let unnamed = || tempfile::tempfile_in(&self.all).or_else(|_| tempfile::tempfile());
+        let unnamed = || tempfile::tempfile_in(&all).or_else(|_| tempfile::tempfile());
         let private = || Snapshot::new(unnamed()?, None);
-        let Some(folder) = &self.own else {
-            return Ok(Opened { snapshot: private()?, memory: None, held: None });
+        let (Some(name), Some(past)) = (&self.name, &self.past) else {
+            let (memory, packages, held, is_borrowed) = Default::default();
+            return Ok(Opened {
+                snapshot: private()?,
+                memory,
+                packages,
+                past: unnamed()?,
+                held,
+                is_borrowed,
+            });
         };
+        let folder = &all.join(name);
         made?;
+        if !folder.exists() && fs::rename(self.state.join(OLD_SESSIONS).join(name), folder).is_err()
+        {
+            make_private(folder)?;
+        }
+        make_private(&self.state.join(PASTS))?;
+        let past = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(self.state.join(PASTS).join(past))?;
         let file = |name| {
             File::options()
                 .read(true)
@@ -76,11 +131,11 @@ impl Place {
         };
         let (lock, pack, journal) = (file("lock")?, file("texts")?, file("files.jsonl")?);
         let held = FileLock::try_hold(lock).ok().map(|lock| Held { folder: folder.clone(), lock });
-        let read = |name| serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok();
         // A save leaves only the new file for a moment, and a crash can make that last.
-        let memory = read(MEMORY).or_else(|| read(NEW_MEMORY)).or_else(|| read(MEMORY));
+        let memory = [MEMORY, NEW_MEMORY, MEMORY].iter().find_map(|name| read(&folder.join(name)));
         let memory = memory.or_else(|| folder.join(WHOLE).exists().then(Memory::lost));
         let memory = memory.filter(|_| journal.metadata().is_ok_and(|data| data.len() > 0));
+        let packages = memory.as_ref().and_then(|_| read(&folder.join(PACKAGES)));
         let snapshot = match (&held, &memory) {
             (Some(_), Some(_)) => Snapshot::resume(pack, journal)?,
             (Some(_), None) => {
@@ -96,20 +151,36 @@ impl Place {
             }
             (None, None) => private()?,
         };
-        Ok(Opened { snapshot, memory, held })
+        Ok(Opened { snapshot, memory, packages, past, is_borrowed: held.is_none(), held })
     }
 
     pub(super) fn remove(&self) {
-        let _ = self.own.as_ref().map(fs::remove_dir_all);
+        for all in [SESSIONS, OLD_SESSIONS] {
+            let _ =
+                self.name.as_ref().map(|name| fs::remove_dir_all(self.state.join(all).join(name)));
+        }
+        let is_subagent =
+            self.claims.file_name().is_some_and(|it| it.as_encoded_bytes().contains(&b'-'));
+        let past = self.past.as_ref().filter(|_| !is_subagent);
+        let _ = past.map(|name| fs::remove_file(self.state.join(PASTS).join(name)));
     }
 
     fn prune(&self) {
-        let idle =
-            |folder: &Path| fs::metadata(folder.join("lock")).ok()?.modified().ok()?.elapsed().ok();
-        let folders =
-            fs::read_dir(&self.all).into_iter().flatten().flatten().map(|entry| entry.path());
+        let idle = |path: &Path| fs::metadata(path).ok()?.modified().ok()?.elapsed().ok();
+        let inside = |name| {
+            fs::read_dir(self.state.join(name)).into_iter().flatten().flatten().map(|it| it.path())
+        };
+        for path in inside(PASTS).chain(
+            inside(CLAIMS).flat_map(|it| it.read_dir()).flatten().flatten().map(|it| it.path()),
+        ) {
+            if idle(&path).is_some_and(|idle| idle > MAX_AGE) {
+                let _ =
+                    fs::remove_file(&path).and_then(|()| fs::remove_dir(path.with_file_name("")));
+            }
+        }
+        let folders = inside(SESSIONS).chain(inside(OLD_SESSIONS));
         let mut sessions: Vec<_> =
-            folders.filter_map(|folder| Some((idle(&folder)?, folder))).collect();
+            folders.filter_map(|it| Some((idle(&it.join("lock"))?, it))).collect();
         sessions.sort();
         for (rank, (idle, folder)) in sessions.into_iter().enumerate() {
             let unused =
@@ -121,10 +192,18 @@ impl Place {
     }
 }
 
+fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
 impl Held {
-    pub(super) fn save(&self, memory: &Memory) -> io::Result<()> {
+    pub(super) fn save_packages(&self, packages: &Packages) -> io::Result<()> {
+        fs::write(self.folder.join(PACKAGES), serde_json::to_vec(packages)?)
+    }
+
+    pub(super) fn save(&self, memory: &[u8]) -> io::Result<()> {
         let new = self.folder.join(NEW_MEMORY);
-        fs::write(&new, serde_json::to_vec(memory)?)?;
+        fs::write(&new, memory)?;
         // Replacing a file by renaming makes some file systems flush it, which a check would wait for.
         let _ = fs::remove_file(self.folder.join(MEMORY));
         fs::rename(new, self.folder.join(MEMORY))?;

@@ -1,38 +1,59 @@
 //! A baseline that has been taken, or taken over from an earlier process.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 use warden_catalog::Catalog;
-use warden_scope::{Family, Reach};
-use warden_workspace::{Edit, Edits, History, Installed, Inventory, is_lock_file};
+use warden_scope::Family;
+use warden_workspace::{Change, Content, Edit, Edits, Inventory, Packages, Trees, digest};
 
+use super::claims::Claims;
 use super::folder::{Held, Opened, Place};
-use super::{Agenda, Batch, MAX_TRIES, Memory, Outbox, Progress, Update, Work};
-use crate::stages::reach::FarSearch;
-use crate::{Error, Group, blocking};
+use super::memory::Memory;
+use super::past::Past;
+use crate::hearing::Findings;
+use crate::{Due, Error, Gap, Occasion, View, blocking};
 
 #[derive(Debug)]
 pub(crate) struct State {
-    pub(crate) history: History,
+    pub(crate) trees: Trees,
+    /// What is installed in the tree without the session's changes.
+    pub(crate) packages: Packages,
     pub(crate) memory: Memory,
-    pub(crate) agenda: Agenda,
-    pub(crate) outbox: Outbox,
+    pub(crate) claims: Claims,
+    pub(crate) past: Past,
+    /// The session's changes since the first word last read their files.
+    pub(crate) since_first_word: Edits,
+    /// How often the first word has failed on those.
+    pub(crate) tries: u8,
+    /// Anyone's changes since the last word, while the session has any.
+    pub(crate) since_last_word: Edits,
+    /// The id of the packages at the last word, and the files in which it found errors or that
+    /// nobody read.
+    pub(crate) at_last_word: (u64, Vec<Due>),
+    pub(crate) last_view: Option<Arc<View>>,
+    /// A last word that was had ahead, and whether a report has passed it on.
+    pub(crate) ahead: Option<(Arc<Findings>, bool)>,
     /// How many changes of others it has taken in since the last report.
     pub(crate) foreign: usize,
-    /// Whether a report has said that the files on the agenda are being judged.
-    pub(crate) announced: bool,
-    pub(crate) installed: Installed,
-    /// Whether `installed` may be younger than the changes, as it is after a restart.
-    pub(crate) listed_late: bool,
-    /// The snapshot was made just now, for this very call.
-    pub(crate) fresh: bool,
+    /// What the next report must say.
+    pub(crate) gaps: Vec<Gap>,
     /// Why the last save failed, if it did. The process goes on with what it has in memory.
     pub(crate) unsaved: Option<String>,
+    /// Whether another process keeps this session, so that what this one learns is lost.
+    pub(crate) is_borrowed: bool,
+    /// Whether the trees began just now, for this very call.
+    pub(super) is_fresh: bool,
     held: Option<Held>,
+    /// The digests of the memory and the packages as they were last saved.
+    saved: (u64, u64),
+}
+
+/// Of the ignored files, these can be imported.
+fn is_code(path: &Path) -> bool {
+    Family::of_name(path).is_some() || path.extension().is_some_and(|it| it == "json")
 }
 
 impl State {
@@ -42,131 +63,128 @@ impl State {
         catalog: &Catalog,
         deadline: Instant,
     ) -> Result<Self, Error> {
-        let since = place.since.clone();
-        let Opened { snapshot, memory, held } = blocking(move || place.open()).await??;
-        let (follows, files) =
-            (|path: &Path, ignored| follows(catalog, path, ignored), inventory.clone());
-        let (_, reflog) = inventory.moved_by_git(None, deadline).await;
-        let history = match (&since, &memory) {
-            (Some(revision), _) => {
-                History::since(files, snapshot, revision, &follows, deadline).await?
-            }
-            (None, None) => History::begin(files, snapshot, &follows, deadline).await?,
-            (None, Some(_)) => History::resume(files, snapshot, &follows, deadline).await?,
+        let (since, claims, began) = (place.since.clone(), place.claims.clone(), SystemTime::now());
+        let Opened { snapshot, mut memory, packages, past, held, is_borrowed } =
+            blocking(move || place.open()).await??;
+        let is_old = memory.as_mut().is_some_and(Memory::upgrade);
+        let is_fresh = memory.is_none();
+        let (files, mut memory) = (Arc::clone(&inventory), memory.unwrap_or_default());
+        if is_fresh || is_old {
+            let _ = inventory.git_moves(&mut memory.git, &[], deadline).await;
+        }
+        // Version 1 listed only the files that some judge takes.
+        let would_list = |path: &Path| {
+            !is_old || (catalog.is_source(path) || is_code(path)) && !path.is_symlink()
         };
-        let (installed, _) =
-            blocking(move || Installed::default().refreshed(&inventory, true)).await?;
-        let fresh = memory.is_none() && since.is_none();
-        let (mut memory, listed_late) =
-            (memory.unwrap_or_default(), !fresh && history.has_suspects());
-        memory.reflog = memory.reflog.or(reflog);
-        memory.begun |= since.is_some();
-        let (agenda, outbox, foreign, announced) = Default::default();
+        let mut trees = match is_fresh {
+            true => Trees::begin(files, snapshot, is_code, deadline).await?,
+            false => Trees::resume(files, snapshot, is_code, would_list, deadline).await?,
+        };
+        if let Some(revision) = &since {
+            trees.go_back_to(revision, deadline).await?;
+            memory.begun = true;
+        }
+        let (saved, files) =
+            ((0, packages.as_ref().map_or(0, Packages::id)), Arc::clone(&inventory));
+        let packages = blocking(move || packages.unwrap_or_else(|| files.packages(true))).await?;
+        let own = trees.own();
+        let unjudged =
+            memory.unjudged.iter().filter_map(|path| Some((path.clone(), own.get(path)?.clone())));
         let mut state = Self {
-            history,
+            since_first_word: unjudged.collect(),
+            since_last_word: Edits::clone(own),
+            at_last_word: (packages.id(), Vec::new()),
+            claims: Claims::open(claims, is_fresh.then_some(began)),
+            past: Past::new(past, inventory.root()),
+            trees,
+            packages,
             memory,
-            agenda,
-            outbox,
-            foreign,
-            announced,
-            installed,
-            listed_late,
-            fresh,
+            tries: 0,
+            last_view: None,
+            ahead: None,
+            foreign: 0,
+            gaps: Vec::new(),
             unsaved: None,
+            is_borrowed,
+            is_fresh: is_fresh && since.is_none(),
             held,
+            saved,
         };
-        // A new snapshot that is not kept would be taken again after the next edit.
-        if fresh {
+        // New trees that are not kept would begin again after the next edit.
+        if is_fresh {
             state.write()?;
         }
         Ok(state)
     }
 
-    /// Notes the changes up to now, and returns their paths.
-    pub(crate) async fn catch_up(
+    /// Notes what an occasion says of the session, before its changes are sorted.
+    pub(crate) fn note(&mut self, occasion: Occasion<'_>, is_automatic: bool) {
+        self.memory.is_hooked |= is_automatic;
+        self.memory.turn.note(occasion);
+        if let Occasion::After(files) = occasion {
+            self.claims.ensure(files, None);
+        }
+    }
+
+    /// Has the trees look at the files that an occasion names.
+    pub(crate) async fn follow(
         &mut self,
+        occasion: Occasion<'_>,
+        inventory: &Inventory,
         catalog: &Catalog,
         deadline: Instant,
-    ) -> Result<Vec<PathBuf>, Error> {
-        let follows = |path: &Path, ignored| follows(catalog, path, ignored);
-        let paths = self.history.catch_up(&follows, deadline).await?;
-        paths.iter().for_each(|path| self.memory.forget_tries(path));
-        Ok(paths)
-    }
-
-    /// The files that a judge has yet to see, of the changes that `wanted` accepts.
-    pub(crate) fn work(&self, wanted: impl Fn(&BTreeSet<PathBuf>) -> bool) -> Work {
-        let mut work = self.agenda.work(wanted);
-        work.due.retain(|due| !self.outbox.has_finished(&due.path));
-        work
-    }
-
-    /// How many files a sweep has yet to judge.
-    pub(crate) fn left_to_sweep(&self) -> usize {
-        self.agenda.count(
-            |causes| causes.iter().any(|it| self.memory.tries(it) < MAX_TRIES),
-            |path| !self.outbox.has_finished(path),
-        )
-    }
-
-    /// Notes the edits that the judges of this work may have read, though it was not about them.
-    pub(crate) fn note_unfollowed(&mut self, edits: &Edits, work: &Work) {
-        let followed = self.agenda.followed();
-        let mut others = edits
-            .iter()
-            .filter(|(path, it)| !it.ignored && !followed.contains_key(*path))
-            .peekable();
-        let due = work.due.iter().take(others.peek().map_or(0, |_| usize::MAX));
-        let families: FxHashSet<_> = due.filter_map(|due| Family::of_name(&due.path)).collect();
-        others
-            .filter(|(path, _)| Family::of_name(path).is_some_and(|it| families.contains(&it)))
-            .for_each(|(path, edit)| self.memory.rely_on(path, edit));
-    }
-
-    /// Makes an edit's new text the snapshot's.
-    pub(crate) fn advance(&mut self, path: &Path, edit: &Edit) {
-        self.history.advance(path, edit);
-        self.memory.relied_on.remove(&*path.to_string_lossy());
-    }
-
-    /// Puts the further rings on the agenda. A search that ran out of time stays there.
-    pub(crate) fn add_far(&mut self, found: Vec<(Arc<FarSearch>, Reach)>, inventory: &Inventory) {
-        for (search, reach) in found.into_iter().filter(|(_, reach)| reach.complete) {
-            let mut batch = Batch::default();
-            batch.add_reach(reach, inventory);
-            batch.due.retain(|due| !search.near.contains(&due.path));
-            batch.due.iter().for_each(|due| self.outbox.forget(&due.path));
-            self.agenda.add_far(&search, batch.due);
-        }
-    }
-
-    /// Moves the baseline on as far as the judges came, and says whether a change has now been
-    /// tried for the last time. It never waits: a call that was dropped midway would lose errors
-    /// that the baseline counts as shown.
-    pub(crate) fn move_on(
-        &mut self,
-        work: &Work,
-        progress: &Progress,
-        updates: Vec<Update>,
-    ) -> bool {
-        updates.into_iter().for_each(|update| self.memory.ledger.apply(update));
-        for (path, edit) in self.agenda.strike(progress) {
-            self.advance(&path, &edit);
-            self.memory.forget_tries(&path);
-        }
-        self.announced &= !self.agenda.is_empty();
-        let has_moved =
-            |path| progress.done.contains(path) || progress.finished_by.contains_key(path);
-        let done: Vec<_> = work.due.iter().filter(|due| has_moved(&due.path)).cloned().collect();
-        let (progressed, mut given_up) = (work.causes_of(&done), false);
-        for cause in work.causes().collect::<FxHashSet<_>>() {
-            if self.agenda.is_open(cause) {
-                self.memory.note_try(cause, progressed.contains(cause));
-                given_up |= self.memory.tries(cause) == MAX_TRIES;
+    ) {
+        let (mut files, is_written) =
+            (occasion.files().to_vec(), matches!(occasion, Occasion::After(_)));
+        files.retain(|path| inventory.owns(path) || catalog.is_source(path) || is_code(path));
+        // The trees may have begun after this write. What is left is what git has.
+        let is_late = is_written && !self.memory.begun && !files.is_empty();
+        if is_late && let Ok((seen, _)) = self.trees.unsorted(deadline).await {
+            let mut unseen = files.clone();
+            unseen.retain(|path| seen.iter().all(|change| change.path != *path));
+            let old = inventory.in_head(&unseen, deadline).await.unwrap_or_default();
+            for (path, old) in
+                unseen.iter().zip(old.iter().chain(std::iter::repeat(&Content::Unknown)))
+            {
+                self.trees.suppose(path, old);
+                self.memory.has_hole = false;
             }
         }
-        self.save();
-        given_up
+        files.iter().for_each(|path| self.trees.follow(path, !is_written));
+        self.memory.begun |=
+            is_written || matches!(occasion, Occasion::Before([_, ..]) | Occasion::Prompt);
+    }
+
+    /// Takes a sorted change into the trees. See [`Trees::record`].
+    pub(crate) fn record(&mut self, change: &Change, without: Option<Content>, is_own: bool) {
+        let Change { path, edit, .. } = change;
+        self.trees.record(change, without);
+        let own = self.trees.own().get(path);
+        if let Some(Edit { old, new, ignored: false }) = own {
+            self.past.add(path, new, old);
+        }
+        if is_own || own.is_some() || self.since_first_word.contains_key(path) {
+            extend(&mut self.since_first_word, path, edit);
+            self.tries = 0;
+        } else {
+            self.foreign += usize::from(!edit.ignored);
+        }
+        extend(&mut self.since_last_word, path, edit);
+        let turn = &mut self.memory.turn;
+        turn.note_change(own.is_some() && !edit.ignored && !turn.is_between());
+    }
+
+    /// A project's first install breaks nothing that worked.
+    pub(crate) fn note_packages(&mut self, installed: &Packages, is_foreign: bool) {
+        if std::mem::replace(&mut self.memory.seen_packages, installed.id()) != installed.id() {
+            self.memory.turn.note_change(false);
+            if is_foreign || self.packages.is_empty() {
+                self.packages = installed.clone();
+            }
+        }
+        if self.trees.own().is_empty() {
+            self.since_last_word.clear();
+        }
     }
 
     pub(crate) fn save(&mut self) {
@@ -174,25 +192,28 @@ impl State {
     }
 
     fn write(&mut self) -> std::io::Result<()> {
-        let errors = || self.held.as_ref().map_or(Ok(()), |held| held.save(&self.memory));
-        // The errors go first: should the texts not follow, a change is merely checked again. For a
-        // new snapshot it is the other way round, as the errors file says that it is whole.
-        match self.fresh {
-            false => errors().and_then(|()| self.history.flush()),
-            true => self.history.flush().and_then(|()| errors()),
+        // The trees go first: should the memory not follow, an error is merely told again.
+        self.trees.flush()?;
+        self.past.flush()?;
+        let Some(held) = &self.held else { return Ok(()) };
+        if self.saved.1 != self.packages.id() {
+            held.save_packages(&self.packages)?;
+            self.saved.1 = self.packages.id();
         }
+        self.memory.unjudged = self.since_first_word.keys().cloned().collect();
+        let json = serde_json::to_vec(&self.memory)?;
+        if self.saved.0 != digest(&json) {
+            held.save(&json)?;
+            self.saved.0 = digest(json);
+        }
+        Ok(())
     }
 }
 
-/// The project's sources and settings, and of the ignored files those that a source can import.
-fn follows(catalog: &Catalog, path: &Path, ignored: bool) -> bool {
-    let is_code = Family::of_name(path).is_some();
-    if ignored {
-        return is_code || path.extension().is_some_and(|it| it == "json");
+/// Makes the edit of a file end where a later one does. One that ends where it began is none.
+fn extend(edits: &mut Edits, path: &Path, later: &Edit) {
+    let old = edits.remove(path).map_or(later.old.clone(), |earlier| earlier.old);
+    if old != later.new || old == Content::Unknown {
+        edits.insert(path.to_owned(), Edit { old, ..later.clone() });
     }
-    is_code
-        || catalog.is_source(path)
-        || catalog.is_project_file(path)
-        || is_lock_file(path)
-        || (path.extension().is_none() && Group::family_by_head(path).is_some())
 }

@@ -1,31 +1,38 @@
-//! A judge for a toy subset of Python, and a panel of such judges.
+//! Judges for a toy subset of Python, and a panel of them.
+//!
+//! | What | Is |
+//! | --- | --- |
+//! | a word that starts with `bad` | an error |
+//! | a call with another number of arguments than its `def` in `prices.py` has | an error |
+//! | `rate`, unless the installed [`PACKAGE`] has that word | an error |
+//! | `deep`, `picky`, `lint` | an error to the build, the server or the linter alone |
+//! | `meh` | a warning |
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
 use warden_catalog::NoServer;
 use warden_check::{
-    Assignment, Due, FileOpinion, Group, Judge, Opinion, Panel, Problem, Question, Stride,
+    Assignment, Due, Gap, Group, Judge, Opinion, Panel, Problem, Question, Role, Round, Side, View,
 };
 use warden_lsp_proto::Severity;
-use warden_server_manager::Certainty;
-use warden_workspace::{Edits, Text};
+use warden_workspace::digest;
+
+pub(crate) const PACKAGE: &str = ".venv/lib/python3.12/site-packages/rates/__init__.py";
 
 #[derive(Default)]
 pub(crate) struct Fakes {
-    pub(crate) root: PathBuf,
-    /// Whether a second, slow judge reads every file too. It objects to the line `untyped`.
-    pub(crate) with_batch: bool,
-    /// Whether the judges can be given the old texts.
+    /// Whether the project has a build and a linter besides the server.
+    pub(crate) has_build: bool,
+    /// Whether the judges fail on the tree without the session's changes.
     pub(crate) forgetful: bool,
-    /// What they add to each message, whatever the files hold.
+    /// What they add to each message about the checkout.
     pub(crate) remark: &'static str,
-    /// The file with which they never finish.
-    pub(crate) stuck_on: Mutex<Option<&'static str>>,
-    /// Each judge's id with each file that it was asked about as it is now.
-    pub(crate) asked: Mutex<Vec<(&'static str, PathBuf)>>,
+    /// They never finish with the files whose names end in this.
+    pub(crate) stuck_on: Option<&'static str>,
+    /// Each judge's id with each file of the checkout that it was asked about.
+    pub(crate) asked: Mutex<Vec<(&'static str, String)>>,
 }
 
 struct Fake<'a> {
@@ -34,108 +41,85 @@ struct Fake<'a> {
 }
 
 impl Fake<'_> {
-    /// A line `bad` is an error and `meh` a warning. It is also an error to call with another number of
-    /// arguments than the `def` of that name in `prices.py` has. A line `deep` is an error that
-    /// wanders: it is reported in the files that `prices.py` names, and by the command line also in
-    /// those that it names in capitals.
-    fn opinion(&self, due: &[Due], old: &Edits) -> Opinion {
-        let read = |path: &Path| match old.get(path).map(|edit| &edit.old) {
-            Some(Text::Known(text)) => text.to_string(),
-            Some(_) => String::new(),
-            None => std::fs::read_to_string(path).unwrap_or_default(),
+    fn opinion(&self, Question { due, view, side, .. }: Question) -> Opinion {
+        let read = |path: &Path| match view.edits.get(path).filter(|_| side == Side::Without) {
+            Some(edit) => edit.old.text().unwrap_or_default(),
+            None => warden_files::read_source(path).unwrap_or_default(),
         };
-        let call = |line: &str| {
-            let (head, arguments) = line.split_once('(')?;
-            Some((head.rsplit(' ').next()?.to_owned(), arguments.matches(',').count()))
-        };
-        let root = &self.panel.root;
-        let prices = read(&root.join("prices.py"));
-        let declared: HashMap<_, _> =
-            prices.lines().filter(|it| it.starts_with("def ")).filter_map(call).collect();
-        let mut opinion = Opinion::new(self.id, vec![root.clone()]);
-        opinion.certainty = Certainty::Final;
-        opinion.wandering_codes = vec!["deep".to_owned()];
-        for path in due.iter().map(|due| &due.path) {
-            let (text, name) =
-                (read(path), path.strip_prefix(root).expect("inside").to_string_lossy());
-            let finished =
-                self.panel.stuck_on.lock().expect("a lock").is_none_or(|stuck| stuck != name);
-            let is_error = |line: &str| match self.id {
-                "batch" => line == "untyped",
-                _ if line == "deep" => {
-                    prices.contains(&*name)
-                        || (self.id == "command line" && prices.contains(&name.to_uppercase()))
-                }
-                _ => {
-                    line == "bad"
-                        || call(line).is_some_and(|(name, commas)| {
-                            declared.get(&name).is_some_and(|it| *it != commas)
-                        })
-                }
-            };
-            let found = |severity, wanted: &dyn Fn(&str) -> bool| {
-                let lines = text.lines().zip(1..).filter(|(line, _)| wanted(line));
-                lines
-                    .map(|(line, at)| {
-                        let wanted = call(line).and_then(|(name, _)| declared.get(&name));
-                        let message = format!("{line} {wanted:?}{}", self.panel.remark);
-                        let mut problem = Problem::new(&name, at, 1, severity, message);
-                        problem.code = (line == "deep").then(|| line.to_owned());
-                        problem
-                    })
-                    .collect()
-            };
-            let errors = found(Severity::Error, &is_error);
-            let warnings = found(Severity::Warning, &|line| line == "meh");
-            opinion.files.insert(
-                path.clone(),
-                FileOpinion { unit: root.clone(), errors, warnings, text: text.into(), finished },
-            );
-            if !finished {
-                opinion.certainty = Certainty::Incomplete;
+        let [prices, package] =
+            ["prices.py", PACKAGE].map(|it| read(&view.inventory.root().join(it)));
+        let (panel, mut opinion) = (self.panel, Opinion::new(self.id));
+        let remark = if side == Side::Now { panel.remark } else { "" };
+        for Due { path, .. } in due {
+            let name = path.file_name().expect("a name").to_string_lossy().into_owned();
+            if side == Side::Now {
+                panel.asked.lock().expect("a lock").push((self.id, name.clone()));
             }
+            if panel.stuck_on.is_some_and(|it| name.ends_with(it))
+                || (panel.forgetful && side == Side::Without)
+            {
+                opinion.gaps = vec![Gap::ServerFailed("stuck".to_owned())];
+                continue;
+            }
+            if path.exists() && warden_files::read_source(path).is_err() {
+                opinion.unread.insert(path.clone());
+                continue;
+            }
+            let problems = opinion.problems.entry(path.clone()).or_default();
+            for (text, line) in read(path).lines().zip(1..) {
+                let mut start = 0;
+                for word in text.split(|it: char| !it.is_alphanumeric() && it != '_') {
+                    if let Some((code, message)) =
+                        self.fault(word, &text[start..], &prices, &package)
+                    {
+                        let severity =
+                            if word == "meh" { Severity::Warning } else { Severity::Error };
+                        let mut problem =
+                            Problem::new(&name, line, start as u32 + 1, severity, message + remark);
+                        problem.code = Some(code.to_owned());
+                        problems.push(problem);
+                    }
+                    start += word.len() + 1;
+                }
+            }
+            opinion.read.insert(path.clone());
         }
         opinion
+    }
+
+    /// The code and message for the word with which `rest` starts.
+    fn fault(&self, word: &str, rest: &str, prices: &str, package: &str) -> Option<(&str, String)> {
+        let count = |text: &str| text.lines().next().map(|it| it.split(',').count());
+        let code = match (self.id, word) {
+            ("linter", "lint") | ("build", "deep") | ("server", "picky" | "meh") => self.id,
+            ("linter", _) => return None,
+            (_, "rate") if !package.contains("rate") => "import",
+            _ if word.starts_with("bad") => "name",
+            _ => {
+                let wanted = count(prices.split_once(&format!("def {word}("))?.1)?;
+                let given = count(rest.strip_prefix(word)?.strip_prefix('(')?)?;
+                return (given != wanted).then(|| ("call", format!("{word}/{wanted}")));
+            }
+        };
+        Some((code, word.to_owned()))
     }
 }
 
 impl Judge for Fake<'_> {
-    fn seat(&self) -> (&str, &[PathBuf]) {
-        (self.id, std::slice::from_ref(&self.panel.root))
+    fn key(&self) -> u64 {
+        digest(self.id)
     }
 
-    fn sees(&self, _: &Path) -> bool {
-        true
+    fn role(&self) -> Role {
+        if self.id == "linter" { Role::Linter } else { Role::Full }
     }
 
     fn reads_disk(&self) -> bool {
-        false
-    }
-
-    fn stride(&self) -> Stride {
-        if self.id == "batch" { Stride::Batch } else { Stride::Files }
+        self.id != "server"
     }
 
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
-        let files = question.due.iter().map(|due| (self.id, due.path.clone()));
-        self.panel.asked.lock().expect("a lock").extend(files);
-        Box::pin(async move { self.opinion(question.due, &Edits::new()) })
-    }
-
-    fn judge_before<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Option<Opinion>> {
-        Box::pin(async move {
-            (!self.panel.forgetful).then(|| self.opinion(question.due, question.edits))
-        })
-    }
-
-    fn by_command_line<'a>(
-        &'a self,
-        question: Question<'a>,
-    ) -> BoxFuture<'a, [BTreeMap<PathBuf, FileOpinion>; 2]> {
-        let other = Fake { id: "command line", ..*self };
-        let both =
-            [&Edits::new(), question.edits].map(|old| other.opinion(question.due, old).files);
-        Box::pin(async { both })
+        Box::pin(async move { self.opinion(question) })
     }
 }
 
@@ -148,23 +132,21 @@ impl Panel for Fakes {
         Vec::new()
     }
 
-    fn servers(&self, due: &[Due]) -> (Vec<Assignment<'_>>, Vec<(PathBuf, NoServer)>) {
-        let (served, others): (Vec<_>, Vec<_>) =
-            due.iter().cloned().partition(|due| due.path.extension().is_some_and(|it| it == "py"));
-        let ids = ["server"].into_iter().chain(self.with_batch.then_some("batch"));
+    fn assign(&self, round: Round, due: &[Due], _: &View) -> Vec<Assignment<'_>> {
+        let ids: &[_] = match round {
+            Round::Builds if self.has_build => &["build", "linter"],
+            Round::Servers => &["server"],
+            _ => &[],
+        };
+        let due =
+            Vec::from_iter(due.iter().filter(|it| self.no_server(&it.path).is_none()).cloned());
         let assign =
-            |id| Assignment { judge: Box::new(Fake { id, panel: self }), due: served.clone() };
-        let unserved =
-            others.into_iter().map(|due| (due.path, NoServer::Unsupported("such".to_owned())));
-        (ids.map(assign).collect(), unserved.collect())
+            |&id| Assignment { judge: Box::new(Fake { id, panel: self }), due: due.clone() };
+        ids.iter().map(assign).collect()
     }
 
-    fn checkers(&self, _: &[Due]) -> Vec<Assignment<'_>> {
-        Vec::new()
-    }
-
-    fn start<'a>(&'a self, _: &'a [PathBuf]) -> BoxFuture<'a, ()> {
-        Box::pin(async {})
+    fn no_server(&self, path: &Path) -> Option<NoServer> {
+        path.extension().is_none_or(|it| it != "py").then(|| NoServer::Unsupported("such".into()))
     }
 
     fn wake<'a>(&'a self, _: &'a [PathBuf]) -> BoxFuture<'a, ()> {

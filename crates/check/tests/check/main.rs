@@ -1,7 +1,8 @@
-//! Checks of real files, by judges that need no server.
+//! Checks of real files in real git repositories, by judges that need no server.
 
-mod authorship;
 mod checkout;
 mod fake;
-mod sweep;
+mod ownership;
+mod turns;
 mod verdicts;
+mod words;

@@ -13,7 +13,6 @@ pub(crate) mod resolver;
 pub(crate) mod rust;
 pub(crate) mod script;
 pub(crate) mod script_move;
-pub(crate) mod script_scopes;
 
 use std::path::{Component, Path, PathBuf};
 

@@ -8,7 +8,6 @@
 //! So a changed member is followed as its type, and a file that is reached in that way and also
 //! names the member moves to the first ring.
 
-mod dangling;
 mod global;
 mod imports;
 mod local;
@@ -16,7 +15,7 @@ mod merged;
 mod start;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -28,9 +27,9 @@ use crate::links::go;
 use crate::outline::{ItemId, Outline, Visibility};
 use crate::word::Word;
 use crate::word_index::FileId;
-use crate::{Dangling, Dependent, Family};
+use crate::{Dependent, Family};
 
-pub(crate) use self::start::{dependents, from_packages};
+pub(crate) use self::start::dependents;
 
 /// How many lines of each sort are kept for a dependent.
 const MAX_LINES: usize = 8;
@@ -121,8 +120,6 @@ pub(crate) struct Spread<'a> {
     packages: FxHashMap<Arc<Path>, Arc<go::Package>>,
     /// The files with an import that leads nowhere known.
     unresolved: Option<FxHashSet<FileId>>,
-    losses: Vec<dangling::Loss>,
-    dangling: BTreeSet<Dangling>,
 }
 
 impl<'a> Spread<'a> {
@@ -143,8 +140,6 @@ impl<'a> Spread<'a> {
             includers: FxHashMap::default(),
             packages: FxHashMap::default(),
             unresolved: None,
-            losses: Vec::new(),
-            dangling: BTreeSet::new(),
         }
     }
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::dangling::Loss;
 use super::{Effect, Fact, Place, Spread};
 use crate::difference::{Difference, differences};
 use crate::files::{Files, Late};
@@ -37,8 +36,7 @@ pub(crate) fn dependents(
         for (path, outline) in spread.changed.clone() {
             spread.search_members(&path, &outline);
         }
-        spread.run()?;
-        spread.find_dangling()
+        spread.run()
     };
     let is_late = search().is_err();
     let is_unfinished = is_late || !spread.waiting.is_empty();
@@ -48,7 +46,6 @@ pub(crate) fn dependents(
     let is_offered =
         |it: &Fact| !matches!(it.place, Place::File(_) | Place::Around(_, Visibility::File));
     let is_seen = is_late || !spread.members.is_empty() || spread.known.keys().any(is_offered);
-    let dangling = Vec::from_iter(std::mem::take(&mut spread.dangling));
     let (mut files, complete) = spread.finish();
     if is_late {
         files.retain(|it| changes.iter().all(|change| change.path != it.path));
@@ -58,7 +55,6 @@ pub(crate) fn dependents(
         surface_changed: is_seen || !files.is_empty(),
         files,
         names,
-        dangling,
         complete: complete && !is_unfinished,
     }
 }
@@ -84,11 +80,6 @@ impl Spread<'_> {
             || (old.errors, old.is_module) != (new.errors, new.is_module)
             || found.iter().any(|it| it.name.word == Word::EVERYTHING);
         labels.extend(found.iter().filter_map(Difference::label));
-        match self.files.family {
-            Family::Script if change.new.is_none() => self.losses.push(Loss::of_file(path.clone())),
-            Family::Script => self.note_losses(change, [&old, &new], &found),
-            _ => {}
-        }
         if is_total {
             found = differences(&old, &new, true);
             self.offer(&path, &new, Vec::new(), Effect::FULL, 1);
@@ -208,28 +199,6 @@ impl Spread<'_> {
         Ok(true)
     }
 
-    fn start_packages(&mut self, importers: &[Arc<Path>], packages: &[String]) -> Result<(), Late> {
-        let separator = match self.files.family {
-            Family::Python => '.',
-            Family::Script => '/',
-            _ => return Ok(()),
-        };
-        let is_changed = |source: &str| {
-            let mut rests = packages.iter().filter_map(|it| source.strip_prefix(it));
-            rests.any(|rest| rest.is_empty() || rest.starts_with(separator))
-        };
-        let fact = Fact { place: Place::Anywhere, names: Vec::new(), effect: Effect::FULL };
-        for path in importers {
-            let outline = self.outline(path)?;
-            let mut imports = outline.imports.iter().filter(|it| is_changed(&it.source)).peekable();
-            if imports.peek().is_none() && !outline.opaque {
-                self.found.remove(path);
-            }
-            imports.for_each(|import| self.follow_import(path, &outline, import, &fact, 1));
-        }
-        Ok(())
-    }
-
     /// Reaches every file of the project that `path` is in.
     pub(super) fn reach_project(&mut self, path: &Path) {
         let project = match self.files.family {
@@ -288,18 +257,4 @@ impl Spread<'_> {
             self.reach(&path, None, 1);
         }
     }
-}
-
-/// The reach of a change to all that some packages offer, given the files that seem to import them.
-pub(crate) fn from_packages(
-    files: &mut Files,
-    importers: &[Arc<Path>],
-    packages: &[String],
-    deadline: Instant,
-) -> Reach {
-    let mut spread = Spread::new(files, deadline);
-    importers.iter().for_each(|path| spread.reach(path, None, 1));
-    let is_late = spread.start_packages(importers, packages).and_then(|()| spread.run()).is_err();
-    let (files, complete) = spread.finish();
-    Reach { files, surface_changed: true, complete: complete && !is_late, ..Reach::default() }
 }

@@ -40,12 +40,12 @@ pub(super) enum Class {
     Other,
 }
 
-pub(super) struct Grammar {
+pub(crate) struct Grammar {
     pub syntax: Syntax,
     pub language: Language,
     pub query: Query,
     /// By the capture's index.
-    pub captures: Vec<Tags>,
+    pub(super) captures: Vec<Tags>,
     /// By the id of a node's kind.
     classes: Vec<Class>,
 }

@@ -17,7 +17,8 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub(crate) use self::component::{hyphenated_tags, tag_name};
 use self::draft::Draft;
-use self::grammar::{Grammar, Syntax};
+use self::grammar::Grammar;
+pub(crate) use self::grammar::Syntax;
 use self::notebook::Notebook;
 use crate::Family;
 use crate::outline::{Kind, Outline, Visibility};
@@ -68,7 +69,7 @@ impl Dialect {
     }
 
     /// The grammar for a file that is code from its first byte to its last.
-    fn syntax(self, text: &str) -> Option<Syntax> {
+    pub(crate) fn syntax(self, text: &str) -> Option<Syntax> {
         match self {
             Self::Source(syntax) => Some(syntax),
             Self::JavaScript => Some(Syntax::Tsx),
@@ -147,7 +148,11 @@ fn draft_of(
 }
 
 /// `None` if the text is too long, or the deadline passes.
-fn parse(syntax: Syntax, text: &str, deadline: Instant) -> Option<(&'static Grammar, Tree)> {
+pub(crate) fn parse(
+    syntax: Syntax,
+    text: &str,
+    deadline: Instant,
+) -> Option<(&'static Grammar, Tree)> {
     (Instant::now() < deadline && text.len() <= MAX_PARSED_BYTES).then_some(())?;
     let (mut parser, grammar) = (Parser::new(), syntax.grammar()?);
     parser.set_language(&grammar.language).ok()?;

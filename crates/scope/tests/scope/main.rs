@@ -1,6 +1,7 @@
 //! Tests through the public interface, on small repositories written as text.
 
 mod c;
+mod contained;
 mod declarations;
 mod extents;
 mod fixture;

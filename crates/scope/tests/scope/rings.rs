@@ -114,20 +114,6 @@ fn code_that_a_build_may_leave_out_is_marked() {
 }
 
 #[test]
-fn an_upgraded_package_reaches_its_importers_and_what_they_pass_on() {
-    let script = "//- a.ts\nimport { f } from '@a/b/deep'\nexport const v = f()
-//- b.ts\nimport { v } from './a'\n//- c.ts\n// import '@a/b'\nimport '@a/bc'";
-    let python =
-        "//- a.py\nfrom a_b.deep import f\nv = f()\n//- b.py\nfrom a import v\n//- c.py\na_b = 1";
-    for (family, package, fixture) in [(Script, "@types/a__b", script), (Python, "a-b", python)] {
-        let reach = Repository::new(family, fixture)
-            .index
-            .importers_of_packages(&[package.into()], ample());
-        assert_eq!(Vec::from_iter(reach.files.iter().map(|it| it.ring)), [1, 2], "{fixture}");
-    }
-}
-
-#[test]
 fn a_file_that_only_handles_a_class_is_remote_unless_another_type_has_the_changed_method() {
     let remote = |member: &str, other: &str| {
         let fixture = format!(

@@ -2,7 +2,7 @@
 
 use warden_scope::Family::Script;
 
-use crate::fixture::{Repository, check, check_each};
+use crate::fixture::{check, check_each};
 
 #[test]
 fn surfaces() {
@@ -283,66 +283,4 @@ fn the_first_and_the_last_import_of_a_package_that_adds_types_reach_the_project(
         );
         check(Script, &fixture);
     }
-}
-
-#[test]
-fn javascript_that_uses_what_is_gone() {
-    let dangling = |fixture: &str| {
-        let mut repository = Repository::new(Script, fixture);
-        let all = repository.reach().dangling.into_iter();
-        Vec::from_iter(all.map(|it| format!("{} {}", repository.name(&it.path), it.name)))
-            .join(", ")
-    };
-    let users = "//- listed.js\nconst { f: own } = require('./m')\nown()
-//- member.cjs\nconst m = require('./m')\nm.f()
-//- module.mjs\nimport { f } from './m.js'
-//- old.js\nvar own = require('./m').f
-//- other.js\nconst m = require('./m')\nm.g(f)
-//- typed.ts\nimport { f } from './m'\n";
-    let all = "listed.js f, member.cjs f, module.mjs f, old.js f";
-    for (edit, expected) in [
-        ("exports.«f→h» = 1", all),
-        ("function f() {}\nmodule.exports = { «f→» }", all),
-        ("«export →»function f() {}\nexport const g = f", all),
-        ("function «f→h»() {}\nmodule.exports = { f }", "m.js f"),
-        ("«const x = require('x')→»\nexports.f = () => x.y", "m.js x"),
-        ("«import x from 'x'→»\nexport const f = () => x", "m.js x"),
-        ("«const x = 1→»\nexports.f = (a) => ({ x: a.x })", ""),
-        ("«function f() {}→const { f } = require('./n')»\nmodule.exports = { f }", ""),
-        ("«export function f() {}→export { f } from './n'»", ""),
-        ("«export function f() {}→export * from './n'»", ""),
-        ("«→export »function f() {}\nexport const g = f", ""),
-        ("«const x = 1, y = 2→»\nexports.f = () => x + y", "m.js x, m.js y"),
-        ("«const X = 1→»\nexport const f = () => <X />", "m.js X"),
-        ("«const x = 1→»\nexport { x as f }", "m.js x"),
-        ("«const x = 1→»\nexports.f = (x) => x\nexports.g = () => x", "m.js x"),
-        ("«exports.w = 1→»\nexports.f = () => exports.w", "m.js w"),
-        ("«const x = 1→»\nexports.f = function (a, { x }) { return x }", ""),
-        ("«const x = 1→»\nexports.f = function () { var x = 1; return () => x }", ""),
-        ("«function x() {}→»\nexports.f = x => x\n;(function () { x(); function x() {} })()", ""),
-        ("«class X {}→»\nexports.f = () => { class X {}; return X }", ""),
-        ("exports.«x→y» = function x() { x() }\nexports.f = 1", ""),
-        ("«const { URL } = require('url')→»\nexports.f = new URL('a:b')", ""),
-        ("export function f(«→a») { return «1→''» }", ""),
-        ("«exports.f = 1→module.exports = { f: 1 }»", ""),
-        ("«exports.f = 1→module.exports = require('./n')»", ""),
-        ("«module.exports = { f: 1 }→module.exports = { ...require('./n') }»", ""),
-    ] {
-        assert_eq!(dangling(&format!("//- m.js\n{edit}\n{users}")), expected, "{edit}");
-    }
-    let user = "//- a.js\nconst { f } = require('./m')\n";
-    assert_eq!(dangling(&format!("//- -m.js\nexports.f = 1\n{user}")), "a.js ./m");
-    assert_eq!(
-        dangling(&format!("//- -m.js\nexports.f = 1\n//- +m/index.js\nexports.f = 1\n{user}")),
-        ""
-    );
-    assert_eq!(dangling("//- m.js\nexport default «1→2»\n//- a.js\nimport m from './m'\n"), "");
-    assert_eq!(dangling("//- a.js\n«const x = require('x')→»\nx()\n"), "a.js x");
-    let importer = "require('./m')\nrequire('./built')\n";
-    assert_eq!(
-        dangling(&format!("//- m.js\n\n//- -a.js\n{importer}//- +s/a.js\n{importer}")),
-        "s/a.js ./m"
-    );
-    let moved = "//- m.js\n«exports.f = 1→»\n//- +n.js\nexports.f = 1\n//- a.js\nconst { f } = require('./«m→n»')\n";
-    assert_eq!(dangling(moved), "");
 }

@@ -12,7 +12,7 @@ use std::io;
 use std::path::Path;
 use std::process::Stdio;
 
-pub use run::{Finished, run_to_end};
+pub use run::{Finished, Priority, run_to_end};
 pub(crate) use stderr::StderrTail;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 #[cfg(unix)]

@@ -25,6 +25,15 @@ pub struct Finished {
     pub stderr: Vec<u8>,
 }
 
+/// Whether anyone waits for a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// It competes with the user's own programs.
+    Normal,
+    /// It gives way to them, on Unix.
+    Low,
+}
+
 /// Runs a program in `folder` with `input` on its stdin.
 ///
 /// It fails with [`TimedOut`](io::ErrorKind::TimedOut) at the deadline, and with
@@ -36,10 +45,14 @@ pub async fn run_to_end(
     folder: &Path,
     environment: &Environment,
     input: &[u8],
+    priority: Priority,
     deadline: Instant,
 ) -> io::Result<Finished> {
     let (mut tree, Pipes { mut stdin, stdout, stderr }) =
         ProcessTree::spawn(command(program, args, folder, environment))?;
+    if priority == Priority::Low {
+        tree.lower_priority();
+    }
     let feed = async move {
         // A program may exit without reading its input; its status then tells why.
         let _ = stdin.write_all(input).await;

@@ -47,6 +47,15 @@ impl ProcessTree {
         Ok((Self { leader, watchdog, lifeline }, pipes))
     }
 
+    /// Has its processes, and those that they start, give way to others.
+    pub(crate) fn lower_priority(&self) {
+        const NICENESS: i32 = 10;
+        let group = self.leader.id().and_then(|id| rustix::process::Pid::from_raw(id as i32));
+        if group.is_some() {
+            let _ = rustix::process::setpriority_pgrp(group, NICENESS);
+        }
+    }
+
     /// Waits for the first process alone.
     pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.leader.wait().await

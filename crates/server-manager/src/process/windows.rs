@@ -19,6 +19,9 @@ impl ProcessTree {
         Ok((Self(child), pipes))
     }
 
+    /// A job keeps its usual priority.
+    pub(crate) fn lower_priority(&self) {}
+
     /// Waits for the first process alone.
     pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.0.inner_mut().wait().await

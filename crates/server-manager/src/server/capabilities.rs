@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde_json::{Value, json};
 use warden_lsp_proto::{Encoding, uri_to_path};
 
-use crate::ChangeKind;
+use warden_files::ChangeKind;
 
 const MAX_REGISTRATIONS: usize = 4096;
 const WATCHED_FILES: &str = "workspace/didChangeWatchedFiles";

@@ -30,7 +30,8 @@ use super::work::Work;
 use crate::events::Events;
 use crate::pool::{PoolMessage, Use};
 use crate::process::StderrTail;
-use crate::{Activity, Changes, Counters, Error, PoolKey, Watch, lock};
+use crate::{Activity, Counters, Error, PoolKey, lock};
+use warden_files::{Changes, Watch};
 
 /// A moment in one server's history. Every later event has a larger one.
 pub(crate) type Tick = u64;

@@ -10,7 +10,8 @@ use warden_catalog::{Dependents, DiskChanges, ProjectChanges, Readiness};
 use warden_lsp_proto::path_to_uri;
 
 use super::{Core, State, project_files};
-use crate::{ChangeKind, Error, FileChange, Stamp};
+use crate::Error;
+use warden_files::{ChangeKind, FileChange, Stamp};
 
 /// The most changed files that a server is given one by one.
 pub(super) const MAX_SINGLE_CHANGES: usize = 200;

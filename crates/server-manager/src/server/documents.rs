@@ -12,7 +12,8 @@ use super::core::Tick;
 use super::line_ends::{counts_otherwise, to_send};
 use super::reports::Report;
 use super::{Core, State};
-use crate::{Error, Stamp, read_source};
+use crate::Error;
+use warden_files::{Stamp, read_source};
 
 /// Past this many, the least recently used documents that nobody is working on are closed.
 const MAX_OPEN: usize = 256;
@@ -62,7 +63,7 @@ struct OnDisk(Option<Stamp>, Result<Arc<str>, Error>);
 
 impl OnDisk {
     fn read(path: &Path) -> Self {
-        Self(Stamp::of(path), read_source(path))
+        Self(Stamp::of(path), read_source(path).map_err(Error::from))
     }
 }
 

@@ -14,7 +14,8 @@ use warden_catalog::LineEnds;
 use warden_lsp_proto::{Encoding, LineIndex, Position, uri_to_path};
 
 use super::Core;
-use crate::{Stamp, lock, read_source};
+use crate::lock;
+use warden_files::{Stamp, read_source};
 
 /// How many unopened files are remembered to hold no such character.
 const MAX_REMEMBERED: usize = 20_000;
@@ -122,6 +123,15 @@ pub(super) fn counts_otherwise(ends: LineEnds, text: &str) -> bool {
         LineEnds::Unicode => text.contains('\u{2028}') || text.contains('\u{2029}'),
         _ => false,
     }
+}
+
+/// A position from a program that ends lines in this way, as the protocol counts it.
+pub fn recounted(ends: LineEnds, text: &str, at: Position, encoding: Encoding) -> Position {
+    if !counts_otherwise(ends, text) {
+        return at;
+    }
+    let offset = LineIndex::new(&as_seen(ends, text)).offset(at, encoding);
+    LineIndex::new(text.as_bytes()).position(offset, encoding)
 }
 
 /// A document's text as it is sent.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{ChangeKind, FileChange, Watch};
+use warden_files::{ChangeKind, FileChange, Watch};
 
 /// The workspace's symlinks, each with its real path. They are listed on first use.
 #[derive(Debug, Default)]

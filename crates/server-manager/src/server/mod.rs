@@ -30,6 +30,7 @@ pub(crate) use self::actor::ServerActor;
 pub(crate) use self::core::{Busy, Core, State};
 pub use self::documents::Document;
 pub use self::edit_capture::EditedRequest;
+pub use self::line_ends::recounted;
 use self::overlay::Overlay;
 pub(crate) use self::reports::Report;
 use crate::{Certainty, Coverage, Error, Judgement, finality, lock, readiness};

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::Stamp;
+use warden_files::Stamp;
 
 /// The package folders of every unit that one process serves, as that process found them.
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use warden_catalog::{Launch, files_loaded_with, may_be_extended};
 
-use crate::{FileChange, Watch};
+use warden_files::{FileChange, Watch};
 
 /// Whether a file has the name of one of the server's project files, wherever it lies.
 pub(super) fn is_named(launch: &Launch, path: &Path) -> bool {

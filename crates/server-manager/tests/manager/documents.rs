@@ -1,7 +1,8 @@
 //! Documents: their versions, their owners, and their text.
 
 use serde_json::json;
-use warden_server_manager::{Error, MAX_FILE_BYTES};
+use warden_files::MAX_FILE_BYTES;
+use warden_server_manager::Error;
 use warden_testkit::Script;
 
 use crate::patiently;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use tokio::time::Instant;
 use warden_catalog::{Environment, Launch};
-use warden_server_manager::{Finished, Manager, Options, run_to_end};
+use warden_server_manager::{Finished, Manager, Options, Priority, run_to_end};
 use warden_testkit::{Child, Sandbox, Script, Step, assert_gone, is_alive};
 
 use crate::patiently;
@@ -90,7 +90,16 @@ async fn shell(
     by: Instant,
 ) -> std::io::Result<Finished> {
     let environment = Environment::default().with("PATH", "/usr/bin:/bin").with("WORD", "two");
-    run_to_end("/bin/sh".as_ref(), &["-c", script], folder, &environment, input, by).await
+    run_to_end(
+        "/bin/sh".as_ref(),
+        &["-c", script],
+        folder,
+        &environment,
+        input,
+        Priority::Normal,
+        by,
+    )
+    .await
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use warden_server_manager::{Changes, Watch};
+use warden_files::{Changes, Watch};
 use warden_testkit::{Script, Step};
 
 use crate::patiently;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use warden_server_manager::read_source;
+use warden_files::read_source;
 
 use super::Declared;
 

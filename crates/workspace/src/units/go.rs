@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use warden_server_manager::read_source;
+use warden_files::read_source;
 
 use super::Declared;
 

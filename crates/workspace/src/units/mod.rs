@@ -5,7 +5,7 @@ mod go;
 
 use std::path::{Path, PathBuf};
 
-use warden_server_manager::{Watch, read_source};
+use warden_files::{Watch, read_source};
 
 /// A kind of manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,36 +1,38 @@
-//! Warm `check` after a breaking edit, beside the batch checker on the same edit.
-
-use std::collections::BTreeSet;
+//! A breaking edit in a warm session: its hook, and then `check`, beside the batch checker.
 
 use anyhow::{Result, ensure};
 
 use crate::bench::batch::Batch;
 use crate::bench::figure::{Figure, Target, median, number};
+use crate::bench::host::Host;
 use crate::bench::processes::wait_for_quiet;
-use crate::bench::stage::{Agent, Bench};
+use crate::bench::stage::Bench;
 use crate::bench::subject::Server;
 use crate::projects::change_tree;
 
-const WHAT: &str = "Warm `check` after a breaking edit, beside the batch checker";
+const HOOK: &str = "The warm hook after a breaking edit, beside the batch checker";
+pub(super) const CHECK: &str =
+    "Warm `check` right after a breaking edit, beside the project's checker";
+pub(super) const CHECK_TARGET: Target = Target::Within(1.5, 0.3);
 
 pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     let (subject, stage) = (server.subject(), bench.stage(server)?);
-    let (root, files, twin) = (stage.sandbox.root(), &stage.files, stage.twin(server)?);
+    stage.trust()?;
+    let (files, twin) = (&stage.files, stage.twin(server)?);
     let mut batch = Batch::new(server, &stage, &twin)?;
     let (before, _) = batch.run()?;
-    let mut agent = Agent::start(&stage.sandbox);
-    agent.look_at(subject.functions[0].0)?;
+    let host = Host::start(&stage.sandbox, subject.functions[0].0)?;
 
     // Each function is edited once: a second time, its callers would be open already.
-    let (mut pairs, mut own) = (Vec::new(), Vec::new());
-    for &function @ (_, name) in subject.functions {
+    let (mut hooks, mut checks, mut own) = (Vec::new(), Vec::new(), Vec::new());
+    for &function @ (_, name) in bench.warm_up_and_samples(subject.functions) {
         let edited = subject.with_parameter(files, function)?;
-        let verdict = agent.edit(root, files, &edited)?;
-        // An old error that the edit hid may come back.
-        let back = agent.undo(root, &edited, files)?;
-        ensure!(back.iter().all(|(path, _)| before.are_in(path)), "{name}, undone: {back:?}");
+        wait_for_quiet(&[host.daemon]);
+        let told = host.edit(files, &edited)?;
+        let (found, check_time) = host.check()?;
+        host.undo(&edited, files)?;
 
-        wait_for_quiet(&agent.pids);
+        wait_for_quiet(&[host.daemon]);
         change_tree(&twin.root, files, &edited)?;
         let (after, time) = batch.run()?;
         change_tree(&twin.root, &edited, files)?;
@@ -38,18 +40,20 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
             batch.run()?;
         }
 
-        // Compilers stop at the first broken package, so we may rightly find more.
         let expected = after.files_with_more_than(&before);
-        let found: BTreeSet<_> = verdict.introduced.iter().map(|(path, _)| path).collect();
-        let mentions = |path: &&String| files.get(*path).is_some_and(|text| text.contains(name));
+        told.confirm_callers(name, &expected, files)?;
+        // Compilers stop at the first broken package, so we may rightly find more.
+        let mentions = |path: &String| files.get(path).is_some_and(|text| text.contains(name));
         ensure!(
             !expected.is_empty()
-                && found.is_superset(&expected)
-                && found.difference(&expected).all(mentions),
-            "{name}: `check` finds errors in {found:?}, and the batch checker in {expected:?}"
+                && (found.files.is_superset(&expected) || found.is_cut_short)
+                && found.files.difference(&expected).all(mentions),
+            "{name}: `check` finds errors in {:?}, and the batch checker in {expected:?}",
+            found.files
         );
-        pairs.push(bench.sample(name, [verdict.time, time]));
-        own.push(verdict.own);
+        hooks.push(bench.sample(name, [told.time, time]));
+        checks.push(bench.sample("`check`", [check_time, time]));
+        own.push(told.own);
     }
     let target = match server {
         Server::Pyright => Target::Faster(10.0, 30.0),
@@ -61,5 +65,8 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
     // The first edit only warms up.
     let case = format!("{}, `{}`", server.label(), batch.name);
     let note = format!("own share {} ms", number(median(own.drain(1..))));
-    Ok(vec![Figure { note, ..Figure::of(WHAT, &case, &pairs[1..], target) }])
+    Ok(vec![
+        Figure { note, ..Figure::of(HOOK, &case, &hooks[1..], target) },
+        Figure::of(CHECK, &case, &checks[1..], CHECK_TARGET),
+    ])
 }

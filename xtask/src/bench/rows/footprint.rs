@@ -32,6 +32,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
 /// Our memory once each of five servers has judged an edit.
 fn with_five_servers(bench: &Bench) -> Result<Resident> {
     let (sandbox, mut projects) = (bench.sandbox(), Vec::new());
+    sandbox.configure("servers.ty.disabled = true");
     for server in [Pyright, Typescript5, Gopls, Clangd, RustAnalyzer] {
         let root = sandbox.path(&server.id());
         let files = server.subject().project.files(&root)?;
@@ -44,9 +45,7 @@ fn with_five_servers(bench: &Bench) -> Result<Resident> {
         let subject = server.subject();
         agent.look_at(&format!("{}/{}", server.id(), subject.functions[0].0))?;
         let edited = subject.with_parameter(files, subject.functions[0])?;
-        let verdict = agent.edit(root, files, &edited)?;
-        ensure!(!verdict.introduced.is_empty(), "{} finds no error", server.id());
-        agent.undo(root, &edited, files)?;
+        agent.break_and_mend(root, files, &edited)?;
     }
     let status = agent.mcp.lsp(json!({"action": "status"}));
     let servers = status["details"]["servers"].as_array().into_iter().flatten();

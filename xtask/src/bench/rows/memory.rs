@@ -1,6 +1,6 @@
 //! Our resident memory in a very large repository, once each of five sessions has had a verdict.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::bench::figure::{Figure, Target};
 use crate::bench::generated;
@@ -18,12 +18,11 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     let (root, files) = (stage.sandbox.root(), &stage.files);
     commit(root, &generated::unrelated(count))?;
     let mut agents = Vec::new();
-    for &function @ (file, name) in &stage.subject.functions[..SESSIONS] {
+    for &function @ (file, _) in &stage.subject.functions[..SESSIONS] {
         let mut agent = Agent::start(&stage.sandbox);
         agent.look_at(file)?;
         let edited = stage.subject.with_parameter(files, function)?;
-        ensure!(!agent.edit(root, files, &edited)?.introduced.is_empty(), "{name}: no error");
-        agent.undo(root, &edited, files)?;
+        agent.break_and_mend(root, files, &edited)?;
         agents.push(agent);
     }
     let Resident { total, note } = Resident::of(&agents)?;

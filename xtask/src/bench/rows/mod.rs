@@ -5,13 +5,14 @@ mod check;
 mod cold;
 mod footprint;
 mod hook;
+mod idle_hook;
 mod memory;
 mod own_share;
 mod peer;
 mod references;
 mod scale;
 mod since;
-mod sweep;
+mod turn;
 mod verdict;
 
 use anyhow::{Context, Result};
@@ -19,10 +20,11 @@ use anyhow::{Context, Result};
 use super::figure::Figure;
 use super::stage::Bench;
 use super::subject::Server;
+use hook::Setting;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Row {
-    /// Warm `check` after a breaking edit, beside the batch checker
+    /// The warm hook after a breaking edit, and `check` right after it, beside the batch checker
     Check,
     /// Warm `references`, beside a bare client
     References,
@@ -32,18 +34,24 @@ pub(super) enum Row {
     Cold,
     /// `apply` beside plain writes, and at ten times the size
     Apply,
-    /// Our share of a warm `check`, with and without 50,000 unrelated files
+    /// Our share of a warm hook, with and without 50,000 unrelated files
     Scale,
     /// Resident memory with five servers, and the size of `tools/list`
     Footprint,
-    /// Our share of a warm `check` and of `references`, beside that of the binary in `--beside`
+    /// Our share of a warm hook and of `references`, beside that of the binary in `--beside`
     OwnShare,
     /// The hook after a breaking edit of a large project, beside the batch checker
     Hook,
-    /// The final verdict on large projects and with 10,000 dependents, beside the batch checker
+    /// The same with the runner at work
+    BusyHook,
+    /// The same on Django with no checker configured, beside pyright
+    DefaultHook,
+    /// The wait at the end of a turn after harmless edits, beside the project's checker
+    Turn,
+    /// The hook and `check` on the worst edit of large projects, beside the batch checker
     Verdict,
-    /// A hook with no change of its own, during a sweep and with none
-    Sweep,
+    /// A hook with no change of its own, with the runner at work and at rest
+    IdleHook,
     /// Cold `check --since main`, beside the batch checker on both revisions
     Since,
     /// Resident memory with 100,000 files and five sessions
@@ -63,9 +71,12 @@ impl Row {
                 Some(Clangd),
                 Some(RustAnalyzer),
             ],
-            Self::Hook | Self::Since => &[Some(Pyright), Some(Typescript5)],
+            Self::Hook | Self::BusyHook | Self::Turn | Self::Since => {
+                &[Some(Pyright), Some(Typescript5)]
+            }
+            Self::DefaultHook => &[Some(Pyright)],
             Self::Verdict => &[Some(Pyright), Some(Typescript5), Some(Ty)],
-            Self::Apply | Self::Scale | Self::Footprint | Self::Sweep | Self::Memory => &[None],
+            Self::Apply | Self::Scale | Self::Footprint | Self::IdleHook | Self::Memory => &[None],
         }
     }
 
@@ -80,9 +91,12 @@ impl Row {
             Self::Scale => scale::measure(bench),
             Self::Footprint => footprint::measure(bench),
             Self::OwnShare => own_share::measure(bench, server?),
-            Self::Hook => hook::measure(bench, server?),
+            Self::Hook => hook::measure(bench, server?, Setting::AtRest),
+            Self::BusyHook => hook::measure(bench, server?, Setting::RunnerAtWork),
+            Self::DefaultHook => hook::measure(bench, server?, Setting::NoChecker),
+            Self::Turn => turn::measure(bench, server?),
             Self::Verdict => verdict::measure(bench, server?),
-            Self::Sweep => sweep::measure(bench),
+            Self::IdleHook => idle_hook::measure(bench),
             Self::Since => since::measure(bench, server?),
             Self::Memory => memory::measure(bench),
         }

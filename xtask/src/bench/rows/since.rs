@@ -1,14 +1,12 @@
 //! `check --since main` on a branch with one breaking commit, as a CI job would run it: with no
 //! process running and no state from an earlier run.
 
-use std::time::Instant;
-
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
 use crate::bench::figure::{Figure, Target};
+use crate::bench::host::timed_check;
 use crate::bench::large::Large;
-use crate::bench::stage::{Bench, introduced};
+use crate::bench::stage::Bench;
 use crate::bench::subject::Server;
 use crate::projects::{Files, commit, git};
 
@@ -26,15 +24,9 @@ pub(super) fn measure(bench: &Bench, server: Server) -> Result<Vec<Figure>> {
         commit(job.sandbox.root(), &edited)?;
         job.trust()?;
         job.sandbox.run(&["daemon", "stop"]);
-        let mut check = job.sandbox.command();
-        check.args(["check", "--since", "main", "--timeout", "300", "--json"]);
-        let start = Instant::now();
-        let done = check.output()?;
-        pairs.push(bench.sample(name, [start.elapsed(), large.unedited_time + expected.time]));
-
-        let answer: Value = serde_json::from_slice(&done.stdout)
-            .with_context(|| String::from_utf8_lossy(&done.stderr).into_owned())?;
-        expected.confirm(name, &introduced(&answer)?)?;
+        let (found, time) = timed_check(&job.sandbox, &["--since", "main"])?;
+        pairs.push(bench.sample(name, [time, large.unedited_time + expected.time]));
+        expected.confirm(name, &found)?;
     }
     Ok(vec![Figure::of(WHAT, &large.case, &pairs, Target::Faster(1.0, 5.0))])
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use warden_edits::sha256;
+use warden_files::decode_source;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_scope::{Extent, lines_in_strings};
-use warden_server_manager::decode_source;
 
 use super::unused::require_unused;
 use super::writer::Writer;

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use warden_catalog::LocalCommand;
 use warden_edits::{Plan, sha256};
 use warden_lsp_proto::{LineIndex, Operation, TextEdit, WorkspaceEdit};
-use warden_server_manager::{self as manager, Document, Server};
+use warden_server_manager::{Document, Server};
 
 use super::preconditions::{Preconditions, Proposal, Reach};
 use super::said;
 use super::writer::Writer;
 use crate::checkout::Checkout;
-use crate::local::formatted;
+use crate::format::formatted;
 use crate::{Answer, Arguments, Error, blocking};
 
 const METHOD: &str = "textDocument/formatting";
@@ -164,7 +164,7 @@ async fn by_formatter(
     formatter: &LocalCommand,
     writer: &Writer<'_>,
 ) -> Result<Plan, Error> {
-    manager::read_source(path)?;
+    warden_files::read_source(path)?;
     let old = std::fs::read(path)
         .map_err(|error| Error::Refused(format!("{} cannot be read: {error}", path.display())))?;
     let new = formatted(formatter, &old, checkout.deadline).await?;

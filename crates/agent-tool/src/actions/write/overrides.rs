@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use warden_check::Renamed;
+use warden_files::read_source;
 use warden_scope::{Family, Index, PythonClass, python_classes};
-use warden_server_manager::read_source;
 use warden_workspace::Inventory;
 
 use crate::checkout::Checkout;

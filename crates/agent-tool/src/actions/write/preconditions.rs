@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use warden_edits::{Plan, Sha256, Workspace, sha256};
+use warden_files::{Changes, FileChange, Watch};
 use warden_lsp_proto::{Encoding, Operation, WorkspaceEdit};
-use warden_server_manager::{Changes, Coverage, Document, FileChange, Server, Watch};
+use warden_server_manager::{Coverage, Document, Server};
 
 use super::touched::{self, Touched};
 use super::writer::Writer;

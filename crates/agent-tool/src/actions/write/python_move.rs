@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use warden_check::Group;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, Range, TextEdit, WorkspaceEdit};
 use warden_scope::{Family, ImportEdit, python_import_edits};
-use warden_server_manager::read_source;
 
 use crate::checkout::Checkout;
 use crate::phrase::some_of;

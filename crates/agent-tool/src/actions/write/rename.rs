@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::json;
+use warden_files::read_source;
 use warden_lsp_proto::{
     Encoding, LineIndex, Location, Operation, WorkspaceEdit, path_to_uri, uri_to_path,
 };
 use warden_scope::Family;
-use warden_server_manager::{Server, read_source};
+use warden_server_manager::Server;
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::rename_file::WILL_RENAME;

@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use warden_files::read_source;
+use warden_judges::{Linters, Route};
 use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
 use warden_scope::Family;
-use warden_server_manager::{Server, read_source};
+use warden_server_manager::Server;
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
 use super::touched::unite;
 use super::writer::Writer;
 use super::{decode, python_move, script_move};
 use crate::arguments::wrong;
-use crate::checkout::{Checkout, Linters, Route};
+use crate::checkout::Checkout;
 use crate::phrase::some_of;
 use crate::target::open_when_ready;
 use crate::{Answer, Arguments, Error, blocking};

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use warden_catalog::resolved;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, Range, TextEdit, WorkspaceEdit};
 use warden_scope::{Family, Index, stale_specifiers};
-use warden_server_manager::read_source;
 
 use crate::checkout::Checkout;
 use crate::phrase::some_of;

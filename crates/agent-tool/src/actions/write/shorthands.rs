@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, WorkspaceEdit};
-use warden_server_manager::read_source;
 
 /// A tag that is still open, up to the `:` or `v-bind:` with which its last attribute starts.
 static VUE_BINDING: LazyLock<Option<Regex>> = LazyLock::new(|| {

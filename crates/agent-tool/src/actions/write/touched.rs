@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use warden_edits::{Sha256, sha256};
+use warden_files::{MAX_FILE_BYTES, decode_source, read_source};
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_scope::Family;
-use warden_server_manager::{MAX_FILE_BYTES, decode_source, read_source};
 
 use warden_check::Renamed;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
-use warden_check::{Baseline, Gap, Renamed, Subject};
+use warden_check::{Baseline, Gap, Occasion, Renamed, Subject};
 use warden_edits::{Failure, Label, Plan, Receipt, Workspace};
 use warden_server_manager::Certainty;
 
@@ -161,7 +161,8 @@ impl<'a> Writer<'a> {
     async fn settle_earlier_changes(&self) {
         if let Some(baseline) = self.baseline.filter(|_| self.terms == Terms::IfClean)
             && let Ok(check) = self.checkout.check(baseline)
-            && let Ok(report) = Box::pin(check.run(Subject::Recent)).await
+            && let Ok(report) =
+                Box::pin(check.last_word(Occasion::Question(&[]), Subject::Changes)).await
             && !(report.introduced.is_empty() && report.unattributed.is_empty())
         {
             let verdict = crate::render::verdict(&verdict_of(report, self.checkout.cwd()));
@@ -200,8 +201,16 @@ impl<'a> Writer<'a> {
 
     async fn verdict(&self, baseline: &Baseline, files: &[PathBuf]) -> Verdict {
         let (renamed, cwd) = (lock(&self.renamed).take(), self.checkout.cwd());
-        let subject = Subject::Written(files, renamed.as_ref());
-        let checked = async { Ok(self.checkout.check(baseline)?.run(subject).await?) };
+        let checked = async {
+            let (check, occasion) = (self.checkout.check(baseline)?, Occasion::After(files));
+            if let Some(renamed) = renamed {
+                check.note_rename(renamed).await?;
+            }
+            Ok(match self.terms {
+                Terms::IfClean => Box::pin(check.last_word(occasion, Subject::Changes)).await?,
+                _ => Box::pin(check.first_word(occasion)).await?,
+            })
+        };
         match self.attention.interruptible(checked).await {
             Ok(mut report) => {
                 if self.terms == Terms::IfClean && report.skipped.iter().any(leaves_code_unjudged) {
@@ -224,14 +233,18 @@ impl<'a> Writer<'a> {
         (receipt, progress.whole.clone())
     }
 
-    /// Takes the baselines that the verdict needs from before the write, in a third of the time.
+    /// Claims the files, and has a compiler read them before the write, in a third of the time.
     pub(super) async fn prepare(&self, files: &[PathBuf]) {
         if let Some(baseline) = self.baseline.filter(|_| self.has_source(files))
             && !self.prepared.swap(true, Ordering::Relaxed)
             && let Ok(check) = self.checkout.check(baseline)
         {
             let share = check.deadline.saturating_duration_since(Instant::now()) / 3;
-            let _ = timeout(share, Box::pin(check.prepare(files))).await;
+            let prepared = async {
+                check.announce(files).await?;
+                self.checkout.warm(baseline, files).await
+            };
+            let _ = timeout(share, Box::pin(prepared)).await;
         }
     }
 

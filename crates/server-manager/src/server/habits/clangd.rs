@@ -21,7 +21,8 @@ use crate::readiness::{coverage, first_diagnostics, sources};
 use crate::server::core::Tick;
 use crate::server::disk::MAX_SINGLE_CHANGES;
 use crate::server::{Core, State};
-use crate::{Certainty, ChangeKind, Coverage, Document, Error, FileChange, Judgement};
+use crate::{Certainty, Coverage, Document, Error, Judgement};
+use warden_files::{ChangeKind, FileChange};
 
 const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "cuh"];
 /// The compiler reached its limit of errors, and says nothing of the rest of the file.

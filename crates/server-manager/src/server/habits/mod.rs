@@ -21,7 +21,8 @@ use warden_catalog::{Behaviour, Dependents, DiskChanges, Finality, Readiness};
 
 use super::{Core, State};
 use crate::finality::{self, Answer};
-use crate::{Document, Error, FileChange, Judgement};
+use crate::{Document, Error, Judgement};
+use warden_files::FileChange;
 
 /// Work that waits for the server.
 type Waiting<'a, T> = BoxFuture<'a, Result<T, Error>>;

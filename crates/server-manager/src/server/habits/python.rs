@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Habits;
 use crate::server::{Core, State};
-use crate::{ChangeKind, FileChange};
+use warden_files::{ChangeKind, FileChange};
 
 /// Each of these folders is an import root, if it is there and is no package.
 const ROOTS: [&str; 2] = ["src", "python"];

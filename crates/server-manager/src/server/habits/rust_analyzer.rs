@@ -14,7 +14,8 @@ use crate::finality::each;
 use crate::readiness::coverage;
 use crate::server::core::Tick;
 use crate::server::{Core, State};
-use crate::{Certainty, Coverage, Error, FileChange, FileJudgement, Judgement};
+use crate::{Certainty, Coverage, Error, FileJudgement, Judgement};
+use warden_files::FileChange;
 
 const PROGRESS: &str = "flycheck";
 /// The server begins a run that it has been told of, or has decided on, within this time.

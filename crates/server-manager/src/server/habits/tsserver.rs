@@ -15,7 +15,8 @@ use crate::server::core::Tick;
 use crate::server::disk::MAX_SINGLE_CHANGES;
 use crate::server::line_ends::Direction;
 use crate::server::{Core, State};
-use crate::{Certainty, ChangeKind, Document, Error, FileChange};
+use crate::{Certainty, Document, Error};
+use warden_files::{ChangeKind, FileChange};
 
 const COMMAND: &str = "typescript.tsserverRequest";
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::{is_source, module_of};
 use crate::server::Core;
-use crate::{ChangeKind, FileChange, read_source};
+use warden_files::{ChangeKind, FileChange, read_source};
 
 const MAX_FOLDERS: usize = 1_000;
 

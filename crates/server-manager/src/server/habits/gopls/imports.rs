@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use warden_lsp_proto::Diagnostic;
 
 use super::{is_source, module_of};
-use crate::read_source;
 use crate::server::State;
+use warden_files::read_source;
 
 const MAX_FILES: usize = 1_000;
 const MAX_PACKAGES: usize = 200;

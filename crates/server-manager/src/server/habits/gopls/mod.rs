@@ -13,9 +13,8 @@ use warden_catalog::Dependents;
 use super::{Habits, Waiting};
 use crate::finality::{self, has_text};
 use crate::server::{Core, State};
-use crate::{
-    Certainty, ChangeKind, Document, Error, FileChange, FileJudgement, Judgement, read_source,
-};
+use crate::{Certainty, Document, Error, FileJudgement, Judgement};
+use warden_files::{ChangeKind, FileChange, read_source};
 
 /// This many of the asked files are opened whether or not the server needs that.
 const ALWAYS_OPENED: usize = 16;

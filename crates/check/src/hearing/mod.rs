@@ -1,0 +1,215 @@
+//! Giving the due files to judges, round by round, until each is read or nobody is left.
+
+mod both_trees;
+mod unread;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::Instant;
+use warden_lsp_proto::Severity;
+use warden_scope::Family;
+
+use self::both_trees::{Age, Heard};
+use self::unread::Exposure;
+use crate::coverage::{Unread, coverage};
+use crate::{
+    Basis, Cause, Check, Due, Error, Gap, Problem, Renamed, Report, Role, Round, Side, View,
+};
+
+/// Of more files than this that a build leaves out, the server reads those that can reach a change.
+const MAX_LEFT_OUT: usize = 200;
+
+/// An error that the other tree is not known to have.
+#[derive(Clone, Debug)]
+pub(crate) struct Found {
+    pub(crate) path: PathBuf,
+    pub(crate) problem: Problem,
+    pub(crate) judge: String,
+    pub(crate) is_lint: bool,
+}
+
+/// What the judges came to. It depends on the two trees alone.
+#[derive(Debug)]
+pub(crate) struct Findings {
+    /// The ids of the two trees.
+    pub(crate) ids: [u64; 2],
+    /// The coverage, with no errors in it.
+    pub(crate) report: Report,
+    /// The session's errors, the nearest first.
+    pub(crate) own: Vec<Found>,
+    pub(crate) unattributed: Vec<Found>,
+    /// The errors that are in both trees, in the files where errors of the session have stood.
+    pub(crate) old: Vec<Found>,
+    /// By judge, the files that it read.
+    pub(crate) read: Vec<(String, Role, FxHashSet<PathBuf>)>,
+}
+
+/// One hearing of one view.
+pub(crate) struct Hearing<'a> {
+    pub(crate) check: Check<'a>,
+    pub(crate) view: Arc<View>,
+    pub(crate) basis: Basis,
+    pub(crate) renames: Vec<Renamed>,
+    /// The files in which errors that the model has been told of stood.
+    pub(crate) marked: FxHashSet<PathBuf>,
+}
+
+impl Hearing<'_> {
+    /// Hears the judges on `due`. The files `left` were due too, and are not read this time.
+    pub(crate) async fn hear(&self, mut due: Vec<Due>, left: Vec<Due>) -> Result<Findings, Error> {
+        let (mut heard, mut exposure) = (Vec::<Heard>::new(), None);
+        let mut rest = due.clone();
+        let first = if self.basis == Basis::Whole { 0 } else { 1 };
+        for &round in &[Round::Builds, Round::Engines, Round::Servers, Round::StandIns][first..] {
+            if rest.is_empty() || (!heard.is_empty() && Instant::now() >= self.check.deadline) {
+                break;
+            }
+            let mut judges = self.check.panel.assign(round, &rest, &self.view);
+            // A judge that no change concerns has nothing new to say of the errors that stand.
+            let is_reason = |it: &Due| {
+                !self.is_absent(&it.path, Side::Now)
+                    && (it.cause != Cause::Standing || self.basis == Basis::Whole)
+            };
+            let is_concerned = |all: &[Due]| {
+                all.iter().any(|it| !self.is_absent(&it.path, Side::Now))
+                    && all.iter().any(|it| it.cause == Cause::Changed || is_reason(it))
+            };
+            judges.retain(|it| is_concerned(&it.due));
+            let builds = judges.iter().filter(|it| it.judge.role() == Role::Full).count();
+            let has_room =
+                std::thread::available_parallelism().is_ok_and(|cores| builds * 2 <= cores.get());
+            heard.extend(
+                join_all(Vec::from_iter(
+                    judges.into_iter().map(|it| self.both_trees(round, it, has_room)),
+                ))
+                .await,
+            );
+            self.narrow(&mut rest, round, &heard, &mut exposure).await?;
+        }
+        let is_asked = |path: &PathBuf| heard.iter().any(|it| it.asked.contains(path));
+        due.retain(|due| {
+            due.cause != Cause::Standing || self.basis == Basis::Whole || is_asked(&due.path)
+        });
+        due.retain(|due| due.path.exists());
+        let mut unread = self.unread(&mut due, &heard, exposure).await?;
+        unread.extend(left.iter().map(|due| (due.path.clone(), Unread::Left)));
+        let places: FxHashMap<_, _> =
+            due.iter().enumerate().map(|(at, due)| (due.path.clone(), at)).collect();
+        due.extend(left);
+        let opinions: Vec<_> = heard.iter().map(|it| (it.role, &it.opinion)).collect();
+        let mut report = coverage(self.basis, &due, &opinions, &unread);
+        if !due.is_empty() && self.view.inventory.watch().is_truncated() {
+            report.add_gap(Gap::TooManyFiles);
+        }
+        Ok(self.findings(report, heard, &places))
+    }
+
+    /// Keeps the files that the next round is to get.
+    async fn narrow(
+        &self,
+        rest: &mut Vec<Due>,
+        round: Round,
+        heard: &[Heard],
+        exposure: &mut Option<Exposure>,
+    ) -> Result<(), Error> {
+        let full = || heard.iter().filter(|it| it.role == Role::Full);
+        if round == Round::Servers {
+            let is_taken = |it: &Heard, path: &PathBuf| match it.round {
+                Round::Servers => it.asked.contains(path) && !it.opinion.failed_to_start,
+                _ => it.opinion.has_answered(path),
+            };
+            rest.retain(|due| !full().any(|it| is_taken(it, &due.path)));
+            return Ok(());
+        }
+        let read: FxHashSet<_> = full().flat_map(|it| &it.opinion.read).collect();
+        // A server's warnings are asked for too.
+        let is_for_server =
+            |due: &Due| due.may_be_inactive() || (self.check.warnings && due.cause < Cause::InUnit);
+        rest.retain(|due| !read.contains(&due.path) || is_for_server(due));
+        let is_enough = |it: &&Heard| {
+            it.round == Round::Builds && (!it.opinion.is_stopped || it.has_own_errors())
+        };
+        let left_out: FxHashSet<_> =
+            full().filter(is_enough).flat_map(|it| &it.opinion.unread).collect();
+        // Rust's server runs the same compiler, and Go's must load the project again for each platform.
+        let family = |path: &PathBuf| Family::of_name(path).filter(|_| left_out.contains(path));
+        rest.retain(|due| family(&due.path) != Some(Family::Rust));
+        let is_costly = |due: &Due| {
+            left_out.contains(&due.path)
+                && (left_out.len() > MAX_LEFT_OUT || family(&due.path) == Some(Family::Go))
+        };
+        if round == Round::Builds && rest.iter().any(is_costly) {
+            let exposure = exposure.insert(self.exposure().await?);
+            rest.retain(|due| !is_costly(due) || exposure.has(due));
+        }
+        Ok(())
+    }
+
+    fn findings(
+        &self,
+        mut report: Report,
+        heard: Vec<Heard>,
+        places: &FxHashMap<PathBuf, usize>,
+    ) -> Findings {
+        let builds = heard.iter().filter(|it| it.round == Round::Builds && it.role == Role::Full);
+        let built: FxHashSet<_> = builds.flat_map(|it| &it.opinion.read).collect();
+        let (mut own, mut unattributed, mut old, mut warnings) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        // Judges word a fault differently, so a line has the errors of the first that finds any.
+        let mut lines = FxHashMap::default();
+        let mut in_order: Vec<_> = heard.iter().enumerate().collect();
+        in_order.sort_by_key(|(_, it)| it.role != Role::Full);
+        for (number, it) in in_order {
+            for (path, problem, age) in &it.sorted {
+                let is_overruled =
+                    it.round != Round::Builds && it.role == Role::Full && built.contains(path);
+                let is_error = problem.severity == Severity::Error && !is_overruled;
+                if *lines.entry((path, problem.line, *age, is_error)).or_insert(number) != number {
+                    continue;
+                }
+                let list = match age {
+                    Age::New if is_error => &mut own,
+                    Age::New if self.check.warnings => &mut warnings,
+                    Age::Unknown if is_error => &mut unattributed,
+                    Age::Old if is_error => {
+                        report.preexisting += 1;
+                        if !self.marked.contains(path) {
+                            continue;
+                        }
+                        &mut old
+                    }
+                    _ => continue,
+                };
+                let severity = if is_error { Severity::Error } else { Severity::Warning };
+                let problem = Problem {
+                    path: path.to_string_lossy().into_owned(),
+                    severity,
+                    ..problem.clone()
+                };
+                let (judge, is_lint) = (it.opinion.judge.clone(), it.role == Role::Linter);
+                list.push(Found { path: path.clone(), problem, judge, is_lint });
+            }
+        }
+        for list in [&mut own, &mut unattributed] {
+            list.sort_by_cached_key(|it: &Found| {
+                places.get(&it.path).copied().unwrap_or(usize::MAX)
+            });
+        }
+        report.warnings = warnings.into_iter().map(|it| it.problem).collect();
+        report.tree = self.view.id(Side::Now);
+        Findings {
+            ids: [Side::Now, Side::Without].map(|side| self.view.id(side)),
+            report,
+            own,
+            unattributed,
+            old,
+            read: heard
+                .into_iter()
+                .map(|it| (it.opinion.judge, it.role, it.opinion.read))
+                .collect(),
+        }
+    }
+}

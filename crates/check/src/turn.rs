@@ -1,0 +1,151 @@
+//! The end of a turn: held, clean or unconfirmed.
+
+use serde::{Deserialize, Serialize};
+use warden_lsp_proto::Certainty;
+
+use crate::{Check, Error, Occasion, Report, Subject};
+
+/// A model is sent back this often in one turn at most.
+const MAX_HOLDS: u8 = 3;
+const MAX_UNDELIVERED: usize = 20;
+
+/// What becomes of a turn.
+#[derive(Debug)]
+pub enum TurnEnd {
+    /// Errors of the session stand, and the model is sent back. The report counts them all as
+    /// `standing`, and lists the first as `introduced`.
+    Held(Report),
+    /// The last word found none.
+    Clean,
+    /// The turn ends, and is not known to be clean. There is no report where all has been said.
+    Unconfirmed(Option<Report>),
+}
+
+/// Where a session is between its prompts.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Turn {
+    /// Whether its host has ever told of a prompt.
+    is_prompted: bool,
+    /// Whether the model is at work. At first it is not.
+    is_running: bool,
+    /// Whether a command of the session may be running in the background.
+    has_background: bool,
+    holds: u8,
+    /// Whether a turn has ended with its errors, and the session has changed nothing since.
+    is_accepted: bool,
+    /// Whether the errors that have held an earlier turn can hold this one.
+    is_renewed: bool,
+    /// Whether the last word was clean, where one was had at the end of a turn and nothing has changed.
+    was_clean: Option<bool>,
+}
+
+impl Turn {
+    pub(crate) fn note(&mut self, occasion: Occasion<'_>) {
+        self.is_prompted |= occasion == Occasion::Prompt;
+        // A turn that the user interrupts has no end but the next prompt.
+        self.is_running &= occasion != Occasion::Prompt || self.holds > 0;
+        self.is_running |=
+            matches!(occasion, Occasion::Before(_) | Occasion::After(_) | Occasion::Stop);
+    }
+
+    /// Whether a change that is seen now was made while the session did nothing.
+    pub(crate) fn is_between(&self) -> bool {
+        self.is_prompted && !self.is_running && !self.has_background
+    }
+
+    pub(crate) fn note_change(&mut self, is_own: bool) {
+        self.was_clean = None;
+        self.is_renewed |= is_own && std::mem::take(&mut self.is_accepted);
+    }
+
+    fn end(&mut self) {
+        (self.is_running, self.holds, self.is_accepted) = (false, 0, true);
+    }
+}
+
+impl Check<'_> {
+    /// Begins a turn. What changed since the last one ended is not the session's.
+    pub async fn begin_turn(&self) -> Result<(), Error> {
+        let mut state = self.state().await?;
+        self.look(&mut state, Occasion::Prompt).await?;
+        // Some hosts send a held model back with a prompt.
+        if state.memory.turn.holds == 0 {
+            state.memory.turn.end();
+        }
+        state.memory.turn.is_running = true;
+        state.save();
+        Ok(())
+    }
+
+    /// Notes whether a command of the session runs in the background, and may write at any time.
+    pub async fn note_background(&self, is_running: bool) -> Result<(), Error> {
+        let mut state = self.state().await?;
+        state.memory.turn.has_background = is_running;
+        state.save();
+        Ok(())
+    }
+
+    /// Ends a turn whatever stands. Its errors then hold no later turn in which nothing changes.
+    pub async fn let_turn_end(&self) -> Result<(), Error> {
+        let mut state = self.state().await?;
+        self.look(&mut state, Occasion::Stop).await?;
+        state.memory.errors.own().for_each(|mark| mark.has_held = true);
+        state.memory.turn.is_renewed = false;
+        state.memory.turn.end();
+        state.save();
+        Ok(())
+    }
+
+    /// Has the last word, and decides. The occasion is one of the two stops.
+    pub async fn end_turn(&self, occasion: Occasion<'_>) -> Result<TurnEnd, Error> {
+        let mut state = self.state().await?;
+        self.look(&mut state, occasion).await?;
+        if let Some(was_clean) = state.memory.turn.was_clean {
+            state.memory.turn.end();
+            state.save();
+            return Ok(if was_clean { TurnEnd::Clean } else { TurnEnd::Unconfirmed(None) });
+        }
+        drop(state);
+        let mut report = self
+            .last_word(occasion, Subject::Changes)
+            .await
+            .unwrap_or_else(|error| Report::failed(error.to_string()));
+        let mut state = self.late().state().await?;
+        // A process that cannot keep count of its holds would never let go.
+        let may_hold = !state.is_borrowed && state.memory.turn.holds < MAX_HOLDS;
+        let memory = &mut state.memory;
+        let (turn, told) = (&mut memory.turn, &mut memory.errors);
+        if std::mem::take(&mut turn.is_renewed) {
+            told.own().for_each(|mark| mark.has_held = false);
+        }
+        let (mut own, mut has_news) = (Vec::new(), false);
+        for (has_held, problem) in told.still_true(report.tree) {
+            has_news |= !std::mem::replace(has_held, true);
+            own.push(problem);
+        }
+        let is_sure = report.certainty > Certainty::Incomplete
+            || (report.certainty == Certainty::Skipped && report.uncovered.is_empty());
+        let is_clean = own.is_empty() && is_sure && report.unattributed.is_empty();
+        turn.was_clean = (!report.is_unfinished).then_some(is_clean);
+        let has_errors = !own.is_empty();
+        report.standing = told.standing();
+        report.introduced = own.into_iter().flatten().collect();
+        let end = match (has_news, may_hold) {
+            (true, true) => TurnEnd::Held(report),
+            _ if is_clean => TurnEnd::Clean,
+            (false, _) if has_errors => TurnEnd::Unconfirmed(None),
+            _ => TurnEnd::Unconfirmed(Some(report)),
+        };
+        if let TurnEnd::Unconfirmed(Some(report)) = &end {
+            memory.undelivered =
+                report.unattributed.iter().take(MAX_UNDELIVERED).cloned().collect();
+        }
+        match end {
+            TurnEnd::Held(_) => (turn.holds, turn.is_accepted) = (turn.holds + 1, false),
+            _ => turn.end(),
+        }
+        state.save();
+        Ok(end)
+    }
+}

@@ -1,0 +1,195 @@
+//! One checkout's judges, for the length of one call.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_catalog::{Catalog, Environment, Launch};
+use warden_check::{Baseline, Check, Repository};
+use warden_server_manager::{Error, Lease, Manager, PoolKey, Priority, Server};
+use warden_workspace::Inventory;
+
+use crate::routes::Selections;
+use crate::runner::Runner;
+use crate::{Leases, Route, lock};
+
+/// What the sessions in one checkout share. Its files are not listed until a call needs them.
+#[derive(Debug)]
+pub struct SharedCheckout {
+    root: PathBuf,
+    manager: Manager,
+    environment: Environment,
+    repository: OnceLock<Repository>,
+    pub(crate) runner: Arc<Runner>,
+}
+
+impl SharedCheckout {
+    /// Git is run with this environment.
+    pub fn new(root: &Path, manager: &Manager, environment: &Environment) -> Self {
+        let (root, manager, environment) = (root.to_owned(), manager.clone(), environment.clone());
+        Self { root, manager, environment, repository: OnceLock::new(), runner: Arc::default() }
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether it can be followed, as a home folder cannot.
+    pub fn is_workspace(&self) -> bool {
+        self.repository.get().is_some()
+            || warden_workspace::is_workspace(&self.root, &self.environment)
+    }
+
+    /// The files as of their last refresh, for a checkout that [`is_workspace`](Self::is_workspace).
+    pub fn repository(&self) -> Result<&Repository, Error> {
+        if let Some(repository) = self.repository.get() {
+            return Ok(repository);
+        }
+        let inventory = Inventory::new(self.manager.watch(&self.root)?, self.environment.clone());
+        Ok(self.repository.get_or_init(|| Repository::new(inventory)))
+    }
+
+    /// Ends the builds that nobody waits for.
+    pub fn stop_builds(&self) {
+        self.runner.stop_unwanted();
+    }
+}
+
+/// The lines that are added to whatever a call answers.
+#[derive(Clone, Debug, Default)]
+pub struct Notes(Arc<Mutex<Vec<String>>>);
+
+impl Notes {
+    /// Takes the lines so far.
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+/// The servers and checkers of one checkout, by the configuration of the moment.
+#[derive(Debug)]
+pub struct Judges {
+    /// The configuration.
+    pub catalog: Catalog,
+    /// When the call must answer.
+    pub deadline: Instant,
+    /// The session's hold on its servers.
+    pub leases: Leases,
+    /// What the call has to add to its answer.
+    pub notes: Notes,
+    pub(crate) shared: Arc<SharedCheckout>,
+    pub(crate) priority: Priority,
+    pub(crate) selections: Selections,
+}
+
+impl Judges {
+    /// For a call that someone waits for.
+    pub fn new(
+        shared: Arc<SharedCheckout>,
+        catalog: Catalog,
+        leases: Leases,
+        notes: Notes,
+        deadline: Instant,
+    ) -> Self {
+        let (priority, selections) = (Priority::Normal, Selections::default());
+        Self { catalog, deadline, leases, notes, shared, priority, selections }
+    }
+
+    /// The same judges for work that begins now, that nobody waits for, and whose notes nobody reads.
+    pub(crate) fn later(&self, time_limit: Duration) -> Self {
+        let (shared, catalog, leases) =
+            (Arc::clone(&self.shared), self.catalog.clone(), self.leases.clone());
+        let later =
+            Self::new(shared, catalog, leases, Notes::default(), Instant::now() + time_limit);
+        Self { priority: Priority::Low, ..later }
+    }
+
+    /// The pool of servers.
+    pub fn manager(&self) -> &Manager {
+        &self.shared.manager
+    }
+
+    /// A check of this checkout that answers a question, and waits for all that is due.
+    pub fn check<'a>(&'a self, baseline: &'a Baseline) -> Result<Check<'a>, Error> {
+        let (repository, catalog, deadline) =
+            (self.shared.repository()?, &self.catalog, self.deadline);
+        let (is_hurried, warnings, is_automatic) = Default::default();
+        Ok(Check {
+            baseline,
+            repository,
+            catalog,
+            panel: self,
+            deadline,
+            is_hurried,
+            warnings,
+            is_automatic,
+        })
+    }
+
+    /// An earlier deadline for a wait, which leaves a fifth of the remaining time for what follows.
+    pub fn with_reserve(&self) -> Instant {
+        with_reserve(self.deadline)
+    }
+
+    /// Adds a line to whatever the call answers, once.
+    pub fn note(&self, note: impl Into<String>) {
+        let (note, mut notes) = (note.into(), lock(&self.notes.0));
+        if notes.len() < 8 && !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    /// The session's lease on a server.
+    pub fn lease(&self, launch: &Arc<Launch>) -> Arc<Lease> {
+        self.manager().set_max_servers(self.catalog.max_servers_in_all());
+        let lease = self.leases.acquire(self.manager(), launch);
+        lease.set_max_servers_in_workspace(self.catalog.max_servers());
+        lease.set_idle_timeout(self.catalog.idle_timeout());
+        lease
+    }
+
+    /// Starts a server. Where a primary one cannot start, another that takes `file` stands in.
+    pub async fn server(&self, launch: &Arc<Launch>, file: Option<&Path>) -> Result<Server, Error> {
+        let (leases, key) = (&self.leases, PoolKey::of(launch));
+        let chosen = leases.substitute(&key).unwrap_or_else(|| Arc::clone(launch));
+        let failure = match self.lease(&chosen).server(self.deadline).await {
+            Err(error) if cannot_start(&error) && !launch.linter => error,
+            outcome => return outcome,
+        };
+        for other in file.map(|file| self.catalog.alternatives(file)).unwrap_or_default() {
+            let other = Arc::new(other);
+            if let Ok(server) = self.lease(&other).server(self.deadline).await {
+                if other.id != launch.id {
+                    self.note(format!("{} could not start, so {} answers.", launch.id, other.id));
+                }
+                leases.set_substitute(key, other);
+                return Ok(server);
+            }
+        }
+        Err(failure)
+    }
+
+    /// Starts a route's process, and has it look at the installed packages of each unit.
+    pub async fn server_of(&self, route: &Route) -> Result<Server, Error> {
+        let sample = route.files.iter().find(|path| route.launch.languages.id_of(path).is_some());
+        let sample = sample.map(|path| path.as_path());
+        for unit in route.units.iter().skip(1).filter(|unit| !unit.package_folders.is_empty()) {
+            self.server(unit, sample).await?;
+        }
+        self.server(&route.launch, sample).await
+    }
+}
+
+pub(crate) fn with_reserve(deadline: Instant) -> Instant {
+    deadline - (deadline.saturating_duration_since(Instant::now()) / 5).min(Duration::from_secs(5))
+}
+
+/// Whether an error says that a server does not come up at all.
+pub fn cannot_start(error: &Error) -> bool {
+    match error {
+        Error::BackingOff { last, .. } => cannot_start(last),
+        other => matches!(other, Error::Start { .. }),
+    }
+}

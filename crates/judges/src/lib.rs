@@ -1,0 +1,44 @@
+//! Language servers and a project's own build as the judges of a [`warden_check::Check`].
+//!
+//! | Part | Its job |
+//! | --- | --- |
+//! | [`Judges`] | Finds the judges of each round for some files, and leases their servers |
+//! | `server` | A language server as a judge. It is shown the other tree in memory where it can be |
+//! | `build` | A checker, a linter or a compiler as a judge |
+//! | `local` | One run of such a program, and the reading of its output |
+//! | `runner` | A checkout's builds: each is run once, whoever asks, and ends at the next edit |
+//! | [`Background`] | Starts the last word when edits pause, and warms the servers |
+
+mod background;
+mod build;
+mod built_aside;
+mod judges;
+mod leases;
+mod local;
+mod panel;
+mod problems;
+mod routes;
+mod runner;
+mod server;
+
+pub use background::{Background, Foreground};
+pub use judges::{Judges, Notes, SharedCheckout, cannot_start};
+pub use leases::{Active, Leases};
+pub use local::{Checkers, End, Run};
+pub use problems::{problems_of, shorten};
+pub use routes::{Linters, Route, Routes};
+pub use server::gaps_of;
+
+/// Locks a mutex whose data stays sound after another holder's panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Runs work that would hold up the runtime. It gives nothing only as the runtime ends.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    tokio::task::spawn_blocking(work).await.ok()
+}

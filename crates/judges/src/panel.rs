@@ -1,0 +1,236 @@
+//! Which judges get which files, in each round.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, join_all};
+use tokio::time::Instant;
+use warden_catalog::{CheckerRole, Dependents, Finality, NoServer, ProjectChecker};
+use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
+use warden_scope::Family;
+use warden_workspace::Content;
+
+use crate::build::{BuildJudge, Program};
+use crate::server::ServerJudge;
+use crate::{Checkers, Judges, Linters, Route, built_aside};
+
+/// A server is only set going, so that it is warm when its turn comes.
+const NUDGE: Duration = Duration::from_millis(20);
+const MAX_WOKEN: usize = 4;
+/// A warm server is done with fewer files before a command line has loaded their imports.
+const MIN_FILES_OF_ENGINE: usize = 200;
+
+impl Judges {
+    /// Starts the servers of these files, and does not wait for them.
+    pub async fn start(&self, files: &[PathBuf]) {
+        let leases = self.routes_to_wake(files).into_iter().map(|route| self.lease(&route.launch));
+        let nudges = leases.map(async |lease| drop(lease.server(Instant::now() + NUDGE).await));
+        join_all(nudges.collect::<Vec<_>>()).await;
+    }
+
+    fn routes_to_wake(&self, files: &[PathBuf]) -> Vec<Route> {
+        let mut routes =
+            self.route_to_judges(files.iter().map(|it| (it.clone(), Linters::Not))).served;
+        routes.truncate(MAX_WOKEN);
+        routes
+    }
+
+    /// Each process with its files.
+    fn routed<'d>(
+        &self,
+        due: impl Iterator<Item = &'d Due> + Clone,
+        linters: Linters,
+    ) -> Vec<(Route, Vec<Due>)> {
+        let routes = self.route_to_judges(due.clone().map(|due| (due.path.clone(), linters)));
+        let by_path: HashMap<_, _> = due.map(|due| (&due.path, due)).collect();
+        let with_due = |route: Route| {
+            let due =
+                route.files.iter().filter_map(|path| by_path.get(path).copied()).cloned().collect();
+            (route, due)
+        };
+        routes.served.into_iter().map(with_due).collect()
+    }
+
+    fn by_server(&self, (route, due): (Route, Vec<Due>)) -> Assignment<'_> {
+        Assignment { judge: Box::new(ServerJudge::new(self, route)), due }
+    }
+
+    fn by_program(&self, program: Program, due: Vec<Due>) -> Assignment<'_> {
+        Assignment { judge: Box::new(BuildJudge::new(self, program)), due }
+    }
+
+    fn builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+        let paths: Vec<_> = due.iter().map(|due| due.path.as_path()).collect();
+        let checkers = self.catalog.project_checkers(&paths);
+        let is_run = |(it, _): &&(ProjectChecker, _)| it.program.is_ok();
+        let linters: HashSet<_> =
+            checkers.iter().filter(is_run).map(|(it, _)| it.id.clone()).collect();
+        let aside = built_aside::plan(checkers.iter().filter(is_run).map(|it| &it.0), view);
+        let mut all = Vec::new();
+        for (checker, indices) in checkers {
+            // These two look for what a change did to its own file and to that file's users.
+            let is_near = matches!(checker.role(), CheckerRole::Linter | CheckerRole::LooseTypes)
+                && !view.edits.iter().any(|(path, edit)| {
+                    let is_gone =
+                        edit.new == Content::Absent && checker.role() == CheckerRole::Linter;
+                    is_gone || checker.is_configured_by(path)
+                });
+            let own = indices.into_iter().filter_map(|at| due.get(at));
+            let own = own.filter(|due| !is_near || due.cause < Cause::InUnit).cloned().collect();
+            let aside = aside.clone().filter(|_| checker.builds_typescript());
+            let launch =
+                self.primary(&checker.root.join("any.py")).ok().filter(|it| it.id == checker.id);
+            all.push(
+                self.by_program(Program::Project { checker: checker.into(), aside, launch }, own),
+            );
+        }
+        all.extend(self.local(due, true));
+        all.extend(self.compilers(due));
+        let own = due.iter().filter(|due| matches!(due.cause, Cause::Changed | Cause::Standing));
+        let is_wanted =
+            |(route, _): &(Route, _)| route.launch.linter && !linters.contains(&route.launch.id);
+        all.extend(
+            self.routed(own, Linters::Too)
+                .into_iter()
+                .filter(is_wanted)
+                .map(|it| self.by_server(it)),
+        );
+        all
+    }
+
+    /// The compilers of the compile databases that these files are under.
+    fn compilers(&self, due: &[Due]) -> Vec<Assignment<'_>> {
+        let (mut by_folder, mut by_database) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        for due in due.iter().filter(|due| Family::of_name(&due.path) == Some(Family::C)) {
+            let folder = due.path.parent().unwrap_or(&due.path);
+            let database =
+                by_folder.entry(folder).or_insert_with(|| self.catalog.compile_database_of(folder));
+            database
+                .iter()
+                .for_each(|it| by_database.entry(it.clone()).or_default().push(due.clone()));
+        }
+        if !by_database.is_empty() && !self.catalog.is_trusted() {
+            return Vec::new();
+        }
+        let assign = |(path, due): (PathBuf, Vec<Due>)| {
+            let wanted: HashSet<_> = due.iter().map(|due| due.path.as_path()).collect();
+            let database = self.catalog.compile_database(&path, |file| wanted.contains(file));
+            (!database.checks.is_empty())
+                .then(|| self.by_program(Program::Database(database.into()), due.clone()))
+        };
+        by_database.into_iter().filter_map(assign).collect()
+    }
+
+    fn engines(&self, due: &[Due]) -> Vec<Assignment<'_>> {
+        let routes = if due.len() < MIN_FILES_OF_ENGINE {
+            Vec::new()
+        } else {
+            self.routed(due.iter(), Linters::Not)
+        };
+        let assign = |(route, due): (Route, Vec<Due>)| {
+            let checker =
+                self.catalog.engine(&route.launch).filter(|_| due.len() >= MIN_FILES_OF_ENGINE)?;
+            Some(self.by_program(Program::Engine(checker.into(), route.launch), due))
+        };
+        routes.into_iter().filter_map(assign).collect()
+    }
+
+    /// The local checkers of these files: those that are a project's build, or else any.
+    fn local(&self, due: &[Due], only_builds: bool) -> Vec<Assignment<'_>> {
+        let mut planned: Vec<(Checkers, Vec<Due>)> = Vec::new();
+        // Each folder and kind of file has the same checkers, and finding them looks at the disk.
+        let mut places: HashMap<_, Option<usize>> = HashMap::new();
+        let is_compiled =
+            |due: &&Due| matches!(Family::of_name(&due.path), Some(Family::Rust | Family::Go));
+        for due in due.iter().filter(|due| !only_builds || is_compiled(due)) {
+            let kind = (due.path.parent(), due.path.extension());
+            let is_near = due.cause < Cause::InUnit && due.path.is_file();
+            let place = match places.get(&kind) {
+                Some(&place) if place.is_some() || !is_near => place,
+                _ => Checkers::for_file(self, &due.path).ok().and_then(|checkers| {
+                    let is_whole = checkers.project().is_some();
+                    let known = planned.iter().position(|(other, _)| other.covers(&checkers));
+                    let place = known.or_else(|| {
+                        // A check of syntax cannot see what a change elsewhere broke.
+                        let is_of_use = is_near
+                            && (due.cause != Cause::Predicted || !checkers.is_syntax_only());
+                        (is_whole || is_of_use).then(|| planned.push((checkers, Vec::new())))?;
+                        Some(planned.len() - 1)
+                    });
+                    places.insert(kind, place.filter(|_| is_whole));
+                    place
+                }),
+            };
+            place.into_iter().for_each(|place| planned[place].1.push(due.clone()));
+        }
+        let assign = |(checkers, due): (Checkers, Vec<Due>)| {
+            let stands_in = (!only_builds).then(|| self.no_server(checkers.file()));
+            self.by_program(Program::Local(Arc::new(checkers), stands_in), due)
+        };
+        planned.into_iter().filter(|(it, _)| !only_builds || it.is_build()).map(assign).collect()
+    }
+}
+
+impl Panel for Judges {
+    fn group_of(&self, path: &Path) -> Option<Group> {
+        Group::of(path, self.primary(path).ok().as_deref())
+    }
+
+    fn configured_by(&self, project_file: &Path) -> Vec<PathBuf> {
+        let (Ok(repository), Some(folder)) =
+            (self.shared.repository(), self.catalog.folder_configured_by(project_file))
+        else {
+            return Vec::new();
+        };
+        let files =
+            repository.inventory().files(|it| it.starts_with(folder) && self.catalog.is_source(it));
+        let paths: Vec<_> = files.iter().map(PathBuf::as_path).collect();
+        let checkers = self.catalog.project_checkers(&paths).into_iter();
+        let checked: HashSet<_> = checkers
+            .filter(|(it, _)| it.is_configured_by(project_file))
+            .flat_map(|it| it.1)
+            .collect();
+        let is_configured = |(at, file): &(usize, &PathBuf)| {
+            checked.contains(at)
+                || self.primary(file).is_ok_and(|launch| {
+                    launch.behaviour.dependents != Dependents::None
+                        && launch.project_files.iter().any(|name| project_file.ends_with(name))
+                })
+        };
+        files.iter().enumerate().filter(is_configured).map(|(_, file)| file.clone()).collect()
+    }
+
+    fn assign(&self, round: Round, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+        match round {
+            Round::Builds => self.builds(due, view),
+            Round::Engines => self.engines(due),
+            Round::Servers => self
+                .routed(due.iter(), Linters::Not)
+                .into_iter()
+                .map(|it| self.by_server(it))
+                .collect(),
+            Round::StandIns => self.local(due, false),
+        }
+    }
+
+    fn no_server(&self, path: &Path) -> Option<NoServer> {
+        self.route_to_judges([(path.to_owned(), Linters::Not)])
+            .unserved
+            .pop()
+            .map(|(_, reason)| reason)
+    }
+
+    fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            // The others do nothing with a change until they are asked.
+            let is_eager = |route: &Route| route.launch.behaviour.finality == Finality::ProgressEnd;
+            for route in self.routes_to_wake(files).into_iter().filter(is_eager) {
+                if let Some(server) = self.lease(&route.launch).running().await {
+                    let _ = server.sync(Instant::now() + NUDGE).await;
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! A language server as a judge.
+
+mod opinion;
+mod other_tree;
+mod quick_fix;
+mod templates;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use warden_catalog::{Dependents, Finality, Launch};
+use warden_check::{Basis, Cause, Due, Gap, Judge, Opinion, Problem, Question, Role, Side, View};
+use warden_files::Stamp;
+use warden_lsp_proto::Encoding;
+use warden_server_manager::{Error, Judgement, Server};
+use warden_workspace::{Content, digest};
+
+pub use self::opinion::gaps_of;
+pub(crate) use self::opinion::qualify;
+use self::opinion::{Subject, opinion_of};
+pub(crate) use self::other_tree::leaves_checkout;
+use crate::judges::with_reserve;
+use crate::{Judges, Route, cannot_start, lock};
+
+/// At most this many changed files that git ignores are given to a server as text.
+const MAX_OPENED_INPUTS: usize = 100;
+
+pub(crate) struct ServerJudge<'a> {
+    judges: &'a Judges,
+    route: Route,
+    units: Vec<PathBuf>,
+    /// Held from the first question on, so that it keeps its place in the pool.
+    server: Mutex<Option<Arc<Server>>>,
+}
+
+impl Judges {
+    /// What a server has said of a route's files outside a check, with the key of that judge.
+    pub fn opinion_of(
+        &self,
+        route: &Route,
+        launch: &Launch,
+        heard: (Judgement, Encoding),
+        view: &View,
+    ) -> (u64, Opinion) {
+        let units: Vec<_> = route.units.iter().map(|unit| unit.root.clone()).collect();
+        let subject =
+            Subject { units: &units, asked: &route.files, due: &[], view, encoding: heard.1 };
+        (key_of(&route.launch, &units), opinion_of(self, launch, heard.0, subject))
+    }
+}
+
+/// A server that judges whole units speaks for those that it has loaded.
+fn key_of(launch: &Launch, units: &[PathBuf]) -> u64 {
+    let (shared, mut units) = (launch.shared(), units.to_vec());
+    units.retain(|_| launch.behaviour.dependents == Dependents::Workspace);
+    units.sort();
+    // A compile database lies in a build folder, which no tree shows.
+    let databases =
+        launch.package_folders.iter().filter(|it| it.ends_with("compile_commands.json"));
+    let programs = Vec::from_iter(databases.chain([&launch.program]).map(|it| Stamp::of(it)));
+    digest((&launch.id, &shared.root, shared.fingerprint(), programs, units))
+}
+
+impl<'a> ServerJudge<'a> {
+    pub(crate) fn new(judges: &'a Judges, route: Route) -> Self {
+        let units = route.units.iter().map(|unit| unit.root.clone()).collect();
+        Self { judges, route, units, server: Mutex::default() }
+    }
+
+    fn launch(&self) -> &Launch {
+        &self.route.launch
+    }
+
+    fn judges_whole_units(&self) -> bool {
+        self.launch().behaviour.dependents == Dependents::Workspace
+    }
+
+    /// A server that judges whole units is asked only about the files that it might pass over,
+    /// and about one file of each unit, which makes it load that.
+    fn to_ask(&self, Question { due, basis, side, .. }: Question<'_>) -> Vec<PathBuf> {
+        if !self.judges_whole_units() || side == Side::Without {
+            return due.iter().map(|due| due.path.clone()).collect();
+        }
+        let unit = |due: &Due| self.judges.primary(&due.path).ok().map(|it| it.root.clone());
+        let last = if basis == Basis::Whole { Cause::Standing } else { Cause::Changed };
+        let (mut asked, others): (Vec<_>, Vec<_>) =
+            due.iter().partition(|due| due.cause <= last || due.conditional);
+        let mut loaded: HashSet<_> =
+            asked.iter().filter(|due| !due.conditional).map(|due| unit(due)).collect();
+        asked.extend(others.into_iter().filter(|due| loaded.insert(unit(due))));
+        asked.into_iter().map(|due| due.path.clone()).collect()
+    }
+
+    async fn server(&self) -> Result<Arc<Server>, Error> {
+        let held = lock(&self.server).clone();
+        let server = match held {
+            Some(server) => server,
+            None => Arc::new(self.judges.server_of(&self.route).await?),
+        };
+        Ok(Arc::clone(lock(&self.server).insert(server)))
+    }
+
+    async fn ask(&self, question: Question<'_>) -> Result<Opinion, Error> {
+        let Question { due, view, deadline, .. } = question;
+        let server = tokio::time::timeout_at(deadline, self.server()).await;
+        let Ok(server) = server else { return Ok(self.out_of_time(due)) };
+        let (server, files) = (server?, self.to_ask(question));
+        let (launch, encoding) = (Arc::clone(server.launch()), server.encoding());
+        let (judgement, is_inexact) = match question.side {
+            Side::Now => (self.judge_now(&server, &files, question).await?, false),
+            Side::Without => self.judge_other_tree(server, &files, question).await?,
+        };
+        let subject = Subject { units: &self.units, asked: &files, due, view, encoding };
+        let mut opinion = opinion_of(self.judges, &launch, judgement, subject);
+        opinion.is_inexact = is_inexact;
+        Ok(opinion)
+    }
+
+    async fn judge_now(
+        &self,
+        server: &Server,
+        files: &[PathBuf],
+        question: Question<'_>,
+    ) -> Result<Judgement, Error> {
+        let Question { due, view, deadline, .. } = question;
+        // Events about generated code reach most servers late, or not at all.
+        let is_input =
+            |path: &PathBuf| self.launch().reads(path) && !path.with_extension("d.ts").is_file();
+        let mut inputs = Vec::new();
+        for (path, _) in view
+            .edits
+            .iter()
+            .filter(|(path, it)| it.ignored && is_input(path))
+            .take(MAX_OPENED_INPUTS)
+        {
+            inputs.push(server.open(path, deadline).await);
+        }
+        // tsserver alone keeps an import where it led, when a new file takes it over.
+        let is_new = |due: &&Due| {
+            due.cause == Cause::Changed
+                && view.edits.get(&due.path).is_some_and(|it| it.old == Content::Absent)
+        };
+        if self.launch().behaviour.finality == Finality::TsserverRequest
+            && due.iter().filter(is_new).any(|due| has_namesake(&due.path))
+        {
+            server.resolve_imports_again(deadline).await?;
+        }
+        // Only a long list needs time kept back for the other tree.
+        let is_short =
+            self.judges_whole_units() || due.iter().all(|due| due.cause == Cause::Changed);
+        let deadline = if is_short { deadline } else { with_reserve(deadline) };
+        let mut judgement = server.diagnose(files, deadline).await?;
+        templates::look_again(server, &mut judgement, Question { deadline, ..question }).await?;
+        Ok(judgement)
+    }
+
+    fn out_of_time(&self, due: &[Due]) -> Opinion {
+        let (judge, files) =
+            (self.launch().id.clone(), due.iter().map(|due| due.path.clone()).collect());
+        let mut opinion = Opinion::new(&judge);
+        opinion.gaps.push(Gap::Unfinished { judge, files, trouble: None });
+        opinion
+    }
+}
+
+/// Whether an import that leads to this script could lead to something beside it too.
+fn has_namesake(script: &Path) -> bool {
+    let stem = |path: &Path| path.file_name()?.to_str()?.split('.').next().map(str::to_owned);
+    let module = if stem(script).as_deref() == Some("index") {
+        script.parent().unwrap_or(script)
+    } else {
+        script
+    };
+    let is_module = |path: &PathBuf| {
+        path.is_dir()
+            || path
+                .file_name()
+                .and_then(|it| it.to_str())
+                .is_some_and(|it| it.matches('.').count() == 1 || it.contains(".d."))
+    };
+    let mut others =
+        module.with_file_name("").read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    others.any(|other| other != module && stem(&other) == stem(module) && is_module(&other))
+}
+
+impl Judge for ServerJudge<'_> {
+    fn key(&self) -> u64 {
+        key_of(self.launch(), &self.units)
+    }
+
+    fn role(&self) -> Role {
+        if self.launch().linter { Role::Linter } else { Role::Full }
+    }
+
+    fn reads_disk(&self) -> bool {
+        self.launch().behaviour.finality.reads_disk()
+    }
+
+    fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
+        Box::pin(async move {
+            self.ask(question).await.unwrap_or_else(|error| {
+                let mut opinion = Opinion::new(&self.launch().id);
+                opinion.failed_to_start = cannot_start(&error);
+                opinion.gaps.push(Gap::ServerFailed(error.to_string()));
+                opinion
+            })
+        })
+    }
+
+    fn quick_fix<'a>(
+        &'a self,
+        path: &'a Path,
+        error: &'a Problem,
+    ) -> BoxFuture<'a, Option<String>> {
+        let server = lock(&self.server).clone();
+        Box::pin(async move { quick_fix::find(&*server?, path, error, self.judges.deadline).await })
+    }
+}

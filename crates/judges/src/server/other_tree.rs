@@ -1,0 +1,149 @@
+//! Showing a server the tree without the session's changes: in memory, or else in a copy.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use warden_catalog::{Dependents, Launch};
+use warden_check::{Basis, Question, Side, View};
+use warden_files::read_source;
+use warden_scope::Family;
+use warden_server_manager::{Error, Judgement, Server};
+use warden_workspace::{Content, Edit, TreeCopy, digest};
+
+use super::ServerJudge;
+use crate::lock;
+
+/// Whether a change lies in a linked folder outside the checkout, which a copy shows as it is.
+pub(crate) fn leaves_checkout(view: &View) -> bool {
+    view.edits.keys().any(|path| !path.starts_with(view.inventory.root()))
+}
+
+impl ServerJudge<'_> {
+    /// The judgement, and whether the server saw some of the session's changes all the same.
+    pub(super) async fn judge_other_tree(
+        &self,
+        server: Arc<Server>,
+        files: &[PathBuf],
+        question: Question<'_>,
+    ) -> Result<(Judgement, bool), Error> {
+        let (Question { view, basis, deadline, .. }, launch) =
+            (question, Arc::clone(server.launch()));
+        let dependents = launch.behaviour.dependents;
+        let is_source =
+            |path: &Path| launch.reads(path) || self.route.files.iter().any(|it| it == path);
+        let bears = |(path, edit): &(&PathBuf, &Edit)| match dependents {
+            Dependents::None => files.contains(path) || launch.is_configured_by(path),
+            _ => {
+                is_source(path)
+                    || launch.is_configured_by(path)
+                    || files.first().is_some_and(|it| view.bears_on(it, path, edit))
+            }
+        };
+        let edits: Vec<_> = view
+            .edits
+            .iter()
+            .filter(|(_, edit)| edit.old != Content::Unknown)
+            .filter(bears)
+            .collect();
+        // Settings and data cannot be given in memory. Nor can the loss or the absence of a module,
+        // since imports are resolved by what is on disk. For the first word an empty text will do.
+        let old_text = |(path, edit): &(&PathBuf, &Edit)| {
+            let is_exact = match dependents {
+                Dependents::Python | Dependents::Typescript => {
+                    edit.new != Content::Absent
+                        && (edit.old != Content::Absent || basis == Basis::Near)
+                }
+                // gopls puts a file that is only in memory into no package.
+                Dependents::Workspace => edit.new != Content::Absent || !files.contains(path),
+                _ => true,
+            };
+            let text = if edit.old == Content::Absent { "".into() } else { edit.old.text()? };
+            (is_exact
+                && (is_source(path) || dependents == Dependents::C)
+                && server.takes_text_of(path))
+            .then(|| ((*path).clone(), text))
+        };
+        let texts: Vec<_> = edits.iter().filter_map(old_text).collect();
+        if dependents == Dependents::C {
+            // A compile database would lead the files of a copy to the checkout's headers.
+            let is_new = |(path, edit): &&(&PathBuf, &Edit)| {
+                edit.old == Content::Absent && Family::of_name(path) == Some(Family::C)
+            };
+            let has_twin = |path: &PathBuf| {
+                !view
+                    .inventory
+                    .files(|it| it != path && it.file_name() == path.file_name())
+                    .is_empty()
+            };
+            let is_inexact = edits.iter().filter(is_new).any(|it| has_twin(it.0))
+                || edits.iter().any(|it| launch.is_configured_by(it.0));
+            return Ok((server.diagnose_with_text(&texts, files, deadline).await?, is_inexact));
+        } else if texts.len() == edits.len()
+            && !launch.behaviour.finality.reads_disk()
+            && !launch.behaviour.imports_from_disk
+        {
+            return Ok((server.diagnose_with_text(&texts, files, deadline).await?, false));
+        }
+        // The second server may need this one's place.
+        drop((server, lock(&self.server).take()));
+        Ok((self.judge_copy(&launch, files, question).await?, leaves_checkout(view)))
+    }
+
+    /// Has a second process judge a copy. The result speaks of the checkout's paths.
+    async fn judge_copy(
+        &self,
+        launch: &Launch,
+        files: &[PathBuf],
+        Question { view, deadline, .. }: Question<'_>,
+    ) -> Result<Judgement, Error> {
+        let (judges, id) = (self.judges, digest((view.id(Side::Without), None::<()>)));
+        let (copy, state) =
+            (judges.shared.runner.copy("without"), judges.catalog.folders().state.clone());
+        let tree = copy
+            .lay_out((view, Side::Without, id), state.clone(), async |_| Ok(()), deadline)
+            .await;
+        let tree = tree.map_err(|error| Error::File {
+            path: state,
+            cause: format!("the checkout cannot be copied there: {error}"),
+        })?;
+        let lease = judges.manager().lease(moved_into(&tree, launch));
+        lease.set_idle_timeout(Duration::ZERO);
+        let files: Vec<_> = files.iter().map(|path| tree.inside(path)).collect();
+        let mut judgement = lease.server(deadline).await?.diagnose(&files, deadline).await?;
+        let (inside, outside) =
+            (tree.root().to_string_lossy(), judges.shared.root().to_string_lossy());
+        for (path, mut file) in std::mem::take(&mut judgement.files) {
+            let mut diagnostics = file.diagnostics.to_vec();
+            diagnostics
+                .iter_mut()
+                .for_each(|it| it.message = it.message.replace(&*inside, &outside));
+            file.diagnostics = diagnostics.into();
+            file.text = file.text.or_else(|| read_source(&path).ok());
+            judgement.files.insert(tree.outside(&path), file);
+        }
+        judgement.strays.iter_mut().for_each(|path| *path = tree.outside(path));
+        Ok(judgement)
+    }
+}
+
+fn moved_into(tree: &TreeCopy, launch: &Launch) -> Launch {
+    let mut moved = launch.clone();
+    (moved.root, moved.workspace) = (tree.inside(&launch.root), tree.inside(&launch.workspace));
+    let inherited =
+        launch.environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+    let modules = inherited
+        .map(|folder| tree.inside(&folder))
+        .chain(tree.python_path(&launch.package_folders));
+    let modules = std::env::join_paths(modules).unwrap_or_default();
+    // Cargo would take what it built from the checkout for the copy's, as both have the same names.
+    let target = tree.root().with_file_name("target");
+    let places = [
+        moved.settings.pointer_mut("/rust-analyzer/cargo/targetDir"),
+        moved.initialization_options.pointer_mut("/cargo/targetDir"),
+    ];
+    places.into_iter().flatten().for_each(|place| *place = serde_json::json!(target));
+    moved.environment =
+        moved.environment.with("PYTHONPATH", modules).with("CARGO_TARGET_DIR", target);
+    moved
+}

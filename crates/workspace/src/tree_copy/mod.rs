@@ -1,0 +1,129 @@
+//! One of the two trees, laid out in the state folder for a judge that reads the disk.
+
+mod copier;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use sha2::{Digest, Sha256};
+use warden_catalog::resolved;
+use warden_files::{FileLock, read_source};
+
+use self::copier::Copier;
+use crate::packages::{entries, site_packages};
+use crate::{Edits, Inventory};
+
+/// The format's version is in the name of the folder that holds all trees.
+const TREES: &str = "trees-v1";
+const STAMPS: &str = "stamps.json";
+/// A tree that was not used for this long is removed.
+const MAX_IDLE: Duration = Duration::from_secs(7 * 86_400);
+
+/// A copy of a checkout with the old text of the edited files, and its dependencies linked in.
+///
+/// Each checkout has one of each name, which is updated in place so that a compiler's cache in it stays warm.
+/// It is held alone until this value is dropped.
+#[derive(Debug)]
+pub struct TreeCopy {
+    name: &'static str,
+    checkout: PathBuf,
+    root: PathBuf,
+    _lock: FileLock,
+}
+
+impl TreeCopy {
+    /// Lays the tree out. This blocks. It fails with [`WouldBlock`](io::ErrorKind::WouldBlock)
+    /// while someone else holds it. A file whose old text is unknown stays as it is, or else is empty.
+    pub fn lay_out(
+        state: &Path,
+        name: &'static str,
+        inventory: &Inventory,
+        edits: &Edits,
+        deadline: Instant,
+    ) -> io::Result<Self> {
+        let checkout = inventory.root().to_owned();
+        let digest = Sha256::digest(checkout.as_os_str().as_encoded_bytes());
+        let digest: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let folder = format!("{digest}-{name}");
+        let mut folders = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        folders.recursive(true).create(state.join(TREES).join(&folder))?;
+        let own = resolved(&state.join(TREES).join(folder));
+        let lock = FileLock::try_hold(File::create(own.join("lock"))?)?;
+        lock.file().set_modified(SystemTime::now())?;
+        remove_idle(&state.join(TREES));
+
+        let root = own.join("tree").join(checkout.file_name().unwrap_or_default());
+        let tree = Self { name, checkout, root, _lock: lock };
+        let stamps =
+            fs::read(own.join(STAMPS)).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        // After an interruption nothing is known of any copy.
+        let _ = fs::remove_file(own.join(STAMPS));
+        let copier = Copier { tree: &tree, inventory, edits, state, deadline };
+        let stamps = copier.copy_all(&stamps.unwrap_or_default())?;
+        fs::write(own.join(STAMPS), serde_json::to_vec(&stamps)?)?;
+        Ok(tree)
+    }
+
+    /// Its name among the checkout's copies.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Empties the counterpart of a folder, so that what a compiler writes there stays in the tree.
+    pub fn clear(&self, folder: &Path) -> io::Result<()> {
+        let inside = self.inside(folder);
+        let climbs = inside.components().any(|it| it == std::path::Component::ParentDir);
+        if climbs || !inside.starts_with(&self.root) || inside == self.root {
+            return Err(io::Error::other("the folder lies outside the checkout"));
+        }
+        copier::make_folder(&self.root, &inside)?;
+        fs::remove_dir_all(&inside)?;
+        fs::create_dir(inside)
+    }
+
+    /// The tree's counterpart of the checkout's top.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The tree's counterpart of a path in the checkout. Any other path stays as it is.
+    pub fn inside(&self, path: &Path) -> PathBuf {
+        rebased(path, &self.checkout, &self.root)
+    }
+
+    /// The checkout's counterpart of a path in the tree.
+    pub fn outside(&self, path: &Path) -> PathBuf {
+        rebased(path, &self.root, &self.checkout)
+    }
+
+    /// Editable installs lead from a Python environment back into the checkout. These are the
+    /// tree's counterparts of those folders, which must come first on the module path.
+    pub fn python_path(&self, package_folders: &[PathBuf]) -> Vec<PathBuf> {
+        let environments = package_folders
+            .iter()
+            .flat_map(|folder| folder.ancestors().find(|above| above.join("pyvenv.cfg").is_file()));
+        let files = environments.flat_map(site_packages).flat_map(|folder| entries(&folder));
+        let lists = files.filter(|(_, name)| name.ends_with(".pth"));
+        let texts: Vec<_> = lists.filter_map(|(path, _)| read_source(&path).ok()).collect();
+        let folders = texts.iter().flat_map(|text| text.lines()).map(Path::new);
+        folders.filter(|it| it.starts_with(&self.checkout)).map(|it| self.inside(it)).collect()
+    }
+}
+
+fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    let below = path.strip_prefix(from);
+    below.map_or(path.to_owned(), |below| to.components().chain(below.components()).collect())
+}
+
+fn remove_idle(trees: &Path) {
+    for (folder, _) in entries(trees) {
+        let used = fs::metadata(folder.join("lock")).and_then(|lock| lock.modified());
+        if used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > MAX_IDLE)) {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+}

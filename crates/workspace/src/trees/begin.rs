@@ -1,0 +1,134 @@
+//! The trees come into being: with a new snapshot, or one that an earlier process left.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::Instant;
+use warden_files::{ChangeKind, FileChange, Stamp};
+
+use super::snapshot::{Entry, Kept};
+use super::unsorted::stamp_of;
+use super::{IsCode, Snapshot, Trees};
+use crate::{Content, Edit, Error, Inventory};
+
+/// How many bytes of the project's own files are copied, and how many of ignored ones.
+const OWN_BYTES: u64 = 64 << 20;
+const IGNORED_BYTES: u64 = 16 << 20;
+/// Whoever begins the trees waits longer than this for them, so an earlier write is not theirs.
+const GRACE: Duration = Duration::from_secs(1);
+
+type Files = Vec<(PathBuf, Stamp)>;
+
+impl Trees {
+    /// Makes both trees what the checkout holds now, in an empty snapshot.
+    pub async fn begin(
+        inventory: Arc<Inventory>,
+        snapshot: Snapshot,
+        is_code: IsCode,
+        deadline: Instant,
+    ) -> Result<Self, Error> {
+        let started = SystemTime::now();
+        let mut trees = Self::new(Arc::clone(&inventory), snapshot, is_code);
+        inventory.refresh(deadline).await?;
+        let is_late = |change: &FileChange| {
+            let written = std::fs::metadata(&change.path).and_then(|data| data.modified());
+            written.is_ok_and(|written| written > started + GRACE)
+        };
+        let late: Vec<_> = trees.changes.take().into_iter().filter(is_late).collect();
+        let files = trees.listed();
+        let blobs = inventory.git(deadline).unchanged_blobs().await.unwrap_or_default();
+        let filled = tokio::task::spawn_blocking(move || trees.fill(files, blobs).map(|()| trees));
+        let mut trees = filled.await.map_err(io::Error::other)??;
+
+        inventory.watch().barrier(deadline).await?;
+        // A copy that was made while its file was being changed may be of either text.
+        for FileChange { path, kind, .. } in late.into_iter().chain(trees.changes.take()) {
+            match trees.snapshot.entry(&path).kept {
+                Kept::Absent if !trees.is_followed(&path) => {}
+                _ if kind == ChangeKind::Created => trees.suppose(&path, &Content::Absent),
+                Kept::Blob(_) => _ = trees.suspects.insert(path),
+                _ => trees.suppose(&path, &Content::Unknown),
+            }
+        }
+        Ok(trees)
+    }
+
+    /// Takes up a snapshot that an earlier process left, and finds the files that changed since.
+    /// Of the files that it does not list, those that it `would_list` are new.
+    pub async fn resume(
+        inventory: Arc<Inventory>,
+        snapshot: Snapshot,
+        is_code: IsCode,
+        would_list: impl Fn(&Path) -> bool,
+        deadline: Instant,
+    ) -> Result<Self, Error> {
+        let mut trees = Self::new(Arc::clone(&inventory), snapshot, is_code);
+        inventory.refresh(deadline).await?;
+        trees.changes.take();
+        let mut stamps: HashMap<_, _> = trees.listed().concat().into_iter().collect();
+        let mut own = Vec::new();
+        for (path, entry) in trees.snapshot.files.iter() {
+            own.extend(entry.without.is_some().then(|| (path.clone(), entry.clone())));
+            if stamps.remove(&path).or_else(|| stamp_of(&path)) != entry.stamp {
+                trees.suspects.insert(path);
+            }
+        }
+        for (path, stamp) in stamps {
+            if would_list(&path) {
+                trees.suspects.insert(path);
+            } else {
+                let kept = Kept::Stamped(stamp);
+                trees.snapshot.put(path, Entry { stamp: Some(stamp), kept, without: None });
+            }
+        }
+        let kept: Vec<_> =
+            own.iter().flat_map(|(_, entry)| [entry.without(), &entry.kept]).collect();
+        let contents = trees.contents(kept.iter().copied(), deadline).await;
+        let edit = |((path, _), [old, new]): (&(PathBuf, _), &[Content; 2])| {
+            (
+                path.clone(),
+                Edit { old: old.clone(), new: new.clone(), ignored: trees.is_ignored(path) },
+            )
+        };
+        trees.own = Arc::new(own.iter().zip(contents.as_chunks().0).map(edit).collect());
+        Ok(trees)
+    }
+
+    fn new(inventory: Arc<Inventory>, mut snapshot: Snapshot, is_code: IsCode) -> Self {
+        snapshot.attach(&inventory);
+        let (changes, suspects) = (inventory.watch().subscribe(), BTreeSet::new());
+        let (own, adopted) = Default::default();
+        Self { inventory, changes, snapshot, is_code, own, suspects, adopted }
+    }
+
+    /// The project's own files, and the others that are followed.
+    fn listed(&self) -> [Files; 2] {
+        let watch = self.inventory.watch();
+        let mut others = watch.ignored_files(|_| true);
+        others.retain(|(path, _)| (self.is_code)(path) || path.is_symlink());
+        [watch.files(|_| true), others]
+    }
+
+    fn fill(
+        &mut self,
+        [mut own, ignored]: [Files; 2],
+        mut blobs: HashMap<PathBuf, String>,
+    ) -> io::Result<()> {
+        own.sort_by_key(|(path, _)| !(self.is_code)(path));
+        for (path, stamp) in own {
+            // No compiler reads such a file, and it often holds secrets.
+            let is_private =
+                path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"));
+            let blob = blobs.remove(&path);
+            self.snapshot.add(path, stamp, blob, if is_private { 0 } else { OWN_BYTES })?;
+        }
+        let budget = self.snapshot.pack_bytes() + IGNORED_BYTES;
+        ignored.into_iter().try_for_each(|(path, stamp)| {
+            let budget = if path.is_symlink() { u64::MAX } else { budget };
+            self.snapshot.add(path, stamp, None, budget)
+        })
+    }
+}

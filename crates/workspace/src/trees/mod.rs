@@ -1,0 +1,130 @@
+//! The checkout as it was last seen, and the same without a session's changes.
+
+mod begin;
+mod entries;
+mod since;
+mod snapshot;
+mod unsorted;
+
+use std::collections::{BTreeSet, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use entries::Pool;
+pub use snapshot::Snapshot;
+use snapshot::{Entry, Kept};
+pub use unsorted::Change;
+use warden_files::Changes;
+
+use crate::{Content, Edit, Edits, Inventory};
+
+const MAX_ADOPTED: usize = 1_000;
+
+/// Says by its name whether a source can import a file. Of the ignored files, only those are followed.
+pub type IsCode = fn(&Path) -> bool;
+
+/// The two trees of one session in one checkout.
+#[derive(Debug)]
+pub struct Trees {
+    inventory: Arc<Inventory>,
+    changes: Changes,
+    snapshot: Snapshot,
+    is_code: IsCode,
+    /// Where the two differ.
+    own: Arc<Edits>,
+    /// The files that may differ from what was last seen.
+    suspects: BTreeSet<PathBuf>,
+    /// Ignored files that a call has named, and that count as the project's own from then on.
+    adopted: HashSet<PathBuf>,
+}
+
+impl Trees {
+    /// The session's changes: from the tree without them to the checkout as it was last seen.
+    pub fn own(&self) -> &Arc<Edits> {
+        &self.own
+    }
+
+    /// The ids of the checkout and of the tree without the changes. Equal ids mean equal content,
+    /// in any checkout.
+    pub fn ids(&self) -> [u64; 2] {
+        self.snapshot.ids
+    }
+
+    /// Takes a change as seen. The other tree stays as it is, or gets `without`.
+    pub fn record(&mut self, change: &Change, without: Option<Content>) {
+        let Change { path, edit, stamp } = change;
+        let (before, entry) = (self.without(change).clone(), self.snapshot.entry(path));
+        let is_same = |one: &Content, other: &Content| one == other && *one != Content::Unknown;
+        let is_taken = without.as_ref() == Some(&edit.new);
+        let without = without.filter(|it| is_taken || *it != before);
+        let other = match &without {
+            Some(content) if !is_same(content, &before) => self.snapshot.keep(content, *stamp),
+            _ => entry.without().clone(),
+        };
+        let old = without.unwrap_or(before);
+        let own = Arc::make_mut(&mut self.own);
+        let entry = if is_taken || is_same(&old, &edit.new) {
+            own.remove(path);
+            Entry { stamp: *stamp, kept: other, without: None }
+        } else {
+            own.insert(path.clone(), Edit { old, ..edit.clone() });
+            let kept = self.snapshot.keep(&edit.new, *stamp);
+            Entry { stamp: *stamp, kept, without: Some(other.into()) }
+        };
+        self.snapshot.put(path.clone(), entry);
+        self.suspects.remove(path);
+    }
+
+    /// What the other tree has for the file of a change that is not recorded yet.
+    pub fn without<'a>(&'a self, change: &'a Change) -> &'a Content {
+        &self.own.get(&change.path).unwrap_or(&change.edit).old
+    }
+
+    /// Gives the other tree these of the session's changes, which then are its own no longer.
+    pub fn take_in(&mut self, wanted: impl Fn(&Edit) -> bool) {
+        for (path, _) in Arc::make_mut(&mut self.own).extract_if(.., |_, edit| wanted(edit)) {
+            let entry = Entry { without: None, ..self.snapshot.entry(&path) };
+            self.snapshot.put(path, entry);
+        }
+    }
+
+    /// Looks at a file that a call names, which the watcher may not: an ignored one, or one that was
+    /// written through a hard link. Where it `is_unchanged`, its text is kept if it was not yet.
+    pub fn follow(&mut self, path: &Path, is_unchanged: bool) {
+        if !self.inventory.owns(path) && self.adopted.len() < MAX_ADOPTED {
+            self.adopted.insert(path.to_owned());
+        }
+        let (entry, stamp) = (self.snapshot.entry(path), unsorted::stamp_of(path));
+        let is_unseen = entry == Entry::ABSENT && !self.is_followed(path) && stamp.is_some();
+        let is_unkept = matches!(entry.kept, Kept::Stamped(_)) && entry.without.is_none();
+        if is_unchanged && (is_unseen || (is_unkept && entry.stamp == stamp)) {
+            let (content, stamp) = Content::read(path);
+            let kept = self.snapshot.keep(&content, stamp);
+            self.snapshot.put(path.to_owned(), Entry { stamp, kept, without: None });
+        } else if entry.stamp != stamp {
+            self.suspects.insert(path.to_owned());
+            if is_unseen {
+                self.suppose(path, &Content::Unknown);
+            }
+        }
+    }
+
+    /// Makes a file a change from `old`, for one that was written before the trees began.
+    pub fn suppose(&mut self, path: &Path, old: &Content) {
+        let kept = self.snapshot.keep(old, None);
+        self.snapshot.put(path.to_owned(), Entry { stamp: None, kept, without: None });
+        self.suspects.insert(path.to_owned());
+    }
+
+    /// Writes the journal, where there is one.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.snapshot.flush()
+    }
+
+    /// Whether the watcher would have shown a change of this file to the trees.
+    fn is_followed(&self, path: &Path) -> bool {
+        let is_ignored = self.inventory.watch().is_ignored(path);
+        is_ignored.is_some_and(|ignored| !ignored || (self.is_code)(path) || path.is_symlink())
+    }
+}

@@ -1,0 +1,113 @@
+//! The files that differ from what was last seen, each with its old and new content.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_files::{Changes, Stamp};
+
+use super::Trees;
+use super::snapshot::{Entry, Kept};
+use crate::{Content, Edit, Error};
+
+const MAX_READ_IN_PLACE: usize = 4;
+/// Past this many bytes in one look, what further files hold is unknown.
+const MAX_READ_BYTES: usize = 256 << 20;
+
+/// A change that has not been recorded yet.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The file.
+    pub path: PathBuf,
+    /// From what was last seen to what is there.
+    pub edit: Edit,
+    /// The file's stamp when it was read, or `None` where it is gone.
+    pub stamp: Option<Stamp>,
+}
+
+impl Trees {
+    /// The changes since each file was last recorded, and a subscription to those that follow.
+    pub async fn unsorted(&mut self, deadline: Instant) -> Result<(Vec<Change>, Changes), Error> {
+        // This also runs after a wait that took all the time there was.
+        let deadline = deadline.max(Instant::now() + Duration::from_secs(1));
+        let later = self.inventory.watch().subscribe();
+        self.inventory.refresh(deadline).await?;
+        later.take();
+        for change in self.changes.take() {
+            let path = change.path;
+            if self.snapshot.files.contains_key(&path)
+                || self.adopted.contains(&path)
+                || self.is_followed(&path)
+            {
+                self.suspects.insert(path);
+            }
+        }
+        let paths = Vec::from_iter(self.suspects.iter().cloned());
+        let entries: Vec<_> = paths.iter().map(|path| self.snapshot.entry(path)).collect();
+        let old = self.contents(entries.iter().map(|entry| &entry.kept), deadline).await;
+        let mut changes = Vec::new();
+        for (((path, new, stamp), entry), old) in
+            read_all(paths).await.into_iter().zip(entries).zip(old)
+        {
+            let old = self.own.get(&path).map_or(old, |own| own.new.clone());
+            let is_known = old != Content::Unknown && new != Content::Unknown;
+            if if is_known { old != new } else { entry.stamp != stamp || stamp.is_none() } {
+                let edit = Edit { old, new, ignored: self.is_ignored(&path) };
+                changes.push(Change { path, edit, stamp });
+            } else {
+                self.suspects.remove(&path);
+                self.snapshot.put(path, Entry { stamp, ..entry });
+            }
+        }
+        Ok((changes, later))
+    }
+
+    /// A file that is gone was ignored if the nearest folder that is left is.
+    pub(super) fn is_ignored(&self, path: &Path) -> bool {
+        let nearest = path.ancestors().find_map(|it| self.inventory.watch().is_ignored(it));
+        nearest == Some(true) && !self.adopted.contains(path) && !path.is_symlink()
+    }
+
+    /// What was kept, from the pack or from git.
+    pub(super) async fn contents<'a>(
+        &self,
+        all: impl Iterator<Item = &'a Kept> + Clone,
+        deadline: Instant,
+    ) -> Vec<Content> {
+        let blob = |kept: &Kept| if let Kept::Blob(id) = kept { Some(id.clone()) } else { None };
+        let ids: Vec<_> = all.clone().filter_map(blob).collect();
+        let mut blobs =
+            self.inventory.git(deadline).contents(&ids).await.unwrap_or_default().into_iter();
+        let content = |kept: &Kept| match kept {
+            Kept::Blob(_) => {
+                blobs.next().filter(|it| *it != Content::Absent).unwrap_or(Content::Unknown)
+            }
+            other => self.snapshot.content(other),
+        };
+        all.map(content).collect()
+    }
+}
+
+/// Like the watcher, it does not follow a link.
+pub(super) fn stamp_of(path: &Path) -> Option<Stamp> {
+    path.symlink_metadata().ok().filter(|data| !data.is_dir()).as_ref().map(Stamp::from)
+}
+
+/// The files as they are now. Many are read on another thread, since that takes a while.
+async fn read_all(paths: Vec<PathBuf>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
+    let is_short = paths.len() <= MAX_READ_IN_PLACE;
+    let read = move || {
+        let mut room = MAX_READ_BYTES;
+        let read_one = |path: PathBuf| {
+            let (mut content, stamp) = Content::read(&path);
+            if let Content::Bytes(bytes) = &content {
+                room = room.saturating_sub(bytes.len());
+                content = if room == 0 { Content::Unknown } else { content };
+            }
+            (path, content, stamp)
+        };
+        paths.into_iter().map(read_one).collect()
+    };
+    // The task fails only as the runtime ends, and the files then stay under suspicion.
+    if is_short { read() } else { tokio::task::spawn_blocking(read).await.unwrap_or_default() }
+}
