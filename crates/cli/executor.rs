@@ -151,8 +151,10 @@ async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> T
     };
     let text = match moment {
         Moment::Prompt { limit } => session.begin_turn(options.timeout(limit)).await,
-        Moment::After { paths, limit } => {
-            session.after_edit_with(&paths, options.timeout(limit)).await.text
+        Moment::After { paths, named, limit } => {
+            let report = session.after_edit_with(&paths, options.timeout(limit)).await.text;
+            let texts = report.into_iter().chain(session.unfollowed_changes(&named).await);
+            texts.reduce(|all, text| format!("{all}\n{text}"))
         }
         Moment::AfterBatch { limit } => session.after_batch(options.timeout(limit)).await,
         Moment::Stop { limit } => of_turn(session.finish_turn(options.timeout(limit)).await),

@@ -83,8 +83,8 @@ pub(crate) enum Moment {
     Background(bool),
     /// It is about to write these files, or with none any files.
     Before(Vec<PathBuf>),
-    /// It wrote these files, or with none any files.
-    After { paths: Vec<PathBuf>, limit: Duration },
+    /// It wrote these files, or with none any files, by a command that has `named` some.
+    After { paths: Vec<PathBuf>, named: Vec<PathBuf>, limit: Duration },
     /// The last of some tool calls that were made together has ended.
     AfterBatch { limit: Duration },
     /// It wants to end its turn.

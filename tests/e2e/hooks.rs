@@ -186,3 +186,16 @@ fn bad_input_is_status_zero_and_a_log_line() {
     sandbox.run(&["hook", "claude"]);
     assert!(log() < 1_000);
 }
+
+#[test]
+fn an_error_that_a_set_up_can_explain_comes_with_a_hint() {
+    let missing = json!({"severity": 1, "message": "Cannot find module './$types'.",
+        "range": {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 1}}});
+    let push = json!({"uri": "$URI", "version": "$VERSION", "diagnostics": [missing]});
+    let steps = || [Step::notify("textDocument/publishDiagnostics", push.clone())];
+    let script = Script::silent().on("textDocument/didOpen", steps());
+    let server = script.on("textDocument/didChange", steps()).build();
+    let sandbox = project(&server);
+    let told = shell().around(&sandbox, || sandbox.write("route.fake", "new"));
+    assert!(told.starts_with("1 new error") && told.contains("svelte-kit sync"), "{told}");
+}

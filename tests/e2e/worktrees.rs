@@ -117,3 +117,23 @@ fn a_command_that_writes_and_then_leaves_is_judged() {
     );
     assert!(told(&reply).contains("a.fake:2"), "{reply}");
 }
+
+#[test]
+fn a_command_that_writes_in_another_checkout_is_told_once_how_to_check_that() {
+    let server = Script::new().build();
+    let (sandbox, _mcp) = moved(&server);
+    let file = format!("{SIDE}/a.fake");
+    let call =
+        json!({"tool_name": "Bash", "tool_input": {"command": format!("cd '{SIDE}'; make")}});
+    let run = |text: Option<&str>| {
+        hook(&sandbox, "claude", "PreToolUse", call.clone());
+        text.into_iter().for_each(|text| _ = sandbox.write(&file, text));
+        hook(&sandbox, "claude", "PostToolUse", call.clone())
+    };
+    assert_eq!(run(None), Value::Null);
+    let reply = run(Some("def total\nBAD\n"));
+    assert!(told(&reply).starts_with("Not checked") && told(&reply).contains(&file), "{reply}");
+    assert_eq!(run(Some("def total\nBAD too\n")), Value::Null);
+    let advised = sandbox.json(&["check", &file, "--since", "HEAD"]);
+    assert_eq!(advised["details"]["introduced_total"], 1, "{advised}");
+}

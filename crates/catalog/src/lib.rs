@@ -36,6 +36,7 @@ mod extends;
 mod extra_config;
 mod false_errors;
 mod folders;
+mod hints;
 mod install;
 mod launch;
 mod loader;
@@ -65,6 +66,7 @@ pub use error::Error;
 pub use extends::{files_extended_by, files_loaded_with, may_be_extended};
 pub use false_errors::FalseErrors;
 pub use folders::{Folders, resolved, workspace_of};
+pub use hints::hints_for;
 pub use install::{InstallStep, Installer, Recipe};
 pub use launch::{
     Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, LineEnds, ProjectChanges,

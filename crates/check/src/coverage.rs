@@ -12,6 +12,8 @@ use crate::{Basis, Cause, Due, Gap, Opinion, Reason, Report, Role, Uncovered};
 pub(crate) enum Unread {
     /// Its text shows that it cannot reach what changed.
     Unrelated,
+    /// It is a setting or data, which is judged through the sources that read it.
+    Input,
     /// It is prose or data, which breaks no build.
     NotCode(Reason),
     /// The changes may have broken it.
@@ -45,7 +47,11 @@ pub(crate) fn coverage(
                 report.extent.files += 1;
                 continue;
             }
-            Some(Unread::Unrelated) => continue,
+            Some(Unread::Input) => continue,
+            Some(Unread::Unrelated) => {
+                report.extent.unrelated += 1;
+                continue;
+            }
             Some(Unread::Left) => {
                 report.extent.left += 1;
                 continue;
@@ -76,6 +82,7 @@ pub(crate) fn coverage(
         untrusted.extend(opinion.untrusted.iter().filter(|it| all.contains(it)).cloned());
         let has_spoken =
             !(opinion.read.is_empty() && opinion.unread.is_empty() && opinion.problems.is_empty());
+        report.extent.has_loose_types |= has_spoken && *role == Role::LooseTypes;
         if (has_spoken || opinion.is_whole) && !report.extent.judges.contains(&opinion.judge) {
             report.extent.judges.push(opinion.judge.clone());
         }

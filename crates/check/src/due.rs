@@ -21,7 +21,10 @@ const C_PIECES: [&str; 6] = ["def", "inc", "inl", "ipp", "tbl", "tcc"];
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rings {
     Nearest,
+    /// All, unless a compiler follows, which finds what no name leads to.
     All,
+    /// All, for the files that no compiler reads.
+    Unread,
 }
 
 /// The files whose text shows that some changes may break them.
@@ -120,10 +123,9 @@ impl Check<'_> {
         let (mut all, limit) = (Prediction::default(), self.search_limit());
         for (group, changes) in groups {
             let (changes, ignored): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
-            // A compiler finds what no name leads to.
             let is_compiled = matches!(group.family(), Family::Rust | Family::Go);
             let search = move |index: &mut Index| {
-                if rings == Rings::All && !is_compiled {
+                if rings == Rings::Unread || (rings == Rings::All && !is_compiled) {
                     let reach = index.dependents(&changes, limit);
                     return (!reach.complete, reach);
                 }
@@ -248,7 +250,7 @@ pub(crate) fn may_read(family: Family, path: &Path, edit: &Edit, view: &View) ->
         }
         // Macros, build scripts and `go:embed` can read any file, and these compilers know which.
         Family::Rust | Family::Go | Family::C
-            if edit.ignored || (has_extension(path, &PROSE) && !is_gone) =>
+            if !is_gone && (edit.ignored || has_extension(path, &PROSE)) =>
         {
             false
         }

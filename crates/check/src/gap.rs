@@ -44,6 +44,8 @@ pub enum Gap {
     NoBaseline,
     /// The baseline cannot be written to the state folder, for this reason.
     Unsaved(String),
+    /// This file changed while another session's tool was at work on it, and that has not ended.
+    Undecided(PathBuf),
     /// Files changed during every try.
     KeptChanging,
     /// These changed files have no server, for these reasons.
@@ -84,6 +86,15 @@ impl Gap {
                 | Self::StaleOutput(_)
         )
     }
+}
+
+/// Why errors that count as the session's may have another cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// Another session may have written these files at the same time.
+    Shared(Vec<PathBuf>),
+    /// The session has mended an older error, which can have hidden others.
+    Unmasked,
 }
 
 /// A file that the changes may have broken, and that no judge read.

@@ -90,6 +90,9 @@ pub struct Opinion {
     /// Whether it saw some of the session's changes in the tree that should have none.
     #[serde(skip)]
     pub is_inexact: bool,
+    /// Whether an error that the session has mended can have hidden some of these.
+    #[serde(skip)]
+    pub(crate) is_unmasked: bool,
     /// Whether it could not be started, so that another may stand in.
     #[serde(skip)]
     pub failed_to_start: bool,
@@ -205,7 +208,6 @@ pub trait Panel: Sync {
     /// Why a file has no server, if it has none.
     fn no_server(&self, path: &Path) -> Option<NoServer>;
 
-    /// Tells the running servers of these files that they changed, so that they work on that
-    /// while the dependents are being found.
+    /// Lets a running server work on these changed files while their dependents are being found.
     fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()>;
 }

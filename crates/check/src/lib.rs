@@ -36,7 +36,7 @@ mod words;
 
 pub use baseline::Baseline;
 pub use error::Error;
-pub use gap::{Gap, Reason, Uncovered};
+pub use gap::{Doubt, Gap, Reason, Uncovered};
 pub use judge::{Assignment, Cause, Due, Judge, Opinion, Panel, Question, Role, Round};
 pub use matching::Renamed;
 pub use ownership::Occasion;

@@ -96,10 +96,16 @@ impl Check<'_> {
                 file.take(&change.edit.new, Winner::Target);
             }
             if author == Author::Undecided && !is_brought {
+                let is_asked =
+                    matches!(occasion, Occasion::Question(it) if it.contains(&change.path));
+                state.gaps.extend(is_asked.then(|| Gap::Undecided(change.path.clone())));
                 undecided.push((change, file.without));
                 continue;
             }
             state.record(change, (is_brought || !is_own).then_some(file.without), is_own);
+            if is_own && !change.edit.ignored && state.claims.is_shared(&change.path, &others) {
+                state.shared.insert(change.path.clone());
+            }
             made.extend(is_own.then_some(change));
         }
         for (path, moves) in moves.iter().filter(|_| !is_away) {
@@ -107,7 +113,8 @@ impl Check<'_> {
             state.note_commits(path, &Content::read(path).0, moves, &past);
         }
         let is_manifest = |it: &Change| self.catalog.is_project_file(&it.path);
-        let packages = inventory.packages(changes.iter().any(is_manifest));
+        let packages =
+            inventory.packages(occasion == Occasion::Stop || changes.iter().any(is_manifest));
         state.note_packages(&packages, is_away);
         state.claims.advance(
             occasion,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use warden_lsp_proto::Certainty;
 
-use crate::{Gap, Problem, Uncovered};
+use crate::{Doubt, Gap, Problem, Uncovered};
 
 /// How much a verdict rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -46,6 +46,8 @@ pub struct Report {
     pub gaps: Vec<Gap>,
     /// What was passed over for good, without bearing on the rest.
     pub skipped: Vec<Gap>,
+    /// What else may explain the session's errors.
+    pub doubts: Vec<Doubt>,
     /// The id of the tree that it is about, and whether asking again could tell more.
     pub(crate) tree: u64,
     pub(crate) is_unfinished: bool,
@@ -67,6 +69,10 @@ pub struct Extent {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached.
     pub left: usize,
+    /// How many files of the reached units nobody read, since their text shows no way to the changes.
+    pub unrelated: usize,
+    /// Whether JavaScript was judged whose project does not check its types.
+    pub has_loose_types: bool,
     /// How many changed files came from git or from another session, and were taken as they are.
     pub foreign: usize,
     /// How many other files have changed, and wait for a check that names them or no file.
@@ -81,7 +87,7 @@ impl Report {
     /// A report of nothing.
     pub fn new(basis: Basis, certainty: Certainty) -> Self {
         let (introduced, unattributed, preexisting, resolved, standing) = Default::default();
-        let (warnings, extent, uncovered, gaps, skipped) = Default::default();
+        let (warnings, extent, uncovered, gaps, skipped, doubts) = Default::default();
         Self {
             introduced,
             unattributed,
@@ -95,6 +101,7 @@ impl Report {
             uncovered,
             gaps,
             skipped,
+            doubts,
             tree: 0,
             is_unfinished: false,
         }
@@ -123,6 +130,8 @@ impl Report {
         ours.changed += theirs.changed;
         ours.files += theirs.files;
         ours.left += theirs.left;
+        ours.unrelated += theirs.unrelated;
+        ours.has_loose_types |= theirs.has_loose_types;
         ours.foreign += theirs.foreign;
         ours.other_changes += theirs.other_changes;
         ours.names.append(&mut theirs.names);
@@ -138,6 +147,7 @@ impl Report {
         self.uncovered.extend(other.uncovered);
         self.gaps.extend(other.gaps);
         self.skipped.extend(other.skipped);
+        self.doubts.extend(other.doubts);
         Self { certainty, basis: self.basis.min(other.basis), ..self }
     }
 

@@ -12,6 +12,8 @@ use crate::{Opinion, View, lock};
 /// The format's version is in the folder's name. It holds `TREE/JUDGE`, each `[checkout, opinion]`.
 const RESULTS: &str = "results-v1";
 const MAX_TREES_IN_MEMORY: usize = 6;
+/// Past this many files in all, only the two trees that were used last stay in memory.
+const MAX_FILES_IN_MEMORY: usize = 50_000;
 const MAX_TREES_ON_DISK: usize = 64;
 
 pub(crate) type ByJudge = HashMap<u64, Arc<Opinion>>;
@@ -60,7 +62,8 @@ impl Results {
             known.unwrap_or_else(|| (tree, load(&folder(view, tree), view.inventory.root())));
         let outcome = work(&mut known.1);
         trees.push_front(known);
-        trees.truncate(MAX_TREES_IN_MEMORY);
+        let files: usize = trees.iter().flat_map(|it| it.1.values()).map(|it| it.read.len()).sum();
+        trees.truncate(if files > MAX_FILES_IN_MEMORY { 2 } else { MAX_TREES_IN_MEMORY });
         outcome
     }
 }

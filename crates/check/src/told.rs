@@ -137,6 +137,10 @@ impl Told {
                     Some(before) => {
                         (mark.has_held, mark.is_pinned) = (before.has_held, before.is_pinned);
                         count += usize::from(kind == Kind::Own);
+                        // A server that found it too is the first that can say when it is gone.
+                        if report.basis == Basis::Whole && !before.judge.is_empty() {
+                            mark.judge.clone_from(&before.judge);
+                        }
                     }
                     None => news.push((rank, kind, it.problem.clone())),
                 }
@@ -203,10 +207,15 @@ fn fate(mark: &Mark, path: &Path, findings: &Findings) -> Fate {
     let readers = || findings.read.iter().filter(|(.., read)| read.contains(path));
     let is_last_word = findings.report.basis == Basis::Whole && !findings.report.is_unfinished;
     let is_unchanged = findings.ids[0] == findings.ids[1] && !mark.is_pinned;
+    // Where its line is gone, any judge will do. The last word finds it again if that one is blind to it.
+    let has_line = std::cell::LazyCell::new(|| {
+        let text = read_source(path).unwrap_or_default();
+        lines(&text).iter().any(|it| line_digest(it) == mark.line_text)
+    });
     if is_unchanged
         || !path.exists()
         || readers().any(|(judge, role, _)| {
-            *judge == mark.judge || (mark.judge.is_empty() && *role == Role::Full)
+            *judge == mark.judge || (*role == Role::Full && (mark.judge.is_empty() || !*has_line))
         })
     {
         Fate::Gone

@@ -126,6 +126,13 @@ impl Event {
         listed.or(has_begun.then_some(true))
     }
 
+    /// The files and folders that the words of a command lead to.
+    pub(super) fn named_paths(&self) -> Vec<PathBuf> {
+        let tool = ToolCall::new(self.tool_name.as_deref(), self.tool_input.as_deref());
+        let cwd = self.cwd().cloned().unwrap_or_default();
+        tool.paths_in_command().iter().flat_map(|it| dunce::canonicalize(cwd.join(it))).collect()
+    }
+
     pub(super) fn meaning(&self) -> anyhow::Result<Meaning> {
         let tool = ToolCall::new(self.tool_name.as_deref(), self.tool_input.as_deref());
         let paths = || {

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use warden_agent_tool::{ToolResult, TurnEnd};
+use warden_catalog::workspace_of;
 
 use self::event::{Event, Meaning};
 use self::reply::Reply;
@@ -79,6 +80,8 @@ struct Hook {
     cwd: Option<PathBuf>,
     workspace: PathBuf,
     has_background: Option<bool>,
+    /// The paths in the text of its command.
+    named: Vec<PathBuf>,
     limit: Duration,
     deadline: Instant,
 }
@@ -95,6 +98,7 @@ impl Hook {
             cwd,
             workspace,
             has_background: event.has_background(),
+            named: event.named_paths(),
             limit,
             deadline,
         })
@@ -128,10 +132,16 @@ impl Hook {
             Meaning::Before(paths) => here(Moment::Before(paths)).map(|_| None)?,
             Meaning::After(paths) => {
                 // One command can write in a checkout and then leave it.
-                let job = Job::Hook(Moment::After { paths: Vec::new(), limit: limit / 2 });
+                let job = Job::Hook(Moment::After {
+                    paths: Vec::new(),
+                    named: Vec::new(),
+                    limit: limit / 2,
+                });
                 let there = left.and_then(|it| self.ask(&it, job).ok()?);
                 let limit = limit.min(self.time_left());
-                let texts = there.into_iter().chain(here(Moment::After { paths, limit })?);
+                let mut named = self.named.clone();
+                named.retain(|path| !visited.contains(&workspace_of(path)));
+                let texts = there.into_iter().chain(here(Moment::After { paths, named, limit })?);
                 texts.reduce(|all, text| format!("{all}\n{text}")).map(Reply::Context)
             }
             Meaning::AfterBatch => here(Moment::AfterBatch { limit })?.map(Reply::Context),

@@ -31,6 +31,7 @@ const READERS: [&str; 12] = [
     "webfetch",
     "websearch",
 ];
+const MAX_PATHS_IN_COMMAND: usize = 32;
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
@@ -85,6 +86,14 @@ impl<'a> ToolCall<'a> {
         let is_detached = self.name != "apply_patch"
             && command.trim_end().strip_suffix('&').is_some_and(|it| !it.ends_with('&'));
         run_in_background || mode == "async" || is_detached
+    }
+
+    /// The words of a command that look like paths.
+    pub(super) fn paths_in_command(&self) -> Vec<String> {
+        let ShellInput { command, .. } = serde_json::from_str(self.input).unwrap_or_default();
+        let words = shlex::Shlex::new(&command).filter(|_| self.name != "apply_patch");
+        let bare = words.map(|word| word.trim_matches([';', '(', ')', '<', '>']).to_owned());
+        bare.filter(|word| word.contains('/')).take(MAX_PATHS_IN_COMMAND).collect()
     }
 
     pub(super) fn arguments(&self) -> Option<Map<String, Value>> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use warden_check::Baseline;
 
@@ -16,6 +16,8 @@ use crate::{Judges, lock};
 const TIME_LIMIT: Duration = Duration::from_secs(1_200);
 /// Work begins once the session has been quiet for this long, as when its model thinks.
 const QUIET: Duration = Duration::from_millis(300);
+/// Calls that keep coming put it off for this long at most.
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 /// So few files are loaded at a time that a call soon has the server to itself.
 const WARM_PART: usize = 3;
 /// A server loads this many users of a file at most, which bounds its memory.
@@ -142,7 +144,12 @@ impl Worker {
     /// Waits for an order, and then until no further one comes. It says whether the session goes on.
     async fn pause(&mut self) -> bool {
         let mut is_open = self.orders.changed().await.is_ok();
-        while is_open && let Ok(next) = timeout(QUIET, self.orders.changed()).await {
+        let end = Instant::now() + MAX_PAUSE;
+        while is_open
+            && Instant::now() < end
+            && let Ok(next) =
+                timeout_at(end.min(Instant::now() + QUIET), self.orders.changed()).await
+        {
             is_open = next.is_ok();
         }
         is_open

@@ -1,10 +1,11 @@
 //! Packages that others import through their built output are built first, in a copy of each tree.
 
+use std::cell::LazyCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use warden_catalog::{BuiltPackage, ProjectChecker, built_packages};
+use warden_catalog::{BuiltPackage, CheckerRole, ProjectChecker, built_packages};
 use warden_check::{Gap, View};
 use warden_scope::Family;
 use warden_workspace::Edit;
@@ -25,14 +26,17 @@ pub(crate) fn plan<'a>(
     mut checkers: impl Iterator<Item = &'a ProjectChecker>,
     view: &View,
 ) -> Option<Arc<Aside>> {
-    let (compiler, inventory) =
-        (checkers.find(|it| it.builds_typescript() && it.id != "ngc")?, &view.inventory);
+    let (compiler, inventory) = (
+        checkers.find(|it| it.builds_typescript() && it.role() == CheckerRole::Build)?,
+        &view.inventory,
+    );
     let configs = inventory.files(|path| path.ends_with("tsconfig.json"));
     let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     let is_source = |path: &Path| {
         Family::of_name(path) == Some(Family::Script)
             || path.extension().is_some_and(|it| it == "json")
     };
+    let sources = LazyCell::new(|| inventory.files(is_source));
     let (mut packages, mut gaps) = (Vec::<BuiltPackage>::new(), Vec::new());
     for package in built_packages(&configs, |path| inventory.owns(path)) {
         let is_inside = |path: &Path| path.starts_with(&package.root) && is_source(path);
@@ -55,10 +59,8 @@ pub(crate) fn plan<'a>(
                 .flatten()
                 .filter_map(|it| written(&it.path()))
                 .max();
-            inventory
-                .files(|path| is_inside(path) && !path.starts_with(output))
-                .iter()
-                .any(|it| written(it) > built)
+            let is_own = |it: &&PathBuf| it.starts_with(&package.root) && !it.starts_with(output);
+            sources.iter().filter(is_own).any(|it| written(it) > built)
         };
         if is_changed || packages.iter().any(|it| package.needs.contains(&it.config)) || is_stale()
         {

@@ -224,12 +224,15 @@ impl Panel for Judges {
 
     fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            // The others do nothing with a change until they are asked.
-            let is_eager = |route: &Route| route.launch.behaviour.finality == Finality::ProgressEnd;
-            for route in self.routes_to_wake(files).into_iter().filter(is_eager) {
-                if let Some(server) = self.lease(&route.launch).running().await {
-                    let _ = server.sync(Instant::now() + NUDGE).await;
-                }
+            // Only gopls works on a change before it is asked, and a later question would make it
+            // start over. So it is asked now, where no other server has to wait for that.
+            let routes = self.routes_to_wake(files);
+            if let [Route { launch, files, .. }] = &routes[..]
+                && launch.behaviour.finality == Finality::ProgressEnd
+                && let Some(server) = self.lease(launch).running().await
+            {
+                let present = Vec::from_iter(files.iter().filter(|it| it.is_file()).cloned());
+                let _ = server.diagnose(&present, self.deadline).await;
             }
         })
     }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use tokio::time::Instant;
 use warden_catalog::{Environment, resolved};
 use warden_files::read_source;
 
-use crate::git::git_folder;
+use crate::git::{Git, git_folder};
 use crate::units::Ecosystem;
 
 /// Whether a folder can be a workspace. The home folder and those above it cannot: following one
@@ -26,6 +27,15 @@ pub fn checkout_of(path: &Path, environment: &Environment) -> Option<PathBuf> {
     };
     let checkout = above().find(|folder| folder.join(".git").exists());
     checkout.or_else(|| above().filter(has_manifest).last()).map(PathBuf::from)
+}
+
+/// The files of a checkout that are new or may have changed since its last commit.
+pub async fn uncommitted_in(
+    top: &Path,
+    environment: &Environment,
+    deadline: Instant,
+) -> Vec<PathBuf> {
+    Git { workspace: top, environment, deadline }.uncommitted().await.unwrap_or_default()
 }
 
 /// The other checkouts of a checkout's repository: its linked worktrees, and its main one.

@@ -85,18 +85,14 @@ impl Inventory {
 
     /// Whether any file that `wanted` accepts is new or has changed since the last commit.
     pub async fn has_uncommitted(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
-        self.uncommitted(deadline).await.is_some_and(|all| all.iter().any(|path| wanted(path)))
+        let uncommitted = self.git(deadline).uncommitted().await;
+        uncommitted.is_some_and(|all| all.iter().any(|path| wanted(path)))
     }
 
     /// Whether git vouches that every file that `wanted` accepts is as it was committed.
     pub async fn is_committed(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
-        self.uncommitted(deadline).await.is_some_and(|all| !all.iter().any(|path| wanted(path)))
-    }
-
-    async fn uncommitted(&self, deadline: Instant) -> Option<Vec<PathBuf>> {
-        let git = self.git(deadline);
-        let (differing, untracked) = tokio::join!(git.differing_from("HEAD"), git.untracked());
-        Some(differing?.into_keys().chain(untracked?).collect())
+        let uncommitted = self.git(deadline).uncommitted().await;
+        uncommitted.is_some_and(|all| !all.iter().any(|path| wanted(path)))
     }
 
     /// Takes in every change that was made before this call.

@@ -40,7 +40,7 @@ mod tree_copy;
 mod trees;
 mod units;
 
-pub use checkout::{checkout_of, is_workspace, other_worktrees};
+pub use checkout::{checkout_of, is_workspace, other_worktrees, uncommitted_in};
 pub use content::{Content, Edit, Edits, digest};
 pub use error::Error;
 pub use git::{GitMove, GitMoves, GitPositions, MoveKind};

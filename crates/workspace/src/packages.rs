@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use warden_files::Stamp;
@@ -16,6 +17,10 @@ const ACTIVE_ENVIRONMENTS: [&str; 2] = ["VIRTUAL_ENV", "CONDA_PREFIX"];
 const PACKAGE_FILES: [&str; 3] = ["package.json", "__init__.py", "__init__.pyi"];
 /// Prisma writes its types beside the real folder of its package, which pnpm links to.
 const GENERATED: &str = "@prisma/client/../../.prisma/client/index.d.ts";
+/// Other generators write this into a package, or into a folder of their own beside the packages.
+const DECLARATIONS: &str = "index.d.ts";
+/// An installer has written all of a package within this time.
+const INSTALLING: Duration = Duration::from_secs(2);
 /// pnpm has a folder here for each version of each package, also those that only others need.
 const PNPM_STORE: &str = ".pnpm";
 
@@ -115,7 +120,9 @@ fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Vec<Stamp>> {
             packages.extend(packages_in(&path, &format!("{name}/")));
         } else if let Some(module) = module {
             packages.insert(module.to_owned(), Vec::from_iter(Stamp::of(&path)));
-        } else if !name.starts_with('.') && !name.ends_with("-info") && name != "__pycache__" {
+        } else if name.starts_with('.') {
+            packages.extend(generated_in(&path).map(|stamp| (name, vec![stamp])));
+        } else if !name.ends_with("-info") && name != "__pycache__" {
             // A package of the checkout's own is followed file by file.
             let is_installed = |real: PathBuf| real.iter().any(|part| part == "node_modules");
             let is_linked_in =
@@ -132,11 +139,20 @@ fn packages_in(folder: &Path, scope: &str) -> BTreeMap<String, Vec<Stamp>> {
 fn stamps_of(package: &Path) -> Vec<Stamp> {
     let own = |folder: &Path| PACKAGE_FILES.iter().find_map(|file| Stamp::of(&folder.join(file)));
     if let Some(stamp) = own(package) {
-        return vec![stamp];
+        return [stamp].into_iter().chain(generated_in(package)).collect();
     }
     // A Python namespace such as `google` has no file of its own, only the packages in it.
     let inner = entries(package).filter(|(_, name)| name != "__pycache__");
     inner.filter_map(|(path, _)| own(&path).or_else(|| Stamp::of(&path))).collect()
+}
+
+/// The stamp of declarations that did not come with their package.
+fn generated_in(package: &Path) -> Option<Stamp> {
+    let written = |name| fs::metadata(package.join(name)).and_then(|it| it.modified()).ok();
+    let declared = written(DECLARATIONS)?;
+    let is_later =
+        written("package.json").is_none_or(|installed| declared > installed + INSTALLING);
+    is_later.then(|| Stamp::of(&package.join(DECLARATIONS)))?
 }
 
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {

@@ -104,13 +104,28 @@ impl Oracle {
         Ok(new)
     }
 
-    /// Whether these files are outside the build: `error` at their ends goes unnoticed.
+    /// Whether the build leaves out each of these files, or a part of it: `error` goes unnoticed at
+    /// its end, or under one of its `#if`s.
     pub(super) fn ignores(&mut self, files: &Files, paths: &[&str], error: &str) -> Result<bool> {
-        let mut spoilt = files.clone();
+        let (mut spoilt, mut planted) = (files.clone(), Vec::new());
         for &path in paths {
-            spoilt.entry(path.into()).or_default().push_str(error);
+            let (text, mut count) = (spoilt.entry(path.into()).or_default(), 1);
+            for line in std::mem::take(text).split_inclusive('\n') {
+                text.push_str(line);
+                let is_branch = line.starts_with("#if") || line.starts_with("#el");
+                if is_branch && !line.trim_end().ends_with('\\') {
+                    text.push_str("#error planted\n");
+                    count += 1;
+                }
+            }
+            text.push_str(error);
+            planted.push((path, count));
         }
-        Ok(self.expect(files, &spoilt)?.introduced.is_empty())
+        let found = self.expect(files, &spoilt)?.introduced;
+        let lines_in = |path: &str| {
+            BTreeSet::from_iter(found.iter().filter(|it| it.path == path).map(|it| it.line)).len()
+        };
+        Ok(planted.into_iter().all(|(path, count)| lines_in(path) < count))
     }
 }
 

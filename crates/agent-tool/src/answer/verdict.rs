@@ -45,6 +45,9 @@ pub struct Verdict {
     /// Why some changed files could not be checked at all, with the install hint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// What else may explain the introduced errors, or mend them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hints: Vec<String>,
 }
 
 /// A file that no server or checker read, though it matters to the answer.
@@ -75,6 +78,12 @@ pub struct Scope {
     pub names: Vec<String>,
     /// How many files that should be judged were not reached. The next check takes them up.
     pub left: usize,
+    /// How many files the build did not come to, whose text shows no way to the changes.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unrelated: usize,
+    /// Whether some were JavaScript without `checkJs`, in which a changed type is no error.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_loose_types: bool,
     /// How many changed files were not judged, since they came from git or from another session.
     #[serde(skip_serializing_if = "is_zero")]
     pub foreign: usize,
@@ -109,6 +118,7 @@ impl Verdict {
             uncovered_total: 0,
             gaps: Vec::new(),
             skipped: Vec::new(),
+            hints: Vec::new(),
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use warden_catalog::NoServer;
-use warden_check::{Gap, Reason, Report};
+use warden_catalog::{NoServer, hints_for};
+use warden_check::{Doubt, Gap, Reason, Report};
 
 use crate::answer::cap;
 use crate::phrase::{count, display_path, relative, shorten, some_of};
@@ -50,6 +50,8 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
         problem.path = display_path(cwd, Path::new(&problem.path));
     }
     let totals = (report.introduced.len(), report.unattributed.len(), uncovered.len());
+    let mut hints = hints_for(report.introduced.iter().map(|it| it.message.as_str()));
+    hints.extend(report.doubts.iter().filter(|_| totals.0 > 0).map(|it| describe_doubt(it, cwd)));
     let warnings_total = report.warnings.len();
     report.introduced.append(&mut report.warnings);
     cap(&mut report.introduced, 20, 100);
@@ -75,6 +77,8 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
             whole_units: extent.whole_units.iter().take(20).map(show).collect(),
             names: extent.names.into_iter().take(20).collect(),
             left: extent.left,
+            unrelated: extent.unrelated,
+            has_loose_types: extent.has_loose_types,
             foreign: extent.foreign,
             other_changes: extent.other_changes,
             judges: extent.judges,
@@ -84,6 +88,17 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
         uncovered_total: totals.2,
         gaps,
         skipped,
+        hints,
+    }
+}
+
+fn describe_doubt(doubt: &Doubt, cwd: &Path) -> String {
+    match doubt {
+        Doubt::Shared(files) => format!(
+            "Another session may have written {} at the same time, so an error may be its work.",
+            some_of(&Vec::from_iter(files.iter().map(|path| display_path(cwd, path))), 3)
+        ),
+        Doubt::Unmasked => "An older error that you mended may have hidden some of these.".into(),
     }
 }
 
@@ -189,6 +204,11 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
         Gap::Unsaved(cause) => format!(
             "The baseline cannot be saved ({cause}), so errors may be reported again. Make room in \
              the state folder."
+        ),
+        Gap::Undecided(file) => format!(
+            "Another session's tool is at work on {}, so it is not known whose its change is. \
+             `diagnostics` lists its errors.",
+            display_path(cwd, file)
         ),
         Gap::KeptChanging => "Files kept changing during the check. Check again.".into(),
         Gap::NoServer(files) => return describe_unserved(files),

@@ -58,6 +58,7 @@ fn still_there(errors: usize, files: &[String]) -> String {
 
 fn list_errors(lines: &mut Vec<String>, verdict: &Verdict) {
     problems::list(lines, &verdict.introduced, verdict.introduced_total + verdict.warnings_total);
+    lines.extend(verdict.hints.iter().cloned());
     if verdict.unattributed_total > 0 {
         lines.push(format!(
             "{} that may be new or old (no baseline from before the change):",
@@ -147,7 +148,7 @@ pub(crate) fn text(verdict: &Verdict) -> String {
 }
 
 fn covered(verdict: &Verdict) -> String {
-    let Scope { changed, files, left, other_changes, .. } = verdict.scope;
+    let Scope { changed, files, left, unrelated, other_changes, .. } = verdict.scope;
     let name =
         |root: &String| if root == "." { "the unit at the top".into() } else { format!("{root}/") };
     let whole_units: Vec<_> = verdict.scope.whole_units.iter().map(name).collect();
@@ -168,6 +169,11 @@ fn covered(verdict: &Verdict) -> String {
     let old = verdict.preexisting.saturating_sub(verdict.standing);
     let foreign = verdict.scope.foreign;
     let counts = [
+        (unrelated, format!("{} not read", count(unrelated, "unrelated file"))),
+        (
+            usize::from(verdict.scope.has_loose_types),
+            "types in plain JavaScript not checked".into(),
+        ),
         (left, format!("{} left for a later check", count(left, "file"))),
         (
             foreign,

@@ -2,18 +2,22 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::time::Instant;
 use warden_catalog::Catalog;
 use warden_check::Baseline;
 use warden_judges::Background;
-use warden_workspace::checkout_of;
+use warden_workspace::{checkout_of, uncommitted_in};
 
 use crate::checkout::Files;
 use crate::{Error, Session, SessionOptions, Warden, lock};
 
 /// Past this many other checkouts, the one that was named longest ago is no longer followed.
 const MAX_OTHERS: usize = 8;
+/// A command that has just ended began no longer ago than this.
+const COMMAND_LASTS: Duration = Duration::from_secs(600);
+const GIT_LIMIT: Duration = Duration::from_secs(2);
 /// A file under one of these is a dependency, though its installer may keep it in a git checkout.
 const INSTALL_FOLDERS: [&str; 7] =
     ["node_modules", "site-packages", "Cellar", ".cargo", ".rustup", ".pyenv", ".nvm"];
@@ -61,6 +65,40 @@ impl Visits {
 }
 
 impl Session {
+    /// Call this after a command, with the paths in its text. It gives a line for the model, once, where
+    /// one is in a checkout that the session does not follow, and a source there has just changed.
+    pub async fn unfollowed_changes(&self, named: &[PathBuf]) -> Option<String> {
+        let (own, deadline) = (&self.conversation.visits.own, Instant::now() + GIT_LIMIT);
+        let mut tops = Vec::new();
+        for path in named.iter().filter(|_| self.reports_edits()) {
+            let file = if path.is_dir() { path.join(".git") } else { path.clone() };
+            tops.extend(self.other_checkout(&file, deadline).await.filter(|it| !tops.contains(it)));
+        }
+        for top in tops {
+            if own.baseline.other_checkouts(None, deadline).await.contains(&top) {
+                continue;
+            }
+            let catalog = self.catalog_of(own).ok()?;
+            let is_fresh = |path: &PathBuf| {
+                let written = path.ancestors().find_map(|it| it.metadata().ok()?.modified().ok());
+                written.is_some_and(|it| it.elapsed().unwrap_or_default() < COMMAND_LASTS)
+            };
+            let mut files = uncommitted_in(&top, self.environment(), deadline).await;
+            files.retain(|path| catalog.is_source(path) && is_fresh(path));
+            let mut news = Vec::from_iter(files.into_iter().min());
+            let topic = |_: &PathBuf| format!("unfollowed {}", top.display());
+            own.baseline.keep_news(&mut news, topic, deadline).await;
+            if let Some(file) = news.pop() {
+                return Some(format!(
+                    "Not checked: the changes in another checkout, such as to {}. If they are yours, \
+                     run `check` with that `file` and `since: \"HEAD\"`.",
+                    file.display()
+                ));
+            }
+        }
+        None
+    }
+
     /// Notes what the files of the session's own checkout hold.
     pub(crate) async fn start_baseline(&self) {
         self.take_baseline(&self.conversation.visits.own, self.options.is_late).await;

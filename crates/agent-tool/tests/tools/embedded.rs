@@ -22,7 +22,7 @@ const GO: Files = &[
 ];
 const RUST: Files = &[
     ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
-    (".gitignore", "target\nCargo.lock\n"),
+    (".gitignore", "target\nCargo.lock\n*.key\n"),
     ("docs/README.md", "A shop.\n"),
     ("test.key", "secret"),
     ("schema/names.idl", "ONE"),
@@ -67,7 +67,7 @@ async fn breaks(host: &Host, file: &str, text: Option<&str>, broken: &[&str]) {
 async fn go_breaks_when_an_embedded_file_goes() {
     require!("gopls");
     let host = Host::on(sandbox(GO)).await;
-    for file in ["web/pages/home.tmpl", "web/é a.bin"] {
+    for file in ["web/pages/home.tmpl", "web/é a.bin", "web/dist/app.wasm"] {
         breaks(&host, file, None, &["web/web.go"]).await;
     }
 }
@@ -135,4 +135,31 @@ async fn a_user_in_an_included_piece_is_judged_through_its_includer() {
         ("user.c", "#include \"sums.h\"\nint zero;\n#include \"one.inc\"\n"),
     ]);
     breaks(&Host::on(files).await, "sums.h", Some("int add(int, int);\n"), &["user.c"]).await;
+}
+
+#[tokio::test]
+async fn an_old_error_stays_old_in_a_package_that_embeds_an_ignored_file() {
+    require!("gopls");
+    let files = sandbox(GO);
+    files.write("web/old.go", "package web\nvar Old int = \"\"\n");
+    let host = Host::on(files).await;
+    host.files.write("web/new.go", "package web\nvar New int = \"\"\n");
+    let result = host.check().await;
+    assert_eq!(paths(&result, "introduced"), ["web/new.go"], "{}", result.text);
+}
+
+#[tokio::test]
+async fn go_for_another_system_is_read_where_a_further_declaration_leads_to_it() {
+    require!("gopls");
+    let host = Host::on(sandbox(&[
+        ("go.mod", "module m\ngo 1.22\n"),
+        ("id/id.go", "package id\ntype ID int\n"),
+        ("user/user.go", "package user\nimport \"m/id\"\nfunc Current() (it id.ID) { return }\n"),
+        ("main.go", "package main\nfunc main() {}\n"),
+        ("main_windows.go", "package main\nimport \"m/user\"\nvar Next = user.Current() + 1\n"),
+    ]))
+    .await;
+    host.files.replace("id/id.go", "int", "struct{}");
+    let result = host.check().await;
+    assert_eq!(paths(&result, "introduced"), ["main_windows.go"], "{}", result.text);
 }

@@ -312,22 +312,32 @@ async fn undoing_a_change_that_another_files_check_relied_on_is_a_change() {
 }
 
 #[tokio::test]
-async fn types_that_prisma_generates_among_the_packages_are_followed() {
+async fn types_that_are_generated_among_the_packages_are_followed() {
     require!("typescript-language-server");
-    let generated = "node_modules/.prisma/client/index.d.ts";
-    let host = host(&[
-        ("package.json", "{}"),
-        ("tsconfig.json", r#"{"compilerOptions": {"module": "preserve", "types": []}}"#),
-        ("node_modules/@prisma/client/package.json", "{}"),
-        ("node_modules/@prisma/client/index.d.ts", "export * from '.prisma/client/index'\n"),
-        (generated, "export type User = { name: string }\n"),
-        ("user.ts", "import type { User } from '@prisma/client'\nexport type A = User['name']\n"),
-    ])
-    .await;
-    host.check_file("user.ts").await;
-    host.files.replace(generated, "name", "title");
-    let broken = host.check().await;
-    assert_eq!(paths(&broken, "introduced"), ["user.ts"], "{}", broken.text);
-    host.files.replace("user.ts", "name", "title");
-    assert_eq!(counts(&host.check().await), [0; 3]);
+    let (types, prisma) =
+        ("export type User = { name: string }\n", "node_modules/.prisma/client/index.d.ts");
+    let other = "node_modules/@types/typegen/index.d.ts";
+    for (generated, package) in [(prisma, "@prisma/client"), (other, "typegen")] {
+        let user =
+            format!("import type {{ User }} from '{package}'\nexport type A = User['name']\n");
+        let host = host(&[
+            ("package.json", "{}"),
+            ("tsconfig.json", r#"{"compilerOptions": {"module": "preserve", "types": []}}"#),
+            ("node_modules/@prisma/client/package.json", "{}"),
+            ("node_modules/@prisma/client/index.d.ts", "export * from '.prisma/client/index'\n"),
+            ("node_modules/@types/typegen/package.json", "{}"),
+            (generated, types),
+            ("user.ts", &user),
+        ])
+        .await;
+        host.check_file("user.ts").await;
+        host.files.replace(generated, "name", "title");
+        let file = std::fs::File::options().write(true).open(host.files.path(generated)).unwrap();
+        let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
+        file.set_modified(later).unwrap();
+        let broken = host.check().await;
+        assert_eq!(paths(&broken, "introduced"), ["user.ts"], "{}", broken.text);
+        host.files.replace("user.ts", "name", "title");
+        assert_eq!(counts(&host.check().await), [0; 3]);
+    }
 }

@@ -116,9 +116,6 @@ impl Claims {
         occasion: Occasion<'_>,
         is_away: bool,
     ) -> Author {
-        let is_open = |other: &Other, wanted: &dyn Fn(&Call) -> bool| {
-            other.calls.iter().any(|call| wanted(call) && !call.is_stale())
-        };
         let (names, is_command) =
             (|it: &Call| it.files.contains(path), |it: &Call| it.files.is_empty());
         let made = |other: &Other| {
@@ -152,6 +149,21 @@ impl Claims {
             None if is_away => Author::Foreign,
             None => Author::Own,
         }
+    }
+
+    /// Whether a change of its own may hold another session's too.
+    pub(crate) fn is_shared(&self, path: &PathBuf, others: &[Other]) -> bool {
+        let names = |it: &Call| it.files.contains(path);
+        let is_edited = self.calls.iter().any(names);
+        others.iter().filter(|other| !other.is_subagent).any(|other| {
+            other.made.get(path).into_iter().flatten().any(|it| it.seen >= self.sorted_until)
+                || is_open(other, &|it| names(it) || (it.files.is_empty() && !is_edited))
+        })
+    }
+
+    /// How many changes wait for the end of another session's tool call.
+    pub(crate) fn undecided(&self) -> usize {
+        self.undecided.len()
     }
 
     /// Claims the changes that its tools have made, and opens or closes the occasion's call. Only a
@@ -214,6 +226,10 @@ impl Call {
     fn is_stale(&self) -> bool {
         is_older(self.began, if self.files.is_empty() { COMMAND_LASTS } else { EDIT_LASTS })
     }
+}
+
+fn is_open(other: &Other, wanted: &dyn Fn(&Call) -> bool) -> bool {
+    other.calls.iter().any(|call| wanted(call) && !call.is_stale())
 }
 
 fn is_older(time: SystemTime, age: Duration) -> bool {

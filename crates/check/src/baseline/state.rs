@@ -1,6 +1,7 @@
 //! A baseline that has been taken, or taken over from an earlier process.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -38,6 +39,8 @@ pub(crate) struct State {
     pub(crate) ahead: Option<(Arc<Findings>, bool)>,
     /// How many changes of others it has taken in since the last report.
     pub(crate) foreign: usize,
+    /// The files that it changed together with another session, until that has been said of an error.
+    pub(crate) shared: BTreeSet<PathBuf>,
     /// What the next report must say.
     pub(crate) gaps: Vec<Gap>,
     /// Why the last save failed, if it did. The process goes on with what it has in memory.
@@ -103,6 +106,7 @@ impl State {
             last_view: None,
             ahead: None,
             foreign: 0,
+            shared: BTreeSet::new(),
             gaps: Vec::new(),
             unsaved: None,
             is_borrowed,

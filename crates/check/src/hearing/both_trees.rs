@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warden_files::read_source;
 use warden_lsp_proto::Severity;
 use warden_scope::Family;
 use warden_workspace::{Content, digest};
 
 use super::Hearing;
-use crate::matching::{ByFile, compare};
+use crate::matching::{ByFile, Match, compare};
 use crate::results::Keeping;
 use crate::{
     Assignment, Basis, Cause, Due, Gap, Judge, Opinion, Problem, Question, Role, Round, Side,
@@ -168,7 +168,7 @@ impl Hearing<'_> {
         let is_wanted =
             |path: &PathBuf| asked.contains(path) || now.is_whole || !now.read.contains(path);
         let mut open = by_file(now, is_wanted, counts);
-        let mut sorted = Vec::new();
+        let (mut sorted, mut is_unmasked) = (Vec::new(), false);
         let mut settle = |new: ByFile,
                           old: Option<&Opinion>,
                           is_sure: &dyn Fn(&Path, bool) -> bool| {
@@ -177,7 +177,9 @@ impl Hearing<'_> {
             let by_line = old.is_some_and(|old| old.judge != now.judge);
             let matches = compare(&old_errors, &new, &view.edits, &self.renames, by_line);
             let errors = new.iter().flat_map(|(path, all)| all.iter().map(move |it| (*path, *it)));
-            for ((path, problem), found) in errors.zip(matches) {
+            let errors: Vec<_> = errors.zip(matches).collect();
+            is_unmasked |= may_be_unmasked(&old_errors, &errors);
+            for ((path, problem), found) in errors {
                 let age = match (is_sure(path, found.is_old), found.is_old) {
                     (false, _) => Age::Unknown,
                     (true, false) if !found.is_written || seat.judge.role() != Role::LooseTypes => {
@@ -235,6 +237,7 @@ impl Hearing<'_> {
             false => is_answered(path) || self.is_absent(path, Side::Without),
         };
         settle(open, Some(&old), &is_sure);
+        now.is_unmasked = is_unmasked;
         let is_unsure = sorted.iter().any(|it| it.2 == Age::Unknown);
         now.gaps.extend(old.gaps.into_iter().filter(|_| is_unsure));
         let first_old =
@@ -262,6 +265,22 @@ impl Hearing<'_> {
             || (is_packaged
                 && view.packages[0].only_added_to(&view.packages[1]).is_none_or(imports))
     }
+}
+
+/// Whether an old error is gone, while a new one is on a line that the session did not write. A
+/// compiler stops at an error, and any judge can lose its way in the rest of that file.
+fn may_be_unmasked(old: &ByFile, new: &[((&PathBuf, &Problem), Match)]) -> bool {
+    let mut left: FxHashMap<_, _> = old.iter().map(|(path, all)| (*path, all.len())).collect();
+    for ((path, _), _) in new.iter().filter(|it| it.1.is_old) {
+        left.entry(path).and_modify(|count| *count = count.saturating_sub(1));
+    }
+    left.retain(|_, count| *count > 0);
+    let is_compiled = |path| matches!(Family::of_name(path), Some(Family::Rust | Family::Go));
+    new.iter().any(|((path, _), it)| {
+        !it.is_old
+            && !it.is_written
+            && (left.contains_key(path) || (is_compiled(path) && !left.is_empty()))
+    })
 }
 
 fn by_file<'a>(

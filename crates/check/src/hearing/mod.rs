@@ -6,7 +6,7 @@ mod unread;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 use warden_lsp_proto::Severity;
@@ -16,7 +16,7 @@ use self::both_trees::{Age, Heard};
 use self::unread::Exposure;
 use crate::coverage::{Unread, coverage};
 use crate::{
-    Basis, Cause, Check, Due, Error, Gap, Problem, Renamed, Report, Role, Round, Side, View,
+    Basis, Cause, Check, Doubt, Due, Error, Gap, Problem, Renamed, Report, Role, Round, Side, View,
 };
 
 /// Of more files than this that a build leaves out, the server reads those that can reach a change.
@@ -81,12 +81,14 @@ impl Hearing<'_> {
             let builds = judges.iter().filter(|it| it.judge.role() == Role::Full).count();
             let has_room =
                 std::thread::available_parallelism().is_ok_and(|cores| builds * 2 <= cores.get());
-            heard.extend(
-                join_all(Vec::from_iter(
-                    judges.into_iter().map(|it| self.both_trees(round, it, has_room)),
-                ))
-                .await,
-            );
+            let all = judges.into_iter().map(|it| self.both_trees(round, it, has_room));
+            // Go's build is quick and mostly leaves files out, so the two are worth doing at once.
+            let is_go = |due: &Due| Family::of_name(&due.path) == Some(Family::Go);
+            let early = (round == Round::Builds && rest.iter().any(is_go)).then(|| self.exposure());
+            let (all, early) =
+                tokio::join!(join_all(Vec::from_iter(all)), OptionFuture::from(early));
+            heard.extend(all);
+            exposure = early.transpose()?.or(exposure);
             self.narrow(&mut rest, round, &heard, &mut exposure).await?;
         }
         let is_asked = |path: &PathBuf| heard.iter().any(|it| it.asked.contains(path));
@@ -142,7 +144,10 @@ impl Hearing<'_> {
                 && (left_out.len() > MAX_LEFT_OUT || family(&due.path) == Some(Family::Go))
         };
         if round == Round::Builds && rest.iter().any(is_costly) {
-            let exposure = exposure.insert(self.exposure().await?);
+            let exposure = match exposure {
+                Some(known) => known,
+                None => exposure.insert(self.exposure().await?),
+            };
             rest.retain(|due| !is_costly(due) || exposure.has(due));
         }
         Ok(())
@@ -199,6 +204,9 @@ impl Hearing<'_> {
             });
         }
         report.warnings = warnings.into_iter().map(|it| it.problem).collect();
+        report
+            .doubts
+            .extend(heard.iter().any(|it| it.opinion.is_unmasked).then_some(Doubt::Unmasked));
         report.tree = self.view.id(Side::Now);
         Findings {
             ids: [Side::Now, Side::Without].map(|side| self.view.id(side)),

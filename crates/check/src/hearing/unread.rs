@@ -49,7 +49,7 @@ impl Exposure {
 impl Hearing<'_> {
     pub(super) async fn exposure(&self) -> Result<Exposure, Error> {
         let (check, edits) = (&self.check, &self.view.edits);
-        let found = check.predict(edits, Rings::All).await?;
+        let found = check.predict(edits, Rings::Unread).await?;
         let mut files: FxHashSet<_> =
             found.files.into_iter().filter(|it| !it.remote).map(|it| it.path).collect();
         let is_setting =
@@ -77,7 +77,6 @@ impl Hearing<'_> {
         let opinions: Vec<_> = heard.iter().map(|it| (it.role, &it.opinion)).collect();
         let (read, cut_off) = (read_files(&opinions), self.cut_off(heard));
         let full = || heard.iter().filter(|it| it.role == Role::Full);
-        // A setting is judged through the sources that it configures.
         let is_input = |path: &PathBuf| {
             (view.is_setting(path) && !read.is_empty())
                 || heard.iter().any(|it| it.opinion.problems.contains_key(path))
@@ -119,9 +118,9 @@ impl Hearing<'_> {
                 it.has(due) || (matches!(reason, Reason::Unreadable(_)) && it.is_named_in(path))
             });
             let kind = match (is_exposed, view.is_code(path)) {
-                (false, _) => Unread::Unrelated,
-                (true, false) if is_input(path) => Unread::Unrelated,
-                (true, false) => Unread::NotCode(reason),
+                (false, true) => Unread::Unrelated,
+                (_, false) if !is_exposed || is_input(path) => Unread::Input,
+                (_, false) => Unread::NotCode(reason),
                 (true, true) => Unread::Exposed(reason),
             };
             unread.insert(path.clone(), kind);

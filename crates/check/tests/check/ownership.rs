@@ -1,5 +1,6 @@
 //! Whose error it is. Each case is a script for [`Checkout::play`], and how the turn then ends.
 
+use warden_check::{Gap, Occasion};
 use warden_testkit::Sandbox;
 use warden_workspace::Content;
 
@@ -99,9 +100,43 @@ async fn what_git_brings_is_foreign() {
 }
 
 #[tokio::test]
-#[ignore = "git's log has only the commit, so all of it counts as the session's"]
-async fn a_squash_merge_that_the_same_command_commits_is_foreign() {
-    play(&[("run git merge --squash other && git commit -m m", CLEAN)]).await;
+async fn a_squash_merge_that_the_same_command_commits_brings_only_what_was_there() {
+    let squash = |branch| format!("git merge --squash {branch} && git commit -m m");
+    let own_branch = "git switch -c own && a.py a2 bad_own && git commit -am m && git switch main";
+    play(&[
+        (&format!("run {}", squash("other")), CLEAN),
+        (&format!("run {} && a.py a2 bad_own", squash("other")), OWN),
+        (&format!("run {own_branch} && {}", squash("own")), OWN),
+        (&format!("run {own_branch}; run {}", squash("own")), OWN),
+        ("run git reset && a.py a2 bad_own && git commit -am m && git branch copy", OWN),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_change_that_may_be_a_neighbours_is_not_called_clean_when_asked_about() {
+    let mut checkout = checkout(Setting::Plain).await.expect("git");
+    checkout.play("prompt; peer before a.py; do a.py a2 bad_whose").await;
+    let file = [checkout.files.path("a.py")];
+    let report = checkout.check().first_word(Occasion::Question(&file)).await.expect("a report");
+    assert!(matches!(report.gaps[..], [Gap::Undecided(_)]), "{report:?}");
+    assert_eq!(checkout.ask().await.extent.foreign, 1);
+}
+
+#[tokio::test]
+async fn errors_come_with_what_else_may_explain_them() {
+    for (script, expected) in [
+        ("edit a.py a2 bad_own", ""),
+        ("peer before; edit a.py a2 bad_own", ""),
+        ("before a.py; peer edit a.py a8 bad_theirs; do a.py a2 own; after a.py", "Shared"),
+        ("before; peer before; do a.py a2 bad_whose; after", "Shared"),
+        ("run git switch other; edit a.py bad_theirs a8 && a.py a2 bad_own", ""),
+    ] {
+        let mut checkout = checkout(Setting::Plain).await.expect("git");
+        let report = checkout.play(&format!("prompt; {script}")).await.expect("a report");
+        let doubts = format!("{:?}", report.doubts);
+        assert_eq!(doubts.split(['[', '(', ']']).nth(1), Some(expected), "{script}");
+    }
 }
 
 #[tokio::test]

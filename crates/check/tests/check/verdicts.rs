@@ -1,6 +1,6 @@
 //! Which errors are new, and how sure that is.
 
-use warden_check::{Baseline, Check, Error, Reason};
+use warden_check::{Baseline, Check, Doubt, Error, Reason};
 use warden_lsp_proto::Certainty;
 
 use crate::checkout::{Checkout, NEW_PARAMETER, USER, act, last_word, places};
@@ -176,5 +176,15 @@ async fn since_covers_commits_and_dirty_files_from_the_merge_base() {
     for revision in ["no-such-branch", "--all"] {
         let failure = since(revision).await;
         assert!(matches!(failure, Err(Error::Revision(_))), "{failure:?}");
+    }
+}
+
+#[tokio::test]
+async fn an_error_beside_a_mended_one_may_have_been_hidden_by_that() {
+    for (mends, doubts) in [(true, vec![Doubt::Unmasked]), (false, Vec::new())] {
+        let checkout = Checkout::new(&[("a.py", &format!("bad\n{USER}"))]).await;
+        act(&checkout.files, NEW_PARAMETER);
+        checkout.files.replace("a.py", "bad", if mends { "good" } else { "bad " });
+        assert_eq!(checkout.ask().await.doubts, doubts);
     }
 }

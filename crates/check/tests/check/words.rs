@@ -134,3 +134,20 @@ async fn a_study_gives_the_other_tree_before_the_edit() {
     let report = checkout.play(&format!("edit {NEW_PARAMETER}")).await.expect("a report");
     assert_eq!((places(&report.introduced), report.preexisting), (vec!["cart.py:2".into()], 1));
 }
+
+#[tokio::test]
+async fn the_first_word_sees_the_end_of_an_error_that_the_last_word_told() {
+    for (script, standing) in [
+        ("edit a.py a1 deep; held deep; edit a.py deep fine", 0),
+        ("edit a.py a1 deep; held deep; edit a.py a2 fine", 1),
+        (
+            &format!(
+                "edit a.py a1 fine; edit {NEW_PARAMETER}; held total/2; edit prices.py tax,count number"
+            ),
+            0,
+        ),
+    ] {
+        let report = with_build().await.play(script).await.expect("a report");
+        assert_eq!(report.standing.len(), standing, "{script}");
+    }
+}

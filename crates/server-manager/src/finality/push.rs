@@ -11,6 +11,9 @@ use super::{Answer, has_text, pull};
 use crate::server::{Core, Report, State};
 use crate::{Certainty, Document, readiness};
 
+/// A server that has been quiet for this long is not about to push.
+const PATIENCE: Duration = Duration::from_secs(5);
+
 /// The last push for a document, unless it came before its text or names an older version.
 pub(crate) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
     let (open, push) = (state.documents.get(path)?, state.pushed.get(path)?);
@@ -23,6 +26,17 @@ pub(crate) fn current<'a>(state: &'a State, path: &Path) -> Option<&'a Report> {
 fn was_judged_too_soon(state: &State, push: &Report) -> bool {
     let mut edited = state.documents.iter().filter(|(_, open)| open.edited == open.sent);
     edited.any(|(path, _)| current(state, path).is_some_and(|it| it.tick > push.tick))
+}
+
+/// Whether the server has been at work since it got a document, and then gone quiet. jdtls can drop
+/// some or all of many that it gets at once.
+fn was_passed_over(state: &State, path: &Path) -> bool {
+    let Some(open) = state.documents.get(path).filter(|_| state.work.is_idle()) else {
+        return false;
+    };
+    let pushes = state.pushed.values().filter(|push| push.tick > open.sent).map(|push| push.at);
+    let work = state.work.last_end.filter(|_| state.work.ran_since("", open.sent));
+    pushes.chain(work).max().is_some_and(|last| last.elapsed() >= PATIENCE)
 }
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
@@ -47,7 +61,16 @@ pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -
         let spoke = |state: &State| may_pull(state) || current(state, path).is_some();
         let ready =
             |state: &State| !has_text(state, document) || (state.work.is_idle() && spoke(state));
-        indexed = core.holds(deadline, ready).await? && has_text(&core.state(), document);
+        let limit = deadline.min(Instant::now() + PATIENCE / 4);
+        let is_ready = core.holds(limit, ready).await?;
+        if !is_ready && limit < deadline {
+            let mut state = core.state();
+            if was_passed_over(&state, path) {
+                core.resend(&mut state, path);
+            }
+            continue;
+        }
+        indexed = is_ready && has_text(&core.state(), document);
         if indexed && may_pull(&core.state()) {
             return pull::ask(core, document, deadline).await;
         }

@@ -51,6 +51,17 @@ async fn a_push_without_a_version_only_settles() {
 }
 
 #[tokio::test]
+async fn a_document_that_the_server_passes_over_is_sent_again() {
+    let clean = json!({"uri": "$URI", "version": "$VERSION", "diagnostics": []});
+    let push = || [Step::notify("textDocument/publishDiagnostics", clean.clone())];
+    let script = Script::silent().when("textDocument/didOpen", "b.fake", push());
+    let rig = Rig::new(script.on("textDocument/didChange", push())).await;
+    let files = ["a.fake", "b.fake"].map(|name| rig.files.write(name, "def tax\n"));
+    let (_lease, server) = rig.start().await;
+    assert_eq!(server.diagnose(&files, patiently()).await.unwrap().certainty, Final);
+}
+
+#[tokio::test]
 async fn a_pull_is_final_however_it_was_offered() {
     follows_the_text(Script::silent().pull(Pull::Static), Final).await;
     follows_the_text(Script::silent().pull(Pull::Dynamic), Final).await;

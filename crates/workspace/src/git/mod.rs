@@ -74,6 +74,12 @@ impl Git<'_> {
         self.paths(&["ls-files", "--others", "--exclude-standard", "-z"]).await
     }
 
+    /// The files that are new or may have changed since the last commit.
+    pub(crate) async fn uncommitted(&self) -> Option<Vec<PathBuf>> {
+        let (differing, untracked) = tokio::join!(self.differing_from("HEAD"), self.untracked());
+        Some(differing?.into_keys().chain(untracked?).collect())
+    }
+
     /// The last commit that `HEAD` shares with a revision, once a merge that is under way is done.
     pub(crate) async fn merge_base(&self, revision: &str) -> Option<String> {
         let is_merging = git_folder(self.workspace)?.join("MERGE_HEAD").is_file();

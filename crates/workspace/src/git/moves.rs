@@ -16,6 +16,8 @@ const MAX_MOVES: usize = 250;
 /// A place in the log of `HEAD` is known by so many entries, since neighbours can be equal.
 const MARK_ENTRIES: usize = 6;
 const MAX_STASHES: usize = 4;
+/// A squash merge is looked for among so many branches, the latest first.
+const MAX_BRANCHES: usize = 8;
 /// Git writes one of these whenever it changes the working files.
 const TRACES: [&str; 4] = ["HEAD", "logs/HEAD", "reftable/tables.list", "index"];
 /// Git leaves one of these while a merge or a cherry-pick waits for its commit.
@@ -154,11 +156,38 @@ impl Git<'_> {
         if !is_revert && notes.any(|(now, before)| now.is_some() && now != before) {
             spans.push(offer("HEAD".into(), String::new()));
         }
+        if spans.last().is_some_and(|it| it.kind == MoveKind::Commit) {
+            spans.extend(self.squashed(&log[..new]).await.unwrap_or_default());
+        }
         for stash in &known.stashes {
             // Its third parent holds the files that were untracked.
             spans.extend(["", "^3"].map(|it| offer(format!("{stash}^"), format!("{stash}{it}"))));
         }
         Ok(Some((position, spans)))
+    }
+
+    /// The branches that one of these new entries of the log may have squashed. Once that is
+    /// committed, the only trace is that a merge began at the commit's parent.
+    async fn squashed(&self, entries: &[String]) -> Option<Vec<Span>> {
+        let start =
+            self.log(&["--ignore-missing", "--format=%H", "ORIG_HEAD"], 1).await.ok()?.pop()?;
+        let is_child = |entry: &&String| entry.split([' ', '\t']).nth(1) == Some(&start);
+        let commit = commit_of(entries.iter().find(is_child)?);
+        let options = format!(
+            "for-each-ref --format=%(objectname) --sort=-committerdate --count={MAX_BRANCHES} \
+             --no-merged={commit} --no-contains={commit} refs/heads refs/remotes"
+        );
+        let tips = self.run(&Vec::from_iter(options.split(' ')), b"").await?;
+        let mut spans = Vec::new();
+        for tip in String::from_utf8_lossy(&tips).lines() {
+            // A branch that was written in the same command is that command's work.
+            let is_old = entries.iter().all(|entry| commit_of(entry) != tip);
+            if is_old && let Some(base) = self.run(&["merge-base", &start, tip], b"").await {
+                let from = String::from_utf8_lossy(&base).trim().to_owned();
+                spans.push(Span { kind: MoveKind::Offer, from, to: tip.to_owned() });
+            }
+        }
+        Some(spans)
     }
 
     async fn log(&self, args: &[&str], limit: usize) -> Result<Vec<String>, String> {

@@ -10,6 +10,7 @@ use warden_catalog::resolved;
 use warden_files::Stamp;
 
 use super::TreeCopy;
+use super::embeds::Embeds;
 use crate::packages::entries;
 use crate::{Content, Edits, Inventory};
 
@@ -85,6 +86,7 @@ impl Copier<'_> {
     /// the files.
     fn make_folders(&self, kept: &HashSet<&Path>) -> io::Result<Vec<Wanted>> {
         let (mut waiting, mut wanted) = (vec![self.tree.checkout.clone()], Vec::new());
+        let (mut embeds, units) = (Embeds::default(), self.inventory.units());
         while let Some(folder) = waiting.pop() {
             self.keep_deadline()?;
             let inside = self.tree.inside(&folder);
@@ -103,6 +105,12 @@ impl Copier<'_> {
                     waiting.push(original);
                 } else if data.is_file() && self.is_copied(&original, &data) {
                     wanted.push(Wanted { original, stamp: Stamp::from(&data), copy, is_taken });
+                } else if data.is_file() && embeds.has(&original, &units) {
+                    // What it holds is no matter to the compiler, and may be a secret.
+                    if Content::read(&copy).0 != "".into() {
+                        remove(&copy)?;
+                        fs::write(&copy, "")?;
+                    }
                 } else {
                     self.link(&original, &data, &copy)?;
                 }

@@ -1,6 +1,7 @@
 //! One of the two trees, laid out in the state folder for a judge that reads the disk.
 
 mod copier;
+mod embeds;
 
 use std::fs::{self, File};
 use std::io;

@@ -42,12 +42,13 @@ impl Trees {
         let blobs = inventory.git(deadline).unchanged_blobs().await.unwrap_or_default();
         let filled = tokio::task::spawn_blocking(move || trees.fill(files, blobs).map(|()| trees));
         let mut trees = filled.await.map_err(io::Error::other)??;
+        trees.note_assets();
 
         inventory.watch().barrier(deadline).await?;
         // A copy that was made while its file was being changed may be of either text.
         for FileChange { path, kind, .. } in late.into_iter().chain(trees.changes.take()) {
             match trees.snapshot.entry(&path).kept {
-                Kept::Absent if !trees.is_followed(&path) => {}
+                Kept::Absent | Kept::Present if !trees.is_followed(&path) => {}
                 _ if kind == ChangeKind::Created => trees.suppose(&path, &Content::Absent),
                 Kept::Blob(_) => _ = trees.suspects.insert(path),
                 _ => trees.suppose(&path, &Content::Unknown),
@@ -84,6 +85,7 @@ impl Trees {
                 trees.snapshot.put(path, Entry { stamp: Some(stamp), kept, without: None });
             }
         }
+        trees.note_assets();
         let kept: Vec<_> =
             own.iter().flat_map(|(_, entry)| [entry.without(), &entry.kept]).collect();
         let contents = trees.contents(kept.iter().copied(), deadline).await;
@@ -102,6 +104,14 @@ impl Trees {
         let (changes, suspects) = (inventory.watch().subscribe(), BTreeSet::new());
         let (own, adopted) = Default::default();
         Self { inventory, changes, snapshot, is_code, own, suspects, adopted }
+    }
+
+    fn note_assets(&mut self) {
+        let units = self.inventory.units();
+        let mut files = self.inventory.watch().ignored_files(|_| true);
+        files
+            .retain(|(path, _)| !self.snapshot.files.contains_key(path) && !self.is_followed(path));
+        files.into_iter().for_each(|(path, stamp)| self.note_asset(path, Some(stamp), &units));
     }
 
     /// The project's own files, and the others that are followed.

@@ -15,13 +15,13 @@ pub(crate) use entries::Pool;
 pub use snapshot::Snapshot;
 use snapshot::{Entry, Kept};
 pub use unsorted::Change;
-use warden_files::Changes;
+use warden_files::{Changes, Stamp};
 
-use crate::{Content, Edit, Edits, Inventory};
+use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units};
 
 const MAX_ADOPTED: usize = 1_000;
 
-/// Says by its name whether a source can import a file. Of the ignored files, only those are followed.
+/// Says by its name whether a source can import a file. Of the ignored files, only those are read.
 pub type IsCode = fn(&Path) -> bool;
 
 /// The two trees of one session in one checkout.
@@ -96,7 +96,10 @@ impl Trees {
             self.adopted.insert(path.to_owned());
         }
         let (entry, stamp) = (self.snapshot.entry(path), unsorted::stamp_of(path));
-        let is_unseen = entry == Entry::ABSENT && !self.is_followed(path) && stamp.is_some();
+        let is_unseen =
+            matches!(entry, Entry { kept: Kept::Absent | Kept::Present, without: None, .. })
+                && !self.is_followed(path)
+                && stamp.is_some();
         let is_unkept = matches!(entry.kept, Kept::Stamped(_)) && entry.without.is_none();
         if is_unchanged && (is_unseen || (is_unkept && entry.stamp == stamp)) {
             let (content, stamp) = Content::read(path);
@@ -120,6 +123,20 @@ impl Trees {
     /// Writes the journal, where there is one.
     pub fn flush(&mut self) -> io::Result<()> {
         self.snapshot.flush()
+    }
+
+    /// Notes that an ignored file is there, where a compiler may embed it.
+    fn note_asset(&mut self, path: PathBuf, stamp: Option<Stamp>, units: &Units) {
+        let is_compiled = |kind: &Ecosystem| units.holding(&path, *kind).is_some();
+        if stamp.is_some() && [Ecosystem::Cargo, Ecosystem::Go].iter().any(is_compiled) {
+            self.snapshot.put(path, Entry { stamp, kept: Kept::Present, without: None });
+        }
+    }
+
+    /// Whether only the file's presence is followed.
+    fn is_asset(&self, path: &Path) -> bool {
+        let is_noted = |entry: &Entry| *entry.without() == Kept::Present;
+        self.snapshot.files.get(path).is_some_and(is_noted) && !self.inventory.owns(path)
     }
 
     /// Whether the watcher would have shown a change of this file to the trees.

@@ -32,6 +32,8 @@ pub(super) enum Kept {
     },
     Link(PathBuf),
     Absent,
+    /// An ignored file of which it matters only that it is there. It stands for an empty one.
+    Present,
     /// Its text was not kept, and is told from others by this stamp.
     Stamped(Stamp),
     /// Nothing is known of it.
@@ -57,7 +59,9 @@ impl Entry {
     /// Its share in the ids of the two trees.
     fn shares(&self, name: &Path) -> [u64; 2] {
         [&self.kept, self.without()].map(|kept| match kept {
-            Kept::Absent => 0,
+            // Builds make such files all the time, so only the loss of one makes another tree.
+            Kept::Absent if *self.without() == Kept::Present => digest(name),
+            Kept::Absent | Kept::Present => 0,
             Kept::Blob(id) => digest((name, id)),
             Kept::Packed { digest: 0, .. } | Kept::Nothing => digest((name, self.stamp, 0)),
             Kept::Packed { digest: text, .. } => digest((name, text)),
@@ -200,6 +204,7 @@ impl Snapshot {
             }
             Kept::Link(target) => Content::Link(target.clone()),
             Kept::Absent => Content::Absent,
+            Kept::Present => "".into(),
             Kept::Blob(_) | Kept::Stamped(_) | Kept::Nothing => Content::Unknown,
         }
     }

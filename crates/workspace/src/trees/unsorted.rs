@@ -40,12 +40,16 @@ impl Trees {
                 || self.is_followed(&path)
             {
                 self.suspects.insert(path);
+            } else {
+                let stamp = stamp_of(&path);
+                self.note_asset(path, stamp, &self.inventory.units());
             }
         }
         let paths = Vec::from_iter(self.suspects.iter().cloned());
         let entries: Vec<_> = paths.iter().map(|path| self.snapshot.entry(path)).collect();
         let old = self.contents(entries.iter().map(|entry| &entry.kept), deadline).await;
         let mut changes = Vec::new();
+        let paths = paths.into_iter().map(|path| (self.is_asset(&path), path)).collect();
         for (((path, new, stamp), entry), old) in
             read_all(paths).await.into_iter().zip(entries).zip(old)
         {
@@ -65,7 +69,9 @@ impl Trees {
     /// A file that is gone was ignored if the nearest folder that is left is.
     pub(super) fn is_ignored(&self, path: &Path) -> bool {
         let nearest = path.ancestors().find_map(|it| self.inventory.watch().is_ignored(it));
-        nearest == Some(true) && !self.adopted.contains(path) && !path.is_symlink()
+        (nearest == Some(true) || self.is_asset(path))
+            && !self.adopted.contains(path)
+            && !path.is_symlink()
     }
 
     /// What was kept, from the pack or from git.
@@ -93,13 +99,17 @@ pub(super) fn stamp_of(path: &Path) -> Option<Stamp> {
     path.symlink_metadata().ok().filter(|data| !data.is_dir()).as_ref().map(Stamp::from)
 }
 
-/// The files as they are now. Many are read on another thread, since that takes a while.
-async fn read_all(paths: Vec<PathBuf>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
+/// The files as they are now, with each that is marked as an asset empty. Many are read on another
+/// thread, since that takes a while.
+async fn read_all(paths: Vec<(bool, PathBuf)>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
     let is_short = paths.len() <= MAX_READ_IN_PLACE;
     let read = move || {
         let mut room = MAX_READ_BYTES;
-        let read_one = |path: PathBuf| {
-            let (mut content, stamp) = Content::read(&path);
+        let read_one = |(is_asset, path): (bool, PathBuf)| {
+            let (mut content, stamp) = match is_asset.then(|| stamp_of(&path)).flatten() {
+                Some(stamp) => ("".into(), Some(stamp)),
+                None => Content::read(&path),
+            };
             if let Content::Bytes(bytes) = &content {
                 room = room.saturating_sub(bytes.len());
                 content = if room == 0 { Content::Unknown } else { content };
