@@ -16,6 +16,7 @@ mod layouts;
 mod lifecycle;
 mod local;
 mod navigation;
+mod network;
 mod quirks;
 mod reading_faults;
 mod server_edits;
