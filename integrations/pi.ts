@@ -5,7 +5,7 @@ import type {
   ExtensionContext,
   ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { type HookEvent, hook, run } from "./warden.ts";
+import { type HookEvent, hook, isMissing, run } from "./warden.ts";
 
 /** Longer than the longest `timeout` that a call can ask for. */
 const CALL_TIMEOUT_MS = 330_000;
@@ -41,7 +41,9 @@ function tellUser(text: string, { hasUI, ui }: ExtensionContext) {
 }
 
 export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
-  const listed = await run(["tools"], { cwd: process.cwd(), timeout: 10_000 });
+  const listed = await run(["tools"], { cwd: process.cwd(), timeout: 10_000 }).catch((error) =>
+    isMissing(error) ? "[]" : Promise.reject(error),
+  );
   const definitions: Definition[] = JSON.parse(listed);
   for (const definition of definitions) pi.registerTool(toolOf(definition));
   const isOurs = (tool: string) => definitions.some(({ name }) => name === tool);

@@ -44,7 +44,17 @@ export function run(args: string[], { input, ...options }: Run): Promise<string>
   });
 }
 
-/** Never fails. Where the program cannot be run, the reply says so, as silence would mean clean. */
+/** Whether a run failed because the program is not there, as on a teammate's machine. */
+export function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT";
+}
+
+let hasToldOfMissing = false;
+
+/**
+ * Never fails. Where the program fails, the reply says so, as silence would mean clean. That it is
+ * not installed is said once, and to the user alone.
+ */
 export async function hook(
   host: string,
   event: HookEvent,
@@ -57,6 +67,11 @@ export async function hook(
     const options = { cwd: event.cwd, input: JSON.stringify(event), timeout, signal };
     return JSON.parse((await run(args, options)) || "{}");
   } catch (error) {
+    if (isMissing(error)) {
+      if (!isStop || hasToldOfMissing) return {};
+      hasToldOfMissing = true;
+      return { systemMessage: `${PROGRAM} is not installed, so this project's edits go unchecked.` };
+    }
     if (isStop) return { systemMessage: `lsp-warden could not check this turn: ${error}` };
     if (event.hook_event_name !== "PostToolUse") return {};
     const additionalContext = `Incomplete: lsp-warden could not check this change: ${error}`;

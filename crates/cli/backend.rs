@@ -70,7 +70,7 @@ impl Backend {
 
     fn caller_at(&self, seat: &Seat) -> Caller {
         let Seat { session, lifetime, cwd } = seat.clone();
-        Caller { session, lifetime, cwd, environment: self.caller.environment.clone() }
+        Caller { session, lifetime, cwd, ..self.caller.clone() }
     }
 
     pub(crate) async fn execute(&self, job: Job, control: &Control) -> ToolResult {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
-use warden_agent_tool::{CallOptions, Checkup, SessionOptions, Warden};
+use warden_agent_tool::{CallOptions, Checkup, SessionOptions, Warden, printable};
 use warden_catalog::workspace_of;
 
 use crate::{outcome, runtime, setup, trail};
@@ -30,8 +30,11 @@ pub(crate) fn run(timeout: Option<u32>, as_json: bool) -> ExitCode {
     let (success, text) = (checkup.is_complete(), format!("{checkup}{lines}"));
     let mut details = json!(checkup);
     details["hosts"] = hosts.into();
-    let shown =
-        if as_json { json!(outcome::result(success, text, details)).to_string() } else { text };
+    let shown = if as_json {
+        json!(outcome::result(success, text, details)).to_string()
+    } else {
+        printable(&text)
+    };
     let _ = writeln!(std::io::stdout(), "{shown}");
     if success { u8::from(checkup.problems().count() > 0) } else { outcome::FAILED }.into()
 }

@@ -76,6 +76,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    request::umask();
     log::start();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -108,7 +109,7 @@ fn main() -> ExitCode {
         }
         Command::Daemon(args) => outcome::print(daemon::run(&args), cli.json),
         Command::Trust(args) => outcome::print(trust::run(&args), cli.json),
-        Command::Setup(args) => outcome::print(setup::run(&args), cli.json),
+        Command::Setup(args) => outcome::print(setup::run(&args, !cli.json), cli.json),
         Command::Doctor(_) => doctor::run(cli.timeout, cli.json),
         Command::Install(args) => outcome::print(install::run(&args), cli.json),
         Command::Tools => {

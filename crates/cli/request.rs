@@ -24,6 +24,7 @@ pub(crate) struct Caller {
     pub(crate) lifetime: Lifetime,
     pub(crate) cwd: PathBuf,
     pub(crate) environment: Vec<(OsString, OsString)>,
+    pub(crate) umask: u32,
 }
 
 /// How long a session's baseline is kept.
@@ -48,9 +49,23 @@ impl Caller {
     }
 
     pub(crate) fn at(session: &str, cwd: PathBuf) -> Self {
-        let environment = std::env::vars_os().collect();
-        Self { session: session.to_owned(), lifetime: Lifetime::Durable, cwd, environment }
+        let (session, environment) = (session.to_owned(), std::env::vars_os().collect());
+        Self { session, lifetime: Lifetime::Durable, cwd, environment, umask: umask() }
     }
+}
+
+/// This process's. It can be read only by setting it, so the first call must come before any thread.
+pub(crate) fn umask() -> u32 {
+    static UMASK: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
+    #[cfg(unix)]
+    let read = || {
+        let mask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+        rustix::process::umask(mask);
+        mask.bits() as _
+    };
+    #[cfg(not(unix))]
+    let read = || 0;
+    *UMASK.get_or_init(read)
 }
 
 #[derive(Clone, Serialize, Deserialize)]

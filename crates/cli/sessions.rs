@@ -39,6 +39,7 @@ struct Open {
     session: Arc<Session>,
     cwd: PathBuf,
     environment: Variables,
+    umask: u32,
 }
 
 impl Sessions {
@@ -104,14 +105,17 @@ impl Slot {
         let hooks = hooks.filter(|_| caller.lifetime == Lifetime::Joined);
         let environment = hooks.as_ref().unwrap_or(&caller.environment);
         let mut all = self.open.lock().await;
-        let is_same = |it: &mut Open| it.cwd == caller.cwd && it.environment == *environment;
+        let is_same = |it: &mut Open| {
+            (&it.cwd, &it.environment, it.umask) == (&caller.cwd, environment, caller.umask)
+        };
         let known = all.extract_if(.., is_same).next();
         let open = match known {
             Some(open) => open,
             None => {
                 let options = options.environment(environment.iter().cloned().collect());
                 let session = Arc::new(warden.open(options).await?);
-                Open { session, cwd: caller.cwd.clone(), environment: environment.clone() }
+                let (cwd, umask) = (caller.cwd.clone(), caller.umask);
+                Open { session, cwd, environment: environment.clone(), umask }
             }
         };
         let session = Arc::clone(&open.session);
@@ -133,7 +137,8 @@ impl Slot {
 
 pub(crate) fn options(caller: &Caller) -> SessionOptions {
     let options = SessionOptions::new(&caller.session, &caller.cwd)
-        .environment(caller.environment.iter().cloned().collect());
+        .environment(caller.environment.iter().cloned().collect())
+        .umask(caller.umask);
     let options = parent_of(&caller.session).into_iter().fold(options, SessionOptions::subagent_of);
     if caller.lifetime == Lifetime::Ephemeral { options.ephemeral() } else { options }
 }

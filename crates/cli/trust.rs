@@ -35,7 +35,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     Ok(outcome::success(text, details))
 }
 
-fn grant(catalog: &Catalog) -> anyhow::Result<String> {
+pub(crate) fn grant(catalog: &Catalog) -> anyhow::Result<String> {
     if let Some(error) = catalog.untrusted_config_error() {
         anyhow::bail!(
             "{error}\nNothing was trusted. Mend that, then run `lsp-warden trust` again."

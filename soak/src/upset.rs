@@ -16,7 +16,7 @@ pub(crate) fn replace_parent(root: &Path) {
 
 /// Removes or cuts short the errors file of every saved session.
 pub(crate) fn damage_baselines(state: &Path, dice: &mut fastrand::Rng) {
-    for session in fs::read_dir(state.join("baselines-v2")).into_iter().flatten().flatten() {
+    for session in fs::read_dir(state.join("baselines-v3")).into_iter().flatten().flatten() {
         let errors = session.path().join("errors.json");
         let _ = match dice.bool() {
             true => fs::remove_file(errors),

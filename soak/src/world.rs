@@ -71,7 +71,7 @@ impl World {
             path.starts_with("edits/") && is_history
                 || path.starts_with("server-config/")
                 // These serve the checkout's other sessions too, and go by their age or number.
-                || ["trees-v1/", "claims-v1/", "results-v1/", "builds/"].iter().any(|it| path.starts_with(it))
+                || ["trees-v2/", "claims-v1/", "results-v1/", "builds/"].iter().any(|it| path.starts_with(it))
         };
         // Real servers keep caches of their own in a workspace.
         let is_litter = |path: &String| match self.servers.is_empty() {

@@ -4,10 +4,14 @@ mod ci;
 mod commands;
 mod daemon;
 mod doctor;
+#[cfg(unix)]
+mod first_minute;
 mod hooks;
 mod install;
 mod logs;
 mod mcp;
+#[cfg(unix)]
+mod plain_text;
 mod ports;
 mod random_session;
 mod setup;

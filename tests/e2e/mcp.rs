@@ -107,7 +107,7 @@ fn no_server_is_left_however_it_ends() {
             crate::signal(mcp.pid(), rustix::process::Signal::TERM);
             assert_gone(&[vec![mcp.pid()], server.pids()].concat());
         }
-        let baselines = std::fs::read_dir(sandbox.home().join("baselines-v2")).expect("a folder");
+        let baselines = std::fs::read_dir(sandbox.home().join("baselines-v3")).expect("a folder");
         assert_eq!(baselines.count(), 0);
     });
 }

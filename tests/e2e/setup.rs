@@ -26,6 +26,11 @@ fn setup(sandbox: &Sandbox, args: &[&str]) -> String {
     ran.stdout
 }
 
+fn command(host: &str, option: &str) -> String {
+    let quiet = if host == "gemini" && cfg!(unix) { " 2>/dev/null" } else { "" };
+    format!("lsp-warden hook {host}{option}{quiet}; exit 0")
+}
+
 fn parsed(sandbox: &Sandbox, file: &str) -> Value {
     serde_json::from_str(&sandbox.read(file)).expect("plain JSON")
 }
@@ -74,7 +79,7 @@ fn entries_have_each_hosts_shape() {
             30_000,
         ),
     ] {
-        let command = format!("lsp-warden hook {host}");
+        let command = command(host, "");
         let handler = json!({"type": "command", "command": command, "timeout": timeout});
         let hooks = &parsed(&sandbox, file)["hooks"];
         assert_eq!(hooks[event], json!([{"matcher": matcher, "hooks": [handler]}]));
@@ -126,7 +131,7 @@ impl Turn {
     }
 
     fn ours(&self, option: &str, seconds: Option<u32>) -> Value {
-        self.entry(&format!("lsp-warden hook {}{option}", self.host), seconds)
+        self.entry(&command(self.host, option), seconds)
     }
 
     /// A table of hooks with one list for the start, and one for each end.
@@ -202,6 +207,56 @@ fn the_claude_code_plugin_holds_what_setup_writes() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn no_hook_fails_for_a_teammate_who_lacks_the_binary() {
+    fn commands(entry: &Value) -> Vec<&str> {
+        match entry {
+            Value::Array(all) => all.iter().flat_map(commands).collect(),
+            Value::Object(all) => all.values().flat_map(commands).collect(),
+            _ => entry.as_str().filter(|it| it.contains(" hook ")).into_iter().collect(),
+        }
+    }
+    for Turn { host, file, .. } in TURNS {
+        let sandbox = sandbox();
+        setup(&sandbox, &[host]);
+        let config = parsed(&sandbox, file);
+        assert!(commands(&config).len() > 4);
+        for command in commands(&config) {
+            let mut shell = std::process::Command::new("/bin/sh");
+            let ran = shell.args(["-c", command]).env("PATH", sandbox.root()).output().unwrap();
+            assert!(ran.status.success() && ran.stdout.is_empty(), "{command}");
+            assert!(host != "gemini" || ran.stderr.is_empty(), "{command}");
+        }
+    }
+}
+
+#[test]
+fn removal_deletes_only_the_files_and_folders_that_setup_made() {
+    let sandbox = sandbox();
+    sandbox.write(".mcp.json", "{}");
+    sandbox.write(".cursor/hooks.json", r#"{"version": 1}"#);
+    sandbox.write(".codex/config.toml", "");
+    std::fs::create_dir(sandbox.path(".gemini")).unwrap();
+    let before = Vec::from_iter(sandbox.snapshot().0.into_keys());
+    for host in ["claude", "cursor", "codex", "gemini"] {
+        setup(&sandbox, &[host]);
+    }
+    // A host may save a file anew at any time.
+    for file in [".mcp.json", ".cursor/hooks.json", ".codex/config.toml", ".gemini/settings.json"] {
+        sandbox.write(file, sandbox.read(file) + "\n");
+    }
+    setup(&sandbox, &["--remove"]);
+    assert_eq!(Vec::from_iter(sandbox.snapshot().0.into_keys()), before);
+    assert!(sandbox.path(".gemini").is_dir());
+
+    // A teammate has no record of who made it.
+    setup(&sandbox, &["gemini"]);
+    std::fs::remove_dir_all(sandbox.home().join("setup")).unwrap();
+    setup(&sandbox, &["gemini", "--remove"]);
+    assert_eq!(parsed(&sandbox, ".gemini/settings.json"), json!({}));
+}
+
 #[test]
 fn with_no_host_named_those_in_use_are_set_up() {
     let sandbox = sandbox();
@@ -225,7 +280,8 @@ fn entries_of_the_first_release_are_upgraded_in_place_and_still_removed() {
     setup(&sandbox, &["codex"]);
     let upgraded = parsed(&sandbox, file);
     for (event, groups) in released["hooks"].as_object().unwrap() {
-        assert_eq!(&upgraded["hooks"][event], groups);
+        let groups = groups.to_string().replace("hook codex", "hook codex; exit 0");
+        assert_eq!(upgraded["hooks"][event].to_string(), groups);
     }
     assert_eq!(upgraded["hooks"]["Stop"][0]["hooks"][0]["timeout"], 130);
     setup(&sandbox, &["codex", "--remove"]);
@@ -347,7 +403,7 @@ fn the_copy_of_an_original_keeps_its_format() {
     sandbox.write(".cursor/mcp.json", r#"{"mcpServers":{}}"#);
     setup(&sandbox, &["cursor"]);
     let folder = sandbox.home().join("setup");
-    let name = Snapshot::of(&folder).0.into_keys().next().unwrap();
+    let name = Snapshot::of(&folder).0.into_keys().find(|it| it.ends_with(".json")).unwrap();
     let stored = std::fs::read_to_string(folder.join(name)).unwrap();
     assert_eq!(stored, include_str!("fixtures/setup-original-v1.json"));
     setup(&sandbox, &["cursor", "--remove"]);
@@ -363,9 +419,10 @@ fn links_and_modes_survive() {
     let real = sandbox.write("dotfiles/mcp.json", "{\n  \"a\": 1\n}\n");
     std::fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
     symlink("dotfiles/mcp.json", sandbox.path(".mcp.json")).unwrap();
+    std::fs::hard_link(&real, sandbox.path("twin.json")).unwrap();
     let before = sandbox.snapshot();
     setup(&sandbox, &["claude"]);
-    assert!(sandbox.read("dotfiles/mcp.json").contains("lsp-warden"));
+    assert!(sandbox.read("twin.json").contains("lsp-warden"));
     setup(&sandbox, &["claude", "--remove"]);
     assert_eq!(sandbox.snapshot(), before);
 }

@@ -36,7 +36,7 @@ fn daemon(sandbox: &Sandbox) -> u32 {
 }
 
 fn baseline_folder(sandbox: &Sandbox) -> PathBuf {
-    let mut all = fs::read_dir(sandbox.home().join("baselines-v2")).expect("baselines");
+    let mut all = fs::read_dir(sandbox.home().join("baselines-v3")).expect("baselines");
     all.next().expect("a session").expect("its folder").path()
 }
 

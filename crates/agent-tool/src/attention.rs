@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use warden_judges::Leases;
 use warden_server_manager::Manager;
 
-use crate::Error;
+use crate::{Error, one_line};
 
 /// Every wait ends at the deadline by itself; this is for putting the answer together after it.
 const WIND_UP: Duration = Duration::from_secs(2);
@@ -110,7 +110,7 @@ impl Attention {
                 outcome = &mut work => return outcome,
                 event = activity.recv() => match event {
                     Ok(event) if self.leases.holds(&event.server) => {
-                        progress(&format!("{}: {}", event.server.id(), event.text));
+                        progress(&one_line(&format!("{}: {}", event.server.id(), event.text)));
                     }
                     Ok(_) | Err(RecvError::Lagged(_)) => {}
                     Err(RecvError::Closed) => return work.await,

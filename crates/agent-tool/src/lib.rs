@@ -31,6 +31,7 @@ mod examine;
 mod format;
 mod host;
 mod phrase;
+mod printable;
 mod render;
 mod schema;
 mod session;
@@ -44,6 +45,7 @@ pub use attention::CallOptions;
 pub use doctor::{Checkup, Fault, FaultKind, ServerCheckup};
 pub use error::Error;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
+pub use printable::{one_line, printable};
 pub use schema::{SchemaForm, ToolDefinition, mutates, read_tool_definition, tool_definitions};
 pub use session::{
     DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions, TurnEnd,

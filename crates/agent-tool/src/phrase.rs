@@ -28,7 +28,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 
 /// `a, b and 3 more`.
 pub(crate) fn some_of(names: &[String], limit: usize) -> String {
-    let shown = names[..names.len().min(limit)].join(", ");
+    let shown = crate::one_line(&names[..names.len().min(limit)].join(", "));
     match names.len().saturating_sub(limit) {
         0 => shown,
         more => format!("{shown} and {more} more"),

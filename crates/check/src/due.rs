@@ -90,7 +90,7 @@ fn is_link(edit: &Edit) -> bool {
 }
 
 /// The name by which other files refer to this one.
-pub(crate) fn module_name(path: &Path) -> Option<&str> {
+pub fn module_name(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.trim_start_matches('.').split('.').next()?;
     if matches!(stem, "index" | "__init__" | "mod") {
         path.parent()?.file_name()?.to_str()

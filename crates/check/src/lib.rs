@@ -35,6 +35,7 @@ mod view;
 mod words;
 
 pub use baseline::Baseline;
+pub use due::module_name;
 pub use error::Error;
 pub use gap::{Doubt, Gap, Reason, Uncovered};
 pub use judge::{Assignment, Cause, Due, Judge, Opinion, Panel, Question, Role, Round};

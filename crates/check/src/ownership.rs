@@ -55,7 +55,7 @@ impl Check<'_> {
         state.follow(occasion, inventory, self.catalog, self.deadline).await;
         let mut tries = 0..MAX_TRIES;
         let (changes, later, positions, moves) = loop {
-            let (changes, later) = state.trees.unsorted(self.deadline).await?;
+            let (changes, later) = state.unsorted(self.repository, self.deadline).await?;
             let paths: Vec<_> = changes.iter().map(|change| &*change.path).collect();
             let mut positions = state.memory.git.clone();
             let moves = inventory.git_moves(&mut positions, &paths, self.late().deadline).await;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use warden_catalog::{Dependents, Languages, Launch};
 use warden_files::{ChangeKind, Changes};
-use warden_scope::{Family, Index};
+use warden_scope::{Family, Index, needs_no_import};
 use warden_workspace::Inventory;
 
 use crate::results::Results;
@@ -77,19 +77,22 @@ impl Group {
         (is_member || family.is_some() || !may_be_script).then_some(is_member)
     }
 
-    pub(crate) fn has(&self, path: &Path) -> bool {
+    /// Whether a file is a member.
+    pub fn has(&self, path: &Path) -> bool {
         self.has_name(path).unwrap_or_else(|| Self::family_by_head(path) == Some(self.family))
     }
 }
 
 /// The inventory of a checkout, an index for each group that has been searched, and what judges
-/// have found.
-#[derive(Debug)]
+/// have found. Clones share them.
+#[derive(Clone, Debug)]
 pub struct Repository {
     inventory: Arc<Inventory>,
-    pub(crate) results: Results,
-    indexes: Mutex<HashMap<Group, Arc<Mutex<Followed>>>>,
+    pub(crate) results: Arc<Results>,
+    indexes: Arc<Mutex<Indexes>>,
 }
+
+type Indexes = HashMap<Group, Arc<Mutex<Followed>>>;
 
 /// An index, and the changes that it has yet to take in.
 struct Followed {
@@ -110,11 +113,7 @@ impl std::fmt::Debug for Followed {
 impl Repository {
     /// No file is read until a group is searched.
     pub fn new(inventory: Inventory) -> Self {
-        Self {
-            inventory: Arc::new(inventory),
-            results: Results::default(),
-            indexes: Mutex::default(),
-        }
+        Self { inventory: Arc::new(inventory), results: Arc::default(), indexes: Arc::default() }
     }
 
     /// Its files and units.
@@ -126,6 +125,33 @@ impl Repository {
     pub(crate) fn members(&self, group: &Group, folder: &Path) -> Vec<PathBuf> {
         let may_be_one = |it: &Path| it.starts_with(folder) && group.has_name(it) != Some(false);
         self.inventory.files(may_be_one).into_iter().filter(|path| group.has(path)).collect()
+    }
+
+    /// Those of some ignored files that the project's sources import.
+    pub(crate) async fn imported_among(
+        &self,
+        ignored: Vec<PathBuf>,
+        deadline: tokio::time::Instant,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let sort = move || {
+            let (mut imported, mut open) = (Vec::new(), HashMap::<_, (bool, Vec<_>)>::new());
+            for path in ignored {
+                let family = open.entry(Family::of_name(&path).unwrap_or(Family::Script));
+                let (is_in_doubt, files) = family.or_default();
+                match needs_no_import(&path) {
+                    true => imported.push(path.clone()),
+                    false => *is_in_doubt = true,
+                }
+                files.push(path);
+            }
+            (imported, open)
+        };
+        let (mut imported, open) = blocking(sort).await?;
+        for (family, (_, files)) in open.into_iter().filter(|(_, (is_in_doubt, _))| *is_in_doubt) {
+            let search = move |index: &mut Index| index.imported_among(&files, deadline.into_std());
+            imported.extend(self.search(&family.into(), search).await?);
+        }
+        Ok(imported)
     }
 
     /// Runs a search, off the runtime, on a group's index as of the inventory's last refresh. It

@@ -14,7 +14,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use warden_agent_tool::{ToolResult, TurnEnd};
+use warden_agent_tool::{ToolResult, TurnEnd, one_line};
 use warden_catalog::workspace_of;
 
 use self::event::{Event, Meaning};
@@ -58,6 +58,7 @@ fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
         tracing::warn!("hook {}: {error:#}", host.name());
         // Silence would read as a clean verdict.
         let text = format!("Incomplete: lsp-warden could not check this change: {error:#}");
+        let text = one_line(&text);
         reports
             .then_some(Reply::Context(text))
             .or(is_stop.then(|| Reply::Notice(unconfirmed(&error))))
@@ -69,7 +70,7 @@ fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
 }
 
 fn unconfirmed(error: &anyhow::Error) -> String {
-    format!("lsp-warden could not confirm this turn's changes: {error:#}").replace('\n', " ")
+    one_line(&format!("lsp-warden could not confirm this turn's changes: {error:#}"))
 }
 
 /// One run of the hook, for one session.
@@ -204,7 +205,10 @@ impl Hook {
         match self.cwd.as_deref() == Some(workspace) {
             _ if text.is_empty() => None,
             true => Some(text),
-            false => Some(format!("Paths are relative to {}.\n{text}", workspace.display())),
+            false => Some(format!(
+                "Paths are relative to {}.\n{text}",
+                one_line(&workspace.to_string_lossy())
+            )),
         }
     }
 }

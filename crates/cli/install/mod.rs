@@ -14,6 +14,8 @@ use self::installation::Installation;
 use crate::outcome;
 use crate::runtime;
 
+const SECONDS: u32 = 900;
+
 /// Install language servers into lsp-warden's own data folder
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,11 +32,16 @@ pub(crate) struct Args {
     #[arg(long)]
     force: bool,
     /// How long each way of installing may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    #[arg(long, value_name = "SECONDS", default_value_t = SECONDS)]
     timeout: u32,
 }
 
 impl Args {
+    /// For these servers, with no option.
+    pub(crate) fn of(servers: Vec<String>) -> Self {
+        Self { servers, if_missing: false, force: false, timeout: SECONDS }
+    }
+
     fn deadline(&self) -> Instant {
         Instant::now() + Duration::from_secs(self.timeout.into())
     }

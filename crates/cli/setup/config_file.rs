@@ -30,7 +30,7 @@ impl ConfigFile {
         Ok(Self { path: path.into(), text })
     }
 
-    /// Writes the new text beside the file, with the file's permissions.
+    /// Writes the new text beside the file, with the file's permissions and attributes.
     pub(super) fn stage(&self, text: Option<&str>) -> io::Result<Option<NamedTempFile>> {
         // A link belongs to the user even when nothing is left behind it.
         let is_json = self.path.extension().is_some_and(|it| it == "json" || it == "jsonc");
@@ -43,6 +43,7 @@ impl ConfigFile {
         let mut staged =
             tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         if let Ok(metadata) = fs::metadata(&target) {
+            warden_edits::copy_attributes(&target, staged.as_file())?;
             staged.as_file().set_permissions(metadata.permissions())?;
         }
         staged.write_all(text.as_bytes())?;
@@ -50,21 +51,28 @@ impl ConfigFile {
         Ok(Some(staged))
     }
 
-    /// Puts a staged text in place. Without one it deletes the file, and folders such as `.claude`
-    /// or `.pi/extensions` that held nothing else.
-    pub(super) fn replace_with(&self, staged: Option<NamedTempFile>) -> io::Result<()> {
-        if let Some(staged) = staged {
-            return Ok(staged.persist(self.target()).map(drop)?);
+    /// Puts a staged text in place. Without one it deletes the file, and of so many `folders` above
+    /// it those that held nothing else.
+    pub(super) fn replace_with(
+        &self,
+        staged: Option<NamedTempFile>,
+        folders: usize,
+    ) -> io::Result<()> {
+        let target = self.target();
+        match staged {
+            // A rename would part it from its other names.
+            Some(staged)
+                if fs::metadata(&target).is_ok_and(|it| warden_edits::has_hard_links(&it)) =>
+            {
+                fs::write(target, fs::read(staged)?)
+            }
+            Some(staged) => Ok(staged.persist(target).map(drop)?),
+            None => {
+                fs::remove_file(&self.path)?;
+                let _ = self.path.ancestors().skip(1).take(folders).try_for_each(fs::remove_dir);
+                Ok(())
+            }
         }
-        fs::remove_file(&self.path)?;
-        let folders: Vec<_> = self.path.ancestors().skip(1).take(2).collect();
-        let starts_with_dot = |it: &&Path| {
-            it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        };
-        if let Some(last) = folders.iter().position(starts_with_dot) {
-            let _ = folders[..=last].iter().try_for_each(fs::remove_dir);
-        }
-        Ok(())
     }
 
     fn target(&self) -> PathBuf {

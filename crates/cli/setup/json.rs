@@ -63,7 +63,6 @@ fn table(parent: &CstObject, key: &str) -> anyhow::Result<CstObject> {
 }
 
 fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Result<()> {
-    let command = program.hook(host);
     for hook in host.hooks() {
         let groups = events.array_value_or_create(hook.event);
         let groups = groups.with_context(|| format!("`hooks.{}` is not a list", hook.event))?;
@@ -71,12 +70,12 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
         let same = groups.elements().into_iter().filter(|it| hook.is(matcher(it).as_deref()));
         let ours: Vec<_> = same.flat_map(|group| our_handlers(&group, host, program)).collect();
         for handler in &ours {
-            update_handler(handler, &hook, host, &command);
+            update_handler(handler, &hook, host, program);
         }
         if ours.is_empty() {
             let handler = object([
                 ("type", "command".into()),
-                ("command", format!("{command}{}", hook.option).into()),
+                ("command", program.hook(host, &hook.option).into()),
                 ("timeout", CstInputValue::Number(hook.timeout.to_string())),
             ]);
             if host.has_flat_hooks() {
@@ -94,7 +93,7 @@ fn add_hooks(events: &CstObject, host: Host, program: &Program) -> anyhow::Resul
 
 /// The command's `--timeout` and the host's timeout are raised together or not at all, since the
 /// host kills a hook that outlasts it. Where the user chose either, both stay.
-fn update_handler(handler: &CstObject, hook: &Hook, host: Host, command: &str) {
+fn update_handler(handler: &CstObject, hook: &Hook, host: Host, program: &Program) {
     let now = value_of(handler, "command").as_ref().and_then(text_of).unwrap_or_default();
     let mut option = timeout_option(&now);
     if option.is_empty()
@@ -105,7 +104,7 @@ fn update_handler(handler: &CstObject, hook: &Hook, host: Host, command: &str) {
         timeout.set_raw_value(hook.timeout.to_string());
         option = &hook.option;
     }
-    set_text(value_of(handler, "command"), &format!("{command}{option}"));
+    set_text(value_of(handler, "command"), &program.hook(host, option));
 }
 
 fn add_server(servers: &CstObject, host: Host, program: &Program) {
@@ -134,15 +133,15 @@ fn our_word(entry: &CstObjectProp, program: &Program) -> Option<CstNode> {
     text_of(&word).is_some_and(|path| program.is(&path)).then_some(word)
 }
 
-/// Takes our entries out, with the containers that this leaves empty. `None` if nothing is left.
+/// Takes our entries out, with the containers that this leaves empty.
 pub(super) fn remove(
     text: &str,
     host: Host,
     parts: &[Part],
     program: &Program,
-) -> anyhow::Result<Option<String>> {
+) -> anyhow::Result<String> {
     let root = CstRootNode::parse(text, &JSONC)?;
-    let Some(top) = root.object_value() else { return Ok(Some(text.into())) };
+    let Some(top) = root.object_value() else { return Ok(text.into()) };
     for part in parts {
         match part {
             Part::Hooks => remove_hooks(&top, host, program),
@@ -159,9 +158,7 @@ pub(super) fn remove(
             }
         }
     }
-    let left = root.to_string();
-    let is_only_version = left.split_whitespace().collect::<String>() == r#"{"version":1}"#;
-    Ok((left == text || !(is_hollow(&left) || is_only_version)).then_some(left))
+    Ok(root.to_string())
 }
 
 fn remove_hooks(top: &CstObject, host: Host, program: &Program) {

@@ -1,13 +1,14 @@
 //! `setup`: puts our hooks and MCP entry into an agent's config, and takes them out again.
 
 mod config_file;
+mod consent;
 mod hooks;
 mod host;
 mod json;
 mod obstacles;
-mod originals;
 mod plugin;
 mod program;
+mod records;
 mod toml;
 
 use std::path::Path;
@@ -22,8 +23,8 @@ use self::config_file::ConfigFile;
 pub(crate) use self::host::Host;
 use self::host::Part;
 pub(crate) use self::obstacles::obstacle;
-use self::originals::Originals;
 use self::program::Program;
+use self::records::Records;
 use crate::outcome;
 
 /// The name of our MCP entry, and of our binary.
@@ -32,10 +33,11 @@ const NAME: &str = "lsp-warden";
 /// Add lsp-warden's hooks and MCP server to an agent's config
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  lsp-warden setup                   for this project, in every agent that you use
-  lsp-warden setup claude            in one
-  lsp-warden setup codex --user      for all your projects
-  lsp-warden setup claude --remove   undo it")]
+  lsp-warden setup                     for this project, in every agent that you use
+  lsp-warden setup --trust --install   the same, with no question asked
+  lsp-warden setup claude              in one agent
+  lsp-warden setup codex --user        for all your projects
+  lsp-warden setup claude --remove     undo it")]
 pub(crate) struct Args {
     /// The agent [default: those in use]
     host: Option<Host>,
@@ -45,9 +47,15 @@ pub(crate) struct Args {
     /// Take out what setup added
     #[arg(long)]
     remove: bool,
+    /// Trust this project, as `trust` does
+    #[arg(long, conflicts_with = "remove")]
+    trust: bool,
+    /// Install the servers that this project lacks
+    #[arg(long, conflicts_with = "remove")]
+    install: bool,
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
+pub(crate) fn run(args: &Args, may_ask: bool) -> anyhow::Result<ToolResult> {
     let environment = Environment::from_process();
     let project = workspace_of(std::env::current_dir().context("no working directory")?);
     let is_wanted = |host: &Host| match args.host {
@@ -65,7 +73,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         targets.extend(files.into_iter().map(|(path, parts)| (host, path, parts)));
     }
     let folders = Folders::from_environment(&environment)?;
-    let (program, originals) = (Program::running(&folders)?, Originals::under(&folders));
+    let (program, records) = (Program::running(&folders)?, Records::under(&folders));
 
     let (mut plans, mut lines) = (Vec::new(), Vec::new());
     let mut has_moved_codex_hooks = false;
@@ -73,7 +81,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         let shown = path.strip_prefix(&project).ok().filter(|_| !args.user).unwrap_or(&path);
         let shown = shown.display().to_string();
         let plan = ConfigFile::read(&path)
-            .and_then(|file| Plan::new(file, host, args, parts, &program, &originals))
+            .and_then(|file| Plan::new(file, host, args, parts, &program, &records))
             .with_context(|| format!("nothing was changed; mend {shown} and try again"))?;
         let what = parts.iter().map(|part| part.name()).collect::<Vec<_>>().join(" and ");
         has_moved_codex_hooks |= host == Host::Codex && plan.changes();
@@ -88,9 +96,13 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     }
     plans.retain(Plan::changes);
     let is_copied = !args.remove && program.keep()?;
-    commit(&plans, &originals)?;
+    commit(&plans, &records)?;
 
+    let mut result = outcome::success("", json!({}));
     if !args.remove {
+        result = consent::settle(args, &project, &records, may_ask)
+            .unwrap_or_else(|error| ToolResult::failure(format!("error: {error:#}")));
+        lines.extend(result.text.lines().map(str::to_owned));
         if is_copied {
             let copy = program.as_str();
             lines.push(format!("Copied {NAME} out of a cache, to {copy}. `setup` upgrades it."));
@@ -104,7 +116,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
         lines.push("Codex may ask you to trust again any hook that came after ours.".into());
     }
     let changed: Vec<_> = plans.iter().map(|plan| plan.file.path.to_string_lossy()).collect();
-    Ok(outcome::success(lines.join("\n"), json!({"changed_files": changed})))
+    (result.text, result.details["changed_files"]) = (lines.join("\n"), json!(changed));
+    Ok(result)
 }
 
 /// The hosts whose config has our hooks for this project, each with whether that is the user's own.
@@ -127,6 +140,8 @@ struct Plan {
     text: Option<String>,
     /// The text to go back to, where taking our entries out again would not give it.
     original: Option<String>,
+    /// Where `setup` makes or made the file, how many folders came with it.
+    made: Option<usize>,
 }
 
 impl Plan {
@@ -136,26 +151,38 @@ impl Plan {
         args: &Args,
         parts: &[Part],
         program: &Program,
-        originals: &Originals,
+        records: &Records,
     ) -> anyhow::Result<Self> {
         let is_toml = file.path.extension().is_some_and(|extension| extension == "toml");
+        let (is_ours, recorded) =
+            (file.path.file_stem() == Some(NAME.as_ref()), records.made(&file.path));
         let without_ours = |text: &str| {
-            config_file::edit(text, |text| match parts {
-                [Part::Plugin] => Ok(plugin::remove(text)),
-                _ if is_toml => toml::remove(text, program),
-                _ => json::remove(text, host, parts, program),
+            config_file::edit(text, |text| {
+                let left = match parts {
+                    [Part::Plugin] => return Ok(plugin::remove(text)),
+                    _ if is_toml => toml::remove(text, program)?,
+                    _ => json::remove(text, host, parts, program)?,
+                };
+                // Only a file that is known to be ours goes, however little is left of it.
+                let may_go = is_ours || recorded.is_some() || file.text.is_none();
+                Ok(Some(left).filter(|left| !(may_go && left != text && is_bare(left))))
             })
         };
         let original = match &file.text {
-            Some(text) => match originals.find(&file.path, text) {
+            Some(text) => match records.find(&file.path, text) {
                 Some(original) => Some(original),
                 None => without_ours(text)?,
             },
             None => None,
         };
         if args.remove {
-            return Ok(Self { file, text: original, original: None });
+            return Ok(Self { file, text: original, original: None, made: recorded });
         }
+        let made = match &file.text {
+            None => Some(file.path.ancestors().skip(1).take_while(|it| !it.exists()).count()),
+            // A file with nothing of ours is someone's own, whatever was there once.
+            Some(_) => recorded.filter(|_| original != file.text),
+        };
         let text = config_file::edit(file.text.as_deref().unwrap_or_default(), |text| {
             Ok(Some(match parts {
                 [Part::Plugin] => plugin::add(text, host, program)?,
@@ -164,7 +191,7 @@ impl Plan {
             }))
         })?;
         let undone = without_ours(text.as_deref().unwrap_or_default())?;
-        Ok(Self { file, text, original: original.filter(|it| Some(it) != undone.as_ref()) })
+        Ok(Self { file, text, original: original.filter(|it| Some(it) != undone.as_ref()), made })
     }
 
     fn changes(&self) -> bool {
@@ -172,22 +199,33 @@ impl Plan {
     }
 }
 
+/// Whether a config says nothing. Cursor's has a version all the same.
+fn is_bare(text: &str) -> bool {
+    matches!(&*text.split_whitespace().collect::<String>(), "" | "{}" | r#"{"version":1}"#)
+}
+
 /// Writes every new text beside its file before it replaces any, so that a full disk or a folder
 /// that cannot be written changes none.
-fn commit(plans: &[Plan], originals: &Originals) -> anyhow::Result<()> {
+fn commit(plans: &[Plan], records: &Records) -> anyhow::Result<()> {
     let mut staged = Vec::new();
-    for Plan { file, text, original } in plans {
+    for Plan { file, text, original, made } in plans {
         let failure = || format!("nothing was changed; cannot write {}", file.path.display());
         staged.push(file.stage(text.as_deref()).with_context(failure)?);
+        if text.is_some() {
+            records.note_made(&file.path, *made)?;
+        }
         if let (Some(text), Some(original)) = (text, original) {
-            originals.keep(&file.path, text, original)?;
+            records.keep(&file.path, text, original)?;
         }
     }
-    for (Plan { file, .. }, staged) in plans.iter().zip(staged) {
-        file.replace_with(staged)
+    for (Plan { file, text, made, .. }, staged) in plans.iter().zip(staged) {
+        file.replace_with(staged, made.unwrap_or_default())
             .with_context(|| format!("cannot replace {}", file.path.display()))?;
+        if text.is_none() {
+            records.note_made(&file.path, None)?;
+        }
         if let Some(text) = &file.text {
-            originals.forget(&file.path, text);
+            records.forget(&file.path, text);
         }
     }
     Ok(())

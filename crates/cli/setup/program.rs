@@ -13,6 +13,11 @@ use super::host::Host;
 /// without notice, or named after the version.
 const CACHES: [&str; 6] = ["_npx", ".pnpm", "dlx-", "bunx-", "archive-v", "environments-v"];
 
+/// Ends each hook's command. Copilot denies a tool call whose hook fails, as ours would for a
+/// teammate who lacks the binary. POSIX shells and every PowerShell read this alike.
+const HARMLESS: &str = "; exit 0";
+const QUIET: &str = " 2>/dev/null";
+
 /// Our bare name where `PATH` leads to us, so that the config can be shared; else a full path.
 /// That is always the binary's own, so a hook never waits for a launcher.
 pub(super) struct Program {
@@ -60,8 +65,8 @@ impl Program {
         &self.word
     }
 
-    /// The hook's command, which hosts hand to a shell.
-    pub(super) fn hook(&self, host: Host) -> String {
+    /// The hook's command, which hosts hand to a shell. `option` has its leading space.
+    pub(super) fn hook(&self, host: Host, option: &str) -> String {
         // Every Windows shell takes forward slashes, and Git Bash would eat the others.
         let path = if cfg!(windows) { self.word.replace('\\', "/") } else { self.word.clone() };
         let word = if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
@@ -71,13 +76,16 @@ impl Program {
         } else {
             format!("'{}'", path.replace('\'', r"'\''"))
         };
-        format!("{word} hook {}", host.name())
+        // Gemini CLI shows the user whatever a hook writes to stderr.
+        let quiet = if host == Host::Gemini && cfg!(unix) { QUIET } else { "" };
+        format!("{word} hook {}{option}{quiet}{HARMLESS}", host.name())
     }
 
     /// Whether `setup` wrote this command, from wherever the binary was then. A user's command that
     /// merely includes ours is theirs.
     pub(super) fn wrote(&self, command: &str, host: Host) -> bool {
-        let command = command.strip_suffix(timeout_option(command)).unwrap_or(command);
+        let (whole, option, command) = (command, timeout_option(command), without_ending(command));
+        let command = command.strip_suffix(option).unwrap_or(command);
         let Some(word) = command.strip_suffix(&format!(" hook {}", host.name())) else {
             return false;
         };
@@ -86,7 +94,7 @@ impl Program {
             word.strip_prefix(quote)?.strip_suffix(quote).filter(|path| !path.contains(quote))
         });
         let path = quoted.or((!word.contains([' ', ';', '&', '|'])).then_some(&word));
-        path.is_some_and(|path| self.is(path)) || command == self.hook(host)
+        path.is_some_and(|path| self.is(path)) || whole == self.hook(host, option)
     }
 
     /// Whether a path is this program, wherever it was. Any other is a wrapper of the user's.
@@ -115,8 +123,14 @@ fn is_on_lasting_path(program: &Path) -> bool {
     })
 }
 
+fn without_ending(command: &str) -> &str {
+    let command = command.strip_suffix(HARMLESS).unwrap_or(command);
+    command.strip_suffix(QUIET).unwrap_or(command)
+}
+
 /// The ` --timeout N` at the end of a hook's command, or nothing.
 pub(super) fn timeout_option(command: &str) -> &str {
+    let command = without_ending(command);
     let before_number =
         command.trim_end_matches(|it: char| it.is_ascii_digit()).trim_end_matches([' ', '=']);
     before_number.strip_suffix(" --timeout").map_or("", |rest| &command[rest.len()..])

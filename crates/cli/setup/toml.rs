@@ -49,15 +49,15 @@ pub(super) fn add(text: &str, program: &Program) -> anyhow::Result<String> {
     Ok(document.to_string())
 }
 
-/// Takes it out. `None` if nothing is left.
-pub(super) fn remove(text: &str, program: &Program) -> anyhow::Result<Option<String>> {
+/// Takes it out.
+pub(super) fn remove(text: &str, program: &Program) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse()?;
     let servers = document.get_mut(SERVERS).and_then(Item::as_table_like_mut);
     let is_ours =
         |entry: &Item| entry.get("command").and_then(Item::as_str).is_some_and(|it| program.is(it));
     let servers = servers.filter(|servers| servers.get(NAME).is_some_and(is_ours));
     if servers.and_then(|servers| servers.remove(NAME)).is_none() {
-        return Ok(Some(text.into()));
+        return Ok(text.into());
     }
-    Ok(Some(document.to_string()).filter(|left| !left.trim().is_empty()))
+    Ok(document.to_string())
 }

@@ -133,8 +133,7 @@ impl Checkpoint {
     /// was a file.
     pub fn originals(&self) -> impl Iterator<Item = (&Path, Option<&[u8]>)> {
         self.records.iter().map(|record| {
-            let was_file = matches!(record.before, Entry::File { .. });
-            (record.path.as_path(), was_file.then_some(&*record.bytes))
+            (record.path.as_path(), record.before.is_file().then_some(&*record.bytes))
         })
     }
 

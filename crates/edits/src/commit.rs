@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::disk::has_hard_links;
 use crate::entry::{Change, Snapshot, hex};
 use crate::{Error, Refusal, Workspace, sha256};
 
@@ -21,6 +22,11 @@ pub(crate) enum OnError {
 pub(crate) fn temporary(path: &Path, id: &str) -> PathBuf {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     path.with_file_name(format!(".warden-{id}-{}.tmp", hex(&sha256(name)[..8])))
+}
+
+/// It is there while a file is written over in place, so that recovery knows a torn one for ours.
+pub(crate) fn marker(path: &Path, id: &str) -> PathBuf {
+    temporary(path, &format!("{id}-open"))
 }
 
 pub(crate) struct Commit<'a> {
@@ -112,11 +118,37 @@ impl Commit<'_> {
     }
 
     fn replace(&self, change: &Change) -> Result<(), Error> {
+        let (disk, full) = (&self.workspace.disk, self.workspace.root().join(&change.path));
+        let Change { path, before, after, moved_from } = change;
+        let is_edit = before.entry.is_file() && after.entry.is_file() && moved_from.is_none();
+        let found = disk.inspect(&full).map_err(Error::io("read", path))?;
+        if is_edit && found.as_ref().is_some_and(has_hard_links) {
+            self.overwrite(change)?;
+            return disk.remove(&temporary(&full, self.id)).map_err(Error::io("write", path));
+        }
         let vacated = Snapshot::default();
         let full =
             self.still(&change.path, if change.vacates() { &vacated } else { &change.before })?;
-        let renamed = self.workspace.disk.rename(&temporary(&full, self.id), &full);
-        renamed.map_err(Error::io("replace", &change.path))
+        disk.rename(&temporary(&full, self.id), &full).map_err(Error::io("replace", path))
+    }
+
+    /// A rename would part the file from its other hard links.
+    fn overwrite(&self, Change { path, before, after, .. }: &Change) -> Result<(), Error> {
+        let (disk, full) = (&self.workspace.disk, self.workspace.root().join(path));
+        // Another of its names may have been written just now.
+        if disk.holds(&full, after).map_err(Error::io("read", path))? {
+            return Ok(());
+        }
+        let marker = marker(&self.still(path, before)?, self.id);
+        let write = || {
+            if disk.inspect(&marker)?.is_none() {
+                disk.create(&marker, &Snapshot::file([], None))?;
+                marker.parent().map_or(Ok(()), |folder| disk.sync_folder(folder))?;
+            }
+            disk.overwrite(&full, after)?;
+            disk.remove(&marker)
+        };
+        write().map_err(Error::io("write", path))
     }
 
     /// Editors do not take our lock, so each path gets a last look right before it is overwritten.

@@ -101,7 +101,7 @@ impl Writer {
             (Entry::Folder { .. }, Entry::Missing) => self.line(|| format!("delete {name}/")),
             (_, Entry::Missing) => self.line(|| format!("delete {name}")),
             (_, Entry::Link { target }) => {
-                self.line(|| format!("create {name} -> {}", target.display()));
+                self.line(|| format!("create {name} -> {}", self::name(target)));
             }
             (Entry::File { .. }, Entry::File { .. })
             | (Entry::Folder { .. }, Entry::Folder { .. }) => {
@@ -116,12 +116,12 @@ impl Writer {
             return;
         }
         let (old, new) = (lines(&before.bytes), lines(&after.bytes));
-        if !matches!(after.entry, Entry::File { .. }) {
+        if !after.entry.is_file() {
             self.diff.removed += old.len();
         } else if [before, after].iter().any(|side| side.bytes.contains(&0)) {
             self.line(|| format!("Binary file {name} differs"));
         } else {
-            let was_file = matches!(before.entry, Entry::File { .. });
+            let was_file = before.entry.is_file();
             self.line(
                 || if was_file { format!("--- a/{old_name}") } else { "--- /dev/null".into() },
             );
@@ -186,5 +186,5 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
 }
 
 fn name(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").replace('\n', "\\n")
 }

@@ -7,10 +7,13 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+use crate::attributes;
 use crate::entry::{Access, Entry, Snapshot};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Disk {
+    /// For new files and folders, beside the process's own.
+    pub(crate) umask: u32,
     #[cfg(all(test, unix))]
     pub(crate) faults: std::sync::Arc<crate::fault_tests::Faults>,
 }
@@ -56,7 +59,7 @@ impl Disk {
             Entry::Link { target } => found.is_symlink() && fs::read_link(path)? == *target,
             Entry::File { size, access, .. } => {
                 found.is_file()
-                    && access_of(&found) == *access
+                    && access_of(path, &found) == *access
                     && self.read(path, *size)? == *snapshot.bytes
             }
         })
@@ -72,18 +75,36 @@ impl Disk {
             return std::os::windows::fs::symlink_file(target, path);
         }
         let access = snapshot.entry.access();
-        let mut file = new_file(if access.is_some() { 0o600 } else { 0o666 }).open(path)?;
+        let mode = if access.is_some() { 0o600 } else { self.masked(0o666) };
+        self.fill(new_file(mode).open(path)?, &snapshot.bytes, access)
+    }
+
+    /// Gives a file new contents, and stays the same file for its other hard links.
+    pub(crate) fn overwrite(&self, path: &Path, snapshot: &Snapshot) -> io::Result<()> {
         self.step()?;
-        file.write_all(&snapshot.bytes)?;
+        let now = self.inspect(path)?.and_then(|found| access_of(path, &found));
+        let access = snapshot.entry.access().filter(|wanted| Some(*wanted) != now.as_ref());
+        self.fill(File::options().write(true).open(path)?, &snapshot.bytes, access)
+    }
+
+    fn fill(&self, mut file: File, bytes: &[u8], access: Option<&Access>) -> io::Result<()> {
+        self.step()?;
+        file.write_all(bytes)?;
+        self.step()?;
+        file.set_len(bytes.len() as u64)?;
         self.grant(&file, access)?;
         self.step()?;
         file.sync_all()
     }
 
+    fn masked(&self, mode: u32) -> u32 {
+        mode & !self.umask
+    }
+
     /// Makes a folder that is no more open than `access`, and that its owner can fill.
-    pub(crate) fn create_folder(&self, path: &Path, access: Option<Access>) -> io::Result<()> {
+    pub(crate) fn create_folder(&self, path: &Path, access: Option<&Access>) -> io::Result<()> {
         self.step()?;
-        new_folder(access.map_or(0o777, |access| access.mode | 0o700)).create(path)
+        new_folder(access.map_or(self.masked(0o777), |access| access.mode | 0o700)).create(path)
     }
 
     pub(crate) fn create_private_folders(&self, path: &Path) -> io::Result<()> {
@@ -91,20 +112,23 @@ impl Disk {
         new_folder(0o700).recursive(true).create(path)
     }
 
-    pub(crate) fn set_access(&self, path: &Path, access: Access) -> io::Result<()> {
+    pub(crate) fn set_access(&self, path: &Path, access: &Access) -> io::Result<()> {
         if cfg!(unix) { self.grant(&File::open(path)?, Some(access)) } else { Ok(()) }
     }
 
-    #[cfg_attr(not(unix), expect(unused_variables))]
-    fn grant(&self, file: &File, access: Option<Access>) -> io::Result<()> {
+    fn grant(&self, file: &File, access: Option<&Access>) -> io::Result<()> {
         self.step()?;
+        let Some(access) = access else { return Ok(()) };
         #[cfg(unix)]
-        if let Some(Access { mode, uid, gid }) = access {
+        {
             use std::os::unix::fs::fchown;
+            let (uid, gid) = (Some(access.uid), Some(access.gid));
             // Only root may give a file away; anyone may keep a group that they belong to.
-            let _ = fchown(file, Some(uid), Some(gid)).or_else(|_| fchown(file, None, Some(gid)));
-            file.set_permissions(fs::Permissions::from_mode(mode))?;
+            let _ = fchown(file, uid, gid).or_else(|_| fchown(file, None, gid));
         }
+        attributes::set(file, &access.attributes)?;
+        #[cfg(unix)]
+        file.set_permissions(fs::Permissions::from_mode(access.mode))?;
         Ok(())
     }
 
@@ -159,11 +183,26 @@ impl Disk {
 }
 
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub(crate) fn access_of(found: &Metadata) -> Option<Access> {
+pub(crate) fn access_of(path: &Path, found: &Metadata) -> Option<Access> {
+    let attributes = attributes::read(path);
     #[cfg(unix)]
-    return Some(Access { mode: found.mode() & 0o7777, uid: found.uid(), gid: found.gid() });
+    return Some(Access {
+        mode: found.mode() & 0o7777,
+        uid: found.uid(),
+        gid: found.gid(),
+        attributes,
+    });
     #[cfg(not(unix))]
     None
+}
+
+/// Whether it is a file that has other names too.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn has_hard_links(found: &Metadata) -> bool {
+    #[cfg(unix)]
+    return found.is_file() && found.nlink() > 1;
+    #[cfg(not(unix))]
+    false
 }
 
 #[cfg_attr(not(unix), expect(unused_variables))]

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::Digest;
 
+use crate::attributes::Attributes;
+
 /// The SHA-256 of a file's raw bytes.
 pub type Sha256 = [u8; 32];
 
@@ -19,12 +21,14 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
-/// Unix permissions. An entry without any gets those of a new file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Unix permissions and extended attributes. An entry without any gets those of a new file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Access {
     pub(crate) mode: u32,
     pub(crate) uid: u32,
     pub(crate) gid: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) attributes: Attributes,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,14 +59,18 @@ impl Entry {
         matches!(self, Self::Folder { .. })
     }
 
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(self, Self::File { .. })
+    }
+
     /// A file or a link: what one rename puts in place.
     pub(crate) fn is_leaf(&self) -> bool {
         self.exists() && !self.is_folder()
     }
 
-    pub(crate) fn access(&self) -> Option<Access> {
+    pub(crate) fn access(&self) -> Option<&Access> {
         match self {
-            Self::File { access, .. } | Self::Folder { access } => *access,
+            Self::File { access, .. } | Self::Folder { access } => access.as_ref(),
             Self::Missing | Self::Link { .. } => None,
         }
     }

@@ -63,9 +63,16 @@ pub enum Refusal {
     /// The file is UTF-16.
     #[error("the file is UTF-16; convert it to UTF-8 first")]
     Utf16,
-    /// The edit would lose bytes that the server could not decode.
-    #[error("the edit would replace bytes that are not UTF-8 with U+FFFD; convert the file first")]
+    /// The edit would put UTF-8 into a file of another encoding, or lose bytes that its maker
+    /// could not decode.
+    #[error(
+        "the file is not saved as UTF-8, so only ASCII can be written into it or taken from it; \
+         use escapes, or convert the file first"
+    )]
     Lossy,
+    /// A move would part a file from its other names.
+    #[error("it has other hard links, which a move here would not keep; move it with `mv`")]
+    HardLinked,
     /// The path is not below the workspace's root.
     #[error("it resolves to {}, and only paths inside the workspace are written", .0.display())]
     Outside(PathBuf),

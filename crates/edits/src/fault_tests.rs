@@ -12,9 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use warden_lsp_proto::{Encoding, IfExists, Operation, TextEdit, WorkspaceEdit};
+use warden_lsp_proto::{Encoding, IfExists, Operation, Position, TextEdit, WorkspaceEdit};
 
-use crate::disk::Disk;
 use crate::{
     Checkpoint, CheckpointInfo, CheckpointStore, Failure, FolderStore, IfChanged, Label, Receipt,
     Retention, Workspace,
@@ -49,18 +48,19 @@ impl Scene {
         let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let root = folder.path().canonicalize().unwrap().join("root");
         fs::create_dir_all(root.join("tree/sub")).unwrap();
-        for name in ["a", "b", "moved", "tree/one", "tree/sub/two"] {
+        for name in ["a", "b", "linked", "moved", "tree/one", "tree/sub/two"] {
             fs::write(root.join(name), name).unwrap();
         }
         fs::set_permissions(root.join("a"), fs::Permissions::from_mode(0o755)).unwrap();
         fs::set_permissions(root.join("tree/sub"), fs::Permissions::from_mode(0o777)).unwrap();
+        fs::hard_link(root.join("linked"), folder.path().join("twin")).unwrap();
         symlink("one", root.join("tree/link")).unwrap();
         Self { folder, root }
     }
 
     fn workspace(&self, failing: Range<usize>) -> Workspace {
         let mut workspace = Workspace::new(&self.root, self.folder.path().join("state"));
-        workspace.disk = Disk { faults: Arc::new(Faults { failing, ..Faults::default() }) };
+        workspace.disk.faults = Arc::new(Faults { failing, ..Faults::default() });
         let mut store = FolderStore::new(workspace.state.join("checkpoints"), Retention::default());
         store.disk = workspace.disk.clone();
         workspace.with_store(Arc::new(store))
@@ -109,13 +109,15 @@ impl Scene {
     }
 }
 
-/// Edits, moves into new folders, and swaps a tree for a file and a file for a tree.
+/// Edits, also in place, moves into new folders, and swaps a tree for a file and a file for a tree.
 fn write(workspace: &Workspace) -> Result<Receipt, Failure> {
     let insert = |path: &str| Operation::Edit {
         path: path.into(),
         version: None,
         edits: vec![TextEdit { range: Default::default(), new_text: "new ".into() }],
     };
+    let range = warden_lsp_proto::Range::new(Position::new(0, 0), Position::new(0, 2));
+    let shorten = TextEdit { range, new_text: String::new() };
     let delete = |path: &str| Operation::Delete {
         path: path.into(),
         recursive: true,
@@ -124,6 +126,8 @@ fn write(workspace: &Workspace) -> Result<Receipt, Failure> {
     let create = |path: &str| Operation::Create { path: path.into(), if_exists: IfExists::Refuse };
     let operations = vec![
         insert("a"),
+        // It gets shorter, and so is torn until it has been cut.
+        Operation::Edit { path: "linked".into(), version: None, edits: vec![shorten] },
         Operation::Rename { from: "moved".into(), to: "x/y/z".into(), if_exists: IfExists::Refuse },
         delete("tree"),
         create("tree"),

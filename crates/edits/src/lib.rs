@@ -23,6 +23,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod attributes;
 mod checkpoint;
 mod commit;
 mod diff;
@@ -43,10 +44,13 @@ mod rewind;
 mod store;
 mod text;
 mod transaction;
+mod trial;
 mod workspace;
 
+pub use attributes::copy_attributes;
 pub use checkpoint::{Checkpoint, CheckpointInfo, Label};
 pub use diff::Diff;
+pub use disk::has_hard_links;
 pub use entry::{Sha256, sha256};
 pub use error::{Error, Failure, Refusal};
 pub use plan::{ChangeKind, Plan};
@@ -56,4 +60,5 @@ pub use recover::Recovery;
 pub use rewind::IfChanged;
 pub use store::{CheckpointStore, FolderStore, Retention};
 pub use transaction::{Checkpointed, Locked};
+pub use trial::Trial;
 pub use workspace::Workspace;

@@ -1,6 +1,7 @@
 //! One writer at a time in a workspace, among threads and processes alike.
 
 use std::fs::{File, TryLockError};
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -14,12 +15,20 @@ impl Lock {
     pub(crate) fn acquire(workspace: &Workspace, deadline: Instant) -> Result<Self, Error> {
         let folder = &workspace.state;
         workspace.disk.create_private_folders(folder).map_err(Error::io("create", folder))?;
-        let path = folder.join("lock");
-        let file = File::options().create(true).write(true).truncate(false).open(&path);
-        let file = file.map_err(Error::io("open", &path))?;
+        Self::at(&folder.join("lock"), deadline)
+    }
+
+    /// Whether someone holds the lock on this file. Those who only ask do not count.
+    pub(crate) fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| file.try_lock_shared().map(|()| Self(file)).is_err())
+    }
+
+    pub(crate) fn at(path: &Path, deadline: Instant) -> Result<Self, Error> {
+        let file = File::options().create(true).write(true).truncate(false).open(path);
+        let file = file.map_err(Error::io("open", path))?;
         match file.try_lock() {
             Ok(()) => return Ok(Self(file)),
-            Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
+            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
             Err(TryLockError::WouldBlock) => {}
         }
         let patience = deadline.saturating_duration_since(Instant::now());
@@ -31,8 +40,8 @@ impl Lock {
         std::thread::Builder::new()
             .name("warden-edits-lock".into())
             .spawn(move || drop(sender.send(file.lock().map(|()| Self(file)))))
-            .map_err(Error::io("wait for", &path))?;
-        receiver.recv_timeout(patience).map_err(|_| Error::Busy)?.map_err(Error::io("lock", &path))
+            .map_err(Error::io("wait for", path))?;
+        receiver.recv_timeout(patience).map_err(|_| Error::Busy)?.map_err(Error::io("lock", path))
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use warden_lsp_proto::{Encoding, IfExists, Operation};
 
+use crate::disk::has_hard_links;
 use crate::entry::{Entry, Snapshot};
 use crate::overlay::{LastLink, Overlay};
 use crate::{Error, Refusal, text};
@@ -47,7 +48,8 @@ impl Overlay {
             Entry::Folder { .. } => Err(Refusal::IsFolder),
             _ => Err(Refusal::Missing),
         };
-        *file = Snapshot::file(bytes.map_err(|reason| reason.at(&path))?, file.entry.access());
+        *file =
+            Snapshot::file(bytes.map_err(|reason| reason.at(&path))?, file.entry.access().cloned());
         Ok(())
     }
 
@@ -59,7 +61,7 @@ impl Overlay {
             IfExists::Refuse if found.exists() => Err(Refusal::Exists.at(&path)),
             _ if found.is_folder() => Err(Refusal::IsFolder.at(&path)),
             _ => {
-                let empty = Snapshot::file([], found.access());
+                let empty = Snapshot::file([], found.access().cloned());
                 self.put(&path, empty).map(|slot| slot.moved_from = None)
             }
         }
@@ -85,6 +87,10 @@ impl Overlay {
         }
         self.take(&to)?;
         for (path, snapshot, origin) in self.take(&from)? {
+            let found = self.workspace.disk.inspect(&self.workspace.root().join(&origin));
+            if found.map_err(Error::io("read", &origin))?.as_ref().is_some_and(has_hard_links) {
+                return Err(Refusal::HardLinked.at(&origin));
+            }
             let below = path.components().skip(from.components().count());
             let path: std::path::PathBuf = to.components().chain(below).collect();
             self.put(&path, snapshot)?.moved_from = Some(origin).filter(|origin| *origin != path);

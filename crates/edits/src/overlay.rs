@@ -68,7 +68,9 @@ impl Overlay {
         let (disk, full) = (&self.workspace.disk, self.workspace.root().join(path));
         let snapshot = match disk.inspect(&full).map_err(Error::io("read", path))? {
             None => Snapshot::default(),
-            Some(found) if found.is_dir() => Entry::Folder { access: access_of(&found) }.into(),
+            Some(found) if found.is_dir() => {
+                Entry::Folder { access: access_of(&full, &found) }.into()
+            }
             Some(found) if found.is_symlink() => {
                 Entry::Link { target: full.read_link().map_err(Error::io("read", path))? }.into()
             }
@@ -81,7 +83,7 @@ impl Overlay {
                 }
                 self.bytes_read += found.len();
                 let bytes = disk.read(&full, found.len()).map_err(Error::io("read", path))?;
-                Snapshot::file(bytes, access_of(&found))
+                Snapshot::file(bytes, access_of(&full, &found))
             }
             Some(_) => return Err(Refusal::Special.at(path)),
         };

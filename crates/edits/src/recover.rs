@@ -4,13 +4,13 @@
 //! interrupted and run again any number of times.
 
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde::Serialize;
 
 use crate::checkpoint::Record;
-use crate::commit::{Commit, OnError, temporary};
+use crate::commit::{Commit, OnError, marker, temporary};
 use crate::entry::Entry;
 use crate::lock::Lock;
 use crate::overlay::Overlay;
@@ -54,12 +54,12 @@ enum Found {
 }
 
 impl Workspace {
-    /// Rolls back the write of a process that died, if there was one. Call it before reading files.
+    /// Rolls back the write of a process that died, and those of an abandoned [`Trial`](crate::Trial).
+    /// Call it before reading files.
     ///
-    /// With nothing to do it costs one failed `stat`. It never waits for a live writer.
+    /// With nothing to do it costs a `stat` and a listing. It never waits for a live writer.
     pub fn recover(&self) -> Result<Option<Recovery>, Error> {
-        let journal = self.state.join(JOURNAL);
-        if self.disk.inspect(&journal).map_err(Error::io("read", &journal))?.is_none() {
+        if !self.may_need_recovery() {
             return Ok(None);
         }
         match Lock::acquire(self, Instant::now()) {
@@ -68,12 +68,24 @@ impl Workspace {
         }
     }
 
-    /// Whether [`recover`](Self::recover) may have work to do. It costs one `stat`.
+    /// Whether [`recover`](Self::recover) may have work to do.
     pub fn may_need_recovery(&self) -> bool {
         !matches!(self.disk.inspect(&self.state.join(JOURNAL)), Ok(None))
+            || !self.abandoned_trials().is_empty()
     }
 
-    pub(crate) fn recover_locked(&self, _: &Lock) -> Result<Option<Recovery>, Error> {
+    pub(crate) fn recover_locked(&self, lock: &Lock) -> Result<Option<Recovery>, Error> {
+        let mut all = self.recover_journal()?;
+        while self.reopen_trial(lock)? {
+            match (&mut all, self.recover_journal()?) {
+                (Some(all), Some(earlier)) => all.receipt.merge(earlier.receipt),
+                (all, earlier) => *all = all.take().or(earlier),
+            }
+        }
+        Ok(all)
+    }
+
+    fn recover_journal(&self) -> Result<Option<Recovery>, Error> {
         let journal = self.state.join(JOURNAL);
         let Some(file) = self.disk.open(&journal).map_err(Error::io("read", &journal))? else {
             return Ok(None);
@@ -97,9 +109,12 @@ impl Workspace {
     pub(crate) fn roll_back(&self, checkpoint: &Checkpoint) -> (Receipt, Result<(), Error>) {
         let id = &checkpoint.info().id;
         // First because they take space and keep folders from going, then for the rollback's own.
-        let in_the_way = self.sweep(checkpoint).into_iter().map(|(_, error)| error);
+        let in_the_way = self.sweep(checkpoint, temporary).into_iter().map(|(_, error)| error);
         let (undone, restored) = self.restore(checkpoint);
-        let (leftovers, errors): (Vec<_>, Vec<_>) = self.sweep(checkpoint).into_iter().unzip();
+        let mut left = self.sweep(checkpoint, temporary);
+        // A file that is still torn needs its marker for the next try.
+        left.extend(restored.is_ok().then(|| self.sweep(checkpoint, marker)).unwrap_or_default());
+        let (leftovers, errors): (Vec<_>, Vec<_>) = left.into_iter().unzip();
         let mut receipt = self.survey(checkpoint, &undone);
         receipt.leftover_temporary_files = leftovers;
 
@@ -122,9 +137,13 @@ impl Workspace {
     }
 
     /// Removes temporary files, and gives those that may still be there.
-    fn sweep(&self, checkpoint: &Checkpoint) -> Vec<(PathBuf, Error)> {
+    fn sweep(
+        &self,
+        checkpoint: &Checkpoint,
+        name: fn(&Path, &str) -> PathBuf,
+    ) -> Vec<(PathBuf, Error)> {
         let remove = |record: &Record| {
-            let path = temporary(&self.root().join(&record.path), &checkpoint.info().id);
+            let path = name(&self.root().join(&record.path), &checkpoint.info().id);
             let error = self.disk.remove(&path).map_err(Error::io("delete", &path)).err()?;
             // A read-only folder refuses to delete even what is not in it.
             path.symlink_metadata().is_ok().then_some((path, error))
@@ -145,9 +164,11 @@ impl Workspace {
                 false
             }
         };
-        let records = &checkpoint.records;
-        let ours: Vec<bool> =
-            records.iter().map(|r| note(find(&mut overlay, r).map(|f| f == Found::Ours))).collect();
+        let (records, id) = (&checkpoint.records, &checkpoint.info().id);
+        let ours: Vec<bool> = records
+            .iter()
+            .map(|r| note(find(&mut overlay, r, id).map(|f| f == Found::Ours)))
+            .collect();
         let chosen = || records.iter().zip(&ours).filter(|(_, ours)| **ours).map(|(r, _)| r);
         for record in chosen().rev() {
             note(overlay.clear_for(record).map(|()| true));
@@ -155,8 +176,7 @@ impl Workspace {
         for record in chosen() {
             note(overlay.restore(record).map(|()| true));
         }
-        let commit =
-            Commit { workspace: self, id: &checkpoint.info().id, on_error: OnError::Continue };
+        let commit = Commit { workspace: self, id, on_error: OnError::Continue };
         let committed = commit.run(&overlay.changes());
         (ours, outcome.and(committed))
     }
@@ -174,7 +194,7 @@ impl Workspace {
                 .filter(|tree| path.starts_with(tree))
                 .or_else(|| (before.is_folder() && !after.is_folder()).then(|| path.clone()));
             let is_file = before.is_leaf() || after.is_leaf();
-            match find(&mut overlay, record) {
+            match find(&mut overlay, record, &checkpoint.info().id) {
                 Ok(Found::Old) if undone && is_file => receipt.rolled_back.push(path),
                 Ok(Found::Old) => {}
                 Ok(Found::Ours) => {
@@ -198,7 +218,9 @@ impl Workspace {
 fn find(
     overlay: &mut Overlay,
     Record { path, before, after, .. }: &Record,
+    id: &str,
 ) -> Result<Found, Error> {
+    let marker = marker(&overlay.workspace.root().join(path), id);
     let now = &overlay.slot(path)?.before.entry;
     let mode = |entry: &Entry| entry.access().map(|access| access.mode);
     // Between a file and a folder there is a moment with neither; a folder gets its mode last.
@@ -206,7 +228,7 @@ fn find(
         || (now.is_folder() && before.is_folder());
     Ok(if now.same_content(before) && mode(now) == mode(before) {
         Found::Old
-    } else if now.same_content(after) || midway {
+    } else if now.same_content(after) || midway || marker.exists() {
         Found::Ours
     } else {
         Found::Foreign

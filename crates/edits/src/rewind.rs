@@ -1,7 +1,7 @@
 //! Turns checkpoints back into a plan.
 
 use crate::checkpoint::Record;
-use crate::entry::Snapshot;
+use crate::entry::{Entry, Snapshot};
 use crate::overlay::Overlay;
 use crate::{Checkpoint, Error, Plan, Refusal, Workspace};
 
@@ -69,7 +69,17 @@ impl Overlay {
             return Err(Refusal::IsFolder.at(&record.path));
         }
         if record.before.exists() {
-            self.put(&record.path, record.old())?;
+            let mut old = record.old();
+            // No write changes the attributes of what stays in its place, so the present ones stay.
+            let present = &self.slot(&record.path)?.before.entry;
+            if let (Entry::File { access: Some(now), .. }, Entry::File { access: Some(then), .. })
+            | (Entry::Folder { access: Some(now) }, Entry::Folder { access: Some(then) }) =
+                (present, &mut old.entry)
+                && record.after.access().is_some_and(|it| it.attributes == then.attributes)
+            {
+                then.attributes.clone_from(&now.attributes);
+            }
+            self.put(&record.path, old)?;
         }
         Ok(())
     }

@@ -9,6 +9,9 @@ const BOM: &str = "\u{FEFF}";
 /// Applies edits whose ranges all refer to `old`.
 pub(crate) fn apply(old: &[u8], edits: &[TextEdit], unit: Encoding) -> Result<Vec<u8>, Refusal> {
     refuse_utf16(old)?;
+    if edits.iter().any(|edit| !edit.new_text.is_ascii()) && !is_utf8(old) {
+        return Err(Refusal::Lossy);
+    }
     let line = |edit: &TextEdit| u64::from(edit.range.start.line) + 1;
     if let Some(edit) = edits.iter().find(|edit| edit.range.end < edit.range.start) {
         return Err(Refusal::ReversedRange(line(edit)));
@@ -24,13 +27,9 @@ pub(crate) fn apply(old: &[u8], edits: &[TextEdit], unit: Encoding) -> Result<Ve
     spans.sort_by_key(|&(start, end, edit)| (start, end, edit.range.start));
 
     let crlf = is_all_crlf(old);
-    let adds_replacement = edits.iter().any(|e| e.new_text.contains(char::REPLACEMENT_CHARACTER));
     let (mut new, mut done) = (Vec::with_capacity(old.len()), 0);
     for (start, end, edit) in spans {
         new.extend_from_slice(old.get(done..start).ok_or(Refusal::Overlap(line(edit)))?);
-        if adds_replacement && str::from_utf8(&old[start..end]).is_err() {
-            return Err(Refusal::Lossy);
-        }
         let mut text = edit.new_text.as_str();
         if new == BOM.as_bytes() {
             // A formatter that read the file itself sends the BOM back.
@@ -48,14 +47,32 @@ pub(crate) fn apply(old: &[u8], edits: &[TextEdit], unit: Encoding) -> Result<Ve
     Ok(new)
 }
 
-/// Takes `new` as it is, unless it shows that its maker could not decode `old`.
+/// Takes `new` as it is, unless it shows that its maker took `old` for UTF-8, which it is not.
 pub(crate) fn replace(old: &[u8], new: &[u8]) -> Result<Vec<u8>, Refusal> {
     refuse_utf16(old)?;
-    let marks = |bytes: &[u8]| bytes.windows(3).filter(|w| *w == "\u{FFFD}".as_bytes()).count();
-    if str::from_utf8(old).is_err() && marks(new) > marks(old) {
+    let wide = |bytes: &[u8]| {
+        bytes.utf8_chunks().flat_map(|it| it.valid().chars()).filter(|it| !it.is_ascii()).count()
+    };
+    if !is_utf8(old) && (marks(new) > marks(old) || (!is_utf8(new) && wide(new) > wide(old))) {
         return Err(Refusal::Lossy);
     }
     Ok(new.to_vec())
+}
+
+/// How often it has U+FFFD, which a server puts for each byte that it cannot decode.
+pub(crate) fn marks(bytes: &[u8]) -> usize {
+    bytes.utf8_chunks().map(|it| it.valid().matches(char::REPLACEMENT_CHARACTER).count()).sum()
+}
+
+/// Whether it can be read as UTF-8, and declares no other encoding as Python, Ruby and XML do.
+pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
+    fn declared(line: &str) -> Option<&str> {
+        let (before, after) = line.split_once("coding")?;
+        let name = after.strip_prefix([':', '='])?.trim_start_matches([' ', '"', '\'']);
+        (before.starts_with('#') || before.starts_with("<?xml")).then_some(name)
+    }
+    let is_other = |name: &str| !name.to_lowercase().replace(['-', '_'], "").starts_with("utf8");
+    str::from_utf8(bytes).is_ok_and(|text| !text.lines().take(2).filter_map(declared).any(is_other))
 }
 
 fn refuse_utf16(bytes: &[u8]) -> Result<(), Refusal> {

@@ -7,7 +7,7 @@ use crate::commit::{Commit, OnError};
 use crate::lock::Lock;
 use crate::receipt::roots;
 use crate::recover::JOURNAL;
-use crate::{ChangeKind, Checkpoint, Error, Failure, Label, Plan, Receipt, Recovery};
+use crate::{ChangeKind, Checkpoint, Error, Failure, Label, Plan, Receipt, Recovery, Trial};
 
 /// A plan that holds the workspace's lock, and whose files were as planned when it got it.
 #[derive(Debug)]
@@ -71,14 +71,23 @@ impl Checkpointed {
     }
 
     /// Writes every file, or rolls back. Either way the receipt says what is on disk.
-    pub fn commit(mut self) -> Result<Receipt, Failure> {
+    pub fn commit(self) -> Result<Receipt, Failure> {
+        self.commit_in(None)
+    }
+
+    /// [`commit`](Self::commit), with the write standing for good only once its trial is closed.
+    pub fn commit_in(mut self, trial: Option<&Trial>) -> Result<Receipt, Failure> {
         let mut receipt = self.receipt();
         let Some(checkpoint) = self.open.take() else { return Ok(receipt) };
         let plan = &self.locked.plan;
         let workspace = &plan.overlay.workspace;
         let commit = Commit { workspace, id: &checkpoint.info().id, on_error: OnError::Stop };
         // The write stands from the moment that its journal is gone.
-        if let Err(error) = commit.run(&plan.changes).and_then(|()| workspace.remove_journal()) {
+        let finish = |()| match trial {
+            Some(trial) => trial.take_journal(workspace, commit.id),
+            None => workspace.remove_journal(),
+        };
+        if let Err(error) = commit.run(&plan.changes).and_then(finish) {
             let (mut outcome, _) = workspace.roll_back(&checkpoint);
             outcome.warnings.append(&mut receipt.warnings);
             return Err(Failure { error, receipt: Box::new(outcome) });

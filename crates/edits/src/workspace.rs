@@ -7,11 +7,11 @@ use std::sync::Arc;
 use warden_lsp_proto::{Encoding, WorkspaceEdit};
 
 use crate::disk::Disk;
-use crate::entry::hex;
+use crate::entry::{Change, Snapshot, hex};
 use crate::overlay::Overlay;
 use crate::{
-    CheckpointInfo, CheckpointStore, Error, FolderStore, Plan, ProtectVersionControl, Retention,
-    Sha256, WritePolicy, sha256, text,
+    CheckpointInfo, CheckpointStore, Error, FolderStore, Plan, ProtectVersionControl, Refusal,
+    Retention, Sha256, WritePolicy, sha256, text,
 };
 
 /// A folder whose files may be edited. It is cheap to make and to clone, and holds nothing open.
@@ -61,6 +61,14 @@ impl Workspace {
         Self { policy, ..self }
     }
 
+    /// Takes this umask off the modes of new files and folders, as well as the process's own. It
+    /// is for a process that writes on behalf of others.
+    #[must_use]
+    pub fn with_umask(mut self, umask: u32) -> Self {
+        self.disk.umask = umask;
+        self
+    }
+
     /// The root, with links resolved. Paths in plans and receipts start with it.
     pub fn root(&self) -> &Path {
         &self.root
@@ -82,7 +90,17 @@ impl Workspace {
         let mut overlay = Overlay::new(self);
         expected.iter().for_each(|(path, hash)| overlay.expect(path, *hash));
         edit.operations.iter().try_for_each(|operation| overlay.run(operation, encoding))?;
-        Plan::new(overlay, Vec::new())
+        let plan = Plan::new(overlay, Vec::new())?;
+        // Text that is moved out of such a file arrives with its undecodable bytes replaced.
+        let marks = |side: fn(&Change) -> &Snapshot| -> usize {
+            plan.changes.iter().map(|change| text::marks(&side(change).bytes)).sum()
+        };
+        match plan.changes.iter().find(|change| !text::is_utf8(&change.before.bytes)) {
+            Some(change) if marks(|it| &it.after) > marks(|it| &it.before) => {
+                Err(Refusal::Lossy.at(&change.path))
+            }
+            _ => Ok(plan),
+        }
     }
 
     /// Plans to give an existing file exactly `bytes`, such as a formatter's output for the text

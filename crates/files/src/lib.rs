@@ -28,7 +28,7 @@ mod watch;
 pub use error::Error;
 pub use file_lock::FileLock;
 pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};
-pub use watch::{ChangeKind, Changes, FileChange, Watch, Watches};
+pub use watch::{ChangeKind, Changes, FileChange, IgnoreRules, Watch, Watches, git_folder};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -55,6 +55,8 @@ pub struct Mentions {
     pub files: Vec<FileMentions>,
     /// False if the deadline cut the search short.
     pub complete: bool,
+    /// Whether no other file can refer to the declaration.
+    pub is_local: bool,
 }
 
 /// The mentions in one file.

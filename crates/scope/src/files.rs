@@ -196,10 +196,9 @@ impl Files {
             .any(|key| self.words.ids_with(key).next().is_some())
     }
 
-    fn keys_of_importers(&mut self, path: &Path) -> Vec<Word> {
+    pub(crate) fn keys_of_importers(&mut self, path: &Path) -> Vec<Word> {
         if self.family == Family::Python {
-            let name = Word::of(python::name_of(&python::module_of(path)));
-            return vec![importing(name), python::importing_name(name)];
+            return python::keys_of_importers(path);
         }
         self.resolver.names_for(&script::module_of(path)).into_iter().map(importing).collect()
     }

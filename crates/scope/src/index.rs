@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::files::Files;
 use crate::{Change, Declarations, Family, Mentions, Reach, Search};
-use crate::{clues, declarations, mentions, spread};
+use crate::{clues, declarations, imported, mentions, spread};
 
 /// The files of one family in a whole repository, by their real, absolute paths.
 pub struct Index {
@@ -56,6 +56,12 @@ impl Index {
     /// that can use a name without importing its file.
     pub fn likely_importers(&mut self, path: &Path, deadline: Instant) -> Vec<PathBuf> {
         self.files.direct_importers(path, deadline)
+    }
+
+    /// Those of some `others` that the rest of the index imports, also through one another. In
+    /// Python a module's name is enough, and outside Python and JavaScript any mention of it.
+    pub fn imported_among(&mut self, others: &[PathBuf], deadline: Instant) -> Vec<PathBuf> {
+        imported::search(&mut self.files, others, deadline)
     }
 
     /// The whole-word mentions of `name`.

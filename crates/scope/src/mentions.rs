@@ -41,10 +41,10 @@ pub(crate) fn search(
     declared_at: Option<(&Path, usize)>,
     deadline: Instant,
 ) -> Mentions {
-    let mut found = Vec::new();
-    let complete = collect(files, name, declared_at, deadline, &mut found).unwrap_or(false);
-    found.sort_by(|a: &FileMentions, b| a.path.cmp(&b.path));
-    Mentions { files: found, complete }
+    let mut found = Mentions::default();
+    found.complete = collect(files, name, declared_at, deadline, &mut found).unwrap_or(false);
+    found.files.sort_by(|a, b| a.path.cmp(&b.path));
+    found
 }
 
 /// Says whether all was found.
@@ -53,7 +53,7 @@ fn collect(
     name: &str,
     declared_at: Option<(&Path, usize)>,
     deadline: Instant,
-    found: &mut Vec<FileMentions>,
+    found: &mut Mentions,
 ) -> Result<bool, Late> {
     let word = Word::of(words(name).next().unwrap_or(name));
     let holders = files.words.files_naming(name);
@@ -63,6 +63,7 @@ fn collect(
         }
         None => Audience::Everyone,
     };
+    found.is_local = matches!(audience, Audience::Local { function: None, .. });
     let is_home = |path: &Path| declared_at.is_some_and(|it| it.0 == path);
     let (near, mut far): (Vec<_>, Vec<_>) = holders.into_iter().partition(|path| match &audience {
         Audience::Everyone | Audience::Members(None) => true,
@@ -123,7 +124,11 @@ fn collect(
             let is_conditional = files.is_conditional(path, deadline)?;
             mentions.iter_mut().for_each(|it| it.conditional |= is_conditional);
             bytes += text.len();
-            found.push(FileMentions { path: path.to_path_buf(), text: text.into(), mentions });
+            found.files.push(FileMentions {
+                path: path.to_path_buf(),
+                text: text.into(),
+                mentions,
+            });
         }
     }
     Ok(true)

@@ -6,7 +6,9 @@ use tokio::time::Instant;
 use warden_catalog::{Environment, resolved};
 use warden_files::read_source;
 
-use crate::git::{Git, git_folder};
+use warden_files::git_folder;
+
+use crate::git::Git;
 use crate::units::Ecosystem;
 
 /// Whether a folder can be a workspace. The home folder and those above it cannot: following one

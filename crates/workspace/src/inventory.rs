@@ -1,13 +1,14 @@
 //! The files of one checkout, kept current.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
 use warden_catalog::Environment;
-use warden_files::{ChangeKind, Changes, Stamp, Watch};
+use warden_files::{ChangeKind, Changes, Stamp, Watch, git_folder};
 
-use crate::git::{Git, git_folder};
+use crate::git::Git;
 use crate::packages::Listings;
 use crate::trees::Pool;
 use crate::units::is_manifest;
@@ -23,6 +24,8 @@ pub struct Inventory {
     /// Git's index file, and its stamp when it was last read.
     git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
     derived: Mutex<Derived>,
+    /// The ignored files that are code of the project's all the same.
+    admitted: Mutex<HashSet<PathBuf>>,
     pub(crate) entries: Pool,
     pub(crate) packages: Mutex<Listings>,
 }
@@ -38,8 +41,9 @@ impl Inventory {
     /// The inventory of a watched folder. Git is run with this environment.
     pub fn new(watch: Watch, environment: Environment) -> Self {
         let git_index = git_folder(watch.root()).map(|git| (git.join("index"), Default::default()));
-        let (changes, (derived, entries, packages)) = (watch.subscribe(), Default::default());
-        Self { watch, environment, changes, git_index, derived, entries, packages }
+        let (changes, (derived, admitted, entries, packages)) =
+            (watch.subscribe(), Default::default());
+        Self { watch, environment, changes, git_index, derived, admitted, entries, packages }
     }
 
     /// The top of the checkout.
@@ -63,7 +67,7 @@ impl Inventory {
 
     /// The files that a sparse checkout leaves out, and that may hold one of these words.
     pub async fn left_out_with(&self, words: &[String], deadline: Instant) -> Vec<PathBuf> {
-        if words.is_empty() {
+        if words.is_empty() || !self.is_sparse() {
             return Vec::new();
         }
         self.git(deadline).left_out(words).await
@@ -126,6 +130,22 @@ impl Inventory {
     /// Whether a file is the project's own: there, and neither ignored nor a dependency's.
     pub fn owns(&self, path: &Path) -> bool {
         self.watch.is_ignored(path) == Some(false)
+    }
+
+    /// Lets these ignored files be read and copied, as code that the project builds on.
+    pub fn admit(&self, files: impl IntoIterator<Item = PathBuf>) {
+        lock(&self.admitted).extend(files);
+    }
+
+    /// Whether a file may hold secrets. Its text is then neither read nor copied, and only its
+    /// stamp shows that it has changed.
+    pub(crate) fn is_withheld(&self, path: &Path) -> bool {
+        // No compiler reads one of these, and not every project ignores them.
+        let is_environment =
+            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"));
+        (is_environment || !self.owns(path))
+            && !lock(&self.admitted).contains(path)
+            && !path.is_symlink()
     }
 
     fn derived(&self) -> std::sync::MutexGuard<'_, Derived> {

@@ -97,7 +97,7 @@ pub(crate) async fn local(
     let subject = format!("{scope}{} (by {})", checkout.show(&path), checkers.id());
     let shown = |(path, problem): &(PathBuf, Problem)| {
         let mut problem = problem.clone();
-        problem.path = checkout.show(path);
+        problem.path = checkout.name(path);
         problem
     };
     let problems = run.problems.iter().map(shown).collect();

@@ -97,7 +97,7 @@ async fn judge(
             if !file.diagnostics.is_empty() {
                 let text = file.text.clone().or_else(|| read_source(path).ok()).unwrap_or_default();
                 problems.extend(problems_of(
-                    &checkout.show(path),
+                    &checkout.name(path),
                     &text,
                     file.diagnostics.iter(),
                     encoding,
@@ -139,7 +139,7 @@ async fn so_far(checkout: &Checkout, offset: usize) -> Diagnostics {
         for (path, diagnostics) in server.reported().into_iter().take(MAX_SNAPSHOT_FILES) {
             let text = read_source(&path).unwrap_or_default();
             problems.extend(problems_of(
-                &checkout.show(&path),
+                &checkout.name(&path),
                 &text,
                 diagnostics.iter(),
                 server.encoding(),

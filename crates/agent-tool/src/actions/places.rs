@@ -89,7 +89,7 @@ impl Listing {
         for hit in &hits {
             files.entry(hit.uri).or_insert_with(|| match uri_to_path(hit.uri) {
                 // An index can remember a file that is gone.
-                Some(path) => path.exists().then(|| (checkout.show(&path), Some(path))),
+                Some(path) => path.exists().then(|| (checkout.name(&path), Some(path))),
                 None => Some((shorten(hit.uri, 300), None)),
             });
         }

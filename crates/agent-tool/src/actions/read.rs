@@ -8,7 +8,7 @@ pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<An
     let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
     let span = declared.extent.span.clone();
     Ok(Answer::Source(Source {
-        path: checkout.show(&declared.path),
+        path: checkout.name(&declared.path),
         line: declared.line_of(span.start),
         end_line: declared.line_of(span.end.saturating_sub(1)),
         source: declared.text[span].to_owned(),

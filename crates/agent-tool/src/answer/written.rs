@@ -94,6 +94,12 @@ impl Written {
             ..Self::default()
         }
     }
+
+    /// Makes it the receipt of a write that was taken back.
+    pub(crate) fn undo(&mut self) {
+        let Self { summary, changed_files: rolled_back, verdict, .. } = std::mem::take(self);
+        *self = Self { summary, rolled_back, verdict, ..Self::default() };
+    }
 }
 
 /// The fixes and refactorings at a position.

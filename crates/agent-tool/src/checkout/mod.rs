@@ -12,7 +12,7 @@ pub(crate) use extents::Known;
 pub(crate) use files::{Definition, Definitions, Files, Repositories};
 use tokio::time::Instant;
 use warden_catalog::resolved;
-use warden_check::{Baseline, Check, Repository};
+use warden_check::{Baseline, Check, Group, Reason, Repository, Uncovered};
 use warden_judges::Judges;
 
 use crate::Error;
@@ -53,6 +53,21 @@ impl Checkout {
         Ok(repository)
     }
 
+    /// The files of a group that hold a word, and that a sparse checkout leaves out.
+    pub(crate) async fn left_out(
+        &self,
+        group: &Group,
+        word: &str,
+    ) -> Result<Vec<Uncovered>, Error> {
+        let inventory = self.files.repository()?.inventory();
+        let mut files = inventory.left_out_with(&[word.to_owned()], self.deadline).await;
+        files.retain(|path| group.has(path));
+        Ok(files
+            .into_iter()
+            .map(|path| Uncovered { path, reason: Reason::NotCheckedOut })
+            .collect())
+    }
+
     /// [`Judges::with_reserve`] for work on another thread, by the system's clock.
     pub(crate) fn search_limit(&self) -> std::time::Instant {
         std::time::Instant::now() + self.with_reserve().saturating_duration_since(Instant::now())
@@ -75,8 +90,13 @@ impl Checkout {
         Ok(path)
     }
 
-    /// A path as answers show it.
+    /// A path as a message shows it.
     pub(crate) fn show(&self, path: &Path) -> String {
+        crate::one_line(&self.name(path))
+    }
+
+    /// A path as `details` has it.
+    pub(crate) fn name(&self, path: &Path) -> String {
         display_path(&self.cwd, path)
     }
 }

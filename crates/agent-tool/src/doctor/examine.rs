@@ -16,7 +16,7 @@ use crate::render::{describe, failure};
 pub(super) async fn examine(checkout: &Checkout, route: &Route, report: &mut ServerCheckup) {
     let launch = &route.launch;
     report.program = Some(launch.program.clone());
-    report.root = Some(checkout.show(
+    report.root = Some(checkout.name(
         launch.shared_root.as_ref().filter(|_| route.units.len() > 1).unwrap_or(&launch.root),
     ));
     report.faults.extend(launch.no_marker_hint.iter().map(|it| Fault::new(FaultKind::Project, it)));

@@ -6,6 +6,7 @@ use warden_server_manager::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
 use crate::phrase::{count, some_of};
+use crate::printable::{quoted, report};
 
 impl Display for Checkup {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
@@ -13,7 +14,7 @@ impl Display for Checkup {
         writeln!(out, "Workspace {} ({trust})", self.workspace.display())?;
         self.faults.iter().try_for_each(|fault| write_fault(out, fault))?;
         self.servers.iter().try_for_each(|server| write_server(out, server))?;
-        self.notes.iter().try_for_each(|note| write!(out, "\n{note}"))?;
+        self.notes.iter().try_for_each(|note| write!(out, "\n{}", report(quoted(note))))?;
         match self.problems().count() {
             0 => write!(out, "\nNo problems."),
             problems => write!(out, "\n{}.", count(problems, "problem")),
@@ -41,5 +42,9 @@ fn write_server(out: &mut Formatter<'_>, server: &ServerCheckup) -> Result {
 
 fn write_fault(out: &mut Formatter<'_>, fault: &Fault) -> Result {
     let label = if fault.kind == FaultKind::Optional { "optional" } else { "PROBLEM" };
-    writeln!(out, "  {label:<11}{}", fault.message.replace('\n', "\n             "))
+    writeln!(
+        out,
+        "  {label:<11}{}",
+        report(quoted(&fault.message)).replace('\n', "\n             ")
+    )
 }

@@ -20,7 +20,7 @@ use identity::{Anchor, Identity, definitions, is_built};
 pub(crate) use outcome::Examination;
 use outcome::Tally;
 pub(crate) use request::{Direction, Request, Use, calls};
-use warden_check::{Group, Panel, Reason, Repository};
+use warden_check::{Group, Panel, Reason, Repository, Uncovered};
 use warden_files::read_source;
 use warden_judges::Linters;
 use warden_lsp_proto::{Encoding, LineIndex, Position};
@@ -43,6 +43,8 @@ pub(crate) struct Inquiry<'a> {
     pub(crate) family: Family,
     identity: Identity,
     files: Vec<File>,
+    /// The files with the name that a sparse checkout leaves out.
+    left_out: Vec<Uncovered>,
     complete: bool,
 }
 
@@ -87,6 +89,10 @@ impl<'a> Inquiry<'a> {
             index.mentions(&name, declared.as_ref().map(|(path, at)| (&**path, *at)), limit)
         };
         let found = repository.search(&group, search).await?;
+        let left_out = match found.is_local {
+            true => Vec::new(),
+            false => checkout.left_out(&group, target.word()).await?,
+        };
         let files = found
             .files
             .into_iter()
@@ -104,6 +110,7 @@ impl<'a> Inquiry<'a> {
             family,
             identity,
             files,
+            left_out,
             complete,
         }))
     }
@@ -140,6 +147,7 @@ impl<'a> Inquiry<'a> {
             family,
             mut identity,
             mut files,
+            left_out,
             complete,
         } = self;
         if family == Family::Script && !matches!(request, Request::Rename(_)) {
@@ -189,6 +197,7 @@ impl<'a> Inquiry<'a> {
             tally.add(&mut done, answer, encoding, inventory);
         }
         let mut examined = tally.conclude(done, request, encoding, complete);
+        examined.uncovered.extend(left_out);
         if family == Family::Script && request != Request::Callers {
             let known: Vec<_> = first.iter().chain(&examined.added).collect();
             let further = vue::mentions(checkout, target, &known).await;

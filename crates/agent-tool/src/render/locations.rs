@@ -2,7 +2,8 @@
 
 use super::count;
 use crate::phrase::rest_of_list;
-use crate::{Hover, Locations, Mentions, Place, Source};
+use crate::printable::report;
+use crate::{Hover, Locations, Mentions, Place, Source, one_line, printable};
 
 pub(crate) fn text(found: &Locations) -> String {
     let Locations { locations, total, noun, subject, .. } = found;
@@ -20,7 +21,7 @@ pub(crate) fn text(found: &Locations) -> String {
     lines.extend(rest_of_list(found.offset, locations.len(), *total));
     lines.extend(super::describe_uncovered(&found.uncovered, "may use it"));
     lines.extend(mentions(&found.mentions, "The name also stands", 3));
-    lines.join("\n")
+    report(lines)
 }
 
 /// A line that counts the mentions, and the first `shown` of them. All in code are worth a look.
@@ -63,14 +64,13 @@ fn line(place: &Place) -> String {
 pub(super) fn source(found: &Source) -> String {
     let Source { source, path, line, end_line, name, kind, .. } = found;
     let doubt = found.gap.as_ref().map(|gap| format!(" Incomplete: {gap}.")).unwrap_or_default();
-    format!(
-        "{path}:{line}-{end_line} {kind} {name}{doubt}\n{}",
-        source.trim_end_matches(['\r', '\n'])
-    )
+    let heading = one_line(&format!("{path}:{line}-{end_line} {kind} {name}{doubt}"));
+    // The code stays exact, since it is changed and sent back.
+    format!("{heading}\n{}", source.trim_end_matches(['\r', '\n']))
 }
 
 pub(super) fn hover(hover: &Hover) -> String {
-    match (&hover.gap, hover.contents.as_str()) {
+    match (hover.gap.as_deref().map(one_line), printable(&hover.contents).as_str()) {
         (None, "") => "The server has nothing to say about this position.".to_owned(),
         (None, contents) => contents.to_owned(),
         (Some(gap), contents) => format!("Incomplete ({gap}).\n{contents}").trim_end().to_owned(),

@@ -17,7 +17,8 @@ use warden_edits::Recovery;
 pub(crate) use written::action;
 
 use crate::phrase::{count, display_path, relative, shorten, some_of};
-use crate::{Answer, Error, Reply, SpillFolder, ToolResult};
+use crate::printable::{quoted, report};
+use crate::{Answer, Error, Reply, SpillFolder, ToolResult, printable};
 
 const MAX_TEXT_BYTES: usize = 48_000;
 /// Room for the notes, and for the line that names the spill file.
@@ -27,13 +28,13 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
     let mut result = match &reply.answer {
         Ok(answer) => ToolResult { success: true, text: text(answer), details: json!(answer) },
         Err(Error::Write { cause, receipt }) => {
-            let text = written::failure(&relative(&cause.to_string(), cwd), receipt);
+            let text = written::failure(&message(cause, cwd), receipt);
             ToolResult { success: false, text, details: json!(receipt) }
         }
-        Err(error) => ToolResult::failure(relative(&error.to_string(), cwd)),
+        Err(error) => ToolResult::failure(message(error, cwd)),
     };
     let notes: String =
-        reply.notes.iter().map(|note| format!("\n{}", shorten(note, 500))).collect();
+        reply.notes.iter().map(|it| format!("\n{}", report(quoted(&shorten(it, 500))))).collect();
     if result.text.len() + notes.len() > MAX_TEXT_BYTES {
         let saved = spill.spill(&result.text);
         let (size, room) = (result.text.len(), MAX_TEXT_BYTES - TAIL_BYTES.max(notes.len() + 1000));
@@ -44,7 +45,10 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
         // These hold the text itself, which has no other cap.
         match &reply.answer {
             Ok(Answer::Json(_)) => result.details = json!({ "truncated": true }),
-            Ok(Answer::Hover(_)) => result.details["contents"] = json!(result.text),
+            Ok(Answer::Hover(hover)) => {
+                let contents = &hover.contents;
+                result.details["contents"] = json!(contents[..contents.floor_char_boundary(end)]);
+            }
             // A part of the source would pass for the whole, and be written back as that.
             Ok(Answer::Source(_)) => {
                 (result.details["source"], result.details["complete"]) =
@@ -66,6 +70,15 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
     result
 }
 
+/// We write the lines of a refusal ourselves. Any other failure may hold a name or a server's words.
+fn message(error: &Error, cwd: &Path) -> String {
+    let text = relative(&error.to_string(), cwd);
+    match error {
+        Error::Arguments(_) | Error::Refused(_) => printable(&text),
+        _ => report(quoted(&text)),
+    }
+}
+
 fn text(answer: &Answer) -> String {
     match answer {
         Answer::Locations(found) => locations::text(found),
@@ -79,7 +92,7 @@ fn text(answer: &Answer) -> String {
         Answer::Checkpoints(history) => written::checkpoints(history),
         Answer::Status(status) => status::text(status),
         Answer::Reloaded(reloaded) => status::reloaded(reloaded),
-        Answer::Json(json) => json.to_string(),
+        Answer::Json(json) => printable(&json.to_string()),
     }
 }
 

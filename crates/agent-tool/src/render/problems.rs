@@ -4,6 +4,7 @@ use warden_server_manager::Certainty;
 
 use super::count;
 use crate::phrase::rest_of_list;
+use crate::printable::{quoted, report};
 use crate::{Diagnostics, Problem};
 
 pub(super) const SETTLED: &str = " (the server gives no sign of having finished, but went quiet)";
@@ -25,10 +26,10 @@ pub(super) fn text(found: &Diagnostics) -> String {
         (_, 0) => format!("No errors or warnings in {subject}{doubt}."),
         _ => format!("{tally}{doubt}:"),
     }];
-    lines.extend(found.gaps.iter().cloned());
+    lines.extend(found.gaps.iter().flat_map(|gap| quoted(gap)));
     lines.extend(diagnostics.iter().map(line));
     lines.extend(rest_of_list(found.offset, diagnostics.len(), *total));
-    lines.join("\n")
+    report(lines)
 }
 
 pub(super) fn list(lines: &mut Vec<String>, problems: &[Problem], total: usize) {

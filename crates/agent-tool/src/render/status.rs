@@ -1,6 +1,7 @@
 //! The servers by state.
 
 use super::{count, some_of};
+use crate::printable::report;
 use crate::{Reloaded, ServerState, Status};
 
 pub(super) fn text(status: &Status) -> String {
@@ -22,7 +23,7 @@ pub(super) fn text(status: &Status) -> String {
         let ids: Vec<_> = having(state).filter(|it| !it.needed).map(|it| it.id.as_str()).collect();
         lines.extend((!ids.is_empty()).then(|| format!("{heading}: {}", ids.join(", "))));
     }
-    lines.join("\n")
+    report(lines)
 }
 
 pub(super) fn reloaded(reloaded: &Reloaded) -> String {

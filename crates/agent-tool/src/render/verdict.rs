@@ -4,7 +4,8 @@ use warden_server_manager::Certainty;
 
 use super::problems::{self, SETTLED};
 use super::{count, shorten, some_of};
-use crate::{LocalReport, Scope, Verdict};
+use crate::printable::{quoted, report};
+use crate::{LocalReport, Scope, Verdict, one_line};
 
 const FROM_HERE: &str =
     "Checks report what changes break from here on; `diagnostics` lists the errors already there.";
@@ -25,7 +26,7 @@ pub(crate) fn reminder(verdict: &Verdict) -> String {
                 .to_owned(),
         ];
         list_errors(&mut lines, verdict);
-        lines.join("\n")
+        report(lines)
     })
 }
 
@@ -41,6 +42,7 @@ pub(crate) fn unconfirmed(verdict: &Verdict) -> Option<String> {
         (.., first) => format!("Nothing read {}. {}", some_of(&files, 3), first?.reason),
     };
     let cause = cause.trim_end_matches(" Ask again, with a longer `timeout`.").replace('\n', " ");
+    let cause = one_line(&cause);
     Some(format!("lsp-warden could not confirm this turn's changes: {}", shorten(&cause, 300)))
 }
 
@@ -138,13 +140,13 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         }
         _ => format!("No new errors ({covered}){doubt}."),
     }];
-    lines.extend(verdict.gaps.iter().cloned());
+    lines.extend(verdict.gaps.iter().flat_map(|gap| quoted(gap)));
     list_errors(&mut lines, verdict);
     if verdict.standing > 0 {
         lines.push(still_there(verdict.standing, &verdict.standing_files));
     }
-    lines.extend(verdict.skipped.iter().cloned());
-    lines.join("\n")
+    lines.extend(verdict.skipped.iter().flat_map(|gap| quoted(gap)));
+    report(lines)
 }
 
 fn covered(verdict: &Verdict) -> String {

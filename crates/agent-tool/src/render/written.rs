@@ -1,6 +1,7 @@
 //! Receipts, previews, code actions and checkpoints.
 
 use super::{count, shorten};
+use crate::printable::report;
 use crate::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
 
 const NAMED_FILES: usize = 20;
@@ -12,7 +13,7 @@ pub(super) fn text(written: &Written) -> String {
         Some(diff) => {
             let (files, added, removed) = (count(diff.files, "file"), diff.added, diff.removed);
             lines.push(format!("Preview: {summary}. It changes {files} (+{added} -{removed})."));
-            lines.push(diff.text.trim_end_matches('\n').to_owned());
+            lines.extend(diff.text.lines().map(str::to_owned));
             if diff.truncated {
                 lines.push("[The diff is cut here.]".to_owned());
             }
@@ -24,19 +25,19 @@ pub(super) fn text(written: &Written) -> String {
     aftermath(&mut lines, written);
     lines.extend(super::describe_uncovered(&written.uncovered, "left with the old name"));
     lines.extend(super::locations::mentions(&written.mentions, "The old name is left", 10));
-    lines.extend(written.verdict.as_ref().map(super::verdict));
-    lines.join("\n")
+    let verdict = written.verdict.as_ref().map(super::verdict).unwrap_or_default();
+    report(lines.into_iter().chain(verdict.lines().map(str::to_owned)))
 }
 
 pub(super) fn failure(cause: &str, written: &Written) -> String {
-    let mut lines = vec![cause.to_owned()];
+    let mut lines = Vec::from_iter(cause.lines().map(str::to_owned));
     if written.changed_total > 0 {
         lines.push("It stopped partway, and what it wrote stands.".to_owned());
     } else if !written.uncertain && written.checkpoint_ids.is_empty() {
         lines.push("No file was changed.".to_owned());
     }
     aftermath(&mut lines, written);
-    lines.join("\n")
+    report(lines)
 }
 
 fn aftermath(lines: &mut Vec<String>, written: &Written) {
@@ -84,7 +85,7 @@ pub(super) fn actions(offer: &CodeActions) -> String {
     if *total > 0 {
         lines.push("Send an index or a title as `query`, with `apply: true` to write.".to_owned());
     }
-    lines.join("\n")
+    report(lines)
 }
 
 pub(crate) fn action(action: &OfferedAction) -> String {
@@ -111,5 +112,5 @@ pub(super) fn checkpoints(history: &Checkpoints) -> String {
         (total, _) => format!("{}, oldest first:", count(total, "checkpoint")),
     }];
     lines.extend(history.checkpoints.iter().map(line));
-    lines.join("\n")
+    report(lines)
 }

@@ -112,7 +112,8 @@ impl Session {
         options: SessionOptions,
         cwd: PathBuf,
     ) -> Self {
-        let mut edits = Workspace::new(workspace_of(&cwd), &warden.0.folders.state);
+        let mut edits =
+            Workspace::new(workspace_of(&cwd), &warden.0.folders.state).with_umask(options.umask);
         if let Some(store) = &options.store {
             edits = edits.with_store(Arc::clone(store));
         }

@@ -24,6 +24,7 @@ pub struct SessionOptions {
     pub(crate) is_late: bool,
     pub(crate) background: bool,
     pub(crate) parent: Option<String>,
+    pub(crate) umask: u32,
 }
 
 impl std::fmt::Debug for SessionOptions {
@@ -50,6 +51,7 @@ impl SessionOptions {
             is_late: false,
             background: false,
             parent: None,
+            umask: 0,
         }
     }
 
@@ -57,6 +59,13 @@ impl SessionOptions {
     #[must_use]
     pub fn environment(self, environment: Environment) -> Self {
         Self { environment: Some(environment), ..self }
+    }
+
+    /// Takes this umask too off the modes of the files that it creates, for a host that serves
+    /// other processes.
+    #[must_use]
+    pub fn umask(self, umask: u32) -> Self {
+        Self { umask, ..self }
     }
 
     /// Keeps checkpoints in the host's store, in place of the state folder.

@@ -10,6 +10,7 @@ use warden_server_manager::Certainty;
 
 use super::call::{Call, Entered};
 use crate::checkout::resolve;
+use crate::printable::quoted;
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 
@@ -194,8 +195,9 @@ impl Call<'_> {
         let is_news = is_unsure
             || has_errors
             || (shown.certainty == Certainty::Incomplete && !shown.gaps.is_empty());
-        let mut lines = if is_news { vec![crate::render::brief(&shown)] } else { shown.skipped };
-        lines.extend(notes);
+        let mut lines = Vec::from_iter(is_news.then(|| crate::render::brief(&shown)));
+        let skipped = shown.skipped.iter().filter(|_| !is_news);
+        lines.extend(skipped.chain(&notes).flat_map(|it| quoted(it)));
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
@@ -206,11 +208,7 @@ impl Call<'_> {
         let topic =
             |file: &warden_check::Uncovered| format!("{listener}uncovered {}", file.path.display());
         baseline.keep_news(&mut report.uncovered, topic, deadline).await;
-        // A model that takes an untrusted import for a checked one would be misled each time.
-        let is_once = |gap: &mut Gap| {
-            gap.is_lasting() && !(listener.is_empty() && matches!(gap, Gap::Untrusted(_)))
-        };
-        let mut lasting: Vec<_> = report.gaps.extract_if(.., is_once).collect();
+        let mut lasting: Vec<_> = report.gaps.extract_if(.., |gap| gap.is_lasting()).collect();
         let topic = |gap: &Gap| match gap {
             Gap::Untrusted(_) => format!("{listener}untrusted"),
             gap => format!("{listener}{gap:?}"),

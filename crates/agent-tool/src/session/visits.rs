@@ -92,7 +92,7 @@ impl Session {
                 return Some(format!(
                     "Not checked: the changes in another checkout, such as to {}. If they are yours, \
                      run `check` with that `file` and `since: \"HEAD\"`.",
-                    file.display()
+                    crate::one_line(&file.to_string_lossy())
                 ));
             }
         }

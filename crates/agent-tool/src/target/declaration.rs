@@ -285,6 +285,6 @@ pub(super) fn ambiguous(name: &str, mut lines: Vec<String>) -> Error {
     let name = shorten(name, 80);
     wrong(format!(
         "`{name}` has {count} declarations. Send `file` and `line` of one:\n{}",
-        lines.join("\n")
+        crate::printable::report(lines)
     ))
 }

@@ -239,7 +239,7 @@ async fn opens_whole(version: &str) {
     let server = Script::new().build();
     let Host { session, warden: first, files } = Host::scripted(&server, FILES).await;
     drop((session, first));
-    let made = std::fs::read_dir(files.home().join("baselines-v2"))
+    let made = std::fs::read_dir(files.home().join("baselines-v3"))
         .expect("a baseline")
         .next()
         .expect("a baseline")

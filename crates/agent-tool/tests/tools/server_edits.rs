@@ -292,3 +292,44 @@ async fn a_file_that_the_server_also_sees_through_a_link_is_edited_once() {
     succeeded(host.lsp(rename("total", "grand_total")).await);
     assert_eq!(host.files.read("a.fake"), "def grand_total\n");
 }
+
+#[tokio::test]
+async fn a_command_that_fails_under_if_clean_leaves_nothing() {
+    let server = commanding([Step::error(-32603, "no can do")]);
+    let host = Host::scripted(&server, FILES).await;
+    let (before, mut arguments) = (host.files.snapshot(), action("Tidy"));
+    arguments["if_clean"] = json!(true);
+    let result = failed(host.lsp(arguments).await, "no can do");
+    assert!(host.files.snapshot() == before && result.details["rolled_back"] == json!(["a.fake"]));
+}
+
+#[tokio::test]
+async fn what_changes_on_disk_beside_a_commands_edits_is_named() {
+    let server = commanding([Step::gate("go"), Step::Reply(Value::Null)]);
+    let host = Host::scripted(&server, FILES).await;
+    let write = async {
+        until(|| !server.received(EXECUTE).is_empty()).await;
+        host.files.write("c.fake", "its own work\n");
+        server.open_gate("go");
+    };
+    let result = succeeded(tokio::join!(host.lsp(action("Tidy")), write).0);
+    assert!(
+        result.text.contains("c.fake") && result.details["uncertain"] == true,
+        "{}",
+        result.text
+    );
+}
+
+#[tokio::test]
+async fn a_file_that_the_server_makes_itself_is_part_of_the_write() {
+    warden_testkit::require!("typescript-language-server");
+    let lib = "export function price() { return 1; }\nexport const rate = price();\n";
+    let files = crate::harness::sandbox(&[("tsconfig.json", "{}"), ("lib.ts", lib)]);
+    let (before, host) = (files.snapshot(), Host::on(files).await);
+    let moved = json!({ "action": "code_actions", "file": "lib.ts", "symbol": "price", "query": "Move to a new file" });
+    let result = succeeded(host.lsp(applied(moved)).await);
+    assert_eq!(result.details["changed_files"], json!(["lib.ts", "price.ts"]), "{}", result.text);
+    assert!(host.files.read("price.ts").contains("function price"));
+    succeeded(host.lsp(rewind()).await);
+    assert_eq!(host.files.snapshot(), before);
+}

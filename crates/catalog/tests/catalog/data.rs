@@ -31,6 +31,7 @@ fn lemons_variables_override_its_servers_and_status_hides_the_folder() {
         let name = id.replace("typescript_language_server", "typescript").to_uppercase();
         sandbox.set(&format!("LEMON_LSP_{name}_COMMAND"), &program);
     }
+    sandbox.trust();
     let catalog = sandbox.catalog();
     let installed: Vec<_> = catalog.status().into_iter().filter(|s| s.installed).collect();
     assert_eq!(installed.len(), 42);

@@ -11,13 +11,15 @@ use warden_files::FileLock;
 use warden_workspace::{Packages, Snapshot};
 
 use super::memory::Memory;
+use super::upgrade::{self, OLD_SESSIONS};
 
 /// Each format's version is in the name of its folder.
-const SESSIONS: &str = "baselines-v2";
-/// Version 2 only adds to the lines of this one, so a folder of it is moved and read as it is.
-const OLD_SESSIONS: &str = "baselines-v1";
+pub(super) const SESSIONS: &str = "baselines-v3";
 const CLAIMS: &str = "claims-v1";
 const PASTS: &str = "pasts-v1";
+pub(super) const LOCK: &str = "lock";
+pub(super) const TEXTS: &str = "texts";
+pub(super) const JOURNAL: &str = "files.jsonl";
 const MEMORY: &str = "errors.json";
 const NEW_MEMORY: &str = "errors.new";
 const PACKAGES: &str = "packages.json";
@@ -95,6 +97,7 @@ impl Place {
     pub(super) fn open(&self) -> io::Result<Opened> {
         let all = self.state.join(SESSIONS);
         let made = make_private(&all);
+        upgrade::run(&self.state);
         // The temporary folder may be in memory, but is all that an agent's sandbox lets us write.
         let unnamed = || tempfile::tempfile_in(&all).or_else(|_| tempfile::tempfile());
         let private = || Snapshot::new(unnamed()?, None);
@@ -109,27 +112,19 @@ impl Place {
                 is_borrowed,
             });
         };
-        let folder = &all.join(name);
+        // The folder of an earlier version stays where it is while a process of that holds it.
+        let old = OLD_SESSIONS.iter().map(|old| self.state.join(old).join(name));
+        let folder = &{ old }.find(|it| it.exists()).unwrap_or_else(|| all.join(name));
         made?;
-        if !folder.exists() && fs::rename(self.state.join(OLD_SESSIONS).join(name), folder).is_err()
-        {
-            make_private(folder)?;
-        }
+        make_private(folder)?;
         make_private(&self.state.join(PASTS))?;
         let past = File::options()
             .read(true)
             .append(true)
             .create(true)
             .open(self.state.join(PASTS).join(past))?;
-        let file = |name| {
-            File::options()
-                .read(true)
-                .write(true)
-                .create(true)
-                .truncate(false)
-                .open(folder.join(name))
-        };
-        let (lock, pack, journal) = (file("lock")?, file("texts")?, file("files.jsonl")?);
+        let file = |name| open(&folder.join(name));
+        let (lock, pack, journal) = (file(LOCK)?, file(TEXTS)?, file(JOURNAL)?);
         let held = FileLock::try_hold(lock).ok().map(|lock| Held { folder: folder.clone(), lock });
         // A save leaves only the new file for a moment, and a crash can make that last.
         let memory = [MEMORY, NEW_MEMORY, MEMORY].iter().find_map(|name| read(&folder.join(name)));
@@ -155,10 +150,8 @@ impl Place {
     }
 
     pub(super) fn remove(&self) {
-        for all in [SESSIONS, OLD_SESSIONS] {
-            let _ =
-                self.name.as_ref().map(|name| fs::remove_dir_all(self.state.join(all).join(name)));
-        }
+        let all = self.state.join(SESSIONS);
+        let _ = self.name.as_ref().map(|name| fs::remove_dir_all(all.join(name)));
         let is_subagent =
             self.claims.file_name().is_some_and(|it| it.as_encoded_bytes().contains(&b'-'));
         let past = self.past.as_ref().filter(|_| !is_subagent);
@@ -178,18 +171,21 @@ impl Place {
                     fs::remove_file(&path).and_then(|()| fs::remove_dir(path.with_file_name("")));
             }
         }
-        let folders = inside(SESSIONS).chain(inside(OLD_SESSIONS));
         let mut sessions: Vec<_> =
-            folders.filter_map(|it| Some((idle(&it.join("lock"))?, it))).collect();
+            inside(SESSIONS).filter_map(|it| Some((idle(&it.join(LOCK))?, it))).collect();
         sessions.sort();
         for (rank, (idle, folder)) in sessions.into_iter().enumerate() {
             let unused =
-                || File::open(folder.join("lock")).is_ok_and(|it| FileLock::try_hold(it).is_ok());
+                || File::open(folder.join(LOCK)).is_ok_and(|it| FileLock::try_hold(it).is_ok());
             if (idle > MAX_AGE || rank >= MAX_SESSIONS) && unused() {
                 let _ = fs::remove_dir_all(&folder);
             }
         }
     }
+}
+
+pub(super) fn open(file: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).open(file)
 }
 
 fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {

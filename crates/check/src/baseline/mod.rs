@@ -5,6 +5,7 @@ mod folder;
 mod memory;
 mod past;
 mod state;
+mod upgrade;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -67,10 +68,10 @@ impl Baseline {
         let slot = Arc::clone(&self.state).try_lock_owned().ok().filter(|slot| slot.is_none());
         let Some(mut empty) = slot else { return };
         let (place, catalog) = (self.place.clone(), catalog.clone());
-        let inventory = Arc::clone(repository.inventory());
+        let (inventory, repository) = (Arc::clone(repository.inventory()), repository.clone());
         let build = tokio::spawn(async move {
             let deadline = Instant::now() + BUILD_LIMIT;
-            *empty = State::build(place, Arc::clone(&inventory), &catalog, deadline).await.ok();
+            *empty = State::build(place, &repository, &catalog, deadline).await.ok();
             if let Some(state) = empty.as_mut() {
                 let is_source = |path: &Path| catalog.is_source(path);
                 state.memory.has_hole |= std::mem::take(&mut state.is_fresh)
@@ -143,8 +144,7 @@ impl Baseline {
     ) -> Result<MappedMutexGuard<'_, State>, Error> {
         let mut slot = timeout_at(deadline, self.state.lock()).await.map_err(|_| Error::Busy)?;
         if slot.is_none() {
-            let inventory = Arc::clone(repository.inventory());
-            *slot = Some(State::build(self.place.clone(), inventory, catalog, deadline).await?);
+            *slot = Some(State::build(self.place.clone(), repository, catalog, deadline).await?);
         }
         let lost = |_| Error::Internal("the baseline vanished".to_owned());
         let mut state = MutexGuard::try_map(slot, Option::as_mut).map_err(lost)?;

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use tokio::time::Instant;
 use warden_catalog::Catalog;
+use warden_files::Changes;
 use warden_scope::Family;
 use warden_workspace::{Change, Content, Edit, Edits, Inventory, Packages, Trees, digest};
 
@@ -15,7 +16,7 @@ use super::folder::{Held, Opened, Place};
 use super::memory::Memory;
 use super::past::Past;
 use crate::hearing::Findings;
-use crate::{Due, Error, Gap, Occasion, View, blocking};
+use crate::{Due, Error, Gap, Occasion, Repository, View, blocking};
 
 #[derive(Debug)]
 pub(crate) struct State {
@@ -62,16 +63,17 @@ fn is_code(path: &Path) -> bool {
 impl State {
     pub(super) async fn build(
         place: Place,
-        inventory: Arc<Inventory>,
+        repository: &Repository,
         catalog: &Catalog,
         deadline: Instant,
     ) -> Result<Self, Error> {
+        let inventory = repository.inventory();
         let (since, claims, began) = (place.since.clone(), place.claims.clone(), SystemTime::now());
         let Opened { snapshot, mut memory, packages, past, held, is_borrowed } =
             blocking(move || place.open()).await??;
         let is_old = memory.as_mut().is_some_and(Memory::upgrade);
         let is_fresh = memory.is_none();
-        let (files, mut memory) = (Arc::clone(&inventory), memory.unwrap_or_default());
+        let (files, mut memory) = (Arc::clone(inventory), memory.unwrap_or_default());
         if is_fresh || is_old {
             let _ = inventory.git_moves(&mut memory.git, &[], deadline).await;
         }
@@ -88,7 +90,7 @@ impl State {
             memory.begun = true;
         }
         let (saved, files) =
-            ((0, packages.as_ref().map_or(0, Packages::id)), Arc::clone(&inventory));
+            ((0, packages.as_ref().map_or(0, Packages::id)), Arc::clone(inventory));
         let packages = blocking(move || packages.unwrap_or_else(|| files.packages(true))).await?;
         let own = trees.own();
         let unjudged =
@@ -114,11 +116,44 @@ impl State {
             held,
             saved,
         };
+        if is_fresh || is_old {
+            state.admit_imported(repository, deadline).await?;
+        }
         // New trees that are not kept would begin again after the next edit.
         if is_fresh {
             state.write()?;
         }
         Ok(state)
+    }
+
+    /// Has the trees keep the text of the ignored files that sources import.
+    async fn admit_imported(
+        &mut self,
+        repository: &Repository,
+        deadline: Instant,
+    ) -> Result<(), Error> {
+        let ignored = self.trees.importable();
+        if !ignored.is_empty() {
+            self.trees.admit(repository.imported_among(ignored, deadline).await?)?;
+        }
+        Ok(())
+    }
+
+    /// [`Trees::unsorted`], with the text of each ignored file that a source has come to import.
+    pub(crate) async fn unsorted(
+        &mut self,
+        repository: &Repository,
+        deadline: Instant,
+    ) -> Result<(Vec<Change>, Changes), Error> {
+        let (changes, later) = self.trees.unsorted(deadline).await?;
+        let is_unread = |Change { path, edit, .. }: &Change| {
+            is_code(path) && [&edit.old, &edit.new].contains(&&Content::Unknown) && edit.ignored
+        };
+        if !changes.iter().any(is_unread) {
+            return Ok((changes, later));
+        }
+        self.admit_imported(repository, deadline).await?;
+        Ok(self.trees.unsorted(deadline).await?)
     }
 
     /// Notes what an occasion says of the session, before its changes are sorted.
@@ -141,6 +176,11 @@ impl State {
         let (mut files, is_written) =
             (occasion.files().to_vec(), matches!(occasion, Occasion::After(_)));
         files.retain(|path| inventory.owns(path) || catalog.is_source(path) || is_code(path));
+        // Code that the session works on is judged like the project's own.
+        let is_worked_on = |path: &&PathBuf| {
+            !inventory.owns(path) && (Family::of_name(path).is_some() || catalog.is_code(path))
+        };
+        inventory.admit(files.iter().filter(is_worked_on).cloned());
         // The trees may have begun after this write. What is left is what git has.
         let is_late = is_written && !self.memory.begun && !files.is_empty();
         if is_late && let Ok((seen, _)) = self.trees.unsorted(deadline).await {

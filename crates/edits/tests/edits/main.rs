@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod checkpoints;
+mod metadata;
 mod model;
 mod operations;
 mod preview;
@@ -10,3 +11,4 @@ mod processes;
 mod rewind;
 mod scene;
 mod text;
+mod trials;

@@ -60,6 +60,25 @@ fn undecodable_bytes_stay_or_go_on_purpose() {
 }
 
 #[test]
+fn only_ascii_goes_into_a_file_of_another_encoding_or_comes_out_of_it() {
+    let accent = [(9, 0, 9, 0, "é")];
+    for old in [&b"na\xefve"[..], b"#!/bin/python\n# coding: latin-1", b"<?xml encoding='cp1252'?>"]
+    {
+        refuse(old, &accent, Refusal::Lossy);
+    }
+    for old in ["# -*- coding: UTF_8 -*-", "encoding = 'latin-1'"] {
+        check(old, &accent, format!("{old}é"));
+    }
+    let scene = Scene::new(&[("to", "")]);
+    scene.write("from", b"na\xefve");
+    let moved = [edit("from", &[(0, 0, 1, 0, "")]), prepend("to", "na\u{fffd}ve")];
+    assert_refused(scene.plan(&moved), "from", Refusal::Lossy);
+    let replace = |new: &[u8]| scene.workspace.plan_replace(&scene.path("from"), new, None);
+    assert_refused(replace(b"na\xefve caf\xc3\xa9"), "from", Refusal::Lossy);
+    assert!(replace("naïve".as_bytes()).is_ok());
+}
+
+#[test]
 fn bad_ranges_and_utf16_are_refused() {
     refuse(b"a\n12345", &[(1, 2, 1, 5, ""), (1, 0, 1, 3, "")], Refusal::Overlap(2));
     refuse(b"12345", &[(0, 0, 0, 5, ""), (0, 2, 0, 2, "x")], Refusal::Overlap(1));

@@ -2,6 +2,7 @@
 
 mod changes;
 mod cookie;
+mod rules;
 mod skipped;
 mod tree;
 mod worker;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 pub use changes::{ChangeKind, Changes, FileChange};
+pub use rules::{IgnoreRules, git_folder};
 use tokio::time::{Instant, timeout_at};
 use worker::Shared;
 
@@ -103,6 +105,11 @@ impl Watch {
     /// Whether a file or folder is ignored, or `None` where it is not followed at all.
     pub fn is_ignored(&self, path: &Path) -> Option<bool> {
         lock(&self.0.0.tree).is_ignored(path)
+    }
+
+    /// Whether a file that is gone, or not followed, would be ignored.
+    pub fn would_ignore(&self, file: &Path) -> bool {
+        lock(&self.0.0.tree).would_ignore(file)
     }
 
     /// Names the files that git tracks though `.gitignore` matches them. From the next

@@ -6,15 +6,14 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
+use super::rules::{ignores, rules_of};
 use super::skipped::{SKIP_MARKERS, is_skipped, may_hold_inputs, outside_target};
 use super::{ChangeKind, FileChange};
-use crate::{Stamp, read_source};
+use crate::Stamp;
 
 const MAX_ENTRIES: usize = 500_000;
-/// Of one file of ignore rules, this many lines are read.
-const MAX_RULES: usize = 20_000;
 /// Ignored folders are followed only while the tree holds fewer of their entries than this.
 const MAX_IGNORED_ENTRIES: usize = 30_000;
 
@@ -84,6 +83,14 @@ impl Tree {
         folder.map(|folder| folder.ignored).or_else(|| Some(file()?.ignored))
     }
 
+    /// Whether a file would be ignored if it were there.
+    pub(super) fn would_ignore(&self, file: &Path) -> bool {
+        let above = || file.ancestors().skip(1).filter_map(|folder| self.folders.get(folder));
+        !self.tracked.contains(file)
+            && (above().next().is_some_and(|folder| folder.ignored)
+                || ignores(above().filter_map(|folder| folder.rules.as_deref()), file))
+    }
+
     /// Takes the files that git tracks though they are ignored, and says whether they differ from
     /// the last ones. A rescan has to follow.
     pub(super) fn set_tracked(&mut self, files: &[PathBuf]) -> bool {
@@ -133,7 +140,9 @@ impl Tree {
     fn scan(&mut self, path: &Path, watcher: &mut impl Folders) {
         watcher.add(path);
         let entries: Vec<_> = fs::read_dir(path).into_iter().flatten().flatten().collect();
-        let rules = self.rules(path, entries.iter().any(|entry| entry.file_name() == ".gitignore"));
+        let has_rules =
+            path == self.root || entries.iter().any(|it| it.file_name() == ".gitignore");
+        let rules = has_rules.then(|| rules_of(path)).flatten();
         let folder = self.folders.entry(path.to_owned()).or_default();
         folder.rules = rules;
         let files = folder.files.keys().map(|name| name.to_os_string());
@@ -249,19 +258,6 @@ impl Tree {
         for name in folder.folders {
             self.forget(&path.join(name), gone, watcher);
         }
-    }
-
-    fn rules(&self, folder: &Path, has_gitignore: bool) -> Option<Box<Gitignore>> {
-        if !has_gitignore && folder != self.root {
-            return None;
-        }
-        let mut builder = GitignoreBuilder::new(folder);
-        for name in [".git/info/exclude", ".gitignore"] {
-            let text = read_source(&folder.join(name)).unwrap_or_default();
-            // Git passes over a rule that it cannot read, too.
-            text.lines().take(MAX_RULES).for_each(|rule| drop(builder.add_line(None, rule)));
-        }
-        builder.build().ok().filter(|rules| !rules.is_empty()).map(Box::new)
     }
 
     fn matches_rule(&self, path: &Path, is_folder: bool) -> bool {

@@ -22,6 +22,12 @@ pub(crate) fn importing_name(name: Word) -> Word {
     name.marked("imported")
 }
 
+/// The keys of the files that seem to import this one.
+pub(crate) fn keys_of_importers(path: &Path) -> Vec<Word> {
+    let name = Word::of(name_of(&module_of(path)));
+    vec![importing(name), importing_name(name)]
+}
+
 /// The path that stands for a file's module: without an extension, or a package's folder.
 pub(crate) fn module_of(path: &Path) -> PathBuf {
     if stem(path) == "__init__" { folder(path).to_owned() } else { path.with_extension("") }

@@ -1,9 +1,13 @@
 //! On Unix a watchdog process does the killing, so that it also happens after the host's SIGKILL.
 
+use std::fs::Permissions;
 use std::io::{self, PipeWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::Pipes;
@@ -27,9 +31,11 @@ impl ProcessTree {
             search_path.push(":");
             search_path.push(path);
         }
+        let scratch = own_scratch(&mut command);
         let (input, mut lifeline) = io::pipe()?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", include_str!("watchdog.sh"), "lsp-warden-watchdog", &mark])
+            .args(scratch.as_ref().map(TempDir::path))
             .env_clear()
             .env("PATH", search_path)
             .current_dir("/")
@@ -39,6 +45,8 @@ impl ProcessTree {
             // A signal to the host's group must not reach it.
             .process_group(0)
             .spawn()?;
+        // The watchdog removes it from here on.
+        let _ = scratch.map(TempDir::keep);
         let mut leader = command.env(mark, "1").process_group(0).spawn()?;
         if let Some(id) = leader.id() {
             lifeline.write_all(format!("{id}\n").as_bytes())?;
@@ -72,4 +80,16 @@ impl ProcessTree {
         }
         let _ = tokio::time::timeout(Duration::from_secs(1), leader.wait()).await;
     }
+}
+
+/// Gives a command a temporary folder of its own, inside the one that it would have used. A process
+/// that is killed leaves its files behind, and clangd's hold precompiled source.
+fn own_scratch(command: &mut Command) -> Option<TempDir> {
+    let named = command.as_std().get_envs().find(|(name, _)| *name == "TMPDIR").and_then(|it| it.1);
+    let outer = named.map(Path::new).filter(|it| it.is_absolute()).unwrap_or(Path::new("/tmp"));
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("lw-").permissions(Permissions::from_mode(0o700));
+    let scratch = builder.tempdir_in(outer).ok()?;
+    command.env("TMPDIR", scratch.path());
+    Some(scratch)
 }

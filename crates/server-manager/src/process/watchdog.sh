@@ -1,5 +1,6 @@
 # Ends one process tree once its input closes, which the kernel sees to however the host dies.
 # $1 names the variable that marks the tree's processes; the first line of input is its leader.
+# $2, if given, is the tree's own temporary folder.
 trap '' HUP INT TERM
 read -r leader
 read -r _
@@ -26,3 +27,5 @@ for _ in 1 2 3 4 5 6 7 8; do
     end_with_children "${file%/environ}"
   done
 done
+
+[ -z "$2" ] || rm -rf -- "$2"

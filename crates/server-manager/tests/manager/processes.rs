@@ -134,3 +134,17 @@ async fn a_command_leaves_no_process_however_it_ends() {
     }
     gone();
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_killed_process_leaves_no_temporary_file() {
+    let files = Sandbox::new();
+    let environment = Environment::from_process().with("TMPDIR", files.root());
+    let script = ["-c", r#"echo a > "$TMPDIR/file" && printf %s "$TMPDIR" && kill -9 $$"#];
+    let (shell, priority) = (Path::new("/bin/sh"), Priority::Normal);
+    let ran = run_to_end(shell, &script, files.root(), &environment, b"", priority, patiently());
+    assert!(
+        Path::new(str::from_utf8(&ran.await.unwrap().stdout).unwrap()).starts_with(files.root())
+    );
+    eventually("its removal", || files.root().read_dir().unwrap().count() == 0).await;
+}

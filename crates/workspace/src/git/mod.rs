@@ -9,17 +9,10 @@ use std::process::Stdio;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};
 use warden_catalog::Environment;
-use warden_files::read_source;
+use warden_files::git_folder;
 
 pub use self::moves::{GitMove, GitMoves, GitPositions, MoveKind};
 use crate::Content;
-
-/// The folder in which git keeps a checkout's index. In a worktree or submodule, `.git` names it.
-pub(crate) fn git_folder(checkout: &Path) -> Option<PathBuf> {
-    let git = checkout.join(".git");
-    let named = || Some(checkout.join(read_source(&git).ok()?.strip_prefix("gitdir:")?.trim()));
-    if git.is_dir() { Some(git) } else { named() }
-}
 
 /// A file in a commit.
 pub(crate) struct Blob {

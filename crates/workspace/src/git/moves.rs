@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use warden_files::{Stamp, read_source};
 
-use super::{Git, git_folder};
+use warden_files::git_folder;
+
+use super::Git;
 use crate::{Content, Inventory, digest};
 
 /// More moves of `HEAD` than this between two looks count as one.

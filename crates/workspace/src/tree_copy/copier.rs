@@ -121,14 +121,11 @@ impl Copier<'_> {
         Ok(wanted)
     }
 
-    /// A compiler would follow a link to ignored code, and resolve its imports in the checkout.
+    /// A compiler would follow a link to code, and resolve its imports in the checkout.
     fn is_copied(&self, path: &Path, data: &Metadata) -> bool {
         let is_code = || path.extension().is_some_and(|kind| CODE.iter().any(|it| kind == *it));
-        if self.inventory.owns(path) {
-            data.len() <= MAX_COPY_BYTES || is_code()
-        } else {
-            is_code()
-        }
+        !self.inventory.is_withheld(path)
+            && (is_code() || (data.len() <= MAX_COPY_BYTES && self.inventory.owns(path)))
     }
 
     /// `node_modules` and its scopes are entered, since the links to the checkout's own packages

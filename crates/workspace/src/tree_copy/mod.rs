@@ -17,7 +17,7 @@ use crate::packages::{entries, site_packages};
 use crate::{Edits, Inventory};
 
 /// The format's version is in the name of the folder that holds all trees.
-const TREES: &str = "trees-v1";
+const TREES: &str = "trees-v2";
 const STAMPS: &str = "stamps.json";
 /// A tree that was not used for this long is removed.
 const MAX_IDLE: Duration = Duration::from_secs(7 * 86_400);

@@ -14,7 +14,7 @@ use super::unsorted::stamp_of;
 use super::{IsCode, Snapshot, Trees};
 use crate::{Content, Edit, Error, Inventory};
 
-/// How many bytes of the project's own files are copied, and how many of ignored ones.
+/// How many bytes of the project's own files are copied, and how many of imported ones at a time.
 const OWN_BYTES: u64 = 64 << 20;
 const IGNORED_BYTES: u64 = 16 << 20;
 /// Whoever begins the trees waits longer than this for them, so an earlier write is not theirs.
@@ -72,6 +72,9 @@ impl Trees {
         let mut stamps: HashMap<_, _> = trees.listed().concat().into_iter().collect();
         let mut own = Vec::new();
         for (path, entry) in trees.snapshot.files.iter() {
+            if matches!(entry.kept, Kept::Packed { .. }) && !inventory.owns(&path) {
+                inventory.admit([path.clone()]);
+            }
             own.extend(entry.without.is_some().then(|| (path.clone(), entry.clone())));
             if stamps.remove(&path).or_else(|| stamp_of(&path)) != entry.stamp {
                 trees.suspects.insert(path);
@@ -128,17 +131,39 @@ impl Trees {
         mut blobs: HashMap<PathBuf, String>,
     ) -> io::Result<()> {
         own.sort_by_key(|(path, _)| !(self.is_code)(path));
-        for (path, stamp) in own {
-            // No compiler reads such a file, and it often holds secrets.
-            let is_private =
-                path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"));
+        own.into_iter().chain(ignored).try_for_each(|(path, stamp)| {
+            let budget = match self.inventory.is_withheld(&path) {
+                true => 0,
+                false if path.is_symlink() => u64::MAX,
+                false => OWN_BYTES,
+            };
             let blob = blobs.remove(&path);
-            self.snapshot.add(path, stamp, blob, if is_private { 0 } else { OWN_BYTES })?;
-        }
-        let budget = self.snapshot.pack_bytes() + IGNORED_BYTES;
-        ignored.into_iter().try_for_each(|(path, stamp)| {
-            let budget = if path.is_symlink() { u64::MAX } else { budget };
-            self.snapshot.add(path, stamp, None, budget)
+            self.snapshot.add(path, stamp, blob, budget)
         })
+    }
+
+    /// The ignored files that a source could import, and those of them that have just gone.
+    pub fn importable(&self) -> Vec<PathBuf> {
+        let present = self.inventory.watch().ignored_files(self.is_code);
+        let is_gone = |path: &&PathBuf| {
+            (self.is_code)(path) && stamp_of(path).is_none() && self.is_ignored(path)
+        };
+        let gone = self.suspects.iter().filter(is_gone).cloned();
+        present.into_iter().map(|(path, _)| path).chain(gone).collect()
+    }
+
+    /// Follows the text of these ignored files from now on, since sources import them.
+    pub fn admit(&mut self, imported: Vec<PathBuf>) -> io::Result<()> {
+        self.inventory.admit(imported.iter().cloned());
+        let budget = self.snapshot.pack_bytes() + IGNORED_BYTES;
+        for path in imported {
+            if let Entry { kept: Kept::Stamped(stamp), without: None, .. } =
+                self.snapshot.entry(&path)
+                && stamp_of(&path) == Some(stamp)
+            {
+                self.snapshot.add(path, stamp, None, budget)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -21,7 +21,7 @@ use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units};
 
 const MAX_ADOPTED: usize = 1_000;
 
-/// Says by its name whether a source can import a file. Of the ignored files, only those are read.
+/// Says by its name whether a source can import a file. Of the ignored files, only those are followed.
 pub type IsCode = fn(&Path) -> bool;
 
 /// The two trees of one session in one checkout.
@@ -56,6 +56,10 @@ impl Trees {
         let Change { path, edit, stamp } = change;
         let (before, entry) = (self.without(change).clone(), self.snapshot.entry(path));
         let is_same = |one: &Content, other: &Content| one == other && *one != Content::Unknown;
+        // What no source imports can break none, so both trees get it.
+        let is_unused =
+            edit.ignored && before == Content::Unknown && self.inventory.is_withheld(path);
+        let without = if is_unused { Some(edit.new.clone()) } else { without };
         let is_taken = without.as_ref() == Some(&edit.new);
         let without = without.filter(|it| is_taken || *it != before);
         let other = match &without {
@@ -102,7 +106,7 @@ impl Trees {
                 && stamp.is_some();
         let is_unkept = matches!(entry.kept, Kept::Stamped(_)) && entry.without.is_none();
         if is_unchanged && (is_unseen || (is_unkept && entry.stamp == stamp)) {
-            let (content, stamp) = Content::read(path);
+            let (content, stamp) = unsorted::read(path, self.inventory.is_withheld(path));
             let kept = self.snapshot.keep(&content, stamp);
             self.snapshot.put(path.to_owned(), Entry { stamp, kept, without: None });
         } else if entry.stamp != stamp {

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warden_files::Stamp;
+use warden_files::{IgnoreRules, Stamp};
 
 use super::entries::Entries;
 use crate::{Content, digest};
@@ -125,6 +125,25 @@ impl Snapshot {
         self.pack_bytes = io::copy(&mut self.pack, &mut copy)?;
         (self.pack, self.journal) = (copy, None);
         Ok(())
+    }
+
+    /// Wipes the texts of the files that git ignores. Where the checkout is gone, nothing tells
+    /// which those are, and all go.
+    pub fn forget_ignored(&mut self) -> io::Result<()> {
+        let entries = Vec::from_iter(self.files.iter().map(|(path, it)| (path, it.clone())));
+        let mut rules = IgnoreRules::default();
+        let is_gone = !entries.iter().any(|(path, _)| path.exists());
+        for (path, mut entry) in entries {
+            let (stamp, is_packed) = (entry.stamp, |kept: &&mut Kept| packed_bytes(kept) > 0);
+            let both = [&mut entry.kept].into_iter().chain(entry.without.as_deref_mut());
+            let texts: Vec<_> = both.filter(is_packed).collect();
+            if !texts.is_empty() && (is_gone || rules.ignore(&path)) {
+                texts.into_iter().for_each(|it| *it = stamp.map_or(Kept::Nothing, Kept::Stamped));
+                self.put(path, entry);
+            }
+        }
+        self.compact()?;
+        self.flush()
     }
 
     /// Makes it a snapshot of this checkout.

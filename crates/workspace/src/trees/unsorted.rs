@@ -49,7 +49,9 @@ impl Trees {
         let entries: Vec<_> = paths.iter().map(|path| self.snapshot.entry(path)).collect();
         let old = self.contents(entries.iter().map(|entry| &entry.kept), deadline).await;
         let mut changes = Vec::new();
-        let paths = paths.into_iter().map(|path| (self.is_asset(&path), path)).collect();
+        let describe =
+            |path: PathBuf| (self.is_asset(&path), self.inventory.is_withheld(&path), path);
+        let paths = paths.into_iter().map(describe).collect();
         for (((path, new, stamp), entry), old) in
             read_all(paths).await.into_iter().zip(entries).zip(old)
         {
@@ -66,10 +68,9 @@ impl Trees {
         Ok((changes, later))
     }
 
-    /// A file that is gone was ignored if the nearest folder that is left is.
     pub(super) fn is_ignored(&self, path: &Path) -> bool {
-        let nearest = path.ancestors().find_map(|it| self.inventory.watch().is_ignored(it));
-        (nearest == Some(true) || self.is_asset(path))
+        let watch = self.inventory.watch();
+        (watch.is_ignored(path).unwrap_or_else(|| watch.would_ignore(path)) || self.is_asset(path))
             && !self.adopted.contains(path)
             && !path.is_symlink()
     }
@@ -99,17 +100,26 @@ pub(super) fn stamp_of(path: &Path) -> Option<Stamp> {
     path.symlink_metadata().ok().filter(|data| !data.is_dir()).as_ref().map(Stamp::from)
 }
 
-/// The files as they are now, with each that is marked as an asset empty. Many are read on another
-/// thread, since that takes a while.
-async fn read_all(paths: Vec<(bool, PathBuf)>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
+/// What is on disk now, and its stamp.
+pub(super) fn read(path: &Path, is_withheld: bool) -> (Content, Option<Stamp>) {
+    match is_withheld.then(|| stamp_of(path)) {
+        Some(Some(stamp)) => (Content::Unknown, Some(stamp)),
+        Some(None) => (Content::Absent, None),
+        None => Content::read(path),
+    }
+}
+
+/// The files as they are now, each given with whether it is an asset, which counts as empty, and
+/// whether it is withheld. Many are read on another thread, since that takes a while.
+async fn read_all(paths: Vec<(bool, bool, PathBuf)>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
     let is_short = paths.len() <= MAX_READ_IN_PLACE;
-    let read = move || {
+    let work = move || {
         let mut room = MAX_READ_BYTES;
-        let read_one = |(is_asset, path): (bool, PathBuf)| {
-            let (mut content, stamp) = match is_asset.then(|| stamp_of(&path)).flatten() {
-                Some(stamp) => ("".into(), Some(stamp)),
-                None => Content::read(&path),
-            };
+        let read_one = |(is_asset, is_withheld, path): (bool, bool, PathBuf)| {
+            let (mut content, stamp) = read(&path, is_asset || is_withheld);
+            if is_asset && stamp.is_some() {
+                content = "".into();
+            }
             if let Content::Bytes(bytes) = &content {
                 room = room.saturating_sub(bytes.len());
                 content = if room == 0 { Content::Unknown } else { content };
@@ -119,5 +129,5 @@ async fn read_all(paths: Vec<(bool, PathBuf)>) -> Vec<(PathBuf, Content, Option<
         paths.into_iter().map(read_one).collect()
     };
     // The task fails only as the runtime ends, and the files then stay under suspicion.
-    if is_short { read() } else { tokio::task::spawn_blocking(read).await.unwrap_or_default() }
+    if is_short { work() } else { tokio::task::spawn_blocking(work).await.unwrap_or_default() }
 }

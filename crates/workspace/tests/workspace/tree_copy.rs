@@ -15,6 +15,8 @@ fn shop() -> Sandbox {
         ("core/index.ts", "new"),
         ("core/added.ts", "added"),
         ("core/dist/index.js", "built"),
+        ("core/dist/keys.js", "secret"),
+        (".env", "secret"),
         ("model.bin", "weights"),
         ("node_modules/left/index.js", "left"),
         ("node_modules/@shop/.keep", ""),
@@ -32,7 +34,9 @@ async fn lay_out(files: &Sandbox, old: &[(&str, Option<&str>)]) -> std::io::Resu
     };
     let (edits, deadline) =
         (Edits::from_iter(old.iter().map(edit)), Instant::now() + Duration::from_secs(60));
-    TreeCopy::lay_out(files.home(), "without", &inventory(files).await, &edits, deadline)
+    let inventory = inventory(files).await;
+    inventory.admit([files.path("core/dist/index.js")]);
+    TreeCopy::lay_out(files.home(), "without", &inventory, &edits, deadline)
 }
 
 fn read(tree: &TreeCopy, file: &str) -> Option<String> {
@@ -65,12 +69,14 @@ async fn it_has_the_old_texts_also_behind_links() {
 }
 
 #[tokio::test]
-async fn ignored_files_are_linked_and_ignored_code_is_copied() {
+async fn ignored_files_are_linked_unless_they_are_imported() {
     let files = shop();
     let tree = lay_out(&files, &[]).await.expect("a tree");
     for (file, is_copied) in [
         ("core/index.ts", true),
         ("core/dist/index.js", true),
+        ("core/dist/keys.js", false),
+        (".env", false),
         ("model.bin", false),
         ("node_modules/left/index.js", false),
     ] {

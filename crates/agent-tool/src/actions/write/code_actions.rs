@@ -14,6 +14,7 @@ use super::{command, decode};
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::phrase::shorten;
+use crate::printable::report;
 use crate::target::Target;
 use crate::{Answer, Arguments, CodeActions, Error, OfferedAction};
 
@@ -166,7 +167,7 @@ fn choose(
     };
     let line = |&at: &usize| crate::render::action(&describe((at, &offers[at])));
     let lines: Vec<_> = listed.iter().take(MAX_LISTED).map(line).collect();
-    Err(wrong(format!("{fault}. Send one of these indexes as `query`:\n{}", lines.join("\n"))))
+    Err(wrong(format!("{fault}. Send one of these indexes as `query`:\n{}", report(lines))))
 }
 
 async fn resolve(

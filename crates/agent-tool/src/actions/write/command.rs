@@ -98,6 +98,11 @@ impl Command<'_> {
             batches.write(writer, plan, label).await
         };
         let ended = server.request_with_edits(METHOD, params, checkout.deadline, apply).await;
+        let Batches { preconditions, ours } = &mut *batches.lock().await;
+        let unrecorded = preconditions.unrecorded(ours).await;
+        if !unrecorded.is_empty() {
+            writer.note_unrecorded(unrecorded);
+        }
         // A refused batch explains more than what the server made of the refusal.
         ended.outcomes.into_iter().collect::<Result<(), _>>()?;
         ended.result?;

@@ -14,7 +14,7 @@ use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::phrase::{some_of, words};
 use crate::target::{Declared, Purpose};
-use crate::{Answer, Arguments, Error, Mentions, blocking};
+use crate::{Answer, Arguments, Error, Mentions, blocking, one_line};
 
 pub(super) async fn replace(
     checkout: &Checkout,
@@ -157,18 +157,11 @@ async fn write(
     let (path, text, edits) =
         (declared.path.clone(), declared.text.clone(), writer.to.edits.clone());
     writer.prepare(std::slice::from_ref(&path)).await;
+    let shown = one_line(&path.to_string_lossy());
     let plan = blocking(move || {
         let bytes = std::fs::read(&path).ok().filter(|bytes| decode_source(bytes) == text);
-        let changed =
-            || Error::Refused(format!("{} changed meanwhile. Try again.", path.display()));
+        let changed = || Error::Refused(format!("{shown} changed meanwhile. Try again."));
         let bytes = bytes.ok_or_else(changed)?;
-        if !new_text.is_ascii() && str::from_utf8(&bytes).is_err() {
-            return Err(Error::Refused(format!(
-                "{} is not saved as UTF-8, so only ASCII can be written into it. Use escapes, or \
-                 save it as UTF-8.",
-                path.display()
-            )));
-        }
         // Positions count a byte that is not UTF-8 as one character, which offsets in the text do not.
         let lines = LineIndex::new(text.as_bytes());
         let [start, end] = [span.start, span.end].map(|at| lines.position(at, Encoding::Utf32));

@@ -15,8 +15,8 @@ mod rewind;
 mod script_move;
 mod shorthands;
 mod touched;
-mod trial;
 mod unused;
+mod way_back;
 mod writer;
 
 pub(crate) use rewind::list as checkpoints;

@@ -1,11 +1,11 @@
 //! Making sure that a server's edit was computed for the text that is on disk.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use warden_edits::{Plan, Sha256, Workspace, sha256};
-use warden_files::{Changes, FileChange, Watch};
-use warden_lsp_proto::{Encoding, Operation, WorkspaceEdit};
+use warden_files::{ChangeKind, Changes, FileChange, Watch};
+use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit};
 use warden_server_manager::{Coverage, Document, Server};
 
 use super::touched::{self, Touched};
@@ -142,9 +142,11 @@ impl<'a> Preconditions<'a> {
     pub(super) async fn plan_requested(
         &mut self,
         server: &Server,
-        edit: WorkspaceEdit,
+        mut edit: WorkspaceEdit,
         ours: &HashMap<PathBuf, Sha256>,
     ) -> Result<Plan, Error> {
+        self.catch_up().await?;
+        self.take_over_new_files(&mut edit, ours);
         let (edit, files) = read(edit, server.encoding(), None).await?;
         self.catch_up().await?;
         for Touched { path, hash, ambiguous, .. } in &files {
@@ -162,6 +164,35 @@ impl<'a> Preconditions<'a> {
             }
         }
         plan(self.edits, edit, server.encoding(), files).await
+    }
+
+    /// typescript-language-server makes an empty file before it asks to fill one. That is taken away
+    /// and made by the edit instead, so that a refusal or a rewind leaves none.
+    fn take_over_new_files(&self, edit: &mut WorkspaceEdit, ours: &HashMap<PathBuf, Sha256>) {
+        let mut created = Vec::new();
+        for operation in &edit.operations {
+            if let Operation::Edit { path, .. } = operation
+                && !ours.contains_key(path)
+                && self.changed.get(path).is_some_and(|it| it.kind == ChangeKind::Created)
+                && path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == 0)
+                && std::fs::remove_file(path).is_ok()
+            {
+                created.push(Operation::Create { path: path.clone(), if_exists: IfExists::Refuse });
+            }
+        }
+        edit.operations.splice(..0, created);
+    }
+
+    /// The project's files that have changed in this round, other than by the batches in `ours`.
+    pub(super) async fn unrecorded(&mut self, ours: &HashMap<PathBuf, Sha256>) -> Vec<PathBuf> {
+        let _ = self.catch_up().await;
+        // A temporary file has come and gone, and Cargo writes its lock file whenever it runs.
+        let is_left = |path: &Path| path.exists() && path.extension().is_none_or(|it| it != "lock");
+        let changed = self.changed.values().filter(|it| !it.ignored).map(|it| it.path.clone());
+        let mut files: Vec<_> =
+            changed.filter(|path| !ours.contains_key(path) && is_left(path)).collect();
+        files.sort();
+        files
     }
 
     async fn catch_up(&mut self) -> Result<(), Error> {

@@ -21,7 +21,7 @@ use crate::checkout::Checkout;
 use crate::examine::{Examination, Inquiry, Request, Use};
 use crate::phrase::{shorten, some_of};
 use crate::target::{Target, byte_of};
-use crate::{Answer, Arguments, Error, lock};
+use crate::{Answer, Arguments, Error, lock, one_line};
 use warden_check::Renamed;
 
 pub(super) async fn run(
@@ -57,7 +57,7 @@ pub(super) async fn run(
             return Err(Error::Refused(format!(
                 "Refused, since {} warns: {}\nChoose another name, or send `force: true`.",
                 target.server.launch().id,
-                shorten(&warnings.join("; "), 400)
+                one_line(&shorten(&warnings.join("; "), 400))
             )));
         }
         let mut edit = decode(&edit)?;
@@ -84,10 +84,17 @@ pub(super) async fn run(
             }
             None => Examination::default(),
         };
-        let (mentions, uncovered) = doubts(checkout, &examined);
+        let (mentions, mut uncovered) = doubts(checkout, &examined);
         if !arguments.force {
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
+        let moved = edit.operations.iter().filter_map(|step| match step {
+            Operation::Rename { from, .. } => Some((&**from, &*target.document.path)),
+            _ => None,
+        });
+        let moved = moved.filter(|_| uncovered.is_empty()).collect();
+        uncovered
+            .extend(rename_elsewhere::require_checked_out(checkout, moved, arguments.force).await?);
         rename_elsewhere::complete(&mut edit, &examined, &names);
         shorthands::spell_out(&mut edit, new, target.server.encoding());
         note_shape_matches(checkout, &target, &edit).await;

@@ -1,13 +1,16 @@
 //! Completing one server's rename with what the cross-examination found.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use warden_catalog::resolved;
-use warden_check::Renamed;
+use warden_check::{Panel, Renamed, module_name};
 use warden_lsp_proto::{Operation, TextEdit, WorkspaceEdit, uri_to_path};
 
+use crate::checkout::Checkout;
 use crate::examine::Examination;
-use crate::render::describe_uncovered;
+use crate::printable::report;
+use crate::render::{self, describe_uncovered};
 use crate::{Error, Uncovered};
 
 /// Refuses a rename that may leave the old name in code.
@@ -27,8 +30,28 @@ pub(super) fn require_covered(
     Err(Error::Refused(format!(
         "Refused, since some uses could be missed.\n{}\nSend `force: true` to rename the rest, and \
          edit those files by hand.",
-        reasons.join("\n")
+        report(reasons)
     )))
+}
+
+/// Refuses to move a module that a file outside a sparse checkout may import. Each comes with
+/// one of its sources, which shows its language. With `force` it gives those files.
+pub(super) async fn require_checked_out(
+    checkout: &Checkout,
+    moved: Vec<(&Path, &Path)>,
+    force: bool,
+) -> Result<Vec<Uncovered>, Error> {
+    let mut files = Vec::new();
+    for (module, sample) in moved {
+        if let Some((group, name)) = checkout.group_of(sample).zip(module_name(module)) {
+            files.extend(checkout.left_out(&group, name).await?);
+        }
+    }
+    let uncovered = Vec::from_iter(files.iter().map(|it| render::uncovered(it, checkout.cwd())));
+    if !force {
+        require_covered(&Examination::default(), &uncovered)?;
+    }
+    Ok(uncovered)
 }
 
 /// Adds the further edits. They refer to the files as they are, so they come before any move.

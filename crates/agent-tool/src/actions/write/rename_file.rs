@@ -10,6 +10,7 @@ use warden_scope::Family;
 use warden_server_manager::Server;
 
 use super::preconditions::{Preconditions, Proposal, Reach, require_whole};
+use super::rename_elsewhere::require_checked_out;
 use super::touched::unite;
 use super::writer::Writer;
 use super::{decode, python_move, script_move};
@@ -55,6 +56,8 @@ pub(super) async fn run(
     }
 
     note_manifests(checkout, &step.from);
+    let samples = routes.served.iter().filter_map(|it| Some((&*step.from, &**it.files.first()?)));
+    let uncovered = require_checked_out(checkout, Vec::from_iter(samples), arguments.force).await?;
 
     let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
@@ -79,7 +82,10 @@ pub(super) async fn run(
         let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };
         let Some(plan) = preconditions.plan(proposal, writer).await? else { continue };
         let summary = format!("move {} to {}", checkout.show(&step.from), checkout.show(&step.to));
-        let answer = writer.submit(plan, summary).await?;
+        let mut answer = writer.submit(plan, summary).await?;
+        if let Answer::Written(written) = &mut answer {
+            written.uncovered = uncovered;
+        }
         for (params, server) in told {
             if writer.has_written() && server.offers(DID_RENAME).is_some() {
                 server.notify(DID_RENAME, params);

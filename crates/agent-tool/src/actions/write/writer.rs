@@ -8,11 +8,11 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use warden_check::{Baseline, Gap, Occasion, Renamed, Subject};
-use warden_edits::{Failure, Label, Plan, Receipt, Workspace};
+use warden_edits::{Failure, Label, Plan, Receipt, Trial, Workspace};
 use warden_server_manager::Certainty;
 
 use super::said;
-use super::trial::{Trial, Undo};
+use super::way_back::{Undo, WayBack};
 use crate::attention::Attention;
 use crate::checkout::Checkout;
 use crate::render::{failure, verdict_of};
@@ -23,6 +23,9 @@ use crate::{
 const MAX_DIFF_BYTES: usize = 16_000;
 /// How long an interrupted call waits for its running commit, before it calls the outcome unknown.
 const COMMIT_LIMIT: Duration = Duration::from_secs(120);
+
+const UNRECORDED: &str = "Files changed on disk while the command ran. The server may have written \
+    them itself, and `rewind` does not undo that.";
 
 /// Shared with the thread that commits, which outlives a dropped call.
 #[derive(Default)]
@@ -73,6 +76,8 @@ pub(crate) struct Writer<'a> {
     pub(super) renamed: Mutex<Option<Renamed>>,
     prepared: AtomicBool,
     group: String,
+    /// Holds the batches that must not stand if the call never reaches its end.
+    trial: Arc<Trial>,
     guard: Mutex<Option<Arc<MutationGuard>>>,
     progress: Arc<watch::Sender<Progress>>,
 }
@@ -94,6 +99,7 @@ impl<'a> Writer<'a> {
             renamed: Mutex::default(),
             prepared: AtomicBool::new(false),
             group: format!("{:016x}", fastrand::u64(..)),
+            trial: Arc::default(),
             guard: Mutex::default(),
             progress: Arc::default(),
         }
@@ -122,32 +128,49 @@ impl<'a> Writer<'a> {
         if let Ok(Answer::Written(said)) = &outcome {
             (written.mentions, written.uncovered) = (said.mentions.clone(), said.uncovered.clone());
         }
-        written.summary = match (outcome, whole) {
+        let summary = match (outcome, whole) {
             // An interruption that came during the last commit stopped nothing.
-            (_, Some(summary)) => summary,
-            (Ok(Answer::Written(said)), None) => said.summary,
+            (_, Some(summary)) => Ok(summary),
+            (Ok(Answer::Written(said)), None) => Ok(said.summary),
             (Ok(other), None) => return Ok(other),
-            (Err(cause), None) => {
-                return Err(Error::Write { cause: Box::new(cause), receipt: written });
-            }
+            (Err(cause), None) => Err(cause),
         };
         let files = &receipt.changed_files;
-        let trial = (self.terms == Terms::IfClean && !files.is_empty()).then(|| {
-            Trial::new(Undo {
+        let way_back = (self.terms == Terms::IfClean && !files.is_empty()).then(|| {
+            let what = summary.as_deref().unwrap_or("a write that failed");
+            WayBack::new(Undo {
                 edits: self.to.edits.clone(),
+                trial: Arc::clone(&self.trial),
                 checkpoint_ids: receipt.checkpoint_ids.clone(),
-                label: Label::new(format!("undo {}", written.summary)).session(self.to.session),
+                label: Label::new(format!("undo {what}")).session(self.to.session),
                 tracker: Arc::clone(self.to.tracker),
                 guard,
             })
         });
-        if let Some(baseline) = self.baseline.filter(|_| trial.is_some() || self.has_source(files))
-        {
+        if way_back.is_none() {
+            self.trial.close()?;
+        }
+        written.summary = match summary {
+            Ok(summary) => summary,
+            Err(cause) => {
+                if let Some(way_back) = way_back
+                    && way_back.undo().await.is_ok()
+                {
+                    written.undo();
+                }
+                return Err(Error::Write { cause: Box::new(cause), receipt: written });
+            }
+        };
+        let is_judged = way_back.is_some() || self.has_source(files);
+        if let Some(baseline) = self.baseline.filter(|_| is_judged) {
             written.verdict = Some(Box::pin(self.verdict(baseline, files)).await);
         }
-        match trial {
-            Some(trial) if written.verdict.as_ref().is_some_and(Verdict::is_clean) => trial.keep(),
-            Some(trial) => return Err(Box::pin(self.take_back(trial, written, files)).await),
+        match way_back {
+            Some(way_back) if written.verdict.as_ref().is_some_and(Verdict::is_clean) => {
+                self.trial.close()?;
+                way_back.keep();
+            }
+            Some(way_back) => return Err(Box::pin(self.take_back(way_back, written, files)).await),
             None => {}
         }
         Ok(Answer::Written(written))
@@ -171,17 +194,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Undoes a write whose verdict is not clean, and makes that verdict the answer.
-    async fn take_back(&self, trial: Trial, mut receipt: Box<Written>, files: &[PathBuf]) -> Error {
+    async fn take_back(
+        &self,
+        way_back: WayBack,
+        mut receipt: Box<Written>,
+        files: &[PathBuf],
+    ) -> Error {
         let verdict = receipt.verdict.as_ref().map(crate::render::verdict).unwrap_or_default();
-        let outcome = match trial.undo().await {
+        let outcome = match way_back.undo().await {
             Ok(_) => {
-                let (rolled_back, verdict) = (receipt.changed_files, receipt.verdict);
-                *receipt = Written {
-                    summary: receipt.summary,
-                    rolled_back,
-                    verdict,
-                    ..Written::default()
-                };
+                receipt.undo();
                 // The errors that were just found must not count as standing.
                 if let Some(baseline) = self.baseline {
                     self.verdict(baseline, files).await;
@@ -271,6 +293,8 @@ impl<'a> Writer<'a> {
         let label = Label::new(summary).session(self.to.session).group(&self.group);
         let (guard, progress) = (lock(&self.guard).clone(), Arc::clone(&self.progress));
         let (tracker, deadline) = (Arc::clone(self.to.tracker), self.checkout.deadline);
+        let is_provisional = self.terms == Terms::IfClean || batch == Batch::Partial;
+        let trial = is_provisional.then(|| Arc::clone(&self.trial));
         let commit = move || {
             let _guard = guard;
             let ready = plan.lock(deadline.into_std())?.checkpoint(&label)?;
@@ -281,7 +305,7 @@ impl<'a> Writer<'a> {
             if !begun {
                 return Err(Error::Cancelled);
             }
-            let (receipt, outcome) = match ready.commit() {
+            let (receipt, outcome) = match ready.commit_in(trial.as_deref()) {
                 Ok(receipt) => (receipt, Ok(())),
                 Err(Failure { error, receipt, .. }) => (*receipt, Err(error.into())),
             };
@@ -295,6 +319,14 @@ impl<'a> Writer<'a> {
             outcome
         };
         blocking(commit).await?
+    }
+
+    /// Puts in the receipt the files that changed on disk beside its batches.
+    pub(super) fn note_unrecorded(&self, files: Vec<PathBuf>) {
+        let mut receipt = Receipt::default();
+        (receipt.uncertain, receipt.affected_paths) = (true, files);
+        receipt.warnings.push(UNRECORDED.to_owned());
+        self.progress.send_modify(|progress| progress.receipt.merge(receipt));
     }
 
     pub(super) fn has_written(&self) -> bool {

@@ -1,20 +1,22 @@
-//! A write that stands only if its verdict is clean.
+//! The way back from a write under `if_clean`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use warden_edits::{IfChanged, Label, Receipt, Workspace};
+use warden_edits::{IfChanged, Label, Receipt, Trial, Workspace};
 
 use crate::{Error, MutationGuard, ReadTracker, blocking};
 
 /// The wait for another process's write. The call's own time may be used up by now.
 const LOCK_LIMIT: Duration = Duration::from_secs(30);
 
-/// The way back from a write, which is taken when this is dropped unless the write was kept.
-pub(super) struct Trial(Option<Undo>);
+/// It is taken when this is dropped, unless the write was kept. Should the process die first, the
+/// trial that it leaves open has the next call take it.
+pub(super) struct WayBack(Option<Undo>);
 
 pub(super) struct Undo {
     pub(super) edits: Workspace,
+    pub(super) trial: Arc<Trial>,
     pub(super) checkpoint_ids: Vec<String>,
     pub(super) label: Label,
     pub(super) tracker: Arc<dyn ReadTracker>,
@@ -22,7 +24,7 @@ pub(super) struct Undo {
     pub(super) guard: Option<Arc<MutationGuard>>,
 }
 
-impl Trial {
+impl WayBack {
     pub(super) fn new(undo: Undo) -> Self {
         Self(Some(undo))
     }
@@ -37,7 +39,7 @@ impl Trial {
     }
 }
 
-impl Drop for Trial {
+impl Drop for WayBack {
     fn drop(&mut self) {
         if let Some((undo, runtime)) = self.0.take().zip(tokio::runtime::Handle::try_current().ok())
         {
@@ -49,10 +51,12 @@ impl Drop for Trial {
 impl Undo {
     fn run(self) -> Result<Receipt, Error> {
         let _guard = self.guard;
-        let plan = self.edits.plan_rewind(&self.checkpoint_ids, IfChanged::Refuse)?;
-        let receipt =
-            plan.apply(&self.label, Instant::now() + LOCK_LIMIT).map_err(|it| it.error)?;
-        self.tracker.refresh(&receipt.changed_files);
-        Ok(receipt)
+        let plan = self.edits.plan_rewind(&self.checkpoint_ids, IfChanged::Refuse);
+        let receipt = plan.and_then(|plan| {
+            plan.apply(&self.label, Instant::now() + LOCK_LIMIT).map_err(|it| it.error)
+        });
+        // A failure is reported, so nothing may be rolled back behind the caller's back.
+        self.trial.close()?;
+        Ok(receipt.inspect(|receipt| self.tracker.refresh(&receipt.changed_files))?)
     }
 }

@@ -1,0 +1,53 @@
+//! Which ignored files the sources import.
+
+use std::path::PathBuf;
+
+use warden_scope::{Family, needs_no_import};
+
+use crate::fixture::{Repository, ample};
+
+/// Of the files below `out`, those whose names hold `hit` must be found.
+#[track_caller]
+fn check(family: Family, fixture: &str) {
+    let mut repository = Repository::new(family, fixture);
+    let names = fixture.split("//- ").filter_map(|it| it.lines().next());
+    let mut names = Vec::from_iter(names.filter(|it| it.contains("out/")));
+    let others: Vec<PathBuf> = names.iter().map(|it| repository.root.join(it)).collect();
+    let mut found = repository.index.imported_among(&others, ample());
+    found.extend(others.into_iter().filter(|it| needs_no_import(it)));
+    let mut found = Vec::from_iter(found.iter().map(|it| repository.name(it)));
+    names.retain(|it| it.contains("hit"));
+    found.sort();
+    names.sort();
+    assert_eq!(found, names);
+}
+
+#[test]
+fn a_script_must_import_the_very_file() {
+    check(
+        Family::Script,
+        "//- tsconfig.json\n{\"compilerOptions\": {\"paths\": {\"#api\": [\"./out/hit_alias.ts\"]}}}
+//- a.ts\nimport './out/hit.js'; import '#api'; import './keys'; read('./out/account.json')
+//- keys.ts\nexport {}
+//- out/hit.ts\nexport { default } from './hit_data.json'
+//- out/hit_data.json\n{}
+//- out/hit_alias.ts\nexport {}
+//- out/hit_types.d.ts\nexport {}
+//- out/hit_global.ts\nconst rate = 1
+//- out/keys.ts\nexport { default } from './account.json'
+//- out/account.json\n{}",
+    );
+}
+
+#[test]
+fn elsewhere_a_name_will_do() {
+    check(
+        Family::Python,
+        "//- a.py\nfrom out import hit\nkeys = 1
+//- out/hit.py\nfrom .hit_far import b
+//- out/hit_far.py\nb = 1
+//- out/keys.py\nimport token_of
+//- out/token_of.py\n",
+    );
+    check(Family::C, "//- a.c\n#include \"hit.h\"\n//- out/hit.h\n\n//- out/keys.h\n");
+}

@@ -1,0 +1,64 @@
+//! `setup` trusts and installs only on the user's word.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use warden_testkit::Sandbox;
+
+/// A Python project with no server, and an installer that fails and leaves a note.
+fn project() -> Sandbox {
+    let sandbox = crate::sandbox();
+    let bin = sandbox.home().join("path");
+    std::fs::create_dir_all(&bin).unwrap();
+    std::fs::write(bin.join("python3"), "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n").unwrap();
+    std::fs::set_permissions(bin.join("python3"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.write("a.py", "");
+    sandbox.with_env("PATH", bin)
+}
+
+/// Whether it is trusted, and whether the installer ran.
+fn state(sandbox: &Sandbox) -> [bool; 2] {
+    let records = sandbox.home().join("trust").read_dir().map_or(0, Iterator::count);
+    [records > 0, sandbox.home().join("path/python3.ran").exists()]
+}
+
+/// Runs `setup` in a terminal where this is typed, and says whether it read that.
+fn is_asked(sandbox: &Sandbox, answer: &str) -> bool {
+    let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
+    let terminal = || rustix::fs::open(&name, flags, rustix::fs::Mode::empty()).unwrap();
+    let (unread, mut keyboard) = (terminal(), std::fs::File::from(keyboard));
+    keyboard.write_all(answer.as_bytes()).unwrap();
+    let mut command = sandbox.command();
+    command.args(["setup", "claude"]).stdin(terminal()).stderr(terminal()).stdout(Stdio::null());
+    command.status().unwrap();
+    rustix::io::ioctl_fionread(&unread).unwrap() == 0
+}
+
+#[test]
+fn a_script_is_told_the_flags_and_each_does_its_part() {
+    let sandbox = project();
+    let said = sandbox.run_with_input(&["setup", "claude"], "y\n").stdout;
+    assert!(said.contains("setup --trust") && said.contains("Missing here: ty."), "{said}");
+    assert_eq!(state(&sandbox), [false, false]);
+    let failed = sandbox.run(&["setup", "claude", "--install"]);
+    assert_eq!((failed.code, state(&sandbox)), (Some(2), [false, true]), "{failed:?}");
+
+    let sandbox = project();
+    assert_eq!(sandbox.json(&["setup", "claude", "--trust"])["details"]["trusted"], true);
+    assert_eq!(state(&sandbox), [true, false]);
+}
+
+#[test]
+fn a_terminal_is_asked_once() {
+    for (answer, is_yes) in [("y\n", true), ("\n", false), ("yesterday\n", false)] {
+        let sandbox = project();
+        assert!(is_asked(&sandbox, answer));
+        assert!(!is_asked(&sandbox, "y\n"));
+        assert_eq!(state(&sandbox), [is_yes; 2], "{answer}");
+    }
+}
