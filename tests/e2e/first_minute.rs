@@ -1,4 +1,5 @@
 //! `setup` trusts and installs only on the user's word.
+#![cfg(test)]
 
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;

@@ -84,7 +84,7 @@ actions! {
 
 impl Action {
     /// Whether it changes files when `apply` is set.
-    pub fn can_write(self) -> bool {
+    pub(crate) fn can_write(self) -> bool {
         matches!(
             self,
             Self::Rename
@@ -99,7 +99,7 @@ impl Action {
     }
 
     /// Whether it leaves files and servers alone, whatever its arguments.
-    pub fn only_reads(self) -> bool {
+    pub(crate) fn only_reads(self) -> bool {
         !self.can_write() && !matches!(self, Self::Reload | Self::Request)
     }
 }

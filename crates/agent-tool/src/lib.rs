@@ -62,8 +62,8 @@ pub use warden_edits::{
     ChangeKind, Checkpoint, CheckpointInfo, CheckpointStore, Diff, Error as EditError, Label,
     ProtectVersionControl, Receipt, WritePolicy,
 };
-pub use warden_lsp_proto::Severity;
-pub use warden_server_manager::{Certainty, Error as ServerError};
+pub use warden_lsp_proto::{Certainty, Severity};
+pub use warden_server_manager::Error as ServerError;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

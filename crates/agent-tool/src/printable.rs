@@ -3,6 +3,7 @@
 //! model for our word. `details` is never passed through here.
 
 /// The text with each control character spelled out as in JSON, but for tabs and line ends.
+#[doc(hidden)]
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
@@ -24,6 +25,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// [`printable`], with the line ends spelled out too.
+#[doc(hidden)]
 pub fn one_line(text: &str) -> String {
     printable(&text.replace('\n', "\\n"))
 }

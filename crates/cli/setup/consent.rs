@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
-use warden_agent_tool::{Action, Answer, Arguments, SessionOptions, ToolResult, Warden, one_line};
+use warden_agent_tool::{
+    Action, Answer, Arguments, ServerEntry, SessionOptions, ToolResult, Warden, one_line,
+};
 use warden_catalog::{Environment, Folders, Loader};
 
 use super::records::Records;
@@ -41,8 +43,13 @@ pub(super) fn settle(
         && !records.was_asked(project);
     // With trust, a server in the project's own environment is not missing.
     let is_trusted = catalog.is_trusted() || args.trust || is_asked;
-    let mut servers = missing_servers(project, is_trusted).unwrap_or_default();
-    servers.retain(|id| catalog.recipes(id).is_ok_and(|recipes| !recipes.is_empty()));
+    // Nearly every project has data and markup, whose servers it does well without.
+    let is_wanted = |server: &ServerEntry| {
+        server.files.iter().any(|kind| catalog.is_code(Path::new(&format!("x{kind}"))))
+            && catalog.recipes(&server.id).is_ok_and(|recipes| !recipes.is_empty())
+    };
+    let missing = missing_servers(project, is_trusted).unwrap_or_default();
+    let servers = missing.into_iter().filter(is_wanted).map(|it| it.id).collect();
     let mut left = Wants { trust: !catalog.is_trusted(), servers };
 
     let is_agreed = is_asked && (left.trust || !left.servers.is_empty()) && {
@@ -96,13 +103,13 @@ fn ask(question: &str) -> anyhow::Result<bool> {
 }
 
 /// The servers that the project's files call for. Nothing of the project's is run.
-fn missing_servers(project: &Path, is_trusted: bool) -> anyhow::Result<Vec<String>> {
+fn missing_servers(project: &Path, is_trusted: bool) -> anyhow::Result<Vec<ServerEntry>> {
     runtime::block_on(async {
         let warden = Warden::builder().trust(Arc::new(is_trusted)).start().await?;
         let options = SessionOptions::new("setup", project).ephemeral().defer_baseline();
         let status = warden.open(options).await?.run(&Arguments::new(Action::Status)).await;
         warden.shutdown().await;
         let Answer::Status(status) = status? else { return Ok(Vec::new()) };
-        Ok(status.servers.into_iter().filter(|it| it.needed).map(|it| it.id).collect())
+        Ok(status.servers.into_iter().filter(|it| it.needed).collect())
     })
 }

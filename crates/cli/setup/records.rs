@@ -49,7 +49,10 @@ impl Records {
     /// Notes that `setup` makes a file with so many folders, or with `None` that it is not ours.
     pub(super) fn note_made(&self, file: &Path, folders: Option<usize>) -> anyhow::Result<()> {
         let path = self.path(file, "").with_extension("made");
-        let Some(folders) = folders else { return Ok(drop(fs::remove_file(path))) };
+        let Some(folders) = folders else {
+            let _ = fs::remove_file(path);
+            return Ok(());
+        };
         self.write(&path, &Made { version: VERSION, folders })
     }
 

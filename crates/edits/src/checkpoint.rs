@@ -69,7 +69,7 @@ impl CheckpointInfo {
     }
 
     /// Reads only the head of what [`Checkpoint::write_to`] wrote.
-    pub fn read_from(reader: &mut dyn BufRead) -> io::Result<Self> {
+    pub(crate) fn read_from(reader: &mut dyn BufRead) -> io::Result<Self> {
         let mut first = String::new();
         reader.take(64).read_line(&mut first)?;
         match first.trim_end().strip_prefix(MAGIC) {

@@ -63,7 +63,7 @@ impl Plan {
     }
 
     /// Every file, link and folder that would change: absolute, resolved and sorted.
-    pub fn paths(&self) -> Vec<PathBuf> {
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
         self.changes.iter().map(|change| self.absolute(change)).collect()
     }
 

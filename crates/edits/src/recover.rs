@@ -112,9 +112,13 @@ impl Workspace {
         let in_the_way = self.sweep(checkpoint, temporary).into_iter().map(|(_, error)| error);
         let (undone, restored) = self.restore(checkpoint);
         let mut left = self.sweep(checkpoint, temporary);
-        // A file that is still torn needs its marker for the next try.
-        left.extend(restored.is_ok().then(|| self.sweep(checkpoint, marker)).unwrap_or_default());
-        let (leftovers, errors): (Vec<_>, Vec<_>) = left.into_iter().unzip();
+        // A file that may still be torn needs its marker for the next try.
+        if restored.is_ok() {
+            left.extend(self.sweep(checkpoint, marker));
+        }
+        let (mut leftovers, errors): (Vec<_>, Vec<_>) = left.into_iter().unzip();
+        let markers = checkpoint.records.iter().map(|it| marker(&self.root().join(&it.path), id));
+        leftovers.extend(markers.filter(|it| restored.is_err() && it.exists()));
         let mut receipt = self.survey(checkpoint, &undone);
         receipt.leftover_temporary_files = leftovers;
 

@@ -9,7 +9,8 @@
 //! use std::time::Duration;
 //! use tokio::time::Instant;
 //! use warden_catalog::{Environment, Launch};
-//! use warden_server_manager::{Certainty, Manager, Options};
+//! use warden_lsp_proto::Certainty;
+//! use warden_server_manager::{Manager, Options};
 //!
 //! # async fn example() -> Result<(), warden_server_manager::Error> {
 //! let mut launch = Launch::new("ty", "ty", "/home/me/shop");
@@ -49,7 +50,6 @@ pub use process::{Finished, Priority, run_to_end};
 pub use readiness::Coverage;
 pub use server::{Document, EditedRequest, OnTimeout, Server, recounted};
 pub use status::{Counters, DocumentStatus, Phase, ServerStatus};
-pub use warden_lsp_proto::Certainty;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use warden_catalog::Readiness;
+use warden_lsp_proto::Certainty;
 
 use crate::server::habits::{clangd, rust_analyzer};
 use crate::server::{Core, State};
-use crate::{Certainty, Error, finality};
+use crate::{Error, finality};
 
 /// How long a server that nothing is known about gets to begin indexing.
 const AUTO_GRACE: Duration = Duration::from_millis(300);

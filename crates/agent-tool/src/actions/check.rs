@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use warden_check::{Baseline, Check, Gap, Occasion, Report, Subject};
 use warden_judges::{Checkers, End};
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use crate::checkout::Checkout;
 use crate::phrase::some_of;

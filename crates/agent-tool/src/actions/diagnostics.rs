@@ -11,8 +11,8 @@ use warden_files::read_source;
 use warden_judges::gaps_of;
 use warden_judges::problems_of;
 use warden_judges::{Linters, Route};
-use warden_lsp_proto::Encoding;
-use warden_server_manager::{Certainty, Judgement};
+use warden_lsp_proto::{Certainty, Encoding};
+use warden_server_manager::Judgement;
 
 use crate::checkout::Checkout;
 use crate::phrase::count;

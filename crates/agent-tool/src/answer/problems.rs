@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use warden_check::Problem;
-use warden_lsp_proto::Severity;
-use warden_server_manager::Certainty;
+use warden_lsp_proto::{Certainty, Severity};
 
 /// Keeps the most serious problems within both caps, of equals the earlier, and sorts them by place.
 pub(crate) fn cap(problems: &mut Vec<Problem>, per_file: usize, in_all: usize) {

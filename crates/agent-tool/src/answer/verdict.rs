@@ -1,7 +1,7 @@
 //! What changes broke.
 
 use serde::Serialize;
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use crate::{Basis, Diagnostics, Problem};
 

@@ -7,7 +7,8 @@ use tokio::time::Instant;
 use warden_catalog::Dependents;
 use warden_judges::gaps_of;
 use warden_judges::{Route, cannot_start};
-use warden_server_manager::{self as manager, Certainty, Coverage, PoolKey, Server};
+use warden_lsp_proto::Certainty;
+use warden_server_manager::{self as manager, Coverage, PoolKey, Server};
 
 use super::{Fault, FaultKind, ServerCheckup};
 use crate::checkout::Checkout;

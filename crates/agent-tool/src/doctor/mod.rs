@@ -12,7 +12,7 @@ use futures_util::{StreamExt, stream};
 pub use report::{Checkup, Fault, FaultKind, ServerCheckup};
 use warden_catalog::{Layer, Missing, NoServer, ServerStatus};
 use warden_judges::{Linters, Route};
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use crate::Error;
 use crate::checkout::Checkout;

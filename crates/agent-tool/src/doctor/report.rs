@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use warden_catalog::Layer;
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 /// How well a project is served. Its `Display` is the report for people.
 #[derive(Clone, Debug, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
 use crate::phrase::{count, some_of};

@@ -1,6 +1,6 @@
 //! Diagnostics, under a line that says how sure they are.
 
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use super::count;
 use crate::phrase::rest_of_list;

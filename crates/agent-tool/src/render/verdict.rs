@@ -1,6 +1,6 @@
 //! A verdict: one line when it is clean.
 
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use super::problems::{self, SETTLED};
 use super::{count, shorten, some_of};

@@ -193,7 +193,7 @@ impl Session {
     }
 
     /// Runs the `lsp_diagnostics` tool, for a typed answer.
-    pub async fn check_local(&self, path: &str, options: CallOptions) -> Reply {
+    pub(crate) async fn check_local(&self, path: &str, options: CallOptions) -> Reply {
         match Call::begin(self, crate::arguments::BUILD_TIME, options).await {
             Ok(call) => {
                 let work = async {
@@ -236,6 +236,7 @@ impl Session {
     }
 
     /// Versions, states and counters for a bug report, with no path, id, text or server output.
+    #[doc(hidden)]
     pub async fn support_bundle(&self) -> Value {
         let mut bundle = self.warden.pool_report().await;
         bundle["status"] = match self.run(&Arguments::new(Action::Status)).await {

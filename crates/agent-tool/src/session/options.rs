@@ -64,6 +64,7 @@ impl SessionOptions {
     /// Takes this umask too off the modes of the files that it creates, for a host that serves
     /// other processes.
     #[must_use]
+    #[doc(hidden)]
     pub fn umask(self, umask: u32) -> Self {
         Self { umask, ..self }
     }
@@ -107,6 +108,7 @@ impl SessionOptions {
     /// Notes what the source files hold only when a check first needs it, rather than on opening.
     /// A new session then cannot tell what changed before that. It suits one that only reads.
     #[must_use]
+    #[doc(hidden)]
     pub fn defer_baseline(self) -> Self {
         Self { defer_baseline: true, ..self }
     }
@@ -114,6 +116,7 @@ impl SessionOptions {
     /// For a session that is opened to report on a change that has been made already. If its id
     /// has no baseline yet, that report says so, unless git has every source file as it is.
     #[must_use]
+    #[doc(hidden)]
     pub fn after_a_change(self) -> Self {
         Self { is_late: true, ..self }
     }

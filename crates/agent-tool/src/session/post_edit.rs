@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use warden_check::{Baseline, Gap, Occasion, Report};
 use warden_judges::Foreground;
+use warden_lsp_proto::Certainty;
 use warden_scope::Family;
-use warden_server_manager::Certainty;
 
 use super::call::{Call, Entered};
 use crate::checkout::resolve;
@@ -48,6 +48,7 @@ impl Session {
     }
 
     /// [`before_edit`](Self::before_edit) for a command, without starting a server.
+    #[doc(hidden)]
     pub async fn announce_command(&self, options: CallOptions) {
         if let Ok(call) = Call::begin(self, TIME_LIMIT, options).await
             && self.reports_edits()
@@ -57,6 +58,7 @@ impl Session {
     }
 
     /// Starts the project's servers, and has a compiler among them read it before any edit.
+    #[doc(hidden)]
     pub async fn warm_up(&self, options: CallOptions) {
         let warmed = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?;

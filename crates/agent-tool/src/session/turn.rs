@@ -24,6 +24,7 @@ pub enum TurnEnd {
 impl TurnEnd {
     /// The outcome of a turn that worked in two places.
     #[must_use]
+    #[doc(hidden)]
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Held(one), Self::Held(other)) => Self::Held(format!("{one}\n{other}")),
@@ -96,6 +97,7 @@ impl Session {
 
     /// [`finish_turn`](Self::finish_turn) for a checkout that the agent has left. What has changed
     /// there since is not its work.
+    #[doc(hidden)]
     pub async fn finish_turn_elsewhere(&self, options: CallOptions) -> TurnEnd {
         self.decide(Occasion::StopElsewhere, options).await
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 use warden_agent_tool::Environment;
 use warden_testkit::{Sandbox, wait_until};
 
-use crate::harness::{Host, project};
+use crate::harness::{Host, project, sandbox};
 
 const JAVASCRIPT: [(&str, &str); 2] = [
     ("scripts/jsconfig.json", r#"{"typeAcquisition":{"enable":true,"include":["lodash"]}}"#),
@@ -64,4 +64,25 @@ async fn typescript7_fetches_no_types() {
 async fn typescript_language_server_fetches_no_types() {
     let allowing = "disableAutomaticTypingAcquisition = false";
     never_runs_npm("typescript_language_server", allowing).await;
+}
+
+#[tokio::test]
+async fn a_scripts_header_does_not_make_ty_install_its_packages() {
+    warden_testkit::require!("ty");
+    let header = "# /// script\n# dependencies = [\"rich\"]\n# [tool.ty.project-manager]\n\
+        # script = \"uv\"\n# ///\n";
+    let files = sandbox(&[("ty.toml", ""), ("a.py", header)]);
+    let uv = files.write("bin/uv", "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n");
+    std::fs::set_permissions(&uv, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", files.path("bin").display(), std::env::var("PATH").unwrap());
+    let host = Host::with_environment(files, Environment::from_process().with("PATH", path)).await;
+    host.files.write("a.py", format!("{header}unknown\n"));
+    // The server gives the first answer, and its command line the second.
+    for result in [host.check_file("a.py").await, host.check().await] {
+        assert!(
+            result.text.contains("a.py") && !uv.with_extension("ran").exists(),
+            "{}",
+            result.text
+        );
+    }
 }

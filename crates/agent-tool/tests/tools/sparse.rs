@@ -9,7 +9,7 @@ use crate::writes::{applied, failed, succeeded};
 #[tokio::test]
 async fn nothing_is_renamed_moved_or_deleted_behind_their_back() {
     require!("ty");
-    let lib = "def price():\n    count = 1\n    return count\n\ndef alone(): ...\n";
+    let lib = "def price() -> int:\n    count = 1\n    return count\n\ndef alone(): ...\n";
     let files =
         sandbox(&[("lib.py", lib), ("app/a.py", "from lib import price\ncount = price()\n")]);
     files.commit();

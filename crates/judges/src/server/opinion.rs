@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use warden_catalog::{Dependents, Launch};
 use warden_check::{Cause, Due, Gap, Opinion, Problem, View};
 use warden_files::read_source;
-use warden_lsp_proto::{Encoding, Severity};
-use warden_server_manager::{Certainty, FileJudgement, Judgement};
+use warden_lsp_proto::{Certainty, Encoding, Severity};
+use warden_server_manager::{FileJudgement, Judgement};
 use warden_workspace::{Content, Edits};
 
 use crate::{Judges, problems_of};

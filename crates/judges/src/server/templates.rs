@@ -11,8 +11,8 @@ use std::sync::Arc;
 use warden_catalog::Dependents;
 use warden_check::{Cause, Due, Question};
 use warden_files::read_source;
-use warden_lsp_proto::{Diagnostic, Severity};
-use warden_server_manager::{Certainty, Error, Judgement, Server};
+use warden_lsp_proto::{Certainty, Diagnostic, Severity};
+use warden_server_manager::{Error, Judgement, Server};
 use warden_workspace::Inventory;
 
 const FIRST_LINE: &str = ";\n";

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::Instant;
+use warden_lsp_proto::Certainty;
 
 use super::Answer;
 use crate::server::{Core, State};
-use crate::{Certainty, Document, Error, readiness};
+use crate::{Document, Error, readiness};
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let certainty = match settles(core, document, deadline).await? {

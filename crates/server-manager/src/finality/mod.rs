@@ -16,10 +16,10 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tokio::time::Instant;
 use warden_catalog::{Dependents, Finality, Launch};
-use warden_lsp_proto::{Diagnostic, Severity};
+use warden_lsp_proto::{Certainty, Diagnostic, Severity};
 
 use crate::server::{Core, State};
-use crate::{Certainty, Document, Error, FileJudgement, Judgement};
+use crate::{Document, Error, FileJudgement, Judgement};
 
 pub(crate) type Diagnostics = Arc<[Diagnostic]>;
 /// A strategy's answer for one document.

@@ -3,11 +3,11 @@
 
 use serde_json::json;
 use tokio::time::Instant;
-use warden_lsp_proto::ResponseError;
+use warden_lsp_proto::{Certainty, ResponseError};
 
 use super::{Answer, pull, push};
 use crate::server::Core;
-use crate::{Certainty, Document, Error};
+use crate::{Document, Error};
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {
     let params = json!({ "textDocument": { "uri": document.uri } });

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use warden_catalog::Finality;
-use warden_lsp_proto::{Diagnostic, ResponseError};
+use warden_lsp_proto::{Certainty, Diagnostic, ResponseError};
 
 use super::{Answer, Diagnostics, push, union};
 use crate::server::Core;
-use crate::{Certainty, Document, Error};
+use crate::{Document, Error};
 
 pub(super) const METHOD: &str = "textDocument/diagnostic";
 

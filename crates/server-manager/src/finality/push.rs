@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use warden_catalog::{Dependents, Finality};
+use warden_lsp_proto::Certainty;
 
 use super::{Answer, has_text, pull};
 use crate::server::{Core, Report, State};
-use crate::{Certainty, Document, readiness};
+use crate::{Document, readiness};
 
 /// A server that has been quiet for this long is not about to push.
 const PATIENCE: Duration = Duration::from_secs(5);

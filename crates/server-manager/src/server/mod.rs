@@ -24,7 +24,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::Instant;
 use warden_catalog::Launch;
-use warden_lsp_proto::{Diagnostic, Encoding};
+use warden_lsp_proto::{Certainty, Diagnostic, Encoding};
 
 pub(crate) use self::actor::ServerActor;
 pub(crate) use self::core::{Busy, Core, State};
@@ -33,7 +33,7 @@ pub use self::edit_capture::EditedRequest;
 pub use self::line_ends::recounted;
 use self::overlay::Overlay;
 pub(crate) use self::reports::Report;
-use crate::{Certainty, Coverage, Error, Judgement, finality, lock, readiness};
+use crate::{Coverage, Error, Judgement, finality, lock, readiness};
 
 /// What happens to a server that does not answer a request by its deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

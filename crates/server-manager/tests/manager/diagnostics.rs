@@ -3,7 +3,7 @@
 use std::task::Poll;
 
 use serde_json::json;
-use warden_server_manager::Certainty::{self, Final, Incomplete, Settled};
+use warden_lsp_proto::Certainty::{self, Final, Incomplete, Settled};
 use warden_testkit::{Decoy, Pull, Push, Script, Step};
 
 use crate::patiently;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use warden_catalog::Launch;
-use warden_server_manager::{Certainty, Error, Lease, Manager, OnTimeout, Options, Server};
+use warden_lsp_proto::Certainty;
+use warden_server_manager::{Error, Lease, Manager, OnTimeout, Options, Server};
 use warden_testkit::{Sandbox, Script, ScriptedServer};
 
 use crate::patiently;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 use tokio::time::Instant;
-use warden_lsp_proto::{CodeAction, LineIndex, Range};
-use warden_server_manager::{Certainty, Coverage, Server};
+use warden_lsp_proto::{Certainty, CodeAction, LineIndex, Range};
+use warden_server_manager::{Coverage, Server};
 
 use super::preconditions::{Preconditions, Proposal, Reach};
 use super::rename::place;

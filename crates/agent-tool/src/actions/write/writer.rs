@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use warden_check::{Baseline, Gap, Occasion, Renamed, Subject};
 use warden_edits::{Failure, Label, Plan, Receipt, Trial, Workspace};
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use super::said;
 use super::way_back::{Undo, WayBack};

@@ -13,7 +13,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::time::Instant;
 use warden_catalog::Finality;
-use warden_lsp_proto::{Severity, uri_to_path};
+use warden_lsp_proto::{Certainty, Severity, uri_to_path};
 
 use super::{Habits, Waiting};
 use crate::finality::{self, Answer, Diagnostics, has_text, push};
@@ -21,7 +21,7 @@ use crate::readiness::{coverage, first_diagnostics, sources};
 use crate::server::core::Tick;
 use crate::server::disk::MAX_SINGLE_CHANGES;
 use crate::server::{Core, State};
-use crate::{Certainty, Coverage, Document, Error, Judgement};
+use crate::{Coverage, Document, Error, Judgement};
 use warden_files::{ChangeKind, FileChange};
 
 const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "cuh"];

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::Instant;
-use warden_lsp_proto::{Diagnostic, Severity, uri_to_path};
+use warden_lsp_proto::{Certainty, Diagnostic, Severity, uri_to_path};
 
 use super::{Habits, Waiting};
 use crate::finality::each;
 use crate::readiness::coverage;
 use crate::server::core::Tick;
 use crate::server::{Core, State};
-use crate::{Certainty, Coverage, Error, FileJudgement, Judgement};
+use crate::{Coverage, Error, FileJudgement, Judgement};
 use warden_files::FileChange;
 
 const PROGRESS: &str = "flycheck";

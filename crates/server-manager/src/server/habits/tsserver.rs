@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::{BoxFuture, try_join_all};
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use warden_lsp_proto::Diagnostic;
+use warden_lsp_proto::{Certainty, Diagnostic};
 
 use super::{Habits, Waiting};
 use crate::finality::{Answer, Diagnostics};
@@ -15,7 +15,7 @@ use crate::server::core::Tick;
 use crate::server::disk::MAX_SINGLE_CHANGES;
 use crate::server::line_ends::Direction;
 use crate::server::{Core, State};
-use crate::{Certainty, Document, Error};
+use crate::{Document, Error};
 use warden_files::{ChangeKind, FileChange};
 
 const COMMAND: &str = "typescript.tsserverRequest";

@@ -1,6 +1,7 @@
 //! Projects that a server cannot load or build whole, where its silence means nothing.
 
-use warden_server_manager::{Certainty, Coverage};
+use warden_lsp_proto::Certainty;
+use warden_server_manager::Coverage;
 use warden_testkit::{Sample, Sandbox, require};
 
 use super::project::{Project, sandbox};

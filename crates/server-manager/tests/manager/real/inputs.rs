@@ -1,7 +1,7 @@
 //! What a judgement rests on besides the project's sources: configuration, data, packages,
 //! generated code and linked folders.
 
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 use warden_testkit::require;
 
 use super::project::{Project, python_environment, sandbox};

@@ -6,10 +6,8 @@ use std::process::Command;
 
 use serde_json::json;
 use warden_catalog::{Catalog, Environment, Folders};
-use warden_lsp_proto::{Severity, uri_to_path};
-use warden_server_manager::{
-    Certainty, Coverage, Judgement, Lease, Manager, OnTimeout, Options, Server,
-};
+use warden_lsp_proto::{Certainty, Severity, uri_to_path};
+use warden_server_manager::{Coverage, Judgement, Lease, Manager, OnTimeout, Options, Server};
 use warden_testkit::{Sample, Sandbox, tool};
 
 use crate::patiently;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use warden_server_manager::Certainty;
+use warden_lsp_proto::Certainty;
 
 use super::project::Project;
 use crate::patiently;

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
 use warden_catalog::Dependents;
+use warden_lsp_proto::Certainty;
 
 use super::{Habits, Waiting};
 use crate::finality::{self, has_text};
 use crate::server::{Core, State};
-use crate::{Certainty, Document, Error, FileJudgement, Judgement};
+use crate::{Document, Error, FileJudgement, Judgement};
 use warden_files::{ChangeKind, FileChange, read_source};
 
 /// This many of the asked files are opened whether or not the server needs that.
