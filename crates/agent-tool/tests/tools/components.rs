@@ -75,16 +75,18 @@ async fn a_vue_shorthand_keeps_the_name_that_is_not_renamed() {
 const either = Math.random() ? 0 :{variable}\n</script>\n<template>{tags}</template>\n"
         )
     };
-    let tags = r#"<Card @click="() => either" :max-width/><Card v-bind:maxWidth />"#;
+    let tags = r#"<Card @click="() => either" :max-width/><Card v-bind:maxWidth />
+<Card :maxWidth.camel /><Card v-bind="{ id: String(1), maxWidth }" /><b :maxWidth.prop />"#;
     let host =
         app("vue", &[("src/Card.vue", card), ("src/Page.vue", &page("maxWidth", tags))]).await;
     let rename = |file, line| json!({ "action": "rename", "file": file, "line": line, "symbol": "maxWidth", "new_name": "wide", "apply": true });
 
     let renamed = host.lsp(rename("src/Card.vue", 2)).await;
-    let tags = r#"<Card @click="() => either" :wide="maxWidth"/><Card v-bind:wide="maxWidth" />"#;
+    let tags = r#"<Card @click="() => either" :wide="maxWidth"/><Card v-bind:wide="maxWidth" />
+<Card :wide.camel="maxWidth" /><Card v-bind="{ id: String(1), wide: maxWidth }" /><b :maxWidth.prop />"#;
     assert_eq!(host.files.read("src/Page.vue"), page("maxWidth", tags), "{}", renamed.text);
     let renamed = host.lsp(rename("src/Page.vue", 3)).await;
-    let tags = tags.replace("maxWidth", "wide");
+    let tags = tags.replace("maxWidth", "wide").replace(":wide.prop", r#":maxWidth.prop="wide""#);
     assert_eq!(host.files.read("src/Page.vue"), page("wide", &tags), "{}", renamed.text);
 }
 

@@ -116,7 +116,7 @@ class Store(typing.Protocol):
 }
 
 #[tokio::test]
-async fn a_go_rename_says_which_interface_a_type_no_longer_fits() {
+async fn a_go_rename_needs_force_where_a_type_would_no_longer_fit_an_interface() {
     require!("gopls");
     let code = "package m
 import \"fmt\"
@@ -129,6 +129,10 @@ var Text = fmt.Sprint(Level(0))
     for (method, is_noted) in [("Level.String", true), ("Level.Rank", false)] {
         let result = ask(&host, "rename", method, json!({ "new_name": "Other" })).await;
         assert_eq!(result.text.contains("no longer fits"), is_noted, "{}", result.text);
+        assert_eq!(result.success, !is_noted, "{}", result.text);
+        let forced =
+            ask(&host, "rename", method, json!({ "new_name": "Other", "force": true })).await;
+        assert!(forced.success && forced.text.contains("no longer fits") == is_noted);
     }
 }
 

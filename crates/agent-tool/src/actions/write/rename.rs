@@ -75,9 +75,7 @@ pub(super) async fn run(
                 if inquiry.family == Family::Python && !old.starts_with("__") {
                     let harm = Box::pin(overrides::join(checkout, &mut inquiry, &names)).await?;
                     if let Some(harm) = harm.filter(|_| !arguments.force) {
-                        return Err(Error::Refused(format!(
-                            "Refused, since {harm}. Send `force: true` to rename it all the same."
-                        )));
+                        return Err(refusal(&harm));
                     }
                 }
                 Box::pin(inquiry.examine(&Use::of_edit(&edit, target.server.encoding()))).await
@@ -97,7 +95,17 @@ pub(super) async fn run(
             .extend(rename_elsewhere::require_checked_out(checkout, moved, arguments.force).await?);
         rename_elsewhere::complete(&mut edit, &examined, &names);
         shorthands::spell_out(&mut edit, new, target.server.encoding());
-        note_shape_matches(checkout, &target, &edit).await;
+        let unfit = shape_matches(checkout, &target, &edit).await;
+        if !unfit.is_empty() {
+            let harm = format!(
+                "a type no longer fits an interface: {} would keep the old name",
+                some_of(&unfit, 3)
+            );
+            if !arguments.force {
+                return Err(refusal(&harm));
+            }
+            checkout.note(format!("With it, {harm}."));
+        }
         let names = Some(names);
         lock(&writer.renamed).clone_from(&names);
         let proposal =
@@ -117,11 +125,17 @@ pub(super) async fn run(
     }
 }
 
+fn refusal(harm: &str) -> Error {
+    Error::Refused(format!("Refused, since {harm}. Send `force: true` to rename it all the same."))
+}
+
+/// The places that the edit leaves, and that fit the symbol by its name.
+///
 /// A Go method fits an interface by its name alone. gopls renames the other side only where it sees
 /// an assignment, and code can also test for the fit at run time, as `fmt` does for `String`.
-async fn note_shape_matches(checkout: &Checkout, target: &Target, edit: &WorkspaceEdit) {
+async fn shape_matches(checkout: &Checkout, target: &Target, edit: &WorkspaceEdit) -> Vec<String> {
     if Family::of_name(&target.document.path) != Some(Family::Go) {
-        return;
+        return Vec::new();
     }
     let (server, encoding) = (&target.server, target.server.encoding());
     let found = checkout.ask(server, "textDocument/implementation", target.params()).await;
@@ -136,14 +150,7 @@ async fn note_shape_matches(checkout: &Checkout, target: &Target, edit: &Workspa
         (is_method && !renamed.iter().any(is_renamed))
             .then(|| format!("{}:{}", checkout.show(&path), at.range.start.line + 1))
     };
-    let left = Location::list_from_json(&found.unwrap_or_default()).into_iter().filter_map(place);
-    let left: Vec<_> = left.collect();
-    if !left.is_empty() {
-        checkout.note(format!(
-            "These keep the old name, so a type no longer fits an interface: {}.",
-            some_of(&left, 3)
-        ));
-    }
+    Location::list_from_json(&found.unwrap_or_default()).into_iter().filter_map(place).collect()
 }
 
 fn changes_text(edit: &WorkspaceEdit) -> bool {

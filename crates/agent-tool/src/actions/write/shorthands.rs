@@ -12,25 +12,38 @@ static VUE_BINDING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"<[\w.-]+(?:\s+{attribute})*\s+(?:v-bind)?:$")).ok()
 });
 
-/// What to write for the word `old`, which follows the text `before`, if it is a shorthand.
-type LongForm = fn(before: &str, old: &str, new: &str) -> Option<String>;
+/// A word that a rename replaces, with the text around it.
+struct Word<'a> {
+    before: &'a str,
+    old: &'a str,
+    after: &'a str,
+    /// What the server puts in its place.
+    written: &'a str,
+    new: &'a str,
+}
+
+/// What to write for a word that is a shorthand, and how much of the ASCII after it that replaces too.
+type LongForm = fn(&Word<'_>) -> Option<(String, usize)>;
 
 /// The servers replace such a word whole, which would change both of its names.
 pub(super) fn spell_out(edit: &mut WorkspaceEdit, new: &str, unit: Encoding) {
     for operation in &mut edit.operations {
         let Operation::Edit { path, edits, .. } = operation else { continue };
-        let long_form: LongForm = match path.extension().and_then(|it| it.to_str()) {
-            Some("svelte") => svelte,
-            Some("vue") => vue,
+        let long_forms: &[LongForm] = match path.extension().and_then(|it| it.to_str()) {
+            Some("svelte") => &[svelte],
+            Some("vue") => &[vue_attribute, vue_object],
             _ => continue,
         };
         let Ok(text) = read_source(path) else { continue };
         let lines = LineIndex::new(text.as_bytes());
-        for edit in edits.iter_mut().filter(|edit| edit.new_text == new) {
+        for edit in edits {
             let [start, end] = [edit.range.start, edit.range.end].map(|at| lines.offset(at, unit));
-            let old = text.get(start..end).filter(|_| ends_attribute(&text[end..]));
-            if let Some(long) = old.and_then(|old| long_form(&text[..start], old, new)) {
+            let Some(old) = text.get(start..end) else { continue };
+            let (before, after) = (&text[..start], &text[end..]);
+            let word = Word { before, old, after, written: &edit.new_text, new };
+            if let Some((long, further)) = long_forms.iter().find_map(|form| form(&word)) {
                 edit.new_text = long;
+                edit.range.end.character += further as u32;
             }
         }
     }
@@ -41,20 +54,40 @@ fn ends_attribute(after: &str) -> bool {
 }
 
 /// `class:active` names a CSS class as well as a variable, and the class must stay.
-fn svelte(before: &str, old: &str, new: &str) -> Option<String> {
-    ["class:", "style:"].iter().any(|it| before.ends_with(it)).then(|| format!("{old}={{{new}}}"))
+fn svelte(&Word { before, old, after, written, new }: &Word<'_>) -> Option<(String, usize)> {
+    let is_directive = ["class:", "style:"].iter().any(|it| before.ends_with(it));
+    (is_directive && written == new && ends_attribute(after))
+        .then(|| (format!("{old}={{{new}}}"), 0))
 }
 
 /// `:max-width` sets a prop to the variable `maxWidth`, which must stay. Where the rename is of the
-/// variable, the server spells the attribute out itself.
-fn vue(before: &str, old: &str, new: &str) -> Option<String> {
-    if !before.ends_with(':') || !VUE_BINDING.as_ref()?.is_match(before) {
+/// variable, the server spells the attribute out itself, but puts the value before any `.modifier`.
+fn vue_attribute(&Word { before, old, after, written, new }: &Word<'_>) -> Option<(String, usize)> {
+    let rest = after.trim_start_matches(|it: char| it == '.' || it.is_ascii_alphabetic());
+    let modifiers = &after[..after.len() - rest.len()];
+    if !before.ends_with(':') || !ends_attribute(rest) || !VUE_BINDING.as_ref()?.is_match(before) {
         return None;
+    } else if let Some((name, value)) = written.split_once('=') {
+        return Some((format!("{name}{modifiers}={value}"), modifiers.len()));
     }
     let mut parts = old.split('-');
     let mut variable = parts.next()?.to_owned();
     for mut letters in parts.map(str::chars) {
         variable.extend(letters.next()?.to_uppercase().chain(letters));
     }
-    Some(format!("{new}=\"{variable}\""))
+    (written == new).then(|| (format!("{new}{modifiers}=\"{variable}\""), modifiers.len()))
+}
+
+/// `v-bind="{ size }"` does the same. Here too the server spells out a rename of the variable.
+fn vue_object(&Word { before, old, after, written, new }: &Word<'_>) -> Option<(String, usize)> {
+    let (_, value) = before.rsplit_once("v-bind=")?;
+    let quote = value.chars().next().filter(|it| matches!(it, '"' | '\''))?;
+    let (object, count) =
+        (value[1..].trim(), |brackets: [char; 3]| value.matches(brackets).count());
+    let is_key = object.starts_with('{')
+        && !object.contains(quote)
+        && count(['{', '(', '[']) == count(['}', ')', ']']) + 1
+        && object.ends_with(['{', ','])
+        && after.trim_start().starts_with([',', '}']);
+    (is_key && written == new).then(|| (format!("{new}: {old}"), 0))
 }
