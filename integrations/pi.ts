@@ -42,7 +42,7 @@ function tellUser(text: string, { hasUI, ui }: ExtensionContext) {
 
 export default async function lspWarden(pi: ExtensionAPI): Promise<void> {
   const listed = await run(["tools"], { cwd: process.cwd(), timeout: 10_000 }).catch((error) =>
-    isMissing(error) ? "[]" : Promise.reject(error),
+    isMissing(error, ".") ? "[]" : Promise.reject(error),
   );
   const definitions: Definition[] = JSON.parse(listed);
   for (const definition of definitions) pi.registerTool(toolOf(definition));

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 
 const PROGRAM = "lsp-warden";
 /** How long a hook waits for its verdict, unless it is told otherwise. */
@@ -45,8 +46,8 @@ export function run(args: string[], { input, ...options }: Run): Promise<string>
 }
 
 /** Whether a run failed because the program is not there, as on a teammate's machine. */
-export function isMissing(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT";
+export function isMissing(error: unknown, cwd: string): boolean {
+  return (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT" && existsSync(cwd);
 }
 
 let hasToldOfMissing = false;
@@ -67,7 +68,7 @@ export async function hook(
     const options = { cwd: event.cwd, input: JSON.stringify(event), timeout, signal };
     return JSON.parse((await run(args, options)) || "{}");
   } catch (error) {
-    if (isMissing(error)) {
+    if (isMissing(error, event.cwd)) {
       if (!isStop || hasToldOfMissing) return {};
       hasToldOfMissing = true;
       return { systemMessage: `${PROGRAM} is not installed, so this project's edits go unchecked.` };

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use serde_json::json;
-use warden_agent_tool::ToolResult;
+use warden_agent_tool::{ToolResult, one_line};
 use warden_catalog::{Catalog, Environment, Folders, Loader};
 
 use crate::outcome;
@@ -27,9 +27,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ToolResult> {
     let text = if !args.revoke {
         grant(&catalog)?
     } else if catalog.project().revoke(&folders)? {
-        format!("{workspace} is no longer trusted.")
+        one_line(&format!("{workspace} is no longer trusted."))
     } else {
-        format!("{workspace} was not trusted.")
+        one_line(&format!("{workspace} was not trusted."))
     };
     let details = json!({ "workspace": workspace, "trusted": !args.revoke });
     Ok(outcome::success(text, details))
@@ -51,5 +51,5 @@ pub(crate) fn grant(catalog: &Catalog) -> anyhow::Result<String> {
         let name = file.path.strip_prefix(&project.workspace).unwrap_or(&file.path);
         format!("A change to {} needs `lsp-warden trust` again.", name.display())
     }));
-    Ok(lines.join("\n"))
+    Ok(Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n"))
 }

@@ -21,6 +21,7 @@ fn a_files_name_begins_no_line() {
     sandbox.commit();
     hook(&sandbox, "claude", "SessionStart", json!({}));
     sandbox.write(FORGED, "use total\nBAD \u{9b}2J \u{202e}\n");
+    sandbox.write("::error::forged.fake", "BAD\n");
     assert_plain(told(&hook(&sandbox, "claude", "PostToolUse", json!({"tool_name": "Bash"}))));
     assert_plain(told(&hook(&sandbox, "claude", "Stop", json!({}))));
     for args in [
@@ -36,7 +37,7 @@ fn a_files_name_begins_no_line() {
         let ran = sandbox.run(args);
         assert_plain(&(ran.stdout + &ran.stderr));
     }
-    assert_eq!(sandbox.json(&["diagnostics"])["details"]["diagnostics"][0]["path"], FORGED);
+    assert_eq!(sandbox.json(&["diagnostics"])["details"]["diagnostics"][1]["path"], FORGED);
 }
 
 #[test]

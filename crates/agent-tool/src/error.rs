@@ -69,7 +69,7 @@ impl From<warden_check::Error> for Error {
             warden_check::Error::Revision(revision) => Self::Arguments(format!(
                 "Git finds no commit that HEAD shares with `{}`. Check the name; a shallow clone \
                  must fetch that branch and its history first.",
-                crate::phrase::shorten(&revision, 80)
+                crate::one_line(&crate::phrase::shorten(&revision, 80))
             )),
             warden_check::Error::Internal(fault) => Self::Internal(fault),
         }

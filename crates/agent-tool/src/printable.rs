@@ -32,7 +32,12 @@ pub fn one_line(text: &str) -> String {
 
 /// A report of these lines, whatever they hold.
 pub(crate) fn report(lines: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(lines.into_iter().map(|line| one_line(&line))).join("\n")
+    // Only a file's name begins a line so, which GitHub's log would take for a command.
+    let as_path = |line: String| match line.trim_start().starts_with("::") {
+        true => one_line(&format!("./{line}")),
+        false => one_line(&line),
+    };
+    Vec::from_iter(lines.into_iter().map(as_path)).join("\n")
 }
 
 /// The lines of a message that may have several, such as a server's stderr. A bar begins all but the first.

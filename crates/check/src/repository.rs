@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use tokio::time::Instant;
 use warden_catalog::{Dependents, Languages, Launch};
 use warden_files::{ChangeKind, Changes};
 use warden_scope::{Family, Index, needs_no_import};
@@ -127,29 +128,37 @@ impl Repository {
         self.inventory.files(may_be_one).into_iter().filter(|path| group.has(path)).collect()
     }
 
-    /// Those of some ignored files that the project's sources import.
+    /// Those of some ignored files that the `changed` ones import. With `by_anyone`, also those
+    /// that any of the project's sources does, or that need no import.
     pub(crate) async fn imported_among(
         &self,
         ignored: Vec<PathBuf>,
-        deadline: tokio::time::Instant,
+        changed: Vec<PathBuf>,
+        by_anyone: bool,
+        deadline: Instant,
     ) -> Result<Vec<PathBuf>, Error> {
-        let sort = move || {
-            let (mut imported, mut open) = (Vec::new(), HashMap::<_, (bool, Vec<_>)>::new());
-            for path in ignored {
-                let family = open.entry(Family::of_name(&path).unwrap_or(Family::Script));
-                let (is_in_doubt, files) = family.or_default();
-                match needs_no_import(&path) {
-                    true => imported.push(path.clone()),
-                    false => *is_in_doubt = true,
-                }
-                files.push(path);
+        let sort = move || ignored.into_iter().partition(|it| by_anyone && needs_no_import(it));
+        let (mut imported, open): (Vec<_>, Vec<_>) = blocking(sort).await?;
+        let mut by_family = HashMap::<_, Vec<_>>::new();
+        for path in open {
+            // Only a script imports JSON.
+            by_family
+                .entry(Family::of_name(&path).unwrap_or(Family::Script))
+                .or_default()
+                .push(path);
+        }
+        for (family, files) in by_family {
+            let mut importers = changed.clone();
+            importers.retain(|path| Family::of_name(path) == Some(family));
+            if by_anyone || !importers.is_empty() {
+                let search = move |index: &mut Index| {
+                    if by_anyone {
+                        importers.extend(index.seeming_importers(&files, deadline.into_std()));
+                    }
+                    index.imported_among(&files, importers)
+                };
+                imported.extend(self.search(&family.into(), search).await?);
             }
-            (imported, open)
-        };
-        let (mut imported, open) = blocking(sort).await?;
-        for (family, (_, files)) in open.into_iter().filter(|(_, (is_in_doubt, _))| *is_in_doubt) {
-            let search = move |index: &mut Index| index.imported_among(&files, deadline.into_std());
-            imported.extend(self.search(&family.into(), search).await?);
         }
         Ok(imported)
     }

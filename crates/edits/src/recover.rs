@@ -15,6 +15,7 @@ use crate::entry::Entry;
 use crate::lock::Lock;
 use crate::overlay::Overlay;
 use crate::receipt::roots;
+use crate::trial::Reopened;
 use crate::{Checkpoint, CheckpointInfo, Error, Receipt, Workspace};
 
 /// The checkpoint of the write in progress. Without a lock holder, it is that of a dead one.
@@ -29,13 +30,29 @@ pub struct Recovery {
     pub checkpoint: CheckpointInfo,
     /// What was restored (`rolled_back`), and what was left alone (`changed_since`).
     pub receipt: Receipt,
+    /// Whether it was a whole write on trial that was left, since someone has changed its files.
+    pub stands: bool,
+}
+
+impl Recovery {
+    pub(crate) fn standing(write: &Checkpoint, changed: PathBuf) -> Self {
+        let checkpoint = write.info().clone();
+        let (checkpoint_ids, changed_since) = (vec![checkpoint.id.clone()], vec![changed]);
+        let receipt = Receipt { checkpoint_ids, changed_since, ..Receipt::default() };
+        Self { checkpoint, receipt, stands: true }
+    }
 }
 
 impl std::fmt::Display for Recovery {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Receipt { rolled_back, changed_since, .. } = &self.receipt;
         let (what, count) = (&self.checkpoint.label.description, rolled_back.len());
-        write!(out, "Rolled back an interrupted write ({what}); files restored: {count}.")?;
+        match self.stands {
+            true => write!(out, "An interrupted write ({what}) stands, and was never judged.")?,
+            false => {
+                write!(out, "Rolled back an interrupted write ({what}); files restored: {count}.")?
+            }
+        }
         if !changed_since.is_empty() {
             let names = changed_since.iter().take(MAX_NAMED).map(|path| path.to_string_lossy());
             let (count, names) = (changed_since.len(), names.collect::<Vec<_>>().join(", "));
@@ -76,8 +93,12 @@ impl Workspace {
 
     pub(crate) fn recover_locked(&self, lock: &Lock) -> Result<Option<Recovery>, Error> {
         let mut all = self.recover_journal()?;
-        while self.reopen_trial(lock)? {
-            match (&mut all, self.recover_journal()?) {
+        while let Some(reopened) = self.reopen_trial(lock)? {
+            let earlier = match reopened {
+                Reopened::Journal => self.recover_journal()?,
+                Reopened::Stands(recovery) => Some(*recovery),
+            };
+            match (&mut all, earlier) {
                 (Some(all), Some(earlier)) => all.receipt.merge(earlier.receipt),
                 (all, earlier) => *all = all.take().or(earlier),
             }
@@ -95,7 +116,7 @@ impl Workspace {
         let checkpoint = checkpoint.map_err(Error::io("read", &journal)).map_err(stuck)?;
         let (receipt, outcome) = self.roll_back(&checkpoint);
         outcome.map_err(stuck)?;
-        let recovery = Recovery { checkpoint: checkpoint.info().clone(), receipt };
+        let recovery = Recovery { checkpoint: checkpoint.info().clone(), receipt, stands: false };
         tracing::info!("{recovery}");
         Ok(Some(recovery))
     }

@@ -33,7 +33,7 @@ impl Workspace {
 }
 
 impl Overlay {
-    fn undo(&mut self, records: &[Record], if_changed: IfChanged) -> Result<(), Error> {
+    pub(crate) fn undo(&mut self, records: &[Record], if_changed: IfChanged) -> Result<(), Error> {
         let mut newer = Vec::new();
         for record @ Record { path, before, after, .. } in records.iter().rev() {
             let now = self.entry(path)?;

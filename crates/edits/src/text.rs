@@ -5,6 +5,9 @@ use warden_lsp_proto::{Encoding, LineIndex, TextEdit};
 use crate::Refusal;
 
 const BOM: &str = "\u{FEFF}";
+/// How their names begin.
+const OTHER_ENCODINGS: &str =
+    "ascii us-ascii latin iso cp windows- mac_ mac- koi8 shift sjis euc gb big5 tis";
 
 /// Applies edits whose ranges all refer to `old`.
 pub(crate) fn apply(old: &[u8], edits: &[TextEdit], unit: Encoding) -> Result<Vec<u8>, Refusal> {
@@ -66,13 +69,14 @@ pub(crate) fn marks(bytes: &[u8]) -> usize {
 
 /// Whether it can be read as UTF-8, and declares no other encoding as Python, Ruby and XML do.
 pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
-    fn declared(line: &str) -> Option<&str> {
-        let (before, after) = line.split_once("coding")?;
-        let name = after.strip_prefix([':', '='])?.trim_start_matches([' ', '"', '\'']);
-        (before.starts_with('#') || before.starts_with("<?xml")).then_some(name)
-    }
-    let is_other = |name: &str| !name.to_lowercase().replace(['-', '_'], "").starts_with("utf8");
-    str::from_utf8(bytes).is_ok_and(|text| !text.lines().take(2).filter_map(declared).any(is_other))
+    let declares_other = |line: &str| {
+        let (before, after) = line.trim_start().split_once("coding")?;
+        let name =
+            after.strip_prefix([':', '='])?.trim_start_matches([' ', '"', '\'']).to_lowercase();
+        (before.starts_with('#') || before.starts_with("<?xml")).then_some(())?;
+        OTHER_ENCODINGS.split(' ').find(|start| name.starts_with(start))
+    };
+    str::from_utf8(bytes).is_ok_and(|text| text.lines().take(2).find_map(declares_other).is_none())
 }
 
 fn refuse_utf16(bytes: &[u8]) -> Result<(), Refusal> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::commit::{Commit, OnError};
+use crate::disk::has_hard_links;
 use crate::lock::Lock;
 use crate::receipt::roots;
 use crate::recover::JOURNAL;
@@ -99,6 +100,14 @@ impl Checkpointed {
             tracing::warn!(%error, "old checkpoints were not pruned");
         }
         receipt.changed_files = plan.files().into_iter().map(|(path, _)| path).collect();
+        let is_linked =
+            |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| has_hard_links(&it));
+        if let Some(path) = receipt.changed_files.iter().find(is_linked) {
+            let name = path.strip_prefix(workspace.root()).unwrap_or(path).display();
+            receipt
+                .warnings
+                .push(format!("Other hard links, such as to {name}, got the new text too."));
+        }
         let made = plan.changes.iter().filter(|c| c.kind() == ChangeKind::Create && !c.is_file());
         let made: Vec<PathBuf> = made.map(|change| workspace.root().join(&change.path)).collect();
         receipt.created_parents = roots(made);

@@ -3,13 +3,16 @@
 //! Where a commit would delete its journal, one on trial moves it into the trial's folder. Recovery
 //! takes the journals of a trial that nobody holds any more back out, and rolls each back.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::lock::Lock;
+use crate::overlay::Overlay;
 use crate::recover::JOURNAL;
-use crate::{Error, Workspace};
+use crate::{Checkpoint, Error, IfChanged, Recovery, Workspace};
 
 const TRIALS: &str = "trials";
 /// Held while the trial lasts. Once it is gone, the writes stand.
@@ -18,7 +21,8 @@ const OPEN: &str = "open";
 const GLANCE: Duration = Duration::from_secs(5);
 
 /// Some batches of one workspace, which the next [recovery](Workspace::recover) rolls back unless
-/// the trial was [closed](Self::close): after this value is dropped, or its process dies.
+/// the trial was [closed](Self::close): after this value is dropped, or its process dies. If
+/// one of their files has changed since, they all stand.
 #[derive(Debug, Default)]
 pub struct Trial(Mutex<Option<(PathBuf, Lock)>>);
 
@@ -64,22 +68,46 @@ impl Workspace {
         names.map(|it| it.path()).filter(|it| !Lock::is_held(&it.join(OPEN))).collect()
     }
 
-    /// Makes the newest batch of an abandoned trial the journal, and says whether there was one.
-    pub(crate) fn reopen_trial(&self, _: &Lock) -> Result<bool, Error> {
-        let mut batches = Vec::new();
+    /// Makes the newest batch of an abandoned trial the journal, unless the trial is to stand.
+    pub(crate) fn reopen_trial(&self, _: &Lock) -> Result<Option<Reopened>, Error> {
+        let mut trials = Vec::new();
         for folder in self.abandoned_trials() {
-            let mut names = self.disk.list(&folder).map_err(Error::io("list", &folder))?;
-            let is_open = names.extract_if(.., |name| name == OPEN).count() > 0;
-            match names.into_iter().max().filter(|_| is_open) {
-                Some(id) => batches.push((id, folder)),
-                None => remove(&folder),
+            let mut ids = self.disk.list(&folder).map_err(Error::io("list", &folder))?;
+            let is_open = ids.extract_if(.., |name| name == OPEN).count() > 0;
+            // Ids start with their time.
+            ids.sort_by(|one, two| two.cmp(one));
+            match is_open && !ids.is_empty() {
+                true => trials.push((ids, folder)),
+                false => remove(&folder),
             }
         }
-        // Ids start with their time.
-        let Some((id, folder)) = batches.into_iter().max() else { return Ok(false) };
-        let (from, to) = (folder.join(id), self.state.join(JOURNAL));
-        self.disk.rename(&from, &to).map(|()| true).map_err(Error::io("move", &from))
+        let Some((ids, folder)) = trials.into_iter().max() else { return Ok(None) };
+        // These writes are whole, so undoing only some of their files would break what works.
+        let mut overlay = Overlay::new(self);
+        for path in ids.iter().map(|id| folder.join(id)) {
+            let read = |file| Checkpoint::read_from(&mut BufReader::new(file));
+            let Ok(batch) = File::open(path).and_then(read) else { break };
+            if let Err(Error::Refused { path, .. }) =
+                overlay.undo(&batch.records, IfChanged::Refuse)
+            {
+                remove(&folder);
+                return Ok(Some(Reopened::Stands(
+                    Recovery::standing(&batch, self.root().join(path)).into(),
+                )));
+            }
+        }
+        let (from, to) = (folder.join(&ids[0]), self.state.join(JOURNAL));
+        self.disk.rename(&from, &to).map_err(Error::io("move", &from))?;
+        Ok(Some(Reopened::Journal))
     }
+}
+
+/// What became of an abandoned trial.
+pub(crate) enum Reopened {
+    /// Its newest batch is the journal now.
+    Journal,
+    /// Someone has built on it.
+    Stands(Box<Recovery>),
 }
 
 fn remove(trial: &Path) {

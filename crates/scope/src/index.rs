@@ -58,10 +58,15 @@ impl Index {
         self.files.direct_importers(path, deadline)
     }
 
-    /// Those of some `others` that the rest of the index imports, also through one another. In
-    /// Python a module's name is enough, and outside Python and JavaScript any mention of it.
-    pub fn imported_among(&mut self, others: &[PathBuf], deadline: Instant) -> Vec<PathBuf> {
-        imported::search(&mut self.files, others, deadline)
+    /// The files of the index that may import one of some `others`, by their words alone.
+    pub fn seeming_importers(&mut self, others: &[PathBuf], deadline: Instant) -> Vec<PathBuf> {
+        imported::importers(&mut self.files, others, deadline)
+    }
+
+    /// Those of some `others` that the `importers` import, also through one another. Only in
+    /// JavaScript is that resolved: elsewhere it goes by names.
+    pub fn imported_among(&mut self, others: &[PathBuf], importers: Vec<PathBuf>) -> Vec<PathBuf> {
+        imported::search(&mut self.files, others, importers)
     }
 
     /// The whole-word mentions of `name`.

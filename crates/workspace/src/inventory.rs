@@ -21,11 +21,11 @@ pub struct Inventory {
     watch: Watch,
     pub(crate) environment: Environment,
     changes: Changes,
-    /// Git's index file, and its stamp when it was last read.
-    git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Stamp>>)>,
+    /// Git's index file, and its stamp when git was last asked, once it has been.
+    git_index: Option<(PathBuf, tokio::sync::Mutex<Option<Option<Stamp>>>)>,
     derived: Mutex<Derived>,
     /// The ignored files that are code of the project's all the same.
-    admitted: Mutex<HashSet<PathBuf>>,
+    admitted: Mutex<Arc<HashSet<PathBuf>>>,
     pub(crate) entries: Pool,
     pub(crate) packages: Mutex<Listings>,
 }
@@ -103,10 +103,13 @@ impl Inventory {
     pub async fn refresh(&self, deadline: Instant) -> Result<(), Error> {
         if let Some((index, read)) = &self.git_index {
             let (mut read, stamp) = (read.lock().await, Stamp::of(index));
-            if *read != stamp {
-                let tracked = self.git(deadline).tracked_though_ignored().await;
+            if *read != Some(stamp) {
+                let git = self.git(deadline);
+                let rules = async { if read.is_none() { git.user_rules().await } else { None } };
+                let (tracked, rules) = tokio::join!(git.tracked_though_ignored(), rules);
                 tracked.iter().for_each(|files| self.watch.set_tracked(files));
-                *read = stamp;
+                rules.into_iter().for_each(|file| self.watch.set_user_rules(file));
+                *read = Some(stamp);
             }
         }
         Ok(self.watch.barrier(deadline).await?)
@@ -134,18 +137,24 @@ impl Inventory {
 
     /// Lets these ignored files be read and copied, as code that the project builds on.
     pub fn admit(&self, files: impl IntoIterator<Item = PathBuf>) {
-        lock(&self.admitted).extend(files);
+        let mut admitted = lock(&self.admitted);
+        for path in files.into_iter().filter(|path| !is_environment(path)) {
+            Arc::make_mut(&mut admitted).insert(path);
+        }
+    }
+
+    pub(crate) fn admitted(&self) -> Arc<HashSet<PathBuf>> {
+        Arc::clone(&lock(&self.admitted))
+    }
+
+    pub(crate) fn is_admitted(&self, path: &Path) -> bool {
+        lock(&self.admitted).contains(path)
     }
 
     /// Whether a file may hold secrets. Its text is then neither read nor copied, and only its
     /// stamp shows that it has changed.
     pub(crate) fn is_withheld(&self, path: &Path) -> bool {
-        // No compiler reads one of these, and not every project ignores them.
-        let is_environment =
-            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"));
-        (is_environment || !self.owns(path))
-            && !lock(&self.admitted).contains(path)
-            && !path.is_symlink()
+        (is_environment(path) || !self.owns(path)) && !self.is_admitted(path) && !path.is_symlink()
     }
 
     fn derived(&self) -> std::sync::MutexGuard<'_, Derived> {
@@ -160,4 +169,9 @@ impl Inventory {
         }
         derived
     }
+}
+
+/// Not every project ignores these.
+fn is_environment(path: &Path) -> bool {
+    path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"))
 }

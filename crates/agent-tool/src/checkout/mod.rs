@@ -12,8 +12,9 @@ pub(crate) use extents::Known;
 pub(crate) use files::{Definition, Definitions, Files, Repositories};
 use tokio::time::Instant;
 use warden_catalog::resolved;
-use warden_check::{Baseline, Check, Group, Reason, Repository, Uncovered};
+use warden_check::{Baseline, Check, Panel, Reason, Repository, Uncovered};
 use warden_judges::Judges;
+use warden_scope::Family;
 
 use crate::Error;
 use crate::phrase::display_path;
@@ -53,15 +54,20 @@ impl Checkout {
         Ok(repository)
     }
 
-    /// The files of a group that hold a word, and that a sparse checkout leaves out.
+    /// The files that hold one of these words, that could use `file`, and that a sparse checkout
+    /// leaves out. Any code can use a file that is none.
     pub(crate) async fn left_out(
         &self,
-        group: &Group,
-        word: &str,
+        file: &Path,
+        words: &[&str],
     ) -> Result<Vec<Uncovered>, Error> {
         let inventory = self.files.repository()?.inventory();
-        let mut files = inventory.left_out_with(&[word.to_owned()], self.deadline).await;
-        files.retain(|path| group.has(path));
+        let words = Vec::from_iter(words.iter().map(|&word| word.to_owned()));
+        let mut files = inventory.left_out_with(&words, self.deadline).await;
+        let group = (!files.is_empty()).then(|| self.group_of(file)).flatten();
+        files.retain(|path| {
+            group.as_ref().map_or(Family::of_name(path).is_some(), |it| it.has(path))
+        });
         Ok(files
             .into_iter()
             .map(|path| Uncovered { path, reason: Reason::NotCheckedOut })

@@ -6,12 +6,12 @@ use warden_lsp_proto::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
 use crate::phrase::{count, some_of};
-use crate::printable::{quoted, report};
+use crate::printable::{one_line, quoted, report};
 
 impl Display for Checkup {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         let trust = if self.trusted { "trusted" } else { "not trusted" };
-        writeln!(out, "Workspace {} ({trust})", self.workspace.display())?;
+        writeln!(out, "Workspace {} ({trust})", one_line(&self.workspace.to_string_lossy()))?;
         self.faults.iter().try_for_each(|fault| write_fault(out, fault))?;
         self.servers.iter().try_for_each(|server| write_server(out, server))?;
         self.notes.iter().try_for_each(|note| write!(out, "\n{}", report(quoted(note))))?;
@@ -34,7 +34,8 @@ fn write_server(out: &mut Formatter<'_>, server: &ServerCheckup) -> Result {
             Certainty::Incomplete => "incomplete",
             Certainty::Skipped => "skipped (it checks nothing)",
         };
-        writeln!(out, "  program    {}\n  root       {root}", program.display())?;
+        let [program, root] = [&program.to_string_lossy(), root.as_str()].map(one_line);
+        writeln!(out, "  program    {program}\n  root       {root}")?;
         writeln!(out, "  config     {}\n  certainty  {certainty}", server.config)?;
     }
     server.faults.iter().try_for_each(|fault| write_fault(out, fault))

@@ -91,7 +91,7 @@ impl<'a> Inquiry<'a> {
         let found = repository.search(&group, search).await?;
         let left_out = match found.is_local {
             true => Vec::new(),
-            false => checkout.left_out(&group, target.word()).await?,
+            false => checkout.left_out(path, &target.words_of_users()).await?,
         };
         let files = found
             .files

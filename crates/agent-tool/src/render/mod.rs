@@ -98,11 +98,14 @@ fn text(answer: &Answer) -> String {
 
 pub(crate) fn recovery(recovery: &Recovery, cwd: &Path) -> String {
     let receipt = &recovery.receipt;
-    let mut note = format!(
-        "An interrupted write ({}) was rolled back first: {} restored.",
-        shorten(&recovery.checkpoint.label.description, 80),
-        count(receipt.rolled_back.len(), "file"),
-    );
+    let what = shorten(&recovery.checkpoint.label.description, 80);
+    let mut note = match recovery.stands {
+        true => format!("An interrupted write ({what}) stands, and was never judged."),
+        false => format!(
+            "An interrupted write ({what}) was rolled back first: {} restored.",
+            count(receipt.rolled_back.len(), "file"),
+        ),
+    };
     if !receipt.changed_since.is_empty() {
         let names: Vec<_> =
             receipt.changed_since.iter().map(|path| display_path(cwd, path)).collect();

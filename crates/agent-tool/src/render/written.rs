@@ -2,18 +2,20 @@
 
 use super::{count, shorten};
 use crate::printable::report;
-use crate::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
+use crate::{
+    Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written, one_line, printable,
+};
 
 const NAMED_FILES: usize = 20;
 
 pub(super) fn text(written: &Written) -> String {
     let summary = &written.summary;
-    let mut lines = Vec::new();
+    let (mut preview, mut lines) = (String::new(), Vec::new());
     match &written.diff {
         Some(diff) => {
             let (files, added, removed) = (count(diff.files, "file"), diff.added, diff.removed);
-            lines.push(format!("Preview: {summary}. It changes {files} (+{added} -{removed})."));
-            lines.extend(diff.text.lines().map(str::to_owned));
+            let heading = format!("Preview: {summary}. It changes {files} (+{added} -{removed}).");
+            preview = format!("{}\n{}", one_line(&heading), printable(&diff.text));
             if diff.truncated {
                 lines.push("[The diff is cut here.]".to_owned());
             }
@@ -26,7 +28,7 @@ pub(super) fn text(written: &Written) -> String {
     lines.extend(super::describe_uncovered(&written.uncovered, "left with the old name"));
     lines.extend(super::locations::mentions(&written.mentions, "The old name is left", 10));
     let verdict = written.verdict.as_ref().map(super::verdict).unwrap_or_default();
-    report(lines.into_iter().chain(verdict.lines().map(str::to_owned)))
+    preview + &report(lines.into_iter().chain(verdict.lines().map(str::to_owned)))
 }
 
 pub(super) fn failure(cause: &str, written: &Written) -> String {

@@ -102,6 +102,15 @@ impl Target {
         &self.document.text[self.word_span()]
     }
 
+    /// The words of which a file must hold one to use what is here. A default export goes by the
+    /// name of its module.
+    pub(crate) fn words_of_users(&self) -> Vec<&str> {
+        let (word, Document { path, text, .. }) = (self.word(), &self.document);
+        let exports_it = |line: &str| line.starts_with("export default") && line.contains(word);
+        let module = warden_check::module_name(path).filter(|_| text.lines().any(exports_it));
+        [word].into_iter().chain(module).filter(|word| !word.is_empty()).collect()
+    }
+
     pub(crate) fn word_span(&self) -> Range<usize> {
         let (text, at) = (&*self.document.text, self.span.start);
         let start = text[..at].trim_end_matches(is_word_character).len();

@@ -75,7 +75,8 @@ impl Declared {
         }
         match (found.len(), &arguments.file) {
             (0, Some(file)) => Err(wrong(format!(
-                "{file} declares no `{}`. `symbols` lists what it does.",
+                "{} declares no `{}`. `symbols` lists what it does.",
+                crate::one_line(file),
                 shorten(name, 80)
             ))),
             (0, None) => Err(not_found(name, gap)),

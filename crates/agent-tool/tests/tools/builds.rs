@@ -147,3 +147,35 @@ async fn an_error_in_a_macro_is_told_where_the_macro_is_used() {
     host.files.replace("a.h", "(int)", "(int, int)");
     assert_breaks(&host, &["a.c"]).await;
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_line_break_in_a_name_does_not_mislead_about_a_checkers_output() {
+    require!("typescript-language-server");
+    let (config, name) = (format!(r#"{{"compilerOptions": {{{OPTIONS}}}}}"#), "a\nb.ts");
+    let user = "import { c } from './c';\nc.toFixed();\nold;\n";
+    let files = [("tsconfig.json", &*config), ("c.ts", "export const c = 1;\n"), (name, user)];
+    let host = Host::on(sandbox(&files)).await;
+    host.files.write(name, format!("export const d = 1;\n{user}"));
+    assert_breaks(&host, &[]).await;
+    host.files.replace("c.ts", "1", "''");
+    assert_breaks(&host, &[name]).await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn what_a_write_breaks_under_another_hard_link_is_its_own() {
+    require!("ty");
+    let price = "def price() -> int:\n    return 1\n";
+    let files =
+        sandbox(&[("p/m.py", price), ("q/m.py", price), ("p/a.py", "from .m import price\n")]);
+    std::fs::hard_link(files.path("p/a.py"), files.path("q/a.py")).unwrap();
+    let host = Host::on(files).await;
+    let rename = json!({ "action": "rename", "file": "p/m.py", "symbol": "price", "new_name": "cost", "apply": true });
+    let result = host.lsp(rename).await;
+    assert!(
+        result.text.contains("hard links") && result.text.contains("q/a.py:1"),
+        "{}",
+        result.text
+    );
+}

@@ -40,6 +40,9 @@ fn shop() -> Sandbox {
     ]);
     files.commit();
     files.write(".git/info/exclude", "local.json\n");
+    let rules = files.write(".git/mine", "mine.json\n");
+    assert!(files.git(&["config", "core.excludesFile", rules.to_str().expect("Unicode")]));
+    files.write("mine.json", secret("", 1));
     for name in [".env", "tls.pem", "account.json", "keys.ts", "local.json", "gen/token.json"] {
         files.write(name, secret(name, 1));
     }
@@ -91,6 +94,32 @@ async fn an_imported_file_is_still_followed() {
 }
 
 #[tokio::test]
+async fn a_file_is_followed_from_when_a_source_comes_to_import_it() {
+    require!("typescript-language-server");
+    let files = shop();
+    files.write("gen/api.ts", "export let d = 1;");
+    let host = Host::on(files).await;
+    host.files.write("src/d.ts", "import { d } from '../gen/api';\n");
+    assert_eq!(paths(&host.check().await, "introduced"), [""; 0]);
+    host.files.write("gen/api.ts", "export let e = 1;");
+    assert_eq!(paths(&host.check().await, "introduced"), ["src/d.ts"]);
+}
+
+#[tokio::test]
+async fn a_change_to_code_that_the_build_takes_in_unnamed_is_never_clean() {
+    require!("typescript-language-server");
+    let files = shop();
+    files.write_all(&[
+        ("src/gen/globals.ts", "const rate = 1;"),
+        ("src/d.ts", "export let d = rate;"),
+    ]);
+    let host = Host::on(files).await;
+    host.files.write("src/gen/globals.ts", "const other = 1;");
+    let result = host.check().await;
+    assert!(result.text.contains("src/d.ts:1"), "{}", result.text);
+}
+
+#[tokio::test]
 async fn the_copies_of_earlier_versions_are_removed_and_the_rest_is_kept() {
     let files = shop();
     let write = |name: &str, text: &str| {
@@ -107,6 +136,7 @@ async fn the_copies_of_earlier_versions_are_removed_and_the_rest_is_kept() {
     write("baselines-v1/a/files.jsonl", &(line(&files.path("src/a.ts"), 0, 4) + "\n" + &deleted));
     write("baselines-v1/b/texts", SECRET);
     write("baselines-v1/b/files.jsonl", &line(&files.home().join("gone/a.json"), 0, SECRET.len()));
+    write("pasts-v1/d", SECRET);
     write("trees-v1/c/tree/.env", SECRET);
     let host = Host::on(files).await;
     host.check_file("tsconfig.json").await;

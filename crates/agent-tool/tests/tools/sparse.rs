@@ -36,3 +36,24 @@ async fn nothing_is_renamed_moved_or_deleted_behind_their_back() {
     moved["force"] = json!(true);
     assert_eq!(paths(&succeeded(host.lsp(moved).await), "uncovered"), ["app/a.py"]);
 }
+
+#[tokio::test]
+async fn a_user_need_not_spell_the_name_or_share_the_language() {
+    require!("typescript-language-server");
+    let files = sandbox(&[
+        ("tsconfig.json", "{}"),
+        ("lib.ts", "export default function price() {}\nexport function rate() {}\n"),
+        ("look.css", ""),
+        ("app/a.ts", "import cost, { rate } from '../lib';\nimport '../look.css';\n"),
+    ]);
+    files.commit();
+    assert!(files.git(&["sparse-checkout", "set", "none"]));
+    let host = Host::on(files).await;
+    for write in [
+        json!({ "action": "delete", "symbol": "price" }),
+        json!({ "action": "rename_file", "file": "look.css", "new_name": "b.css" }),
+        json!({ "action": "code_actions", "file": "lib.ts", "symbol": "rate", "query": "Move to a new file" }),
+    ] {
+        failed(host.lsp(applied(write)).await, "app/a.ts");
+    }
+}

@@ -16,7 +16,7 @@ use super::upgrade::{self, OLD_SESSIONS};
 /// Each format's version is in the name of its folder.
 pub(super) const SESSIONS: &str = "baselines-v3";
 const CLAIMS: &str = "claims-v1";
-const PASTS: &str = "pasts-v1";
+const PASTS: &str = "pasts-v2";
 pub(super) const LOCK: &str = "lock";
 pub(super) const TEXTS: &str = "texts";
 pub(super) const JOURNAL: &str = "files.jsonl";

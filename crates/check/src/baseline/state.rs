@@ -117,26 +117,16 @@ impl State {
             saved,
         };
         if is_fresh || is_old {
-            state.admit_imported(repository, deadline).await?;
+            let ignored = state.trees.withheld();
+            state
+                .trees
+                .admit(repository.imported_among(ignored, Vec::new(), true, deadline).await?)?;
         }
         // New trees that are not kept would begin again after the next edit.
         if is_fresh {
             state.write()?;
         }
         Ok(state)
-    }
-
-    /// Has the trees keep the text of the ignored files that sources import.
-    async fn admit_imported(
-        &mut self,
-        repository: &Repository,
-        deadline: Instant,
-    ) -> Result<(), Error> {
-        let ignored = self.trees.importable();
-        if !ignored.is_empty() {
-            self.trees.admit(repository.imported_among(ignored, deadline).await?)?;
-        }
-        Ok(())
     }
 
     /// [`Trees::unsorted`], with the text of each ignored file that a source has come to import.
@@ -146,14 +136,21 @@ impl State {
         deadline: Instant,
     ) -> Result<(Vec<Change>, Changes), Error> {
         let (changes, later) = self.trees.unsorted(deadline).await?;
-        let is_unread = |Change { path, edit, .. }: &Change| {
-            is_code(path) && [&edit.old, &edit.new].contains(&&Content::Unknown) && edit.ignored
+        let code = Vec::from_iter(changes.iter().filter(|it| is_code(&it.path)));
+        let ignored = if code.is_empty() { Vec::new() } else { self.trees.withheld() };
+        let (unread, read): (Vec<_>, Vec<_>) = code
+            .into_iter()
+            .map(|it| it.path.clone())
+            .partition(|it| ignored.binary_search(it).is_ok());
+        let imported = match ignored.is_empty() {
+            true => Vec::new(),
+            false => repository.imported_among(ignored, read, !unread.is_empty(), deadline).await?,
         };
-        if !changes.iter().any(is_unread) {
-            return Ok((changes, later));
+        self.trees.admit(imported)?;
+        match unread.is_empty() {
+            true => Ok((changes, later)),
+            false => Ok(self.trees.unsorted(deadline).await?),
         }
-        self.admit_imported(repository, deadline).await?;
-        Ok(self.trees.unsorted(deadline).await?)
     }
 
     /// Notes what an occasion says of the session, before its changes are sorted.
@@ -177,9 +174,8 @@ impl State {
             (occasion.files().to_vec(), matches!(occasion, Occasion::After(_)));
         files.retain(|path| inventory.owns(path) || catalog.is_source(path) || is_code(path));
         // Code that the session works on is judged like the project's own.
-        let is_worked_on = |path: &&PathBuf| {
-            !inventory.owns(path) && (Family::of_name(path).is_some() || catalog.is_code(path))
-        };
+        let is_worked_on =
+            |path: &&PathBuf| !inventory.owns(path) && Family::of_name(path).is_some();
         inventory.admit(files.iter().filter(is_worked_on).cloned());
         // The trees may have begun after this write. What is left is what git has.
         let is_late = is_written && !self.memory.begun && !files.is_empty();
@@ -204,7 +200,8 @@ impl State {
         let Change { path, edit, .. } = change;
         self.trees.record(change, without);
         let own = self.trees.own().get(path);
-        if let Some(Edit { old, new, ignored: false }) = own {
+        // Git never brings back a file that it ignores.
+        if let Some(Edit { old, new, .. }) = own.filter(|_| !self.trees.git_ignores(path)) {
             self.past.add(path, new, old);
         }
         if is_own || own.is_some() || self.since_first_word.contains_key(path) {

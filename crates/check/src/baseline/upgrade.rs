@@ -10,7 +10,8 @@ use super::folder::{JOURNAL, LOCK, SESSIONS, TEXTS, open};
 
 /// Later versions only add to the lines of these, so their folders are read as they are.
 pub(super) const OLD_SESSIONS: [&str; 2] = ["baselines-v1", "baselines-v2"];
-const OLD_TREES: &str = "trees-v1";
+/// These are made again when they are needed, or only spare a doubt.
+const OLD_COPIES: [&str; 2] = ["trees-v1", "pasts-v1"];
 
 /// Does so for every session, since most never come back. What fails is tried again next time.
 pub(super) fn run(state: &Path) {
@@ -20,7 +21,7 @@ pub(super) fn run(state: &Path) {
         }
         let _ = fs::remove_dir(all);
     }
-    let _ = fs::remove_dir_all(state.join(OLD_TREES));
+    let _ = OLD_COPIES.map(|name| fs::remove_dir_all(state.join(name)));
 }
 
 fn take_over(old: &Path, new: &Path) -> io::Result<()> {

@@ -62,11 +62,12 @@ fn undecodable_bytes_stay_or_go_on_purpose() {
 #[test]
 fn only_ascii_goes_into_a_file_of_another_encoding_or_comes_out_of_it() {
     let accent = [(9, 0, 9, 0, "é")];
-    for old in [&b"na\xefve"[..], b"#!/bin/python\n# coding: latin-1", b"<?xml encoding='cp1252'?>"]
+    for old in
+        [&b"na\xefve"[..], b"#!/bin/python\n  # coding: latin-1", b"<?xml encoding='cp1252'?>"]
     {
         refuse(old, &accent, Refusal::Lossy);
     }
-    for old in ["# -*- coding: UTF_8 -*-", "encoding = 'latin-1'"] {
+    for old in ["# -*- coding: UTF_8 -*-", "encoding = 'latin-1'", "# URL encoding: percent"] {
         check(old, &accent, format!("{old}é"));
     }
     let scene = Scene::new(&[("to", "")]);

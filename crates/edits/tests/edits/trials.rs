@@ -33,13 +33,12 @@ fn only_an_abandoned_trial_is_rolled_back() {
 }
 
 #[test]
-fn newer_work_is_spared() {
+fn a_trial_that_someone_has_built_on_stands_whole() {
     let scene = Scene::new(&[("a", ""), ("b", "")]);
     drop(tried(&scene));
     scene.write("b", "newer");
-    assert_eq!(
-        scene.workspace.recover().unwrap().unwrap().receipt.changed_since,
-        [scene.path("b")]
-    );
-    assert_eq!(scene.listing(), ["a=", "b=newer"]);
+    let recovery = scene.workspace.recover().unwrap().unwrap();
+    assert_eq!((recovery.stands, recovery.receipt.changed_since), (true, vec![scene.path("b")]));
+    assert_eq!(scene.listing(), ["a=21", "b=newer", "d=/", "d/new="]);
+    assert!(!scene.workspace.may_need_recovery());
 }

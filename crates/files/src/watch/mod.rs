@@ -120,6 +120,12 @@ impl Watch {
         }
     }
 
+    /// Names the file of git's `core.excludesFile`, whose rules count from the next barrier on.
+    pub fn set_user_rules(&self, file: PathBuf) {
+        lock(&self.0.0.tree).user_rules = Some(file);
+        self.0.0.rescan();
+    }
+
     /// A number that rises when files join or leave [`files`](Self::files) without having changed.
     pub fn relistings(&self) -> u64 {
         lock(&self.0.0.tree).relistings

@@ -18,10 +18,10 @@ pub fn git_folder(checkout: &Path) -> Option<PathBuf> {
 }
 
 /// A folder's own rules. At the top of a checkout, the user's and the repository's come first.
-pub(super) fn rules_of(folder: &Path) -> Option<Box<Gitignore>> {
+pub(super) fn rules_of(folder: &Path, users: Option<&Path>) -> Option<Box<Gitignore>> {
     let outer = git_folder(folder).map(|git| {
         let common = read_source(&git.join("commondir")).unwrap_or_default();
-        gitconfig_excludes_path().into_iter().chain([git.join(common.trim()).join("info/exclude")])
+        users.map(Path::to_owned).into_iter().chain([git.join(common.trim()).join("info/exclude")])
     });
     let mut builder = GitignoreBuilder::new(folder);
     for file in outer.into_iter().flatten().chain([folder.join(".gitignore")]) {
@@ -47,7 +47,12 @@ impl IgnoreRules {
     pub fn ignore(&mut self, file: &Path) -> bool {
         let mut above = Vec::new();
         for folder in file.ancestors().skip(1) {
-            let read = || (rules_of(folder), folder.join(".git").exists());
+            let read = || {
+                (
+                    rules_of(folder, gitconfig_excludes_path().as_deref()),
+                    folder.join(".git").exists(),
+                )
+            };
             above.push(folder);
             if let (_, true) = self.0.entry(folder.to_owned()).or_insert_with(read) {
                 break;

@@ -46,6 +46,8 @@ pub(super) struct Tree {
     ignored_entries: usize,
     /// The files that git tracks though a rule ignores them, and the folders above those.
     tracked: HashSet<PathBuf>,
+    /// The file of the ignore rules that the user has for every repository.
+    pub(super) user_rules: Option<PathBuf>,
     /// The links to folders outside the root, each with the real path under which it is followed.
     links: HashMap<PathBuf, PathBuf>,
     /// Rises when a file comes to be ignored or ceases to be, which is no change of the file.
@@ -53,14 +55,28 @@ pub(super) struct Tree {
     /// Until the first scan ends: a file written after this time counts as changed.
     started: Option<SystemTime>,
     found: Vec<FileChange>,
+    /// Whether a file that has changed has other names, which have then changed too.
+    may_have_twin: bool,
 }
 
 impl Tree {
     pub(super) fn new(root: &Path, started: SystemTime) -> Self {
         let (root, started) = (root.to_owned(), Some(started));
-        let (folders, entries, ignored_entries, tracked, links, relistings, found) =
+        let (folders, entries, ignored_entries, tracked, user_rules, links, relistings, found) =
             Default::default();
-        Self { root, folders, entries, ignored_entries, tracked, links, relistings, started, found }
+        Self {
+            root,
+            folders,
+            entries,
+            ignored_entries,
+            tracked,
+            user_rules,
+            links,
+            relistings,
+            started,
+            found,
+            may_have_twin: false,
+        }
     }
 
     /// The project's own files, or the `ignored` ones.
@@ -133,6 +149,9 @@ impl Tree {
             }
             self.visit(&path, fs::symlink_metadata(&path).ok(), true, watcher);
         }
+        if std::mem::take(&mut self.may_have_twin) {
+            self.scan(&self.root.clone(), watcher);
+        }
         std::mem::take(&mut self.found)
     }
 
@@ -142,7 +161,7 @@ impl Tree {
         let entries: Vec<_> = fs::read_dir(path).into_iter().flatten().flatten().collect();
         let has_rules =
             path == self.root || entries.iter().any(|it| it.file_name() == ".gitignore");
-        let rules = has_rules.then(|| rules_of(path)).flatten();
+        let rules = has_rules.then(|| rules_of(path, self.user_rules.as_deref())).flatten();
         let folder = self.folders.entry(path.to_owned()).or_default();
         folder.rules = rules;
         let files = folder.files.keys().map(|name| name.to_os_string());
@@ -183,6 +202,8 @@ impl Tree {
             && !is_skipped(path, name)
             && (!ignored || tracked || may_hold_inputs(path, name));
         let file = metadata.as_ref().filter(|_| !is_folder && room);
+        // An event names only the path through which the file was written.
+        self.may_have_twin |= named && !ignored && file.is_some_and(has_hard_links);
         let new_file =
             file.map(|file| File { stamp: Stamp::from(file), ignored: ignored || !file.is_file() });
         folder.files.extend(new_file.map(|file| (name.into(), file)));
@@ -265,4 +286,12 @@ impl Tree {
         let mut verdicts = above.filter_map(|f| Some(f.rules.as_ref()?.matched(path, is_folder)));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn has_hard_links(file: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(file) > 1;
+    #[cfg(not(unix))]
+    false
 }

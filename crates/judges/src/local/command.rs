@@ -144,7 +144,7 @@ impl Place<'_> {
                 return Run { end, ..Run::default() };
             }
         };
-        let streams = [&finished.stdout, &finished.stderr].map(|it| output::plain(it));
+        let streams = [&finished.stdout, &finished.stderr].map(|it| output::plain(it, files));
         let streams = [&*streams[0], &*streams[1]];
         let output = output::read(command, streams);
         let is_understood = output.is_some();

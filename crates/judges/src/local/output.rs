@@ -30,11 +30,26 @@ pub(super) struct Finding {
     pub(super) message: String,
 }
 
-/// A stream as text, without the colours that some tools cannot be kept from.
-pub(super) fn plain(bytes: &[u8]) -> String {
+/// The line ends that a name can hold, each with what stands for it while patterns are matched.
+const STAND_INS: [(&str, &str); 2] = [("\n", "\u{f000a}"), ("\r", "\u{f000d}")];
+
+/// A stream as text, without the colours that some tools cannot be kept from, and with the name of
+/// each of these files on one line.
+pub(super) fn plain(bytes: &[u8], files: &[PathBuf]) -> String {
     static COLOURS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").ok());
     let text = String::from_utf8_lossy(bytes);
-    COLOURS.as_ref().map_or(text.to_string(), |colours| colours.replace_all(&text, "").into_owned())
+    let text =
+        COLOURS.as_ref().map_or(text.to_string(), |it| it.replace_all(&text, "").into_owned());
+    let names = files.iter().flatten().filter_map(|part| part.to_str());
+    names.filter(|name| name.contains(['\n', '\r'])).fold(text, |text, name| {
+        let joined = STAND_INS.iter().fold(name.to_owned(), |name, it| name.replace(it.0, it.1));
+        text.replace(name, &joined)
+    })
+}
+
+/// The file that a checker names in a [`plain`] stream.
+fn file_named(command: &LocalCommand, name: &str) -> PathBuf {
+    command.cwd.join(STAND_INS.iter().fold(name.to_owned(), |name, it| name.replace(it.1, it.0)))
 }
 
 /// Reads stdout and stderr. `None` is for output that shows that not all of it was understood.
@@ -86,7 +101,7 @@ pub(super) fn problems(
     };
     let convert = |Finding { path, line, column, severity, code, message }| {
         let resolve = |path: &Option<String>| {
-            path.as_ref().map_or(file.to_owned(), |path| real(command.cwd.join(path)))
+            path.as_ref().map_or(file.to_owned(), |path| real(file_named(command, path)))
         };
         let path = paths.entry(path).or_insert_with_key(resolve).clone();
         let severity = match severity.as_deref() {
@@ -142,7 +157,7 @@ pub(super) async fn unread(
         (Some(pattern), _) => streams
             .iter()
             .flat_map(|it| named_in(&pattern, it))
-            .map(|it| command.cwd.join(it))
+            .map(|it| file_named(command, it))
             .collect(),
         _ => return Vec::new(),
     };

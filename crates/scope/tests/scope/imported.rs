@@ -13,7 +13,8 @@ fn check(family: Family, fixture: &str) {
     let names = fixture.split("//- ").filter_map(|it| it.lines().next());
     let mut names = Vec::from_iter(names.filter(|it| it.contains("out/")));
     let others: Vec<PathBuf> = names.iter().map(|it| repository.root.join(it)).collect();
-    let mut found = repository.index.imported_among(&others, ample());
+    let importers = repository.index.seeming_importers(&others, ample());
+    let mut found = repository.index.imported_among(&others, importers);
     found.extend(others.into_iter().filter(|it| needs_no_import(it)));
     let mut found = Vec::from_iter(found.iter().map(|it| repository.name(it)));
     names.retain(|it| it.contains("hit"));
@@ -33,7 +34,9 @@ fn a_script_must_import_the_very_file() {
 //- out/hit_data.json\n{}
 //- out/hit_alias.ts\nexport {}
 //- out/hit_types.d.ts\nexport {}
-//- out/hit_global.ts\nconst rate = 1
+//- out/hit_global.ts\ndeclare const rate: 1
+//- out/plain.ts
+const key = 1
 //- out/keys.ts\nexport { default } from './account.json'
 //- out/account.json\n{}",
     );
@@ -47,7 +50,15 @@ fn elsewhere_a_name_will_do() {
 //- out/hit.py\nfrom .hit_far import b
 //- out/hit_far.py\nb = 1
 //- out/keys.py\nimport token_of
-//- out/token_of.py\n",
+//- out/token_of.py\n
+//- b.py\nimport secrets
+//- out/secrets.py\n",
     );
+    check(
+        Family::Php,
+        "//- a.php\nrequire 'a-hit.php'; // config\n//- out/a-hit.php\n\n//- out/a-config.php\n",
+    );
+    check(Family::Go, "//- a.go\nimport \"m/out/api\"\n//- out/api/hit.go\n\n//- out/keys/a.go\n");
+    check(Family::Rust, "//- a.rs\nmod hit;\n//- out/hit/mod.rs\n\n//- out/keys.rs\n");
     check(Family::C, "//- a.c\n#include \"hit.h\"\n//- out/hit.h\n\n//- out/keys.h\n");
 }

@@ -63,6 +63,21 @@ impl Git<'_> {
         self.paths(&args).await
     }
 
+    /// The file of the user's own ignore rules, if there is one.
+    pub(crate) async fn user_rules(&self) -> Option<PathBuf> {
+        let folder = |name| self.environment.get(name).map(Path::new);
+        let file = match self.run(&["config", "--path", "core.excludesFile"], b"").await {
+            Some(named) => {
+                self.workspace.join(String::from_utf8(named).ok()?.trim_end_matches('\n'))
+            }
+            None => match folder("XDG_CONFIG_HOME") {
+                Some(config) => config.join("git/ignore"),
+                None => folder("HOME")?.join(".config/git/ignore"),
+            },
+        };
+        file.is_file().then_some(file)
+    }
+
     pub(crate) async fn untracked(&self) -> Option<Vec<PathBuf>> {
         self.paths(&["ls-files", "--others", "--exclude-standard", "-z"]).await
     }

@@ -106,7 +106,7 @@ impl Trees {
         snapshot.attach(&inventory);
         let (changes, suspects) = (inventory.watch().subscribe(), BTreeSet::new());
         let (own, adopted) = Default::default();
-        Self { inventory, changes, snapshot, is_code, own, suspects, adopted }
+        Self { inventory, changes, snapshot, is_code, own, suspects, adopted, admitted: 0 }
     }
 
     fn note_assets(&mut self) {
@@ -142,21 +142,30 @@ impl Trees {
         })
     }
 
-    /// The ignored files that a source could import, and those of them that have just gone.
-    pub fn importable(&self) -> Vec<PathBuf> {
+    /// The ignored files that a source could import and that are not read, sorted. Those that have
+    /// just gone are among them.
+    pub fn withheld(&self) -> Vec<PathBuf> {
         let present = self.inventory.watch().ignored_files(self.is_code);
         let is_gone = |path: &&PathBuf| {
             (self.is_code)(path) && stamp_of(path).is_none() && self.is_ignored(path)
         };
         let gone = self.suspects.iter().filter(is_gone).cloned();
-        present.into_iter().map(|(path, _)| path).chain(gone).collect()
+        let mut all = Vec::from_iter(present.into_iter().map(|(path, _)| path).chain(gone));
+        all.retain(|path| !self.inventory.is_admitted(path));
+        all.sort();
+        all
     }
 
     /// Follows the text of these ignored files from now on, since sources import them.
     pub fn admit(&mut self, imported: Vec<PathBuf>) -> io::Result<()> {
-        self.inventory.admit(imported.iter().cloned());
+        self.inventory.admit(imported);
+        // Another session may have found some.
+        let admitted = self.inventory.admitted();
+        if std::mem::replace(&mut self.admitted, admitted.len()) == admitted.len() {
+            return Ok(());
+        }
         let budget = self.snapshot.pack_bytes() + IGNORED_BYTES;
-        for path in imported {
+        for path in admitted.iter().cloned() {
             if let Entry { kept: Kept::Stamped(stamp), without: None, .. } =
                 self.snapshot.entry(&path)
                 && stamp_of(&path) == Some(stamp)

@@ -20,6 +20,7 @@ use warden_files::{Changes, Stamp};
 use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units};
 
 const MAX_ADOPTED: usize = 1_000;
+const OUTPUT: [&str; 4] = ["js", "mjs", "cjs", "json"];
 
 /// Says by its name whether a source can import a file. Of the ignored files, only those are followed.
 pub type IsCode = fn(&Path) -> bool;
@@ -37,6 +38,8 @@ pub struct Trees {
     suspects: BTreeSet<PathBuf>,
     /// Ignored files that a call has named, and that count as the project's own from then on.
     adopted: HashSet<PathBuf>,
+    /// How many ignored files had been admitted when their texts were last kept.
+    admitted: usize,
 }
 
 impl Trees {
@@ -56,9 +59,12 @@ impl Trees {
         let Change { path, edit, stamp } = change;
         let (before, entry) = (self.without(change).clone(), self.snapshot.entry(path));
         let is_same = |one: &Content, other: &Content| one == other && *one != Content::Unknown;
-        // What no source imports can break none, so both trees get it.
-        let is_unused =
-            edit.ignored && before == Content::Unknown && self.inventory.is_withheld(path);
+        // Bundles and reports are written all the time, and no compiler takes one in unless it is
+        // imported. Other code may be, so its change stays one that cannot be taken out.
+        let is_unused = edit.ignored
+            && before == Content::Unknown
+            && path.extension().is_some_and(|kind| OUTPUT.iter().any(|it| kind == *it))
+            && self.inventory.is_withheld(path);
         let without = if is_unused { Some(edit.new.clone()) } else { without };
         let is_taken = without.as_ref() == Some(&edit.new);
         let without = without.filter(|it| is_taken || *it != before);

@@ -68,9 +68,14 @@ impl Trees {
         Ok((changes, later))
     }
 
-    pub(super) fn is_ignored(&self, path: &Path) -> bool {
+    /// Whether git ignores a file, which may be gone.
+    pub fn git_ignores(&self, path: &Path) -> bool {
         let watch = self.inventory.watch();
-        (watch.is_ignored(path).unwrap_or_else(|| watch.would_ignore(path)) || self.is_asset(path))
+        watch.is_ignored(path).unwrap_or_else(|| watch.would_ignore(path))
+    }
+
+    pub(super) fn is_ignored(&self, path: &Path) -> bool {
+        (self.git_ignores(path) || self.is_asset(path))
             && !self.adopted.contains(path)
             && !path.is_symlink()
     }

@@ -9,12 +9,14 @@ use warden_server_manager::{Coverage, Server};
 
 use super::preconditions::{Preconditions, Proposal, Reach};
 use super::rename::place;
+use super::rename_elsewhere::require_checked_out;
 use super::writer::Writer;
 use super::{command, decode};
 use crate::arguments::wrong;
 use crate::checkout::Checkout;
 use crate::phrase::shorten;
 use crate::printable::report;
+use crate::render::describe_uncovered;
 use crate::target::Target;
 use crate::{Answer, Arguments, CodeActions, Error, OfferedAction};
 
@@ -66,6 +68,18 @@ pub(super) async fn run(
         let chosen = choose(&offers, arguments.query.as_deref(), &place, complete)?;
         let Offer { server, action } = offers.swap_remove(chosen);
         let summary = format!("\"{}\" at {place}", shorten(&action.title, 120));
+        // These change a declaration together with its users.
+        let kind = action.kind.as_deref().unwrap_or_default();
+        if ["refactor.move", "refactor.inline", "refactor.rewrite"]
+            .iter()
+            .any(|it| kind.starts_with(it))
+        {
+            let changed = vec![(&*target.document.path, target.words_of_users())];
+            let left = require_checked_out(checkout, changed, arguments.force).await?;
+            describe_uncovered(&left, "left as it was")
+                .into_iter()
+                .for_each(|it| checkout.note(it));
+        }
         let action = resolve(checkout, server, action).await?;
         let command = command::declared(checkout, server, &action)?;
         let edit = decode(&action.edit.unwrap_or_default())?;

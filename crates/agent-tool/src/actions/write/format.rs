@@ -165,8 +165,12 @@ async fn by_formatter(
     writer: &Writer<'_>,
 ) -> Result<Plan, Error> {
     warden_files::read_source(path)?;
-    let old = std::fs::read(path)
-        .map_err(|error| Error::Refused(format!("{} cannot be read: {error}", path.display())))?;
+    let old = std::fs::read(path).map_err(|error| {
+        Error::Refused(format!(
+            "{} cannot be read: {error}",
+            crate::one_line(&path.to_string_lossy())
+        ))
+    })?;
     let new = formatted(formatter, &old, checkout.deadline).await?;
     let (edits, path) = (writer.to.edits.clone(), path.to_owned());
     Ok(blocking(move || edits.plan_replace(&path, &new, Some(sha256(&old)))).await??)

@@ -22,7 +22,7 @@ use crate::examine::{Examination, Inquiry, Request, Use};
 use crate::phrase::{shorten, some_of};
 use crate::target::{Target, byte_of};
 use crate::{Answer, Arguments, Error, lock, one_line};
-use warden_check::Renamed;
+use warden_check::{Renamed, module_name};
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -87,7 +87,9 @@ pub(super) async fn run(
             rename_elsewhere::require_covered(&examined, &uncovered)?;
         }
         let moved = edit.operations.iter().filter_map(|step| match step {
-            Operation::Rename { from, .. } => Some((&**from, &*target.document.path)),
+            Operation::Rename { from, .. } => {
+                Some((&*target.document.path, vec![module_name(from)?]))
+            }
             _ => None,
         });
         let moved = moved.filter(|_| uncovered.is_empty()).collect();

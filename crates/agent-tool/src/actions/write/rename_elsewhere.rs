@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use warden_catalog::resolved;
-use warden_check::{Panel, Renamed, module_name};
+use warden_check::Renamed;
 use warden_lsp_proto::{Operation, TextEdit, WorkspaceEdit, uri_to_path};
 
 use crate::checkout::Checkout;
@@ -28,25 +28,25 @@ pub(super) fn require_covered(
         return Ok(());
     }
     Err(Error::Refused(format!(
-        "Refused, since some uses could be missed.\n{}\nSend `force: true` to rename the rest, and \
+        "Refused, since some uses could be missed.\n{}\nSend `force: true` to change the rest, and \
          edit those files by hand.",
         report(reasons)
     )))
 }
 
-/// Refuses to move a module that a file outside a sparse checkout may import. Each comes with
-/// one of its sources, which shows its language. With `force` it gives those files.
+/// Refuses to change what a file outside a sparse checkout may use: in each of some files, what goes
+/// by some words. With `force` it gives those users.
 pub(super) async fn require_checked_out(
     checkout: &Checkout,
-    moved: Vec<(&Path, &Path)>,
+    changed: Vec<(&Path, Vec<&str>)>,
     force: bool,
 ) -> Result<Vec<Uncovered>, Error> {
     let mut files = Vec::new();
-    for (module, sample) in moved {
-        if let Some((group, name)) = checkout.group_of(sample).zip(module_name(module)) {
-            files.extend(checkout.left_out(&group, name).await?);
-        }
+    for (file, words) in changed {
+        files.extend(checkout.left_out(file, &words).await?);
     }
+    files.sort_by(|one, two| one.path.cmp(&two.path));
+    files.dedup_by(|one, two| one.path == two.path);
     let uncovered = Vec::from_iter(files.iter().map(|it| render::uncovered(it, checkout.cwd())));
     if !force {
         require_covered(&Examination::default(), &uncovered)?;

@@ -1,8 +1,10 @@
 //! `rename_file`: a move, together with the servers' edits to what refers to it.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use warden_check::module_name;
 use warden_files::read_source;
 use warden_judges::{Linters, Route};
 use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
@@ -56,7 +58,8 @@ pub(super) async fn run(
     }
 
     note_manifests(checkout, &step.from);
-    let samples = routes.served.iter().filter_map(|it| Some((&*step.from, &**it.files.first()?)));
+    let kinds: HashMap<_, _> = sources.iter().map(|path| (path.extension(), &**path)).collect();
+    let samples = kinds.into_values().map(|path| (path, Vec::from_iter(module_name(&step.from))));
     let uncovered = require_checked_out(checkout, Vec::from_iter(samples), arguments.force).await?;
 
     let mut preconditions = Preconditions::new(checkout, writer).await?;
