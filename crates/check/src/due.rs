@@ -89,6 +89,11 @@ fn is_link(edit: &Edit) -> bool {
     [&edit.old, &edit.new].iter().any(|it| matches!(it, Content::Link(_)))
 }
 
+/// No source names it, but a compiler's flags may.
+fn is_unread_header(path: &Path, edit: &Edit) -> bool {
+    edit.ignored && edit.old == Content::Unknown && has_extension(path, &["h", "hh", "hpp", "hxx"])
+}
+
 /// The name by which other files refer to this one.
 pub fn module_name(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.trim_start_matches('.').split('.').next()?;
@@ -181,7 +186,9 @@ impl Check<'_> {
             for group in group.into_iter().chain(others.map(Group::from)) {
                 match (group.family(), units.compiling(path)) {
                     (Family::Rust | Family::Go, Some(unit)) => compiled.push(unit),
-                    (Family::C, _) if !is_link(edit) => included.push(path.clone()),
+                    (Family::C, _) if !is_link(edit) && !is_unread_header(path, edit) => {
+                        included.push(path.clone())
+                    }
                     _ => _ = reach.groups.insert(group),
                 }
             }

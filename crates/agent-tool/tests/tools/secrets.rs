@@ -143,3 +143,18 @@ async fn the_copies_of_earlier_versions_are_removed_and_the_rest_is_kept() {
     assert_eq!(copies(host.files.home()), [""; 0]);
     assert_eq!(std::fs::read(host.files.home().join("baselines-v3/a/texts")).unwrap(), b"kept");
 }
+
+#[tokio::test]
+async fn nor_is_one_to_a_header_that_only_a_flag_includes() {
+    require!("clangd");
+    let host = Host::on(sandbox(&[
+        (".gitignore", "gen\n.cache\n"),
+        ("compile_flags.txt", "-include\ngen/options.h\n"),
+        ("gen/options.h", "#define RATE 1\n"),
+        ("a.c", "int rate = RATE;\n"),
+    ]))
+    .await;
+    host.files.write("gen/options.h", "#define OTHER 1\n");
+    let result = host.check().await;
+    assert!(result.text.contains("a.c:1"), "{}", result.text);
+}
