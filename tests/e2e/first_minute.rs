@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use serde_json::json;
 use warden_testkit::Sandbox;
 
 /// A Python project with no server, and an installer that fails and leaves a note.
@@ -62,4 +63,21 @@ fn a_terminal_is_asked_once() {
         assert!(!is_asked(&sandbox, "y\n"));
         assert_eq!(state(&sandbox), [is_yes; 2], "{answer}");
     }
+}
+
+#[test]
+fn a_lack_of_trust_is_said_once_and_blamed_on_nobody() {
+    warden_testkit::require!("ty");
+    let sandbox = crate::sandbox().with_env("VIRTUAL_ENV", "");
+    sandbox.write_all(&[("venv/pyvenv.cfg", ""), ("a.py", "")]);
+    let python = sandbox.write("venv/bin/python", "");
+    std::fs::set_permissions(python, PermissionsExt::from_mode(0o755)).unwrap();
+    let fire = |event| crate::hook(&sandbox, "claude", event, json!({"tool_name": "Bash"}));
+    fire("SessionStart");
+    let said = ["import one\n", "import one, two\n"].map(|text| {
+        sandbox.write("a.py", text);
+        crate::told(&fire("PostToolUse")).to_owned()
+    });
+    assert!(said[0].contains("`lsp-warden trust`") && !said[0].contains("a.py:1"), "{said:?}");
+    assert_eq!(said[1], "");
 }

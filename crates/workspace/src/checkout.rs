@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
 use warden_catalog::{Environment, resolved};
-use warden_files::read_source;
-
-use warden_files::git_folder;
+use warden_files::{git_folder, read_source};
 
 use crate::git::Git;
 use crate::units::Ecosystem;

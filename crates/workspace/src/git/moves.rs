@@ -6,9 +6,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
-use warden_files::{Stamp, read_source};
-
-use warden_files::git_folder;
+use warden_files::{Stamp, git_folder, read_source};
 
 use super::Git;
 use crate::{Content, Inventory, digest};
