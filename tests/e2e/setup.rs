@@ -398,7 +398,7 @@ fn one_bad_file_stops_every_write() {
 }
 
 #[test]
-fn the_copy_of_an_original_keeps_its_format() {
+fn its_records_keep_their_formats() {
     let sandbox = sandbox();
     sandbox.write(".cursor/mcp.json", r#"{"mcpServers":{}}"#);
     setup(&sandbox, &["cursor"]);
@@ -406,6 +406,9 @@ fn the_copy_of_an_original_keeps_its_format() {
     let name = Snapshot::of(&folder).0.into_keys().find(|it| it.ends_with(".json")).unwrap();
     let stored = std::fs::read_to_string(folder.join(name)).unwrap();
     assert_eq!(stored, include_str!("fixtures/setup-original-v1.json"));
+    let name = Snapshot::of(&folder).0.into_keys().find(|it| it.ends_with(".made")).unwrap();
+    let stored = std::fs::read_to_string(folder.join(name)).unwrap();
+    assert_eq!(stored, include_str!("fixtures/setup-made-v1.json"));
     setup(&sandbox, &["cursor", "--remove"]);
     assert!(Snapshot::of(&folder).0.is_empty());
 }

@@ -149,7 +149,11 @@ impl Repository {
         }
         for (family, files) in by_family {
             let mut importers = changed.clone();
-            importers.retain(|path| Family::of_name(path) == Some(family));
+            // A build's declarations name its whole output, which no compiler reads for that.
+            importers.retain(|path| {
+                Family::of_name(path) == Some(family)
+                    && (self.inventory.owns(path) || !needs_no_import(path))
+            });
             if by_anyone || !importers.is_empty() {
                 let search = move |index: &mut Index| {
                     if by_anyone {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Family;
 use crate::files::Files;
-use crate::links::{python, rust, script};
+use crate::links::{importing_package, python, rust, script};
 use crate::text::{extension, file_name, folder, read, stem};
 use crate::word::{Word, occurrences, words};
 
@@ -73,12 +73,15 @@ pub(crate) fn search(
             Family::Python => {
                 let mut keys = Vec::new();
                 python::add_keys(&importer, &text, &mut keys);
-                // The search path is unknown. A module is taken from a folder above, or from a package.
-                imported.extend(keys.into_iter().flat_map(named).filter(|path| {
+                // Any folder may be on the search path, but a package's module comes with its name.
+                let can_mean = |path: &&PathBuf| {
                     let module = python::module_of(path);
-                    importer.starts_with(folder(&module))
+                    let name = python::name_of(&module);
+                    (keys.contains(&importing_package(name)) && !python::is_standard(name))
+                        || importer.starts_with(folder(&module))
                         || occurrences(&text, file_name(folder(&module))).next().is_some()
-                }));
+                };
+                imported.extend(keys.iter().copied().flat_map(named).filter(can_mean));
             }
             _ => {
                 let keys: FxHashSet<_> = words(&text).map(Word::of).collect();

@@ -151,8 +151,7 @@ impl Inventory {
         lock(&self.admitted).contains(path)
     }
 
-    /// Whether a file may hold secrets. Its text is then neither read nor copied, and only its
-    /// stamp shows that it has changed.
+    /// Whether a file may hold secrets. Its text is then never kept or copied.
     pub(crate) fn is_withheld(&self, path: &Path) -> bool {
         (is_environment(path) || !self.owns(path)) && !self.is_admitted(path) && !path.is_symlink()
     }

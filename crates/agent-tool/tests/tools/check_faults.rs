@@ -230,7 +230,7 @@ async fn without_a_server_the_local_checker_judges() {
 
 #[tokio::test]
 async fn a_stored_baseline_of_each_version_opens_whole() {
-    for version in ["v1", "v2"] {
+    for version in ["v1", "v2", "v3"] {
         opens_whole(version).await;
     }
 }

@@ -158,3 +158,24 @@ async fn nor_is_one_to_a_header_that_only_a_flag_includes() {
     let result = host.check().await;
     assert!(result.text.contains("a.c:1"), "{}", result.text);
 }
+
+#[tokio::test]
+async fn a_build_that_writes_its_output_again_puts_no_old_error_in_doubt() {
+    require!("typescript-language-server", "ty");
+    let files = shop();
+    files.write_all(&[("m.py", "old\n"), ("gen/unused.ts", "export {};")]);
+    let build = |files: &Sandbox, version: u8| {
+        files.write("gen/unused.ts", "export {};");
+        files.write("gen/index.d.ts", format!("export * from './part'; // {version}"));
+        files.write("gen/part.js", format!("// {version}"));
+        files.write("gen/lib/m.py", format!("# {version}"));
+    };
+    build(&files, 1);
+    let host = Host::on(files).await;
+    build(&host.files, 2);
+    host.files.write_all(&[("n.py", "n = 1\n"), ("src/d.ts", "export let d = 1;\n")]);
+    let result = host.check().await;
+    let counts =
+        ["introduced_total", "unattributed_total", "preexisting"].map(|it| &result.details[it]);
+    assert_eq!(counts, [0, 0, 2], "{}", result.text);
+}

@@ -50,6 +50,10 @@ fn attributes_survive_each_write_and_its_rewind() {
     }
 
     let ids = scene.apply(&[prepend("d/f", "x")]).checkpoint_ids;
+    let stored = crate::scene::walk(&scene.top.join("state"));
+    let stored = stored.iter().find(|it| it.ends_with(format!("{}.checkpoint", ids[0]))).unwrap();
+    let tag = r#""attributes":[[[117,115,101,114,46,116,97,103],[97]],"#;
+    assert!(fs::read_to_string(stored).unwrap().contains(tag));
     xattr::set(scene.path("d/f"), "user.later", b"b").unwrap();
     scene.rewind(&ids, IfChanged::Refuse).unwrap();
     assert_eq!(attribute(&scene, "d/f", "user.later"), Some(b"b".into()));

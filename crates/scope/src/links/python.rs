@@ -14,8 +14,8 @@ const MAX_KEPT: usize = 1 << 14;
 /// Standard modules whose names packages often give to modules of their own.
 const STANDARD: &str = "abc array ast asyncio base64 calendar collections copy csv dataclasses \
     datetime decimal email enum functools hashlib html http inspect io itertools json locale \
-    logging math numbers operator os pickle platform queue random re select signal socket ssl \
-    string subprocess sys tempfile threading time token types typing unittest uuid warnings xml";
+    logging math numbers operator os pickle platform queue random re secrets select signal socket \
+    ssl string subprocess sys tempfile threading time token types typing unittest uuid warnings xml";
 
 /// The key of the files that import this name from any module.
 pub(crate) fn importing_name(name: Word) -> Word {
@@ -159,6 +159,9 @@ fn spells(importer: &Path, source: &str, module: &Path) -> bool {
     for part in source.rsplit('.') {
         root = root.filter(|it| name_of(it) == part).and_then(Path::parent);
     }
-    let is_standard = || STANDARD.split(' ').any(|it| source.split('.').next() == Some(it));
-    root.is_some_and(|root| !(is_standard() && root.join("__init__.py").is_file()))
+    root.is_some_and(|root| !(is_standard(source) && root.join("__init__.py").is_file()))
+}
+
+pub(crate) fn is_standard(source: &str) -> bool {
+    STANDARD.split(' ').any(|it| source.split('.').next() == Some(it))
 }

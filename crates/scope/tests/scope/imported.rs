@@ -51,7 +51,9 @@ fn elsewhere_a_name_will_do() {
 //- out/hit_far.py\nb = 1
 //- out/keys.py\nimport token_of
 //- out/token_of.py\n
-//- b.py\nimport secrets
+//- b.py\nimport secrets, hit_top\nfrom conf import settings
+//- out/hit_top.py\n
+//- out/settings.py\n
 //- out/secrets.py\n",
     );
     check(

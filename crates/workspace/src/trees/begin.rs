@@ -132,6 +132,10 @@ impl Trees {
     ) -> io::Result<()> {
         own.sort_by_key(|(path, _)| !(self.is_code)(path));
         own.into_iter().chain(ignored).try_for_each(|(path, stamp)| {
+            if let Some(kept) = self.hashed(&path) {
+                self.snapshot.put(path, Entry { stamp: Some(stamp), kept, without: None });
+                return Ok(());
+            }
             let budget = match self.inventory.is_withheld(&path) {
                 true => 0,
                 false if path.is_symlink() => u64::MAX,
@@ -166,8 +170,11 @@ impl Trees {
         }
         let budget = self.snapshot.pack_bytes() + IGNORED_BYTES;
         for path in admitted.iter().cloned() {
-            if let Entry { kept: Kept::Stamped(stamp), without: None, .. } =
-                self.snapshot.entry(&path)
+            if let Entry {
+                kept: Kept::Stamped(_) | Kept::Hashed(_),
+                stamp: Some(stamp),
+                without: None,
+            } = self.snapshot.entry(&path)
                 && stamp_of(&path) == Some(stamp)
             {
                 self.snapshot.add(path, stamp, None, budget)?;

@@ -17,10 +17,12 @@ use snapshot::{Entry, Kept};
 pub use unsorted::Change;
 use warden_files::{Changes, Stamp};
 
-use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units};
+use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units, digest};
 
 const MAX_ADOPTED: usize = 1_000;
-const OUTPUT: [&str; 4] = ["js", "mjs", "cjs", "json"];
+/// A compiler takes in an ignored file of these kinds only where it is imported. Others it may take
+/// by a pattern in its config, or by a flag.
+const ONLY_IMPORTED: [&str; 5] = ["js", "mjs", "cjs", "json", "py"];
 
 /// Says by its name whether a source can import a file. Of the ignored files, only those are followed.
 pub type IsCode = fn(&Path) -> bool;
@@ -59,12 +61,9 @@ impl Trees {
         let Change { path, edit, stamp } = change;
         let (before, entry) = (self.without(change).clone(), self.snapshot.entry(path));
         let is_same = |one: &Content, other: &Content| one == other && *one != Content::Unknown;
-        // Bundles and reports are written all the time, and no compiler takes one in unless it is
-        // imported. Other code may be, so its change stays one that cannot be taken out.
-        let is_unused = edit.ignored
-            && before == Content::Unknown
-            && path.extension().is_some_and(|kind| OUTPUT.iter().any(|it| kind == *it))
-            && self.inventory.is_withheld(path);
+        // What no build reads can break none, so both trees get it.
+        let is_withheld = edit.ignored && self.inventory.is_withheld(path);
+        let is_unused = is_withheld && before == Content::Unknown && is_only_imported(path);
         let without = if is_unused { Some(edit.new.clone()) } else { without };
         let is_taken = without.as_ref() == Some(&edit.new);
         let without = without.filter(|it| is_taken || *it != before);
@@ -76,10 +75,10 @@ impl Trees {
         let own = Arc::make_mut(&mut self.own);
         let entry = if is_taken || is_same(&old, &edit.new) {
             own.remove(path);
-            Entry { stamp: *stamp, kept: other, without: None }
+            Entry { stamp: *stamp, kept: self.hashed(path).unwrap_or(other), without: None }
         } else {
             own.insert(path.clone(), Edit { old, ..edit.clone() });
-            let kept = self.snapshot.keep(&edit.new, *stamp);
+            let kept = self.hashed(path).unwrap_or_else(|| self.snapshot.keep(&edit.new, *stamp));
             Entry { stamp: *stamp, kept, without: Some(other.into()) }
         };
         self.snapshot.put(path.clone(), entry);
@@ -110,7 +109,8 @@ impl Trees {
             matches!(entry, Entry { kept: Kept::Absent | Kept::Present, without: None, .. })
                 && !self.is_followed(path)
                 && stamp.is_some();
-        let is_unkept = matches!(entry.kept, Kept::Stamped(_)) && entry.without.is_none();
+        let is_unkept =
+            matches!(entry.kept, Kept::Stamped(_) | Kept::Hashed(_)) && entry.without.is_none();
         if is_unchanged && (is_unseen || (is_unkept && entry.stamp == stamp)) {
             let (content, stamp) = unsorted::read(path, self.inventory.is_withheld(path));
             let kept = self.snapshot.keep(&content, stamp);
@@ -135,6 +135,16 @@ impl Trees {
         self.snapshot.flush()
     }
 
+    /// The digest of withheld code that a compiler may read. Generators mostly write the same again,
+    /// and each change to such a file puts the age of errors in doubt.
+    fn hashed(&self, path: &Path) -> Option<Kept> {
+        let is_wanted = (self.is_code)(path) && !is_only_imported(path);
+        match (is_wanted && self.inventory.is_withheld(path)).then(|| Content::read(path).0)? {
+            Content::Bytes(bytes) => Some(Kept::Hashed(digest(bytes))),
+            _ => None,
+        }
+    }
+
     /// Notes that an ignored file is there, where a compiler may embed it.
     fn note_asset(&mut self, path: PathBuf, stamp: Option<Stamp>, units: &Units) {
         let is_compiled = |kind: &Ecosystem| units.holding(&path, *kind).is_some();
@@ -154,4 +164,8 @@ impl Trees {
         let is_ignored = self.inventory.watch().is_ignored(path);
         is_ignored.is_some_and(|ignored| !ignored || (self.is_code)(path) || path.is_symlink())
     }
+}
+
+fn is_only_imported(path: &Path) -> bool {
+    path.extension().is_some_and(|kind| ONLY_IMPORTED.iter().any(|it| kind == *it))
 }

@@ -36,6 +36,8 @@ pub(super) enum Kept {
     Present,
     /// Its text was not kept, and is told from others by this stamp.
     Stamped(Stamp),
+    /// The same, by a digest of the text.
+    Hashed(u64),
     /// Nothing is known of it.
     Nothing,
 }
@@ -64,7 +66,7 @@ impl Entry {
             Kept::Absent | Kept::Present => 0,
             Kept::Blob(id) => digest((name, id)),
             Kept::Packed { digest: 0, .. } | Kept::Nothing => digest((name, self.stamp, 0)),
-            Kept::Packed { digest: text, .. } => digest((name, text)),
+            Kept::Packed { digest: text, .. } | Kept::Hashed(text) => digest((name, text)),
             Kept::Link(target) => digest((name, target)),
             Kept::Stamped(stamp) => digest((name, stamp)),
         })
@@ -224,7 +226,7 @@ impl Snapshot {
             Kept::Link(target) => Content::Link(target.clone()),
             Kept::Absent => Content::Absent,
             Kept::Present => "".into(),
-            Kept::Blob(_) | Kept::Stamped(_) | Kept::Nothing => Content::Unknown,
+            Kept::Blob(_) | Kept::Stamped(_) | Kept::Hashed(_) | Kept::Nothing => Content::Unknown,
         }
     }
 

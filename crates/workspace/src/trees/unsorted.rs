@@ -57,7 +57,15 @@ impl Trees {
         {
             let old = self.own.get(&path).map_or(old, |own| own.new.clone());
             let is_known = old != Content::Unknown && new != Content::Unknown;
-            if if is_known { old != new } else { entry.stamp != stamp || stamp.is_none() } {
+            let has_changed = match &entry.kept {
+                _ if is_known => old != new,
+                _ if stamp.is_none() => true,
+                _ if entry.stamp == stamp => false,
+                kept => {
+                    !matches!(kept, Kept::Hashed(_)) || self.hashed(&path).as_ref() != Some(kept)
+                }
+            };
+            if has_changed {
                 let edit = Edit { old, new, ignored: self.is_ignored(&path) };
                 changes.push(Change { path, edit, stamp });
             } else {
