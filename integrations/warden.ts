@@ -71,7 +71,7 @@ export async function hook(
     if (isMissing(error, event.cwd)) {
       if (!isStop || hasToldOfMissing) return {};
       hasToldOfMissing = true;
-      return { systemMessage: `${PROGRAM} is not installed, so this project's edits go unchecked.` };
+      return { systemMessage: `${PROGRAM} is not installed, so edits go unchecked.` };
     }
     if (isStop) return { systemMessage: `lsp-warden could not check this turn: ${error}` };
     if (event.hook_event_name !== "PostToolUse") return {};
