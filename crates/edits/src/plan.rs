@@ -67,7 +67,7 @@ impl Plan {
         self.changes.iter().map(|change| self.absolute(change)).collect()
     }
 
-    /// The files and links among [`paths`](Self::paths), with what happens to each.
+    /// The files and links that would change, absolute and sorted, with what happens to each.
     pub fn files(&self) -> Vec<(PathBuf, ChangeKind)> {
         let files = self.changes.iter().filter(|change| change.is_file());
         files.map(|change| (self.absolute(change), change.kind())).collect()
