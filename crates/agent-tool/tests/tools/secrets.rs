@@ -28,7 +28,7 @@ fn copies(folder: &Path) -> Vec<String> {
 
 fn shop() -> Sandbox {
     let files = sandbox(&[
-        (".gitignore", "*.pem\naccount*.json\nkeys.ts\ngen\n"),
+        (".gitignore", "*.pem\n*.sh\naccount*.json\nkeys.ts\ngen\n"),
         ("tsconfig.json", CONFIG),
         (
             "src/a.ts",
@@ -58,9 +58,11 @@ fn secret(name: &str, number: u8) -> String {
 async fn no_secret_is_copied_whoever_changes_it() {
     require!("typescript-language-server");
     let host = Host::on(shop()).await;
-    host.session.before_edit(&["local.json"]).await;
-    host.files.write("local.json", secret("", 2));
-    host.session.after_edit(&["local.json"]).await;
+    for name in ["local.json", "keys.sh"] {
+        host.session.before_edit(&[name]).await;
+        host.files.write(name, secret("", 2));
+        host.session.after_edit(&[name]).await;
+    }
     host.check().await;
     for name in [".env", "keys.ts", "account-2.json", "gen/token.json"] {
         host.files.write(name, secret(name, 2));

@@ -60,6 +60,12 @@ fn is_code(path: &Path) -> bool {
     Family::of_name(path).is_some() || path.extension().is_some_and(|it| it == "json")
 }
 
+/// An ignored file of these kinds is mostly a list of keys, though a server takes it for code.
+fn sets_variables(path: &Path) -> bool {
+    path.extension()
+        .is_none_or(|kind| ["sh", "bash", "fish", "tfvars"].iter().any(|it| kind == *it))
+}
+
 impl State {
     pub(super) async fn build(
         place: Place,
@@ -174,8 +180,11 @@ impl State {
             (occasion.files().to_vec(), matches!(occasion, Occasion::After(_)));
         files.retain(|path| inventory.owns(path) || catalog.is_source(path) || is_code(path));
         // Code that the session works on is judged like the project's own.
-        let is_worked_on =
-            |path: &&PathBuf| !inventory.owns(path) && Family::of_name(path).is_some();
+        let is_worked_on = |path: &&PathBuf| {
+            !inventory.owns(path)
+                && (Family::of_name(path).is_some()
+                    || (catalog.is_code(path) && !sets_variables(path)))
+        };
         inventory.admit(files.iter().filter(is_worked_on).cloned());
         // The trees may have begun after this write. What is left is what git has.
         let is_late = is_written && !self.memory.begun && !files.is_empty();
