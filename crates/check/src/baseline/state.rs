@@ -207,7 +207,11 @@ impl State {
     /// Takes a sorted change into the trees. See [`Trees::record`].
     pub(crate) fn record(&mut self, change: &Change, without: Option<Content>, is_own: bool) {
         let Change { path, edit, .. } = change;
+        let is_unused = self.trees.is_unused(change);
         self.trees.record(change, without);
+        if is_unused {
+            return;
+        }
         let own = self.trees.own().get(path);
         // Git never brings back a file that it ignores.
         if let Some(Edit { old, new, .. }) = own.filter(|_| !self.trees.git_ignores(path)) {

@@ -61,10 +61,7 @@ impl Trees {
         let Change { path, edit, stamp } = change;
         let (before, entry) = (self.without(change).clone(), self.snapshot.entry(path));
         let is_same = |one: &Content, other: &Content| one == other && *one != Content::Unknown;
-        // What no build reads can break none, so both trees get it.
-        let is_withheld = edit.ignored && self.inventory.is_withheld(path);
-        let is_unused = is_withheld && before == Content::Unknown && is_only_imported(path);
-        let without = if is_unused { Some(edit.new.clone()) } else { without };
+        let without = if self.is_unused(change) { Some(edit.new.clone()) } else { without };
         let is_taken = without.as_ref() == Some(&edit.new);
         let without = without.filter(|it| is_taken || *it != before);
         let other = match &without {
@@ -83,6 +80,15 @@ impl Trees {
         };
         self.snapshot.put(path.clone(), entry);
         self.suspects.remove(path);
+    }
+
+    /// Whether a change that is not recorded yet is to a file that no build reads, and that was
+    /// there before. It can break nothing, so both trees get it.
+    pub fn is_unused(&self, change: &Change) -> bool {
+        change.edit.ignored
+            && *self.without(change) == Content::Unknown
+            && is_only_imported(&change.path)
+            && self.inventory.is_withheld(&change.path)
     }
 
     /// What the other tree has for the file of a change that is not recorded yet.
