@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use crate::{Error, Workspace};
 
+pub(crate) const LOCK: &str = "lock";
+
 /// An advisory lock, which the system releases when its holder dies.
 #[derive(Debug)]
 pub(crate) struct Lock(File);
@@ -15,7 +17,7 @@ impl Lock {
     pub(crate) fn acquire(workspace: &Workspace, deadline: Instant) -> Result<Self, Error> {
         let folder = &workspace.state;
         workspace.disk.create_private_folders(folder).map_err(Error::io("create", folder))?;
-        Self::at(&folder.join("lock"), deadline)
+        Self::at(&folder.join(LOCK), deadline)
     }
 
     /// Whether someone holds the lock on this file. Those who only ask do not count.

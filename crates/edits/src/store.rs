@@ -2,12 +2,14 @@
 
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::checkpoint::is_id;
 use crate::disk::Disk;
-use crate::{Checkpoint, CheckpointInfo};
+use crate::lock::{LOCK, Lock};
+use crate::{Checkpoint, CheckpointInfo, Workspace};
 
+pub(crate) const CHECKPOINTS: &str = "checkpoints";
 const SUFFIX: &str = ".checkpoint";
 
 /// Keeps one workspace's checkpoints. A `Mutex<Vec<Checkpoint>>` is enough for an implementation:
@@ -31,7 +33,7 @@ pub trait CheckpointStore: Send + Sync {
     }
 }
 
-/// How much a [`FolderStore`] keeps. The newest checkpoint always stays.
+/// How much a [`FolderStore`] keeps. Its newest checkpoint always stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Retention {
@@ -130,6 +132,26 @@ impl CheckpointStore for FolderStore {
             }
         }
         Ok(())
+    }
+}
+
+impl Workspace {
+    /// Drops the checkpoints of other workspaces that were not written within the age limit. A
+    /// deleted worktree never prunes its own.
+    pub(crate) fn prune_abandoned(&self) {
+        let Some((max_age, all)) = self.max_age.zip(self.state.parent()) else { return };
+        for other in all.read_dir().into_iter().flatten().flatten().map(|it| it.path()) {
+            let folder = other.join(CHECKPOINTS);
+            let idle = || folder.metadata().ok()?.modified().ok()?.elapsed().ok();
+            let is_abandoned = || idle().is_some_and(|idle| idle > max_age);
+            if other != self.state
+                && is_abandoned()
+                && let Ok(_lock) = Lock::at(&other.join(LOCK), Instant::now())
+                && is_abandoned()
+            {
+                let _ = std::fs::remove_dir_all(&folder);
+            }
+        }
     }
 }
 

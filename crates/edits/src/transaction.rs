@@ -99,6 +99,7 @@ impl Checkpointed {
         if let Err(error) = workspace.store.prune() {
             tracing::warn!(%error, "old checkpoints were not pruned");
         }
+        workspace.prune_abandoned();
         receipt.changed_files = plan.files().into_iter().map(|(path, _)| path).collect();
         let is_linked =
             |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| has_hard_links(&it));

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use warden_lsp_proto::{Encoding, WorkspaceEdit};
 
 use crate::disk::Disk;
 use crate::entry::{Change, Snapshot, hex};
 use crate::overlay::Overlay;
+use crate::store::CHECKPOINTS;
 use crate::{
     CheckpointInfo, CheckpointStore, Error, FolderStore, Plan, ProtectVersionControl, Refusal,
     Retention, Sha256, WritePolicy, sha256, text,
@@ -21,6 +23,8 @@ pub struct Workspace {
     /// This workspace's own part of the state folder.
     pub(crate) state: PathBuf,
     pub(crate) store: Arc<dyn CheckpointStore>,
+    /// The age limit of the default store, where that is in use.
+    pub(crate) max_age: Option<Duration>,
     pub(crate) policy: Arc<dyn WritePolicy>,
     pub(crate) disk: Disk,
 }
@@ -38,21 +42,23 @@ impl Workspace {
         let root = dunce::canonicalize(&root).unwrap_or_else(|_| root.as_ref().to_owned());
         let key = hex(&sha256(root.as_os_str().as_encoded_bytes())[..12]);
         let state = state.as_ref().join("edits").join(key);
-        let store = Arc::new(FolderStore::new(state.join("checkpoints"), Retention::default()));
-        Self { root, state, store, policy: Arc::new(ProtectVersionControl), disk: Disk::default() }
+        let retention = Retention::default();
+        let store = Arc::new(FolderStore::new(state.join(CHECKPOINTS), retention));
+        let (max_age, policy) = (Some(retention.max_age), Arc::new(ProtectVersionControl));
+        Self { root, state, store, max_age, policy, disk: Disk::default() }
     }
 
     /// Keeps checkpoints in the host's store. Crash recovery does not depend on it.
     #[must_use]
     pub fn with_store(self, store: Arc<dyn CheckpointStore>) -> Self {
-        Self { store, ..self }
+        Self { store, max_age: None, ..self }
     }
 
     /// Keeps checkpoints in the default store, within other limits.
     #[must_use]
     pub fn with_retention(self, retention: Retention) -> Self {
-        let store = FolderStore::new(self.state.join("checkpoints"), retention);
-        self.with_store(Arc::new(store))
+        let store = FolderStore::new(self.state.join(CHECKPOINTS), retention);
+        Self { store: Arc::new(store), max_age: Some(retention.max_age), ..self }
     }
 
     /// Asks the host's policy in place of [`ProtectVersionControl`].

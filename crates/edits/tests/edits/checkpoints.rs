@@ -85,3 +85,19 @@ fn pruning_goes_by_age_size_and_count_and_spares_the_newest() {
         assert_eq!((ids(&scene).len(), ids(&scene).pop()), (kept, Some(newest)));
     }
 }
+
+#[test]
+fn a_write_drops_the_checkpoints_of_workspaces_that_were_left_long_ago() {
+    let mut scene = Scene::new(&[("f", "x")]);
+    let mut left = |name, days: u64| {
+        fs::create_dir(scene.top.join(name)).unwrap();
+        scene.workspace = Workspace::new(scene.top.join(name), scene.top.join("state"));
+        scene.write("f", "x");
+        let id = scene.apply(&[prepend("f", "x")]).checkpoint_ids.remove(0);
+        let folder = fs::File::open(stored(&scene, &id).parent().unwrap()).unwrap();
+        folder.set_modified(SystemTime::now() - Duration::from_hours(days * 24)).unwrap();
+        scene.workspace.clone()
+    };
+    let all = [left("old", 15), left("recent", 13), left("current", 0)];
+    assert_eq!(all.map(|it| it.checkpoints().unwrap().len()), [0, 1, 1]);
+}
