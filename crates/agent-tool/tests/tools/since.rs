@@ -45,6 +45,17 @@ async fn the_verdict_is_the_same_from_any_folder_of_a_project_without_a_manifest
 }
 
 #[tokio::test]
+async fn before_the_first_commit_every_file_is_new() {
+    require!("pyright-langserver");
+    let files = sandbox(PACKAGE);
+    assert!(files.git(&["init"]) && files.git(&["add", "-A"]));
+    let host = Host::on(files).await;
+    assert_clean(&since(&host, "HEAD").await);
+    host.files.replace("shop/prices.py", "()", "(tax)");
+    assert_eq!(paths(&since(&host, "HEAD").await, "introduced"), ["shop/cart.py"]);
+}
+
+#[tokio::test]
 async fn a_merge_under_way_counts_as_done() {
     require!("pyright-langserver");
     let host = committed(PACKAGE).await;

@@ -89,12 +89,24 @@ impl Git<'_> {
     }
 
     /// The last commit that `HEAD` shares with a revision, once a merge that is under way is done.
+    /// Before the first commit, `HEAD` itself is the empty tree.
     pub(crate) async fn merge_base(&self, revision: &str) -> Option<String> {
         let is_merging = git_folder(self.workspace)?.join("MERGE_HEAD").is_file();
         let mut args = vec!["merge-base", "--end-of-options", revision, "HEAD"];
         args.extend(is_merging.then_some("MERGE_HEAD"));
-        let id = self.run(&args, b"").await?;
+        let id = match self.run(&args, b"").await {
+            None if revision == "HEAD" && self.is_unborn().await => {
+                self.run(&["hash-object", "-t", "tree", "--stdin"], b"").await?
+            }
+            id => id?,
+        };
         Some(String::from_utf8_lossy(&id).trim().to_owned())
+    }
+
+    /// Git fails this question without a reason only where the branch has no commit.
+    async fn is_unborn(&self) -> bool {
+        let asked = self.try_run(&["rev-parse", "--verify", "--quiet", "HEAD"], b"").await;
+        asked.is_err_and(|reason| reason.is_empty())
     }
 
     /// The folder of each submodule in a commit, with the commit that it was at.
