@@ -92,6 +92,33 @@ int lone();
 }
 
 #[tokio::test]
+async fn a_cpp_rename_leaves_the_calls_that_a_new_overload_took_over() {
+    require!("clangd");
+    let user = "#include \"m.hpp\"\nint half() { return scale(0.5); }\n";
+    let files = sandbox(&[
+        ("m.hpp", "int scale(int);\n"),
+        ("m.cpp", "#include \"m.hpp\"\nint scale(int by) { return by; }\n"),
+        ("user.cpp", user),
+    ]);
+    let entry =
+        |file| json!({ "directory": files.root(), "file": file, "arguments": ["c++", "-c", file] });
+    files.write("compile_commands.json", json!([entry("m.cpp"), entry("user.cpp")]).to_string());
+    let host = Host::on(files).await;
+    let at = json!({ "file": "m.cpp", "line": 2 });
+    assert!(paths(&ask(&host, "references", "scale", at).await, "locations").contains(&"user.cpp"));
+    host.files.write("m.hpp", "int scale(int);\nint scale(double);\n");
+    let terms = json!({ "file": "m.cpp", "line": 2, "new_name": "grow", "apply": true });
+    let renamed = ask(&host, "rename", "scale", terms).await;
+    assert_eq!(
+        host.files.read("m.hpp"),
+        "int grow(int);\nint scale(double);\n",
+        "{}",
+        renamed.text
+    );
+    assert_eq!(host.files.read("user.cpp"), user);
+}
+
+#[tokio::test]
 async fn python_decorators_and_protocols() {
     require!("pyright-langserver");
     let code = "import functools, typing

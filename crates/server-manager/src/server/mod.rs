@@ -162,7 +162,8 @@ impl Server {
         };
         let _shared = self.core.share(deadline).await?;
         let _listening = self.core.listen(deadline);
-        let outcome = self.core.request(method, params, deadline).await;
+        let outcome = self.core.habits.request(&self.core, self.owner, method, params, deadline);
+        let outcome = outcome.await;
         if matches!(outcome, Err(Error::Timeout { .. })) && on_timeout == OnTimeout::Restart {
             self.core.stop("a request timed out");
         }

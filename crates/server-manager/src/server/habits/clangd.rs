@@ -13,7 +13,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::time::Instant;
 use warden_catalog::Finality;
-use warden_lsp_proto::{Certainty, Severity, uri_to_path};
+use warden_lsp_proto::{Certainty, Severity, WorkspaceEdit, uri_to_path};
 
 use super::{Habits, Waiting};
 use crate::finality::{self, Answer, Diagnostics, has_text, push};
@@ -72,6 +72,29 @@ impl Habits for Clangd {
             Finality::SyncedPush => Box::pin(judge(core, document, deadline)),
             _ => Box::pin(finality::by_protocol(core, document, deadline)),
         }
+    }
+
+    /// A header's change can give a call to another overload, and the index would not know.
+    fn request<'a>(
+        &self,
+        core: &'a Core,
+        owner: u64,
+        method: &'a str,
+        params: Value,
+        deadline: Instant,
+    ) -> Waiting<'a, Value> {
+        Box::pin(async move {
+            if method == "textDocument/rename" && core.state().clangd.header_changed > 0 {
+                let draft = core.request(method, params.clone(), deadline).await?;
+                let Ok(edit) = WorkspaceEdit::from_json(&draft) else { return Ok(draft) };
+                let files: Vec<_> = edit.paths().map(Path::to_owned).collect();
+                finality::each(core, owner, &files, deadline).await?;
+                if !sync(core, deadline).await? {
+                    return Err(core.timeout("its index to follow a changed header"));
+                }
+            }
+            core.request(method, params, deadline).await
+        })
     }
 
     /// A save makes it look at every open file again.

@@ -50,6 +50,18 @@ pub(crate) trait Habits: Debug + Sync {
         Box::pin(finality::by_protocol(core, document, deadline))
     }
 
+    /// Sends a caller's request.
+    fn request<'a>(
+        &self,
+        core: &'a Core,
+        _owner: u64,
+        method: &'a str,
+        params: Value,
+        deadline: Instant,
+    ) -> Waiting<'a, Value> {
+        Box::pin(core.request(method, params, deadline))
+    }
+
     /// Corrects a judgement, once it holds all the files that the server has reported on.
     fn review(&self, _: &mut Judgement) {}
 
