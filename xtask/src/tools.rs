@@ -161,6 +161,21 @@ impl Tools {
         if let Some(folder) = program.parent().filter(|folder| folder.starts_with(&self.home)) {
             self.path.insert(0, folder.into());
         }
+        if name == "rust_analyzer" { self.fetch_standard_library() } else { Ok(()) }
+    }
+
+    /// rust-analyzer loads the standard library through Cargo, which needs its dependencies.
+    fn fetch_standard_library(&self) -> anyhow::Result<()> {
+        let program = |name| which::which_in(name, Some(self.search_path()), ".");
+        let sysroot = Command::new(program("rustc")?).args(["--print", "sysroot"]).output()?;
+        let sysroot = PathBuf::from(String::from_utf8(sysroot.stdout)?.trim());
+        let status = Command::new(program("cargo")?)
+            .args(["fetch", "--locked", "--quiet", "--manifest-path"])
+            .arg(sysroot.join("lib/rustlib/src/rust/library/Cargo.toml"))
+            // Its manifest uses unstable features.
+            .env("RUSTC_BOOTSTRAP", "1")
+            .status()?;
+        ensure!(status.success(), "Cargo could not fetch the standard library's dependencies");
         Ok(())
     }
 

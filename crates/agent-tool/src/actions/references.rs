@@ -129,6 +129,9 @@ impl Uses {
             None => Examination::default(),
         };
         all.append(&mut examined.added);
+        // The uses of a name are compared with its mentions, but nothing would show a missing callee.
+        let blind = server.library_fault().filter(|_| calls == Some(Direction::Outgoing));
+        let gap = gap.or(blind.map(|fault| format!("{}: {fault}", server.launch().id)));
         let unread = count(examined.uncovered.len(), "file");
         let gap = gap
             .or(examined

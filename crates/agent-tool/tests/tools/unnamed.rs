@@ -1,7 +1,7 @@
 //! Uses and declarations that a server's answer leaves out, or lists twice.
 
 use serde_json::{Value, json};
-use warden_agent_tool::ToolResult;
+use warden_agent_tool::{Environment, ToolResult};
 use warden_testkit::require;
 
 use crate::harness::{Host, paths, project, sandbox};
@@ -65,6 +65,18 @@ pub mod inner {
     let renamed = ask(&host, "rename", "b", terms).await;
     assert!(renamed.success, "{}", renamed.text);
     assert_eq!(host.files.read("src/c.rs"), module);
+}
+
+#[tokio::test]
+async fn rust_callees_are_incomplete_without_the_standard_library() {
+    require!("rust-analyzer");
+    let library = "pub fn one() -> u8 { 1 }\npub fn two() -> Vec<u8> { vec![one()] }\n";
+    let files = sandbox(&[CARGO, ("src/lib.rs", library)]);
+    let uncached = Environment::from_process().with("CARGO_HOME", files.home().join("cargo"));
+    let host = Host::with_environment(files, uncached.with("CARGO_NET_OFFLINE", "true")).await;
+    let callees = ask(&host, "calls", "two", json!({ "query": "outgoing" })).await;
+    assert_eq!(callees.details["complete"], false, "{}", callees.text);
+    assert!(callees.text.contains("standard library"), "{}", callees.text);
 }
 
 #[tokio::test]

@@ -144,6 +144,12 @@ impl Server {
         readiness::wait(&self.core, self.owner, deadline).await
     }
 
+    /// Why it cannot resolve the standard library, and what mends that.
+    #[doc(hidden)]
+    pub fn library_fault(&self) -> Option<&'static str> {
+        habits::rust_analyzer::library_fault(&self.core.state())
+    }
+
     /// Sends a request. One that only reads is sent again if the server drops it as outdated.
     pub async fn request(
         &self,

@@ -63,6 +63,14 @@ pub(crate) async fn ready(core: &Core, deadline: Instant) -> Result<Coverage, Er
     })
 }
 
+/// It expands no standard macro without the library's source and the crates that this depends on.
+pub(crate) fn library_fault(state: &State) -> Option<&'static str> {
+    state.work.status.as_ref().filter(|status| status.message.contains("sysroot")).map(|_| {
+        "it could not load the standard library, and so cannot see into macros such as `vec!`. \
+         Run `rustup component add rust-src`, and start it once with the network on"
+    })
+}
+
 async fn judge(
     core: &Core,
     owner: u64,
