@@ -53,7 +53,8 @@ fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
     let meaning = event.meaning()?;
     let reports = matches!(meaning, Meaning::After(_) | Meaning::AfterBatch);
     let is_stop = matches!(meaning, Meaning::Stop);
-    let reply = Hook::new(host, &event, limit, deadline).and_then(|hook| hook.act_on(meaning));
+    let reply =
+        Hook::new(host, &event, limit, deadline).and_then(|hook| hook.act_on(&event, meaning));
     let reply = reply.unwrap_or_else(|error| {
         tracing::warn!("hook {}: {error:#}", host.name());
         // Silence would read as a clean verdict.
@@ -80,9 +81,6 @@ struct Hook {
     /// The agent's folder, unless that is gone.
     cwd: Option<PathBuf>,
     workspace: PathBuf,
-    has_background: Option<bool>,
-    /// The paths in the text of its command.
-    named: Vec<PathBuf>,
     limit: Duration,
     deadline: Instant,
 }
@@ -93,19 +91,10 @@ impl Hook {
         let cwd = event.cwd().and_then(|cwd| dunce::canonicalize(cwd).ok());
         let workspace = place::workspace(&session, cwd.as_deref());
         let workspace = workspace.context("cannot find the event's `cwd`")?;
-        Ok(Self {
-            host,
-            session,
-            cwd,
-            workspace,
-            has_background: event.has_background(),
-            named: event.named_paths(),
-            limit,
-            deadline,
-        })
+        Ok(Self { host, session, cwd, workspace, limit, deadline })
     }
 
-    fn act_on(&self, meaning: Meaning) -> anyhow::Result<Option<Reply>> {
+    fn act_on(&self, event: &Event, meaning: Meaning) -> anyhow::Result<Option<Reply>> {
         let is_subagent = trail::parent_of(&self.session).is_some();
         let is_over = matches!(meaning, Meaning::Stop | Meaning::LastStop);
         if matches!(meaning, Meaning::Nothing)
@@ -120,7 +109,7 @@ impl Hook {
             .filter(|it| *it != self.workspace && it.is_dir());
         let visited = trail::enter(&self.host.name(), &self.session, &self.workspace);
         let (here, limit) = (|moment| self.ask(&self.workspace, Job::Hook(moment)), self.limit);
-        if let Some(is_running) = self.has_background {
+        if let Some(is_running) = event.has_background() {
             here(Moment::Background(is_running))?;
         }
         let reply = match meaning {
@@ -140,7 +129,7 @@ impl Hook {
                 });
                 let there = left.and_then(|it| self.ask(&it, job).ok()?);
                 let limit = limit.min(self.time_left());
-                let mut named = self.named.clone();
+                let mut named = event.named_paths();
                 named.retain(|path| !visited.contains(&workspace_of(path)));
                 let texts = there.into_iter().chain(here(Moment::After { paths, named, limit })?);
                 texts.reduce(|all, text| format!("{all}\n{text}")).map(Reply::Context)
