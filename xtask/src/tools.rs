@@ -166,10 +166,9 @@ impl Tools {
 
     /// rust-analyzer loads the standard library through Cargo, which needs its dependencies.
     fn fetch_standard_library(&self) -> anyhow::Result<()> {
-        let program = |name| which::which_in(name, Some(self.search_path()), ".");
-        let sysroot = Command::new(program("rustc")?).args(["--print", "sysroot"]).output()?;
+        let sysroot = Command::new(self.find("rustc")?).args(["--print", "sysroot"]).output()?;
         let sysroot = PathBuf::from(String::from_utf8(sysroot.stdout)?.trim());
-        let status = Command::new(program("cargo")?)
+        let status = Command::new(self.find("cargo")?)
             .args(["fetch", "--locked", "--quiet", "--manifest-path"])
             .arg(sysroot.join("lib/rustlib/src/rust/library/Cargo.toml"))
             // Its manifest uses unstable features.
@@ -198,7 +197,7 @@ impl Tools {
     /// Returns the `node_modules` that holds them.
     fn npm_install(&self, name: &str, packages: &[&str]) -> anyhow::Result<PathBuf> {
         let prefix = self.folder(name);
-        let status = Command::new(which::which_in("npm", Some(self.search_path()), ".")?)
+        let status = Command::new(self.find("npm")?)
             .args(["install", "--silent", "--no-audit", "--prefer-offline", "--prefix"])
             .arg(&prefix)
             .args(packages)
@@ -236,11 +235,15 @@ impl Tools {
     }
 
     fn works(&self, name: &str, probe: &[&str]) -> bool {
-        which::which_in(name, Some(self.search_path()), ".").is_ok_and(|program| {
+        self.find(name).is_ok_and(|program| {
             let mut command = Command::new(program);
             command.args(probe).env("PATH", self.search_path()).stdin(Stdio::null());
             command.output().is_ok_and(|output| output.status.success())
         })
+    }
+
+    fn find(&self, name: &str) -> which::Result<PathBuf> {
+        which::which_in(name, Some(self.search_path()), ".")
     }
 
     pub(crate) fn search_path(&self) -> OsString {

@@ -8,7 +8,7 @@ use warden_server_manager::{Priority, run_to_end};
 
 use crate::Error;
 use crate::phrase::shorten;
-use crate::printable::{quoted, report};
+use crate::printable::quotation;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -30,9 +30,8 @@ pub(crate) async fn formatted(
     if !finished.status.success() || (output.is_empty() && !input.trim_ascii().is_empty()) {
         let said = shorten(String::from_utf8_lossy(&finished.stderr).trim(), 1000);
         let status = finished.status;
-        return Err(Error::Refused(report(quoted(&format!(
-            "{id} could not format it ({status}):\n{said}"
-        )))));
+        let failure = format!("{id} could not format it ({status}):\n{said}");
+        return Err(Error::Refused(quotation(&failure)));
     }
 
     let mut line_ends = memchr::memchr_iter(b'\n', input).peekable();

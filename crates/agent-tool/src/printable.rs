@@ -45,3 +45,8 @@ pub(crate) fn quoted(message: &str) -> impl Iterator<Item = String> {
     let mark = |(at, line)| if at == 0 { one_line(line) } else { format!("| {}", one_line(line)) };
     message.lines().enumerate().map(mark)
 }
+
+/// Such a message as a report of its own.
+pub(crate) fn quotation(message: &str) -> String {
+    report(quoted(message))
+}

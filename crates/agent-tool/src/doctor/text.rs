@@ -6,7 +6,7 @@ use warden_lsp_proto::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
 use crate::phrase::{count, some_of};
-use crate::printable::{one_line, quoted, report};
+use crate::printable::{one_line, quotation};
 
 impl Display for Checkup {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
@@ -14,7 +14,7 @@ impl Display for Checkup {
         writeln!(out, "Workspace {} ({trust})", one_line(&self.workspace.to_string_lossy()))?;
         self.faults.iter().try_for_each(|fault| write_fault(out, fault))?;
         self.servers.iter().try_for_each(|server| write_server(out, server))?;
-        self.notes.iter().try_for_each(|note| write!(out, "\n{}", report(quoted(note))))?;
+        self.notes.iter().try_for_each(|note| write!(out, "\n{}", quotation(note)))?;
         match self.problems().count() {
             0 => write!(out, "\nNo problems."),
             problems => write!(out, "\n{}.", count(problems, "problem")),
@@ -43,9 +43,5 @@ fn write_server(out: &mut Formatter<'_>, server: &ServerCheckup) -> Result {
 
 fn write_fault(out: &mut Formatter<'_>, fault: &Fault) -> Result {
     let label = if fault.kind == FaultKind::Optional { "optional" } else { "PROBLEM" };
-    writeln!(
-        out,
-        "  {label:<11}{}",
-        report(quoted(&fault.message)).replace('\n', "\n             ")
-    )
+    writeln!(out, "  {label:<11}{}", quotation(&fault.message).replace('\n', "\n             "))
 }

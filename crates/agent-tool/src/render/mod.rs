@@ -17,7 +17,7 @@ use warden_edits::Recovery;
 pub(crate) use written::action;
 
 use crate::phrase::{count, display_path, relative, shorten, some_of};
-use crate::printable::{quoted, report};
+use crate::printable::quotation;
 use crate::{Answer, Error, Reply, SpillFolder, ToolResult, printable};
 
 const MAX_TEXT_BYTES: usize = 48_000;
@@ -34,7 +34,7 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
         Err(error) => ToolResult::failure(message(error, cwd)),
     };
     let notes: String =
-        reply.notes.iter().map(|it| format!("\n{}", report(quoted(&shorten(it, 500))))).collect();
+        reply.notes.iter().map(|it| format!("\n{}", quotation(&shorten(it, 500)))).collect();
     if result.text.len() + notes.len() > MAX_TEXT_BYTES {
         let saved = spill.spill(&result.text);
         let (size, room) = (result.text.len(), MAX_TEXT_BYTES - TAIL_BYTES.max(notes.len() + 1000));
@@ -75,7 +75,7 @@ fn message(error: &Error, cwd: &Path) -> String {
     let text = relative(&error.to_string(), cwd);
     match error {
         Error::Arguments(_) | Error::Refused(_) => printable(&text),
-        _ => report(quoted(&text)),
+        _ => quotation(&text),
     }
 }
 

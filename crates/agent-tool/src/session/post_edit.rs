@@ -10,7 +10,7 @@ use warden_scope::Family;
 
 use super::call::{Call, Entered};
 use crate::checkout::resolve;
-use crate::printable::{quoted, report as lines_of};
+use crate::printable::quotation;
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 
@@ -199,7 +199,7 @@ impl Call<'_> {
             || (shown.certainty == Certainty::Incomplete && !shown.gaps.is_empty());
         let mut lines = Vec::from_iter(is_news.then(|| crate::render::brief(&shown)));
         let skipped = shown.skipped.iter().filter(|_| !is_news);
-        lines.extend(skipped.chain(&notes).map(|it| lines_of(quoted(it))));
+        lines.extend(skipped.chain(&notes).map(|it| quotation(it)));
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
