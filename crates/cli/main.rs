@@ -1,5 +1,6 @@
 //! The `lsp-warden` binary. Each subcommand is a module with an `Args` and a `run`.
 
+mod annotations;
 mod backend;
 mod colour;
 mod commands;

@@ -7,7 +7,7 @@ use anstream::ColorChoice;
 use serde_json::{Value, json};
 use warden_agent_tool::{ToolResult, printable};
 
-use crate::commands::Format;
+use crate::annotations::Format;
 
 /// The exit status of a command that failed.
 pub(crate) const FAILED: u8 = 2;

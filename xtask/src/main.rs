@@ -9,6 +9,8 @@ mod demo;
 mod dist;
 mod example;
 mod hosts;
+#[cfg(test)]
+mod layout;
 mod plugins;
 mod projects;
 mod servers_page;

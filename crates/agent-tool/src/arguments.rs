@@ -159,6 +159,18 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The symbol that they name.
+    pub(crate) fn wanted(&self) -> warden_refactor::target::Wanted<'_> {
+        let (file, symbol) = (self.file.as_deref(), self.symbol.as_deref());
+        warden_refactor::target::Wanted {
+            action: self.action.name(),
+            file,
+            line: self.line,
+            column: self.column,
+            symbol,
+        }
+    }
+
     /// An action with nothing else set.
     pub fn new(action: Action) -> Self {
         let (file, line, symbol, column, query, new_name, apply, force, timeout, payload) =

@@ -76,6 +76,24 @@ impl From<warden_check::Error> for Error {
     }
 }
 
+impl From<warden_refactor::Error> for Error {
+    fn from(error: warden_refactor::Error) -> Self {
+        use warden_refactor::Error as Lower;
+        match error {
+            Lower::Arguments(message) => Self::Arguments(message),
+            Lower::NoServer(error) => error.into(),
+            Lower::Server(error) => error.into(),
+            Lower::Unsupported { server, method } => Self::Unsupported { server, method },
+            Lower::Edit(error) => error.into(),
+            Lower::Refused(message) => Self::Refused(message),
+            Lower::Check(error) => error.into(),
+            Lower::NoWorkspace => Self::NoWorkspace,
+            Lower::Timeout(waiting_for) => Self::Timeout(waiting_for),
+            Lower::Internal(fault) => Self::Internal(fault),
+        }
+    }
+}
+
 impl From<warden_files::Error> for Error {
     fn from(error: warden_files::Error) -> Self {
         Self::Server(error.into())

@@ -8,7 +8,7 @@ use warden_server_manager::{Priority, run_to_end};
 
 use crate::Error;
 use crate::phrase::shorten;
-use crate::printable::quotation;
+use warden_refactor::printable::quotation;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 

@@ -24,20 +24,15 @@ mod actions;
 mod answer;
 mod arguments;
 mod attention;
-mod checkout;
 mod doctor;
 mod error;
-mod examine;
 mod format;
 mod host;
 mod phrase;
-mod printable;
 mod render;
 mod schema;
 mod session;
-mod target;
 mod tool_result;
-mod warden;
 
 pub use answer::*;
 pub use arguments::{Action, Arguments};
@@ -45,14 +40,13 @@ pub use attention::CallOptions;
 pub use doctor::{Checkup, Fault, FaultKind, ServerCheckup};
 pub use error::Error;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
-pub use printable::{one_line, printable};
 pub use schema::{SchemaForm, ToolDefinition, mutates, read_tool_definition, tool_definitions};
 pub use session::{
     DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions, TurnEnd,
+    Warden, WardenBuilder,
 };
 pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
-pub use warden::{Warden, WardenBuilder};
 pub use warden_catalog::{
     ConfigFile, ConfigSource, Environment, Error as ConfigError, Folders, Layer, Project,
     TrustDecision,
@@ -63,6 +57,8 @@ pub use warden_edits::{
     ProtectVersionControl, Receipt, WritePolicy,
 };
 pub use warden_lsp_proto::{Certainty, Severity};
+#[doc(hidden)]
+pub use warden_refactor::printable::{one_line, printable};
 pub use warden_server_manager::Error as ServerError;
 
 /// Locks a mutex whose data stays sound after another holder's panic.

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use crate::disk::runnable;
 
 /// The variables that decide which programs are found, and that those programs get.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -24,6 +27,25 @@ impl Environment {
     pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         Arc::make_mut(&mut self.0).insert(key(name.into()), value.into());
         self
+    }
+
+    /// The program of this name on `PATH`, whose relative entries do not count.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        self.path().find_map(|folder| runnable(&folder.join(name)))
+    }
+
+    /// The folders on `PATH`. Relative ones are left out, since they would lead into the project.
+    pub(crate) fn path(&self) -> impl Iterator<Item = PathBuf> {
+        self.paths("PATH").filter(|folder| folder.is_absolute())
+    }
+
+    /// The entries of a variable like `PATH`.
+    pub(crate) fn paths(&self, name: &str) -> impl Iterator<Item = PathBuf> + use<'_> {
+        self.get(name).into_iter().flat_map(std::env::split_paths)
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(Path::new)
     }
 
     /// Every variable, sorted by name.

@@ -6,7 +6,7 @@ use globset::GlobBuilder;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::{parse_settings, read_text};
+use crate::disk::{parse_settings, read_text};
 
 /// A list of globs in a TOML or JSON file at the server's root.
 #[derive(Clone, Debug, Deserialize)]

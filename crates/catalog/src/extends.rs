@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::config::{parse_settings, read_text};
-use crate::folders::resolved;
+use crate::disk::{parse_settings, read_text, resolved};
 
 /// Whether a file is of a kind that a configuration can build on.
 pub fn may_be_extended(file: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::disk::{checkout_of, resolved, sha256};
 use crate::{Environment, Error};
 
 /// The user's folders for lsp-warden. None of them need exist yet.
@@ -34,7 +35,7 @@ impl Folders {
         let named = |variable| named(variable).filter(|path| path.is_absolute());
         let folder = |unix, windows| {
             let (variable, usual): (_, &str) = if cfg!(windows) { windows } else { unix };
-            let base = named(variable).or_else(|| Some(home_of(environment)?.join(usual)));
+            let base = named(variable).or_else(|| Some(environment.home()?.join(usual)));
             base.map(|base| base.join("lsp-warden")).ok_or(Error::NoHome)
         };
         let local = ("LOCALAPPDATA", "AppData/Local");
@@ -46,48 +47,16 @@ impl Folders {
             state,
         })
     }
-}
 
-pub(crate) fn home_of(environment: &Environment) -> Option<&Path> {
-    environment.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(Path::new)
+    /// The folder in which a tool keeps what it builds for one project.
+    pub(crate) fn build_folder(&self, id: &str, project: &Path) -> PathBuf {
+        let project = sha256(project.as_os_str().as_encoded_bytes());
+        self.state.join("builds").join(format!("{id}-{}", &project[..16]))
+    }
 }
 
 /// The top of the git repository or worktree that holds `cwd`, else `cwd`. Symlinks are resolved.
 pub fn workspace_of(cwd: impl AsRef<Path>) -> PathBuf {
     let cwd = resolved(cwd.as_ref());
     checkout_of(&cwd).unwrap_or(&cwd).to_owned()
-}
-
-pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| is_checkout(folder))
-}
-
-/// In a worktree or a submodule, `.git` is a file.
-pub(crate) fn is_checkout(folder: &Path) -> bool {
-    folder.join(".git").exists()
-}
-
-/// Resolves the symlinks in as much of a path as exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolved(parent).join(name),
-        _ => path.to_owned(),
-    })
-}
-
-/// The paths under a folder that exist and match a pattern. One `*` in a name stands for any text.
-pub(crate) fn paths_matching(folder: &Path, pattern: &Path) -> Vec<PathBuf> {
-    let mut found = vec![folder.to_owned()];
-    for part in pattern {
-        let Some((start, end)) = part.to_str().and_then(|part| part.split_once('*')) else {
-            found.iter_mut().for_each(|path| path.push(part));
-            continue;
-        };
-        let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-        let entries = found.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        let entries = entries.filter(|entry| fits(&entry.file_name().to_string_lossy()));
-        found = entries.map(|entry| entry.path()).collect();
-    }
-    found.retain(|path| path.exists());
-    found
 }

@@ -24,58 +24,47 @@
 //!
 //! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
-mod cargo_config;
-mod catalog;
-mod compile_database;
+mod behaviour;
+mod command;
 mod config;
-mod engine;
+mod disk;
+mod ecosystems;
 mod environment;
 mod error;
 mod exclusions;
 mod extends;
-mod extra_config;
 mod false_errors;
 mod folders;
 mod hints;
-mod install;
+mod language;
 mod launch;
-mod loader;
-mod local;
+mod marker;
+mod members;
 mod placeholders;
-mod poetry;
-mod programs;
-mod project_checker;
-mod python;
 mod resolve;
-mod roots;
-mod selection;
-mod sharing;
-mod status;
+mod site;
 mod targets;
 mod trust;
-mod tsserver_plugins;
-mod typescript;
-mod workspaces;
-mod worktree;
 
-pub use catalog::Catalog;
-pub use compile_database::CompileDatabase;
-pub use config::{ConfigFile, ConfigSource, Format, Layer, StandardFiles, parse_settings};
+pub use behaviour::{
+    Behaviour, Dependents, DiskChanges, Finality, Habits, LineEnds, ProjectChanges, Readiness,
+};
+pub use command::{Coverage, LocalCommand, OutputFormat};
+pub use config::{ConfigFile, ConfigSource, Format, Installer, Layer, StandardFiles};
+pub use disk::{parse_settings, resolved};
+pub use ecosystems::c::database::CompileDatabase;
+pub use ecosystems::typescript::built::{BuiltPackage, built_packages};
+pub use ecosystems::{Build, Declared, Ecosystem, Facts, Input, LeftOut, module_name};
 pub use environment::Environment;
 pub use error::Error;
 pub use extends::{files_extended_by, files_loaded_with, may_be_extended};
 pub use false_errors::FalseErrors;
-pub use folders::{Folders, resolved, workspace_of};
+pub use folders::{Folders, workspace_of};
 pub use hints::hints_for;
-pub use install::{InstallStep, Installer, Recipe};
-pub use launch::{
-    Behaviour, Dependents, DiskChanges, Finality, Languages, Launch, LineEnds, ProjectChanges,
-    Readiness,
+pub use language::Language;
+pub use launch::{Languages, Launch};
+pub use resolve::{
+    Catalog, CheckerRole, InstallStep, Loader, LocalPlan, Missing, NoServer, NotRun,
+    ProjectChecker, Recipe, Runs, Selection, ServerStatus, Skipped,
 };
-pub use loader::Loader;
-pub use local::{Coverage, LocalCommand, LocalPlan, OutputFormat, Skipped};
-pub use project_checker::{CheckerRole, NotRun, ProjectChecker, Runs};
-pub use selection::{Missing, NoServer, Selection};
-pub use status::ServerStatus;
-pub use targets::built::{BuiltPackage, built_packages};
 pub use trust::{Project, RecordedTrust, TrustDecision};

@@ -1,29 +1,48 @@
 //! Fills `${name}` in catalog data.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 /// What separates the entries of a variable like `PATH`.
 const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
-/// Names and the paths that each stands for. Text that uses a name without any is dropped whole.
-#[derive(Default)]
-pub(crate) struct Placeholders(Vec<(&'static str, Vec<String>)>);
+/// Names, each with the paths that it stands for.
+pub(crate) type Values = Vec<(&'static str, Vec<PathBuf>)>;
 
-impl Placeholders {
+/// Gives a name's value, with any others that were found on the way.
+type Lookup<'a> = Box<dyn Fn(&str) -> Values + 'a>;
+
+/// Text that uses a name which stands for no path is dropped whole.
+#[derive(Default)]
+pub(crate) struct Placeholders<'a> {
+    known: RefCell<Values>,
+    lookup: Option<Lookup<'a>>,
+}
+
+impl<'a> Placeholders<'a> {
+    /// With names that take a look at the disk, which is made only once a text uses them.
+    pub(crate) fn looking_up(lookup: impl Fn(&str) -> Values + 'a) -> Self {
+        Self { known: RefCell::default(), lookup: Some(Box::new(lookup)) }
+    }
+
     pub(crate) fn with(
         mut self,
         name: &'static str,
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Self {
-        let texts = paths.into_iter().map(|path| path.as_ref().to_string_lossy().into_owned());
-        self.0.push((name, texts.collect()));
+        self.known.get_mut().push((name, paths.into_iter().map(|it| it.as_ref().into()).collect()));
         self
     }
 
-    fn get(&self, name: &str) -> Option<&[String]> {
-        self.0.iter().find(|(known, _)| *known == name).map(|(_, paths)| paths.as_slice())
+    fn get(&self, name: &str) -> Option<Vec<String>> {
+        let mut known = self.known.borrow_mut();
+        if known.iter().all(|it| it.0 != name) {
+            known.extend(self.lookup.as_ref()?(name));
+        }
+        let (_, paths) = known.iter().find(|it| it.0 == name)?;
+        Some(paths.iter().map(|path| path.to_string_lossy().into_owned()).collect())
     }
 
     /// One pass, so that a path which itself holds `${…}` stays as it is. So does an unknown name.
@@ -32,7 +51,7 @@ impl Placeholders {
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             match part.split_once('}').and_then(|(name, rest)| Some((self.get(name)?, rest))) {
-                Some(([], _)) => return None,
+                Some((paths, _)) if paths.is_empty() => return None,
                 Some((paths, rest)) => filled.extend([&paths.join(SEPARATOR), rest]),
                 None => filled.extend(["${", part]),
             }
@@ -55,7 +74,7 @@ impl Placeholders {
     fn fill_item(&self, item: &Value) -> Vec<Value> {
         let name = item.as_str().and_then(|text| text.strip_prefix("${")?.strip_suffix('}'));
         match name.and_then(|name| self.get(name)) {
-            Some(paths) => paths.iter().map(|path| path.as_str().into()).collect(),
+            Some(paths) => paths.into_iter().map(Value::from).collect(),
             None => self.fill_value(item).into_iter().collect(),
         }
     }

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::config::{project_places, read_bytes};
+use crate::config::project_places;
+use crate::disk::{read_bytes, sha256};
 use crate::{ConfigFile, Error, Folders};
 
 const VERSION: u32 = 1;
@@ -110,8 +110,4 @@ fn write(path: &Path, record: &Record) -> io::Result<()> {
     writeln!(file, "{}", serde_json::to_string_pretty(record)?)?;
     file.persist(path)?;
     Ok(())
-}
-
-pub(crate) fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use warden_files::read_source;
 use warden_lsp_proto::{Certainty, Severity};
-use warden_scope::{Change, Family, Index};
-use warden_workspace::Ecosystem;
+use warden_scope::{Change, Index};
 
-use crate::hearing::{Findings, Found, Hearing};
+use crate::findings::{Findings, Found};
+use crate::hearing::Hearing;
 use crate::results::Keeping;
 use crate::{
     Assignment, Basis, Cause, Check, Due, Error, Occasion, Opinion, Problem, Question, Report,
@@ -38,11 +38,10 @@ impl Check<'_> {
         let (Some(group), Ok(text)) = (group, read_source(file)) else { return Ok(Vec::new()) };
         let removal = Change { path: file.to_owned(), old: Some(text), new: None };
         let users = self.repository.search(&group, |index| users(index, removal)).await?;
-        let ecosystem =
-            if group.family() == Family::Python { Ecosystem::Python } else { Ecosystem::Npm };
         let (mut counts, mut ranked) = (HashMap::new(), Vec::new());
         for user in users.into_iter().filter(|path| inventory.owns(path)) {
-            let unit = units.holding(&user, ecosystem).map(|unit| &unit.root);
+            let unit =
+                group.language().and_then(|it| units.holding(&user, it)).map(|unit| &unit.root);
             if counts.len() < MAX_UNITS || counts.contains_key(&unit) {
                 ranked.push((
                     *counts.entry(unit).and_modify(|count| *count += 1).or_insert(0_usize),

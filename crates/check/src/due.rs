@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warden_catalog::files_extended_by;
-use warden_scope::{Change, Dependent, Family, Index, is_contained};
+use warden_catalog::{Build, Language};
+use warden_scope::{Change, Dependent, Index, is_contained};
 use warden_workspace::{Content, Edit, Edits, Unit};
 
+use crate::view::is_link;
 use crate::{Cause, Check, Due, Error, Group, View, blocking};
 
 /// A hook waits this long for the rings beyond the first, which most changes have few of.
 const FAR_RINGS_WAIT: Duration = Duration::from_millis(30);
-const PROSE: [&str; 4] = ["md", "mdx", "rst", "adoc"];
-/// What C includes beside headers, and no index holds. Such a piece may include another.
-const C_PIECES: [&str; 6] = ["def", "inc", "inl", "ipp", "tbl", "tcc"];
 
 /// How far a prediction goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,10 +61,10 @@ impl From<Dependent> for Due {
 }
 
 impl Due {
-    /// Whether only a server can say if the lines that matter are built. Go leaves out whole files,
-    /// which its compiler's list shows.
+    /// Whether only a server can say if the lines that matter are built. Where a build leaves out
+    /// whole files alone, the compiler's list shows that.
     pub(crate) fn may_be_inactive(&self) -> bool {
-        self.conditional && matches!(Family::of_name(&self.path), Some(Family::Rust | Family::C))
+        self.conditional && switches_of(&self.path).is_some()
     }
 }
 
@@ -75,33 +73,14 @@ pub(crate) fn changed<'a>(edits: &'a Edits, view: &'a View) -> impl Iterator<Ite
     let is_source =
         |(path, edit): &(&PathBuf, &Edit)| !edit.ignored && view.is_source(path) && !is_link(edit);
     edits.iter().filter(is_source).map(|(path, edit)| {
-        let text = || edit.new.text().unwrap_or_default();
-        let conditional = match Family::of_name(path) {
-            Some(Family::Rust) => text().split("cfg(").skip(1).any(|it| !it.starts_with("test)")),
-            Some(Family::C) => text().contains("#if"),
-            _ => false,
-        };
+        let conditional =
+            switches_of(path).is_some_and(|has| has(&edit.new.text().unwrap_or_default()));
         Due { conditional, ..Due::new(path.clone(), Cause::Changed) }
     })
 }
 
-fn is_link(edit: &Edit) -> bool {
-    [&edit.old, &edit.new].iter().any(|it| matches!(it, Content::Link(_)))
-}
-
-/// No source names it, but a compiler's flags may.
-fn is_unread_header(path: &Path, edit: &Edit) -> bool {
-    edit.ignored && edit.old == Content::Unknown && has_extension(path, &["h", "hh", "hpp", "hxx"])
-}
-
-/// The name by which other files refer to this one.
-pub fn module_name(path: &Path) -> Option<&str> {
-    let stem = path.file_name()?.to_str()?.trim_start_matches('.').split('.').next()?;
-    if matches!(stem, "index" | "__init__" | "mod") {
-        path.parent()?.file_name()?.to_str()
-    } else {
-        Some(stem)
-    }
+fn switches_of(path: &Path) -> Option<fn(&str) -> bool> {
+    Language::of_name(path)?.facts().has_switches
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -112,7 +91,9 @@ impl Check<'_> {
     pub(crate) async fn predict(&self, edits: &Edits, rings: Rings) -> Result<Prediction, Error> {
         let mut groups: FxHashMap<Group, Vec<(Change, bool)>> = FxHashMap::default();
         for (path, edit) in edits.iter().filter(|(_, edit)| !is_link(edit)) {
-            let by_kind = has_extension(path, &["json"]).then(|| Family::Script.into());
+            let by_kind = Language::importing(path)
+                .filter(|_| Language::of_name(path).is_none())
+                .map(Group::from);
             let Some(group) = by_kind.or_else(|| self.panel.group_of(path)) else { continue };
             // With no old text all of a file counts as changed, so a build's output need not be parsed.
             let (old, new) = match (edit.old.text(), edit.new.text()) {
@@ -128,7 +109,7 @@ impl Check<'_> {
         let (mut all, limit) = (Prediction::default(), self.search_limit());
         for (group, changes) in groups {
             let (changes, ignored): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
-            let is_compiled = matches!(group.family(), Family::Rust | Family::Go);
+            let is_compiled = group.build() == Build::Units;
             let search = move |index: &mut Index| {
                 if rings == Rings::Unread || (rings == Rings::All && !is_compiled) {
                     let reach = index.dependents(&changes, limit);
@@ -172,8 +153,9 @@ impl Check<'_> {
     ) -> Result<Reach, Error> {
         let (inventory, mut reach) = (&view.inventory, Reach::default());
         let units = inventory.units();
-        let (mut compiled, mut included) = (Vec::<&Unit>::new(), Vec::new());
-        let packaged = [Family::Python, Family::Script].into_iter().filter(|_| has_new_packages);
+        let (mut compiled, mut included) = (Vec::<&Unit>::new(), FxHashMap::<_, Vec<_>>::default());
+        let packaged =
+            Language::ALL.iter().copied().filter(|it| has_new_packages && it.facts().has_packages);
         reach.groups.extend(packaged.map(Group::from));
         reach.files.extend(changed(edits, view).map(|due| due.path));
         for (path, edit) in edits {
@@ -182,12 +164,19 @@ impl Check<'_> {
             if group.is_some() && (is_known || self.is_contained(path, edit).await?) {
                 continue;
             }
-            let others = FAMILIES.into_iter().filter(|family| may_read(*family, path, edit, view));
+            let others = Language::ALL
+                .iter()
+                .copied()
+                .filter(|it| view.may_read(*it, path, edit) == Some(true));
             for group in group.into_iter().chain(others.map(Group::from)) {
-                match (group.family(), units.compiling(path)) {
-                    (Family::Rust | Family::Go, Some(unit)) => compiled.push(unit),
-                    (Family::C, _) if !is_link(edit) && !is_unread_header(path, edit) => {
-                        included.push(path.clone())
+                // No source names a header that was withheld, but a compiler's flags may.
+                let is_withheld = edit.ignored && edit.old == Content::Unknown;
+                match (group.build(), units.compiling(path)) {
+                    (Build::Units, Some(unit)) => compiled.push(unit),
+                    (Build::Includes { headers, .. }, _)
+                        if !(is_link(edit) || (is_withheld && has_extension(path, headers))) =>
+                    {
+                        included.entry(group).or_default().push(path.clone())
                     }
                     _ => _ = reach.groups.insert(group),
                 }
@@ -207,11 +196,12 @@ impl Check<'_> {
         for group in &reach.groups {
             reach.files.extend(self.repository.members(group, Path::new("")));
         }
-        if !included.is_empty()
-            && !inventory.files(|it| Family::of_name(it) == Some(Family::C)).is_empty()
-        {
-            let group = Family::C.into();
-            let pieces = inventory.files(|it| has_extension(it, &C_PIECES));
+        for (group, included) in included {
+            let Build::Includes { pieces, .. } = group.build() else { continue };
+            if inventory.files(|it| Language::of_name(it) == group.language()).is_empty() {
+                continue;
+            }
+            let pieces = inventory.files(|it| has_extension(it, pieces));
             let includers =
                 self.repository.search(&group, move |index| includers(index, included, &pieces));
             reach.files.extend(includers.await?.into_iter().filter(|path| inventory.owns(path)));
@@ -232,42 +222,7 @@ impl Check<'_> {
     }
 }
 
-/// The languages whose builds read files of other kinds.
-const FAMILIES: [Family; 5] = [Family::Python, Family::Script, Family::Rust, Family::Go, Family::C];
-
-/// Whether the build of a language may read a file that is none of its sources.
-pub(crate) fn may_read(family: Family, path: &Path, edit: &Edit, view: &View) -> bool {
-    let (own, is_gone) = (Family::of_name(path), edit.new == Content::Absent);
-    let extends_it = |config: &PathBuf| files_extended_by(config).contains(path);
-    let is_config =
-        |it: &Path| it.ends_with("pyrightconfig.json") || it.ends_with("pyproject.toml");
-    let has_build_script = || {
-        path.ancestors().any(|it| it.join("build.rs").is_file() && it.join("Cargo.toml").is_file())
-    };
-    match family {
-        _ if is_link(edit) => true,
-        _ if own == Some(family) => false,
-        Family::Python if has_extension(path, &["json"]) => {
-            is_config(path)
-                || (!edit.ignored && view.inventory.files(is_config).iter().any(extends_it))
-        }
-        Family::Python => has_extension(path, &["toml", "cfg", "ini", "typed"]),
-        Family::Script => {
-            has_extension(path, &["json", "jsonc", "html"]) || (is_gone && own.is_none())
-        }
-        // Macros, build scripts and `go:embed` can read any file, and these compilers know which.
-        Family::Rust | Family::Go | Family::C
-            if !is_gone && (edit.ignored || has_extension(path, &PROSE)) =>
-        {
-            false
-        }
-        Family::Rust => own.is_none() || has_build_script(),
-        Family::Go => own.is_none() || own == Some(Family::C) || is_gone,
-        _ => own.is_none(),
-    }
-}
-
-/// The C files that name one of these, and those that name them in turn.
+/// The files that name one of these, and those that name them in turn.
 fn includers(
     index: &mut Index,
     mut waiting: Vec<PathBuf>,
@@ -288,6 +243,6 @@ fn includers(
         found.extend(new.iter().cloned());
         waiting.extend(new);
     }
-    found.retain(|path| Family::of_name(path).is_some());
+    found.retain(|path| Language::of_name(path).is_some());
     found
 }

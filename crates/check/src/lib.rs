@@ -17,13 +17,16 @@
 
 mod ahead;
 mod baseline;
+mod check;
 mod coverage;
 mod due;
 mod error;
+mod findings;
 mod gap;
 mod hearing;
 mod judge;
 mod matching;
+mod occasion;
 mod ownership;
 mod problem;
 mod report;
@@ -35,18 +38,18 @@ mod view;
 mod words;
 
 pub use baseline::Baseline;
-pub use due::module_name;
+pub use check::Check;
 pub use error::Error;
 pub use gap::{Doubt, Gap, Reason, Uncovered};
 pub use judge::{Assignment, Cause, Due, Judge, Opinion, Panel, Question, Role, Round};
 pub use matching::Renamed;
-pub use ownership::Occasion;
+pub use occasion::Occasion;
 pub use problem::Problem;
 pub use report::{Basis, Extent, Report};
 pub use repository::{Group, Repository};
 pub use turn::TurnEnd;
 pub use view::{Side, View};
-pub use words::{Check, Subject};
+pub use words::Subject;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
@@ -58,4 +61,11 @@ async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Error::Internal(error.to_string()))
+}
+
+fn make_private(folder: &std::path::Path) -> std::io::Result<()> {
+    let mut folders = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)
 }

@@ -1,14 +1,13 @@
 //! One checkout's files with an index of their words, shared by all sessions.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
-use warden_catalog::{Dependents, Languages, Launch};
+use warden_catalog::{Build, Dependents, Language, Languages, Launch};
 use warden_files::{ChangeKind, Changes};
-use warden_scope::{Family, Index, needs_no_import};
+use warden_scope::{Index, needs_no_import};
 use warden_workspace::Inventory;
 
 use crate::results::Results;
@@ -20,67 +19,59 @@ const MAX_INPUT_BYTES: u64 = 1 << 20;
 /// The files whose declarations can refer to each other, wherever in the checkout they lie.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Group {
-    family: Family,
-    /// For a language that has no grammar, the kinds of file that its server takes.
-    languages: Languages,
+    /// `None` for one that the catalog knows only by its server.
+    language: Option<Language>,
+    /// The further kinds of file that its server takes.
+    served: Languages,
 }
 
-impl From<Family> for Group {
-    fn from(family: Family) -> Self {
-        Self { family, languages: Languages::default() }
+impl From<Language> for Group {
+    fn from(language: Language) -> Self {
+        Self { language: Some(language), served: Languages::default() }
     }
 }
 
 impl Group {
     /// The group of a file that this server takes, or that has none.
     pub fn of(path: &Path, server: Option<&Launch>) -> Option<Self> {
-        let dependents = server.map(|launch| launch.behaviour.dependents);
-        if dependents == Some(Dependents::None) {
+        if server.is_some_and(|launch| launch.behaviour.dependents == Dependents::None) {
             return None;
         }
-        let by_server = || {
-            let family = match dependents? {
-                Dependents::Python => Family::Python,
-                Dependents::Typescript => Family::Script,
-                Dependents::C => Family::C,
-                _ => Family::Plain,
-            };
-            Some(Self { family, languages: server?.languages.clone() })
+        let by_server = |launch: &Launch| Self {
+            language: launch.behaviour.dependents.language(),
+            served: launch.languages.clone(),
         };
         let is_named = server.is_some_and(|launch| launch.languages.id_of(path).is_some());
-        let by_head = || Self::family_by_head(path).filter(|_| !is_named);
-        Family::of_name(path).or_else(by_head).map(Self::from).or_else(by_server)
+        let by_content = || Language::of_content(path).filter(|_| !is_named);
+        Language::of_name(path)
+            .or_else(by_content)
+            .map(Self::from)
+            .or_else(|| server.map(by_server))
     }
 
-    /// The language of a file whose name does not tell: a script with a `#!` line, or PHP.
-    pub fn family_by_head(path: &Path) -> Option<Family> {
-        let mut head = Vec::new();
-        // Opening a named pipe would block.
-        let file = path.is_file().then(|| std::fs::File::open(path))?;
-        file.ok()?.take(256).read_to_end(&mut head).ok()?;
-        Family::of_head(&head)
+    /// The language of its files.
+    pub fn language(&self) -> Option<Language> {
+        self.language
     }
 
-    /// The grammar that reads its files.
-    pub fn family(&self) -> Family {
-        self.family
+    pub(crate) fn build(&self) -> Build {
+        self.language.map_or(Build::Whole, |it| it.facts().build)
     }
 
     /// Whether the file's name makes it a member, or `None` where only its first line can tell.
     fn has_name(&self, path: &Path) -> Option<bool> {
-        let family = Family::of_name(path);
-        let is_member = family == Some(self.family) || self.languages.id_of(path).is_some();
-        let may_be_script = match self.family {
-            Family::Php => true,
-            Family::Python | Family::Script | Family::Ruby => path.extension().is_none(),
-            _ => false,
-        };
-        (is_member || family.is_some() || !may_be_script).then_some(is_member)
+        let own = Language::of_name(path);
+        let is_member =
+            (own.is_some() && own == self.language) || self.served.id_of(path).is_some();
+        let may_be_script = self.language.map(Language::facts).is_some_and(|it| {
+            it.opening.is_some() || (!it.interpreters.is_empty() && path.extension().is_none())
+        });
+        (is_member || own.is_some() || !may_be_script).then_some(is_member)
     }
 
     /// Whether a file is a member.
     pub fn has(&self, path: &Path) -> bool {
-        self.has_name(path).unwrap_or_else(|| Self::family_by_head(path) == Some(self.family))
+        self.has_name(path).unwrap_or_else(|| Language::of_content(path) == self.language)
     }
 }
 
@@ -139,19 +130,17 @@ impl Repository {
     ) -> Result<Vec<PathBuf>, Error> {
         let sort = move || ignored.into_iter().partition(|it| by_anyone && needs_no_import(it));
         let (mut imported, open): (Vec<_>, Vec<_>) = blocking(sort).await?;
-        let mut by_family = HashMap::<_, Vec<_>>::new();
+        let mut by_language = HashMap::<Language, Vec<_>>::new();
         for path in open {
-            // Only a script imports JSON.
-            by_family
-                .entry(Family::of_name(&path).unwrap_or(Family::Script))
-                .or_default()
-                .push(path);
+            Language::importing(&path)
+                .into_iter()
+                .for_each(|it| by_language.entry(it).or_default().push(path.clone()));
         }
-        for (family, files) in by_family {
+        for (language, files) in by_language {
             let mut importers = changed.clone();
             // A build's declarations name its whole output, which no compiler reads for that.
             importers.retain(|path| {
-                Family::of_name(path) == Some(family)
+                Language::of_name(path) == Some(language)
                     && (self.inventory.owns(path) || !needs_no_import(path))
             });
             if by_anyone || !importers.is_empty() {
@@ -161,7 +150,7 @@ impl Repository {
                     }
                     index.imported_among(&files, importers)
                 };
-                imported.extend(self.search(&family.into(), search).await?);
+                imported.extend(self.search(&language.into(), search).await?);
             }
         }
         Ok(imported)
@@ -185,7 +174,7 @@ impl Repository {
         search: impl FnOnce(&mut Index) -> T + Send + 'static,
     ) -> Result<T, Error> {
         let new = || Followed {
-            index: Index::new(group.family),
+            index: Index::new(group.language),
             changes: self.inventory.watch().subscribe(),
             listed: None,
             has_inputs: false,

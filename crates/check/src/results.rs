@@ -6,8 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::baseline::make_private;
-use crate::{Opinion, View, lock};
+use crate::{Opinion, View, lock, make_private};
 
 /// The format's version is in the folder's name. It holds `TREE/JUDGE`, each `[checkout, opinion]`.
 const RESULTS: &str = "results-v1";

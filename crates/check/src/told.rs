@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use warden_files::read_source;
 use warden_workspace::digest;
 
-use crate::hearing::{Findings, Found};
+use crate::findings::{Findings, Found};
 use crate::matching::{Pairs, lines, wording};
 use crate::{Basis, Problem, Report, Role};
 

@@ -6,12 +6,9 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::Instant;
-use warden_catalog::Catalog;
+use warden_catalog::{Catalog, Input, Language};
 use warden_files::{Changes, FileChange};
-use warden_scope::Family;
 use warden_workspace::{Content, Edit, Edits, Inventory, Packages, digest};
-
-use crate::due::may_read;
 
 /// A judge that took all the time there was is still asked whether the files held still.
 const LAST_LOOK: Duration = Duration::from_secs(1);
@@ -106,20 +103,33 @@ impl View {
 
     /// Whether a file is code that others can build on, as prose and data are not.
     pub(crate) fn is_code(&self, path: &Path) -> bool {
-        Family::of_name(path).is_some()
+        Language::of_name(path).is_some()
             || self.catalog.is_code(path)
             || ((path.extension().is_none() || !self.catalog.is_source(path))
-                && crate::Group::family_by_head(path).is_some())
+                && Language::of_content(path).is_some())
     }
 
     /// Whether an edit of another file can alter what a judge finds in this one.
     pub fn bears_on(&self, file: &Path, other: &Path, edit: &Edit) -> bool {
-        match Family::of_name(file) {
-            Some(family) => {
-                Family::of_name(other) == Some(family) || may_read(family, other, edit, self)
-            }
-            None => other.extension() == file.extension(),
+        let Some(language) = Language::of_name(file) else {
+            return other.extension() == file.extension();
+        };
+        let own = Language::of_name(other);
+        own == Some(language)
+            || self.may_read(language, other, edit).unwrap_or(own.is_none() || is_link(edit))
+    }
+
+    /// Whether the build of a language may read a file that is none of its sources, or `None` where
+    /// that is not known. A link can stand for any file.
+    pub(crate) fn may_read(&self, language: Language, path: &Path, edit: &Edit) -> Option<bool> {
+        let files_named = &|name: &str| self.inventory.files(|it| it.ends_with(name));
+        let (is_gone, is_ignored) = (edit.new == Content::Absent, edit.ignored);
+        if Language::of_name(path) == Some(language) && !is_link(edit) {
+            return Some(false);
         }
+        let is_read =
+            language.ecosystem().may_read(Input { path, is_gone, is_ignored, files_named })?;
+        Some(is_read || is_link(edit))
     }
 
     /// Whether a file configures a project for some judge.
@@ -131,4 +141,8 @@ impl View {
     pub(crate) fn is_source(&self, path: &Path) -> bool {
         self.catalog.is_source(path) || self.is_code(path)
     }
+}
+
+pub(crate) fn is_link(edit: &Edit) -> bool {
+    [&edit.old, &edit.new].iter().any(|it| matches!(it, Content::Link(_)))
 }

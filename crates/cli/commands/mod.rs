@@ -1,14 +1,13 @@
 //! The commands that run one job in a session.
 
 mod action;
-mod annotations;
 mod place;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use annotations::Format;
+pub(crate) use crate::annotations::Format;
 use anyhow::Context;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};

@@ -1,14 +1,16 @@
 //! A checker, a linter or a compiler as a judge. It reads the disk, so the other tree is a copy.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use regex::Regex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
-use warden_catalog::{CheckerRole, CompileDatabase, Launch, NoServer, NotRun, ProjectChecker};
+use warden_catalog::{
+    CheckerRole, CompileDatabase, Language, Launch, NoServer, NotRun, ProjectChecker,
+};
 use warden_check::{Gap, Judge, Opinion, Question, Role, Side, View};
 use warden_files::Stamp;
 use warden_lsp_proto::Severity;
@@ -23,12 +25,6 @@ use crate::{Checkers, Judges, server};
 
 /// A build that nobody waits for any more ends after this.
 const TIME_LIMIT: Duration = Duration::from_secs(1_200);
-
-/// TypeScript's codes for a name, module, export or member that is gone, and for a value that can be
-/// called in that way no longer.
-static LOSSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new("^(1192|230[4-7]|2339|234[89]|2351|2459|2460|2488|2507|255[124]|2613|2614|2724|2732|18004)$").ok()
-});
 
 /// What is run.
 #[derive(Clone, Debug)]
@@ -296,7 +292,7 @@ impl Job {
         opinion.is_inexact = self.side == Side::Without && server::leaves_checkout(view);
         match &self.program {
             Program::Project { checker, .. } if checker.role() == CheckerRole::LooseTypes => {
-                keep_losses(&mut opinion)
+                keep_counted(&mut opinion, checker.counted_codes().unwrap_or_default())
             }
             Program::Project { launch: Some(launch), .. } | Program::Engine(_, launch) => {
                 server::qualify(launch, &mut opinion, &view.edits)
@@ -313,8 +309,8 @@ impl Job {
             path.file_name().and_then(|it| it.to_str()).is_some_and(|it| said.contains(it))
         };
         let is_setting = |path: &&PathBuf| {
-            let is_rusts = path.ends_with("build.rs") && self.program.id() == "cargo";
-            is_rusts
+            let language = Language::of_name(path).filter(|_| self.program.checker().is_none());
+            language.is_some_and(|it| it.ecosystem().is_build_script(path))
                 || self.program.checker().is_some_and(|it| it.is_configured_by(path))
                 || self.view.is_setting(path)
         };
@@ -325,8 +321,8 @@ impl Job {
     }
 }
 
-/// Loose code has many errors that do no harm. Only those count that say that something is gone.
-fn keep_losses(opinion: &mut Opinion) {
+/// Loose code has many errors that do no harm. Only those with these codes count.
+fn keep_counted(opinion: &mut Opinion, codes: &str) {
     if std::mem::take(&mut opinion.is_stopped) {
         let first = opinion.problems.iter().find_map(|(path, all)| Some((path, all.first()?)));
         let cause = first
@@ -335,9 +331,10 @@ fn keep_losses(opinion: &mut Opinion) {
         let outcome = format!("files were checked for syntax only, since `tsc` stops{cause}");
         opinion.gaps.push(Gap::CheckerUnusable { judge: opinion.judge.clone(), outcome });
     }
-    let is_loss = |code: &String| LOSSES.as_ref().is_some_and(|losses| losses.is_match(code));
+    let codes = Regex::new(codes).ok();
+    let counts = |code: &String| codes.as_ref().is_some_and(|it| it.is_match(code));
     opinion
         .problems
         .values_mut()
-        .for_each(|all| all.retain(|it| it.code.as_ref().is_some_and(is_loss)));
+        .for_each(|all| all.retain(|it| it.code.as_ref().is_some_and(counts)));
 }

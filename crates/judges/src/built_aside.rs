@@ -5,9 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use warden_catalog::{BuiltPackage, CheckerRole, ProjectChecker, built_packages};
+use warden_catalog::{BuiltPackage, CheckerRole, Language, ProjectChecker, built_packages};
 use warden_check::{Gap, View};
-use warden_scope::Family;
 use warden_workspace::Edit;
 
 use crate::local::Place;
@@ -27,23 +26,18 @@ pub(crate) fn plan<'a>(
     view: &View,
 ) -> Option<Arc<Aside>> {
     let (compiler, inventory) = (
-        checkers.find(|it| it.builds_typescript() && it.role() == CheckerRole::Build)?,
+        checkers.find(|it| it.reads_built_output() && it.role() == CheckerRole::Build)?,
         &view.inventory,
     );
-    let configs = inventory.files(|path| path.ends_with("tsconfig.json"));
+    let files_named = |name: &str| inventory.files(|path| path.ends_with(name));
     let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-    let is_source = |path: &Path| {
-        Family::of_name(path) == Some(Family::Script)
-            || path.extension().is_some_and(|it| it == "json")
-    };
-    let sources = LazyCell::new(|| inventory.files(is_source));
+    let sources = LazyCell::new(|| inventory.files(|path| Language::importing(path).is_some()));
     let (mut packages, mut gaps) = (Vec::<BuiltPackage>::new(), Vec::new());
-    for package in built_packages(&configs, |path| inventory.owns(path)) {
-        let is_inside = |path: &Path| path.starts_with(&package.root) && is_source(path);
+    for package in built_packages(files_named, |path| inventory.owns(path)) {
+        let is_inside = |path: &Path| package.is_built_from(path);
         let is_changed = view.edits.iter().any(|(path, edit)| !edit.ignored && is_inside(path));
         let Some(output) = &package.output else {
-            let built = package.config.with_extension("tsbuildinfo");
-            let built = package.entries.iter().chain([&built]).filter_map(|it| written(it)).max();
+            let built = package.records().filter_map(|it| written(&it)).max();
             let is_later = |(path, edit): (&PathBuf, &Edit)| {
                 !edit.ignored && is_inside(path) && written(path).is_none_or(|it| Some(it) > built)
             };
@@ -59,7 +53,7 @@ pub(crate) fn plan<'a>(
                 .flatten()
                 .filter_map(|it| written(&it.path()))
                 .max();
-            let is_own = |it: &&PathBuf| it.starts_with(&package.root) && !it.starts_with(output);
+            let is_own = |it: &&PathBuf| is_inside(it) && !it.starts_with(output);
             sources.iter().filter(is_own).any(|it| written(it) > built)
         };
         if is_changed || packages.iter().any(|it| package.needs.contains(&it.config)) || is_stale()
@@ -79,29 +73,14 @@ impl Aside {
         let present = self.packages.iter().filter(|it| tree.inside(&it.root).is_dir());
         present.filter_map(|it| it.output.as_ref()).try_for_each(|it| tree.clear(it))?;
         for package in &self.packages {
-            let (Some(output), Some(mut command)) =
-                (&package.output, self.compiler.declaring(package))
-            else {
-                continue;
-            };
+            let command = package.output.as_ref().and_then(|_| self.compiler.declaring(package));
+            let Some(mut command) = command else { continue };
             command.cwd = tree.inside(&command.cwd);
             if command.cwd.is_dir() {
                 place.output_of(&command).await?;
-                package
-                    .entries
-                    .iter()
-                    .for_each(|entry| _ = add_variant(tree.inside(entry), &tree.inside(output)));
+                package.add_variants(|path| tree.inside(path));
             }
         }
         Ok(())
-    }
-}
-
-/// A bundler also writes `index.d.mts` and `index.d.cts`, where the compiler writes `index.d.ts`.
-fn add_variant(entry: PathBuf, output: &Path) -> io::Result<u64> {
-    if entry.exists() || !entry.starts_with(output) {
-        Ok(0)
-    } else {
-        std::fs::copy(entry.with_extension("ts"), entry)
     }
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use tokio::time::Instant;
-use warden_catalog::{CheckerRole, Dependents, Finality, NoServer, ProjectChecker};
+use warden_catalog::{Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker};
 use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
-use warden_scope::Family;
+use warden_server_manager::Server;
 use warden_workspace::Content;
 
 use crate::build::{BuildJudge, Program};
@@ -78,10 +78,12 @@ impl Judges {
                     is_gone || checker.is_configured_by(path)
                 });
             let own = indices.into_iter().filter_map(|at| due.get(at));
-            let own = own.filter(|due| !is_near || due.cause < Cause::InUnit).cloned().collect();
-            let aside = aside.clone().filter(|_| checker.builds_typescript());
-            let launch =
-                self.primary(&checker.root.join("any.py")).ok().filter(|it| it.id == checker.id);
+            let own: Vec<_> =
+                own.filter(|due| !is_near || due.cause < Cause::InUnit).cloned().collect();
+            let aside = aside.clone().filter(|_| checker.reads_built_output());
+            let sample = own.iter().find_map(|it| it.path.extension()).unwrap_or_default();
+            let launch = self.primary(&checker.root.join("any").with_extension(sample));
+            let launch = launch.ok().filter(|it| it.id == checker.id);
             all.push(
                 self.by_program(Program::Project { checker: checker.into(), aside, launch }, own),
             );
@@ -103,10 +105,11 @@ impl Judges {
     /// The compilers of the compile databases that these files are under.
     fn compilers(&self, due: &[Due]) -> Vec<Assignment<'_>> {
         let (mut by_folder, mut by_database) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        for due in due.iter().filter(|due| Family::of_name(&due.path) == Some(Family::C)) {
-            let folder = due.path.parent().unwrap_or(&due.path);
-            let database =
-                by_folder.entry(folder).or_insert_with(|| self.catalog.compile_database_of(folder));
+        for due in due {
+            let kind = (due.path.parent(), Language::of_name(&due.path));
+            let database = by_folder
+                .entry(kind)
+                .or_insert_with(|| self.catalog.compile_database_of(&due.path));
             database
                 .iter()
                 .for_each(|it| by_database.entry(it.clone()).or_default().push(due.clone()));
@@ -142,8 +145,9 @@ impl Judges {
         let mut planned: Vec<(Checkers, Vec<Due>)> = Vec::new();
         // Each folder and kind of file has the same checkers, and finding them looks at the disk.
         let mut places: HashMap<_, Option<usize>> = HashMap::new();
-        let is_compiled =
-            |due: &&Due| matches!(Family::of_name(&due.path), Some(Family::Rust | Family::Go));
+        let is_compiled = |due: &&Due| {
+            Language::of_name(&due.path).is_some_and(|it| it.facts().build == Build::Units)
+        };
         for due in due.iter().filter(|due| !only_builds || is_compiled(due)) {
             let kind = (due.path.parent(), due.path.extension());
             let is_near = due.cause < Cause::InUnit && due.path.is_file();
@@ -224,11 +228,10 @@ impl Panel for Judges {
 
     fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            // Only gopls works on a change before it is asked, and a later question would make it
-            // start over. So it is asked now, where no other server has to wait for that.
+            // A server that works unasked is asked now, where no other has to wait for that.
             let routes = self.routes_to_wake(files);
             if let [Route { launch, files, .. }] = &routes[..]
-                && launch.behaviour.finality == Finality::ProgressEnd
+                && Server::works_unasked(launch)
                 && let Some(server) = self.lease(launch).running().await
             {
                 let present = Vec::from_iter(files.iter().filter(|it| it.is_file()).cloned());

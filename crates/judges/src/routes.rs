@@ -5,9 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use warden_catalog::{Launch, NoServer};
-use warden_check::Group;
-use warden_scope::Family;
+use warden_catalog::{Language, Launch, NoServer};
 use warden_server_manager::PoolKey;
 
 use crate::{Judges, lock};
@@ -112,12 +110,13 @@ impl Judges {
 
     /// A script that is known by its first line is served like its neighbours with an extension.
     fn with_telling_name(&self, file: &Path) -> PathBuf {
-        let is_unnamed = Family::of_name(file).is_none() && !self.catalog.is_source(file);
-        match is_unnamed.then(|| Group::family_by_head(file)).flatten() {
-            Some(Family::Python) => file.with_file_name("script.py"),
-            Some(Family::Script) => file.with_file_name("script.js"),
-            Some(Family::Ruby) => file.with_file_name("script.rb"),
-            _ => file.to_owned(),
+        let is_unnamed = Language::of_name(file).is_none() && !self.catalog.is_source(file);
+        let language = is_unnamed.then(|| Language::of_content(file)).flatten();
+        // A page of any name can start with an opening such as `<?php`, and is no script for that.
+        let facts = language.map(Language::facts).filter(|it| it.opening.is_none());
+        match facts.and_then(|it| it.extensions.first()) {
+            Some(extension) => file.with_file_name("script").with_extension(extension),
+            None => file.to_owned(),
         }
     }
 

@@ -142,3 +142,38 @@ pub struct Declaration {
     /// Whether it belongs to a type.
     pub member: bool,
 }
+
+/// One declaration, whole. Offsets are bytes of the text without a byte order mark.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Extent {
+    /// The declared name.
+    pub name: String,
+    /// Where that is written: once, or once in each signature of an overload set.
+    pub name_starts: Vec<usize>,
+    /// The protocol's word for it, such as `function`.
+    pub kind: &'static str,
+    /// The namespaces and types around it, outermost first.
+    pub containers: Vec<String>,
+    /// Whether it belongs to a type.
+    pub member: bool,
+    /// All of it, from the first comment, decorator or attribute above it.
+    pub span: Range<usize>,
+    /// Whether no other code shares its lines. The span then holds those lines whole.
+    pub has_own_lines: bool,
+    /// Its head up to the body, on one line.
+    pub signature: String,
+    /// Where the names of the types that it extends or implements are written.
+    pub bases: Vec<usize>,
+    /// Whether it stands in one of Rust's `impl Trait for` blocks.
+    pub implements_trait: bool,
+    /// Whether the grammar met something in it that it could not read, so that its end is a guess.
+    pub misread: bool,
+}
+
+impl Extent {
+    /// Where its name is first written.
+    pub fn name_start(&self) -> usize {
+        self.name_starts.first().copied().unwrap_or_default()
+    }
+}

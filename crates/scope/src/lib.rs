@@ -1,21 +1,22 @@
 //! What a source text declares and mentions, and which files a change can reach.
 //!
-//! An [`Index`] holds the words of one [`Family`] of files. It parses a file only when a question
+//! An [`Index`] holds the words of one [`Language`]'s files. It parses a file only when a question
 //! leads to it, and starts no thread or process. Its answers are predictions, which order the
 //! work of a check. Whatever is not understood counts as changed.
 //!
 //! | Part | Its job |
 //! | --- | --- |
 //! | `word_index`, `links` | Which files hold a word, and which seem to import a module, with no parsing |
-//! | `syntax`, `queries/` | A text's outline, from a tree-sitter grammar and one query a language |
+//! | `syntax` | A text's outline, from a tree-sitter grammar and one query a language |
 //! | `extent` | Where each declaration begins and ends, for reading and replacing it whole |
 //! | `difference` | The names whose declarations differ between two outlines |
 //! | `contained` | Whether an edit cannot show outside its file |
-//! | `spread` | From those names to their users, and on through what the users offer |
+//! | `search` | From those names to their users, and on through what the users offer |
+//! | `languages` | One home a language, behind the traits of those parts and [`Rules`] |
 //!
 //! ```
 //! use std::time::{Duration, Instant};
-//! use warden_scope::{Change, Family, Index};
+//! use warden_scope::{Change, Index, Language};
 //!
 //! # fn main() -> std::io::Result<()> {
 //! let root = tempfile::tempdir()?;
@@ -24,7 +25,7 @@
 //! std::fs::write(&prices, new)?;
 //! std::fs::write(&cart, "from prices import total\ntotal(1)")?;
 //!
-//! let mut index = Index::new(Family::Python);
+//! let mut index = Index::new(Some(Language::Python));
 //! index.update([prices.clone(), cart.clone()]);
 //! let change = Change { path: prices, old: Some(old.into()), new: Some(new.into()) };
 //! let reach = index.dependents(&[change], Instant::now() + Duration::from_secs(60));
@@ -35,38 +36,36 @@
 //! # }
 //! ```
 
+// A part that only some languages need is unused where their features are off.
+#![cfg_attr(not(feature = "grammars"), allow(dead_code, unused_imports))]
+
 mod answer;
-mod classes;
 mod clues;
 mod contained;
-mod declarations;
 mod difference;
 mod extent;
-mod family;
-mod files;
-mod imported;
-mod index;
-mod keys;
+mod languages;
 mod links;
-mod mentions;
+mod notes;
 mod outline;
 mod postings;
-mod spread;
+mod rules;
+mod search;
 mod syntax;
 mod text;
 mod word;
 mod word_index;
 
 pub use answer::{
-    Change, Declaration, Declarations, Dependent, FileMentions, Mention, Mentions, Reach, Role,
-    Search,
+    Change, Declaration, Declarations, Dependent, Extent, FileMentions, Mention, Mentions, Reach,
+    Role, Search,
 };
-pub use classes::{PythonClass, python_classes};
 pub use contained::is_contained;
-pub use extent::{Extent, extent_around, extents, lines_in_strings};
-pub use family::Family;
-pub use imported::needs_no_import;
-pub use index::Index;
-pub use keys::{Key, keys, takes_keys};
-pub use links::python_move::{ImportEdit, python_import_edits};
-pub use links::script_move::{StaleSpecifier, stale_specifiers};
+pub use extent::{extent_around, extents, lines_in_strings};
+pub use languages::{needs_no_import, rules, rules_for};
+pub use rules::{
+    Bound, Class, Implementations, ImportEdit, Key, LongForm, MoveEdits, Moves, Named, Replaced,
+    Rules, Subtyping, Typing, Usage,
+};
+pub use search::Index;
+pub use warden_catalog::Language;

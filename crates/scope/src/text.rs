@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
 use std::path::Path;
 
 pub(crate) const MAX_FILE_BYTES: usize = 16 << 20;
@@ -44,4 +45,19 @@ pub(crate) fn stem(path: &Path) -> &str {
 
 pub(crate) fn folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+/// The places after the tags of a comment, such as `@param`. `length` says how far each goes.
+pub(crate) fn after_tags(text: &str, length: fn(&str) -> Option<usize>) -> Vec<Range<usize>> {
+    let mut found = Vec::<Range<usize>>::new();
+    for (tag, _) in text.match_indices('@') {
+        if found.last().is_none_or(|it| it.end <= tag) {
+            let rest =
+                text[tag + 1..].trim_start_matches(|it: char| it.is_alphabetic() || it == '-');
+            let rest = rest.trim_start_matches(' ');
+            let start = text.len() - rest.len();
+            found.extend(length(rest).map(|length| start..start + length));
+        }
+    }
+    found
 }

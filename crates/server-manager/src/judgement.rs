@@ -75,3 +75,12 @@ impl Judgement {
         }
     }
 }
+
+/// How much of the project a server's answers cover.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// All of it.
+    Whole,
+    /// Perhaps only a part, for this reason.
+    Partial(String),
+}

@@ -1,6 +1,5 @@
 //! A caller's claim on a pooled server.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,28 +7,7 @@ use tokio::time::{Instant, timeout_at};
 use warden_catalog::Launch;
 
 use crate::pool::{PoolMessage, Use};
-use crate::{Error, Manager, Server, lock};
-
-/// What decides whether two callers share a process: server id, root and effective configuration.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct PoolKey(Arc<(String, PathBuf, u64)>);
-
-impl PoolKey {
-    /// The key of a launch.
-    pub fn of(launch: &Launch) -> Self {
-        Self(Arc::new((launch.id.clone(), launch.root.clone(), launch.fingerprint())))
-    }
-
-    /// The server's id.
-    pub fn id(&self) -> &str {
-        &self.0.0
-    }
-
-    /// The server's root.
-    pub fn root(&self) -> &Path {
-        &self.0.1
-    }
-}
+use crate::{Error, Manager, PoolKey, Server, lock};
 
 /// Keeps a server in the pool, and owns the documents opened through it.
 ///

@@ -32,23 +32,29 @@
 mod error;
 mod events;
 mod finality;
+mod habits;
 mod judgement;
+mod key;
 mod lease;
 mod manager;
 mod pool;
 mod process;
 mod readiness;
 mod server;
+mod shared;
 mod status;
 
 pub use error::Error;
 pub use events::{Activity, Published};
-pub use judgement::{FileJudgement, Judgement};
-pub use lease::{Lease, PoolKey};
+pub use judgement::{Coverage, FileJudgement, Judgement};
+pub use key::PoolKey;
+pub use lease::Lease;
 pub use manager::{Manager, Options};
 pub use process::{Finished, Priority, run_to_end};
-pub use readiness::Coverage;
-pub use server::{Document, EditedRequest, OnTimeout, Server, recounted};
+pub use server::{EditedRequest, OnTimeout, Server};
+pub use shared::Document;
+pub use shared::habits::Focus;
+pub use shared::line_ends::recounted;
 pub use status::{Counters, DocumentStatus, Phase, ServerStatus};
 
 /// Locks a mutex whose data stays sound after another holder's panic.

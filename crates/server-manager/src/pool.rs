@@ -15,7 +15,8 @@ use tokio_util::task::AbortOnDropHandle;
 use warden_catalog::Launch;
 
 use crate::events::Events;
-use crate::server::{Busy, Core, ServerActor, silence};
+use crate::server::{Busy, ServerActor};
+use crate::shared::{Core, silence};
 use crate::{Error, PoolKey, ServerStatus};
 use warden_files::Watch;
 
@@ -281,7 +282,9 @@ impl PoolState {
                 return Ok(None);
             }
             tracing::debug!(server = request.key.id(), "has a place in the pool");
-            let core = Arc::new(Core::new(request, self.events.clone(), patience));
+            let (Use { launch, watch, .. }, events) = (request, self.events.clone());
+            let habits = crate::habits::of(&launch.behaviour);
+            let core = Arc::new(Core::new(launch, watch, habits, events, patience));
             let arguments = (Arc::clone(&core), self.leaving.clone());
             let spawned = Actor::spawn_linked(None, ServerActor, arguments, self.myself.get_cell());
             let actor = spawned.await.map_err(|_| Error::ShutDown)?.0.get_id();

@@ -7,9 +7,8 @@ use tokio::time::Instant;
 use warden_catalog::Readiness;
 use warden_lsp_proto::Certainty;
 
-use crate::server::habits::{clangd, rust_analyzer};
-use crate::server::{Core, State};
-use crate::{Error, finality};
+use crate::shared::{Core, State};
+use crate::{Coverage, Error, finality};
 
 /// How long a server that nothing is known about gets to begin indexing.
 const AUTO_GRACE: Duration = Duration::from_millis(300);
@@ -18,25 +17,18 @@ const PROGRESS_GRACE: Duration = Duration::from_secs(12);
 /// How long a server gets to list the project. Its log may be turned off, so that it never says so.
 const LISTING_GRACE: Duration = Duration::from_secs(15);
 
-/// How much of the project a server's answers cover.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    /// All of it.
-    Whole,
-    /// Perhaps only a part, for this reason.
-    Partial(String),
-}
-
 pub(crate) async fn wait(core: &Core, owner: u64, deadline: Instant) -> Result<Coverage, Error> {
     let behaviour = &core.launch.behaviour;
     let Some(sample) = open_sample(core, owner) else { return Ok(Coverage::Whole) };
+    if let Some(own) = core.habits.ready(core, owner, sample.clone(), deadline) {
+        return own.await;
+    }
     let ready = match behaviour.readiness {
         Readiness::Immediate => core.habits.load_new_files(core, owner, deadline).await?,
         Readiness::FirstDiagnostics => first_diagnostics(core, owner, sample, deadline).await?,
         Readiness::Listed => true,
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await?,
-        Readiness::Quiescent => return rust_analyzer::ready(core, deadline).await,
-        Readiness::Synced => return clangd::ready(core, owner, sample, deadline).await,
+        Readiness::Quiescent => return quiescent(core, deadline).await,
         _ => progress(core, AUTO_GRACE, deadline).await?,
     };
     Ok(coverage(core, ready && said(core, deadline).await?))
@@ -118,4 +110,17 @@ pub(crate) async fn before_settling(core: &Core, deadline: Instant) -> Result<bo
         Readiness::Progress => progress(core, PROGRESS_GRACE, deadline).await,
         _ => Ok(true),
     }
+}
+
+/// Waits until the server says that it is quiescent.
+async fn quiescent(core: &Core, deadline: Instant) -> Result<Coverage, Error> {
+    // What it was last sent may have set off a reload, which it reports before this answer.
+    let has_read_all = core.state().has_read_all();
+    let ready = (has_read_all || core.round_trip(deadline).await?)
+        && core.holds(deadline, |state| state.work.is_quiescent()).await?;
+    let status = core.state().work.status.clone();
+    Ok(match status.filter(|status| ready && status.health == "error") {
+        Some(status) => Coverage::Partial(status.message.trim().to_owned()),
+        None => coverage(core, ready),
+    })
 }

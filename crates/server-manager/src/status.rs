@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use warden_lsp_proto::Severity;
 
 use crate::PoolKey;
-use crate::server::Core;
+use crate::shared::Core;
 
 /// Where a pool entry stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
-use warden_catalog::{Environment, resolved};
+use warden_catalog::{Environment, Language, resolved};
 use warden_files::{git_folder, read_source};
 
 use crate::git::Git;
-use crate::units::Ecosystem;
 
 /// Whether a folder can be a workspace. The home folder and those above it cannot: following one
 /// would read and copy everything that the user has.
@@ -22,7 +21,7 @@ pub fn is_workspace(folder: &Path, environment: &Environment) -> bool {
 pub fn checkout_of(path: &Path, environment: &Environment) -> Option<PathBuf> {
     let above = || path.ancestors().take_while(|folder| is_workspace(folder, environment));
     let has_manifest = |folder: &&Path| {
-        let mut names = Ecosystem::ALL.iter().flat_map(|ecosystem| ecosystem.manifests());
+        let mut names = Language::ALL.iter().flat_map(|it| it.facts().manifests);
         names.any(|name| folder.join(name).is_file())
     };
     let checkout = above().find(|folder| folder.join(".git").exists());

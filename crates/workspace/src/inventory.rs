@@ -60,6 +60,17 @@ impl Inventory {
         Git { workspace: self.root(), environment: &self.environment, deadline }
     }
 
+    /// Brings `positions` up to date, and says what git did meanwhile to the `changed` files, and to
+    /// those that were committed and then taken away. The error is git's own reason.
+    pub async fn git_moves(
+        &self,
+        positions: &mut crate::GitPositions,
+        changed: &[&Path],
+        deadline: Instant,
+    ) -> Result<crate::GitMoves, String> {
+        self.git(deadline).all_moves(positions, changed).await
+    }
+
     /// Whether git may have left tracked files out of the checkout.
     pub fn is_sparse(&self) -> bool {
         git_folder(self.root()).is_some_and(|git| git.join("info/sparse-checkout").exists())

@@ -49,7 +49,7 @@ pub use merge::{Step, Winner};
 pub use packages::Packages;
 pub use tree_copy::TreeCopy;
 pub use trees::{Change, IsCode, Snapshot, Trees};
-pub use units::{Ecosystem, Unit, Units};
+pub use units::{Unit, Units};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -6,10 +6,10 @@ use warden_check::{Baseline, Check, Gap, Occasion, Report, Subject};
 use warden_judges::{Checkers, End};
 use warden_lsp_proto::Certainty;
 
-use crate::checkout::Checkout;
 use crate::phrase::some_of;
 use crate::render::{describe, verdict_of};
 use crate::{Answer, Diagnostics, Error, LocalReport, Problem};
+use warden_refactor::checkout::Checkout;
 
 /// The files that a call names, and what it asks of the last word.
 type Asked<'a> = (&'a [PathBuf], Subject);

@@ -14,10 +14,10 @@ use warden_judges::{Linters, Route};
 use warden_lsp_proto::{Certainty, Encoding};
 use warden_server_manager::Judgement;
 
-use crate::checkout::Checkout;
 use crate::phrase::count;
 use crate::render::{describe, failure};
 use crate::{Answer, Arguments, Diagnostics, Error};
+use warden_refactor::checkout::Checkout;
 
 const MAX_SNAPSHOT_SERVERS: usize = 32;
 const MAX_SNAPSHOT_FILES: usize = 200;

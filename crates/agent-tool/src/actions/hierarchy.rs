@@ -1,45 +1,15 @@
 //! `hierarchy`, and `implementation` for a server that lacks it.
-//!
-//! Where a language writes a type's bases in its head, a subtype is a reference that stands there,
-//! which covers the whole repository. Elsewhere the server is asked.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use warden_lsp_proto::Encoding;
+use warden_refactor::hierarchy::{Place, Relatives, Way, implementers};
+use warden_scope::Extent;
 
-use serde_json::json;
-use warden_files::read_source;
-use warden_lsp_proto::{Encoding, LineIndex, Location, Symbol};
-use warden_scope::{Extent, Family};
-use warden_server_manager::{self as manager};
-
-use super::places::{Hit, Listing, gap, locate};
-use super::references::Uses;
+use super::places::{Hit, Listing, locate};
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
-use crate::phrase::{is_word_character, some_of, words};
-use crate::target::{Declared, Purpose, Target, byte_of};
+use crate::phrase::some_of;
 use crate::{Answer, Arguments, Error};
-
-const MAX_TYPES: usize = 2_000;
-const PREPARE: &str = "textDocument/prepareTypeHierarchy";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
-    Subtypes,
-    Supertypes,
-}
-
-/// A file, and the byte at which a type's name starts.
-type Place = (PathBuf, usize);
-
-/// The types at every distance from one, the nearest first.
-#[derive(Default)]
-struct Relatives {
-    found: Vec<Place>,
-    gap: Option<String>,
-    /// The lines of the types that are in no outline, and so are not followed.
-    unlisted: Vec<String>,
-}
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::{Declared, Purpose};
 
 pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
     let (way, noun) = match arguments.query.as_deref().map(str::to_lowercase).as_deref() {
@@ -51,7 +21,7 @@ pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<An
             ));
         }
     };
-    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let declared = Declared::find(checkout, arguments.wanted(), Purpose::Read).await?;
     let Extent { name, kind, .. } = &declared.extent;
     if matches!(*kind, "function" | "method" | "constructor" | "field" | "property") {
         return Err(wrong(format!(
@@ -59,8 +29,8 @@ pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<An
         )));
     }
     let relatives =
-        Relatives::of(checkout, place_of(&declared.path, &declared.extent), way).await?;
-    Ok(relatives.listed(checkout, noun, name, arguments.offset))
+        Relatives::of(checkout, (declared.path.clone(), declared.extent.name_start()), way).await?;
+    Ok(listed(relatives, checkout, noun, name, arguments.offset))
 }
 
 /// A type's subtypes, or the members of its subtypes that have a member's name.
@@ -68,257 +38,24 @@ pub(super) async fn implementations(
     checkout: &Checkout,
     arguments: &Arguments,
 ) -> Result<Answer, Error> {
-    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let declared = Declared::find(checkout, arguments.wanted(), Purpose::Read).await?;
     let relatives = implementers(checkout, &declared).await?;
-    Ok(relatives.listed(checkout, "implementation", &declared.extent.name, arguments.offset))
+    Ok(listed(relatives, checkout, "implementation", &declared.extent.name, arguments.offset))
 }
 
-/// The same for a server's target, with why there may be more. tsserver's own list leaves out the
-/// projects that it has not loaded.
-pub(super) async fn implementations_at(
+fn listed(
+    mut relatives: Relatives,
     checkout: &Checkout,
-    target: &Target,
-) -> Result<(Vec<Place>, Option<String>), Error> {
-    let first = target.definitions(checkout).await?.into_iter().next();
-    let Some((path, at)) = first else { return Ok(Default::default()) };
-    let is_inherited =
-        |it: &Declared| it.extent.member || matches!(it.extent.kind, "class" | "interface");
-    let declared = Declared::at(checkout, path, at).await?.filter(is_inherited);
-    let Some(declared) = declared else { return Ok(Default::default()) };
-    implementers(checkout, &declared).await.map(|it| (it.found, it.gap))
-}
-
-async fn implementers(
-    checkout: &Checkout,
-    Declared { path, text, extent, .. }: &Declared,
-) -> Result<Relatives, Error> {
-    let all = checkout.extents(path, text).await.unwrap_or_default();
-    let owner = owner_of(extent, &all);
-    let class = owner.unwrap_or(extent);
-    let mut relatives = Relatives::of(checkout, place_of(path, class), Way::Subtypes).await?;
-    if class.bases.iter().any(|base| word_at(text, *base) == "Protocol") {
-        relatives.gap.get_or_insert("a class can also fit a protocol by its shape".to_owned());
-    }
-    for (path, start) in owner.map(|_| std::mem::take(&mut relatives.found)).unwrap_or_default() {
-        relatives.found.extend(members_named(checkout, &(path, start), &extent.name).await);
-    }
-    Ok(relatives)
-}
-
-/// Says which supertype also has a member's name, or that this is unknown.
-pub(super) async fn overridden(
-    checkout: &Checkout,
-    member: &Declared,
-) -> Result<Option<String>, Error> {
-    let all = checkout.extents(&member.path, &member.text).await.unwrap_or_default();
-    let Some(owner) = owner_of(&member.extent, &all).filter(|owner| !owner.bases.is_empty()) else {
-        return Ok(None);
-    };
-    let supertypes =
-        Relatives::of(checkout, place_of(&member.path, owner), Way::Supertypes).await?;
-    for place in &supertypes.found {
-        if !members_named(checkout, place, &member.extent.name).await.is_empty() {
-            return Ok(Some(format!("it overrides one in {}", checkout.show(&place.0))));
-        }
-    }
-    Ok(supertypes.gap.map(|gap| format!("it may override another, as {gap}")))
-}
-
-fn owner_of<'a>(member: &Extent, all: &'a [Extent]) -> Option<&'a Extent> {
-    let holds = |it: &&Extent| {
-        Some(&it.name) == member.containers.last() && it.span.contains(&member.span.start)
-    };
-    all.iter().rfind(holds).filter(|_| member.member)
-}
-
-async fn members_named(checkout: &Checkout, (path, start): &Place, name: &str) -> Vec<Place> {
-    let all = extents_of(checkout, path).await;
-    let is_member = |it: &&Extent| {
-        it.name == name && owner_of(it, &all).is_some_and(|owner| owner.name_starts.contains(start))
-    };
-    all.iter().filter(is_member).map(|it| place_of(path, it)).collect()
-}
-
-fn place_of(path: &Path, extent: &Extent) -> Place {
-    (path.to_owned(), extent.name_start())
-}
-
-async fn extents_of(checkout: &Checkout, path: &Path) -> std::sync::Arc<[Extent]> {
-    let Ok(text) = read_source(path) else { return Default::default() };
-    checkout.extents(path, &text).await.unwrap_or_default()
-}
-
-impl Relatives {
-    async fn of(checkout: &Checkout, start: Place, way: Way) -> Result<Self, Error> {
-        let (mut relatives, mut seen) = (Self::default(), HashSet::from([start.clone()]));
-        let (mut next, mut done) = (Some(start), 0);
-        while let Some(place) = next {
-            let direct = match relatives.direct(checkout, &place, way).await {
-                Err(Error::Server(manager::Error::Timeout { .. }) | Error::Timeout(_))
-                    if done > 0 =>
-                {
-                    relatives.gap = Some("time ran out".to_owned());
-                    break;
-                }
-                direct => direct?,
-            };
-            relatives.found.extend(direct.into_iter().filter(|it| seen.insert(it.clone())));
-            if relatives.found.len() > MAX_TYPES {
-                relatives.gap = Some(format!("there are over {MAX_TYPES}"));
-                break;
-            }
-            (next, done) = (relatives.found.get(done).cloned(), done + 1);
-        }
-        Ok(relatives)
-    }
-
-    async fn direct(
-        &mut self,
-        checkout: &Checkout,
-        place: &Place,
-        way: Way,
-    ) -> Result<Vec<Place>, Error> {
-        let (path, start) = place;
-        let family = Family::of_name(path);
-        let writes_bases =
-            family.is_some_and(|it| it != Family::Go && (it, way) != (Family::Rust, Way::Subtypes));
-        if !writes_bases {
-            return self.by_server(checkout, place, way).await;
-        }
-        let mut found = Vec::new();
-        if way == Way::Supertypes {
-            let all = extents_of(checkout, path).await;
-            let own = all.iter().find(|it| it.name_starts.contains(start));
-            if family == Some(Family::Rust) && own.is_some_and(|it| it.kind != "interface") {
-                self.gap = Some("`implementation` lists the traits of a Rust type".to_owned());
-            }
-            for base in own.iter().flat_map(|own| &own.bases) {
-                let target = Target::at(checkout, path, *base).await?;
-                let bases = target.definitions(checkout).await?;
-                let unresolved =
-                    bases.is_empty().then(|| format!("`{}` is unresolved", target.word()));
-                self.gap = self.gap.take().or(unresolved).or(gap(&target.server, &target.coverage));
-                found.extend(bases);
-            }
-            return Ok(found);
-        }
-        let Uses { mut all, examined, gap } = Uses::at(checkout, path, *start).await?;
-        all.sort_by(|a, b| a.uri.cmp(&b.uri));
-        self.gap = self.gap.take().or(gap);
-        for (uses, is_sure) in [(all, true), (examined.unresolved, false)] {
-            for run in uses.chunk_by(|a, b| a.uri == b.uri) {
-                let Some(path) = warden_lsp_proto::uri_to_path(&run[0].uri) else { continue };
-                let Ok(text) = read_source(&path) else { continue };
-                let lines = LineIndex::new(text.as_bytes());
-                let starts: HashSet<_> =
-                    run.iter().map(|it| lines.offset(it.range.start, it.encoding)).collect();
-                let all = checkout.extents(&path, &text).await;
-                let aliases: Vec<_> =
-                    starts.iter().filter_map(|start| alias_after(&text, *start)).collect();
-                let is_ours = |base: &usize| {
-                    starts.contains(base) || aliases.contains(&word_at(&text, *base))
-                };
-                let is_heir = |it: &&Extent| it.bases.iter().any(is_ours);
-                let heirs: Vec<_> = all
-                    .iter()
-                    .flat_map(|all| all.iter())
-                    .filter(is_heir)
-                    .map(|it| place_of(&path, it))
-                    .collect();
-                if all.is_none() || (!is_sure && !heirs.is_empty()) {
-                    self.gap.get_or_insert(format!("{} may hold another", checkout.show(&path)));
-                }
-                let has_heir = |start: &usize| {
-                    all.iter().flat_map(|all| all.iter()).any(|it| it.bases.contains(start))
-                };
-                for start in
-                    starts.iter().filter(|start| !has_heir(start) && may_be_base(&text, **start))
-                {
-                    let line = lines.position(*start, Encoding::Utf8).line + 1;
-                    self.unlisted.push(format!("{}:{line}", checkout.show(&path)));
-                }
-                found.extend(heirs.into_iter().filter(|_| is_sure));
-            }
-        }
-        Ok(found)
-    }
-
-    async fn by_server(
-        &mut self,
-        checkout: &Checkout,
-        (path, start): &Place,
-        way: Way,
-    ) -> Result<Vec<Place>, Error> {
-        let target = Target::at(checkout, path, *start).await?;
-        let (server, encoding) = (&target.server, target.server.encoding());
-        self.gap = self.gap.take().or(gap(server, &target.coverage));
-        if server.offers(PREPARE).is_none() && way == Way::Subtypes {
-            // What implements a type is no interface, and has no subtypes of its own.
-            if !self.found.is_empty() {
-                return Ok(Vec::new());
-            }
-            let result =
-                checkout.ask(server, "textDocument/implementation", target.params()).await?;
-            let found = Location::list_from_json(&result).into_iter();
-            return Ok(found.filter_map(|at| byte_of(&at.uri, at.range.start, encoding)).collect());
-        }
-        let method = if way == Way::Subtypes {
-            "typeHierarchy/subtypes"
-        } else {
-            "typeHierarchy/supertypes"
-        };
-        let items = checkout.ask(server, PREPARE, target.params()).await?;
-        let Some(item) = items.get(0) else { return Ok(Vec::new()) };
-        let request = server.request(
-            method,
-            json!({ "item": item }),
-            checkout.deadline,
-            manager::OnTimeout::Cancel,
-        );
-        let found = Symbol::list_from_json(&request.await?).into_iter();
-        Ok(found.filter_map(|it| byte_of(it.uri.as_ref()?, it.selection.start, encoding)).collect())
-    }
-
-    fn listed(
-        mut self,
-        checkout: &Checkout,
-        noun: &'static str,
-        name: &str,
-        offset: usize,
-    ) -> Answer {
-        self.unlisted.sort();
-        let unlisted = some_of(&self.unlisted, 10);
-        let unlisted = (!unlisted.is_empty())
-            .then(|| format!("a local or nameless type, or an alias, is at {unlisted}"));
-        let located = |(path, start): &Place| locate(path, *start, Encoding::Utf32);
-        let places: Vec<_> = self.found.iter().filter_map(located).collect();
-        let listing = Listing::of_uses(noun, name, self.gap.or(unlisted), offset);
-        Answer::Locations(listing.locations(checkout, Hit::all(&places, Encoding::Utf32), |_| 0))
-    }
-}
-
-fn word_at(text: &str, start: usize) -> &str {
-    text.get(start..)
-        .and_then(|rest| rest.split(|it| !is_word_character(it)).next())
-        .unwrap_or_default()
-}
-
-/// The other name under which an import takes a type. Not every server lists the uses of that.
-fn alias_after(text: &str, start: usize) -> Option<&str> {
-    let rest = text.get(start + word_at(text, start).len()..)?;
-    Some(word_at(rest.strip_prefix(" as ")?.trim_start(), 0))
-}
-
-/// Whether a type's name stands in the head of a class, or is all that another name is set to.
-fn may_be_base(text: &str, start: usize) -> bool {
-    let before = text[..start].rsplit('\n').next().unwrap_or_default();
-    let lead = before.trim_end_matches(|it| is_word_character(it) || it == '.').trim_end();
-    let is_in_head = words(before).contains(&"class")
-        && !before.contains(['{', '['])
-        && ["extends", "implements", "(", ","].iter().any(|it| lead.ends_with(it));
-    let after = text[start + word_at(text, start).len()..].lines().next().unwrap_or_default();
-    is_in_head
-        || (lead.ends_with(" =")
-            && !before.starts_with([' ', '\t'])
-            && matches!(after.trim(), "" | ";"))
+    noun: &'static str,
+    name: &str,
+    offset: usize,
+) -> Answer {
+    relatives.unlisted.sort();
+    let unlisted = some_of(&relatives.unlisted, 10);
+    let unlisted = (!unlisted.is_empty())
+        .then(|| format!("a local or nameless type, or an alias, is at {unlisted}"));
+    let located = |(path, start): &Place| locate(path, *start, Encoding::Utf32);
+    let places: Vec<_> = relatives.found.iter().filter_map(located).collect();
+    let listing = Listing::of_uses(noun, name, relatives.gap.or(unlisted), offset);
+    Answer::Locations(listing.locations(checkout, Hit::all(&places, Encoding::Utf32), |_| 0))
 }

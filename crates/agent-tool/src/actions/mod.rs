@@ -3,7 +3,6 @@
 mod check;
 mod diagnostics;
 mod hierarchy;
-mod macro_calls;
 mod navigate;
 mod operate;
 mod places;
@@ -14,10 +13,10 @@ mod write;
 
 pub(crate) use check::{check, check_since, local};
 pub(crate) use diagnostics::run as diagnostics;
-pub(crate) use write::{Destination, Terms, Writer, checkpoints, decode, run as write};
+pub(crate) use write::{Destination, Terms, Writer, checkpoints, run as write};
 
-use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error};
+use warden_refactor::checkout::Checkout;
 
 /// Runs an action that needs neither a baseline nor a way to write.
 pub(crate) async fn read(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {

@@ -1,14 +1,15 @@
 //! `definition`, `type_definition`, `implementation` and `hover`.
 
 use serde_json::Value;
-use warden_lsp_proto::{Encoding, Location, hover_text};
-use warden_scope::Family;
+use warden_lsp_proto::{Location, hover_text};
+use warden_refactor::hierarchy::{add_indirect, implementations_at};
+use warden_scope::{Implementations, rules_for};
 
 use super::hierarchy;
-use super::places::{Hit, Listing, add_extents, gap, locate};
-use crate::checkout::Checkout;
-use crate::target::{Target, byte_of};
+use super::places::{Hit, Listing, add_extents, locate};
 use crate::{Action, Answer, Arguments, Error, Hover};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::Target;
 
 pub(super) async fn locations(
     checkout: &Checkout,
@@ -18,16 +19,15 @@ pub(super) async fn locations(
 ) -> Result<Answer, Error> {
     let (target, result) = ask_at(checkout, arguments, method).await?;
     let (mut found, encoding) = (Location::list_from_json(&result), target.server.encoding());
-    let (mut further, mut gap) = (Vec::new(), gap(&target.server, &target.coverage));
-    match (arguments.action, Family::of_name(&target.document.path)) {
-        (Action::Implementation, Some(Family::C)) => {
+    let (mut further, mut gap) = (Vec::new(), target.gap());
+    match (arguments.action, rules_for(&target.document.path).usage().implementations) {
+        (Action::Implementation, Implementations::Direct) => {
             add_indirect(checkout, method, &mut found, encoding).await?
         }
-        (Action::Implementation, Some(Family::Script)) if gap.is_none() => {
-            (further, gap) = Box::pin(hierarchy::implementations_at(checkout, &target)).await?
+        (Action::Implementation, Implementations::Loaded) if gap.is_none() => {
+            (further, gap) = Box::pin(implementations_at(checkout, &target)).await?
         }
-        // ty lists the method itself, and does not say that a protocol fits by shape alone.
-        (Action::Implementation, Some(Family::Python)) => {
+        (Action::Implementation, Implementations::None) => {
             return Box::pin(hierarchy::implementations(checkout, arguments)).await;
         }
         _ => {}
@@ -46,29 +46,9 @@ pub(super) async fn locations(
     Ok(Answer::Locations(found))
 }
 
-/// clangd gives only the direct overrides of a method, and the direct subclasses of a class.
-async fn add_indirect(
-    checkout: &Checkout,
-    method: &str,
-    found: &mut Vec<Location>,
-    encoding: Encoding,
-) -> Result<(), Error> {
-    let mut done = 0;
-    while let Some(at) = found.get(done) {
-        done += 1;
-        let Some((path, start)) = byte_of(&at.uri, at.range.start, encoding) else { continue };
-        let target = Target::at(checkout, &path, start).await?;
-        let result = checkout.ask(&target.server, method, target.params()).await?;
-        let mut further = Location::list_from_json(&result);
-        further.retain(|it| !found.iter().any(|old| (&old.uri, old.range) == (&it.uri, it.range)));
-        found.extend(further);
-    }
-    Ok(())
-}
-
 pub(super) async fn hover(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
     let (target, result) = ask_at(checkout, arguments, "textDocument/hover").await?;
-    let gap = gap(&target.server, &target.coverage);
+    let gap = target.gap();
     Ok(Answer::Hover(Hover { contents: hover_text(&result), complete: gap.is_none(), gap }))
 }
 
@@ -78,7 +58,7 @@ async fn ask_at(
     method: &str,
 ) -> Result<(Target, Value), Error> {
     loop {
-        let target = Target::find(checkout, arguments).await?;
+        let target = Target::find(checkout, arguments.wanted()).await?;
         let result = checkout.ask(&target.server, method, target.params()).await;
         if let Some(result) = target.confirm(checkout, result).await? {
             return Ok((target, result));

@@ -10,9 +10,9 @@ use warden_catalog::NoServer;
 use warden_server_manager::{OnTimeout, Phase, PoolKey, Server};
 
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
-use crate::target::{Target, open_when_ready};
 use crate::{Answer, Arguments, Error, Reloaded, ServerEntry, ServerState, Status};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::{Target, open_when_ready};
 
 /// Sent as a request, one of these would put the server out of step with us.
 const OURS_ALONE: [&str; 5] =
@@ -110,7 +110,7 @@ pub(super) async fn request(checkout: &Checkout, arguments: &Arguments) -> Resul
     let positioned = arguments.line.is_some() || arguments.symbol.is_some();
     let (server, params, _open) = match &arguments.file {
         _ if positioned && arguments.payload.is_none() => {
-            let target = Target::find(checkout, arguments).await?;
+            let target = Target::find(checkout, arguments.wanted()).await?;
             let mut params = target.params();
             if method == "textDocument/references" {
                 params["context"] = json!({ "includeDeclaration": true });
@@ -136,7 +136,7 @@ pub(super) async fn request(checkout: &Checkout, arguments: &Arguments) -> Resul
 /// The file's server, or without a file the project's only one.
 async fn one_server(checkout: &Checkout, arguments: &Arguments) -> Result<Server, Error> {
     if let Some(file) = &arguments.file {
-        return checkout.server_for(&checkout.source_file(file)?).await;
+        return Ok(checkout.server_for(&checkout.source_file(file)?).await?);
     }
     match &checkout.project_routes().await?[..] {
         [only] => Ok(checkout.server_of(only).await?),

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, path_to_uri, uri_to_path};
-use warden_server_manager::{Coverage, Server};
 
-use crate::checkout::Checkout;
-use crate::examine::{Examination, Use};
 use crate::phrase::shorten;
 use crate::{Locations, Mentions, Place, Uncovered};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::examine::{Examination, Use};
 
 const EXCERPT_CHARS: usize = 160;
 /// In this many files of one answer, declarations get their signatures.
@@ -202,13 +201,5 @@ fn excerpt(line: &str, column: usize) -> String {
     match line.char_indices().nth(skipped).filter(|_| skipped > 0) {
         Some((start, _)) => format!("…{}", shorten(line[start..].trim(), EXCERPT_CHARS)),
         None => shorten(line.trim(), EXCERPT_CHARS),
-    }
-}
-
-/// Why a server's answer may be incomplete.
-pub(super) fn gap(server: &Server, coverage: &Coverage) -> Option<String> {
-    match coverage {
-        Coverage::Whole => None,
-        Coverage::Partial(reason) => Some(format!("{}: {reason}", server.launch().id)),
     }
 }

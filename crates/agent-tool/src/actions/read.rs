@@ -1,11 +1,11 @@
 //! `read`.
 
-use crate::checkout::Checkout;
-use crate::target::{Declared, Purpose};
 use crate::{Answer, Arguments, Error, Source};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::{Declared, Purpose};
 
 pub(super) async fn run(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
-    let declared = Declared::find(checkout, arguments, Purpose::Read).await?;
+    let declared = Declared::find(checkout, arguments.wanted(), Purpose::Read).await?;
     let span = declared.extent.span.clone();
     Ok(Answer::Source(Source {
         path: checkout.name(&declared.path),

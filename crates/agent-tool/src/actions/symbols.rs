@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 use warden_lsp_proto::{Encoding, LineIndex, Symbol, uri_to_path};
 
-use super::places::{Hit, Listing, add_extents, gap};
+use super::places::{Hit, Listing, add_extents};
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
 use crate::phrase::shorten;
-use crate::target::{Found, declarations, open_when_ready, workspace_search};
 use crate::{Answer, Arguments, Error};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::{Found, declarations, gap, open_when_ready, workspace_search};
 
 pub(super) async fn in_file(checkout: &Checkout, arguments: &Arguments) -> Result<Answer, Error> {
     let path = checkout.source_file(arguments.required_file()?)?;

@@ -11,8 +11,8 @@ use warden_lsp_proto::Certainty;
 use warden_server_manager::{self as manager, Coverage, PoolKey, Server};
 
 use super::{Fault, FaultKind, ServerCheckup};
-use crate::checkout::Checkout;
 use crate::render::{describe, failure};
+use warden_refactor::checkout::Checkout;
 
 pub(super) async fn examine(checkout: &Checkout, route: &Route, report: &mut ServerCheckup) {
     let launch = &route.launch;

@@ -15,8 +15,8 @@ use warden_judges::{Linters, Route};
 use warden_lsp_proto::Certainty;
 
 use crate::Error;
-use crate::checkout::Checkout;
 use crate::phrase::count;
+use warden_refactor::checkout::Checkout;
 
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// A repository of many projects would otherwise start one server for each.

@@ -6,7 +6,7 @@ use warden_lsp_proto::Certainty;
 
 use super::{Checkup, Fault, FaultKind, ServerCheckup};
 use crate::phrase::{count, some_of};
-use crate::printable::{one_line, quotation};
+use warden_refactor::printable::{one_line, quotation};
 
 impl Display for Checkup {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {

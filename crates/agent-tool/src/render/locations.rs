@@ -2,8 +2,8 @@
 
 use super::count;
 use crate::phrase::rest_of_list;
-use crate::printable::report;
 use crate::{Hover, Locations, Mentions, Place, Source, one_line, printable};
+use warden_refactor::printable::report;
 
 pub(crate) fn text(found: &Locations) -> String {
     let Locations { locations, total, noun, subject, .. } = found;

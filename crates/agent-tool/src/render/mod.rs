@@ -17,8 +17,8 @@ use warden_edits::Recovery;
 pub(crate) use written::action;
 
 use crate::phrase::{count, display_path, relative, shorten, some_of};
-use crate::printable::quotation;
 use crate::{Answer, Error, Reply, SpillFolder, ToolResult, printable};
+use warden_refactor::printable::quotation;
 
 const MAX_TEXT_BYTES: usize = 48_000;
 /// Room for the notes, and for the line that names the spill file.

@@ -4,8 +4,8 @@ use warden_lsp_proto::Certainty;
 
 use super::count;
 use crate::phrase::rest_of_list;
-use crate::printable::{quoted, report};
 use crate::{Diagnostics, Problem};
+use warden_refactor::printable::{quoted, report};
 
 pub(super) const SETTLED: &str = " (the server gives no sign of having finished, but went quiet)";
 

@@ -1,8 +1,8 @@
 //! The servers by state.
 
 use super::{count, some_of};
-use crate::printable::report;
 use crate::{Reloaded, ServerState, Status};
+use warden_refactor::printable::report;
 
 pub(super) fn text(status: &Status) -> String {
     let having = |state| status.servers.iter().filter(move |server| server.state == state);

@@ -4,8 +4,8 @@ use warden_lsp_proto::Certainty;
 
 use super::problems::{self, SETTLED};
 use super::{count, shorten, some_of};
-use crate::printable::{quoted, report};
 use crate::{LocalReport, Scope, Verdict, one_line};
+use warden_refactor::printable::{quoted, report};
 
 const FROM_HERE: &str =
     "Checks report what changes break from here on; `diagnostics` lists the errors already there.";

@@ -1,10 +1,10 @@
 //! Receipts, previews, code actions and checkpoints.
 
 use super::{count, shorten};
-use crate::printable::report;
 use crate::{
     Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written, one_line, printable,
 };
+use warden_refactor::printable::report;
 
 const NAMED_FILES: usize = 20;
 

@@ -9,8 +9,8 @@ use warden_judges::{Active, Background, Judges, Notes};
 
 use super::visits::Visit;
 use crate::attention::Attention;
-use crate::checkout::{Checkout, resolve};
 use crate::{Answer, CallOptions, Error, Reply, Session, blocking, lock};
+use warden_refactor::checkout::{Checkout, resolve};
 
 /// It hands each action what that needs, and never leaves this folder itself.
 pub(super) struct Call<'a> {

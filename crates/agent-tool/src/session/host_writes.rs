@@ -19,7 +19,7 @@ impl Session {
     /// Writes a raw `WorkspaceEdit` with UTF-16 positions: no preview, no server and no verdict.
     pub async fn apply_edit(&self, edit: &Value, options: CallOptions) -> Reply {
         let plan = async {
-            let (edit, edits) = (actions::decode(edit)?, self.edits.clone());
+            let (edit, edits) = (warden_refactor::plan::decode(edit)?, self.edits.clone());
             Ok(blocking(move || edits.plan(&edit, Encoding::Utf16)).await??)
         };
         self.write("a workspace edit".to_owned(), plan, options).await

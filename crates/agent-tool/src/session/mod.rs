@@ -8,6 +8,7 @@ mod post_edit;
 mod subscription;
 mod turn;
 mod visits;
+mod warden;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,6 +22,7 @@ pub use subscription::{DiagnosticsSubscription, FileDiagnostics};
 use tokio_util::sync::CancellationToken;
 pub use turn::TurnEnd;
 use visits::Visits;
+pub use warden::{Warden, WardenBuilder};
 use warden_catalog::{Environment, workspace_of};
 use warden_edits::Workspace;
 use warden_judges::{Active, Leases};
@@ -29,7 +31,7 @@ use crate::arguments::{local_path, wrong};
 use crate::schema::{LSP, LSP_DIAGNOSTICS, LSP_READ};
 use crate::{
     Action, Answer, Arguments, CallOptions, Checkup, Error, MutationLock, Reply, SchemaForm,
-    ToolDefinition, ToolResult, Warden, actions, doctor, lock,
+    ToolDefinition, ToolResult, actions, doctor, lock,
 };
 
 /// What belongs to a session's id, and passes from one owner to the next.

@@ -6,13 +6,13 @@ use std::time::Duration;
 use warden_check::{Baseline, Gap, Occasion, Report};
 use warden_judges::Foreground;
 use warden_lsp_proto::Certainty;
-use warden_scope::Family;
+use warden_scope::Language;
 
 use super::call::{Call, Entered};
-use crate::checkout::resolve;
-use crate::printable::quotation;
 use crate::render::{failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
+use warden_refactor::checkout::resolve;
+use warden_refactor::printable::quotation;
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(20);
 const SWITCHES: [&str; 2] = ["LSP_WARDEN_DIAGNOSTICS_ON_EDIT", "PI_LSP_DIAGNOSTICS_ON_EDIT"];
@@ -63,7 +63,9 @@ impl Session {
         let warmed = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?;
             let Entered { checkout, baseline, .. } = call.enter(None).await?;
-            call.attention.interruptible(checkout.warm_project(&baseline)).await
+            call.attention
+                .interruptible(async { Ok(checkout.warm_project(&baseline).await?) })
+                .await
         };
         if self.reports_edits() && warmed.await.is_err() {
             tracing::debug!("the servers were not warmed");
@@ -153,7 +155,7 @@ impl Call<'_> {
         for (entered, files) in &all {
             let catalog = &entered.checkout.catalog;
             is_source |=
-                files.iter().any(|it| catalog.is_source(it) || Family::of_name(it).is_some());
+                files.iter().any(|it| catalog.is_source(it) || Language::of_name(it).is_some());
             let occasion =
                 if written.is_some() { Occasion::After(files) } else { Occasion::Question(&[]) };
             let report =

@@ -10,8 +10,8 @@ use warden_check::Baseline;
 use warden_judges::Background;
 use warden_workspace::{checkout_of, uncommitted_in};
 
-use crate::checkout::Files;
 use crate::{Error, Session, SessionOptions, Warden, lock};
+use warden_refactor::checkout::Files;
 
 /// Past this many other checkouts, the one that was named longest ago is no longer followed.
 const MAX_OTHERS: usize = 8;

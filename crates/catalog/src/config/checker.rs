@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::Marker;
 use super::entry::bare;
 use crate::OutputFormat;
-use crate::targets::Targets;
+use crate::ecosystems::keys::TargetKind;
+use crate::marker::Marker;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,7 +25,7 @@ pub(crate) struct CheckerEntry {
     pub linter: Option<bool>,
     pub is_threaded: Option<bool>,
     pub needs_trust: Option<bool>,
-    pub targets: Option<Targets>,
+    pub targets: Option<TargetKind>,
     pub patterns: Option<Vec<String>>,
     pub output: Option<OutputFormat>,
     pub total: Option<String>,
@@ -71,6 +71,10 @@ impl CheckerEntry {
         let mut others = self.inputs.iter().chain(&self.total).chain(&self.stopping_codes);
         (patterns.iter().find_map(fault_of_pattern))
             .or_else(|| others.find_map(|it| Some(Regex::new(it).err()?.to_string())))
+    }
+
+    pub(crate) fn targets(&self) -> &'static dyn crate::targets::Targets {
+        self.targets.unwrap_or_default().targets()
     }
 
     /// The extensions of the files that it judges.

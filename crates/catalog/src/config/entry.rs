@@ -6,16 +6,14 @@ use std::num::NonZeroU16;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{merge, nested};
+use super::{ExtraConfig, Way, merge, nested};
+use crate::ecosystems::keys::{Sharing, Workspaces};
+use crate::ecosystems::typescript::versions::Needs;
 use crate::exclusions::Exclusion;
-use crate::install::Way;
-use crate::sharing::Sharing;
-use crate::tsserver_plugins::Plugin;
-use crate::typescript::Needs;
-use crate::workspaces::Workspaces;
+use crate::marker::Marker;
 use crate::{
-    Behaviour, Dependents, DiskChanges, FalseErrors, Finality, Languages, LineEnds, ProjectChanges,
-    Readiness,
+    Behaviour, Dependents, DiskChanges, FalseErrors, Finality, Habits, Languages, LineEnds,
+    ProjectChanges, Readiness,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -57,6 +55,7 @@ pub(crate) struct Entry {
     pub oldest_version: Option<String>,
     pub typescript: Option<Needs>,
     pub tsserver_plugin: Option<Plugin>,
+    pub habits: Option<Habits>,
     pub readiness: Option<Readiness>,
     pub finality: Option<Finality>,
     pub dependents: Option<Dependents>,
@@ -70,7 +69,7 @@ pub(crate) struct Entry {
     pub false_errors: Option<Vec<FalseErrors>>,
     pub blinding_codes: Option<Vec<String>>,
     pub unresolved_import_codes: Option<Vec<String>>,
-    pub extra_config: Option<crate::extra_config::ExtraConfig>,
+    pub extra_config: Option<ExtraConfig>,
     pub package_folders: Option<Vec<String>>,
     pub client_capabilities: Value,
     pub significant_variables: Option<Vec<String>>,
@@ -82,12 +81,21 @@ pub(crate) struct Entry {
     pub install: Option<Vec<Way>>,
 }
 
-/// A file that shows that a project uses a tool.
+/// The plugin through which tsserver reads a server's files.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "expected a file name, or a table with `file` and `contains`")]
-pub(crate) enum Marker {
-    Named(String),
-    Containing { file: String, contains: String },
+#[serde(deny_unknown_fields)]
+pub(crate) struct Plugin {
+    /// The plugin's npm package.
+    pub package: String,
+    /// An npm package that depends on it.
+    pub comes_with: Option<String>,
+    /// Signs that a project's TypeScript may import such components.
+    pub used_with: Vec<Marker>,
+    /// Whether tsserver then judges the components, in place of their own server.
+    #[serde(default)]
+    pub judges: bool,
+    /// The first major version with which their own server cannot work alone.
+    pub needed_from: Option<u32>,
 }
 
 impl Entry {
@@ -111,7 +119,7 @@ impl Entry {
             stray_message install_hint install sharing own_config finds_environment
             unresolved_import_codes project_changes also_reads tsserver_plugin newer_args
             builds_project exclusions line_ends imports_from_disk oldest_version port trace
-            unlisted false_errors
+            unlisted false_errors habits
         }
         self.env.extend(later.env);
         self.language_ids.extend(later.language_ids.into_iter().map(|(k, id)| (bare(&k), id)));
@@ -137,6 +145,10 @@ impl Entry {
         }
     }
 
+    pub(crate) fn root_markers(&self) -> &[String] {
+        self.root_markers.as_deref().unwrap_or_default()
+    }
+
     /// The files that configure a project. A root marker is one if it is a plain file name.
     pub(crate) fn project_files(&self) -> impl Iterator<Item = &String> {
         let is_file = |marker: &&String| *marker != ".git" && !marker.contains(['*', '/']);
@@ -152,6 +164,7 @@ impl Entry {
     pub(crate) fn behaviour(&self) -> Behaviour {
         let usual = Behaviour::default();
         Behaviour {
+            habits: self.habits.unwrap_or(usual.habits),
             readiness: self.readiness.unwrap_or(usual.readiness),
             finality: self.finality.unwrap_or(usual.finality),
             dependents: self.dependents.unwrap_or(usual.dependents),

@@ -1,14 +1,12 @@
 //! Which config files there are, and reading them.
 
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::folders::{home_of, resolved};
+use crate::disk::{read_bytes, resolved, up_to};
 use crate::{Environment, Error, Folders};
 
-const MAX_BYTES: u64 = 1 << 20;
 const LEMON: &str = ".lemon/config.toml";
 
 /// Where a setting came from. Later layers win.
@@ -102,7 +100,7 @@ impl ConfigSource for StandardFiles {
         environment: &Environment,
         folders: &Folders,
     ) -> Result<Vec<ConfigFile>, Error> {
-        let lemon = home_of(environment).map(|home| (home.join(LEMON), Format::Lemon));
+        let lemon = environment.home().map(|home| (home.join(LEMON), Format::Lemon));
         let user = lemon.into_iter().chain([(folders.config.join("config.toml"), Format::Warden)]);
         let project = project_places(cwd, workspace).map(|place| (Layer::Project, place));
         let mut files: Vec<ConfigFile> = Vec::new();
@@ -132,34 +130,6 @@ pub(crate) fn project_places<'a>(
         (LEMON, Format::Lemon),
         ("lsp-warden.toml", Format::Warden),
     ];
-    let folders: Vec<_> = crate::roots::up_to(cwd, workspace).collect();
+    let folders: Vec<_> = up_to(cwd, workspace).collect();
     folders.into_iter().rev().flat_map(move |at| names.map(|(name, kind)| (at.join(name), kind)))
-}
-
-/// Only regular files are read: a cloned repository can link a name to a device that never ends.
-pub(crate) fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match path.metadata() {
-        Ok(file) if !file.is_file() => Ok(None),
-        Ok(file) if file.len() > MAX_BYTES => Err(io::Error::other("it is over the limit of 1 MB")),
-        Ok(_) => std::fs::read(path).map(Some),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        Err(error) => Err(error),
-    }
-}
-
-/// The text of another tool's settings, as TOML or as JSON with comments by the file's name. `None`
-/// is for one that is not valid.
-pub fn parse_settings(path: &Path, text: &str) -> Option<serde_json::Value> {
-    match path.extension().is_some_and(|it| it == "toml") {
-        true => toml::from_str(text).ok(),
-        false => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
-    }
-}
-
-/// Another tool's manifest, where it can be read. Its faults are that tool's to report.
-pub(crate) fn read_text(path: &Path) -> Option<String> {
-    let bytes = read_bytes(path).ok()??;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }

@@ -2,7 +2,9 @@
 
 mod checker;
 mod entry;
+mod extra_config;
 mod files;
+mod install;
 mod parse;
 mod values;
 
@@ -13,10 +15,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use checker::CheckerEntry;
-pub(crate) use entry::{Entry, Marker};
-pub use files::parse_settings;
+pub(crate) use entry::{Entry, Plugin};
+pub(crate) use extra_config::ExtraConfig;
+pub(crate) use files::project_places;
 pub use files::{ConfigFile, ConfigSource, Format, Layer, StandardFiles};
-pub(crate) use files::{project_places, read_bytes, read_text};
+pub use install::Installer;
+pub(crate) use install::Way;
 pub(crate) use values::{merge, nested};
 
 use crate::{Error, Languages};
@@ -138,7 +142,7 @@ impl Config {
                 or `port` in place of `command`";
             return Err(parse::entry_error(file, "servers", name, message));
         }
-        let mut whole = habits_of(&entry).unwrap_or_default();
+        let mut whole = entry_of_program(&entry).unwrap_or_default();
         whole.overlay(entry);
         let server = Server::new(id, whole);
         let server = Server { layer: file.layer, added: true, own_command: true, ..server };
@@ -191,7 +195,7 @@ pub(crate) fn id_of(name: &str) -> String {
 }
 
 /// `.lsp.json` tends to name a server after its language. Its quirks are still its program's.
-fn habits_of(entry: &Entry) -> Option<Entry> {
+fn entry_of_program(entry: &Entry) -> Option<Entry> {
     let program = Path::new(entry.command.as_ref()?).file_stem()?.to_str()?;
     let same = BUILT_IN.servers.iter().find(|s| s.entry.command.as_deref() == Some(program))?;
     Some(Entry {

@@ -213,7 +213,7 @@ impl Claims {
             bytes.push(b'\n');
             serde_json::to_writer(&mut bytes, line)?;
         }
-        self.file.parent().map_or(Ok(()), super::folder::make_private)?;
+        self.file.parent().map_or(Ok(()), crate::make_private)?;
         super::past::append(
             &File::options().read(true).append(true).create(true).open(&self.file)?,
             &bytes,

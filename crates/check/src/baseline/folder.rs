@@ -64,13 +64,6 @@ fn name_of(parts: &[&[u8]]) -> String {
     Sha256::digest(parts.join(&0)).iter().take(12).map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
-    let mut folders = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(folder)
-}
-
 impl Place {
     pub(super) fn new(
         state: &Path,
@@ -96,7 +89,7 @@ impl Place {
 
     pub(super) fn open(&self) -> io::Result<Opened> {
         let all = self.state.join(SESSIONS);
-        let made = make_private(&all);
+        let made = crate::make_private(&all);
         upgrade::run(&self.state);
         // The temporary folder may be in memory, but is all that an agent's sandbox lets us write.
         let unnamed = || tempfile::tempfile_in(&all).or_else(|_| tempfile::tempfile());
@@ -116,8 +109,8 @@ impl Place {
         let old = OLD_SESSIONS.iter().map(|old| self.state.join(old).join(name));
         let folder = &{ old }.find(|it| it.exists()).unwrap_or_else(|| all.join(name));
         made?;
-        make_private(folder)?;
-        make_private(&self.state.join(PASTS))?;
+        crate::make_private(folder)?;
+        crate::make_private(&self.state.join(PASTS))?;
         let past = File::options()
             .read(true)
             .append(true)

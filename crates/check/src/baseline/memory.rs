@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use warden_workspace::GitPositions;
 
+use super::turn::Turn;
 use crate::told::{Mark, Told};
-use crate::turn::Turn;
 use crate::{Problem, Renamed};
 
 #[derive(Debug, Default, Serialize, Deserialize)]

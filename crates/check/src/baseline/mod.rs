@@ -5,6 +5,7 @@ mod folder;
 mod memory;
 mod past;
 mod state;
+mod turn;
 mod upgrade;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,6 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use claims::Author;
 use folder::Place;
-pub(crate) use folder::make_private;
 pub(crate) use past::Had;
 pub(crate) use state::State;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};

@@ -7,15 +7,15 @@ use std::time::SystemTime;
 
 use tokio::time::Instant;
 use warden_catalog::Catalog;
+use warden_catalog::Language;
 use warden_files::Changes;
-use warden_scope::Family;
 use warden_workspace::{Change, Content, Edit, Edits, Inventory, Packages, Trees, digest};
 
 use super::claims::Claims;
 use super::folder::{Held, Opened, Place};
 use super::memory::Memory;
 use super::past::Past;
-use crate::hearing::Findings;
+use crate::findings::Findings;
 use crate::{Due, Error, Gap, Occasion, Repository, View, blocking};
 
 #[derive(Debug)]
@@ -57,7 +57,7 @@ pub(crate) struct State {
 
 /// Of the ignored files, these can be imported.
 fn is_code(path: &Path) -> bool {
-    Family::of_name(path).is_some() || path.extension().is_some_and(|it| it == "json")
+    Language::importing(path).is_some()
 }
 
 /// An ignored file of these kinds is mostly a list of keys, though a server takes it for code.
@@ -182,7 +182,7 @@ impl State {
         // Code that the session works on is judged like the project's own.
         let is_worked_on = |path: &&PathBuf| {
             !inventory.owns(path)
-                && (Family::of_name(path).is_some()
+                && (Language::of_name(path).is_some()
                     || (catalog.is_code(path) && !sets_variables(path)))
         };
         inventory.admit(files.iter().filter(is_worked_on).cloned());

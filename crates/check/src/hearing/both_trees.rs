@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use rustc_hash::{FxHashMap, FxHashSet};
+use warden_catalog::{Build, Language};
 use warden_files::read_source;
 use warden_lsp_proto::Severity;
-use warden_scope::Family;
 use warden_workspace::{Content, digest};
 
 use super::Hearing;
@@ -253,12 +253,12 @@ impl Hearing<'_> {
     /// Whether an error that a judge finds in both trees may yet be due to a change of the session's
     /// that could not be taken out: of a package, or of a file whose old text was not kept.
     fn may_owe_to_lost_state(&self, path: &Path) -> bool {
-        let (view, family) = (&self.view, Family::of_name(path));
+        let (view, language) = (&self.view, Language::of_name(path));
         let imports = |names: Vec<&str>| {
             read_source(path).is_ok_and(|text| names.iter().any(|it| text.contains(it)))
         };
         let is_packaged =
-            view.has_new_packages() && matches!(family, Some(Family::Python | Family::Script));
+            view.has_new_packages() && language.is_some_and(|it| it.facts().has_packages);
         view.edits
             .iter()
             .any(|(other, edit)| edit.old == Content::Unknown && view.bears_on(path, other, edit))
@@ -275,7 +275,8 @@ fn may_be_unmasked(old: &ByFile, new: &[((&PathBuf, &Problem), Match)]) -> bool 
         left.entry(path).and_modify(|count| *count = count.saturating_sub(1));
     }
     left.retain(|_, count| *count > 0);
-    let is_compiled = |path| matches!(Family::of_name(path), Some(Family::Rust | Family::Go));
+    let is_compiled =
+        |path| Language::of_name(path).is_some_and(|it| it.facts().build == Build::Units);
     new.iter().any(|((path, _), it)| {
         !it.is_old
             && !it.is_written

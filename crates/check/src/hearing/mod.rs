@@ -9,43 +9,19 @@ use std::sync::Arc;
 use futures_util::future::{OptionFuture, join_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
+use warden_catalog::{Language, LeftOut};
 use warden_lsp_proto::Severity;
-use warden_scope::Family;
 
 use self::both_trees::{Age, Heard};
 use self::unread::Exposure;
 use crate::coverage::{Unread, coverage};
+use crate::findings::{Findings, Found};
 use crate::{
     Basis, Cause, Check, Doubt, Due, Error, Gap, Problem, Renamed, Report, Role, Round, Side, View,
 };
 
 /// Of more files than this that a build leaves out, the server reads those that can reach a change.
 const MAX_LEFT_OUT: usize = 200;
-
-/// An error that the other tree is not known to have.
-#[derive(Clone, Debug)]
-pub(crate) struct Found {
-    pub(crate) path: PathBuf,
-    pub(crate) problem: Problem,
-    pub(crate) judge: String,
-    pub(crate) is_lint: bool,
-}
-
-/// What the judges came to. It depends on the two trees alone.
-#[derive(Debug)]
-pub(crate) struct Findings {
-    /// The ids of the two trees.
-    pub(crate) ids: [u64; 2],
-    /// The coverage, with no errors in it.
-    pub(crate) report: Report,
-    /// The session's errors, the nearest first.
-    pub(crate) own: Vec<Found>,
-    pub(crate) unattributed: Vec<Found>,
-    /// The errors that are in both trees, in the files where errors of the session have stood.
-    pub(crate) old: Vec<Found>,
-    /// By judge, the files that it read.
-    pub(crate) read: Vec<(String, Role, FxHashSet<PathBuf>)>,
-}
 
 /// One hearing of one view.
 pub(crate) struct Hearing<'a> {
@@ -82,9 +58,10 @@ impl Hearing<'_> {
             let has_room =
                 std::thread::available_parallelism().is_ok_and(|cores| builds * 2 <= cores.get());
             let all = judges.into_iter().map(|it| self.both_trees(round, it, has_room));
-            // Go's build is quick and mostly leaves files out, so the two are worth doing at once.
-            let is_go = |due: &Due| Family::of_name(&due.path) == Some(Family::Go);
-            let early = (round == Round::Builds && rest.iter().any(is_go)).then(|| self.exposure());
+            // Where most builds leave files out, the search for who can reach the change runs meanwhile.
+            let is_costly = |due: &Due| left_out_of(&due.path) == LeftOut::ServerAtCost;
+            let early =
+                (round == Round::Builds && rest.iter().any(is_costly)).then(|| self.exposure());
             let (all, early) =
                 tokio::join!(join_all(Vec::from_iter(all)), OptionFuture::from(early));
             heard.extend(all);
@@ -136,12 +113,13 @@ impl Hearing<'_> {
         };
         let left_out: FxHashSet<_> =
             full().filter(is_enough).flat_map(|it| &it.opinion.unread).collect();
-        // Rust's server runs the same compiler, and Go's must load the project again for each platform.
-        let family = |path: &PathBuf| Family::of_name(path).filter(|_| left_out.contains(path));
-        rest.retain(|due| family(&due.path) != Some(Family::Rust));
+        rest.retain(|due| {
+            !left_out.contains(&due.path) || left_out_of(&due.path) != LeftOut::Nobody
+        });
         let is_costly = |due: &Due| {
             left_out.contains(&due.path)
-                && (left_out.len() > MAX_LEFT_OUT || family(&due.path) == Some(Family::Go))
+                && (left_out.len() > MAX_LEFT_OUT
+                    || left_out_of(&due.path) == LeftOut::ServerAtCost)
         };
         if round == Round::Builds && rest.iter().any(is_costly) {
             let exposure = match exposure {
@@ -220,4 +198,9 @@ impl Hearing<'_> {
                 .collect(),
         }
     }
+}
+
+/// Who reads this file if its build leaves it out.
+fn left_out_of(path: &std::path::Path) -> LeftOut {
+    Language::of_name(path).map_or(LeftOut::Server, |it| it.facts().left_out)
 }

@@ -5,14 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use warden_catalog::{Language, LeftOut, module_name};
 use warden_files::read_source;
-use warden_scope::Family;
-use warden_workspace::{Content, Ecosystem, Edits};
+use warden_workspace::{Content, Edits};
 
 use super::Hearing;
 use super::both_trees::{Age, Heard};
 use crate::coverage::{Unread, read_files};
-use crate::due::{Rings, module_name};
+use crate::due::Rings;
 use crate::{Basis, Cause, Due, Error, Group, Reason, Role, Round};
 
 /// So much is searched of a file that is too large to parse. What follows may hold anything.
@@ -97,7 +97,7 @@ impl Hearing<'_> {
             });
             let is_passed_over = full().any(|it| {
                 it.asked.contains(path)
-                    && (it.round == Round::Servers || Family::of_name(path) == Some(Family::Rust))
+                    && (it.round == Round::Servers || super::left_out_of(path) == LeftOut::Nobody)
             }) || read.contains(path);
             let reason = match read_source(path) {
                 Err(error) => Reason::Unreadable(error.to_string()),
@@ -171,34 +171,19 @@ impl Hearing<'_> {
 /// Most edits of these say nothing of how the sources are read.
 fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "lock" || it == "sum" || it == "txt")
-        || [
-            "package.json",
-            "pyproject.toml",
-            "Cargo.toml",
-            "go.mod",
-            "package-lock.json",
-            "pnpm-lock.yaml",
-        ]
-        .iter()
-        .any(|it| path.ends_with(it))
+        || Language::find(|it| it.package_lists.iter().any(|name| path.ends_with(name))).is_some()
 }
 
 /// What the modules that were there and have changed are imported as: their own names, and those of
-/// their npm packages.
+/// the packages through whose output they are used.
 fn import_names(edits: &Edits, inventory: &warden_workspace::Inventory) -> Vec<String> {
     let (units, mut names) = (inventory.units(), Vec::new());
-    for (path, _) in edits
-        .iter()
-        .filter(|(path, it)| it.old != Content::Absent && Family::of_name(path).is_some())
-    {
-        names.extend(module_name(path).map(str::to_owned));
-        let package = units
-            .holding(path, Ecosystem::Npm)
-            .filter(|_| Family::of_name(path) == Some(Family::Script));
-        let manifest = package.and_then(|unit| read_source(&unit.root.join("package.json")).ok());
-        let manifest: serde_json::Value =
-            serde_json::from_str(&manifest.unwrap_or_default()).unwrap_or_default();
-        names.extend(manifest["name"].as_str().map(str::to_owned));
+    for path in edits.iter().filter(|(_, it)| it.old != Content::Absent).map(|it| it.0) {
+        let Some(language) = Language::of_name(path) else { continue };
+        let package =
+            units.holding(path, language).filter(|_| language.facts().is_used_through_output);
+        let own = module_name(path).into_iter().chain(package.map(|unit| unit.name()));
+        names.extend(own.filter(|name| !name.is_empty()).map(str::to_owned));
     }
     names.sort();
     names.dedup();

@@ -8,7 +8,7 @@ use warden_workspace::Edits;
 
 use super::{MAX_ROUNDS, Plan, kept_changing};
 use crate::due::{Rings, changed, distinct};
-use crate::hearing::Findings;
+use crate::findings::Findings;
 use crate::{Basis, Cause, Check, Due, Error, Occasion, Report};
 
 /// How often the first word is tried on one change, where nothing follows it up.

@@ -10,7 +10,7 @@ use warden_lsp_proto::Certainty;
 use super::{MAX_ROUNDS, Plan, kept_changing};
 use crate::baseline::State;
 use crate::due::{Rings, changed, distinct};
-use crate::hearing::Findings;
+use crate::findings::Findings;
 use crate::told::Kind;
 use crate::{Basis, Cause, Check, Due, Error, Occasion, Report, Subject, View};
 

@@ -1,25 +1,19 @@
-//! A check, and what the session keeps of its two words.
+//! The two words, and what the session keeps of them.
 
 mod first;
 mod last;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use tokio::sync::MappedMutexGuard;
-use tokio::time::Instant;
-use warden_catalog::Catalog;
 use warden_lsp_proto::Certainty;
 use warden_workspace::{Content, Edits};
 
 use crate::baseline::State;
 use crate::due::distinct;
-use crate::hearing::{Findings, Hearing};
-use crate::{
-    Baseline, Basis, Cause, Doubt, Due, Error, Gap, Occasion, Panel, Renamed, Report, Repository,
-    Side, View,
-};
+use crate::findings::Findings;
+use crate::hearing::Hearing;
+use crate::{Basis, Cause, Check, Doubt, Due, Error, Gap, Occasion, Renamed, Report, Side, View};
 
 /// How often a word is begun while files keep changing under it.
 const MAX_ROUNDS: usize = 4;
@@ -34,27 +28,6 @@ pub enum Subject {
     Everything,
 }
 
-/// What a check of one checkout works with.
-#[derive(Clone, Copy)]
-pub struct Check<'a> {
-    /// The session's two trees, and what it has been told.
-    pub baseline: &'a Baseline,
-    /// The files as they are.
-    pub repository: &'a Repository,
-    /// Says which files are sources and settings.
-    pub catalog: &'a Catalog,
-    /// The judges.
-    pub panel: &'a dyn Panel,
-    /// When to answer with what there is.
-    pub deadline: Instant,
-    /// Whether the last word follows by itself, so that the first need read only the nearest files.
-    pub is_hurried: bool,
-    /// Whether it reports new warnings too.
-    pub warnings: bool,
-    /// Whether it follows one of the host's own events, rather than a question.
-    pub is_automatic: bool,
-}
-
 /// A hearing, with the changes that it is about.
 struct Plan<'a> {
     hearing: Hearing<'a>,
@@ -65,15 +38,6 @@ struct Plan<'a> {
 }
 
 impl<'a> Check<'a> {
-    pub(crate) async fn state(&self) -> Result<MappedMutexGuard<'a, State>, Error> {
-        self.baseline.acquire(self.repository, self.catalog, self.deadline).await
-    }
-
-    /// The same check, after a wait that may have taken all the time there was.
-    pub(crate) fn late(&self) -> Self {
-        Self { deadline: self.deadline.max(Instant::now() + Duration::from_millis(500)), ..*self }
-    }
-
     /// Sorts the changes up to now, and claims these files for an edit, or with none for a command.
     pub async fn announce(&self, files: &[PathBuf]) -> Result<(), Error> {
         self.look(&mut *self.state().await?, Occasion::Before(files)).await.map(drop)

@@ -4,8 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::Deserialize;
-
 const USED: &str = "last-used";
 const MAX_IDLE: Duration = Duration::from_hours(14 * 24);
 /// As in `TARGET/debug/build/PACKAGE/build_script.d`.
@@ -18,28 +16,6 @@ pub(super) fn claim(cache: &Path) {
         let used = fs::metadata(other.join(USED)).and_then(|mark| mark.modified());
         if used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > MAX_IDLE)) {
             let _ = fs::remove_dir_all(other);
-        }
-    }
-}
-
-/// What `tsc --incremental` keeps. Before version 5.6 it is all under `program`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct BuildInfo {
-    file_names: Vec<String>,
-    program: Option<Box<BuildInfo>>,
-}
-
-/// Removes tsc's records of a build that has since lost a file. It would otherwise keep its old
-/// verdict on those that import the file through an `export *`.
-pub(super) fn drop_outdated(cache: &Path) {
-    for record in entries(cache).filter(|path| path.to_string_lossy().ends_with("tsbuildinfo")) {
-        let info = fs::read(&record).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let BuildInfo { file_names, program } = info.unwrap_or_default();
-        // Version 7 gives its own libraries by a bare name.
-        let mut names = program.map_or(file_names, |it| it.file_names).into_iter();
-        if names.any(|name| name.contains('/') && !cache.join(name).exists()) {
-            let _ = fs::remove_file(record);
         }
     }
 }

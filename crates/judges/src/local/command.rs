@@ -120,11 +120,7 @@ impl Place<'_> {
     /// All these paths are the checkout's.
     pub(crate) async fn run(self, command: &LocalCommand, file: &Path, files: &[PathBuf]) -> Run {
         if let Some(cache) = command.cache.clone() {
-            let prepare = move || {
-                cache::claim(&cache);
-                cache::drop_outdated(&cache);
-            };
-            blocking(prepare).await;
+            blocking(move || cache::claim(&cache)).await;
         }
         let finished = match self.output_of(command).await {
             Ok(finished) => finished,

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use command::Place;
 pub use command::{End, Run};
 use tempfile::TempDir;
-use warden_catalog::{Coverage, LocalCommand};
+use warden_catalog::{Coverage, Language, LocalCommand};
 use warden_server_manager::Priority;
 
 use crate::Judges;
@@ -78,17 +78,14 @@ impl Checkers {
 
     /// What decides their result besides the files.
     pub(crate) fn settings(&self) -> impl std::hash::Hash {
-        const VARIABLES: [&str; 7] = [
-            "RUSTFLAGS",
-            "RUSTUP_TOOLCHAIN",
-            "CARGO_BUILD_TARGET",
-            "GOFLAGS",
-            "GOOS",
-            "GOARCH",
-            "CGO_ENABLED",
-        ];
+        let variables =
+            Language::of_name(&self.file).map(|it| it.facts().variables).unwrap_or_default();
         let LocalCommand { program, environment, .. } = self.last();
-        (program, warden_files::Stamp::of(program), VARIABLES.map(|name| environment.get(name)))
+        (
+            program,
+            warden_files::Stamp::of(program),
+            Vec::from_iter(variables.iter().map(|name| environment.get(name))),
+        )
     }
 
     /// Runs them on the checkout, for their own file.

@@ -6,12 +6,11 @@ use std::time::{Duration, SystemTime};
 use futures_util::{StreamExt, stream};
 use rustc_hash::FxHashSet;
 use tokio::time::{Instant, sleep_until};
-use warden_catalog::{CompileDatabase, LineEnds, LocalCommand, ProjectChecker};
+use warden_catalog::{CompileDatabase, Language, LineEnds, LocalCommand, ProjectChecker};
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, Position};
-use warden_scope::Family;
 use warden_server_manager::recounted;
-use warden_workspace::{Edits, TreeCopy};
+use warden_workspace::Edits;
 
 use super::{End, Place, Run};
 use crate::{blocking, cores};
@@ -28,19 +27,18 @@ impl Place<'_> {
         edits: &Edits,
     ) -> Run {
         let config = checker.config();
-        let checker = self.tree.map_or_else(|| checker.clone(), |tree| moved_into(tree, checker));
+        let checker = self
+            .tree
+            .map_or_else(|| checker.clone(), |tree| checker.in_copy(tree.root(), tree.name()));
         let inside: Vec<_> = files.iter().map(|path| self.inside(path)).collect();
         let runs = checker.runs(&inside);
-        if runs.counts_whole_seconds() {
+        if checker.counts_whole_seconds() {
             let edited = edits.keys().map(|path| self.inside(path));
             let end = Instant::now() + rest_of_second(edited.chain(inside));
             sleep_until(end.min(self.deadline)).await;
         }
-        let write = |json| {
-            std::fs::create_dir_all(&checker.cache)
-                .and_then(|()| std::fs::write(checker.cache.join("tsconfig.json"), json))
-        };
-        if let Some(Err(error)) = runs.project.as_ref().map(write) {
+        let (own, planned) = (checker.clone(), runs.clone());
+        if let Some(Err(error)) = blocking(move || own.prepare(&planned)).await {
             return Run {
                 end: End::Cut(format!("has no room in the state folder: {error}.")),
                 ..Run::default()
@@ -57,7 +55,11 @@ impl Place<'_> {
             let mut named: Vec<_> =
                 run.problems.iter().map(|(path, _)| self.inside(path)).collect();
             named.dedup();
-            if runs.is_cache_stale(index, &Vec::from_iter(named.iter().map(PathBuf::as_path))) {
+            if checker.is_cache_stale(
+                &runs,
+                index,
+                &Vec::from_iter(named.iter().map(PathBuf::as_path)),
+            ) {
                 let cache = checker.cache.clone();
                 blocking(move || std::fs::remove_dir_all(cache)).await;
                 run = self.run(command, &config, &own).await;
@@ -84,11 +86,8 @@ impl Place<'_> {
     /// Compilers do not all end lines where the protocol does.
     pub(crate) fn recount_lines(self, run: &mut Run) {
         for problems in run.problems.chunk_by_mut(|a, b| a.0 == b.0) {
-            let ends = match Family::of_name(&problems[0].0) {
-                Some(Family::Script) => LineEnds::Unicode,
-                Some(Family::Go | Family::Rust) => LineEnds::LineFeed,
-                _ => continue,
-            };
+            let ends = Language::of_name(&problems[0].0).map(|it| it.facts().line_ends);
+            let Some(ends) = ends.filter(|it| *it != LineEnds::Protocol) else { continue };
             let Ok(text) = read_source(&self.inside(&problems[0].0)) else { continue };
             for (_, it) in problems.iter_mut().take(MAX_RECOUNTED) {
                 let [line, character] = [it.line, it.column].map(|it| it.saturating_sub(1));
@@ -121,20 +120,6 @@ impl Place<'_> {
         all.unread.extend(unread);
         all.tidied()
     }
-}
-
-/// A checker as it runs in a copy. It has a cache of its own there, as the two would keep
-/// replacing each other's.
-fn moved_into(tree: &TreeCopy, checker: &ProjectChecker) -> ProjectChecker {
-    let mut moved = checker.clone();
-    moved.root = tree.inside(&checker.root);
-    moved.cache = checker.cache.with_added_extension(tree.name());
-    let inherited =
-        checker.environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-    let own = checker.python_path.iter().cloned().chain(inherited).map(|it| tree.inside(&it));
-    moved.python_path =
-        own.chain(tree.python_path(checker.python_environment.as_slice())).collect();
-    moved
 }
 
 /// How long it is until the second in which any of these files was written has ended. A cache that

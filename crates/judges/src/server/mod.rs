@@ -3,18 +3,17 @@
 mod opinion;
 mod other_tree;
 mod quick_fix;
-mod templates;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use warden_catalog::{Dependents, Finality, Launch};
+use warden_catalog::{Dependents, Launch};
 use warden_check::{Basis, Cause, Due, Gap, Judge, Opinion, Problem, Question, Role, Side, View};
 use warden_files::Stamp;
 use warden_lsp_proto::Encoding;
-use warden_server_manager::{Error, Judgement, Server};
+use warden_server_manager::{Error, Focus, Judgement, Server};
 use warden_workspace::{Content, digest};
 
 pub use self::opinion::gaps_of;
@@ -56,10 +55,9 @@ fn key_of(launch: &Launch, units: &[PathBuf]) -> u64 {
     let (shared, mut units) = (launch.shared(), units.to_vec());
     units.retain(|_| launch.behaviour.dependents == Dependents::Workspace);
     units.sort();
-    // A compile database lies in a build folder, which no tree shows.
-    let databases =
-        launch.package_folders.iter().filter(|it| it.ends_with("compile_commands.json"));
-    let programs = Vec::from_iter(databases.chain([&launch.program]).map(|it| Stamp::of(it)));
+    let programs = Vec::from_iter(
+        launch.outside_settings.iter().chain([&launch.program]).map(|it| Stamp::of(it)),
+    );
     digest((&launch.id, &shared.root, shared.fingerprint(), programs, units))
 }
 
@@ -137,22 +135,25 @@ impl<'a> ServerJudge<'a> {
         {
             inputs.push(server.open(path, deadline).await);
         }
-        // tsserver alone keeps an import where it led, when a new file takes it over.
         let is_new = |due: &&Due| {
             due.cause == Cause::Changed
                 && view.edits.get(&due.path).is_some_and(|it| it.old == Content::Absent)
         };
-        if self.launch().behaviour.finality == Finality::TsserverRequest
-            && due.iter().filter(is_new).any(|due| has_namesake(&due.path))
-        {
-            server.resolve_imports_again(deadline).await?;
-        }
+        let new = Vec::from_iter(due.iter().filter(is_new).map(|due| due.path.clone()));
+        server.notice_new_files(&new, deadline).await?;
         // Only a long list needs time kept back for the other tree.
         let is_short =
             self.judges_whole_units() || due.iter().all(|due| due.cause == Cause::Changed);
         let deadline = if is_short { deadline } else { with_reserve(deadline) };
         let mut judgement = server.diagnose(files, deadline).await?;
-        templates::look_again(server, &mut judgement, Question { deadline, ..question }).await?;
+        let by = |causes: &'static [Cause]| {
+            due.iter().filter(|it| causes.contains(&it.cause)).map(|it| &*it.path)
+        };
+        let focus = Focus {
+            touched: by(&[Cause::Changed, Cause::Standing]).collect(),
+            reached: by(&[Cause::Predicted]).chain(view.edits.keys().map(|it| &**it)).collect(),
+        };
+        server.look_again(&mut judgement, &focus, deadline).await?;
         Ok(judgement)
     }
 
@@ -163,26 +164,6 @@ impl<'a> ServerJudge<'a> {
         opinion.gaps.push(Gap::Unfinished { judge, files, trouble: None });
         opinion
     }
-}
-
-/// Whether an import that leads to this script could lead to something beside it too.
-fn has_namesake(script: &Path) -> bool {
-    let stem = |path: &Path| path.file_name()?.to_str()?.split('.').next().map(str::to_owned);
-    let module = if stem(script).as_deref() == Some("index") {
-        script.parent().unwrap_or(script)
-    } else {
-        script
-    };
-    let is_module = |path: &PathBuf| {
-        path.is_dir()
-            || path
-                .file_name()
-                .and_then(|it| it.to_str())
-                .is_some_and(|it| it.matches('.').count() == 1 || it.contains(".d."))
-    };
-    let mut others =
-        module.with_file_name("").read_dir().into_iter().flatten().flatten().map(|it| it.path());
-    others.any(|other| other != module && stem(&other) == stem(module) && is_module(&other))
 }
 
 impl Judge for ServerJudge<'_> {

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use warden_catalog::{Dependents, Launch};
+use warden_catalog::{Build, Dependents, Language, Launch};
 use warden_check::{Basis, Question, Side, View};
 use warden_files::read_source;
-use warden_scope::Family;
 use warden_server_manager::{Error, Judgement, Server};
-use warden_workspace::{Content, Edit, TreeCopy, digest};
+use warden_workspace::{Content, Edit, digest};
 
 use super::ServerJudge;
 use crate::lock;
@@ -30,6 +29,8 @@ impl ServerJudge<'_> {
         let (Question { view, basis, deadline, .. }, launch) =
             (question, Arc::clone(server.launch()));
         let dependents = launch.behaviour.dependents;
+        let facts = dependents.language().map(Language::facts);
+        let includes_any_file = facts.is_some_and(|it| matches!(it.build, Build::Includes { .. }));
         let is_source =
             |path: &Path| launch.reads(path) || self.route.files.iter().any(|it| it == path);
         let bears = |(path, edit): &(&PathBuf, &Edit)| match dependents {
@@ -50,7 +51,7 @@ impl ServerJudge<'_> {
         // since imports are resolved by what is on disk. For the first word an empty text will do.
         let old_text = |(path, edit): &(&PathBuf, &Edit)| {
             let is_exact = match dependents {
-                Dependents::Python | Dependents::Typescript => {
+                _ if facts.is_some_and(|it| it.finds_modules_on_disk) => {
                     edit.new != Content::Absent
                         && (edit.old != Content::Absent || basis == Basis::Near)
                 }
@@ -59,16 +60,14 @@ impl ServerJudge<'_> {
                 _ => true,
             };
             let text = if edit.old == Content::Absent { "".into() } else { edit.old.text()? };
-            (is_exact
-                && (is_source(path) || dependents == Dependents::C)
-                && server.takes_text_of(path))
-            .then(|| ((*path).clone(), text))
+            (is_exact && (is_source(path) || includes_any_file) && server.takes_text_of(path))
+                .then(|| ((*path).clone(), text))
         };
         let texts: Vec<_> = edits.iter().filter_map(old_text).collect();
-        if dependents == Dependents::C {
+        if includes_any_file {
             // A compile database would lead the files of a copy to the checkout's headers.
             let is_new = |(path, edit): &&(&PathBuf, &Edit)| {
-                edit.old == Content::Absent && Family::of_name(path) == Some(Family::C)
+                edit.old == Content::Absent && Language::of_name(path) == dependents.language()
             };
             let has_twin = |path: &PathBuf| {
                 !view
@@ -107,7 +106,7 @@ impl ServerJudge<'_> {
             path: state,
             cause: format!("the checkout cannot be copied there: {error}"),
         })?;
-        let lease = judges.manager().lease(moved_into(&tree, launch));
+        let lease = judges.manager().lease(judges.catalog.launch_in_copy(launch, tree.root()));
         lease.set_idle_timeout(Duration::ZERO);
         let files: Vec<_> = files.iter().map(|path| tree.inside(path)).collect();
         let mut judgement = lease.server(deadline).await?.diagnose(&files, deadline).await?;
@@ -125,25 +124,4 @@ impl ServerJudge<'_> {
         judgement.strays.iter_mut().for_each(|path| *path = tree.outside(path));
         Ok(judgement)
     }
-}
-
-fn moved_into(tree: &TreeCopy, launch: &Launch) -> Launch {
-    let mut moved = launch.clone();
-    (moved.root, moved.workspace) = (tree.inside(&launch.root), tree.inside(&launch.workspace));
-    let inherited =
-        launch.environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-    let modules = inherited
-        .map(|folder| tree.inside(&folder))
-        .chain(tree.python_path(&launch.package_folders));
-    let modules = std::env::join_paths(modules).unwrap_or_default();
-    // Cargo would take what it built from the checkout for the copy's, as both have the same names.
-    let target = tree.root().with_file_name("target");
-    let places = [
-        moved.settings.pointer_mut("/rust-analyzer/cargo/targetDir"),
-        moved.initialization_options.pointer_mut("/cargo/targetDir"),
-    ];
-    places.into_iter().flatten().for_each(|place| *place = serde_json::json!(target));
-    moved.environment =
-        moved.environment.with("PYTHONPATH", modules).with("CARGO_TARGET_DIR", target);
-    moved
 }

@@ -139,12 +139,6 @@ pub(super) fn overruns(text: &str, name: usize, end: usize) -> bool {
     lines.any(|line| depth(line) <= level && !line.trim().is_empty() && !belongs(line.trim()))
 }
 
-/// Whether code holds only a part of one of C's `#if` blocks.
-pub(super) fn cuts_conditional(code: &str) -> bool {
-    let count = |word| code.lines().filter(|line| line.trim_start().starts_with(word)).count();
-    count("#if") != count("#endif")
-}
-
 /// The blanks before an offset, where nothing else is on its line before it.
 fn indentation_at(text: &str, at: usize) -> Option<&str> {
     let before = text[..at].trim_end_matches([' ', '\t']);

@@ -9,56 +9,22 @@ use std::time::Instant;
 
 use tree_sitter::Node;
 
-use crate::Family;
+use crate::Extent;
+use crate::languages::home_of_text;
 use crate::outline::{Binding, Kind, Name, Outline};
-use crate::syntax::tree_of;
 use crate::word::is_word_character;
-
-/// One declaration, whole. Offsets are bytes of the text without a byte order mark.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Extent {
-    /// The declared name.
-    pub name: String,
-    /// Where that is written: once, or once in each signature of an overload set.
-    pub name_starts: Vec<usize>,
-    /// The protocol's word for it, such as `function`.
-    pub kind: &'static str,
-    /// The namespaces and types around it, outermost first.
-    pub containers: Vec<String>,
-    /// Whether it belongs to a type.
-    pub member: bool,
-    /// All of it, from the first comment, decorator or attribute above it.
-    pub span: Range<usize>,
-    /// Whether no other code shares its lines. The span then holds those lines whole.
-    pub has_own_lines: bool,
-    /// Its head up to the body, on one line.
-    pub signature: String,
-    /// Where the names of the types that it extends or implements are written.
-    pub bases: Vec<usize>,
-    /// Whether it stands in one of Rust's `impl Trait for` blocks.
-    pub implements_trait: bool,
-    /// Whether the grammar met something in it that it could not read, so that its end is a guess.
-    pub misread: bool,
-}
-
-impl Extent {
-    /// Where its name is first written.
-    pub fn name_start(&self) -> usize {
-        self.name_starts.first().copied().unwrap_or_default()
-    }
-}
 
 /// The declarations at the top level of a text and the members of its types, in order. `None` where
 /// the file has no grammar, is over 1 MB, or the deadline passes.
 pub fn extents(path: &Path, text: &str, deadline: Instant) -> Option<Vec<Extent>> {
-    let (tree, outline) = tree_of(path, text, deadline)?;
+    let (tree, outline) = home_of_text(path, text).tree(path, text, deadline)?;
     let is_written = |name: &&Name| name.is_declaration() && name.binding != Binding::Assigned;
     let mut names: Vec<_> = outline.names.iter().filter(is_written).collect();
     names.sort_by_key(|name| name.start);
     names.dedup_by_key(|name| name.start);
     let (mut all, mut awaits_overload) = (Vec::<Extent>::new(), false);
-    let is_c = Family::of_name(path) == Some(Family::C);
+    let is_qualified =
+        home_of_text(path, text).syntax(path, text).is_some_and(|it| it.qualifies_functions);
     for name in names {
         (Instant::now() < deadline).then_some(())?;
         let Some(node) = node_of(tree.root_node(), &outline, name) else { continue };
@@ -67,8 +33,9 @@ pub fn extents(path: &Path, text: &str, deadline: Instant) -> Option<Vec<Extent>
         let owner = outline.names_of(name.item).iter().find(|it| it.binding == Binding::Owner);
         extent
             .containers
-            .extend(owner.filter(|_| is_c && !extent.member).map(|it| it.text.to_string()));
-        let class = extent.containers.last().filter(|_| is_c && (extent.member || owner.is_some()));
+            .extend(owner.filter(|_| is_qualified && !extent.member).map(|it| it.text.to_string()));
+        let class =
+            extent.containers.last().filter(|_| is_qualified && (extent.member || owner.is_some()));
         if class.is_some_and(|class| class == extent.name.trim_start_matches('~')) {
             extent.kind = Kind::Constructor.label(true);
         }
@@ -101,7 +68,7 @@ pub fn extent_around(
     kind: &'static str,
     deadline: Instant,
 ) -> Extent {
-    let tree = tree_of(path, text, deadline).map(|(tree, _)| tree);
+    let tree = home_of_text(path, text).tree(path, text, deadline).map(|(tree, _)| tree);
     let root = tree.as_ref().map(|tree| tree.root_node());
     let is_bare = span == name;
     let covering = root.and_then(|root| root.descendant_for_byte_range(span.start, span.end));
@@ -127,9 +94,7 @@ pub fn extent_around(
                     && bounds::overruns(text, name.start, span.end))
         }
     };
-    let misread = misread
-        || (Family::of_name(path) == Some(Family::C)
-            && bounds::cuts_conditional(&text[span.clone()]));
+    let misread = misread || home_of_text(path, text).doubts_extent(text, &span, name.start, kind);
     Extent {
         name: text.get(name.clone()).unwrap_or_default().to_owned(),
         name_starts: vec![name.start],
@@ -153,7 +118,9 @@ pub fn lines_in_strings(
     span: Range<usize>,
     deadline: Instant,
 ) -> Vec<bool> {
-    let Some((tree, _)) = tree_of(path, text, deadline) else { return Vec::new() };
+    let Some((tree, _)) = home_of_text(path, text).tree(path, text, deadline) else {
+        return Vec::new();
+    };
     let is_text =
         |node: &Node| ["string", "heredoc", "text_block"].iter().any(|it| node.kind().contains(it));
     let is_code = |node: &Node| matches!(node.kind(), "template_substitution" | "interpolation");

@@ -14,7 +14,7 @@ use crate::word::Word;
 const MAX_DEPTH: usize = 100;
 
 /// Folds a value into a digest.
-pub(super) fn mix(digest: &mut u64, value: impl Hash) {
+pub(crate) fn mix(digest: &mut u64, value: impl Hash) {
     let mut hasher = FxHasher::with_seed(*digest as usize ^ 0x9e37_79b9);
     value.hash(&mut hasher);
     *digest = hasher.finish();
@@ -22,7 +22,7 @@ pub(super) fn mix(digest: &mut u64, value: impl Hash) {
 
 /// A function's body, which is part of its surface only if a type is inferred from it.
 #[derive(Default)]
-pub(super) struct Body {
+pub(crate) struct Body {
     pub digest: u64,
     /// Positions among the outline's uses.
     pub uses: Vec<u32>,
@@ -34,7 +34,7 @@ pub(super) struct Body {
     pub stub: Option<u16>,
 }
 
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     pub item: ItemId,
     pub digest: u64,
     pub uses: Range<usize>,
@@ -42,8 +42,8 @@ pub(super) struct Parameter {
     pub is_field: bool,
 }
 
-pub(super) struct Draft {
-    pub syntax: Syntax,
+pub(crate) struct Draft {
+    pub syntax: &'static Syntax,
     pub outline: Outline,
     /// By item.
     pub bodies: Vec<Body>,
@@ -57,7 +57,7 @@ pub(super) struct Draft {
 
 impl Draft {
     /// A draft with no items, not even the root.
-    pub(super) fn unread(syntax: Syntax) -> Self {
+    pub(crate) fn unread(syntax: &'static Syntax) -> Self {
         Self {
             syntax,
             outline: Outline::unread(),
@@ -69,7 +69,7 @@ impl Draft {
     }
 
     /// `None` if there are too many items, or they are nested too deeply.
-    pub(super) fn add_item(
+    pub(crate) fn add_item(
         &mut self,
         kind: Kind,
         parent: ItemId,
@@ -93,12 +93,12 @@ impl Draft {
         Some(id)
     }
 
-    pub(super) fn item(&mut self, id: ItemId) -> &mut Item {
+    pub(crate) fn item(&mut self, id: ItemId) -> &mut Item {
         &mut self.outline.items[usize::from(id)]
     }
 
     /// Gives an item a name that is not written in it.
-    pub(super) fn imply(&mut self, item: ItemId, text: &str, visibility: Visibility) -> &mut Name {
+    pub(crate) fn imply(&mut self, item: ItemId, text: &str, visibility: Visibility) -> &mut Name {
         let Item { kind, span, .. } = self.outline.item(item);
         let (word, start, binding) = (Word::of(text), span.start, Binding::Implied);
         let name = Name {
@@ -115,11 +115,11 @@ impl Draft {
     }
 
     /// The class that a member or a method's body belongs to.
-    pub(super) fn class_of(&self, item: ItemId) -> ItemId {
+    pub(crate) fn class_of(&self, item: ItemId) -> ItemId {
         self.outline.owners(item).next().unwrap_or(ROOT)
     }
 
-    pub(super) fn finish(mut self) -> Outline {
+    pub(crate) fn finish(mut self) -> Outline {
         if self.outline.is_unread() {
             return self.outline;
         }
@@ -173,9 +173,8 @@ impl Draft {
         let in_result = |it: &&Use| it.is(Use::SURFACE) && !it.is(Use::IDLE);
         let shared: FxHashSet<_> =
             uses.iter().filter(in_result).map(|it| (it.item, it.word)).collect();
-        let plain: Vec<_> = self.syntax.plain_types().iter().map(|it| Word::of(it)).collect();
-        // Without optional parameters, a call whose arguments shift is an error.
-        let can_shift = !matches!(self.syntax, Syntax::Go | Syntax::Rust);
+        let plain: Vec<_> = self.syntax.plain_types.iter().map(|it| Word::of(it)).collect();
+        let can_shift = self.syntax.has_optional_parameters;
         for list in self.parameters.chunk_by(|a, b| a.item == b.item) {
             let id = list[0].item;
             let item = &mut items[usize::from(id)];
@@ -208,7 +207,7 @@ impl Draft {
                 let owner = self.item(owner);
                 mix(&mut owner.surface, surface);
                 mix(&mut owner.result, surface);
-            } else if self.syntax.visibility() == Visibility::Everywhere
+            } else if self.syntax.visibility == Visibility::Everywhere
                 && (kind == Kind::Extension
                     || (last == id && !kind.is_transparent() && kind != Kind::Alias))
             {
@@ -219,18 +218,19 @@ impl Draft {
 
     fn settle_names(&mut self) {
         let outline = &mut self.outline;
-        if matches!(self.syntax, Syntax::Go | Syntax::Rust) {
+        if self.syntax.discards_underscore {
             outline.names.retain(|it| &*it.text != "_");
         }
         outline.names.sort_by_key(|it| it.item);
-        let is_script = matches!(self.syntax, Syntax::TypeScript | Syntax::Tsx)
-            && !outline.is_module
-            && !outline.is_commonjs;
+        let is_script =
+            self.syntax.has_global_scripts && !outline.is_module && !outline.is_commonjs;
         for names in outline.names.chunk_by_mut(|a, b| a.item == b.item) {
             let has_owner = names.iter().any(|it| it.binding == Binding::Owner);
             for name in names {
-                // C++ writes a namespace's function just as it writes a class's.
-                if has_owner && name.binding == Binding::TopLevel && self.syntax != Syntax::Cpp {
+                if has_owner
+                    && name.binding == Binding::TopLevel
+                    && !self.syntax.qualifies_functions
+                {
                     (name.binding, name.visibility) = (Binding::Member, Visibility::File);
                     let at = outline.uses.binary_search_by_key(&name.start, |it| it.start);
                     at.into_iter().for_each(|at| outline.uses[at].flags |= Use::UNBOUND);

@@ -1,26 +1,49 @@
-//! Each language's grammar and query, loaded on first use.
+//! A grammar with its query, and how the walk over its trees differs from others.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use tree_sitter::{Language, Query};
+use tree_sitter::{Language, Node, Query};
 
 use super::tags::Tags;
 use crate::outline::Visibility;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Syntax {
-    Python,
-    TypeScript,
-    /// Reads JavaScript too, which spares a grammar.
-    Tsx,
-    Go,
-    Rust,
-    C,
-    Cpp,
-    Java,
-    CSharp,
-    Php,
-    Ruby,
+/// What a comment's tags give: the places of types, and the modules that are named there.
+pub(crate) type DocTypes<'a> = (Vec<Range<usize>>, Vec<(usize, &'a str)>);
+
+/// One grammar. A language has several where its files differ, as TypeScript's do with JSX.
+pub(crate) struct Syntax {
+    /// Two with one name must have one language, query and set of signs.
+    pub name: &'static str,
+    pub language: fn() -> Language,
+    /// Its captures are described in [`tags`](super::tags).
+    pub query: &'static str,
+    /// How far a declaration reaches that has no modifier.
+    pub visibility: Visibility,
+    /// Identifiers that name built-in types, and so are never type variables.
+    pub plain_types: &'static [&'static str],
+    /// The signs that come before a member.
+    pub member_signs: &'static [&'static str],
+    /// Without optional parameters, a call whose arguments shift is an error.
+    pub has_optional_parameters: bool,
+    /// Whether `_` declares nothing.
+    pub discards_underscore: bool,
+    /// Whether a file without imports and exports declares its names for all others.
+    pub has_global_scripts: bool,
+    /// Whether a function that is declared as `A::f` may be a namespace's, and so no member.
+    pub qualifies_functions: bool,
+    /// Whether any value may have any member, since no types are declared.
+    pub has_untyped_members: bool,
+    /// Whether an imported module is written as words and dots, with blanks allowed between.
+    pub has_dotted_modules: bool,
+    /// Reads a `@doc` comment, where those give types.
+    pub doc_types: Option<fn(&str) -> DocTypes<'_>>,
+    /// The start and end of each name that a `@macro` can paste together.
+    pub pastes: fn(&str) -> Vec<(&str, &str)>,
+    /// A text of the same length that the grammar reads better.
+    pub respelled: Option<fn(&str) -> Vec<u8>>,
+    /// Whether the body of this node cannot show outside its file.
+    pub is_private_body: fn(node: Node, body: Node, text: &str) -> bool,
 }
 
 /// What the walk over a tree makes of a kind of node.
@@ -41,7 +64,6 @@ pub(super) enum Class {
 }
 
 pub(crate) struct Grammar {
-    pub syntax: Syntax,
     pub language: Language,
     pub query: Query,
     /// By the capture's index.
@@ -51,42 +73,48 @@ pub(crate) struct Grammar {
 }
 
 impl Syntax {
-    /// `None` if the query does not fit the grammar, which the tests rule out.
-    pub(super) fn grammar(self) -> Option<&'static Grammar> {
-        static LOADED: [OnceLock<Option<Grammar>>; 11] = [const { OnceLock::new() }; 11];
-        LOADED[self as usize].get_or_init(|| Grammar::load(self).ok()).as_ref()
-    }
-
-    /// How far a declaration reaches that has no modifier.
-    pub(super) fn visibility(self) -> Visibility {
-        match self {
-            Self::Python => Visibility::Importers,
-            Self::TypeScript | Self::Tsx => Visibility::File,
-            _ => Visibility::Everywhere,
+    /// A grammar whose declarations need no import, as Java's.
+    pub(crate) const fn new(
+        name: &'static str,
+        language: fn() -> Language,
+        query: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            language,
+            query,
+            visibility: Visibility::Everywhere,
+            plain_types: &[],
+            member_signs: &[".", "?.", "&."],
+            has_optional_parameters: true,
+            discards_underscore: false,
+            has_global_scripts: false,
+            qualifies_functions: false,
+            has_untyped_members: false,
+            has_dotted_modules: false,
+            doc_types: None,
+            pastes: |_| Vec::new(),
+            respelled: None,
+            is_private_body: |_, _, _| false,
         }
     }
 
-    /// Identifiers that name built-in types, and so are never type variables.
-    pub(super) fn plain_types(self) -> &'static [&'static str] {
-        match self {
-            Self::Python => &[
-                "int", "str", "bool", "float", "bytes", "list", "dict", "set", "tuple", "object",
-                "Any", "Optional",
-            ],
-            Self::TypeScript | Self::Tsx => &["Promise", "Array", "Record", "Map", "Set"],
-            Self::Go => &["int", "int64", "string", "bool", "byte", "float64", "error", "any"],
-            _ => &[],
-        }
+    /// It is loaded on first use. `None` if the query does not fit, which the tests rule out.
+    pub(super) fn grammar(&self) -> Option<&'static Grammar> {
+        type Slot = &'static OnceLock<Option<Grammar>>;
+        static LOADED: Mutex<Vec<(&str, Slot)>> = Mutex::new(Vec::new());
+        let mut all = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all.iter().find(|it| it.0 == self.name).map(|it| it.1);
+        let slot = known.unwrap_or_else(|| all.push_mut((self.name, Box::leak(Box::default()))).1);
+        drop(all);
+        slot.get_or_init(|| Grammar::load(self).ok()).as_ref()
     }
 
-    fn class(self, kind: &str, named: bool) -> Class {
+    fn class(&self, kind: &str, named: bool) -> Class {
         if !named {
-            return match (kind, self) {
-                (".", Self::Php) => Class::Other,
-                ("." | "?." | "&.", _) | ("->" | "?->", Self::C | Self::Cpp | Self::Php) => {
-                    Class::Access
-                }
-                ("::" | "\\", _) => Class::Qualifier,
+            return match kind {
+                _ if self.member_signs.contains(&kind) => Class::Access,
+                "::" | "\\" => Class::Qualifier,
                 _ => Class::Other,
             };
         }
@@ -107,29 +135,10 @@ impl Syntax {
     }
 }
 
-macro_rules! query {
-    ($($name:literal),+) => { concat!($(include_str!(concat!("../../queries/", $name, ".scm"))),+) };
-}
-
 impl Grammar {
-    fn load(syntax: Syntax) -> Result<Self, String> {
-        let (language, source) = match syntax {
-            Syntax::Python => (tree_sitter_python::LANGUAGE, query!("python")),
-            Syntax::TypeScript => {
-                (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, query!("typescript"))
-            }
-            Syntax::Tsx => (tree_sitter_typescript::LANGUAGE_TSX, query!("typescript", "jsx")),
-            Syntax::Go => (tree_sitter_go::LANGUAGE, query!("go")),
-            Syntax::Rust => (tree_sitter_rust::LANGUAGE, query!("rust")),
-            Syntax::C => (tree_sitter_c::LANGUAGE, query!("c")),
-            Syntax::Cpp => (tree_sitter_cpp::LANGUAGE, query!("c", "cpp")),
-            Syntax::Java => (tree_sitter_java::LANGUAGE, query!("java")),
-            Syntax::CSharp => (tree_sitter_c_sharp::LANGUAGE, query!("csharp")),
-            Syntax::Php => (tree_sitter_php::LANGUAGE_PHP, query!("php")),
-            Syntax::Ruby => (tree_sitter_ruby::LANGUAGE, query!("ruby")),
-        };
-        let language = Language::new(language);
-        let query = Query::new(&language, source).map_err(|error| error.to_string())?;
+    pub(crate) fn load(syntax: &Syntax) -> Result<Self, String> {
+        let language = (syntax.language)();
+        let query = Query::new(&language, syntax.query).map_err(|error| error.to_string())?;
         let tags = |name: &&str| Tags::of_capture(name).ok_or_else(|| format!("unknown @{name}"));
         let captures = query.capture_names().iter().map(tags).collect::<Result<_, _>>()?;
         let class = |id| {
@@ -137,22 +146,10 @@ impl Grammar {
             syntax.class(kind, language.node_kind_is_named(id))
         };
         let classes = (0..language.node_kind_count() as u16).map(class).collect();
-        Ok(Self { syntax, language, query, captures, classes })
+        Ok(Self { language, query, captures, classes })
     }
 
     pub(super) fn class(&self, kind: u16) -> Class {
         self.classes.get(usize::from(kind)).copied().unwrap_or(Class::Other)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Syntax::*;
-
-    #[test]
-    fn every_query_fits_its_grammar() {
-        let all = [Python, TypeScript, Tsx, Go, Rust, C, Cpp, Java, CSharp, Php, Ruby];
-        let errors = all.map(|it| super::Grammar::load(it).err().map(|error| (it, error)));
-        assert_eq!(Vec::from_iter(errors.into_iter().flatten()), []);
     }
 }

@@ -1,4 +1,4 @@
-//! What the captures in `queries/` mean.
+//! What the captures in a language's query mean.
 //!
 //! A capture tags one node, and a node can have many tags. Their meaning comes from nesting, not
 //! from the pattern that matched: a `@name` names the innermost item around it. A capture whose name

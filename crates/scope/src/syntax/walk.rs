@@ -1,7 +1,5 @@
 //! One pass over a tagged tree, which gives each token to the item that it belongs to.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Tree};
 
@@ -9,7 +7,6 @@ use super::draft::{Draft, Parameter, mix};
 use super::grammar::{Class, Grammar, Syntax};
 use super::tags::{Tag, Tagged, Tags};
 use crate::Role;
-use crate::links::script::specifiers;
 use crate::outline::{Binding, Import, ItemId, Kind, Matching, Name, ROOT, Takes, Use, Visibility};
 use crate::word::{Word, is_word_character, placed_words, words};
 
@@ -58,7 +55,6 @@ struct Walk<'a> {
     grammar: &'a Grammar,
     text: &'a str,
     tagged: Tagged,
-    reads_docs: bool,
     draft: Draft,
     /// The digest of the tokens that wait for the next item, and the positions of their uses.
     attached: (u64, Vec<usize>),
@@ -70,28 +66,19 @@ struct Walk<'a> {
 }
 
 pub(super) fn walk(
+    syntax: &'static Syntax,
     grammar: &Grammar,
     tree: &Tree,
     text: &str,
     tagged: Tagged,
-    reads_docs: bool,
 ) -> Draft {
-    let mut draft = Draft::unread(grammar.syntax);
+    let mut draft = Draft::unread(syntax);
     draft.outline.opaque = false;
     draft.add_item(Kind::Other, ROOT, 0..text.len());
     let (attached, sections, previous) = Default::default();
-    let mut walk = Walk {
-        grammar,
-        text,
-        tagged,
-        reads_docs,
-        draft,
-        attached,
-        sections,
-        previous,
-        is_full: false,
-    };
-    let mut stack = vec![Context::root(grammar.syntax)];
+    let mut walk =
+        Walk { grammar, text, tagged, draft, attached, sections, previous, is_full: false };
+    let mut stack = vec![Context::root(syntax)];
     let mut cursor = tree.walk();
     // A loop, since a text can nest deeper than the stack allows.
     'nodes: while let Some(&outer) = stack.last() {
@@ -115,7 +102,7 @@ pub(super) fn walk(
         }
     }
     if walk.is_full {
-        return Draft::unread(grammar.syntax);
+        return Draft::unread(syntax);
     }
     walk.draft.outline.conditional.append(&mut walk.tagged.conditional);
     walk.draft.outline.imports.retain(|it| !it.source.is_empty());
@@ -123,11 +110,11 @@ pub(super) fn walk(
 }
 
 impl Context {
-    fn root(syntax: Syntax) -> Self {
+    fn root(syntax: &Syntax) -> Self {
         Self {
             item: ROOT,
             zone: Zone::Surface,
-            visibility: syntax.visibility(),
+            visibility: syntax.visibility,
             matching: Matching::Structural,
             role: None,
             import: None,
@@ -135,8 +122,7 @@ impl Context {
             is_member: false,
             is_open: false,
             is_void: false,
-            // Without declared types, any value may have any member.
-            is_everywhere: matches!(syntax, Syntax::Php | Syntax::Ruby),
+            is_everywhere: syntax.has_untyped_members,
             is_source: false,
             is_error: false,
             is_expansion: false,
@@ -158,7 +144,8 @@ impl<'a> Walk<'a> {
         let mut context = Context { lists_parameters: false, ..outer };
         let tags = self.tagged.tags.get(&node.id()).copied().unwrap_or_default();
         let class = self.grammar.class(node.kind_id());
-        let is_read = tags.has(Tag::Code) || (tags.has(Tag::Doc) && self.reads_docs);
+        let is_read =
+            tags.has(Tag::Code) || (tags.has(Tag::Doc) && self.draft.syntax.doc_types.is_some());
         if tags.has(Tag::Skip) || (class == Class::Comment && !is_read) {
             return (context, false);
         }
@@ -213,7 +200,7 @@ impl<'a> Walk<'a> {
         // Declarations and imports may be lost in it.
         if node.is_error() && !context.is_local && outline.item(context.item).kind.is_transparent()
         {
-            outline.opaque |= self.grammar.syntax.visibility() != Visibility::Everywhere;
+            outline.opaque |= self.draft.syntax.visibility != Visibility::Everywhere;
             if let Some(item) = self.draft.add_item(Kind::Other, context.item, node.byte_range()) {
                 (context.item, context.is_expansion) = (item, true);
             }
@@ -297,8 +284,9 @@ impl<'a> Walk<'a> {
                 Binding::Ambient;
         }
         if tags.has(Tag::Macro) {
-            let found =
-                pastes(self.text_of(node)).map(|(start, end)| (id, start.into(), end.into()));
+            let found = (self.draft.syntax.pastes)(self.text_of(node))
+                .into_iter()
+                .map(|(start, end)| (id, start.into(), end.into()));
             self.draft.outline.pastes.extend(found);
         }
     }
@@ -340,7 +328,7 @@ impl<'a> Walk<'a> {
         };
         let word = Word::of(text.trim_matches(['"', '\'']));
         if tags.any(&[Tag::Source, Tag::Loaded]) {
-            let is_dotted = self.grammar.syntax == Syntax::Python;
+            let is_dotted = self.draft.syntax.has_dotted_modules;
             let kept = text.chars().filter(|&it| !is_dotted || it == '.' || is_word_character(it));
             import.source = kept.collect();
             context.is_source = !tags.has(Tag::Name);
@@ -410,7 +398,7 @@ impl<'a> Walk<'a> {
         if tags.has(Tag::Package) {
             self.push_name(text, start, Binding::Package, context);
         } else if class == Class::Identifier && !is_named && text.contains([' ', '\t']) {
-            // These are several words, which `specifiers` has joined.
+            // These are several words, which the syntax has respelled as one.
             self.code(text, start, context);
         } else if matches!(class, Class::Identifier | Class::Property | Class::Shorthand)
             || is_named
@@ -588,7 +576,7 @@ impl<'a> Walk<'a> {
     /// Records the words of code that the grammar leaves in one piece.
     fn code(&mut self, text: &str, start: usize, context: Context) {
         for (at, word) in placed_words(text) {
-            let (role, flags) = super::component::role_after(&text[..at]);
+            let (role, flags) = role_after(&text[..at]);
             self.push_use(Word::of(word), start + at, role, flags, context);
         }
     }
@@ -598,54 +586,22 @@ impl<'a> Walk<'a> {
         let Some(first) = text.find('@') else { return };
         text[first..].split_whitespace().for_each(|piece| self.digest(context, piece));
         let first_use = self.draft.outline.uses.len();
-        for range in doc_types(text, self.grammar.syntax) {
+        let (types, modules) = self.draft.syntax.doc_types.map(|it| it(text)).unwrap_or_default();
+        for range in types {
             self.code(&text[range.clone()], start + range.start, context);
         }
-        for found in specifiers(text) {
-            self.load(found.text, start + found.start, context);
+        for (at, module) in modules {
+            self.load(module, start + at, context);
         }
         self.draft.outline.uses[first_use..].sort_by_key(|it| it.start);
     }
 }
 
-/// Where a comment has types: in JSDoc's braces, or in PHP on the line of a tag, before a variable.
-fn doc_types(text: &str, syntax: Syntax) -> Vec<Range<usize>> {
-    let mut found = Vec::<Range<usize>>::new();
-    for (tag, _) in text.match_indices('@') {
-        if found.last().is_some_and(|it| it.end > tag) {
-            continue;
-        }
-        let rest = text[tag + 1..].trim_start_matches(|it: char| it.is_alphabetic() || it == '-');
-        let rest = rest.trim_start_matches(' ');
-        let end = match syntax {
-            Syntax::Php => rest.find(['$', '\n', '*']),
-            _ => rest.starts_with('{').then(|| closing_brace(rest)),
-        };
-        let start = text.len() - rest.len();
-        found.extend(end.map(|end| start..start + end));
+/// The role and flags of a word in code that was not parsed, by the text before it.
+pub(crate) fn role_after(before: &str) -> (Role, u8) {
+    match before.strip_suffix('.').filter(|it| !it.ends_with('.')) {
+        Some(object) if object.ends_with(is_word_character) => (Role::Member, Use::CHAINED),
+        Some(_) => (Role::Member, 0),
+        None => (Role::Name, 0),
     }
-    found
-}
-
-/// The offset of the brace that closes the one at the start of a text, or else the text's end.
-fn closing_brace(text: &str) -> usize {
-    let mut depth = 0;
-    let closes = |it| {
-        depth += i32::from(it == '{') - i32::from(it == '}');
-        depth == 0
-    };
-    text.find(closes).unwrap_or(text.len())
-}
-
-/// The start and end of each name that a C macro can paste together. Its parameters stand for any text.
-fn pastes(definition: &str) -> impl Iterator<Item = (&str, &str)> {
-    let head = definition.split(')').next().unwrap_or_default();
-    let fixed = move |word| if words(head).skip(2).any(|it| it == word) { "" } else { word };
-    let pieces = definition.split("##");
-    pieces.clone().zip(pieces.skip(1)).map(move |(before, after)| {
-        (
-            fixed(words(before).last().unwrap_or_default()),
-            fixed(words(after).next().unwrap_or_default()),
-        )
-    })
 }

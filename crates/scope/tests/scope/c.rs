@@ -1,6 +1,6 @@
 //! What an edit to C or C++ reaches.
 
-use warden_scope::Family::C;
+use warden_scope::Language::C;
 
 use crate::fixture::{Repository, check, check_each};
 

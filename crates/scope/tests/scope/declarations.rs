@@ -1,6 +1,6 @@
 //! The search by name.
 
-use warden_scope::{Family, Search};
+use warden_scope::{Language, Search};
 
 use crate::fixture::{Repository, ample};
 
@@ -25,8 +25,8 @@ fn each_language_gives_its_declarations() {
         ("a.php", "<?php class A { function it() {} }", "method A: function it() {}"),
         ("a.rb", "class A\n  def it; end\nend", "method A: def it; end"),
     ] {
-        let family = Family::of_name(name.as_ref()).expect("a family");
-        let mut repository = Repository::new(family, &format!("//- {name}\n{text}"));
+        let language = Language::of_name(name.as_ref()).expect("a language");
+        let mut repository = Repository::new(language, &format!("//- {name}\n{text}"));
         let found = repository.index.declarations(Search::Exact("it"), ample()).found;
         let shown = found.iter().map(|it| {
             format!("{} {}: {}", it.kind, it.containers.join("."), &text[it.span.clone()])
@@ -38,7 +38,7 @@ fn each_language_gives_its_declarations() {
 #[test]
 fn a_part_of_a_name_is_found_in_any_case() {
     let mut repository =
-        Repository::new(Family::Python, "//- a.py\n\u{feff}# price\r\né = TotalPrice = 1");
+        Repository::new(Language::Python, "//- a.py\n\u{feff}# price\r\né = TotalPrice = 1");
     let found = repository.index.declarations(Search::Containing("price"), ample()).found;
     assert_eq!(
         Vec::from_iter(found.iter().map(|it| (&*it.name, it.line, it.column))),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use warden_scope::{Change, Family, Index, Reach};
+use warden_scope::{Change, Index, Language, Reach};
 
 pub(crate) struct Repository {
     _folder: TempDir,
@@ -22,7 +22,8 @@ pub(crate) fn ample() -> Instant {
 }
 
 impl Repository {
-    pub(crate) fn new(family: Family, fixture: &str) -> Self {
+    pub(crate) fn new(language: impl Into<Option<Language>>, fixture: &str) -> Self {
+        let language = language.into();
         let folder = tempfile::Builder::new().prefix("my café").tempdir().expect("a folder");
         let root = dunce::canonicalize(folder.path()).expect("a real path");
         let (mut changes, mut paths) = (Vec::new(), Vec::new());
@@ -39,11 +40,11 @@ impl Repository {
                 fs::create_dir_all(path.parent().expect("a folder")).expect("a new folder");
                 fs::write(&path, &**text).expect("a new file");
             }
-            let is_source = family == Family::Plain || Family::of_name(&path) == Some(family);
+            let is_source = language.is_none() || Language::of_name(&path) == language;
             paths.extend(is_source.then(|| path.clone()));
             changes.extend((old != new).then_some(Change { path, old, new }));
         }
-        let mut index = Index::new(family);
+        let mut index = Index::new(language);
         index.update(paths);
         Self { _folder: folder, root, index, changes }
     }
@@ -59,7 +60,7 @@ impl Repository {
 
 /// The dependents must be the files whose names hold `hit`, whatever the line ends.
 #[track_caller]
-pub(crate) fn check(family: Family, fixture: &str) {
+pub(crate) fn check(language: impl Into<Option<Language>> + Copy, fixture: &str) {
     let names = fixture.lines().filter_map(|line| line.strip_prefix("//- "));
     let mut expected: Vec<_> = names.filter(|name| name.contains("hit")).collect();
     expected.sort_unstable();
@@ -68,7 +69,7 @@ pub(crate) fn check(family: Family, fixture: &str) {
         false => format!("{line}\r\n"),
     });
     for fixture in [fixture.to_owned(), saved_on_windows.collect()] {
-        let mut repository = Repository::new(family, &fixture);
+        let mut repository = Repository::new(language, &fixture);
         let reach = repository.reach();
         let mut files: Vec<_> = reach.files.iter().map(|it| repository.name(&it.path)).collect();
         files.sort_unstable();
@@ -79,11 +80,17 @@ pub(crate) fn check(family: Family, fixture: &str) {
 
 /// Checks whether each edit to `changed` reaches the file that holds `user`.
 #[track_caller]
-pub(crate) fn check_each(family: Family, changed: &str, user: &str, reach: &[&str], stay: &[&str]) {
+pub(crate) fn check_each(
+    language: Language,
+    changed: &str,
+    user: &str,
+    reach: &[&str],
+    stay: &[&str],
+) {
     let extension = changed.rsplit('.').next().expect("an extension");
     for (edits, name) in [(reach, "hit"), (stay, "spared")] {
         for edit in edits {
-            check(family, &format!("//- {changed}\n{edit}\n//- {name}.{extension}\n{user}\n"));
+            check(language, &format!("//- {changed}\n{edit}\n//- {name}.{extension}\n{user}\n"));
         }
     }
 }

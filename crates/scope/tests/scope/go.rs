@@ -1,6 +1,6 @@
 //! What an edit to Go reaches.
 
-use warden_scope::Family::Go;
+use warden_scope::Language::Go;
 
 use crate::fixture::{check, check_each};
 

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use warden_scope::{Family, needs_no_import};
+use warden_scope::{Language, needs_no_import};
 
 use crate::fixture::{Repository, ample};
 
 /// Of the files below `out`, those whose names hold `hit` must be found.
 #[track_caller]
-fn check(family: Family, fixture: &str) {
-    let mut repository = Repository::new(family, fixture);
+fn check(language: Language, fixture: &str) {
+    let mut repository = Repository::new(language, fixture);
     let names = fixture.split("//- ").filter_map(|it| it.lines().next());
     let mut names = Vec::from_iter(names.filter(|it| it.contains("out/")));
     let others: Vec<PathBuf> = names.iter().map(|it| repository.root.join(it)).collect();
@@ -26,7 +26,7 @@ fn check(family: Family, fixture: &str) {
 #[test]
 fn a_script_must_import_the_very_file() {
     check(
-        Family::Script,
+        Language::TypeScript,
         "//- tsconfig.json\n{\"compilerOptions\": {\"paths\": {\"#api\": [\"./out/hit_alias.ts\"]}}}
 //- a.ts\nimport './out/hit.js'; import '#api'; import './keys'; read('./out/account.json')
 //- keys.ts\nexport {}
@@ -45,7 +45,7 @@ const key = 1
 #[test]
 fn elsewhere_a_name_will_do() {
     check(
-        Family::Python,
+        Language::Python,
         "//- a.py\nfrom out import hit\nkeys = 1
 //- out/hit.py\nfrom .hit_far import b
 //- out/hit_far.py\nb = 1
@@ -57,10 +57,13 @@ fn elsewhere_a_name_will_do() {
 //- out/secrets.py\n",
     );
     check(
-        Family::Php,
+        Language::Php,
         "//- a.php\nrequire 'a-hit.php'; // config\n//- out/a-hit.php\n\n//- out/a-config.php\n",
     );
-    check(Family::Go, "//- a.go\nimport \"m/out/api\"\n//- out/api/hit.go\n\n//- out/keys/a.go\n");
-    check(Family::Rust, "//- a.rs\nmod hit;\n//- out/hit/mod.rs\n\n//- out/keys.rs\n");
-    check(Family::C, "//- a.c\n#include \"hit.h\"\n//- out/hit.h\n\n//- out/keys.h\n");
+    check(
+        Language::Go,
+        "//- a.go\nimport \"m/out/api\"\n//- out/api/hit.go\n\n//- out/keys/a.go\n",
+    );
+    check(Language::Rust, "//- a.rs\nmod hit;\n//- out/hit/mod.rs\n\n//- out/keys.rs\n");
+    check(Language::C, "//- a.c\n#include \"hit.h\"\n//- out/hit.h\n\n//- out/keys.h\n");
 }

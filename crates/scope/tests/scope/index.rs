@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use warden_scope::{Family, Index};
+use warden_scope::{Index, Language};
 
 use crate::fixture::check;
 
@@ -10,7 +10,7 @@ use crate::fixture::check;
 fn the_index_forgets_old_text() {
     let root = tempfile::tempdir().expect("a temporary folder");
     let [a, b] = ["a.py", "b.py"].map(|name| root.path().join(name));
-    let mut index = Index::new(Family::Python);
+    let mut index = Index::new(Some(Language::Python));
     let many: String = (0..40_000).map(|n| format!("w{n} ")).collect();
     for (path, text) in [(&a, "one"), (&b, "one two"), (&a, &many), (&b, "three")] {
         fs::write(path, text).expect("a new file");
@@ -25,7 +25,7 @@ fn the_index_forgets_old_text() {
 #[test]
 fn many_files_are_all_found() {
     let root = tempfile::tempdir().expect("a temporary folder");
-    let mut index = Index::new(Family::Plain);
+    let mut index = Index::new(None);
     for round in 0..2 {
         let write = |file: usize| {
             let path = root.path().join(file.to_string());
@@ -50,6 +50,6 @@ fn a_text_too_long_or_too_deep_to_read_may_use_and_offer_anything() {
             "//- m.ts\nexport const f = «1→2»\n//- hit.ts\nimport {{ f }} from './m'\n{filler}
 //- hit_far.ts\nimport {{ g }} from './hit'"
         );
-        check(Family::Script, &fixture);
+        check(Language::TypeScript, &fixture);
     }
 }

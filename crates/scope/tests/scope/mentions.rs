@@ -1,13 +1,13 @@
 //! Which mentions of a name are kept, and their roles.
 
-use warden_scope::Family::{self, C, Go, Python, Rust, Script};
+use warden_scope::Language::{self, C, Go, Python, Rust, TypeScript};
 
 use crate::fixture::{Repository, ample};
 
 /// The roles of the mentions of `it`, by file. Its declaration is the first in the first file.
 #[track_caller]
-fn check(family: Family, fixture: &str, expected: &str) {
-    let mut repository = Repository::new(family, fixture);
+fn check(language: Language, fixture: &str, expected: &str) {
+    let mut repository = Repository::new(language, fixture);
     let home = repository.root.join(fixture["//- ".len()..].lines().next().expect("a name"));
     let offset = std::fs::read_to_string(&home).expect("a text").find("it").expect("the name");
     let found = repository.index.mentions("it", Some((&home, offset)), ample());
@@ -27,7 +27,7 @@ fn a_name_passes_through_a_module_that_is_exported_whole() {
             "//- a.js\nfunction it() {{}}\nmodule.exports = {{ it }}
 //- b.js\nmodule.exports = {barrel}\n//- c.js\nrequire('./b').it()"
         );
-        check(Script, &fixture, "a.js Declaration Export, c.js Member");
+        check(TypeScript, &fixture, "a.js Declaration Export, c.js Member");
     }
 }
 
@@ -53,7 +53,7 @@ def it(): ...  # it"#,
          namesake.py Prose",
     );
     check(
-        Script,
+        TypeScript,
         "//- a.ts\nexport function it() {}\n//- b.ts\nexport { it } from './a'
 //- c.vue\n<script setup>\nimport { it } from './b'\nf({ it })\n</script>\n<p>{{ it() }}</p>
 //- d.js\nconst m = await import('./a')\nm.it()
@@ -77,7 +77,7 @@ def it(): ...  # it"#,
 #[test]
 fn a_local_has_none_outside_its_scope() {
     check(
-        Script,
+        TypeScript,
         "//- a.ts\nfunction f(it) { it }\nfunction g(it) {}\n//- b.ts\nit // it",
         "a.ts Name Name",
     );

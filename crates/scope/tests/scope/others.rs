@@ -1,6 +1,6 @@
 //! What an edit reaches in Java, C#, PHP, Ruby and languages without a grammar.
 
-use warden_scope::Family::{CSharp, Java, Php, Plain, Ruby};
+use warden_scope::Language::{CSharp, Java, Php, Ruby};
 
 use crate::fixture::{check, check_each};
 
@@ -63,5 +63,5 @@ fn ruby() {
 fn a_language_without_a_grammar_follows_the_words_around_the_edit() {
     let fixture = "//- shapes.ex\ndef area(\n  «w→width»\n)\nend\ndef far() end
 //- hit_a.ex\narea(1)\n//- hit_b.ex\nrequire 'shapes'\n//- spared.ex\nfar";
-    check(Plain, fixture);
+    check(None, fixture);
 }

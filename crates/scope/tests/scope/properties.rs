@@ -1,8 +1,8 @@
 //! What holds for any text.
 
 use proptest::prelude::*;
-use warden_scope::Family::{C, Python, Script};
-use warden_scope::{Family, Search};
+use warden_scope::Language::{C, Python, TypeScript};
+use warden_scope::{Language, Search};
 
 use crate::fixture::{Repository, ample, check, check_each};
 
@@ -51,7 +51,7 @@ proptest! {
         let text = pieces.join(" ");
         for (kind, name, old, user) in [
             (Python, "m.py", "used = 1", "from m import used"),
-            (Script, "m.js", "export let used", "import { used } from './m'"),
+            (TypeScript, "m.js", "export let used", "import { used } from './m'"),
             (C, "m.h", "int used;", "#include \"m.h\"\nint x = used;"),
         ] {
             check_each(kind, name, user, &[&format!("«{old}→{text}»")], &[]);
@@ -68,8 +68,8 @@ proptest! {
         if extension == "ipynb" {
             text = serde_json::json!({ "cells": [{ "cell_type": "code", "source": text }] }).to_string();
         }
-        let family = Family::of_name(name.as_ref()).expect("a family");
-        let mut repository = Repository::new(family, &format!("//- {name}\n«→f »{text}\n//- u{name}\n{text}"));
+        let language = Language::of_name(name.as_ref()).expect("a language");
+        let mut repository = Repository::new(language, &format!("//- {name}\n«→f »{text}\n//- u{name}\n{text}"));
         prop_assert!(repository.reach().complete);
         let home = repository.root.join(name);
         for file in repository.index.mentions("f", Some((&home, 0)), ample()).files {
@@ -92,6 +92,6 @@ proptest! {
             last = format!("hit{at}");
         }
         check(Python, &python);
-        check(Script, &script);
+        check(TypeScript, &script);
     }
 }

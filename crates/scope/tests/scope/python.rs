@@ -1,6 +1,6 @@
 //! What an edit to Python reaches.
 
-use warden_scope::Family::Python;
+use warden_scope::Language::Python;
 
 use crate::fixture::{check, check_each};
 

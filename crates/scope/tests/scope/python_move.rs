@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use warden_scope::python_import_edits;
+use warden_scope::{Language, rules};
 use warden_testkit::Sandbox;
 
 #[test]
@@ -81,8 +81,10 @@ fn each_form_of_import_follows_the_move() {
     ] {
         let (from, to, deadline) =
             (files.path(from), files.path(to), Instant::now() + Duration::from_secs(300));
-        let edits =
-            python_import_edits(&files.path(importer), old, (&from, &to), deadline).unwrap();
+        let edits = rules(Some(Language::Python))
+            .import_edits(&files.path(importer), old, (&from, &to), deadline)
+            .unwrap()
+            .imports;
         let mut changes: Vec<_> = edits.into_iter().flat_map(|edit| edit.changes).collect();
         changes.sort_by_key(|(span, _)| (span.start, span.end));
         let mut text = old.to_owned();

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use warden_scope::Family::{self, C, Go, Python, Rust, Script};
+use warden_scope::Language::{self, C, Go, Python, Rust, TypeScript};
 
 use crate::fixture::{Repository, ample};
 
 /// Each dependent as `ring name`, with a `?` if it is conditional.
-fn rings(family: Family, fixture: &str) -> String {
-    let mut repository = Repository::new(family, fixture);
+fn rings(language: Language, fixture: &str) -> String {
+    let mut repository = Repository::new(language, fixture);
     let shown = repository.reach().files.into_iter().map(|it| {
         format!(
             "{} {}{}",
@@ -54,17 +54,17 @@ fn among_a_thousand_users_each_is_reached_and_an_imported_one_passes_the_change_
 
 #[test]
 fn only_what_the_edit_touched_is_named() {
-    for (family, fixture, names) in [
+    for (language, fixture, names) in [
         (
             Python,
             "m.py\nclass A:\n  def __init__(self):\n    self.a = «1→''»\n    self.b = 1",
             "A.__init__ A.a",
         ),
-        (Script, "m.ts\nexport class A { a = 1; m(«→b: 1») { this.a = 2 } }", "A.m"),
-        (Script, "m.ts\nexport class A { a = 1; m() { «→this.a = 2» } }", ""),
+        (TypeScript, "m.ts\nexport class A { a = 1; m(«→b: 1») { this.a = 2 } }", "A.m"),
+        (TypeScript, "m.ts\nexport class A { a = 1; m() { «→this.a = 2» } }", ""),
         (Go, "m.go\npackage p\nfunc F() { «→g()» }", ""),
     ] {
-        let reach = Repository::new(family, &format!("//- {fixture}")).reach();
+        let reach = Repository::new(language, &format!("//- {fixture}")).reach();
         assert_eq!(
             (reach.names.join(" "), reach.surface_changed),
             (names.into(), !names.is_empty())
@@ -93,7 +93,7 @@ fn a_re_export_keeps_the_ring_and_an_inferred_type_adds_one() {
 //- barrel.ts\nexport { f } from './m'
 //- a.ts\nimport { f } from './barrel'\nexport const v = f()
 //- b.ts\nimport { v } from './a'";
-    assert_eq!(rings(Script, fixture), "1 a.ts, 1 barrel.ts, 2 b.ts");
+    assert_eq!(rings(TypeScript, fixture), "1 a.ts, 1 barrel.ts, 2 b.ts");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_file_that_only_handles_a_class_is_remote_unless_another_type_has_the_change
 //- a.ts\nimport {{ Box }} from './m'\nuse(new Box())
 //- b.ts\nimport {{ Box }} from './m'\nconst box = new Box()\nbox.grow()"
         );
-        let reach = Repository::new(Script, &fixture).reach();
+        let reach = Repository::new(TypeScript, &fixture).reach();
         reach.files.iter().filter(|it| it.remote).count()
     };
     let method = "grow(«→by: number»): void {}";

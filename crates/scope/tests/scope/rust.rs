@@ -1,6 +1,6 @@
 //! What an edit to Rust reaches.
 
-use warden_scope::Family::Rust;
+use warden_scope::Language::Rust;
 
 use crate::fixture::{check, check_each};
 

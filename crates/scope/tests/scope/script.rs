@@ -1,6 +1,6 @@
 //! What an edit to TypeScript, JavaScript or a component reaches.
 
-use warden_scope::Family::Script;
+use warden_scope::Language::TypeScript;
 
 use crate::fixture::{check, check_each};
 
@@ -34,19 +34,19 @@ fn surfaces() {
         "function g(«→a») {}\nexport function f(): void { g() }",
         "export const g = «1→2»\nexport const f = 1",
     ];
-    check_each(Script, "m.tsx", "import { f } from './m.js'", &reach, &stay);
+    check_each(TypeScript, "m.tsx", "import { f } from './m.js'", &reach, &stay);
     let reach = [
         "/** @param {«A→B»} a */\nexports.f = function (a) {}",
         "function f(«→a») {}\nmodule.exports = { f }",
     ];
     let stay = ["exports.f = 1 // «a→b»"];
-    check_each(Script, "m.js", "const { f } = require('./m')", &reach, &stay);
+    check_each(TypeScript, "m.js", "const { f } = require('./m')", &reach, &stay);
 }
 
 #[test]
 fn imports() {
     check(
-        Script,
+        TypeScript,
         r#"//- src/my-box.ts
 export default class Box { «size→length» = 1 }
 export const made = new Box(), also = 1
@@ -83,7 +83,7 @@ import React from 'react'
 export const made = 1, hidden = 2"#,
     );
     check(
-        Script,
+        TypeScript,
         "//- a.ts\nexport {}\ndeclare global { interface Window { «tool→kit»: 1 } }
 //- b.d.ts\ndeclare const VERSION: «1→2»\ndeclare module 'ext' { export default «1→2» }
 //- -gone.ts\n//- hit_a.ts\nwindow.tool\n//- hit_b.ts\nexport const v = VERSION
@@ -94,13 +94,13 @@ export const made = 1, hidden = 2"#,
 #[test]
 fn a_new_parameter_stops_at_the_callers() {
     check(
-        Script,
+        TypeScript,
         "//- m.tsx\nexport function f(«→a: number») { return 1 }\nexport const C = («→p: P») => <p/>
 //- hit.tsx\nimport { f, C } from './m'\nexport const v = f(), D = () => <C/>, g = [f]
 //- hit_value.ts\nimport { g } from './hit'\n//- spared.ts\nimport { v, D } from './hit'",
     );
     check(
-        Script,
+        TypeScript,
         "//- m.ts\nexport function f<T>(a: «T→T[]»): T { return x }
 //- hit.ts\nimport { f } from './m'\nexport const v = f([1])\n//- hit_far.ts\nimport { v } from './hit'",
     );
@@ -110,7 +110,7 @@ fn a_new_parameter_stops_at_the_callers() {
 fn workspace_packages_by_name() {
     for exports in ["./src/index.ts", "./dist/index.js"] {
         check(
-            Script,
+            TypeScript,
             &format!(
                 r#"//- core/package.json
 {{ "name": "@shop/core", "exports": "{exports}" }}
@@ -136,7 +136,7 @@ import {{ f }} from './own'"#
 #[test]
 fn configs_data_and_directives() {
     check(
-        Script,
+        TypeScript,
         r##"//- base.json
 { "compilerOptions": { "paths": { "shop": ["./lib/m.ts"] } } } // A comment.
 //- app/tsconfig.json
@@ -160,7 +160,7 @@ export let a
 import a from 'shop'"##,
     );
     check(
-        Script,
+        TypeScript,
         "//- a/tsconfig.json\n{}\n//- a/env.d.ts\n«/// <reference path=\"../shop.d.ts\" />→»
 //- a/hit.ts\nexport const tax = TAX\n//- b/spared.ts\nexport {}",
     );
@@ -170,7 +170,7 @@ import a from 'shop'"##,
 fn an_addition_to_a_module_reaches_its_users_under_any_of_its_names() {
     for name in ["@/reg", "./hit/reg", "@/barrel", "./hit/barrel"] {
         check(
-            Script,
+            TypeScript,
             &format!(
                 r#"//- tsconfig.json
 {{ "compilerOptions": {{ "paths": {{ "@/*": ["./hit/*"] }} }} }}
@@ -197,13 +197,13 @@ export const r: Reg = {{ c: 1 }}"#
 fn the_loss_of_an_import_for_its_effects_reaches_the_project() {
     let reach = ["«import 'matchers'→»\nexport {}", "import «'./a'→{ a } from './b'»"];
     let stay = ["«import './look.css'→»\nexport {}", "«→import 'matchers'»\nexport {}"];
-    check_each(Script, "setup.ts", "export const a = expect(1).toBeOdd()", &reach, &stay);
+    check_each(TypeScript, "setup.ts", "export const a = expect(1).toBeOdd()", &reach, &stay);
 }
 
 #[test]
 fn a_vue_component_reaches_the_templates_that_use_it_without_an_import() {
     check(
-        Script,
+        TypeScript,
         "//- Button.vue\n<script setup lang=\"ts\">defineProps<{ a: «string→number» }>()</script>
 //- hit.d.ts\nexport {}\ndeclare module 'vue' {
   interface GlobalComponents { BaseButton: typeof import('./Button.vue')['default'] } }
@@ -215,7 +215,7 @@ fn a_vue_component_reaches_the_templates_that_use_it_without_an_import() {
 #[test]
 fn components() {
     check(
-        Script,
+        TypeScript,
         "//- m.ts\nexport type Size = «1→2»\nexport const total = «1→2»
 //- hit_props.vue\n<script setup lang=\"ts\">\nimport { Size } from './m'\ndefineProps<{ a: Size }>()\n</script>
 //- hit_parent.vue\n<script setup>\nimport Child from './hit_props.vue'\n</script>\n<template><Child/></template>
@@ -227,13 +227,13 @@ fn components() {
     let user = "<script>import A from './m.svelte'</script>";
     let reach = ["<script>export let «a→b»</script>", "<script>let { «a→b» } = $props()</script>"];
     let stay = ["<script>export let a; let b = «1→2»</script><p>«a→b»</p><style>«a→b»{}</style>"];
-    check_each(Script, "m.svelte", user, &reach, &stay);
+    check_each(TypeScript, "m.svelte", user, &reach, &stay);
 }
 
 #[test]
 fn a_deleted_module_reaches_those_who_import_it_by_an_alias() {
     check(
-        Script,
+        TypeScript,
         r##"//- tsconfig.json
 { "compilerOptions": { "baseUrl": "src", "paths": { "@store": ["state/main.ts"] } } }
 //- package.json
@@ -265,7 +265,7 @@ fn a_global_interface_reaches_code_that_never_names_it() {
     ];
     let reach = reach.each_ref().map(String::as_str);
     let stay = ["export interface Window extends «A→B» {}", "interface Own { add: «1→2» }"];
-    check_each(Script, "m.ts", "export const a = on('cart:add', env.A)", &reach, &stay);
+    check_each(TypeScript, "m.ts", "export const a = on('cart:add', env.A)", &reach, &stay);
 }
 
 #[test]
@@ -281,6 +281,6 @@ fn the_first_and_the_last_import_of_a_package_that_adds_types_reach_the_project(
             "//- package.json\n{{}}\n//- app/package.json\n{{}}\n//- node_modules/more/index.d.ts\n{types}
 //- app/m.ts\nexport {{}}\n{edit}\n//- app/{user}.ts\nexport {{}}\n{other}"
         );
-        check(Script, &fixture);
+        check(TypeScript, &fixture);
     }
 }

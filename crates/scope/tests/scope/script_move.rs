@@ -1,6 +1,6 @@
 //! The specifiers of a script, or of an asset, that moves.
 
-use warden_scope::stale_specifiers;
+use warden_scope::{Language, rules};
 use warden_testkit::Sandbox;
 
 use crate::fixture::ample;
@@ -38,10 +38,14 @@ fn each_form_of_specifier_follows_the_move() {
             marked.split(['«', '»']).map(|it| it.split('→').nth(side).unwrap_or(it)).collect()
         };
         let (mut text, step) = (side(0), (&*files.path(from), &*files.path(to)));
-        let stale = stale_specifiers(&files.path(importer), &text, step, ample()).expect("a tree");
-        for it in stale.into_iter().rev() {
-            text.replace_range(it.span, it.new.as_deref().unwrap_or("?"));
-        }
+        let rules = rules(Some(Language::TypeScript));
+        let edits =
+            rules.import_edits(&files.path(importer), &text, step, ample()).expect("a tree");
+        let mut changes = Vec::from_iter(edits.imports.into_iter().flat_map(|it| it.changes));
+        let specifier = |at: usize| at..at + text[at..].find('\'').expect("a closing quote");
+        changes.extend(edits.doubts.into_iter().map(|at| (specifier(at), "?".to_owned())));
+        changes.sort_by_key(|(span, _)| span.start);
+        changes.into_iter().rev().for_each(|(span, new)| text.replace_range(span, &new));
         assert_eq!(text, side(1), "{from} to {to}");
     }
 }

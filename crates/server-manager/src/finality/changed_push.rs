@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use warden_lsp_proto::Certainty;
 
 use super::Answer;
-use crate::server::{Core, State};
+use crate::shared::{Core, State};
 use crate::{Document, Error, readiness};
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {

@@ -1,15 +1,14 @@
 //! Knowing that a server has finished with exactly the text that it was sent.
 //!
 //! The strategies that the protocol allows are the modules here. Those that rest on one server's
-//! extensions are among its [habits](crate::server::habits).
+//! extensions are among its [habits](crate::habits).
 
 mod changed_push;
-mod component_imports;
+mod progress_end;
 mod prompted_push;
 mod pull;
 pub(crate) mod push;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ use tokio::time::Instant;
 use warden_catalog::{Dependents, Finality, Launch};
 use warden_lsp_proto::{Certainty, Diagnostic, Severity};
 
-use crate::server::{Core, State};
+use crate::shared::{Core, State};
 use crate::{Document, Error, FileJudgement, Judgement};
 
 pub(crate) type Diagnostics = Arc<[Diagnostic]>;
@@ -31,12 +30,12 @@ pub(crate) async fn judge(
     paths: &[PathBuf],
     deadline: Instant,
 ) -> Result<Judgement, Error> {
-    let mut judgement = core.habits.judge(core, owner, paths, deadline).await?;
+    let mut judgement = match core.habits.judge(core, owner, paths, deadline) {
+        Some(own) => own.await?,
+        None => by_strategy(core, owner, paths, deadline).await?,
+    };
     mark_strays(&core.launch, &mut judgement);
     soften_false_errors(&core.launch, &mut judgement);
-    if core.launch.behaviour.dependents == Dependents::Typescript {
-        component_imports::drop_false_errors(core, &mut judgement);
-    }
     let state = core.state();
     if let Some(failure) = state.work.failure() {
         (judgement.certainty, judgement.trouble) =
@@ -54,8 +53,21 @@ pub(crate) async fn judge(
         judgement.trouble = state.work.current().map(|task| format!("it is still busy ({task})"));
     }
     drop(state);
-    core.habits.review(&mut judgement);
+    core.habits.review(core, &mut judgement);
     Ok(judgement)
+}
+
+/// Judges files as the entry's `finality` says.
+pub(crate) async fn by_strategy(
+    core: &Core,
+    owner: u64,
+    paths: &[PathBuf],
+    deadline: Instant,
+) -> Result<Judgement, Error> {
+    match core.launch.behaviour.finality {
+        Finality::ProgressEnd => progress_end::judge(core, owner, paths, deadline).await,
+        _ => each(core, owner, paths, deadline).await,
+    }
 }
 
 /// Judges documents one by one, several at a time.
@@ -103,7 +115,10 @@ async fn one(
             return Err(core.timeout("diagnostics"));
         }
         let document = core.open(path, owner)?;
-        let answer = core.habits.judge_document(core, &document, deadline).await;
+        let answer = match core.habits.judge_document(core, &document, deadline) {
+            Some(own) => own.await,
+            None => by_protocol(core, &document, deadline).await,
+        };
         // Where the file changed meanwhile, the answer could be for either text.
         if has_text(&core.state(), &document) || core.ended.is_cancelled() {
             let (diagnostics, certainty) = answer?;
@@ -113,7 +128,7 @@ async fn one(
 }
 
 /// Judges a document with nothing but what the protocol defines.
-pub(crate) async fn by_protocol(core: &Core, document: &Document, deadline: Instant) -> Answer {
+async fn by_protocol(core: &Core, document: &Document, deadline: Instant) -> Answer {
     match core.launch.behaviour.finality {
         Finality::Pull | Finality::Flycheck => pull::judge(core, document, deadline).await,
         Finality::ChangedPush => changed_push::judge(core, document, deadline).await,
@@ -170,14 +185,4 @@ fn add_other_files(state: &State, judgement: &mut Judgement) {
             FileJudgement::new(text, Arc::clone(&push.diagnostics), certainty)
         });
     }
-}
-
-/// Both lists, less what the second only repeats of the first.
-pub(crate) fn union(first: &Diagnostics, second: &Diagnostics) -> Diagnostics {
-    if first.is_empty() || second.is_empty() {
-        return Arc::clone(if first.is_empty() { second } else { first });
-    }
-    let key = |d: &Diagnostic| (d.range.start.line, d.range.start.character, d.message.clone());
-    let seen: HashSet<_> = first.iter().map(key).collect();
-    first.iter().chain(second.iter().filter(|d| !seen.contains(&key(d)))).cloned().collect()
 }

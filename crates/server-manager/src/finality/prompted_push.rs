@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use warden_lsp_proto::{Certainty, ResponseError};
 
 use super::{Answer, pull, push};
-use crate::server::Core;
+use crate::shared::Core;
 use crate::{Document, Error};
 
 pub(super) async fn judge(core: &Core, document: &Document, deadline: Instant) -> Answer {

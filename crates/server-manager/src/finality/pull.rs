@@ -5,8 +5,8 @@ use tokio::time::Instant;
 use warden_catalog::Finality;
 use warden_lsp_proto::{Certainty, Diagnostic, ResponseError};
 
-use super::{Answer, Diagnostics, push, union};
-use crate::server::Core;
+use super::{Answer, Diagnostics, push};
+use crate::shared::{Core, union};
 use crate::{Document, Error};
 
 pub(super) const METHOD: &str = "textDocument/diagnostic";

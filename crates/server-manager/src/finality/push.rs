@@ -9,7 +9,7 @@ use warden_catalog::{Dependents, Finality};
 use warden_lsp_proto::Certainty;
 
 use super::{Answer, has_text, pull};
-use crate::server::{Core, Report, State};
+use crate::shared::{Core, Report, State};
 use crate::{Document, readiness};
 
 /// A server that has been quiet for this long is not about to push.

@@ -14,9 +14,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use warden_lsp_proto::{Direction, Disconnect};
 
-use super::Core;
 use crate::Error;
 use crate::process::{Pipes, ProcessTree, command};
+use crate::shared::Core;
 
 /// How long a server gets to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_millis(300);

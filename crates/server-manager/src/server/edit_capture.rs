@@ -7,8 +7,10 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 use warden_lsp_proto::Id;
 
-use super::{Core, Server};
+use super::Server;
 use crate::Error;
+use crate::shared::Core;
+use crate::shared::incoming::refusal;
 
 /// A server with more unanswered edits than this has the rest refused.
 const MAX_QUEUED_EDITS: usize = 64;
@@ -23,10 +25,6 @@ pub struct EditedRequest<T, E> {
     pub outcomes: Vec<Result<T, E>>,
     /// Whether the deadline or the server's end stopped a callback, whose outcome is then unknown.
     pub interrupted: bool,
-}
-
-pub(super) fn refusal(reason: &str) -> Value {
-    json!({ "applied": false, "failureReason": reason })
 }
 
 /// While this lives, edits are accepted. Whatever is unanswered at its end is refused.

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use warden_lsp_proto::path_to_uri;
 
-use super::Core;
-use super::capabilities::Capabilities;
 use crate::Error;
+use crate::shared::Core;
+use crate::shared::capabilities::Capabilities;
 
 /// The longest timeout that a call can have. A start outlives the call that asked for it.
 const START_LIMIT: Duration = Duration::from_secs(300);
@@ -46,7 +46,7 @@ impl Core {
         Ok(())
     }
 
-    pub(super) fn workspace_folders(&self) -> Value {
+    pub(crate) fn workspace_folders(&self) -> Value {
         let name = self.launch.root.file_name().unwrap_or_default().to_string_lossy();
         json!([{ "uri": path_to_uri(&self.launch.root), "name": name }])
     }

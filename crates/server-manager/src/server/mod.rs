@@ -1,22 +1,9 @@
 //! One running server, as its callers see it.
 
 mod actor;
-mod capabilities;
-mod core;
-mod disk;
-mod documents;
+mod busy;
 mod edit_capture;
-pub(crate) mod habits;
 mod handshake;
-mod incoming;
-mod line_ends;
-mod links;
-mod overlay;
-mod packages;
-mod project_files;
-mod reports;
-pub(crate) mod silence;
-mod work;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,13 +14,10 @@ use warden_catalog::Launch;
 use warden_lsp_proto::{Certainty, Diagnostic, Encoding};
 
 pub(crate) use self::actor::ServerActor;
-pub(crate) use self::core::{Busy, Core, State};
-pub use self::documents::Document;
+pub(crate) use self::busy::Busy;
 pub use self::edit_capture::EditedRequest;
-pub use self::line_ends::recounted;
-use self::overlay::Overlay;
-pub(crate) use self::reports::Report;
-use crate::{Coverage, Error, Judgement, finality, lock, readiness};
+use crate::shared::overlay::Overlay;
+use crate::{Coverage, Document, Error, Focus, Judgement, finality, lock, readiness};
 
 /// What happens to a server that does not answer a request by its deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,6 +77,16 @@ impl Server {
         self.core.state().capabilities.offer(method).cloned()
     }
 
+    /// Whether it is told of a folder's move as one, rather than file by file.
+    pub fn takes_folders(&self, method: &str) -> bool {
+        let offer = self.offers(method).unwrap_or_default();
+        let mut kinds =
+            offer["filters"].as_array().into_iter().flatten().map(|it| &it["pattern"]["matches"]);
+        kinds.any(|kind| {
+            kind == "folder" || (kind.is_null() && self.core.habits.takes_folder_moves())
+        })
+    }
+
     /// Tells the server of every change on disk up to now.
     pub async fn sync(&self, deadline: Instant) -> Result<(), Error> {
         let _shared = self.core.share(deadline).await?;
@@ -100,13 +94,42 @@ impl Server {
         self.core.sync(deadline).await
     }
 
-    /// [`sync`](Self::sync), for when a new file takes over an import from another. Some servers
+    /// [`sync`](Self::sync), for new files that may take over an import from another. Some servers
     /// notice that only by loading the project again, which is too slow to do for every new file.
-    pub async fn resolve_imports_again(&self, deadline: Instant) -> Result<(), Error> {
+    pub async fn notice_new_files(
+        &self,
+        files: &[PathBuf],
+        deadline: Instant,
+    ) -> Result<(), Error> {
+        if !files.iter().any(|file| self.core.habits.may_miss_new_file(file)) {
+            return Ok(());
+        }
         let _shared = self.core.share(deadline).await?;
         let _listening = self.core.listen(deadline);
         self.core.sync(deadline).await?;
         self.core.habits.resolve_imports_again(&self.core, deadline).await
+    }
+
+    /// Whether it works on a change before it is asked, so that a late question makes it start over.
+    pub fn works_unasked(launch: &Launch) -> bool {
+        launch.behaviour.finality == warden_catalog::Finality::ProgressEnd
+    }
+
+    /// Judges again, with other text, the clean files in which the server's shortcuts
+    /// may hide an error.
+    pub async fn look_again(
+        &self,
+        judgement: &mut Judgement,
+        focus: &Focus<'_>,
+        deadline: Instant,
+    ) -> Result<(), Error> {
+        let texts = self.core.habits.second_texts(&self.core, judgement, focus);
+        if !texts.is_empty() {
+            let paths: Vec<_> = texts.iter().map(|(path, _)| path.clone()).collect();
+            let again = self.diagnose_with_text(&texts, &paths, deadline).await?;
+            self.core.habits.add_second_look(judgement, &paths, &again);
+        }
+        Ok(())
     }
 
     /// Gives the server a file's current text. The document stays open at least as long as the
@@ -147,7 +170,7 @@ impl Server {
     /// Why it cannot resolve the standard library, and what mends that.
     #[doc(hidden)]
     pub fn library_fault(&self) -> Option<&'static str> {
-        habits::rust_analyzer::library_fault(&self.core.state())
+        self.core.habits.library_fault(&self.core.state())
     }
 
     /// Sends a request. One that only reads is sent again if the server drops it as outdated.

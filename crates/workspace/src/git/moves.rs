@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
-use tokio::time::Instant;
 use warden_files::{Stamp, git_folder, read_source};
 
 use super::Git;
-use crate::{Content, Inventory, digest};
+use crate::{Content, digest};
 
 /// More moves of `HEAD` than this between two looks count as one.
 const MAX_MOVES: usize = 250;
@@ -72,26 +71,25 @@ struct Span {
     to: String,
 }
 
-impl Inventory {
-    /// Brings `positions` up to date, and says what git did meanwhile to the `changed` files, and to
-    /// those that were committed and then taken away. The error is git's own reason.
-    pub async fn git_moves(
+impl Git<'_> {
+    /// See [`Inventory::git_moves`](crate::Inventory::git_moves).
+    pub(crate) async fn all_moves(
         &self,
         positions: &mut GitPositions,
         changed: &[&Path],
-        deadline: Instant,
     ) -> Result<GitMoves, String> {
-        let modules = read_source(&self.root().join(".gitmodules")).unwrap_or_default();
+        let modules =
+            warden_files::read_source(&self.workspace.join(".gitmodules")).unwrap_or_default();
         let modules = modules.lines().filter_map(|line| line.trim().strip_prefix("path = "));
-        let tops: Vec<_> = [self.root().to_owned()]
+        let tops: Vec<_> = [self.workspace.to_owned()]
             .into_iter()
-            .chain(modules.map(|it| self.root().join(it)))
+            .chain(modules.map(|it| self.workspace.join(it)))
             .collect();
         let mut moves = GitMoves::new();
         for top in &tops {
             let is_here =
                 |path: &&Path| tops.iter().filter(|it| path.starts_with(it)).max() == Some(top);
-            let git = Git { workspace: top, ..self.git(deadline) };
+            let git = Git { workspace: top, ..*self };
             let known = positions.0.get(top);
             let Some((position, spans)) = git.look(known).await? else { continue };
             if !spans.is_empty() {
@@ -102,9 +100,7 @@ impl Inventory {
         }
         Ok(moves)
     }
-}
 
-impl Git<'_> {
     /// The new position and what led there, or `None` where git has done nothing.
     async fn look(
         &self,

@@ -6,18 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{io, thread};
 
-use warden_catalog::resolved;
+use warden_catalog::{Language, resolved};
 use warden_files::Stamp;
 
-use super::TreeCopy;
 use super::embeds::Embeds;
-use crate::packages::entries;
+use super::{TreeCopy, entries};
 use crate::{Content, Edits, Inventory};
 
 /// A larger file of data is linked, not copied.
 const MAX_COPY_BYTES: u64 = 4 << 20;
-const CODE: [&str; 13] =
-    ["py", "pyi", "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "go", "rs", "h"];
 /// Tools write to these, so a link would let a judge in the tree write to the checkout.
 const NEVER_LINKED: [&str; 6] = [".git", "target", ".cache", "__pycache__", ".mypy_cache", ".jj"];
 /// Most of the time goes into creating files, which the kernel can do for several threads at once.
@@ -101,7 +98,7 @@ impl Copier<'_> {
                 let Some(Ok(data)) = data else { continue };
                 let copy = inside.join(&name);
                 let is_taken = stale.remove(&copy).is_some();
-                if data.is_dir() && self.is_entered(&original, &name) {
+                if data.is_dir() && self.is_entered(&original) {
                     waiting.push(original);
                 } else if data.is_file() && self.is_copied(&original, &data) {
                     wanted.push(Wanted { original, stamp: Stamp::from(&data), copy, is_taken });
@@ -123,16 +120,16 @@ impl Copier<'_> {
 
     /// A compiler would follow a link to code, and resolve its imports in the checkout.
     fn is_copied(&self, path: &Path, data: &Metadata) -> bool {
-        let is_code = || path.extension().is_some_and(|kind| CODE.iter().any(|it| kind == *it));
+        let is_code = || Language::of_name(path).is_some();
         !self.inventory.is_withheld(path)
             && (is_code() || (data.len() <= MAX_COPY_BYTES && self.inventory.owns(path)))
     }
 
-    /// `node_modules` and its scopes are entered, since the links to the checkout's own packages
-    /// in them must lead into the tree.
-    fn is_entered(&self, path: &Path, name: &str) -> bool {
-        let is_scope = name.starts_with('@') && path.with_file_name("").ends_with("node_modules");
-        self.inventory.watch().is_ignored(path).is_some() || name == "node_modules" || is_scope
+    /// A folder of dependencies is entered where the links in it to the checkout's own packages
+    /// must lead into the tree.
+    fn is_entered(&self, path: &Path) -> bool {
+        self.inventory.watch().is_ignored(path).is_some()
+            || Language::ALL.iter().any(|it| it.ecosystem().holds_links(path))
     }
 
     fn copy(

@@ -10,10 +10,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use sha2::{Digest, Sha256};
 use warden_catalog::resolved;
-use warden_files::{FileLock, read_source};
+use warden_files::FileLock;
 
 use self::copier::Copier;
-use crate::packages::{entries, site_packages};
 use crate::{Edits, Inventory};
 
 /// The format's version is in the name of the folder that holds all trees.
@@ -100,19 +99,6 @@ impl TreeCopy {
     pub fn outside(&self, path: &Path) -> PathBuf {
         rebased(path, &self.root, &self.checkout)
     }
-
-    /// Editable installs lead from a Python environment back into the checkout. These are the
-    /// tree's counterparts of those folders, which must come first on the module path.
-    pub fn python_path(&self, package_folders: &[PathBuf]) -> Vec<PathBuf> {
-        let environments = package_folders
-            .iter()
-            .flat_map(|folder| folder.ancestors().find(|above| above.join("pyvenv.cfg").is_file()));
-        let files = environments.flat_map(site_packages).flat_map(|folder| entries(&folder));
-        let lists = files.filter(|(_, name)| name.ends_with(".pth"));
-        let texts: Vec<_> = lists.filter_map(|(path, _)| read_source(&path).ok()).collect();
-        let folders = texts.iter().flat_map(|text| text.lines()).map(Path::new);
-        folders.filter(|it| it.starts_with(&self.checkout)).map(|it| self.inside(it)).collect()
-    }
 }
 
 fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
@@ -127,4 +113,9 @@ fn remove_idle(trees: &Path) {
             let _ = fs::remove_dir_all(folder);
         }
     }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))
 }

@@ -17,7 +17,7 @@ use snapshot::{Entry, Kept};
 pub use unsorted::Change;
 use warden_files::{Changes, Stamp};
 
-use crate::{Content, Ecosystem, Edit, Edits, Inventory, Units, digest};
+use crate::{Content, Edit, Edits, Inventory, Units, digest};
 
 const MAX_ADOPTED: usize = 1_000;
 /// A compiler takes in an ignored file of these kinds only where it is imported. Others it may take
@@ -153,8 +153,7 @@ impl Trees {
 
     /// Notes that an ignored file is there, where a compiler may embed it.
     fn note_asset(&mut self, path: PathBuf, stamp: Option<Stamp>, units: &Units) {
-        let is_compiled = |kind: &Ecosystem| units.holding(&path, *kind).is_some();
-        if stamp.is_some() && [Ecosystem::Cargo, Ecosystem::Go].iter().any(is_compiled) {
+        if stamp.is_some() && units.is_in_compiled(&path) {
             self.snapshot.put(path, Entry { stamp, kept: Kept::Present, without: None });
         }
     }

@@ -7,18 +7,18 @@ use tokio::time::Instant;
 use warden_lsp_proto::{Certainty, CodeAction, LineIndex, Range};
 use warden_server_manager::{Coverage, Server};
 
-use super::preconditions::{Preconditions, Proposal, Reach};
-use super::rename::place;
+use super::command;
 use super::rename_elsewhere::require_checked_out;
 use super::writer::Writer;
-use super::{command, decode};
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
 use crate::phrase::shorten;
-use crate::printable::report;
 use crate::render::describe_uncovered;
-use crate::target::Target;
 use crate::{Answer, Arguments, CodeActions, Error, OfferedAction};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::plan::decode;
+use warden_refactor::plan::{Preconditions, Proposal, Reach};
+use warden_refactor::printable::report;
+use warden_refactor::target::Target;
 
 const METHOD: &str = "textDocument/codeAction";
 const MAX_LISTED: usize = 100;
@@ -36,7 +36,7 @@ pub(super) async fn run(
     let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
         preconditions.begin_round()?;
-        let target = Target::find(checkout, arguments).await?;
+        let target = Target::find(checkout, arguments.wanted()).await?;
         preconditions.rest_on(&target.document);
         let linters = linters(checkout, &target).await;
         let (mut offers, mut complete) = (Vec::new(), target.coverage == Coverage::Whole);
@@ -50,7 +50,7 @@ pub(super) async fn run(
                 Err(error) => return Err(error),
             }
         }
-        let place = place(checkout, &target, target.span.start);
+        let place = target.place(checkout, target.span.start);
         if arguments.query.is_none() && !arguments.apply {
             let offset = arguments.offset;
             let actions =
@@ -84,7 +84,7 @@ pub(super) async fn run(
         let command = command::declared(checkout, server, &action)?;
         let edit = decode(&action.edit.unwrap_or_default())?;
         let proposal = Proposal { edit, servers: vec![server], reach: Reach::Touched, names: None };
-        let Some(plan) = preconditions.plan(proposal, writer).await? else { continue };
+        let Some(plan) = preconditions.plan(proposal).await? else { continue };
         return match command {
             Some(command) => command.run(checkout, writer, preconditions, plan, summary).await,
             None => writer.submit(plan, summary).await,

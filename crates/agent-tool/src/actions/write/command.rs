@@ -9,12 +9,13 @@ use warden_edits::{Plan, Sha256, sha256};
 use warden_lsp_proto::CodeAction;
 use warden_server_manager::Server;
 
-use super::preconditions::Preconditions;
+use super::said;
 use super::writer::{Batch, Writer};
-use super::{decode, said};
-use crate::checkout::Checkout;
 use crate::phrase::shorten;
 use crate::{Answer, Error, blocking};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::plan::Preconditions;
+use warden_refactor::plan::decode;
 
 const METHOD: &str = "workspace/executeCommand";
 

@@ -7,14 +7,15 @@ use warden_files::decode_source;
 use warden_lsp_proto::{Encoding, LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_scope::{Extent, lines_in_strings};
 
+use super::said;
 use super::unused::require_unused;
 use super::writer::Writer;
-use super::{layout, said};
 use crate::arguments::wrong;
-use crate::checkout::Checkout;
 use crate::phrase::{some_of, words};
-use crate::target::{Declared, Purpose};
 use crate::{Answer, Arguments, Error, Mentions, blocking, one_line};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::plan::layout;
+use warden_refactor::target::{Declared, Purpose};
 
 pub(super) async fn replace(
     checkout: &Checkout,
@@ -83,7 +84,7 @@ fn title(checkout: &Checkout, declared: &Declared) -> String {
 }
 
 async fn find(checkout: &Checkout, arguments: &Arguments) -> Result<Declared, Error> {
-    let declared = Declared::find(checkout, arguments, Purpose::Write).await?;
+    let declared = Declared::find(checkout, arguments.wanted(), Purpose::Write).await?;
     match &declared.doubt {
         None => Ok(declared),
         Some(doubt) => Err(Error::Refused(format!(

@@ -9,12 +9,12 @@ use warden_edits::{Plan, sha256};
 use warden_lsp_proto::{LineIndex, Operation, TextEdit, WorkspaceEdit};
 use warden_server_manager::{Document, Server};
 
-use super::preconditions::{Preconditions, Proposal, Reach};
 use super::said;
 use super::writer::Writer;
-use crate::checkout::Checkout;
 use crate::format::formatted;
 use crate::{Answer, Arguments, Error, blocking};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::plan::{Preconditions, Proposal, Reach};
 
 const METHOD: &str = "textDocument/formatting";
 const RANGE_METHOD: &str = "textDocument/rangeFormatting";
@@ -75,7 +75,7 @@ async fn by_server(
         let edit = WorkspaceEdit { operations: vec![operation] };
         let proposal =
             Proposal { edit, servers: vec![&server], reach: Reach::Touched, names: None };
-        if let Some(plan) = preconditions.plan(proposal, writer).await? {
+        if let Some(plan) = preconditions.plan(proposal).await? {
             return Ok(Ok((plan, server.launch().id.clone())));
         }
     }

@@ -4,28 +4,19 @@ mod code_actions;
 mod command;
 mod declaration;
 mod format;
-mod layout;
-mod overrides;
-mod preconditions;
-mod python_move;
 mod rename;
 mod rename_elsewhere;
 mod rename_file;
 mod rewind;
-mod script_move;
-mod shorthands;
-mod touched;
 mod unused;
 mod way_back;
 mod writer;
 
 pub(crate) use rewind::list as checkpoints;
-use serde_json::Value;
-use warden_lsp_proto::WorkspaceEdit;
 pub(crate) use writer::{Destination, Terms, Writer};
 
-use crate::checkout::Checkout;
 use crate::{Action, Answer, Arguments, Error, Written};
+use warden_refactor::checkout::Checkout;
 
 pub(crate) async fn run(
     checkout: &Checkout,
@@ -51,8 +42,4 @@ pub(crate) async fn run(
 /// An answer that is only a sentence, such as why there is nothing to write.
 fn said(summary: String) -> Answer {
     Answer::Written(Box::new(Written { summary, ..Written::default() }))
-}
-
-pub(crate) fn decode(edit: &Value) -> Result<WorkspaceEdit, Error> {
-    WorkspaceEdit::from_json(edit).map_err(|error| Error::Refused(error.to_string()))
 }

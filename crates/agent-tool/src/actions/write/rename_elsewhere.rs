@@ -1,17 +1,12 @@
-//! Completing one server's rename with what the cross-examination found.
+//! Refusing a write whose uses no server has seen in full.
 
-use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use warden_catalog::resolved;
-use warden_check::Renamed;
-use warden_lsp_proto::{Operation, TextEdit, WorkspaceEdit, uri_to_path};
-
-use crate::checkout::Checkout;
-use crate::examine::Examination;
-use crate::printable::report;
 use crate::render::{self, describe_uncovered};
 use crate::{Error, Uncovered};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::examine::Examination;
+use warden_refactor::printable::report;
 
 /// Refuses a rename that may leave the old name in code.
 pub(super) fn require_covered(
@@ -52,47 +47,4 @@ pub(super) async fn require_checked_out(
         require_covered(&Examination::default(), &uncovered)?;
     }
     Ok(uncovered)
-}
-
-/// Adds the further edits. They refer to the files as they are, so they come before any move.
-pub(super) fn complete(edit: &mut WorkspaceEdit, examined: &Examination, names: &Renamed) {
-    let mut further: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for found in &examined.added {
-        let (Some(path), Some(new_text)) = (uri_to_path(&found.uri), found.new_text.clone()) else {
-            continue;
-        };
-        further.entry(resolved(&path)).or_default().push(TextEdit { range: found.range, new_text });
-    }
-    for operation in edit.operations.iter_mut().filter(|_| !examined.added.is_empty()) {
-        if let Operation::Edit { path, edits, .. } = operation {
-            edits.extend(further.remove(&resolved(path)).unwrap_or_default());
-        }
-    }
-    let steps =
-        further.into_iter().map(|(path, edits)| Operation::Edit { path, version: None, edits });
-    edit.operations.splice(..0, steps);
-    drop_aliases(edit, examined, names);
-}
-
-/// tsserver stops at a module's edge, and keeps the old name beyond it as an alias. The users
-/// beyond it have been renamed too, so the alias must go.
-fn drop_aliases(edit: &mut WorkspaceEdit, examined: &Examination, Renamed { old, new }: &Renamed) {
-    let aliases = [
-        format!("{old} as {new}"),
-        format!("{new} as {old}"),
-        format!("{old}: {new}"),
-        format!("{new}: {old}"),
-    ];
-    let edges =
-        examined.passed_on.iter().filter_map(|at| Some((uri_to_path(&at.uri)?, at.range.start)));
-    let edges: HashSet<_> = edges.map(|(path, at)| (path, at.line, at.character)).collect();
-    for operation in &mut edit.operations {
-        let Operation::Edit { path, edits, .. } = operation else { continue };
-        for edit in edits.iter_mut().filter(|edit| aliases.contains(&edit.new_text)) {
-            if edges.contains(&(resolved(path), edit.range.start.line, edit.range.start.character))
-            {
-                edit.new_text.clone_from(new);
-            }
-        }
-    }
 }

@@ -1,26 +1,19 @@
 //! Whether a declaration can go.
 
-use warden_lsp_proto::{LineIndex, Location, uri_to_path};
-use warden_scope::{Extent, Family};
+use warden_lsp_proto::{LineIndex, uri_to_path};
+use warden_refactor::examine::{Use, Uses};
+use warden_refactor::plan::{other_declarations, unnamed_caller};
 
-use crate::actions::hierarchy;
-use crate::actions::references::Uses;
-use crate::checkout::Checkout;
-use crate::examine::Use;
-use crate::phrase::{is_word_character, some_of};
+use crate::actions::references::listed;
+use crate::phrase::some_of;
 use crate::render::locations;
-use crate::target::{Declared, Target, byte_of};
 use crate::{Error, Mentions};
+use warden_refactor::checkout::Checkout;
+use warden_refactor::target::Declared;
 
 /// A declaration with more names than this is not searched for the users of each.
 const MAX_NAMES: usize = 50;
 const SHOWN_USERS: usize = 20;
-/// The modules of Python whose decorators only wrap or mark what they get.
-const WRAPPING_MODULES: &str =
-    "abc contextlib dataclasses enum functools mark mock patch typing unittest warnings";
-/// Attributes and directives that have a linker, a loader or a router call a function.
-const ENTRY_MARKS: [&str; 5] =
-    ["#[Route", "no_mangle", "export_name", "((constructor", "//export "];
 
 /// Refuses while anything that goes with the declaration is used, or may be. What is left to tell
 /// is where its name stands in strings and comments.
@@ -60,7 +53,7 @@ pub(super) async fn require_unused(
             true => Vec::new(),
             false => other_declarations(checkout, &mut uses.all).await,
         };
-        let mut found = uses.listed(checkout, "use", &own.name, 0);
+        let mut found = listed(uses, checkout, "use", &own.name, 0);
         if found.total > 0 || !found.complete || found.mentions.in_code > 0 {
             let state = if found.total > 0 { "is" } else { "may be" };
             found.locations.truncate(SHOWN_USERS);
@@ -75,80 +68,4 @@ pub(super) async fn require_unused(
         Some(how) => Err(refuse(format!("`{}` may be in use: {how}.", extent.name))),
         None => Ok(mentions.unwrap_or_default()),
     }
-}
-
-/// Where a C function's prototypes and definition are all the uses there are, takes them out and
-/// gives their places.
-async fn other_declarations(checkout: &Checkout, uses: &mut Vec<Use>) -> Vec<String> {
-    let mut places = Vec::new();
-    for found in uses.iter() {
-        let place = byte_of(&found.uri, found.range.start, found.encoding);
-        let place = place.filter(|(path, _)| Family::of_name(path) == Some(Family::C));
-        let Some((path, start)) = place else { return Vec::new() };
-        match Declared::at(checkout, path, start).await {
-            Ok(Some(other)) if other.extent.kind == "function" => {
-                places.push(other.place(checkout))
-            }
-            _ => return Vec::new(),
-        }
-    }
-    uses.clear();
-    places
-}
-
-/// How a declaration can be reached by code that never names it.
-async fn unnamed_caller(checkout: &Checkout, declared: &Declared) -> Result<Option<String>, Error> {
-    let (Extent { kind, member, .. }, family) = (&declared.extent, Family::of_name(&declared.path));
-    if is_called_by_language(&declared.extent, family) {
-        return Ok(Some("the language itself calls it".to_owned()));
-    }
-    if ENTRY_MARKS.iter().any(|mark| before_name(declared).contains(mark)) {
-        return Ok(Some("it is marked to be called from outside".to_owned()));
-    }
-    if declared.extent.implements_trait {
-        return Ok(Some("it implements a trait".to_owned()));
-    }
-    if let Some(decorator) = registration(declared).filter(|_| family == Some(Family::Python)) {
-        return Ok(Some(format!("`@{decorator}` may register it")));
-    }
-    if (family, *kind) != (Some(Family::Go), "method") {
-        return if *member { hierarchy::overridden(checkout, declared).await } else { Ok(None) };
-    }
-    let target = Target::at(checkout, &declared.path, declared.extent.name_start()).await?;
-    let interfaces =
-        checkout.ask(&target.server, "textDocument/implementation", target.params()).await?;
-    Ok((!Location::list_from_json(&interfaces).is_empty())
-        .then(|| "it makes its type fit an interface".to_owned()))
-}
-
-fn is_called_by_language(Extent { name, kind, .. }: &Extent, family: Option<Family>) -> bool {
-    let special: &[&str] = match (family, *kind) {
-        (_, "constructor") => return true,
-        (Some(Family::Php), "method") => return name.starts_with("__"),
-        (Some(Family::Go), "function") => &["main", "init"],
-        (_, "function") => &["main"],
-        (Some(Family::Script), "method") => &["toString", "toJSON", "valueOf", "then"],
-        (Some(Family::Java), "method") => &["main", "toString", "equals", "hashCode"],
-        (Some(Family::CSharp), "method") => &["Main", "ToString", "Equals", "GetHashCode"],
-        (Some(Family::Ruby), "method") => &["to_s", "inspect", "hash", "method_missing"],
-        _ => &[],
-    };
-    special.contains(&&**name) || (name.starts_with("__") && name.ends_with("__"))
-}
-
-fn before_name(Declared { text, extent, .. }: &Declared) -> &str {
-    text.get(extent.span.start..extent.name_start()).unwrap_or_default()
-}
-
-/// A decorator that is a method of some object, as in `@app.route("/")`, and so can keep what it gets.
-fn registration(declared: &Declared) -> Option<&str> {
-    let above = before_name(declared).lines();
-    let decorators = above.filter_map(|line| line.trim_start().strip_prefix('@'));
-    let mut names =
-        decorators.flat_map(|it| it.split(|it| !is_word_character(it) && it != '.').next());
-    names.find(|name| {
-        let is_accessor = ["setter", "getter", "deleter"].iter().any(|it| name.ends_with(it));
-        let wraps = name.split('.').any(|part| WRAPPING_MODULES.split(' ').any(|it| it == part));
-        name.contains('.') && !is_accessor && !wraps
-    })
 }

@@ -14,11 +14,11 @@ use warden_lsp_proto::Certainty;
 use super::said;
 use super::way_back::{Undo, WayBack};
 use crate::attention::Attention;
-use crate::checkout::Checkout;
 use crate::render::{failure, verdict_of};
 use crate::{
     Answer, Error, MutationGuard, MutationLock, ReadTracker, Verdict, Written, blocking, lock,
 };
+use warden_refactor::checkout::Checkout;
 
 const MAX_DIFF_BYTES: usize = 16_000;
 /// How long an interrupted call waits for its running commit, before it calls the outcome unknown.
@@ -348,5 +348,15 @@ fn leaves_code_unjudged(note: &Gap) -> bool {
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
         self.progress.send_modify(|progress| progress.closed = true);
+    }
+}
+
+impl warden_refactor::plan::Writing for Writer<'_> {
+    fn workspace(&self) -> &warden_edits::Workspace {
+        self.to.edits
+    }
+
+    fn will_write<'a>(&'a self, files: &'a [PathBuf]) -> futures_util::future::BoxFuture<'a, ()> {
+        Box::pin(self.prepare(files))
     }
 }

@@ -1,0 +1,85 @@
+//! Go, with its modules and `go.work`.
+
+use std::path::Path;
+
+use super::{Build, Declared, Ecosystem, Facts, Input, LeftOut, Tooling};
+use crate::disk::{entries, read_text, resolved};
+use crate::members::{self, plain};
+use crate::{Language, LineEnds};
+
+pub(super) struct Go;
+
+impl Ecosystem for Go {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            extensions: &["go"],
+            manifests: &["go.mod"],
+            workspace_files: &["go.work"],
+            package_lists: &["go.mod"],
+            build: Build::Units,
+            left_out: LeftOut::ServerAtCost,
+            line_ends: LineEnds::LineFeed,
+            variables: &["GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED"],
+            ..Facts::USUAL
+        }
+    }
+
+    /// Under a `go.work` a module can import its neighbours without requiring them.
+    fn declared(&self, root: &Path, top: &Path) -> Declared {
+        let text = &read_text(&root.join("go.mod")).unwrap_or_default();
+        let above = root.ancestors().take_while(|folder| folder.starts_with(top));
+        let work = above.filter_map(|at| Some((at, read_text(&at.join("go.work"))?))).next();
+        let neighbours = work.iter().flat_map(|(folder, text)| {
+            let folders = words(text).filter(|word| word.starts_with('.'));
+            folders.map(|path| resolved(&folder.join(path)))
+        });
+        let neighbours: Vec<_> = neighbours.collect();
+        let is_member = neighbours.iter().any(|folder| folder == root);
+        let manifests = neighbours.iter().filter(|_| is_member).map(|folder| folder.join("go.mod"));
+        let mut uses: Vec<_> =
+            manifests.filter_map(|path| Some(name(&read_text(&path)?))).collect();
+        // Without a `replace`, a required module comes from the module cache.
+        let replacements = text.lines().filter_map(|line| Some(line.split_once("=>")?.0));
+        uses.extend(replacements.flat_map(words).map(str::to_owned));
+        Declared { name: name(text), uses, optional: Vec::new(), is_member }
+    }
+
+    /// `go:embed` can name any file, and cgo compiles the C beside a package.
+    fn may_read(&self, input: Input<'_>) -> Option<bool> {
+        let is_read = input.is_gone || matches!(input.language(), None | Some(Language::C));
+        Some(input.may_be_embedded() && is_read)
+    }
+
+    fn embedded_from(&self, folder: &Path) -> Vec<String> {
+        let sources = entries(folder).filter(|(_, name)| name.ends_with(".go"));
+        let texts: Vec<_> = sources.filter_map(|(path, _)| read_text(&path)).collect();
+        let lines = texts.iter().flat_map(|it| it.lines());
+        let lists = lines.filter_map(|it| it.trim().strip_prefix("//go:embed "));
+        let words = lists.flat_map(|it| shlex::split(&it.replace('`', "\"")).unwrap_or_default());
+        words.map(|it| it.trim_start_matches("all:").to_owned()).collect()
+    }
+}
+
+impl Tooling for Go {
+    fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
+        members::nearest(package, above, lists)
+    }
+}
+
+fn lists(folder: &Path, member: &Path) -> Option<bool> {
+    let text = read_text(&folder.join("go.work"))?;
+    let mut paths = text.lines().map(|line| {
+        let line = line.split("//").next().unwrap_or_default().trim();
+        line.strip_prefix("use").unwrap_or(line).trim_matches([' ', '\t', '(', ')', '"'])
+    });
+    Some(paths.any(|path| !path.is_empty() && Path::new(plain(path)) == member))
+}
+
+fn name(text: &str) -> String {
+    words(text).skip_while(|word| *word != "module").nth(1).unwrap_or_default().to_owned()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let code = text.lines().filter_map(|line| line.split("//").next());
+    code.flat_map(str::split_whitespace).map(|word| word.trim_matches(['"', '(', ')']))
+}

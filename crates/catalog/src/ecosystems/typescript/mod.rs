@@ -1,0 +1,85 @@
+//! TypeScript and JavaScript, with their package managers and compilers.
+
+pub(crate) mod built;
+mod packages;
+pub(super) mod tsconfig;
+pub(crate) mod versions;
+mod workspaces;
+
+use std::path::{Path, PathBuf};
+
+use super::{Declared, Ecosystem, Facts, Input, Subject, Tooling};
+use crate::disk::{has_extension, read_settings};
+use crate::placeholders::Values;
+use crate::site::Site;
+use crate::{Environment, LineEnds, members};
+
+pub(super) struct TypeScript;
+
+impl Ecosystem for TypeScript {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            extensions: &[
+                "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro",
+            ],
+            interpreters: &["node", "nodejs", "deno", "bun", "tsx", "ts-node", "zx"],
+            imported_data: &["json"],
+            folder_module: Some("index"),
+            manifests: &["package.json"],
+            package_lists: &["package.json", "package-lock.json", "pnpm-lock.yaml"],
+            has_packages: true,
+            finds_modules_on_disk: true,
+            is_used_through_output: true,
+            line_ends: LineEnds::Unicode,
+            ..Facts::USUAL
+        }
+    }
+
+    fn declared(&self, root: &Path, _: &Path) -> Declared {
+        let manifest = read_settings(&root.join("package.json"));
+        Declared {
+            name: manifest["name"].as_str().unwrap_or_default().into(),
+            ..Declared::default()
+        }
+    }
+
+    /// An import of any asset can fail once that is gone.
+    fn may_read(&self, input: Input<'_>) -> Option<bool> {
+        let is_read = has_extension(input.path, &["json", "jsonc", "html"]);
+        Some(is_read || (input.is_gone && input.language().is_none()))
+    }
+
+    fn package_folders(&self, project: &Path, _: &Environment) -> Vec<PathBuf> {
+        vec![project.join(packages::FOLDER)]
+    }
+
+    fn package_marks(&self, package_folder: &Path) -> Vec<PathBuf> {
+        packages::marks(package_folder)
+    }
+
+    fn installed(&self, package_folder: &Path) -> Vec<(String, Vec<PathBuf>)> {
+        packages::installed(package_folder)
+    }
+
+    fn holds_links(&self, folder: &Path) -> bool {
+        let is_scope = folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"@"));
+        folder.ancestors().nth(is_scope.into()).is_some_and(|it| it.ends_with(packages::FOLDER))
+    }
+}
+
+impl Tooling for TypeScript {
+    fn program_folders(&self, _: &Site, project: &Path) -> Vec<PathBuf> {
+        vec![project.join(packages::FOLDER).join(".bin")]
+    }
+
+    fn placeholders(&self, name: &str, subject: Subject<'_>) -> Option<Values> {
+        ["tsserver", "tsdk"].contains(&name).then_some(())?;
+        let tsserver = versions::tsserver(subject.site, subject.root, subject.program);
+        let folder = tsserver.as_deref().and_then(Path::parent).map(PathBuf::from);
+        Some(vec![("tsserver", Vec::from_iter(tsserver)), ("tsdk", Vec::from_iter(folder))])
+    }
+
+    fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
+        members::nearest(package, above, workspaces::lists)
+    }
+}

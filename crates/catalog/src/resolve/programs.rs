@@ -1,0 +1,52 @@
+//! Finds programs: the project's own, those that we installed, and those on `PATH`.
+
+use std::path::{Path, PathBuf};
+
+use super::View;
+use crate::Language;
+use crate::disk::{runnable, up_to};
+use crate::ecosystems::keys::Workspaces;
+
+/// Where to look for programs, in order.
+pub(super) struct Search<'a> {
+    view: View<'a>,
+    folders: Vec<PathBuf>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn search(self, folder: &Path, installed: Vec<PathBuf>) -> Search<'a> {
+        let mut folders = Vec::new();
+        for project in self.site.project_folders(folder) {
+            let own = |it: &Language| it.tooling().program_folders(self.site, &project);
+            folders.extend(Language::ALL.iter().flat_map(own));
+        }
+        folders.extend(installed);
+        folders.extend(self.catalog.site.environment.path());
+        Search { view: self, folders }
+    }
+
+    /// Whether a tool for this kind of workspace, run in `folder`, would start a program that an
+    /// untrusted project names.
+    pub(super) fn would_run_named_program(self, kind: Option<Workspaces>, folder: &Path) -> bool {
+        let tooling = kind.and_then(Workspaces::language).filter(|_| !self.site.trusted);
+        tooling.is_some_and(|it| {
+            up_to(folder, &self.site.workspace).any(|at| it.tooling().names_program(at))
+        })
+    }
+}
+
+impl Search<'_> {
+    /// Every program that a command can mean, the preferred first.
+    pub(super) fn all<'s>(&'s self, command: &'s str) -> impl Iterator<Item = PathBuf> + 's {
+        let catalog = self.view.catalog;
+        let is_name = !command.contains(std::path::is_separator);
+        let path = match command.strip_prefix("~/") {
+            Some(rest) => catalog.site.environment.home().map(|home| home.join(rest)),
+            None if Path::new(command).is_absolute() => Some(command.into()),
+            // A relative path leads into the project, whoever wrote it.
+            None => (!is_name && self.view.site.trusted).then(|| catalog.workspace().join(command)),
+        };
+        let named = self.folders.iter().filter(move |_| is_name).map(move |at| at.join(command));
+        path.into_iter().chain(named).filter_map(|path| runnable(&path))
+    }
+}

@@ -1,0 +1,158 @@
+//! The mentions of a name in one file, and what is known of each.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use warden_check::Reason;
+use warden_lsp_proto::{Encoding, LineIndex, path_to_uri};
+use warden_scope::{FileMentions, Role, rules_for};
+
+use super::Use;
+
+/// What a mention has turned out to mean.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Meaning {
+    /// Nobody has been asked yet.
+    Open,
+    /// It is in the answer.
+    Listed,
+    /// It means the symbol, and is not in the answer yet.
+    Ours,
+    /// It means the symbol or another, like a member of a union type.
+    Shared,
+    /// It means something else.
+    Other,
+    /// Its server read it and cannot tell, as after a receiver that has no type.
+    Unresolved,
+    /// No server read it.
+    Unread(Reason),
+}
+
+pub(super) struct Mention {
+    pub(super) span: Range<usize>,
+    pub(super) role: Role,
+    pub(super) conditional: bool,
+    pub(super) meaning: Meaning,
+}
+
+pub(super) struct File {
+    pub(super) path: PathBuf,
+    pub(super) text: Arc<str>,
+    /// In order of position.
+    pub(super) mentions: Vec<Mention>,
+}
+
+impl From<FileMentions> for File {
+    fn from(file: FileMentions) -> Self {
+        let open = |it: warden_scope::Mention| Mention {
+            span: it.span,
+            role: it.role,
+            conditional: it.conditional,
+            meaning: Meaning::Open,
+        };
+        Self {
+            path: file.path,
+            text: file.text,
+            mentions: file.mentions.into_iter().map(open).collect(),
+        }
+    }
+}
+
+impl Mention {
+    pub(super) fn is_to_ask(&self) -> bool {
+        self.meaning == Meaning::Open && self.role != Role::Prose
+    }
+}
+
+impl File {
+    pub(super) fn lines(&self) -> LineIndex<'_> {
+        LineIndex::new(self.text.as_bytes())
+    }
+
+    pub(super) fn has(&self, meaning: &Meaning) -> bool {
+        self.mentions.iter().any(|mention| mention.meaning == *meaning)
+    }
+
+    /// Gives every mention that is still to be asked about this meaning.
+    pub(super) fn close(&mut self, meaning: &Meaning) {
+        let open = self.mentions.iter_mut().filter(|mention| mention.is_to_ask());
+        open.for_each(|mention| mention.meaning = meaning.clone());
+    }
+
+    /// An entry of a list such as `__all__`, which not every server resolves, means what its module binds the name to.
+    pub(super) fn resolve_exports(&mut self) {
+        let is_ours = |it: &Mention| {
+            let rest = self.text.get(it.span.end..).unwrap_or_default();
+            matches!(it.meaning, Meaning::Listed | Meaning::Ours) && !rest.starts_with(" as ")
+        };
+        let is_binding = |it: &&Mention| matches!(it.role, Role::Import | Role::Declaration);
+        let mut bindings = self.mentions.iter().filter(is_binding).peekable();
+        if rules_for(&self.path).usage().exports_by_name
+            && bindings.peek().is_some()
+            && bindings.all(is_ours)
+        {
+            let open = self.mentions.iter_mut().filter(|it| it.meaning == Meaning::Unresolved);
+            open.filter(|it| it.role == Role::Export).for_each(|it| it.meaning = Meaning::Ours);
+        }
+    }
+
+    /// Drops the mentions that are no calls, and adds the calls under a name that an import gives.
+    pub(super) fn keep_calls(&mut self) {
+        let text = &*self.text;
+        let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+        let alias = |import: &Mention| {
+            let rest = text.get(import.span.end..)?.trim_start().strip_prefix("as ")?;
+            rest.trim_start().split(|c| !is_word(c)).next().filter(|alias| !alias.is_empty())
+        };
+        let imports = self.mentions.iter().filter(|it| it.role == Role::Import);
+        let aliased = imports.filter_map(alias).flat_map(|alias| text.match_indices(alias));
+        let aliased = aliased.filter(|(at, _)| !text[..*at].ends_with(is_word));
+        let aliased: Vec<_> = aliased.map(|(at, alias)| at..at + alias.len()).collect();
+        let (role, conditional) = (Role::Name, false);
+        let open = |span| Mention { span, role, conditional, meaning: Meaning::Open };
+        self.mentions.extend(aliased.into_iter().map(open));
+        self.mentions.retain(|mention| {
+            let after = text.get(mention.span.end..).unwrap_or_default();
+            let after = after.trim_start_matches([' ', '!']);
+            let is_call = ["(", "<", "::<", "?.("].iter().any(|opening| after.starts_with(opening));
+            is_call && matches!(mention.role, Role::Name | Role::Member)
+        });
+        self.mentions.sort_by_key(|mention| mention.span.start);
+        self.mentions.dedup_by_key(|mention| mention.span.start);
+    }
+
+    /// For each use in this file, the indexes of the mentions that it touches.
+    pub(super) fn touched_by<'a>(
+        &self,
+        uses: impl IntoIterator<Item = &'a Use>,
+    ) -> Vec<Range<usize>> {
+        let lines = self.lines();
+        let touched = |found: &Use| {
+            let [start, end] =
+                [found.range.start, found.range.end].map(|at| lines.offset(at, found.encoding));
+            // A rename may spell a shorthand out by inserting text on either side of the name.
+            let reach = usize::from(start == end);
+            let first = self.mentions.partition_point(|it| it.span.end + reach <= start);
+            first..self.mentions.partition_point(|it| it.span.start < end + reach).max(first)
+        };
+        uses.into_iter().map(touched).collect()
+    }
+
+    pub(super) fn list(&mut self, mentions: impl IntoIterator<Item = Range<usize>>) {
+        mentions.into_iter().flatten().for_each(|at| self.mentions[at].meaning = Meaning::Listed);
+    }
+
+    /// The mentions that `wanted` accepts, as a server would have given them.
+    pub(super) fn uses(&self, wanted: impl Fn(&Mention) -> bool, encoding: Encoding) -> Vec<Use> {
+        if !self.mentions.iter().any(&wanted) {
+            return Vec::new();
+        }
+        let (uri, lines) = (path_to_uri(&self.path), self.lines());
+        let as_use = |Mention { span, .. }: &Mention| {
+            let [start, end] = [span.start, span.end].map(|at| lines.position(at, encoding));
+            Use::new(uri.clone(), warden_lsp_proto::Range::new(start, end), encoding)
+        };
+        self.mentions.iter().filter(|mention| wanted(mention)).map(as_use).collect()
+    }
+}

@@ -1,0 +1,93 @@
+//! TypeScript and JavaScript, with the components of Vue, Svelte and Astro.
+
+mod component;
+mod keys;
+mod links;
+mod merged;
+mod moves;
+mod reading;
+mod regular_files;
+mod resolver;
+mod shorthands;
+mod specifiers;
+mod vue;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::Home;
+use crate::rules::{Implementations, Moves, Usage};
+use crate::text::extension;
+use crate::{Bound, Extent, Index, Key, MoveEdits, Named, Replaced, Rules};
+
+pub(super) struct TypeScript;
+
+impl Rules for TypeScript {
+    fn usage(&self) -> &'static Usage {
+        &Usage {
+            infers_properties: true,
+            has_listed_projects: true,
+            implementations: Implementations::Loaded,
+            // The servers leave out files of no loaded project, `require`, test mocks and assets.
+            moves: Moves::ServerAndOwn,
+            ..Usage::USUAL
+        }
+    }
+
+    fn is_default_export(&self, text: &str, name: &str) -> bool {
+        text.lines().any(|line| line.starts_with("export default") && line.contains(name))
+    }
+
+    /// That is so of the attributes that set a Svelte prop.
+    fn is_found_by_rename(&self, Named { path, text, start, .. }: Named<'_>) -> bool {
+        extension(path) == "svelte" && text[..start].ends_with("export let ")
+    }
+
+    fn bound_uses(&self, index: &Index, named: Named<'_>, _: Instant) -> Vec<Bound> {
+        if extension(named.path) == "vue" { vue::mentions(index, named) } else { Vec::new() }
+    }
+
+    fn keys(&self, path: &Path, text: &str, names: &[Range<usize>], deadline: Instant) -> Vec<Key> {
+        keys::keys(path, text, names, deadline)
+    }
+
+    fn takes_keys(
+        &self,
+        path: &Path,
+        text: &str,
+        at: usize,
+        position: usize,
+        deadline: Instant,
+    ) -> bool {
+        keys::takes_keys(path, text, at, position, deadline)
+    }
+
+    fn long_form(&self, path: &Path) -> Option<fn(&Replaced<'_>) -> Option<(String, usize)>> {
+        match extension(path) {
+            "svelte" => Some(shorthands::svelte),
+            "vue" => Some(shorthands::vue),
+            _ => None,
+        }
+    }
+
+    fn importers_of(&self, index: &mut Index, moved: &Path, deadline: Instant) -> Vec<PathBuf> {
+        moves::importers(index, moved, deadline)
+    }
+
+    fn import_edits(
+        &self,
+        path: &Path,
+        text: &str,
+        step: (&Path, &Path),
+        deadline: Instant,
+    ) -> Option<MoveEdits> {
+        moves::edits(path, text, step, deadline)
+    }
+
+    fn is_called_by_language(&self, Extent { kind, name, .. }: &Extent) -> bool {
+        *kind == "method" && ["toString", "toJSON", "valueOf", "then"].contains(&&**name)
+    }
+}
+
+impl Home for TypeScript {}
