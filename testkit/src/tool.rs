@@ -7,14 +7,14 @@ use std::process::{Command, Stdio};
 /// Finds a real server or tool on `PATH`. Without it the test is skipped by name, or fails where
 /// `CI=true`.
 ///
-/// `typescript7` stands for the `node_modules` folder that holds TypeScript 7, which cannot share
-/// `PATH` with TypeScript 5; `WARDEN_TEST_TYPESCRIPT7` names it. Likewise `frameworks` stands for
-/// one that holds Vue and Svelte, and `WARDEN_TEST_FRAMEWORKS` names it.
+/// Three names stand for a folder of packages, which `WARDEN_TEST_<NAME>` gives: `typescript7`, which
+/// cannot share `PATH` with TypeScript 5; `frameworks`, for Vue and Svelte; and `django`.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let found = match name {
-        "typescript7" => std::env::var_os("WARDEN_TEST_TYPESCRIPT7").map(PathBuf::from),
-        "frameworks" => std::env::var_os("WARDEN_TEST_FRAMEWORKS").map(PathBuf::from),
+        "typescript7" | "frameworks" | "django" => {
+            std::env::var_os(format!("WARDEN_TEST_{}", name.to_uppercase())).map(PathBuf::from)
+        }
         _ => on_path(name),
     };
     if found.is_none() {

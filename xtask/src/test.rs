@@ -12,6 +12,8 @@ const TOOLS: &[&str] = &[
     "vue_language_server",
     "svelte",
     "frameworks",
+    "yarn",
+    "django",
     "rust_analyzer",
     "gopls",
     "clangd",

@@ -59,14 +59,14 @@ pub(crate) struct Tools {
     home: PathBuf,
     binary: PathBuf,
     path: Vec<PathBuf>,
-    /// Folders that tests link into their projects, by the variable that names each.
+    /// The variables that name folders of packages for the tests, or that set a tool up.
     folders: Vec<(&'static str, PathBuf)>,
     /// The names that could not be provided. Why has been printed.
     pub(crate) missing: Vec<String>,
 }
 
 /// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), `frameworks`,
-/// `hosts`, or a server's id. Name `node` before a server from npm.
+/// `django`, `yarn`, `hosts`, or a server's id. Name `node` before a server from npm.
 /// `binary` is `lsp-warden`, which installs the servers.
 pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
     let mut tools = Tools {
@@ -118,6 +118,7 @@ impl Tools {
             ("CARGO_NET_OFFLINE", "true"),
             ("npm_config_offline", "true"),
             ("HEX_OFFLINE", "1"),
+            ("YARN_ENABLE_OFFLINE_MODE", "1"),
         ];
         variables.extend(offline.map(|(name, value)| (name, value.into())));
         variables
@@ -147,6 +148,8 @@ impl Tools {
                 self.folders.push(("WARDEN_TEST_FRAMEWORKS", packages));
                 return Ok(());
             }
+            "django" => return self.add_django(),
+            "yarn" => self.add_yarn()?,
             "hosts" => self.npm_install(name, &HOSTS)?.join(".bin/claude"),
             // What starts is typescript-language-server, which finds the plugin by Vue's program.
             "vue_language_server" => {
@@ -162,6 +165,50 @@ impl Tools {
             self.path.insert(0, folder.into());
         }
         if name == "rust_analyzer" { self.fetch_standard_library() } else { Ok(()) }
+    }
+
+    fn add_django(&mut self) -> anyhow::Result<()> {
+        let folder = self.folder("django");
+        if !folder.join("django").exists() {
+            let mut pip = Command::new(self.find("python3")?);
+            pip.args([
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-compile",
+                "django==5.2.6",
+                "--target",
+            ]);
+            ensure!(pip.arg(&folder).status()?.success(), "pip could not install Django");
+        }
+        self.folders.push(("WARDEN_TEST_DJANGO", folder));
+        Ok(())
+    }
+
+    /// Returns its program. Its cache gets what the tests install.
+    fn add_yarn(&mut self) -> anyhow::Result<PathBuf> {
+        let yarn = self.npm_install("yarn", &["@yarnpkg/cli-dist@4"])?.join(".bin/yarn");
+        let registry =
+            Command::new(self.find("npm")?).args(["config", "get", "registry"]).output()?;
+        let registry = String::from_utf8(registry.stdout)?.trim().trim_end_matches('/').into();
+        let settings = [
+            ("YARN_GLOBAL_FOLDER", self.folder("yarn").join("global")),
+            ("YARN_NPM_REGISTRY_SERVER", registry),
+            ("YARN_ENABLE_IMMUTABLE_INSTALLS", "0".into()),
+            ("YARN_ENABLE_TELEMETRY", "0".into()),
+        ];
+        let project = tempfile::tempdir()?;
+        let manifest = r#"{"dependencies": {"clsx": "2.1.1", "typescript": "5.8.3"}}"#;
+        std::fs::write(project.path().join("package.json"), manifest)?;
+        let mut install = Command::new(&yarn);
+        install.arg("install").current_dir(&project).env("PATH", self.search_path());
+        ensure!(
+            install.envs(settings.clone()).output()?.status.success(),
+            "Yarn could not install"
+        );
+        self.folders.extend(settings);
+        Ok(yarn)
     }
 
     /// rust-analyzer loads the standard library through Cargo, which needs its dependencies.

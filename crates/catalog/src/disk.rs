@@ -1,7 +1,8 @@
 //! Looking at paths, programs and other tools' files.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -39,6 +40,23 @@ pub(crate) fn read_text(path: &Path) -> Option<String> {
 /// The same, parsed. One that is missing or not valid is `null`.
 pub(crate) fn read_settings(path: &Path) -> Value {
     read_text(path).and_then(|text| parse_settings(path, &text)).unwrap_or_default()
+}
+
+pub(crate) fn written(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
+}
+
+/// Writes a file of ours in the state folder, whole or not at all. It can be run, if it is a script.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Option<()> {
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    let mut new = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+    new.write_all(bytes).ok()?;
+    #[cfg(unix)]
+    if bytes.starts_with(b"#!") {
+        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        new.as_file().set_permissions(mode).ok()?;
+    }
+    new.into_temp_path().persist(path).ok()
 }
 
 /// The strings in a list of settings.

@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use crate::disk::runnable;
 
+/// Variables to set, or with `None` to take out.
+pub(crate) type Variables = Vec<(&'static str, Option<PathBuf>)>;
+
 /// The variables that decide which programs are found, and that those programs get.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
@@ -26,6 +29,17 @@ impl Environment {
     #[must_use]
     pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         Arc::make_mut(&mut self.0).insert(key(name.into()), value.into());
+        self
+    }
+
+    /// The same variables, with some set and some taken out.
+    pub(crate) fn changed(mut self, changes: Variables) -> Self {
+        for (name, value) in changes {
+            match value {
+                Some(value) => self = self.with(name, value),
+                None => _ = Arc::make_mut(&mut self.0).remove(&key(name.into())),
+            }
+        }
         self
     }
 

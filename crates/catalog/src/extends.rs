@@ -26,14 +26,14 @@ pub fn files_loaded_with(configs: Vec<PathBuf>) -> HashSet<PathBuf> {
     })
 }
 
-/// A compiler option of a `tsconfig.json`, with the folder of the file that sets it.
-pub(crate) fn compiler_option(config: &Path, name: &str) -> Option<(Value, PathBuf)> {
+/// A setting of a `tsconfig.json` by its JSON pointer, with the folder of the file that sets it.
+pub(crate) fn setting(config: &Path, pointer: &str) -> Option<(Value, PathBuf)> {
     const MAX_FILES: usize = 32;
     let mut waiting = vec![config.to_owned()];
     for _ in 0..MAX_FILES {
         let file = waiting.pop()?;
         let (settings, folder) = (parse_settings(&file, &read_text(&file)?)?, file.parent()?);
-        if let Some(value) = settings["compilerOptions"].get(name) {
+        if let Some(value) = settings.pointer(pointer) {
             return Some((value.clone(), folder.to_owned()));
         }
         let names = bases(&settings).into_iter().filter_map(Value::as_str);

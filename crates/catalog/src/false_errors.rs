@@ -11,6 +11,8 @@ use serde::Deserialize;
 pub struct FalseErrors {
     /// Parts of their messages.
     messages: Vec<String>,
+    /// Starts of their codes.
+    codes: Vec<String>,
     /// Globs for the ends of their files' paths.
     files: Vec<String>,
     /// Parts of their files' texts. A line end stands for the start of any line, past its indentation.
@@ -32,8 +34,9 @@ impl FalseErrors {
     }
 
     /// Whether an error in such a file is one of them.
-    pub fn has(&self, message: &str) -> bool {
+    pub fn has(&self, message: &str, code: Option<&str>) -> bool {
         allows(&self.messages, |part| message.contains(part))
+            && allows(&self.codes, |start| code.is_some_and(|it| it.starts_with(start)))
     }
 }
 

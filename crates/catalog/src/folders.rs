@@ -53,6 +53,11 @@ impl Folders {
         let project = sha256(project.as_os_str().as_encoded_bytes());
         self.state.join("builds").join(format!("{id}-{}", &project[..16]))
     }
+
+    /// The folder for the settings or scripts that we write for a tool, by what they follow from.
+    pub(crate) fn generated(&self, source: &[u8]) -> PathBuf {
+        self.state.join("server-config").join(&sha256(source)[..16])
+    }
 }
 
 /// The top of the git repository or worktree that holds `cwd`, else `cwd`. Symlinks are resolved.

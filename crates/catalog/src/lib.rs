@@ -25,6 +25,7 @@
 //! A long-lived host keeps one [`Loader`], and loads a [`Catalog`] from it for every call.
 
 mod behaviour;
+mod checkouts;
 mod command;
 mod config;
 mod disk;
@@ -49,12 +50,15 @@ mod trust;
 pub use behaviour::{
     Behaviour, Dependents, DiskChanges, Finality, Habits, LineEnds, ProjectChanges, Readiness,
 };
+pub use checkouts::own_counterpart;
 pub use command::{Coverage, LocalCommand, OutputFormat};
 pub use config::{ConfigFile, ConfigSource, Format, Installer, Layer, StandardFiles};
 pub use disk::{parse_settings, resolved};
 pub use ecosystems::c::database::CompileDatabase;
 pub use ecosystems::typescript::built::{BuiltPackage, built_packages};
-pub use ecosystems::{Build, Declared, Ecosystem, Facts, Input, LeftOut, module_name};
+pub use ecosystems::{
+    Borrowed, Build, Declared, Ecosystem, Facts, Furnishing, Input, LeftOut, Package, module_name,
+};
 pub use environment::Environment;
 pub use error::Error;
 pub use extends::{files_extended_by, files_loaded_with, may_be_extended};

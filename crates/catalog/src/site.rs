@@ -1,8 +1,11 @@
 //! What an ecosystem is told of the checkout that it looks at.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
-use crate::disk::{read_text, rebased, resolved, up_to, within_checkout};
+use crate::disk::{rebased, up_to, within_checkout, written};
 use crate::{Environment, Folders};
 
 /// The checkout from which the workspace was added as a worktree.
@@ -10,15 +13,6 @@ use crate::{Environment, Folders};
 pub(crate) struct MainCheckout {
     pub folder: PathBuf,
     pub trusted: bool,
-}
-
-/// Any folder can claim to be a worktree, so the repository must name it in return.
-pub(crate) fn main_checkout_of(worktree: &Path) -> Option<PathBuf> {
-    let link = worktree.join(".git");
-    let record = resolved(&worktree.join(read_text(&link)?.strip_prefix("gitdir:")?.trim()));
-    let is_named_back = resolved(&record.join(read_text(&record.join("gitdir"))?.trim())) == link;
-    let main = record.ancestors().nth(3)?;
-    (is_named_back && record.parent()? == main.join(".git").join("worktrees")).then(|| main.into())
 }
 
 /// A checkout, and what its tools are run with.
@@ -32,9 +26,28 @@ pub(crate) struct Site {
     /// A linked worktree starts without the ignored folders of its repository, such as `.venv`. It
     /// borrows those of this checkout.
     pub main_checkout: Option<MainCheckout>,
+    pub memory: Arc<Mutex<HashMap<Question, Vec<PathBuf>>>>,
 }
 
+/// What was looked for, where, and when that place had last been written.
+type Question = (&'static str, PathBuf, Option<SystemTime>);
+
 impl Site {
+    /// Makes a search once for as long as a file or folder is not written, since every folder of
+    /// sources asks for the same ones.
+    pub(crate) fn remembered(
+        &self,
+        what: &'static str,
+        place: &Path,
+        search: impl FnOnce() -> Vec<PathBuf>,
+    ) -> Vec<PathBuf> {
+        let question = (what, place.to_owned(), written(place));
+        let memory = || self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = memory().get(&question).cloned();
+        let found = known.unwrap_or_else(search);
+        memory().entry(question).or_insert(found).clone()
+    }
+
     /// A folder and those above it, as far as the top of the checkout that holds it.
     pub(crate) fn above<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
         within_checkout(folder, &self.workspace)
@@ -59,11 +72,5 @@ impl Site {
 
     pub(crate) fn in_main_checkout(&self, path: &Path) -> Option<PathBuf> {
         rebased(path, &self.workspace, &self.main_checkout.as_ref()?.folder)
-    }
-
-    /// The workspace's counterpart of a path in the main checkout.
-    pub(crate) fn in_worktree(&self, path: &Path) -> Option<PathBuf> {
-        let main = &self.main_checkout.as_ref()?.folder;
-        rebased(path, main, &self.workspace).filter(|_| !path.starts_with(&self.workspace))
     }
 }

@@ -159,6 +159,12 @@ pub trait Judge: Send + Sync {
     /// Whether asking about the other tree means a whole build there.
     fn reads_disk(&self) -> bool;
 
+    /// Whether the project is set up for it. Its errors then count even where a framework makes the
+    /// code right, since they would fail the project's CI.
+    fn is_configured(&self) -> bool {
+        true
+    }
+
     /// Whether it leaves cores idle, on which it could judge the other tree meanwhile.
     fn is_single_threaded(&self) -> bool {
         false
@@ -186,6 +192,8 @@ pub struct Assignment<'a> {
 pub enum Round {
     /// The project's own build, and its linters.
     Builds,
+    /// In their place for the first word: the builds of the files that would mislead a server.
+    NeededBuilds,
     /// The command line of a server's engine, where the list is long.
     Engines,
     /// The language servers.

@@ -34,6 +34,8 @@ pub(crate) enum Program {
         checker: Arc<ProjectChecker>,
         aside: Option<Arc<Aside>>,
         launch: Option<Arc<Launch>>,
+        /// Where its packages are another checkout's, a digest of their state.
+        borrowed: Option<u64>,
     },
     /// A server's command line. Where it fails, the server judges.
     Engine(Arc<ProjectChecker>, Arc<Launch>),
@@ -58,7 +60,14 @@ impl<'a> BuildJudge<'a> {
                 let aside = program
                     .aside()
                     .map(|it| Vec::from_iter(it.packages.iter().map(|it| place(&it.config))));
-                digest((&checker.id, place(&checker.root), checker.settings(), aside, trust))
+                digest((
+                    &checker.id,
+                    place(&checker.root),
+                    checker.settings(),
+                    aside,
+                    program.borrowed(),
+                    trust,
+                ))
             }
             Program::Local(checkers, _) => {
                 digest((checkers.settings(), place(checkers.project().unwrap_or(checkers.file()))))
@@ -84,7 +93,7 @@ impl<'a> BuildJudge<'a> {
             return opinion;
         }
         let copy = match (side, self.program.aside().is_some()) {
-            (Side::Now, false) => None,
+            (Side::Now, false) => self.program.borrowed().map(|_| "furnished"),
             (Side::Now, true) => Some("built"),
             (Side::Without, false) => Some("without"),
             (Side::Without, true) => Some("built-without"),
@@ -145,6 +154,10 @@ impl Judge for BuildJudge<'_> {
         true
     }
 
+    fn is_configured(&self) -> bool {
+        !matches!(self.program, Program::Engine(..))
+    }
+
     fn is_single_threaded(&self) -> bool {
         self.role() == Role::Full && self.program.checker().is_some_and(|it| !it.is_threaded())
     }
@@ -179,11 +192,15 @@ impl Program {
         }
     }
 
-    fn checker(&self) -> Option<&ProjectChecker> {
+    pub(crate) fn checker(&self) -> Option<&ProjectChecker> {
         match self {
             Self::Project { checker, .. } | Self::Engine(checker, _) => Some(checker),
             _ => None,
         }
+    }
+
+    fn borrowed(&self) -> Option<u64> {
+        if let Self::Project { borrowed, .. } = self { *borrowed } else { None }
     }
 
     fn aside(&self) -> Option<&Aside> {

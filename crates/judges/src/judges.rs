@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_catalog::{Catalog, Environment, Launch};
+use warden_catalog::{Borrowed, Catalog, Environment, Language, Launch};
 use warden_check::{Baseline, Check, Repository};
 use warden_server_manager::{Error, Lease, Manager, PoolKey, Priority, Server};
 use warden_workspace::Inventory;
@@ -82,6 +82,7 @@ pub struct Judges {
     pub(crate) shared: Arc<SharedCheckout>,
     pub(crate) priority: Priority,
     pub(crate) selections: Selections,
+    borrowed: OnceLock<Vec<(Language, Borrowed)>>,
 }
 
 impl Judges {
@@ -94,7 +95,16 @@ impl Judges {
         deadline: Instant,
     ) -> Self {
         let (priority, selections) = (Priority::Normal, Selections::default());
-        Self { catalog, deadline, leases, notes, shared, priority, selections }
+        Self {
+            catalog,
+            deadline,
+            leases,
+            notes,
+            shared,
+            priority,
+            selections,
+            borrowed: OnceLock::new(),
+        }
     }
 
     /// The same judges for work that begins now, that nobody waits for, and whose notes nobody reads.
@@ -104,6 +114,23 @@ impl Judges {
         let later =
             Self::new(shared, catalog, leases, Notes::default(), Instant::now() + time_limit);
         Self { priority: Priority::Low, ..later }
+    }
+
+    /// The languages whose packages this checkout takes from another.
+    pub(crate) fn borrowed(&self) -> &[(Language, Borrowed)] {
+        self.borrowed.get_or_init(|| {
+            let Ok(repository) = self.shared.repository() else { return Vec::new() };
+            let (root, units) = (self.shared.root(), repository.inventory().units());
+            let of =
+                |&it: &Language| Some((it, it.ecosystem().borrowed(root, &units.packages(it))?));
+            Language::ALL.iter().filter_map(of).collect()
+        })
+    }
+
+    /// Whether a server would judge this file against another checkout's packages, or against none.
+    pub fn is_misleading(&self, file: &Path) -> bool {
+        let own = self.borrowed().iter().find(|it| Language::of_name(file) == Some(it.0));
+        own.is_some_and(|(_, borrowed)| borrowed.misleads(file))
     }
 
     /// The pool of servers.

@@ -8,9 +8,10 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use tokio::time::Instant;
 use warden_catalog::{Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker};
-use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
+use warden_check::{Assignment, Cause, Due, Group, Panel, Role, Round, View};
+use warden_files::Stamp;
 use warden_server_manager::Server;
-use warden_workspace::Content;
+use warden_workspace::{Content, digest};
 
 use crate::build::{BuildJudge, Program};
 use crate::server::ServerJudge;
@@ -61,12 +62,11 @@ impl Judges {
         Assignment { judge: Box::new(BuildJudge::new(self, program)), due }
     }
 
-    fn builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+    /// The checkers that the project is set up for, each with its files.
+    fn checkers(&self, due: &[Due], view: &View) -> Vec<(Program, Vec<Due>)> {
         let paths: Vec<_> = due.iter().map(|due| due.path.as_path()).collect();
         let checkers = self.catalog.project_checkers(&paths);
         let is_run = |(it, _): &&(ProjectChecker, _)| it.program.is_ok();
-        let linters: HashSet<_> =
-            checkers.iter().filter(is_run).map(|(it, _)| it.id.clone()).collect();
         let aside = built_aside::plan(checkers.iter().filter(is_run).map(|it| &it.0), view);
         let mut all = Vec::new();
         for (checker, indices) in checkers {
@@ -84,10 +84,32 @@ impl Judges {
             let sample = own.iter().find_map(|it| it.path.extension()).unwrap_or_default();
             let launch = self.primary(&checker.root.join("any").with_extension(sample));
             let launch = launch.ok().filter(|it| it.id == checker.id);
-            all.push(
-                self.by_program(Program::Project { checker: checker.into(), aside, launch }, own),
-            );
+            let borrowed = self.borrowed().iter().find(|it| checker.is_for(it.0));
+            let borrowed = borrowed
+                .map(|it| digest(Vec::from_iter(it.1.marks.iter().map(|it| Stamp::of(it)))));
+            all.push((Program::Project { checker: checker.into(), aside, launch, borrowed }, own));
         }
+        all
+    }
+
+    /// Those that overrule a server, for the files that would mislead it. Building other packages
+    /// first takes too long for the first word.
+    fn needed_builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+        let due = Vec::from_iter(due.iter().filter(|it| self.is_misleading(&it.path)).cloned());
+        let checkers = if due.is_empty() { Vec::new() } else { self.checkers(&due, view) };
+        let quick =
+            checkers.into_iter().filter(|it| matches!(it.0, Program::Project { aside: None, .. }));
+        let all = quick.map(|(program, due)| self.by_program(program, due));
+        all.filter(|it| it.judge.role() == Role::Full).collect()
+    }
+
+    fn builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+        let checkers = self.checkers(due, view);
+        let run = checkers.iter().filter_map(|it| it.0.checker()).filter(|it| it.program.is_ok());
+        let linters: HashSet<_> = run.map(|it| it.id.clone()).collect();
+        let mut all = Vec::from_iter(
+            checkers.into_iter().map(|(program, due)| self.by_program(program, due)),
+        );
         all.extend(self.local(due, true));
         all.extend(self.compilers(due));
         let own = due.iter().filter(|due| matches!(due.cause, Cause::Changed | Cause::Standing));
@@ -209,6 +231,7 @@ impl Panel for Judges {
     fn assign(&self, round: Round, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
         match round {
             Round::Builds => self.builds(due, view),
+            Round::NeededBuilds => self.needed_builds(due, view),
             Round::Engines => self.engines(due),
             Round::Servers => self
                 .routed(due.iter(), Linters::Not)

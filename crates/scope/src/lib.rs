@@ -51,6 +51,7 @@ mod outline;
 mod postings;
 mod rules;
 mod search;
+mod sources;
 mod syntax;
 mod text;
 mod word;
@@ -64,8 +65,9 @@ pub use contained::is_contained;
 pub use extent::{extent_around, extents, lines_in_strings};
 pub use languages::{needs_no_import, rules, rules_for};
 pub use rules::{
-    Bound, Class, Implementations, ImportEdit, Key, LongForm, MoveEdits, Moves, Named, Replaced,
-    Rules, Subtyping, Typing, Usage,
+    Bound, Class, Complaint, Implementations, ImportEdit, Key, LongForm, MoveEdits, Moves, Named,
+    Replaced, Rules, Subtyping, Typing, Unbound, Usage,
 };
 pub use search::Index;
+pub use sources::Sources;
 pub use warden_catalog::Language;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::{Extent, Index};
+use crate::{Extent, Index, Sources};
 
 /// How a language's names are used, as far as that is the same in every file.
 #[derive(Debug)]
@@ -28,6 +28,10 @@ pub struct Usage {
     pub hides_calls_in_macros: bool,
     /// The words that a server takes for a module's name, and that a rename must leave.
     pub never_renamed: &'static [&'static str],
+    /// A text has one of these words if it declares what a framework binds by name.
+    pub binding_words: &'static [&'static str],
+    /// Whether its type checkers can have [blind spots](Rules::blind_spots).
+    pub has_blind_spots: bool,
     /// How a type comes to have another as its supertype.
     pub subtyping: Subtyping,
     /// How much of a type's or a member's implementations a server lists.
@@ -46,6 +50,8 @@ impl Usage {
         has_prototypes: false,
         hides_calls_in_macros: false,
         never_renamed: &[],
+        binding_words: &[],
+        has_blind_spots: false,
         subtyping: Subtyping::InHead,
         implementations: Implementations::All,
         moves: Moves::Server,
@@ -195,6 +201,33 @@ pub struct Bound {
     pub is_sure: bool,
 }
 
+/// A use by name whose declaration is gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unbound {
+    /// The file.
+    pub path: PathBuf,
+    /// Where the name starts.
+    pub start: usize,
+    /// The framework, which stands as the error's source.
+    pub framework: &'static str,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// An error that a type checker found.
+#[derive(Clone, Copy, Debug)]
+pub struct Complaint<'a> {
+    /// The file.
+    pub path: &'a Path,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The checker's code for it.
+    pub code: &'a str,
+    /// Its words.
+    pub message: &'a str,
+}
+
 /// What a language tells those who find, rename, move and delete its declarations.
 pub trait Rules: Sync {
     /// What is the same in every file.
@@ -228,8 +261,23 @@ pub trait Rules: Sync {
     }
 
     /// The uses of a declaration that a framework binds by its name.
-    fn bound_uses(&self, _: &Index, _: Named<'_>, _: Instant) -> Vec<Bound> {
+    fn bound_uses(&self, _: &Sources<'_>, _: Named<'_>) -> Vec<Bound> {
         Vec::new()
+    }
+
+    /// Such uses that had a declaration in one of the `changed` files `before`, and `now` have none.
+    fn lost_bindings(
+        &self,
+        _before: &Sources<'_>,
+        _now: &Sources<'_>,
+        _changed: &[PathBuf],
+    ) -> Vec<Unbound> {
+        Vec::new()
+    }
+
+    /// For each of a type checker's errors, whether a framework makes the code right when it runs.
+    fn blind_spots(&self, _: &Sources<'_>, errors: &[Complaint<'_>]) -> Vec<bool> {
+        vec![false; errors.len()]
     }
 
     /// The offsets of the names that are called in the macros of a function's text.

@@ -79,6 +79,6 @@ fn package_folders(inventory: &Inventory) -> Vec<(Language, PathBuf)> {
     }
     found.sort();
     found.dedup();
-    found.retain(|(_, folder)| folder.is_dir());
+    found.retain(|(_, folder)| folder.exists());
     found
 }

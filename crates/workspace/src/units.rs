@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use warden_catalog::{Build, Declared, Language};
+use warden_catalog::{Build, Declared, Language, Package};
 use warden_files::Watch;
 
 /// The language of a source file whose compiler builds a unit at a time.
@@ -95,6 +95,12 @@ impl Units {
     /// Every unit.
     pub fn all(&self) -> &[Unit] {
         &self.0
+    }
+
+    /// The units of a language, as its ecosystem is told of them.
+    pub fn packages(&self, language: Language) -> Vec<Package<'_>> {
+        let own = self.0.iter().filter(|it| it.language == language);
+        own.map(|it| (&*it.root, it.name())).collect()
     }
 
     /// The innermost unit of a language that holds a path.

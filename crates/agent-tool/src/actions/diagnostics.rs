@@ -1,6 +1,6 @@
 //! `diagnostics`: of a file, of a folder, or whatever has been reported so far.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,9 +8,7 @@ use futures_util::future::join_all;
 use warden_catalog::Launch;
 use warden_check::{Baseline, Gap};
 use warden_files::read_source;
-use warden_judges::gaps_of;
-use warden_judges::problems_of;
-use warden_judges::{Linters, Route};
+use warden_judges::{Linters, Route, gaps_of, lacks_packages, problems_of};
 use warden_lsp_proto::{Certainty, Encoding};
 use warden_server_manager::Judgement;
 
@@ -66,7 +64,7 @@ async fn judge(
     };
     let outcomes = join_all(routes.served.iter().map(ask).collect::<Vec<_>>()).await;
 
-    let (mut problems, mut judged) = (Vec::new(), HashSet::new());
+    let (mut problems, mut judged) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
     let (mut certainty, mut gaps) = (Certainty::Final, Vec::new());
     let describe = |gap: &Gap| describe(gap, checkout.cwd());
     let alone = outcomes.len() == 1;
@@ -93,10 +91,15 @@ async fn judge(
         for (path, file) in
             route.files.iter().filter_map(|path| Some((path, judgement.files.get(path)?)))
         {
+            if view.is_some() && !launch.linter && checkout.is_misleading(path) {
+                certainty = certainty.min(Certainty::Incomplete);
+                gaps.extend(describe(&lacks_packages(&launch.id)));
+                continue;
+            }
             judged.insert(path);
             if !file.diagnostics.is_empty() {
                 let text = file.text.clone().or_else(|| read_source(path).ok()).unwrap_or_default();
-                problems.extend(problems_of(
+                problems.entry(path.clone()).or_default().extend(problems_of(
                     &checkout.name(path),
                     &text,
                     file.diagnostics.iter(),
@@ -109,6 +112,14 @@ async fn judge(
             check.keep(view, judge, opinion).await;
         }
     }
+    if let Some(check) = check {
+        check
+            .repository
+            .drop_blind_spots(&mut problems, &Default::default(), checkout.search_limit())
+            .await;
+    }
+    let problems = problems.into_values().flatten().collect();
+    gaps.dedup();
     gaps.extend(describe(&Gap::NoServer(routes.unserved.clone())));
     // A linter alone cannot call a file clean.
     if routes.served.is_empty() {

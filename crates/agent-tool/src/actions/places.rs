@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use warden_catalog::own_counterpart;
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, path_to_uri, uri_to_path};
 
@@ -10,6 +11,7 @@ use crate::phrase::shorten;
 use crate::{Locations, Mentions, Place, Uncovered};
 use warden_refactor::checkout::Checkout;
 use warden_refactor::examine::{Examination, Use};
+use warden_refactor::target::occurrences;
 
 const EXCERPT_CHARS: usize = 160;
 /// In this many files of one answer, declarations get their signatures.
@@ -51,6 +53,18 @@ pub(super) fn locate(path: &Path, start: usize, encoding: Encoding) -> Option<(S
     Some((path_to_uri(path), LineIndex::new(text.as_bytes()).position(start, encoding)))
 }
 
+/// A link among a worktree's packages can lead a server into another checkout, where the model must
+/// not edit. This is the likeliest place of the same name in the worktree's own file.
+fn same_place(hit: &Hit<'_>, other: &Path, own: &Path) -> Option<(String, Position)> {
+    let (theirs, ours) = (read_source(other).ok()?, read_source(own).ok()?);
+    let start = LineIndex::new(theirs.as_bytes()).offset(hit.position, hit.encoding);
+    let name = theirs.get(start..)?.split(|it: char| !it.is_alphanumeric() && it != '_').next()?;
+    let lead = theirs[..start].rsplit('\n').next()?;
+    let starts = occurrences(&ours, name).into_iter().map(|it| it.start);
+    let nearest = starts.min_by_key(|&at| (!ours[..at].ends_with(lead), at.abs_diff(start)));
+    locate(own, nearest.or((start == 0).then_some(0))?, hit.encoding)
+}
+
 /// How a list of hits is shown.
 pub(super) struct Listing {
     pub(super) noun: &'static str,
@@ -84,6 +98,16 @@ impl Listing {
         hits: Vec<Hit<'_>>,
         rank: impl Fn(&Hit<'_>) -> u8,
     ) -> Locations {
+        let mut counterparts = HashMap::new();
+        let moved = Vec::from_iter(hits.iter().map(|hit| {
+            let other = |path: PathBuf| Some((own_counterpart(&path, &checkout.files.root)?, path));
+            let paths = counterparts.entry(hit.uri).or_insert_with(|| other(uri_to_path(hit.uri)?));
+            paths.as_ref().and_then(|(own, other)| same_place(hit, other, own))
+        }));
+        let hits = Vec::from_iter(hits.into_iter().zip(&moved).map(|(hit, own)| match own {
+            Some((uri, position)) => Hit { uri, position: *position, ..hit },
+            None => hit,
+        }));
         let mut files: HashMap<&str, Option<(String, Option<PathBuf>)>> = HashMap::new();
         for hit in &hits {
             files.entry(hit.uri).or_insert_with(|| match uri_to_path(hit.uri) {

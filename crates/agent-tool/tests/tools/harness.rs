@@ -77,6 +77,35 @@ pub(crate) fn paths<'a>(result: &'a ToolResult, list: &str) -> Vec<&'a str> {
         .collect()
 }
 
+/// A sure verdict whose new errors are in these files and no others.
+#[track_caller]
+pub(crate) fn assert_breaks(result: &ToolResult, files: &[&str]) {
+    let is_sure = ["final", "settled"].iter().any(|it| result.details["certainty"] == *it);
+    assert_eq!((paths(result, "introduced"), is_sure), (files.to_vec(), true), "{}", result.text);
+}
+
+/// The places in a list of a result's details, each as `path:line`.
+pub(crate) fn lines(result: &ToolResult, list: &str) -> Vec<String> {
+    let items = result.details[list].as_array().unwrap_or_else(|| panic!("{}", result.text));
+    let place = |it: &Value| format!("{}:{}", it["path"].as_str().unwrap_or_default(), it["line"]);
+    items.iter().map(place).collect()
+}
+
+/// Runs a program in a sandbox, and requires that it succeeds.
+#[track_caller]
+pub(crate) fn run(files: &Sandbox, program: &str, args: &[&str]) {
+    let mut command = std::process::Command::new(program);
+    let output = command.args(args).current_dir(files.root()).output().expect("a program");
+    assert!(output.status.success(), "{output:?}");
+}
+
+/// Makes a `.venv`, and gives its `site-packages`.
+pub(crate) fn venv(files: &Sandbox) -> std::path::PathBuf {
+    run(files, "python3", &["-m", "venv", "--without-pip", ".venv"]);
+    let version = files.path(".venv/lib").read_dir().expect("a folder").flatten().next();
+    version.expect("a version").path().join("site-packages")
+}
+
 /// A sample project for one real server, or `None` where the machine lacks that.
 pub(crate) fn project(server: &str) -> Option<(Sandbox, &'static Sample)> {
     let sample = match server {

@@ -1,11 +1,10 @@
 //! Settings that a server takes only from its own config file.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::disk::{read_bytes, sha256};
+use crate::disk::{read_bytes, write_whole};
 use crate::site::Site;
 
 /// Text for the end of a file in the user's config folder. The server is pointed at a copy.
@@ -29,13 +28,10 @@ impl ExtraConfig {
             .unwrap_or_default();
         bytes.push(b'\n');
         bytes.extend(self.text.as_bytes());
-        let folder = site.folders.state.join("server-config").join(&sha256(&bytes)[..16]);
+        let folder = site.folders.generated(&bytes);
         let copy = folder.join(Some(&self.file).filter(|file| is_plain(file))?);
         if !copy.exists() {
-            std::fs::create_dir_all(copy.parent()?).ok()?;
-            let mut new = tempfile::NamedTempFile::new_in(&folder).ok()?;
-            new.write_all(&bytes).ok()?;
-            new.persist(copy).ok()?;
+            write_whole(&copy, &bytes)?;
         }
         Some(folder)
     }

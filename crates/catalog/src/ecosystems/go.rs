@@ -1,10 +1,13 @@
 //! Go, with its modules and `go.work`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Build, Declared, Ecosystem, Facts, Input, LeftOut, Tooling};
+use crate::checkouts::own_counterpart;
 use crate::disk::{entries, read_text, resolved};
+use crate::environment::Variables;
 use crate::members::{self, plain};
+use crate::site::Site;
 use crate::{Language, LineEnds};
 
 pub(super) struct Go;
@@ -61,6 +64,16 @@ impl Ecosystem for Go {
 }
 
 impl Tooling for Go {
+    /// Go looks for a `go.work` above the top of a worktree too, where it finds the main checkout's.
+    fn variables(&self, site: &Site, root: &Path) -> Variables {
+        let given = site.environment.get("GOWORK").map(PathBuf::from);
+        let found = || root.ancestors().map(|it| it.join("go.work")).find(|it| it.is_file());
+        let file = given.or_else(found).filter(|it| it.is_absolute());
+        let own = file.and_then(|it| own_counterpart(&resolved(&it), &site.workspace));
+        let value = own.map(|it| if it.is_file() { it } else { "off".into() });
+        Vec::from_iter(value.map(|it| ("GOWORK", Some(it))))
+    }
+
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
         members::nearest(package, above, lists)
     }

@@ -1,10 +1,10 @@
 //! What an ecosystem can say. The defaults suit a language of which only the file names are known.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::environment::Variables;
 use crate::placeholders::Values;
 use crate::site::Site;
 use crate::{Environment, Language, Launch, LineEnds};
@@ -138,6 +138,37 @@ impl Input<'_> {
     }
 }
 
+/// The folder and the name of one of a checkout's own packages.
+pub type Package<'a> = (&'a Path, &'a str);
+
+/// The installed packages of another checkout, which stand in for those of this one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Borrowed {
+    /// The paths that change when they do.
+    pub marks: Vec<PathBuf>,
+    /// The starts of the imports that lead astray.
+    pub(super) imports: Vec<String>,
+    pub(super) depends_on_imports: fn(&Path) -> bool,
+}
+
+impl Borrowed {
+    /// Whether a server's errors in this file would come from the wrong packages.
+    pub fn misleads(&self, file: &Path) -> bool {
+        let has_one = |text: String| self.imports.iter().any(|it| text.contains(it));
+        crate::disk::read_text(file).is_some_and(has_one) && (self.depends_on_imports)(file)
+    }
+}
+
+/// What is put at a path in a copy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Furnishing {
+    /// A link at the first path, to the second.
+    Link(PathBuf, PathBuf),
+    /// A file with this text.
+    Text(PathBuf, String),
+}
+
 /// What a language's own tools do, as far as other crates need to know.
 pub trait Ecosystem: Sync {
     /// What is the same for every project.
@@ -158,12 +189,17 @@ pub trait Ecosystem: Sync {
         None
     }
 
+    /// Whether no project's config has this source, so that a server guesses what runs it.
+    fn is_in_no_project(&self, _source: &Path, _checkout: &Path) -> bool {
+        false
+    }
+
     /// Whether a source is run by the build, which can then fail with no error in any file.
     fn is_build_script(&self, _source: &Path) -> bool {
         false
     }
 
-    /// The places where the packages of the project in a folder may be installed.
+    /// The places where the packages of the project in a folder may be installed, or listed.
     fn package_folders(&self, _project: &Path, _: &Environment) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -189,9 +225,15 @@ pub trait Ecosystem: Sync {
         Vec::new()
     }
 
-    /// Gives a new copy of a checkout what the links in it cannot.
-    fn furnish(&self, _checkout: &Path, _copy: &Path, _packages: &[&Path]) -> io::Result<()> {
-        Ok(())
+    /// `Some` where its tools would not find a checkout's packages, or would take them from another
+    /// checkout. They must then run in a copy that is [furnished](Self::furnish).
+    fn borrowed(&self, _checkout: &Path, _: &[Package<'_>]) -> Option<Borrowed> {
+        None
+    }
+
+    /// What a copy of a checkout needs for its imports to lead where they would after an install there.
+    fn furnish(&self, _checkout: &Path, _copy: &Path, _: &[Package<'_>]) -> Vec<Furnishing> {
+        Vec::new()
     }
 }
 
@@ -214,6 +256,11 @@ pub(crate) trait Tooling: Ecosystem {
     /// The value of a placeholder that is its own, with any others that are found on the way.
     fn placeholders(&self, _name: &str, _: Subject<'_>) -> Option<Values> {
         None
+    }
+
+    /// The variables that point its servers and checkers at the project in a folder.
+    fn variables(&self, _: &Site, _root: &Path) -> Variables {
+        Variables::new()
     }
 
     /// Adds to the launch of one of its servers what no entry can say.

@@ -20,10 +20,13 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use self::interface::{Build, Declared, Ecosystem, Facts, Input, LeftOut};
+pub use self::interface::{
+    Borrowed, Build, Declared, Ecosystem, Facts, Furnishing, Input, LeftOut, Package,
+};
 pub(crate) use self::interface::{Subject, Tooling};
 use crate::Language;
 use crate::disk::has_extension;
+use crate::environment::Variables;
 use crate::placeholders::Placeholders;
 
 /// So much of a file is read to tell its language.
@@ -127,6 +130,13 @@ pub fn module_name(path: &Path) -> Option<&str> {
 }
 
 impl<'a> Subject<'a> {
+    /// The variables of the ecosystems that have an extension which the tool `takes`.
+    pub(crate) fn variables(self, takes: impl Fn(&str) -> bool) -> Variables {
+        let own =
+            Language::ALL.iter().filter(|it| it.facts().extensions.iter().any(|it| takes(it)));
+        own.flat_map(|it| it.tooling().variables(self.site, self.root)).collect()
+    }
+
     /// The placeholders of every ecosystem. A server of one language may need another's tools.
     pub(crate) fn placeholders(self) -> Placeholders<'a> {
         Placeholders::looking_up(move |name| {

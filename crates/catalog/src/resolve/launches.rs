@@ -92,12 +92,12 @@ impl<'a> View<'a> {
         {
             return None;
         }
-        let placeholders =
-            Subject { site, root, program: &program, root_markers: entry.root_markers() }
-                .placeholders()
-                .with("root", Some(root))
-                .with("installed", catalog.installed_by(server, &program).map(|(_, folder)| folder))
-                .with("cache", Some(self.cache_folder(server, root)));
+        let subject = Subject { site, root, program: &program, root_markers: entry.root_markers() };
+        let placeholders = subject
+            .placeholders()
+            .with("root", Some(root))
+            .with("installed", catalog.installed_by(server, &program).map(|(_, folder)| folder))
+            .with("cache", Some(self.cache_folder(server, root)));
 
         let mut launch = Launch::new(&server.id, &program, root);
         launch.port = self.port(server);
@@ -107,8 +107,10 @@ impl<'a> View<'a> {
         let fixed = fixed.filter(|arg| !args.clone().any(|own| option_of(own) == option_of(arg)));
         launch.args = args.clone().chain(fixed).filter_map(|arg| placeholders.fill(arg)).collect();
 
-        launch.environment = catalog.environment_for(server, &launch.program);
+        let variables = subject.variables(|it| server.languages.extensions.contains_key(it));
         launch.significant_variables = entry.significant_variables.clone().unwrap_or_default();
+        launch.significant_variables.extend(variables.iter().map(|it| it.0.to_owned()));
+        launch.environment = catalog.environment_for(server, &launch.program).changed(variables);
         if let Some(folder) = entry.extra_config.as_ref().and_then(|extra| extra.folder(site)) {
             launch.environment = launch.environment.with(ExtraConfig::VARIABLE, folder);
             launch.significant_variables.push(ExtraConfig::VARIABLE.to_owned());

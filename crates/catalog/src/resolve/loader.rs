@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::IfTrusted;
+use crate::checkouts::main_checkout_of;
 use crate::config::Config;
 use crate::disk::checkout_of;
-use crate::site::{MainCheckout, Site, main_checkout_of};
+use crate::site::{MainCheckout, Site};
 use crate::{
     Catalog, ConfigFile, ConfigSource, Environment, Error, Folders, Layer, Project, RecordedTrust,
     StandardFiles, TrustDecision,
@@ -71,6 +72,7 @@ impl Loader {
                 trusted: self.trusts_checkout(&folder, environment, folders),
                 folder,
             }),
+            memory: Arc::default(),
         };
         // A fault in a file that is being ignored must not stop anything.
         let if_trusted = (!trusted).then(|| IfTrusted {

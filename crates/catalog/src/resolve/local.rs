@@ -11,7 +11,7 @@ use super::selection::kind_of;
 use crate::config::Config;
 use crate::disk::holds;
 use crate::ecosystems::Subject;
-use crate::ecosystems::c::database;
+use crate::ecosystems::c::{borrowed, database};
 use crate::ecosystems::keys::Workspaces;
 use crate::marker::Marker;
 use crate::{
@@ -123,7 +123,10 @@ impl Catalog {
         let servers =
             Config::built_in().servers.iter().filter(|it| it.entry.dependents == language);
         let markers: Vec<_> = servers.flat_map(|it| it.entry.root_markers()).cloned().collect();
-        self.site.above(source.parent()?).find_map(|root| database::newest(&markers, root))
+        let mut above = self.site.above(source.parent()?);
+        above.find_map(|root| {
+            borrowed::of(&self.site, &markers, root).or_else(|| database::newest(&markers, root))
+        })
     }
 
     /// The checks of those sources in a database that are `wanted`, and whose compiler is installed.
@@ -202,14 +205,16 @@ impl View<'_> {
         };
         let cache = self.site.folders.build_folder(&id, cwd);
         let builds = tool.args.iter().chain(tool.env.values()).any(|it| it.contains("${cache}"));
-        let placeholders =
-            Subject { site: self.site, root: folder, program: &program, root_markers: &[] }
-                .placeholders()
-                .with("file", Some(file))
-                .with("scratch", scratch)
-                .with("cache", Some(&cache));
+        let subject =
+            Subject { site: self.site, root: folder, program: &program, root_markers: &[] };
+        let placeholders = subject
+            .placeholders()
+            .with("file", Some(file))
+            .with("scratch", scratch)
+            .with("cache", Some(&cache));
         let base = server
-            .map_or(catalog.site.environment.clone(), |s| catalog.environment_for(s, &program));
+            .map_or(catalog.site.environment.clone(), |s| catalog.environment_for(s, &program))
+            .changed(subject.variables(|it| tool.extensions.iter().any(|own| own == it)));
         let set =
             tool.env.iter().filter_map(|(name, value)| Some((name, placeholders.fill(value)?)));
         let args = tool.args.iter().filter_map(|arg| placeholders.fill(arg)).collect();

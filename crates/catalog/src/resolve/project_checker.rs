@@ -166,11 +166,13 @@ impl Catalog {
     ) -> ProjectChecker {
         let server = Config::built_in().servers.iter().find(|it| it.id == id).map(|it| &it.entry);
         let lists = server.into_iter().flat_map(|it| it.exclusions.iter().chain(&it.unlisted));
+        let subject = Subject { site: &self.site, root, program: root, root_markers: &[] };
+        let variables = subject.variables(|it| entry.judged().any(|own| own == it));
         ProjectChecker {
             root: root.to_owned(),
             cache: self.folders().build_folder(&id_of(id), root),
             id: id.to_owned(),
-            environment: self.environment().clone(),
+            environment: self.environment().clone().changed(variables),
             site: self.site.clone(),
             copy: None,
             program,
@@ -184,6 +186,11 @@ impl ProjectChecker {
     /// Whether it reports errors in files of this kind.
     pub fn judges(&self, file: &Path) -> bool {
         has_any(&Vec::from_iter(self.entry.judged()), file)
+    }
+
+    /// Whether it reports errors in this language.
+    pub fn is_for(&self, language: Language) -> bool {
+        self.entry.judged().any(|it| language.facts().extensions.contains(&&*it))
     }
 
     /// What its word is worth.

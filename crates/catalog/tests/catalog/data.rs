@@ -106,7 +106,7 @@ fn what_a_files_own_reader_accepts_is_no_error() {
         ("yamlls", "/a/ci.yml", "run: ${{ matrix.os }}\n", "Unexpected scalar", false),
     ] {
         let rules = catalog.launch(server).unwrap().behaviour.false_errors.clone();
-        let found = rules.iter().any(|it| it.is_for(file.as_ref(), text) && it.has(message));
+        let found = rules.iter().any(|it| it.is_for(file.as_ref(), text) && it.has(message, None));
         assert_eq!(found, is_false, "{file}: {message}");
     }
 }

@@ -30,6 +30,45 @@ fn an_environment_above_the_unit_or_where_uv_is_told_to_put_it() {
 }
 
 #[test]
+fn an_environment_is_found_where_its_tool_puts_it() {
+    let conda = "conda-meta/history";
+    for (files, at, mark) in [
+        (&[][..], ".pixi/envs/default", conda),
+        (&[], ".conda", conda),
+        (&[], "envs/dev", conda),
+        (&[], ".direnv/python-3.13", "pyvenv.cfg"),
+        (
+            &[("environment.yml", "\u{feff}name: 'shop' # ours\r\n")],
+            "../home/.conda/envs/shop",
+            conda,
+        ),
+        (&[(".pdm-python", "../elsewhere/bin/python")], "../elsewhere", "pyvenv.cfg"),
+        (&[("Pipfile", "")], "../store/shop-x1", ".project"),
+        (&[("Pipfile", ""), (".venv", "chosen\n")], "../store/chosen", "pyvenv.cfg"),
+        (
+            &[("pyproject.toml", "[tool.hatch.envs.default]\npath = '.hatch'")],
+            ".hatch",
+            "pyvenv.cfg",
+        ),
+    ] {
+        let mut sandbox = project(files);
+        sandbox.set("WORKON_HOME", sandbox.top.join("store"));
+        let python = dunce::canonicalize(sandbox.python(at)).unwrap();
+        sandbox.write(format!("{at}/{mark}"), sandbox.root.to_str().unwrap());
+        assert!(sandbox.primary("x.py").needs_trust_for_imports, "{at}");
+        sandbox.trust();
+        let launch = sandbox.primary("x.py");
+        assert_eq!(
+            interpreter(&launch).map(|it| dunce::canonicalize(it).unwrap()),
+            Some(python),
+            "{at}"
+        );
+        let set = ["CONDA_PREFIX", "VIRTUAL_ENV"].map(|it| launch.environment.get(it).is_some());
+        assert_eq!(set, [mark == conda, mark != conda], "{at}");
+    }
+}
+
+#[test]
 fn a_worktree_borrows_the_environment_of_a_trusted_main_checkout() {
     let sandbox = project(&[("../tree/src/shop.py", ""), ("src/shop.py", "")]);
     let (tree, python) = (sandbox.top.join("tree"), sandbox.python(".venv"));
@@ -37,6 +76,7 @@ fn a_worktree_borrows_the_environment_of_a_trusted_main_checkout() {
     sandbox.write(".venv/lib/python3.12/site-packages/shop.pth", editable);
     let record = sandbox.root.join(".git/worktrees/tree");
     sandbox.write(tree.join(".git"), format!("gitdir: {}\n", record.display()));
+    sandbox.write(record.join("commondir"), "../..\n");
     let launch = || sandbox.load_in("../tree").unwrap().select("src/shop.py").primary.unwrap();
 
     sandbox.write(record.join("gitdir"), format!("{}\n", tree.join(".git").display()));

@@ -1,6 +1,7 @@
 //! Giving the due files to judges, round by round, until each is read or nobody is left.
 
 mod both_trees;
+mod frameworks;
 mod unread;
 
 use std::path::PathBuf;
@@ -38,8 +39,9 @@ impl Hearing<'_> {
     pub(crate) async fn hear(&self, mut due: Vec<Due>, left: Vec<Due>) -> Result<Findings, Error> {
         let (mut heard, mut exposure) = (Vec::<Heard>::new(), None);
         let mut rest = due.clone();
-        let first = if self.basis == Basis::Whole { 0 } else { 1 };
-        for &round in &[Round::Builds, Round::Engines, Round::Servers, Round::StandIns][first..] {
+        let lost = self.lost_bindings(&due).await;
+        let first = if self.basis == Basis::Whole { Round::Builds } else { Round::NeededBuilds };
+        for round in [first, Round::Engines, Round::Servers, Round::StandIns] {
             if rest.is_empty() || (!heard.is_empty() && Instant::now() >= self.check.deadline) {
                 break;
             }
@@ -83,6 +85,7 @@ impl Hearing<'_> {
         if !due.is_empty() && self.view.inventory.watch().is_truncated() {
             report.add_gap(Gap::TooManyFiles);
         }
+        heard.extend(lost);
         Ok(self.findings(report, heard, &places))
     }
 

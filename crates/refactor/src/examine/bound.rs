@@ -1,45 +1,67 @@
 //! Adding the uses that a framework binds by name, and that no server follows.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use warden_catalog::resolved;
 use warden_check::Group;
-use warden_files::read_source;
-use warden_lsp_proto::{LineIndex, Range, path_to_uri, uri_to_path};
-use warden_scope::{Bound, Index, Named, rules};
+use warden_lsp_proto::{Encoding, LineIndex, Range, path_to_uri, uri_to_path};
+use warden_scope::{Bound, Index, Named, Sources, rules};
 
-use super::{Examination, Use};
+use super::{Examination, Request, Use};
 use crate::checkout::Checkout;
-use crate::target::Target;
 
-/// Adds those that no use in the `first` answer touches, nor one that was added since.
-pub(super) async fn add(
+/// The uses of a name that starts at one of these places, each with whether it is sure.
+pub(super) async fn find(
     checkout: &Checkout,
     group: &Group,
-    target: &Target,
+    (name, places): (String, Vec<(PathBuf, usize)>),
+    encoding: Encoding,
+) -> Vec<(Use, bool)> {
+    let (rules, limit) = (rules(group.language()), checkout.search_limit());
+    let search = move |index: &mut Index| {
+        let (sources, mut all) = (Sources::new(index, [], limit), Vec::new());
+        for (path, start) in &places {
+            let text = &sources.text(path);
+            if text.get(*start..).is_some_and(|it| it.starts_with(&name)) {
+                all.extend(
+                    rules.bound_uses(&sources, Named { path, text, start: *start, name: &name }),
+                );
+            }
+        }
+        let as_use = |Bound { path, span, is_sure, .. }| {
+            let text = sources.text(&path);
+            let lines = LineIndex::new(text.as_bytes());
+            let [start, end] = [span.start, span.end].map(|at| lines.position(at, encoding));
+            (Use::new(path_to_uri(&path), Range::new(start, end), encoding), is_sure)
+        };
+        all.into_iter().map(as_use).collect()
+    };
+    let Ok(repository) = checkout.files.repository() else { return Vec::new() };
+    repository.search(group, search).await.unwrap_or_default()
+}
+
+/// Adds those that no use in the `first` answer touches, nor one that was added since.
+pub(super) fn add(
+    bound: Vec<(Use, bool)>,
+    request: Request<'_>,
     first: &[Use],
     examined: &mut Examination,
 ) {
-    let Named { path, start, name, .. } = target.named();
-    let (path, text, name) = (path.to_owned(), Arc::clone(&target.document.text), name.to_owned());
-    let (rules, limit) = (rules(group.language()), checkout.search_limit());
-    let search = move |index: &mut Index| {
-        rules.bound_uses(index, Named { path: &path, text: &text, start, name: &name }, limit)
-    };
-    let Ok(repository) = checkout.files.repository() else { return };
-    let encoding = target.server.encoding();
-    for Bound { path, span, .. } in repository.search(group, search).await.unwrap_or_default() {
-        let Ok(text) = read_source(&path) else { continue };
-        let lines = LineIndex::new(text.as_bytes());
-        let range =
-            Range::new(lines.position(span.start, encoding), lines.position(span.end, encoding));
+    for (mut found, is_sure) in bound {
+        let path = uri_to_path(&found.uri);
         let touches = |it: &Use| {
-            it.range.start < range.end
-                && range.start < it.range.end
-                && uri_to_path(&it.uri).is_some_and(|it| resolved(&it) == path)
+            it.range.start < found.range.end
+                && found.range.start < it.range.end
+                && uri_to_path(&it.uri).map(|it| resolved(&it)) == path
         };
-        if !first.iter().chain(&examined.added).any(touches) {
-            examined.unresolved.push(Use::new(path_to_uri(&path), range, encoding));
+        if first.iter().chain(&examined.added).any(touches) {
+            continue;
         }
+        examined.prose.retain(|it| !touches(it));
+        examined.unresolved.retain(|it| !touches(it));
+        if let (Request::Rename(new), true) = (request, is_sure) {
+            found.new_text = Some(new.to_owned());
+        }
+        if is_sure { &mut examined.added } else { &mut examined.unresolved }.push(found);
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use warden_catalog::resolved;
+use warden_catalog::{own_counterpart, resolved};
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
 use warden_scope::{Language, Role};
@@ -104,6 +104,15 @@ impl Identity {
             .flat_map(|(path, (_, anchors))| anchors.iter().map(move |&it| (path, it)))
     }
 
+    /// The files and bytes at which the project's own sources declare it.
+    pub(super) fn declared(&self, inventory: &Inventory) -> BTreeSet<(PathBuf, usize)> {
+        let named = self.places().filter_map(|(path, anchor)| match anchor {
+            Anchor::Name(at) if inventory.owns(path) => Some((path.clone(), at)),
+            _ => None,
+        });
+        named.collect()
+    }
+
     /// Takes in the declarations and exports that are in the first answer.
     pub(super) fn learn(&mut self, files: &[File], inventory: &Inventory) {
         for file in files {
@@ -198,9 +207,11 @@ pub(super) fn package_of<'a>(path: &Path, units: &'a Units) -> Option<&'a PathBu
     units.holding(path, language).map(|unit| &unit.root)
 }
 
-/// Whether a file is what a package's build made, rather than its source or a dependency.
+/// Whether a file stands for a package's sources: it is what the package's build made, or a part of
+/// the same package in another checkout. A dependency is neither.
 pub(super) fn is_built(path: &Path, package: &Path, inventory: &Inventory) -> bool {
     let language = Language::of_name(path).filter(|it| it.facts().is_used_through_output);
-    let inner = path.strip_prefix(package).ok().filter(|_| !inventory.owns(path));
-    language.zip(inner).is_some_and(|(language, inner)| !language.is_installed(inner))
+    let Some(language) = language.filter(|_| !inventory.owns(path)) else { return false };
+    let path = own_counterpart(path, inventory.root()).unwrap_or(path.to_owned());
+    path.strip_prefix(package).is_ok_and(|inner| !language.is_installed(inner))
 }

@@ -24,6 +24,7 @@ use outcome::Tally;
 pub use request::{Direction, Use};
 pub(crate) use request::{Request, calls};
 pub use uses::Uses;
+use warden_catalog::own_counterpart;
 use warden_check::{Group, Panel, Reason, Repository, Uncovered};
 use warden_files::read_source;
 use warden_judges::Linters;
@@ -85,11 +86,8 @@ impl<'a> Inquiry<'a> {
         if is_alias_or_foreign && matches!(request, Request::Rename(_)) {
             return Ok(None);
         }
-        let named = own().filter_map(|(path, anchor)| match anchor {
-            Anchor::Name(at) => Some((path.clone(), at)),
-            _ => None,
-        });
-        let (declared, name, limit) = (named.min(), name.to_owned(), checkout.search_limit());
+        let declared = identity.declared(inventory).pop_first();
+        let (name, limit) = (name.to_owned(), checkout.search_limit());
         let search = move |index: &mut warden_scope::Index| {
             index.mentions(&name, declared.as_ref().map(|(path, at)| (&**path, *at)), limit)
         };
@@ -199,7 +197,11 @@ impl<'a> Inquiry<'a> {
         let mut examined = tally.conclude(done, request, encoding, complete);
         examined.uncovered.extend(left_out);
         if request != Request::Callers {
-            bound::add(checkout, &group, target, first, &mut examined).await;
+            let mut places = identity.declared(inventory);
+            places.insert((target.document.path.clone(), target.word_span().start));
+            let named = (identity.name.clone(), Vec::from_iter(places));
+            let found = bound::find(checkout, &group, named, encoding).await;
+            bound::add(found, request, first, &mut examined);
         }
         examined
     }
@@ -238,7 +240,9 @@ async fn add_source_of_output(
     };
     let units = inventory.units();
     let package = |path: &Path| package_of(path, &units);
-    let Some(root) = package(output).filter(|root| is_built(output, root, inventory)) else {
+    let own = own_counterpart(output, inventory.root());
+    let root = package(own.as_ref().unwrap_or(output));
+    let Some(root) = root.filter(|root| is_built(output, root, inventory)) else {
         return Ok(());
     };
     let (name, limit) = (identity.name.clone(), checkout.search_limit());

@@ -8,7 +8,7 @@ mod whole;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub(crate) use on_line::occurrences;
+pub use on_line::occurrences;
 pub use search::{Found, declarations, workspace_search};
 use serde_json::{Value, json};
 use warden_catalog::module_name;

@@ -71,7 +71,7 @@ fn split_ordinal(symbol: &str) -> (&str, usize) {
 }
 
 /// Where `name` stands, and not as part of a longer word. Case counts unless nothing then matches.
-pub(crate) fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
+pub fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
     let exact =
         whole_words(text, name, text.match_indices(name).map(|(at, _)| at..at + name.len()));
     if !exact.is_empty() {

@@ -107,3 +107,13 @@ pub(crate) fn holds<'t>(node: Node<'t>, wanted: impl Fn(Node<'t>) -> bool) -> bo
     }
     false
 }
+
+/// A node and those inside it, as far as they are of these kinds, in the order of the text.
+pub(crate) fn all_of<'t>(node: Node<'t>, kinds: &[&str]) -> Vec<Node<'t>> {
+    let (mut waiting, mut found) = (vec![node], Vec::new());
+    while let Some(node) = waiting.pop() {
+        found.extend(kinds.contains(&node.kind()).then_some(node));
+        waiting.extend(parts(node).into_iter().rev());
+    }
+    found
+}

@@ -157,7 +157,9 @@ fn mark_strays(launch: &Launch, judgement: &mut Judgement) {
 
 fn soften_false_errors(launch: &Launch, judgement: &mut Judgement) {
     for rule in &launch.behaviour.false_errors {
-        let is_false = |it: &Diagnostic| it.severity == Severity::Error && rule.has(&it.message);
+        let is_false = |it: &Diagnostic| {
+            it.severity == Severity::Error && rule.has(&it.message, it.code.as_deref())
+        };
         for (path, file) in &mut judgement.files {
             let text = file.text.as_deref().unwrap_or_default();
             if file.diagnostics.iter().any(is_false) && rule.is_for(path, text) {

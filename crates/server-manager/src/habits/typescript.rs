@@ -1,9 +1,12 @@
-//! Without a plugin, TypeScript cannot read a Vue, Svelte or Astro component, and reports an error
-//! at an import that the framework's own tools accept.
+//! The errors that TypeScript's servers find in right code.
+//!
+//! Without a plugin they cannot read a Vue, Svelte or Astro component. And for a script that no
+//! `tsconfig.json` lists, they guess the options and know nothing of what runs it.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
+use warden_catalog::Language;
 use warden_lsp_proto::Diagnostic;
 
 use super::Habits;
@@ -11,6 +14,35 @@ use crate::Judgement;
 use crate::shared::Core;
 
 const COMPONENTS: [&str; 3] = ["vue", "svelte", "astro"];
+/// The codes that ask for a runtime's types, or for another option: a newer library, `await` at the
+/// top, `import.meta`, a default import, or an import of `.ts` or JSON.
+const OF_OPTIONS: &str = "2580 2591 2867 2868 2550 2583 2585 2802 2737 1375 1378 1431 1432 1309 1343 \
+    1470 1259 1323 2821 2823 5097 2732";
+/// What Bun, Deno and Node.js declare or resolve by themselves, as a message has it.
+const OF_RUNTIMES: [&str; 18] = [
+    "name 'Bun'",
+    "name 'Deno'",
+    "name '__dirname'",
+    "name '__filename'",
+    "name 'global'",
+    "name 'setImmediate'",
+    "namespace 'NodeJS'",
+    "namespace 'Bun'",
+    "namespace 'Deno'",
+    "type 'ImportMeta'",
+    "module 'bun'",
+    "module 'bun:",
+    "module 'node:",
+    "module 'npm:",
+    "module 'jsr:",
+    "module 'https:",
+    "name 'HTMLRewriter'",
+    "name 'exports'",
+];
+const NODE_MODULES: &str = "assert buffer child_process crypto events fs http https net os path \
+    process readline stream timers url util worker_threads zlib";
+/// The codes for a value without a type, which follow from those.
+const OF_UNTYPED: &str = "7006 7031 7053 18046";
 
 #[derive(Debug)]
 pub(super) struct Typescript;
@@ -26,8 +58,39 @@ impl Habits for Typescript {
     }
 }
 
-/// Drops those errors, where the component exists.
 pub(super) fn drop_false_errors(core: &Core, judgement: &mut Judgement) {
+    drop_for_components(core, judgement);
+    // Deno's server knows its runtime.
+    if !core.launch.behaviour.unresolved_import_codes.is_empty() {
+        drop_for_scripts(core, judgement);
+    }
+}
+
+fn drop_for_scripts(core: &Core, judgement: &mut Judgement) {
+    let is_in = |list: &str, word: Option<&str>| list.split_whitespace().any(|it| Some(it) == word);
+    let is_guess = |it: &Diagnostic| {
+        let module = it
+            .message
+            .strip_prefix("Cannot find module '")
+            .and_then(|it| it.split(['/', '\'']).next());
+        is_in(OF_OPTIONS, it.code.as_deref())
+            || is_in(NODE_MODULES, module)
+            || OF_RUNTIMES.iter().any(|part| it.message.contains(part))
+    };
+    let ecosystem = Language::TypeScript.ecosystem();
+    for (path, file) in &mut judgement.files {
+        if file.diagnostics.iter().any(is_guess)
+            && ecosystem.is_in_no_project(path, &core.launch.workspace)
+        {
+            let is_real =
+                |it: &&Diagnostic| !is_guess(it) && !is_in(OF_UNTYPED, it.code.as_deref());
+            file.diagnostics = file.diagnostics.iter().filter(is_real).cloned().collect();
+        }
+    }
+}
+
+/// An import of a component is no error where the component exists.
+fn drop_for_components(core: &Core, judgement: &mut Judgement) {
     let launch = &core.launch;
     let is_unread = |path: &Path| {
         path.extension().is_some_and(|it| COMPONENTS.iter().any(|known| it == *known))

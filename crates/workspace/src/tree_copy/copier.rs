@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{io, thread};
 
-use warden_catalog::{Language, resolved};
+use warden_catalog::{Furnishing, Language, resolved};
 use warden_files::Stamp;
 
 use super::embeds::Embeds;
@@ -76,7 +76,24 @@ impl Copier<'_> {
                 _ => {}
             }
         }
+        self.furnish()?;
         Ok(stamps)
+    }
+
+    fn furnish(&self) -> io::Result<()> {
+        let (TreeCopy { checkout, root, .. }, units) = (self.tree, self.inventory.units());
+        let wanted = |it: &Language| it.ecosystem().furnish(checkout, root, &units.packages(*it));
+        for furnishing in Language::ALL.iter().flat_map(wanted) {
+            let (Furnishing::Link(path, _) | Furnishing::Text(path, _)) = &furnishing;
+            let Some(folder) = path.parent().filter(|it| it.starts_with(root)) else { continue };
+            make_folder(root, folder)?;
+            remove(path)?;
+            match &furnishing {
+                Furnishing::Link(_, target) => link(target, path, true)?,
+                Furnishing::Text(_, text) => fs::write(path, text)?,
+            }
+        }
+        Ok(())
     }
 
     /// Makes the folders and links, removes what is neither in the checkout nor `kept`, and lists

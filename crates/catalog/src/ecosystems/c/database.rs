@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::LocalCommand;
 use crate::disk::{paths_matching, read_text, resolved};
@@ -34,12 +34,33 @@ pub struct CompileDatabase {
     pub checks: Vec<(PathBuf, LocalCommand)>,
 }
 
-#[derive(Deserialize)]
-struct Compilation {
-    directory: PathBuf,
-    file: PathBuf,
-    arguments: Option<Vec<String>>,
-    command: Option<String>,
+/// One entry of a database.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Compilation {
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    #[serde(default, skip_serializing)]
+    command: String,
+}
+
+impl Compilation {
+    /// The entries whose files are `wanted`, with `arguments` in place of a command, and with the
+    /// folder and the file resolved.
+    pub(super) fn read(database: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<Self> {
+        let json = std::fs::read(database).unwrap_or_default();
+        let mut all: Vec<Self> = serde_json::from_slice(&json).unwrap_or_default();
+        all.retain_mut(|it| {
+            it.directory = resolved(&database.with_file_name(&it.directory));
+            it.file = resolved(&it.directory.join(&it.file));
+            wanted(&it.file)
+        });
+        for it in all.iter_mut().filter(|it| it.arguments.is_empty()) {
+            it.arguments = shlex::split(&it.command).unwrap_or_default();
+        }
+        all
+    }
 }
 
 impl CompileDatabase {
@@ -50,13 +71,8 @@ impl CompileDatabase {
         wanted: impl Fn(&Path) -> bool,
         compiler: impl Fn(&str) -> Option<LocalCommand>,
     ) -> Self {
-        let json = std::fs::read(path).unwrap_or_default();
-        let all: Vec<Compilation> = serde_json::from_slice(&json).unwrap_or_default();
-        let check = |Compilation { directory, file, arguments, command }| {
-            let directory = resolved(&path.with_file_name(directory));
-            let file = Some(resolved(&directory.join(file))).filter(|it| wanted(it))?;
-            let words = arguments.or_else(|| shlex::split(&command?))?;
-            let mut words = words.into_iter().skip_while(|it| it.ends_with("ccache"));
+        let check = |Compilation { directory, file, arguments, .. }| {
+            let mut words = arguments.into_iter().skip_while(|it| it.ends_with("ccache"));
             let mut check = compiler(&words.next()?)?;
             let name = check.program.file_stem()?.to_str()?;
             (!["cl", "clang-cl", "nvcc"].contains(&name) && directory.is_dir()).then_some(())?;
@@ -72,7 +88,10 @@ impl CompileDatabase {
             (check.inputs, check.is_build) = (Some(r"(?m)^\.+[!x]? ([^\r\n]+)".to_owned()), true);
             Some((file, check))
         };
-        Self { path: path.to_owned(), checks: all.into_iter().filter_map(check).collect() }
+        Self {
+            path: path.to_owned(),
+            checks: Compilation::read(path, wanted).into_iter().filter_map(check).collect(),
+        }
     }
 }
 
@@ -81,22 +100,28 @@ fn checking_arguments(mut words: impl Iterator<Item = String>, directory: &Path)
     const WITH_OUTPUT: [&str; 5] = ["-o", "-MF", "-MT", "-MQ", "-MJ"];
     const WRITING: [&str; 6] =
         ["-M", "-Wp,-M", "-o", "-save-temps", "--coverage", "-ftest-coverage"];
-    const BEFORE_PATH: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "-include"];
     let mut args = Vec::new();
     while let Some(word) = words.next() {
         if WITH_OUTPUT.contains(&&*word) {
             words.next();
         } else if word != "-c" && !WRITING.iter().any(|it| word.starts_with(it)) {
-            let option =
-                BEFORE_PATH.into_iter().find(|it| word.starts_with(it)).unwrap_or_default();
-            let path = Some(&word[option.len()..])
-                .filter(|it| !it.is_empty())
-                .map(|it| directory.join(it));
-            let path = path.filter(|it| it.exists()).map(|it| resolved(&it));
-            args.push(path.map_or(word, |path| format!("{option}{}", path.display())));
+            args.push(with_path(word, directory, |it| it));
         }
     }
     // `-H` lists the headers that are read.
     args.extend(["-fsyntax-only", "-fdiagnostics-color=never", "-H"].map(str::to_owned));
     args
+}
+
+/// An argument whose path, if it has one that exists, is resolved and then `moved`.
+pub(super) fn with_path(
+    word: String,
+    directory: &Path,
+    moved: impl Fn(PathBuf) -> PathBuf,
+) -> String {
+    const BEFORE_PATH: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "-include"];
+    let option = BEFORE_PATH.into_iter().find(|it| word.starts_with(it)).unwrap_or_default();
+    let path = Some(&word[option.len()..]).filter(|it| !it.is_empty()).map(|it| directory.join(it));
+    let path = path.filter(|it| it.exists()).map(|it| moved(resolved(&it)));
+    path.map_or(word, |path| format!("{option}{}", path.display()))
 }

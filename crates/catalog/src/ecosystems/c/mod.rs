@@ -1,5 +1,6 @@
 //! C and its relatives, which are built as a compile database says.
 
+pub(crate) mod borrowed;
 pub(crate) mod database;
 
 use super::{Build, Ecosystem, Facts, Input, Subject, Tooling};
@@ -32,8 +33,12 @@ impl Ecosystem for C {
 
 impl Tooling for C {
     fn placeholders(&self, name: &str, subject: Subject<'_>) -> Option<Values> {
-        let folder = || Vec::from_iter(database::folder(subject.root_markers, subject.root));
-        (name == "compile_database").then(|| vec![("compile_database", folder())])
+        let Subject { site, root, root_markers, .. } = subject;
+        (name == "compile_database").then_some(())?;
+        let borrowed =
+            borrowed::of(site, root_markers, root).and_then(|it| Some(it.parent()?.into()));
+        let folder = borrowed.or_else(|| database::folder(root_markers, root));
+        Some(vec![("compile_database", Vec::from_iter(folder))])
     }
 
     fn complete(&self, _: &Site, launch: &mut Launch) {

@@ -1,29 +1,81 @@
 //! The packages that an environment takes from their source folders.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::environments::site_packages;
+use super::shared_root;
+use crate::checkouts::own_counterpart;
 use crate::disk::{entries, read_text, resolved};
 use crate::site::Site;
 
+/// A module's name and then its path, as setuptools, `editables` and scikit-build write them.
+static MAPPING: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"['"]([\w.]+)['"][:,] *(?:'([^'\n]+)'|"([^"\n]+)")"#).ok());
+
 /// The folders that an environment's `.pth` files put on Python's path.
-pub(super) fn folders(environment: &Path) -> Vec<PathBuf> {
-    let files = site_packages(environment).into_iter().flat_map(|folder| entries(&folder));
-    let mut lists: Vec<_> = files.filter(|(_, name)| name.ends_with(".pth")).collect();
-    lists.sort();
-    let texts: Vec<_> = lists.iter().filter_map(|(file, _)| read_text(file)).collect();
-    let lines = texts.iter().flat_map(|text| text.lines()).map(|it| Path::new(it.trim_end()));
-    lines.filter(|line| line.is_absolute()).map(resolved).collect()
+pub(super) fn listed(site: &Site, environment: &Path) -> Vec<PathBuf> {
+    from_lines(site, "listed folders", environment, |_, line| {
+        Vec::from_iter(Some(Path::new(line)).filter(|it| it.is_absolute()).map(resolved))
+    })
 }
 
-/// What must replace `PYTHONPATH`, or nothing where that can stay as it is. It starts with a
-/// worktree's counterparts of the main checkout's folders, or imports would lead to that code.
-pub(super) fn python_path(site: &Site, environment: &Path) -> Vec<PathBuf> {
-    let installed = site.main_checkout.iter().flat_map(|_| folders(environment));
-    let mut own: Vec<_> =
-        installed.filter_map(|it| site.in_worktree(&it)).filter(|it| it.is_dir()).collect();
-    if !own.is_empty() {
-        own.extend(site.environment.paths("PYTHONPATH"));
+/// The folders that hold the packages which those files' import hooks supply. No checker runs a hook.
+fn hooked(site: &Site, environment: &Path) -> Vec<PathBuf> {
+    from_lines(site, "hooked folders", environment, |packages, line| {
+        let module = line.strip_prefix("import ").and_then(|it| it.split([';', ' ']).next());
+        let hook = module.and_then(|it| read_text(&packages.join(format!("{it}.py"))));
+        let Some(hook) = hook.filter(|it| it.to_lowercase().contains("editable")) else {
+            return Vec::new();
+        };
+        let pairs = MAPPING.iter().flat_map(|it| it.captures_iter(&hook)).map(|it| it.extract().1);
+        pairs.filter_map(|[module, path]| folder_above(module, path)).collect()
+    })
+}
+
+/// The folder from which a path is imported by this name, where there is one.
+fn folder_above(module: &str, path: &str) -> Option<PathBuf> {
+    let path = path.trim_end_matches(".py").trim_end_matches("__init__").replace(r"\\", r"\");
+    let (path, name) = (Path::new(&path), PathBuf::from_iter(module.split('.')));
+    let folder = path.ancestors().nth(name.iter().count())?;
+    (path.is_absolute() && path.ends_with(name)).then(|| resolved(folder))
+}
+
+fn from_lines(
+    site: &Site,
+    what: &'static str,
+    environment: &Path,
+    folders_of: fn(&Path, &str) -> Vec<PathBuf>,
+) -> Vec<PathBuf> {
+    let read = |packages: &Path| {
+        let mut lists = Vec::from_iter(entries(packages).filter(|it| it.1.ends_with(".pth")));
+        lists.sort();
+        let texts = Vec::from_iter(lists.iter().filter_map(|(file, _)| read_text(file)));
+        let lines = texts.iter().flat_map(|text| text.lines());
+        Vec::from_iter(lines.flat_map(|line| folders_of(packages, line.trim_end())))
+    };
+    let all = site.remembered("site-packages", environment, || site_packages(environment));
+    all.iter().flat_map(|it| site.remembered(what, it, || read(it))).collect()
+}
+
+/// What must replace `PYTHONPATH`, or nothing where that can stay as it is. It has the folders of
+/// import hooks, and this checkout's own counterparts of any in another checkout.
+pub(super) fn python_path(site: &Site, root: &Path, environment: Option<&Path>) -> Vec<PathBuf> {
+    let own = |path: &Path| own_counterpart(&resolved(path), &site.workspace);
+    let or_own = |path: PathBuf| own(&path).filter(|it| it.is_dir()).unwrap_or(path);
+    let given = Vec::from_iter(site.environment.paths("PYTHONPATH"));
+    let listed = environment.into_iter().flat_map(|it| listed(site, it));
+    let mut all = Vec::from_iter(listed.filter_map(|it| own(&it)).filter(|it| it.is_dir()));
+    all.extend(
+        given.iter().map(|it| if it.is_absolute() { or_own(it.clone()) } else { it.clone() }),
+    );
+    let hooked = environment.map(|it| hooked(site, it)).unwrap_or_default();
+    // A hook is asked last, so the `tests` beside its package must not hide the project's.
+    let top = hooked.first().map(|_| shared_root(site, root).unwrap_or(root).to_owned());
+    for folder in top.into_iter().chain(hooked.into_iter().map(or_own)) {
+        all.extend((!all.contains(&folder)).then_some(folder));
     }
-    own
+    if all == given { Vec::new() } else { all }
 }

@@ -4,22 +4,21 @@ mod editable;
 mod environments;
 mod mypy;
 mod poetry;
+mod stores;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 pub(crate) use self::environments::VENV_BIN;
-use self::environments::{PythonEnvironment, places, site_packages};
+use self::environments::{PythonEnvironment, active, known_places, places, site_packages};
 pub(super) use self::mypy::Mypy;
 use super::{Ecosystem, Facts, Input, Subject, Tooling};
 use crate::disk::{entries, has_extension, read_text, rebased, resolved, strings};
+use crate::environment::Variables;
 use crate::placeholders::Values;
 use crate::site::Site;
 use crate::{Environment, Launch, files_extended_by, members};
-
-/// The variables that name an activated environment.
-const ACTIVE: [&str; 2] = ["VIRTUAL_ENV", "CONDA_PREFIX"];
 
 pub(super) struct Python;
 
@@ -48,8 +47,10 @@ impl Ecosystem for Python {
     }
 
     fn package_folders(&self, project: &Path, variables: &Environment) -> Vec<PathBuf> {
-        let active = ACTIVE.iter().filter_map(|name| variables.get(name)).map(PathBuf::from);
-        active.chain(places(project, variables)).flat_map(|it| site_packages(&it)).collect()
+        active(variables)
+            .chain(places(project, variables))
+            .flat_map(|it| site_packages(&it))
+            .collect()
     }
 
     fn installed(&self, package_folder: &Path) -> Vec<(String, Vec<PathBuf>)> {
@@ -85,21 +86,22 @@ fn marks_of(package: &Path) -> Vec<PathBuf> {
 
 impl Tooling for Python {
     fn program_folders(&self, site: &Site, project: &Path) -> Vec<PathBuf> {
-        places(project, &site.environment).iter().map(|it| it.join(VENV_BIN)).collect()
+        known_places(site, project).iter().map(|it| it.join(VENV_BIN)).collect()
     }
 
     fn placeholders(&self, name: &str, Subject { site, root, .. }: Subject<'_>) -> Option<Values> {
         ["python", "python_environment", "python_path"].contains(&name).then_some(())?;
-        let used = PythonEnvironment::used(site, root);
-        let used = || used.iter();
+        let (folder, python) =
+            PythonEnvironment::used(site, root).map(|it| (it.folder, it.interpreter)).unzip();
         Some(vec![
-            ("python", used().map(|it| it.interpreter.clone()).collect()),
-            ("python_environment", used().map(|it| it.folder.clone()).collect()),
-            (
-                "python_path",
-                used().flat_map(|it| editable::python_path(site, &it.folder)).collect(),
-            ),
+            ("python_path", editable::python_path(site, root, folder.as_deref())),
+            ("python", Vec::from_iter(python)),
+            ("python_environment", Vec::from_iter(folder)),
         ])
+    }
+
+    fn variables(&self, site: &Site, root: &Path) -> Variables {
+        PythonEnvironment::used(site, root).map(PythonEnvironment::activation).unwrap_or_default()
     }
 
     fn complete(&self, site: &Site, launch: &mut Launch) {
@@ -124,7 +126,7 @@ impl Tooling for Python {
     ) {
         let inside = |path: &Path| rebased(path, &site.workspace, copy);
         let installed = PythonEnvironment::wanted(site, root).into_iter();
-        let installed = installed.flat_map(|it| editable::folders(&it.folder));
+        let installed = installed.flat_map(|it| editable::listed(site, &it.folder));
         let given = environment.paths("PYTHONPATH").map(|it| inside(&it).unwrap_or(it));
         let all = std::env::join_paths(given.chain(installed.filter_map(|it| inside(&it))));
         *environment = environment.clone().with("PYTHONPATH", all.unwrap_or_default());
@@ -151,7 +153,7 @@ impl Tooling for Python {
 pub(super) fn shared_root<'a>(site: &'a Site, unit: &'a Path) -> Option<&'a Path> {
     let has_environment = |folder: &&Path| {
         let mut places = [folder.to_path_buf()].into_iter().chain(site.in_main_checkout(folder));
-        places.any(|it| PythonEnvironment::of(&it, &site.environment).is_some())
+        places.any(|it| PythonEnvironment::of(site, &it).is_some())
     };
     let above = Vec::from_iter(site.above(unit));
     Python.workspace_of(unit, &above).or_else(|| above.into_iter().find(has_environment))

@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
+use super::stores::{expanded, path_hash};
 use crate::Environment;
 use crate::disk::read_settings;
-
-const BASE64_URL: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 /// The environments that Poetry has made for a project: the one chosen with `poetry env use`, then
 /// those of the other Python versions, the latest version first.
@@ -47,10 +44,7 @@ fn store(project: &Path, environment: &Environment) -> Option<PathBuf> {
     let setting = |name: &str, key: &str| {
         let in_files = || files.iter().find_map(|file| file.pointer(key)?.as_str());
         let path = variable(name).or_else(|| in_files().map(PathBuf::from))?;
-        match path.strip_prefix("~") {
-            Ok(rest) => Some(environment.home()?.join(rest)),
-            Err(_) => Some(path),
-        }
+        expanded(&path, environment)
     };
     let usual = if cfg!(windows) { "pypoetry/Cache" } else { "pypoetry" };
     let cache = setting("POETRY_CACHE_DIR", "/cache-dir").or_else(|| Some(cache?.join(usual)));
@@ -60,13 +54,4 @@ fn store(project: &Path, environment: &Environment) -> Option<PathBuf> {
         Ok(rest) => project.join(cache?).join(rest),
         Err(_) => project.join(store),
     })
-}
-
-/// The first eight characters of the path's SHA-256 in URL-safe Base64.
-fn path_hash(project: &Path) -> String {
-    let path = project.to_string_lossy();
-    let path = if cfg!(windows) { path.to_lowercase().into() } else { path };
-    let digest = Sha256::digest(path.as_bytes());
-    let bits = digest.iter().take(6).fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    (0..8).rev().map(|at| char::from(BASE64_URL[(bits >> (6 * at) & 63) as usize])).collect()
 }

@@ -78,7 +78,8 @@ impl Tooling for Rust {
                 value.pointer_mut(key).into_iter().for_each(|it| *it = json!(target));
             }
         }
-        *environment = environment.clone().with("CARGO_TARGET_DIR", target);
+        let moved = environment.clone().with("CARGO_BUILD_BUILD_DIR", &target);
+        *environment = moved.with("CARGO_TARGET_DIR", target);
     }
 
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {

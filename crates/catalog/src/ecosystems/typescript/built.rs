@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::tsconfig::{has_files, read, references};
 use crate::Language;
 use crate::disk::resolved;
-use crate::extends::compiler_option;
+use crate::extends::setting;
 
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
 const NEEDS: [&str; 3] = ["dependencies", "devDependencies", "peerDependencies"];
@@ -153,8 +153,9 @@ fn config_of(root: &Path) -> PathBuf {
 }
 
 fn configured_output(config: &Path) -> Option<PathBuf> {
-    let (value, folder) =
-        ["declarationDir", "outDir"].iter().find_map(|it| compiler_option(config, it))?;
+    let (value, folder) = ["declarationDir", "outDir"]
+        .iter()
+        .find_map(|it| setting(config, &format!("/compilerOptions/{it}")))?;
     let own = config.parent()?.to_str()?;
     Some(resolved(&folder.join(value.as_str()?.replace("${configDir}", own))))
 }

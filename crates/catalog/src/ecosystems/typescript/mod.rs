@@ -2,17 +2,22 @@
 
 pub(crate) mod built;
 mod packages;
+mod pnp;
 pub(super) mod tsconfig;
 pub(crate) mod versions;
 mod workspaces;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 
-use super::{Declared, Ecosystem, Facts, Input, Subject, Tooling};
-use crate::disk::{has_extension, read_settings};
+use serde_json::Value;
+
+use super::{Borrowed, Declared, Ecosystem, Facts, Furnishing, Input, Package, Subject, Tooling};
+use crate::disk::{has_extension, read_settings, rebased};
+use crate::environment::Variables;
 use crate::placeholders::Values;
 use crate::site::Site;
-use crate::{Environment, LineEnds, members};
+use crate::{Environment, Launch, LineEnds, members};
 
 pub(super) struct TypeScript;
 
@@ -50,7 +55,7 @@ impl Ecosystem for TypeScript {
     }
 
     fn package_folders(&self, project: &Path, _: &Environment) -> Vec<PathBuf> {
-        vec![project.join(packages::FOLDER)]
+        vec![project.join(packages::FOLDER), project.join(pnp::MAP)]
     }
 
     fn package_marks(&self, package_folder: &Path) -> Vec<PathBuf> {
@@ -58,18 +63,60 @@ impl Ecosystem for TypeScript {
     }
 
     fn installed(&self, package_folder: &Path) -> Vec<(String, Vec<PathBuf>)> {
-        packages::installed(package_folder)
+        match package_folder.parent().filter(|_| package_folder.ends_with(pnp::MAP)) {
+            Some(project) => pnp::installed(project),
+            None => packages::installed(package_folder),
+        }
     }
 
     fn holds_links(&self, folder: &Path) -> bool {
         let is_scope = folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"@"));
         folder.ancestors().nth(is_scope.into()).is_some_and(|it| it.ends_with(packages::FOLDER))
     }
+
+    fn borrowed(&self, checkout: &Path, own: &[Package<'_>]) -> Option<Borrowed> {
+        worktree::borrowed(checkout, own)
+    }
+
+    fn furnish(&self, checkout: &Path, copy: &Path, own: &[Package<'_>]) -> Vec<Furnishing> {
+        worktree::furnish(checkout, copy, own)
+    }
+
+    fn is_in_no_project(&self, source: &Path, checkout: &Path) -> bool {
+        tsconfig::is_unlisted(source, checkout)
+    }
 }
 
 impl Tooling for TypeScript {
-    fn program_folders(&self, _: &Site, project: &Path) -> Vec<PathBuf> {
-        vec![project.join(packages::FOLDER).join(".bin")]
+    fn program_folders(&self, site: &Site, project: &Path) -> Vec<PathBuf> {
+        let folders = pnp::stand_in(site, project).into_iter().chain([project.to_owned()]);
+        folders.map(|it| it.join(packages::FOLDER).join(".bin")).collect()
+    }
+
+    fn variables(&self, site: &Site, root: &Path) -> Variables {
+        Vec::from_iter(pnp::map_of(site, root).map(|map| (pnp::VARIABLE, Some(map))))
+    }
+
+    /// Only the project's own TypeScript can follow a map, which is a script.
+    fn complete(&self, site: &Site, launch: &mut Launch) {
+        if let Some(map) = pnp::map_of(site, &launch.root) {
+            launch.needs_trust_for_imports = site.project_folders(&launch.root).next().is_none();
+            launch.package_folders.push(map);
+        }
+    }
+
+    fn relocate(
+        &self,
+        site: &Site,
+        root: &Path,
+        copy: &Path,
+        environment: &mut Environment,
+        _: &mut [&mut Value],
+    ) {
+        let Some(map) = pnp::map_of(site, root) else { return };
+        let of_main = || rebased(&map, &site.main_checkout.as_ref()?.folder, copy);
+        let moved = rebased(&map, &site.workspace, copy).or_else(of_main);
+        *environment = environment.clone().changed(vec![(pnp::VARIABLE, moved)]);
     }
 
     fn placeholders(&self, name: &str, subject: Subject<'_>) -> Option<Values> {

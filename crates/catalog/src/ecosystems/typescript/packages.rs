@@ -12,17 +12,21 @@ const GENERATED: &str = "@prisma/client/../../.prisma/client/index.d.ts";
 const DECLARATIONS: &str = "index.d.ts";
 /// An installer has written all of a package within this time.
 const INSTALLING: Duration = Duration::from_secs(2);
-/// pnpm has a folder here for each version of each package, also those that only others need.
-const PNPM_STORE: &str = ".pnpm";
+/// pnpm and Bun have a folder here for each version of each package, also those that only others need.
+const STORES: [&str; 2] = [".pnpm", ".bun"];
 
 /// See [`Ecosystem::package_marks`](crate::Ecosystem::package_marks).
 pub(super) fn marks(folder: &Path) -> Vec<PathBuf> {
-    ["", GENERATED, PNPM_STORE].map(|it| folder.join(it)).into()
+    let inner = STORES.into_iter().chain([GENERATED]).map(|it| folder.join(it));
+    inner.chain([folder.to_owned()]).collect()
 }
 
 /// See [`Ecosystem::installed`](crate::Ecosystem::installed).
 pub(super) fn installed(folder: &Path) -> Vec<(String, Vec<PathBuf>)> {
-    let versions = entries(&folder.join(PNPM_STORE)).filter(|(_, name)| name.contains('@'));
+    let versions = STORES
+        .iter()
+        .flat_map(|it| entries(&folder.join(it)))
+        .filter(|(_, name)| name.contains('@'));
     let generated = Some(folder.join(GENERATED)).filter(|it| it.exists());
     let mut all = Vec::from_iter(versions.map(|(_, name)| (name, Vec::new())));
     all.extend(generated.map(|file| (".prisma".to_owned(), vec![file])));

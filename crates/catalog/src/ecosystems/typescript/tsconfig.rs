@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::versions::is_native;
-use crate::disk::{entries, parse_settings, read_text, resolved};
-use crate::extends::files_loaded_with;
+use crate::disk::{entries, has_extension, parse_settings, read_text, resolved, strings, up_to};
+use crate::extends::{files_loaded_with, setting};
+use crate::members::matches;
 use crate::targets::Targets;
 use crate::{Coverage, LocalCommand};
 
@@ -120,6 +121,39 @@ fn loose(root: &Path, files: &[PathBuf]) -> String {
     project.to_string()
 }
 
+/// Whether a server finds more than errors of syntax in a source.
+pub(super) fn is_typed(file: &Path) -> bool {
+    !has_extension(file, &["js", "jsx", "mjs", "cjs"]) || has_types_checked(file)
+}
+
+/// Whether a source is outside every config in the folders above it, going by their lists alone.
+pub(super) fn is_unlisted(source: &Path, checkout: &Path) -> bool {
+    let is_config = |name: &str| {
+        name.ends_with(".json") && ["tsconfig", "jsconfig"].iter().any(|it| name.starts_with(it))
+    };
+    let lists_it = |config: &Path| {
+        let has = |key: &str| {
+            let (patterns, folder) = setting(config, &format!("/{key}"))?;
+            let own = config.parent()?.to_str()?;
+            Some(strings(&patterns).any(|pattern| {
+                let pattern = folder.join(pattern.replace("${configDir}", own));
+                let start =
+                    pattern.ancestors().find(|it| !it.to_string_lossy().contains(['*', '?']));
+                let (start, rest) = start
+                    .and_then(|it| Some((it, pattern.strip_prefix(it).ok()?.to_str()?)))
+                    .unwrap_or((&folder, "**"));
+                source
+                    .strip_prefix(resolved(start))
+                    .is_ok_and(|it| rest.is_empty() || matches(&[rest], it))
+            }))
+        };
+        let (files, include) = (has("files"), has("include"));
+        files == Some(true) || (include.unwrap_or(files.is_none()) && has("exclude") != Some(true))
+    };
+    let mut above = up_to(source, checkout).skip(1).flat_map(entries);
+    !above.any(|(path, name)| is_config(&name) && lists_it(&path))
+}
+
 /// Whether TypeScript finds more than errors of syntax in a JavaScript file. It does so where the
 /// file or its project asks for that.
 fn has_types_checked(file: &Path) -> bool {
@@ -132,9 +166,9 @@ fn has_types_checked(file: &Path) -> bool {
     let names = ["tsconfig.json", "jsconfig.json", "deno.json", "deno.jsonc"];
     let mut places = file.ancestors().skip(1).flat_map(|folder| names.map(|it| folder.join(it)));
     let Some(config) = places.find(|it| it.is_file()) else { return false };
-    let setting = |path: &Path| read(path)?["compilerOptions"]["checkJs"].as_bool();
-    setting(&config).unwrap_or_else(|| {
-        files_loaded_with(vec![config]).iter().any(|it| setting(it) == Some(true))
+    let checks_js = |path: &Path| read(path)?["compilerOptions"]["checkJs"].as_bool();
+    checks_js(&config).unwrap_or_else(|| {
+        files_loaded_with(vec![config]).iter().any(|it| checks_js(it) == Some(true))
     })
 }
 

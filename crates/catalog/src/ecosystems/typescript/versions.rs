@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::pnp;
 use crate::disk::{read_text, resolved, runnable, up_to};
 use crate::site::Site;
 
@@ -30,6 +31,7 @@ pub(crate) enum Needs {
 pub(crate) fn installed(site: &Site, root: &Path) -> Option<Needs> {
     let major = (up_to(root, &site.workspace).map(Path::to_owned))
         .chain(site.folders_in_main_checkout(root))
+        .map(|folder| pnp::stand_in(site, &folder).unwrap_or(folder))
         .find_map(|folder| major_version(&folder.join(PACKAGES[0])))?;
     Some(if major >= FIRST_NATIVE { Needs::Native } else { Needs::Tsserver })
 }
@@ -38,7 +40,7 @@ pub(crate) fn installed(site: &Site, root: &Path) -> Option<Needs> {
 pub(super) fn tsserver(site: &Site, root: &Path, server: &Path) -> Option<PathBuf> {
     let on_path = site.environment.path().filter_map(|folder| runnable(&folder.join("tsserver")));
     site.project_folders(root)
-        .find_map(|folder| tsserver_in(&folder))
+        .find_map(|folder| tsserver_in(&pnp::stand_in(site, &folder).unwrap_or(folder)))
         .or_else(|| resolved(server).ancestors().skip(1).find_map(tsserver_in))
         .or_else(|| on_path.flat_map(|shim| packages_of(&shim)).find_map(tsserver_of))
 }

@@ -1,13 +1,19 @@
 //! Python, with its stubs and Jupyter notebooks.
 
 mod classes;
+mod django;
 mod imports;
 mod moves;
 mod notebook;
+mod pytest;
 mod spread;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
+
+use tree_sitter::Node;
 
 use self::imports::Finder;
 use self::notebook::Notebook;
@@ -25,10 +31,7 @@ use crate::syntax::{holds, parts, typed_parameters, whole};
 use crate::text::{extension, file_name, folder, stem};
 use crate::word::{Word, is_word_character, occurrences, words};
 use crate::word_index::FileId;
-use crate::{Class, Index, MoveEdits, Rules};
-use std::ops::Range;
-use std::time::Instant;
-use tree_sitter::Node;
+use crate::{Bound, Class, Complaint, Index, MoveEdits, Named, Rules, Sources, Unbound};
 
 const SYNTAX: Syntax = Syntax {
     visibility: Visibility::Importers,
@@ -169,6 +172,8 @@ impl Rules for Python {
         &Usage {
             typing: Typing::Dynamic,
             exports_by_name: true,
+            binding_words: &["fixture"],
+            has_blind_spots: true,
             // ty lists a method itself, and does not say that a protocol fits by shape alone.
             implementations: Implementations::None,
             moves: Moves::ServerElseOwn,
@@ -188,6 +193,23 @@ impl Rules for Python {
                 && !rest.starts_with("==")
         };
         occurrences(class, name).find(is_set).map(|at| at..at + name.len())
+    }
+
+    fn bound_uses(&self, sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
+        pytest::uses(sources, named)
+    }
+
+    fn lost_bindings(
+        &self,
+        before: &Sources<'_>,
+        now: &Sources<'_>,
+        changed: &[PathBuf],
+    ) -> Vec<Unbound> {
+        pytest::lost(before, now, changed)
+    }
+
+    fn blind_spots(&self, sources: &Sources<'_>, errors: &[Complaint<'_>]) -> Vec<bool> {
+        django::blind_spots(sources, errors)
     }
 
     fn is_structural_base(&self, name: &str) -> bool {

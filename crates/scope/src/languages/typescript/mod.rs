@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript, with the components of Vue, Svelte and Astro.
 
+mod angular;
 mod component;
 mod keys;
 mod links;
@@ -19,7 +20,7 @@ use std::time::Instant;
 use super::Home;
 use crate::rules::{Implementations, Moves, Usage};
 use crate::text::extension;
-use crate::{Bound, Extent, Index, Key, MoveEdits, Named, Replaced, Rules};
+use crate::{Bound, Extent, Index, Key, LongForm, MoveEdits, Named, Rules, Sources, Unbound};
 
 pub(super) struct TypeScript;
 
@@ -28,6 +29,7 @@ impl Rules for TypeScript {
         &Usage {
             infers_properties: true,
             has_listed_projects: true,
+            binding_words: &["@Component(", "@Directive("],
             implementations: Implementations::Loaded,
             // The servers leave out files of no loaded project, `require`, test mocks and assets.
             moves: Moves::ServerAndOwn,
@@ -44,8 +46,20 @@ impl Rules for TypeScript {
         extension(path) == "svelte" && text[..start].ends_with("export let ")
     }
 
-    fn bound_uses(&self, index: &Index, named: Named<'_>, _: Instant) -> Vec<Bound> {
-        if extension(named.path) == "vue" { vue::mentions(index, named) } else { Vec::new() }
+    fn bound_uses(&self, sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
+        match extension(named.path) {
+            "vue" => vue::mentions(sources, named),
+            _ => angular::uses(sources, named),
+        }
+    }
+
+    fn lost_bindings(
+        &self,
+        before: &Sources<'_>,
+        now: &Sources<'_>,
+        changed: &[PathBuf],
+    ) -> Vec<Unbound> {
+        angular::lost(before, now, changed)
     }
 
     fn keys(&self, path: &Path, text: &str, names: &[Range<usize>], deadline: Instant) -> Vec<Key> {
@@ -63,7 +77,7 @@ impl Rules for TypeScript {
         keys::takes_keys(path, text, at, position, deadline)
     }
 
-    fn long_form(&self, path: &Path) -> Option<fn(&Replaced<'_>) -> Option<(String, usize)>> {
+    fn long_form(&self, path: &Path) -> Option<LongForm> {
         match extension(path) {
             "svelte" => Some(shorthands::svelte),
             "vue" => Some(shorthands::vue),

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 use rustc_hash::{FxHashMap, FxHashSet};
+use warden_catalog::{Language, own_counterpart, workspace_of};
 
 use super::regular_files::RegularFiles;
 use super::specifiers::{is_relative, module_of, name_of, package_of, spelled, spelling};
@@ -233,7 +234,11 @@ impl Resolver {
         let found = resolver
             .resolve_file(importer, specifier)
             .or_else(|_| resolver.resolve(folder(importer), specifier))?;
-        Ok(dunce::simplified(found.path()).to_owned())
+        let found = dunce::simplified(found.path());
+        // From a worktree, a package's link can lead to the same package in the main checkout.
+        let is_linked = !is_relative(specifier) && !Language::TypeScript.is_installed(found);
+        let own = is_linked.then(|| own_counterpart(found, &workspace_of(folder(importer))));
+        Ok(own.flatten().unwrap_or(found.to_owned()))
     }
 
     pub(crate) fn project(&mut self, folder: &Path) -> Arc<Project> {

@@ -2,18 +2,21 @@
 
 use std::ops::Range as Span;
 
-use crate::text::{extension, read};
+use crate::text::extension;
 use crate::word::is_word_character;
-use crate::{Bound, Index, Named};
+use crate::{Bound, Named, Sources};
 
 /// None of them is sure, since they go by spelling alone.
-pub(super) fn mentions(index: &Index, Named { path, text, name, .. }: Named<'_>) -> Vec<Bound> {
+pub(super) fn mentions(
+    sources: &Sources<'_>,
+    Named { path, text, name, .. }: Named<'_>,
+) -> Vec<Bound> {
     let bound =
         |path: &std::path::Path, span| Bound { path: path.to_owned(), span, is_sure: false };
     let mut found = Vec::from_iter(watchers(text, name).into_iter().map(|span| bound(path, span)));
     if let Some(name) = hyphenated(name) {
-        for path in index.files_with(&name).iter().filter(|it| extension(it) == "vue") {
-            let spans = attributes(&read(path).unwrap_or_default(), &name);
+        for path in sources.files_with(&name).iter().filter(|it| extension(it) == "vue") {
+            let spans = attributes(&sources.text(path), &name);
             found.extend(spans.into_iter().map(|span| bound(path, span)));
         }
     }

@@ -1,5 +1,6 @@
 //! gopls: it judges unopened files too, but only in the modules and builds that have an open file.
 
+mod cgo;
 mod embeds;
 mod imports;
 
@@ -29,6 +30,7 @@ pub(super) struct Gopls;
 
 #[derive(Debug, Default)]
 struct Notes {
+    cgo: cgo::Notes,
     imports: imports::Notes,
     folders: embeds::Folders,
 }
@@ -62,10 +64,12 @@ impl Habits for Gopls {
 
     fn text_changed(&self, state: &mut State, path: &Path) {
         state.notes::<Notes>().imports.note(path);
+        state.notes::<Notes>().cgo.note(path);
     }
 
     fn changed_on_disk(&self, _: &Core, state: &mut State, change: &FileChange) {
         state.notes::<Notes>().folders.note(change);
+        state.notes::<Notes>().cgo.note(&change.path);
     }
 
     /// It keeps a package in its old module when a `go.mod` comes or goes above it, and can go on
@@ -107,6 +111,7 @@ fn to_open(core: &Core, paths: &[PathBuf]) -> Vec<PathBuf> {
 fn reload_stale(core: &Core, owner: u64) -> bool {
     let mut files = embeds::stale(core);
     files.extend(imports::stale(&mut core.state()));
+    files.extend(cgo::stale(&mut core.state()));
     let documents: Vec<_> = files.iter().filter_map(|path| core.open(path, owner).ok()).collect();
     let mut state = core.state();
     for Document { path, .. } in &documents {

@@ -1,0 +1,114 @@
+//! The names in an Angular template.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::word::occurrences;
+
+/// Each group is an expression. A comment matches too, so that what it holds does not.
+static EXPRESSIONS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let forms = [
+        r"<!--.*?-->",
+        r"\{\{(.*?)\}\}",
+        r#"\s(?:[\[(*]|bind-|on-|bindon-)[^\s=<>"']+\s*=\s*(?:"([^"]*)"|'([^']*)')"#,
+        r"@(?:if|else\s+if|for|switch|case|defer)\s*\((.*?)\)\s*\{",
+        r"@let\s+[\w$]+\s*=([^;]*);",
+        r"\{\s*([\w$.()]+)\s*,\s*(?:plural|select)",
+    ];
+    Regex::new(&format!("(?s){}", forms.join("|"))).ok()
+});
+
+/// How an expression uses a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reading {
+    /// As a member of the component.
+    Own,
+    /// As that, or as one of the template's variables.
+    OwnOrLocal,
+    /// As a member of some other value.
+    Member,
+}
+
+/// The expressions in the part of a text that is a template.
+pub(super) fn expressions(text: &str, template: Range<usize>) -> Vec<Range<usize>> {
+    let found = EXPRESSIONS.iter().flat_map(|it| it.captures_iter(&text[template.clone()]));
+    let groups = found.filter_map(|it| it.iter().skip(1).flatten().next());
+    groups.map(|it| template.start + it.start()..template.start + it.end()).collect()
+}
+
+/// Where some expressions of a text use a name, and how.
+pub(super) fn readings(
+    text: &str,
+    expressions: &[Range<usize>],
+    name: &str,
+) -> Vec<(usize, Reading)> {
+    let declares = |at: usize| {
+        let (before, after) = (&text[..at], text[at + name.len()..].trim_start());
+        ["ref-", "let-", "let ", " as ", " #", "\t#", "\n#"].iter().any(|it| before.ends_with(it))
+            || after.starts_with("of ")
+            || after.starts_with("= $")
+    };
+    let has_local = occurrences(text, name).any(declares);
+    let mut found = Vec::new();
+    for span in expressions {
+        let code = &text[span.clone()];
+        for at in occurrences(code, name).filter(|at| !is_in_string(&code[..*at])) {
+            let (before, after) = (code[..at].trim_end(), code[at + name.len()..].trim_start());
+            let starts_entry = before.ends_with(['{', ',', ';']);
+            let is_pipe = before.ends_with('|') && !before.ends_with("||");
+            // A loop's own values, as in `let i = index` and `index as i`.
+            let is_context = before
+                .rsplit_once("let ")
+                .is_some_and(|it| it.1.ends_with('=') && !it.1.contains(';'))
+                || (before.ends_with(';') && after.starts_with("as "));
+            let is_shorthand = starts_entry
+                && after.starts_with([',', '}'])
+                && before.rfind('{') > before.rfind(['(', '[', '}']);
+            let reading = match () {
+                () if before.ends_with('$')
+                    || is_pipe
+                    || is_context
+                    || (starts_entry && after.starts_with(':')) =>
+                {
+                    continue;
+                }
+                () if before.ends_with("this.") => Reading::Own,
+                () if before.ends_with('.') && !before.ends_with("...") => Reading::Member,
+                () if has_local || is_shorthand => Reading::OwnOrLocal,
+                () => Reading::Own,
+            };
+            found.push((span.start + at, reading));
+        }
+    }
+    found
+}
+
+fn is_in_string(before: &str) -> bool {
+    let quotes = before.matches(['\'', '"']);
+    quotes
+        .fold(None, |open, quote| if open == Some(quote) { None } else { open.or(Some(quote)) })
+        .is_some()
+}
+
+/// Where a template has an attribute of this name, bound or not, each with its element's name.
+pub(super) fn attributes<'t>(
+    text: &'t str,
+    template: Range<usize>,
+    name: &'t str,
+) -> Vec<(usize, &'t str)> {
+    let code = &text[template.clone()];
+    let element = |at: usize| {
+        let (before, after) =
+            (code[..at].trim_end_matches(['[', '(', '*']), &code[at + name.len()..]);
+        let after = after.trim_start_matches([']', ')']);
+        let is_whole = before.ends_with(char::is_whitespace)
+            && after.starts_with(['=', '>', '/', ' ', '\r', '\n']);
+        let mut openings = before.rmatch_indices('<').map(|(at, _)| &before[at + 1..]);
+        let tag = openings.find(|it| it.starts_with(char::is_alphabetic))?;
+        let is_open = !is_in_string(tag) && !tag.split('"').step_by(2).any(|it| it.contains('>'));
+        tag.split_whitespace().next().filter(|_| is_whole && is_open)
+    };
+    occurrences(code, name).filter_map(|at| Some((template.start + at, element(at)?))).collect()
+}
