@@ -179,13 +179,13 @@ fn attached_before(root: Option<Node>, text: &str, start: usize) -> Option<usize
 }
 
 fn is_comment(kind: &str) -> bool {
-    matches!(kind, "comment" | "line_comment" | "block_comment")
+    kind.ends_with("comment")
 }
 
-/// The nearest node of some kind around a byte.
+/// The outermost node of some kind around a byte.
 fn enclosing(root: Node, at: usize, is_kind: impl Fn(&str) -> bool) -> Option<Range<usize>> {
     let leaf = root.descendant_for_byte_range(at, at + 1)?;
     // The search for a parent starts at the root, and these kinds are never far above a leaf.
-    let mut around = std::iter::successors(Some(leaf), Node::parent).take(5);
-    around.find(|node| is_kind(node.kind())).map(|node| node.byte_range())
+    let around = std::iter::successors(Some(leaf), Node::parent).take(5);
+    around.filter(|node| is_kind(node.kind())).last().map(|node| node.byte_range())
 }

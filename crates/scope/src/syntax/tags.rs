@@ -2,7 +2,8 @@
 //!
 //! A capture tags one node, and a node can have many tags. Their meaning comes from nesting, not
 //! from the pattern that matched: a `@name` names the innermost item around it. A capture whose name
-//! starts with `_` serves only its pattern's predicates.
+//! starts with `_` serves only its pattern's predicates. Tree-sitter keeps three captures of a node in
+//! one pattern, so a fourth needs another.
 
 use std::ops::ControlFlow;
 use std::time::Instant;
