@@ -24,6 +24,7 @@ const TOOLS: &[&str] = &[
     "tsc",
     "go",
     "mix",
+    "dart",
     "prettier",
     "black",
     "mypy",

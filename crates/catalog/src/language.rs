@@ -37,4 +37,6 @@ languages! {
     Php,
     /// Ruby.
     Ruby,
+    /// Dart.
+    Dart,
 }

@@ -10,6 +10,7 @@ mod check;
 mod check_faults;
 mod checkers;
 mod components;
+mod dart;
 mod embedded;
 mod embedding;
 mod environments;

@@ -4,6 +4,7 @@
 
 pub(crate) mod c;
 mod csharp;
+mod dart;
 mod go;
 mod interface;
 mod java;
@@ -53,6 +54,7 @@ impl Language {
             Self::CSharp => &csharp::CSharp,
             Self::Php => &php::Php,
             Self::Ruby => &ruby::Ruby,
+            Self::Dart => &dart::Dart,
         }
     }
 

@@ -7,6 +7,8 @@
 mod c;
 #[cfg(feature = "csharp")]
 mod csharp;
+#[cfg(feature = "dart")]
+mod dart;
 #[cfg(feature = "go")]
 mod go;
 #[cfg(feature = "java")]
@@ -65,6 +67,8 @@ pub(crate) fn home_of(language: Option<Language>) -> &'static dyn Home {
         Some(Language::Php) => &php::Php,
         #[cfg(feature = "ruby")]
         Some(Language::Ruby) => &ruby::Ruby,
+        #[cfg(feature = "dart")]
+        Some(Language::Dart) => &dart::Dart,
         _ => &Plain,
     }
 }

@@ -23,6 +23,10 @@ fn each_language_gives_its_declarations() {
         ("A.java", "class A { int it; }", "field A: int it;"),
         ("a.cs", "class A { int it { get; } }", "property A: int it { get; }"),
         ("a.php", "<?php class A { function it() {} }", "method A: function it() {}"),
+        ("a.dart", "class A { @override void it() {} }", "method A: @override void it() {}"),
+        ("a.dart", "class A { const A.it(); }", "constructor A: const A.it();"),
+        ("a.dart", "mixin A { static const it = 1; }", "field A: static const it = 1;"),
+        ("a.dart", "int get it => 1;", "property : int get it => 1;"),
         ("a.rb", "class A\n  def it; end\nend", "method A: def it; end"),
     ] {
         let language = Language::of_name(name.as_ref()).expect("a language");

@@ -1,6 +1,6 @@
-//! What an edit reaches in Java, C#, PHP, Ruby and languages without a grammar.
+//! What an edit reaches in Java, C#, PHP, Ruby, Dart and languages without a grammar.
 
-use warden_scope::Language::{CSharp, Java, Php, Ruby};
+use warden_scope::Language::{CSharp, Dart, Java, Php, Ruby};
 
 use crate::fixture::{check, check_each};
 
@@ -57,6 +57,35 @@ fn ruby() {
     ];
     let stay = ["def f\n  «1→2»\nend", "class A\n  def other(«→a») end\nend"];
     check_each(Ruby, "m.rb", "f\nx.valid?\nx.size", &reach, &stay);
+}
+
+#[test]
+fn dart() {
+    let reach = [
+        "int f(«→int a») => 1;",
+        "final f = () => «1→''»;",
+        "class F { void go({int «a→b» = 0}) {} }",
+        "class F { F.named(«→int a»); }",
+        "class F { «int→String» get size => throw 1; }",
+        "enum F { a«→, b» }",
+        "typedef F = «int→String»;",
+        "extension on Object { void go(«→int a») {} }",
+        "import '«a→b».dart';\nT f() => T();",
+        "«export 'a.dart';→»\nint other() => 1;",
+    ];
+    let stay = [
+        "int f() => «1→2»;",
+        "class F { int go() { return «1→2»; } }",
+        "/// «a→b»\nclass F {}",
+        "int f() => 1;\nint other(«→int a») => 1;",
+    ];
+    check_each(
+        Dart,
+        "m.dart",
+        "import 'm.dart';\nvoid u(F x) { f(); x..go(); x.size; }",
+        &reach,
+        &stay,
+    );
 }
 
 #[test]
