@@ -193,7 +193,10 @@ pub enum Round {
     /// The project's own build, and its linters.
     Builds,
     /// In their place for the first word: the builds of the files that would mislead a server.
-    NeededBuilds,
+    NeededBuilds {
+        /// Whether to leave out the slow ones, since the last word follows.
+        is_hurried: bool,
+    },
     /// The command line of a server's engine, where the list is long.
     Engines,
     /// The language servers.
@@ -215,6 +218,11 @@ pub trait Panel: Sync {
 
     /// Why a file has no server, if it has none.
     fn no_server(&self, path: &Path) -> Option<NoServer>;
+
+    /// Whether a server would judge this file against another checkout's packages, or against none.
+    fn is_misleading(&self, _: &Path) -> bool {
+        false
+    }
 
     /// Lets a running server work on these changed files while their dependents are being found.
     fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()>;

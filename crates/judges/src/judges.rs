@@ -127,12 +127,6 @@ impl Judges {
         })
     }
 
-    /// Whether a server would judge this file against another checkout's packages, or against none.
-    pub fn is_misleading(&self, file: &Path) -> bool {
-        let own = self.borrowed().iter().find(|it| Language::of_name(file) == Some(it.0));
-        own.is_some_and(|(_, borrowed)| borrowed.misleads(file))
-    }
-
     /// The pool of servers.
     pub fn manager(&self) -> &Manager {
         &self.shared.manager

@@ -27,7 +27,7 @@ pub use leases::{Active, Leases};
 pub use local::{Checkers, End, Run};
 pub use problems::{problems_of, shorten};
 pub use routes::{Linters, Route, Routes};
-pub use server::{gaps_of, lacks_packages};
+pub use server::gaps_of;
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

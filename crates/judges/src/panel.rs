@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use tokio::time::Instant;
 use warden_catalog::{Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker};
-use warden_check::{Assignment, Cause, Due, Group, Panel, Role, Round, View};
+use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
 use warden_files::Stamp;
 use warden_server_manager::Server;
 use warden_workspace::{Content, digest};
@@ -20,6 +20,7 @@ use crate::{Checkers, Judges, Linters, Route, built_aside};
 /// A server is only set going, so that it is warm when its turn comes.
 const NUDGE: Duration = Duration::from_millis(20);
 const MAX_WOKEN: usize = 4;
+const MAX_HURRIED_BUILDS: usize = 2;
 /// A warm server is done with fewer files before a command line has loaded their imports.
 const MIN_FILES_OF_ENGINE: usize = 200;
 
@@ -92,15 +93,17 @@ impl Judges {
         all
     }
 
-    /// Those that overrule a server, for the files that would mislead it. Building other packages
-    /// first takes too long for the first word.
-    fn needed_builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
+    /// Those that overrule a server, for the files that would mislead it. A hurried word gets none
+    /// where there are many, or where other packages must be built first.
+    fn needed_builds(&self, due: &[Due], view: &View, is_hurried: bool) -> Vec<Assignment<'_>> {
         let due = Vec::from_iter(due.iter().filter(|it| self.is_misleading(&it.path)).cloned());
-        let checkers = if due.is_empty() { Vec::new() } else { self.checkers(&due, view) };
-        let quick =
-            checkers.into_iter().filter(|it| matches!(it.0, Program::Project { aside: None, .. }));
-        let all = quick.map(|(program, due)| self.by_program(program, due));
-        all.filter(|it| it.judge.role() == Role::Full).collect()
+        let mut all = if due.is_empty() { Vec::new() } else { self.checkers(&due, view) };
+        let is_build = |it: &ProjectChecker| it.role() == CheckerRole::Build && it.program.is_ok();
+        all.retain(|it| it.0.checker().is_some_and(is_build));
+        let is_quick = all.len() <= MAX_HURRIED_BUILDS
+            && all.iter().all(|it| matches!(it.0, Program::Project { aside: None, .. }));
+        let wanted = all.into_iter().filter(|_| is_quick || !is_hurried);
+        wanted.map(|(program, due)| self.by_program(program, due)).collect()
     }
 
     fn builds(&self, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
@@ -231,7 +234,7 @@ impl Panel for Judges {
     fn assign(&self, round: Round, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
         match round {
             Round::Builds => self.builds(due, view),
-            Round::NeededBuilds => self.needed_builds(due, view),
+            Round::NeededBuilds { is_hurried } => self.needed_builds(due, view, is_hurried),
             Round::Engines => self.engines(due),
             Round::Servers => self
                 .routed(due.iter(), Linters::Not)
@@ -240,6 +243,11 @@ impl Panel for Judges {
                 .collect(),
             Round::StandIns => self.local(due, false),
         }
+    }
+
+    fn is_misleading(&self, file: &Path) -> bool {
+        let own = self.borrowed().iter().find(|it| Language::of_name(file) == Some(it.0));
+        own.is_some_and(|(_, borrowed)| borrowed.misleads(file))
     }
 
     fn no_server(&self, path: &Path) -> Option<NoServer> {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use warden_catalog::Launch;
-use warden_check::{Baseline, Gap};
+use warden_check::{Baseline, Gap, Panel};
 use warden_files::read_source;
-use warden_judges::{Linters, Route, gaps_of, lacks_packages, problems_of};
+use warden_judges::{Linters, Route, gaps_of, problems_of};
 use warden_lsp_proto::{Certainty, Encoding};
 use warden_server_manager::Judgement;
 
 use crate::phrase::count;
-use crate::render::{describe, failure};
+use crate::render::{NO_PACKAGES, describe, failure};
 use crate::{Answer, Arguments, Diagnostics, Error};
 use warden_refactor::checkout::Checkout;
 
@@ -93,7 +93,7 @@ async fn judge(
         {
             if view.is_some() && !launch.linter && checkout.is_misleading(path) {
                 certainty = certainty.min(Certainty::Incomplete);
-                gaps.extend(describe(&lacks_packages(&launch.id)));
+                gaps.push(NO_PACKAGES.to_owned());
                 continue;
             }
             judged.insert(path);

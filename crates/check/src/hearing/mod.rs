@@ -6,10 +6,11 @@ mod unread;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 use rustc_hash::{FxHashMap, FxHashSet};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 use warden_catalog::{Language, LeftOut};
 use warden_lsp_proto::Severity;
 
@@ -23,6 +24,8 @@ use crate::{
 
 /// Of more files than this that a build leaves out, the server reads those that can reach a change.
 const MAX_LEFT_OUT: usize = 200;
+/// A hurried word waits this long for builds, and then leaves their files to the last word.
+const HURRIED_BUILDS: Duration = Duration::from_secs(4);
 
 /// One hearing of one view.
 pub(crate) struct Hearing<'a> {
@@ -40,7 +43,11 @@ impl Hearing<'_> {
         let (mut heard, mut exposure) = (Vec::<Heard>::new(), None);
         let mut rest = due.clone();
         let lost = self.lost_bindings(&due).await;
-        let first = if self.basis == Basis::Whole { Round::Builds } else { Round::NeededBuilds };
+        let first = if self.basis == Basis::Whole {
+            Round::Builds
+        } else {
+            Round::NeededBuilds { is_hurried: self.check.is_hurried }
+        };
         for round in [first, Round::Engines, Round::Servers, Round::StandIns] {
             if rest.is_empty() || (!heard.is_empty() && Instant::now() >= self.check.deadline) {
                 break;
@@ -64,8 +71,14 @@ impl Hearing<'_> {
             let is_costly = |due: &Due| left_out_of(&due.path) == LeftOut::ServerAtCost;
             let early =
                 (round == Round::Builds && rest.iter().any(is_costly)).then(|| self.exposure());
-            let (all, early) =
-                tokio::join!(join_all(Vec::from_iter(all)), OptionFuture::from(early));
+            let all = async {
+                let all = join_all(Vec::from_iter(all));
+                match round == (Round::NeededBuilds { is_hurried: true }) {
+                    true => timeout(HURRIED_BUILDS, all).await.unwrap_or_default(),
+                    false => all.await,
+                }
+            };
+            let (all, early) = tokio::join!(all, OptionFuture::from(early));
             heard.extend(all);
             exposure = early.transpose()?.or(exposure);
             self.narrow(&mut rest, round, &heard, &mut exposure).await?;

@@ -95,6 +95,11 @@ impl Hearing<'_> {
                     && !it.opinion.has_answered(path)
                     && !it.opinion.gaps.is_empty()
             });
+            // The last word, which follows, has a build that is not misled.
+            let is_left = is_left
+                || (self.basis == Basis::Near
+                    && self.check.is_hurried
+                    && panel.is_misleading(path));
             let is_passed_over = full().any(|it| {
                 it.asked.contains(path)
                     && (it.round == Round::Servers || super::left_out_of(path) == LeftOut::Nobody)
@@ -106,6 +111,7 @@ impl Hearing<'_> {
                     unread.insert(path.clone(), Unread::Left);
                     continue;
                 }
+                Ok(_) if is_passed_over && panel.is_misleading(path) => Reason::NoPackages,
                 Ok(_) => panel
                     .no_server(path)
                     .filter(|_| !is_passed_over)

@@ -16,9 +16,9 @@ use warden_lsp_proto::Encoding;
 use warden_server_manager::{Error, Focus, Judgement, Server};
 use warden_workspace::{Content, digest};
 
+pub use self::opinion::gaps_of;
 pub(crate) use self::opinion::qualify;
 use self::opinion::{Subject, opinion_of};
-pub use self::opinion::{gaps_of, lacks_packages};
 pub(crate) use self::other_tree::leaves_checkout;
 use crate::judges::with_reserve;
 use crate::{Judges, Route, cannot_start, lock};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use warden_catalog::{Dependents, Launch};
-use warden_check::{Cause, Due, Gap, Opinion, Problem, View};
+use warden_check::{Cause, Due, Gap, Opinion, Panel, Problem, View};
 use warden_files::read_source;
 use warden_lsp_proto::{Certainty, Encoding, Severity};
 use warden_server_manager::{FileJudgement, Judgement};
@@ -69,18 +69,10 @@ pub(super) fn opinion_of(
         subject.asked.iter().filter(|it| !launch.linter && judges.is_misleading(it)),
     );
     opinion.problems.retain(|path, _| !misled.contains(&path));
-    opinion.gaps.extend(misled.first().map(|_| lacks_packages(&launch.id)));
     opinion.unread.extend(misled.into_iter().cloned());
     opinion.read.retain(|path| !opinion.unread.contains(path));
     qualify(launch, &mut opinion, &subject.view.edits);
     opinion
-}
-
-/// The gap for the files that [mislead](Judges::is_misleading) a server.
-pub fn lacks_packages(judge: &str) -> Gap {
-    let outcome =
-        "cannot follow imports here, since this checkout has no packages of its own. Install them.";
-    Gap::CheckerUnusable { judge: judge.to_owned(), outcome: outcome.to_owned() }
 }
 
 /// Notes the errors that hide others, and takes out those that are due only to a lack of trust.

@@ -26,9 +26,10 @@ static MISSING: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 const MISMATCHES: &str = "operator assign subscript index iterable generaltype argumenttype return override attributeaccess";
 
 /// Parts of a message and of its line, for types that checkers infer wrongly from Django's source.
-const MISREADINGS: [(&str, &str); 8] = [
+const MISREADINGS: [(&str, &str); 9] = [
     ("NOT_PROVIDED", "default"),
     ("\"Meta\" overrides", ""),
+    ("override of attribute `Meta`", ""),
     ("\"cached_property\"", "request."),
     ("parameter \"ownerclass\"", ""),
     ("parameter \"content\" of type \"bytes\"", ""),
@@ -66,7 +67,9 @@ fn is_blind_spot(sources: &Sources<'_>, models: &mut Models<'_>, error: &Complai
         }
         let own = enclosing_class(&text, number).filter(|_| owner.contains("Self@"));
         let is_class = |it: &&str| !["type", "None", "Unknown", "class"].contains(it);
-        let classes = own.map_or_else(|| words(owner).filter(is_class).collect(), |it| vec![it]);
+        // After `&`, ty adds what a condition has shown of the value.
+        let members = owner.split('|').filter_map(|it| it.split('&').next()).flat_map(words);
+        let classes = own.map_or_else(|| members.filter(is_class).collect(), |it| vec![it]);
         let set = format!("request.{name} =");
         let has_it = |class: &&str| match *class {
             "HttpRequest" | "WSGIRequest" | "ASGIRequest" => {

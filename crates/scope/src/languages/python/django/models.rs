@@ -2,7 +2,7 @@
 //! parsing, since a hook may ask about many.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::Sources;
@@ -81,18 +81,30 @@ pub(super) struct Models<'a> {
     lineages: HashMap<String, Rc<Lineage>>,
     /// The classes in the files that have a relation, by their names in lower case.
     related: OnceCell<HashMap<String, String>>,
+    /// The ends of the patterns that give an abstract model's heirs their names, as in `%(class)s_notes`.
+    endings: OnceCell<Vec<String>>,
 }
 
 impl<'a> Models<'a> {
     pub(super) fn new(sources: &'a Sources<'a>) -> Self {
-        Self { sources, lineages: HashMap::new(), related: OnceCell::new() }
+        Self {
+            sources,
+            lineages: HashMap::new(),
+            related: OnceCell::new(),
+            endings: OnceCell::new(),
+        }
     }
 
     /// Whether some model has a field of this name.
     pub(super) fn is_field(&self, name: &str) -> bool {
-        let declares =
-            |text: &str| assignments(text).any(|it| it.0 == name && is_field_class(it.1));
-        self.sources.texts_with(name).any(|text| declares(&text))
+        let declares = |text: &str, at: usize| {
+            let first = assignments(text[at..].lines().next().unwrap_or_default()).next();
+            text[..at].ends_with(' ')
+                && first.is_some_and(|it| it.0 == name && is_field_class(it.1))
+        };
+        self.sources
+            .texts_with(name)
+            .any(|text| occurrences(&text, name).any(|at| declares(&text, at)))
     }
 
     /// Whether a class is a model to which Django adds this attribute.
@@ -136,24 +148,27 @@ impl<'a> Models<'a> {
             ["related_name", "to_attr"].iter().any(|it| before.ends_with(it))
                 || (text[at + name.len()..].starts_with('=') && text.contains(".annotate("))
         };
-        // An abstract model writes its heirs' names into a pattern, such as `%(class)s_notes`.
-        let ends_it = |rest: &str| {
-            let pattern = rest.split(['"', '\'']).next().unwrap_or_default();
-            let end = pattern.rsplit(")s").next().unwrap_or_default();
-            !end.is_empty() && name.ends_with(end)
-        };
         let sources = self.sources;
-        sources.texts_with(name).any(|text| occurrences(&text, name).any(|at| gives_it(&text, at)))
+        let endings = self.endings.get_or_init(|| {
+            let texts = Vec::from_iter(sources.texts_with("related_name"));
+            let patterns = texts.iter().flat_map(|it| it.split("%(class)s").skip(1));
+            let endings =
+                patterns.filter_map(|it| it.split(['"', '\'']).next()?.rsplit(")s").next());
+            endings.filter(|it| !it.is_empty()).map(str::to_owned).collect()
+        });
+        endings.iter().any(|it| name.ends_with(it))
             || sources
-                .texts_with("related_name")
-                .any(|it| it.split("%(class)s").skip(1).any(ends_it))
+                .texts_with(name)
+                .any(|text| occurrences(&text, name).any(|at| gives_it(&text, at)))
     }
 
     /// Whether it is the usual name for the other end of a relation: `book_set`, or `book` where
     /// there is one at most.
     fn is_reverse(&mut self, name: &str, targets: &[String]) -> bool {
         let related = self.related.get_or_init(|| {
-            let texts = Vec::from_iter(RELATIONS.iter().flat_map(|it| self.sources.texts_with(it)));
+            let files =
+                BTreeSet::from_iter(RELATIONS.iter().flat_map(|it| self.sources.files_with(it)));
+            let texts = Vec::from_iter(files.iter().map(|it| self.sources.text(it)));
             let names = texts.iter().flat_map(|text| text.lines().filter_map(class_name));
             names.map(|it| (it.to_lowercase(), it.to_owned())).collect()
         });
