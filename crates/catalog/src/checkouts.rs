@@ -19,6 +19,13 @@ pub fn own_counterpart(path: &Path, checkout: &Path) -> Option<PathBuf> {
     rebased(path, others.find(|it| repository_of(it) == repository_of(checkout))?, checkout)
 }
 
+/// The checkout whose ignored files a worktree lacks: the one that it lies in, else the main one.
+pub(crate) fn lender_of(checkout: &Path) -> Option<PathBuf> {
+    let mut above = checkout.ancestors().skip(1).filter(|it| is_checkout(it));
+    let around = above.find(|it| repository_of(it) == repository_of(checkout));
+    around.map(PathBuf::from).or_else(|| main_checkout_of(checkout))
+}
+
 /// Whether the repository has other checkouts than this one.
 pub(crate) fn has_other_checkouts(checkout: &Path) -> bool {
     repository_of(checkout).join("worktrees").is_dir()

@@ -104,10 +104,7 @@ impl Check<'_> {
 
     /// Keeps what a server has found in the checkout. After a package is replaced, nothing else can
     /// tell what was there before.
-    pub async fn keep(&self, view: &View, judge: u64, mut opinion: Opinion) {
-        self.repository
-            .drop_blind_spots(&mut opinion.problems, &Default::default(), self.search_limit())
-            .await;
+    pub async fn keep(&self, view: &View, judge: u64, opinion: Opinion) {
         if (opinion.is_whole || !opinion.read.is_empty()) && view.is_current().await {
             let keeping = if view.is_unchanged() { Keeping::OnDisk } else { Keeping::InMemory };
             self.repository.results.add(

@@ -121,8 +121,8 @@ pub enum Reason {
     NoAnswer(Option<String>),
     /// Its server cannot resolve the import that brings the name in.
     UnresolvedImport,
-    /// Its checkout has no packages of its own, so its server cannot follow its imports.
-    NoPackages,
+    /// Its imports lead into another checkout, or nowhere. The text says why, and what to do.
+    Misled(&'static str),
     /// It takes the name from a package's built output, and the package declares that name twice.
     BuiltOutput,
     /// It has the name in a shorthand such as `{ name }`, which its server did not rename.

@@ -219,9 +219,9 @@ pub trait Panel: Sync {
     /// Why a file has no server, if it has none.
     fn no_server(&self, path: &Path) -> Option<NoServer>;
 
-    /// Whether a server would judge this file against another checkout's packages, or against none.
-    fn is_misleading(&self, _: &Path) -> bool {
-        false
+    /// Why a server would judge this file against another checkout's packages, or against none.
+    fn why_misled(&self, _: &Path) -> Option<&'static str> {
+        None
     }
 
     /// Lets a running server work on these changed files while their dependents are being found.

@@ -119,7 +119,7 @@ impl Judges {
     /// The languages whose packages this checkout takes from another.
     pub(crate) fn borrowed(&self) -> &[(Language, Borrowed)] {
         self.borrowed.get_or_init(|| {
-            let Ok(repository) = self.shared.repository() else { return Vec::new() };
+            let Some(repository) = self.shared.repository.get() else { return Vec::new() };
             let (root, units) = (self.shared.root(), repository.inventory().units());
             let of =
                 |&it: &Language| Some((it, it.ecosystem().borrowed(root, &units.packages(it))?));

@@ -96,7 +96,8 @@ impl Judges {
     /// Those that overrule a server, for the files that would mislead it. A hurried word gets none
     /// where there are many, or where other packages must be built first.
     fn needed_builds(&self, due: &[Due], view: &View, is_hurried: bool) -> Vec<Assignment<'_>> {
-        let due = Vec::from_iter(due.iter().filter(|it| self.is_misleading(&it.path)).cloned());
+        let due =
+            Vec::from_iter(due.iter().filter(|it| self.why_misled(&it.path).is_some()).cloned());
         let mut all = if due.is_empty() { Vec::new() } else { self.checkers(&due, view) };
         let is_build = |it: &ProjectChecker| it.role() == CheckerRole::Build && it.program.is_ok();
         all.retain(|it| it.0.checker().is_some_and(is_build));
@@ -173,7 +174,8 @@ impl Judges {
         let is_compiled = |due: &&Due| {
             Language::of_name(&due.path).is_some_and(|it| it.facts().build == Build::Units)
         };
-        for due in due.iter().filter(|due| !only_builds || is_compiled(due)) {
+        let due = due.iter().filter(|due| !only_builds || is_compiled(due));
+        for due in due.filter(|due| self.why_misled(&due.path).is_none()) {
             let kind = (due.path.parent(), due.path.extension());
             let is_near = due.cause < Cause::InUnit && due.path.is_file();
             let place = match places.get(&kind) {
@@ -245,9 +247,10 @@ impl Panel for Judges {
         }
     }
 
-    fn is_misleading(&self, file: &Path) -> bool {
-        let own = self.borrowed().iter().find(|it| Language::of_name(file) == Some(it.0));
-        own.is_some_and(|(_, borrowed)| borrowed.misleads(file))
+    fn why_misled(&self, file: &Path) -> Option<&'static str> {
+        let (_, borrowed) =
+            self.borrowed().iter().find(|it| Language::of_name(file) == Some(it.0))?;
+        borrowed.misleads(file).then_some(borrowed.advice)
     }
 
     fn no_server(&self, path: &Path) -> Option<NoServer> {

@@ -218,8 +218,8 @@ pub struct Unbound {
 /// An error that a type checker found.
 #[derive(Clone, Copy, Debug)]
 pub struct Complaint<'a> {
-    /// The file.
-    pub path: &'a Path,
+    /// The text of its file.
+    pub text: &'a str,
     /// The line, counted from 1.
     pub line: u32,
     /// The checker's code for it.
@@ -278,6 +278,11 @@ pub trait Rules: Sync {
     /// For each of a type checker's errors, whether a framework makes the code right when it runs.
     fn blind_spots(&self, _: &Sources<'_>, errors: &[Complaint<'_>]) -> Vec<bool> {
         vec![false; errors.len()]
+    }
+
+    /// For an edit, words in lower case. An error that it takes out of a blind spot has one in its message.
+    fn clues_to_blind_spots(&self, _old: &str, _new: &str) -> Vec<String> {
+        Vec::new()
     }
 
     /// The offsets of the names that are called in the macros of a function's text.

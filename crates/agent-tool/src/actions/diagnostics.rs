@@ -1,6 +1,6 @@
 //! `diagnostics`: of a file, of a folder, or whatever has been reported so far.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use warden_lsp_proto::{Certainty, Encoding};
 use warden_server_manager::Judgement;
 
 use crate::phrase::count;
-use crate::render::{NO_PACKAGES, describe, failure};
+use crate::render::{describe, failure};
 use crate::{Answer, Arguments, Diagnostics, Error};
 use warden_refactor::checkout::Checkout;
 
@@ -64,7 +64,7 @@ async fn judge(
     };
     let outcomes = join_all(routes.served.iter().map(ask).collect::<Vec<_>>()).await;
 
-    let (mut problems, mut judged) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+    let (mut problems, mut judged) = (Vec::new(), HashSet::new());
     let (mut certainty, mut gaps) = (Certainty::Final, Vec::new());
     let describe = |gap: &Gap| describe(gap, checkout.cwd());
     let alone = outcomes.len() == 1;
@@ -91,20 +91,17 @@ async fn judge(
         for (path, file) in
             route.files.iter().filter_map(|path| Some((path, judgement.files.get(path)?)))
         {
-            if view.is_some() && !launch.linter && checkout.is_misleading(path) {
+            if let Some(why) = checkout.why_misled(path).filter(|_| !launch.linter) {
                 certainty = certainty.min(Certainty::Incomplete);
-                gaps.push(NO_PACKAGES.to_owned());
+                gaps.push(why.to_owned());
                 continue;
             }
             judged.insert(path);
             if !file.diagnostics.is_empty() {
                 let text = file.text.clone().or_else(|| read_source(path).ok()).unwrap_or_default();
-                problems.entry(path.clone()).or_default().extend(problems_of(
-                    &checkout.name(path),
-                    &text,
-                    file.diagnostics.iter(),
-                    encoding,
-                ));
+                let found =
+                    problems_of(&checkout.name(path), &text, file.diagnostics.iter(), encoding);
+                problems.extend(found.into_iter().map(|it| (path.clone(), it)));
             }
         }
         if let Some((check, view)) = check.zip(view.as_ref()).filter(|_| !launch.linter) {
@@ -112,13 +109,13 @@ async fn judge(
             check.keep(view, judge, opinion).await;
         }
     }
+    let mut are_blind = Vec::new().into_iter();
     if let Some(check) = check {
-        check
-            .repository
-            .drop_blind_spots(&mut problems, &Default::default(), checkout.search_limit())
-            .await;
+        let (none, limit) = (Default::default(), checkout.search_limit());
+        are_blind = check.repository.blind_spots(&problems, &none, limit).await.into_iter();
     }
-    let problems = problems.into_values().flatten().collect();
+    let problems =
+        problems.into_iter().map(|it| it.1).filter(|_| are_blind.next() != Some(true)).collect();
     gaps.dedup();
     gaps.extend(describe(&Gap::NoServer(routes.unserved.clone())));
     // A linter alone cannot call a file clean.

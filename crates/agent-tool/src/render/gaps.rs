@@ -15,8 +15,6 @@ const MAX_UNCOVERED: usize = 100;
 const MAX_UNATTRIBUTED: usize = 10;
 const OUTSIDE_BUILD: &str = "The build does not reach there (no `mod` or include, a `cfg`, a \
     feature, a build tag, an exclusion in its config, or an earlier error).";
-pub(crate) const NO_PACKAGES: &str =
-    "This checkout has no packages of its own, so the server cannot follow imports. Install them.";
 
 pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
     let show = |path: &PathBuf| display_path(cwd, path);
@@ -125,7 +123,7 @@ pub(crate) fn uncovered(file: &warden_check::Uncovered, cwd: &Path) -> Uncovered
             build the project's packages; `doctor` may say more."
                 .to_owned()
         }
-        Reason::NoPackages => NO_PACKAGES.to_owned(),
+        Reason::Misled(why) => (*why).to_owned(),
         Reason::BuiltOutput => "The name comes from a package's built output, and that package \
             declares it more than once."
             .to_owned(),

@@ -9,7 +9,7 @@ mod written;
 
 use std::path::Path;
 
-pub(crate) use gaps::{NO_PACKAGES, describe, describe_uncovered, failure, uncovered, verdict_of};
+pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
 pub(crate) use locations::text as locations;
 use serde_json::json;
 pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict, unconfirmed};

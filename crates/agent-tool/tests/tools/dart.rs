@@ -54,13 +54,22 @@ async fn code_is_read_and_changed_by_name_and_its_users_are_judged() {
 }
 
 #[tokio::test]
-async fn a_worktree_that_lacks_its_package_list_is_not_called_clean() {
+async fn a_worktree_that_lacks_its_package_list_is_neither_clean_nor_broken() {
     require!("dart");
-    let host = Host::on(project()).await;
-    assert!(host.files.git(&["worktree", "add", ".claude/task"]));
-    let session = host.warden.session("task", host.files.path(".claude/task")).await.unwrap();
-    lsp(&session, json!({"action": "check"})).await;
-    host.files.replace(".claude/task/lib/cart.dart", "int count", "int count, int tax");
-    let verdict = lsp(&session, json!({"action": "check"})).await;
-    assert_eq!(paths(&verdict, "uncovered"), ["bin/till.dart"], "{}", verdict.text);
+    for at in [".claude/task", "../task"] {
+        let host = Host::on(project()).await;
+        assert!(host.files.git(&["worktree", "add", at]));
+        let session = host.warden.session("task", host.files.root().join(at)).await.unwrap();
+        lsp(&session, json!({"action": "check"})).await;
+        let refusal = lsp(
+            &session,
+            json!({"action": "delete", "file": "lib/cart.dart", "symbol": "Cart.total"}),
+        )
+        .await;
+        assert!(!refusal.success && refusal.text.contains("till.dart"), "{}", refusal.text);
+        host.files.replace(&format!("{at}/lib/cart.dart"), "int count", "int count, int tax");
+        let verdict = lsp(&session, json!({"action": "check"})).await;
+        let found = [paths(&verdict, "introduced"), paths(&verdict, "uncovered")];
+        assert_eq!(found, [vec![], vec!["bin/till.dart", "lib/cart.dart"]], "{}", verdict.text);
+    }
 }

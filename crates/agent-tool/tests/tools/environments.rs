@@ -13,11 +13,13 @@ const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "noEmit": true, "
 
 #[tokio::test]
 async fn the_users_of_a_package_behind_an_import_hook_are_judged() {
-    require!("ty", "pyright", "python3");
-    for config in [ONLY_TY, ONLY_PYRIGHT] {
+    require!("ty", "pyright", "mypy", "python3");
+    for (config, settings) in
+        [(ONLY_TY, ""), (ONLY_PYRIGHT, ""), (ONLY_TY, "[tool.mypy]\nfiles = ['app']\n")]
+    {
         let files = sandbox(&[
             (".gitignore", ".venv\n"),
-            ("pyproject.toml", ""),
+            ("pyproject.toml", settings),
             ("tests/__init__.py", ""),
             ("tests/data.py", "COUNT = 1\n"),
             ("libs/pricing/pyproject.toml", ""),

@@ -40,11 +40,16 @@ class Book(Stamped):
 
     def grow(self) -> int:
         self.pages += 1
-        return self.created.year + round(self.pages)
+        return self.created.year + round(self.pages) + len(self.shelf.label if self.shelf else "")
 
 
 class Detail(models.Model):
     book = models.OneToOneField(Book, models.CASCADE)
+
+
+class FormField:
+    def render(self):
+        return Shelf.objects.annotate(total=1)
 "#;
 
 const VIEWS: &str = r#"from django.contrib.auth.models import User
@@ -91,8 +96,12 @@ async fn what_django_supplies_is_no_error_and_a_mistake_beside_it_is() {
             "book.grow(1)",
             "models.TxetField",
             "str.objects",
+            "book.shelf.lable",
+            "tag.books",
+            "book.total",
+            "FormField().rendr",
         ];
-        let head = "from django.db import models\nfrom store.models import Book, Shelf, Tag\ndef wrong(book: Book, tag: Tag, shelf: Shelf):\n";
+        let head = "from django.db import models\nfrom store.models import Book, FormField, Shelf, Tag\ndef wrong(book: Book, tag: Tag, shelf: Shelf):\n";
         let body = String::from_iter(mistakes.map(|it| format!("    print({it})\n")));
         host.files.write("store/wrong.py", head.to_owned() + &body);
         let expected =
@@ -102,6 +111,8 @@ async fn what_django_supplies_is_no_error_and_a_mistake_beside_it_is() {
         // The checker says the same of `shelf_id` and `books` in both trees.
         host.files.write("store/wrong.py", "");
         assert_breaks(&host.check().await, &[]);
+        host.files.write("store/migrations/0001.py", "x = dict(related_name=\"books\")\n");
+        host.files.commit();
         host.files.replace("store/models.py", "\"books\"", "\"volumes\"");
         assert_eq!(lines(&host.check().await, "introduced"), ["store/models.py:22"]);
     }
@@ -170,6 +181,58 @@ async fn a_fixture_is_used_by_the_tests_that_ask_for_it() {
     }
 }
 
+#[tokio::test]
+async fn a_fixture_is_renamed_with_all_that_override_it_and_nothing_else() {
+    require!("ty");
+    let fixture = |name: &str, asks: &str| {
+        format!("import pytest\n@pytest.fixture\ndef {name}({asks}): ...\n")
+    };
+    let given = "import pytest\npytestmark = pytest.mark.parametrize('client', [1])\ndef test_a(client): ...\n";
+    let mocked = "from unittest import mock\n@mock.patch('os.getcwd')\ndef test_b(client): ...\n";
+    let files = sandbox(&[
+        ("pytest.ini", "[pytest]\nusefixtures =\n    client\nmarkers = client\n"),
+        ("conftest.py", &(fixture("client", "") + &fixture("session", "client"))),
+        ("sub/conftest.py", &fixture("client", "")),
+        ("test_given.py", given),
+        ("test_mocked.py", mocked),
+    ]);
+    files.commit();
+    let host = Host::on(files).await;
+    let rename = json!({"action": "rename", "file": "sub/conftest.py", "symbol": "client", "new_name": "user", "apply": true});
+    let renamed = host.lsp(rename).await;
+    assert_eq!(
+        renamed.details["changed_files"],
+        json!(["conftest.py", "pytest.ini", "sub/conftest.py"]),
+        "{}",
+        renamed.text
+    );
+    assert!(host.files.read("pytest.ini").ends_with("user\nmarkers = client\n"));
+    assert_eq!(host.files.read("conftest.py"), fixture("user", "") + &fixture("session", "user"));
+}
+
+#[tokio::test]
+async fn a_fixture_is_lost_unless_something_still_supplies_it() {
+    require!("ty");
+    let declared = "import pytest\n@pytest.fixture\ndef client(): ...\n";
+    for (changes, is_lost) in [
+        (&[][..], true),
+        (&[("helpers.py", declared)], true),
+        (&[("helpers.py", declared), ("conftest.py", "pytest_plugins = ['helpers']\n")], false),
+        (&[("conftest.py", "import pytest\nclient = pytest.fixture(lambda: 1)\n")], false),
+        (&[("requirements.txt", "pytest-django\n")], false),
+    ] {
+        let files =
+            sandbox(&[("conftest.py", declared), ("test_a.py", "def test_a(client): ...\n")]);
+        files.commit();
+        let host = Host::on(files).await;
+        host.check().await;
+        host.files.write("conftest.py", "");
+        host.files.write_all(changes);
+        let lost = lines(&host.check().await, "introduced");
+        assert_eq!(lost, &["test_a.py:1"][..usize::from(is_lost)], "{changes:?}");
+    }
+}
+
 const COMPONENTS: [(&str, &str); 6] = [
     (
         "tsconfig.json",
@@ -221,4 +284,33 @@ async fn a_member_is_used_by_the_templates_that_name_it() {
     assert_eq!(lines(&host.check().await, "introduced"), ["src/cart.html:2"]);
     host.files.replace("src/cart.html", "till.change()", "size");
     assert_eq!(host.check_file("src/cart.html").await.details["resolved"], 1);
+}
+
+#[tokio::test]
+async fn a_member_is_renamed_in_every_form_of_binding() {
+    require!("typescript-language-server");
+    let child = "import { Component, Input, model } from '@angular/core';\n@Component({ selector: 'x-child', templateUrl: 'child.html' })\n\
+        export class Child {\n  @Input({ transform: (it: string) => it + 'px' }) width = '';\n  total = model(0);\n}\n";
+    let markup =
+        "<p>A total of {{ «total»() }} {{ `total ${«total»}` }} {{ 'it\\'s ' + «width» }}</p>\r\n";
+    let page = "import { Component } from '@angular/core';\n\
+        @Component({ template: `<x-child «width»=\"3\" [«total»]=\"1\" (totalChange)=\"1\" /><img width=\"3\">` })\nexport class Page {}\n";
+    let unmarked = |text: &str, end: &str| text.replace('«', "").replace('»', end);
+    let files = sandbox(&[
+        COMPONENTS[0],
+        ("child.ts", child),
+        ("child.html", &unmarked(markup, "")),
+        ("page.ts", &unmarked(page, "")),
+    ]);
+    files.commit();
+    let host = Host::on(files).await;
+    for name in ["width", "total"] {
+        let rename = json!({"action": "rename", "file": "child.ts", "symbol": name, "new_name": format!("{name}2"), "apply": true});
+        let renamed = host.lsp(rename).await;
+        assert_eq!(renamed.text.contains("(totalChange)"), name == "total", "{}", renamed.text);
+    }
+    assert_eq!(
+        [host.files.read("child.html"), host.files.read("page.ts")],
+        [markup, page].map(|it| unmarked(it, "2"))
+    );
 }

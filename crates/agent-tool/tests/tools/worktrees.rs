@@ -9,7 +9,7 @@ use warden_agent_tool::{Environment, Session, ToolResult, Warden};
 use warden_testkit::{Sandbox, require};
 
 use crate::environments::yarn_workspace;
-use crate::harness::{assert_breaks, lsp, paths, sandbox, warden};
+use crate::harness::{assert_breaks, lsp, paths, sandbox, venv, warden};
 
 const INSIDE: &str = ".claude/worktrees/task";
 const BESIDE: &str = "../task";
@@ -70,15 +70,21 @@ fn npm_workspace() -> Sandbox {
 #[tokio::test]
 async fn packages_lead_to_the_worktrees_own_code() {
     require!("typescript-language-server", "yarn");
-    for (at, kind) in
-        [(INSIDE, "npm"), (BESIDE, "npm"), (BESIDE, "linked"), (INSIDE, "cache"), (INSIDE, "yarn")]
-    {
+    for (at, kind) in [
+        (INSIDE, "npm"),
+        (BESIDE, "npm"),
+        (BESIDE, "linked"),
+        (INSIDE, "cache"),
+        (INSIDE, "partial"),
+        (INSIDE, "yarn"),
+    ] {
         let main = if kind == "yarn" { yarn_workspace("") } else { npm_workspace() };
         let tree = Worktree::add(&main, at, Environment::from_process()).await;
         let own = main.root().join(at).join("node_modules");
         match kind {
             "linked" => symlink(main.path("node_modules"), &own).unwrap(),
             "cache" => std::fs::create_dir_all(own.join(".vite")).unwrap(),
+            "partial" => std::fs::create_dir_all(own.join("left-pad")).unwrap(),
             _ => {}
         }
         tree.check().await;
@@ -88,7 +94,42 @@ async fn packages_lead_to_the_worktrees_own_code() {
         let mended = tree.lsp(json!({"action": "check", "file": "app/src/cart.ts"})).await;
         assert_breaks(&mended, &[]);
         assert_eq!(mended.details["resolved"], 1, "{at} {kind}: {}", mended.text);
-        assert_eq!(own.exists(), matches!(kind, "linked" | "cache"));
+        assert_eq!(own.exists(), matches!(kind, "linked" | "cache" | "partial"));
+    }
+}
+
+#[tokio::test]
+async fn what_a_package_passes_on_is_the_worktrees_own_too() {
+    require!("typescript-language-server");
+    let main = npm_workspace();
+    main.write("app/src/all.ts", "export * from '@shop/core';\n");
+    main.commit();
+    let tree = Worktree::add(&main, INSIDE, Environment::from_process()).await;
+    tree.check().await;
+    tree.replace("core/src/index.ts", "export", "export const tax = 1;\nexport");
+    main.write(&format!("{INSIDE}/app/src/till.ts"), "export { tax } from './all';\n");
+    assert_breaks(&tree.lsp(json!({"action": "check", "file": "app/src/till.ts"})).await, &[]);
+}
+
+#[tokio::test]
+async fn an_editable_package_that_is_gone_is_not_taken_from_the_main_checkout() {
+    require!("ty", "pyright", "python3");
+    for server in ["ty", "pyright"] {
+        let main = sandbox(&[
+            (".gitignore", ".venv\n.claude\n"),
+            ("libs/README", ""),
+            ("libs/core/__init__.py", "def total(): ...\n"),
+            ("app.py", "from core import total\n"),
+        ]);
+        main.configure(&format!("[servers.{server}]\n"));
+        std::fs::write(venv(&main).join("core.pth"), main.path("libs").to_str().unwrap()).unwrap();
+        main.commit();
+        let tree = Worktree::add(&main, INSIDE, Environment::from_process()).await;
+        tree.check().await;
+        tree.replace("app.py", "total", "total as sum");
+        assert_breaks(&tree.check().await, &[]);
+        std::fs::remove_dir_all(main.root().join(INSIDE).join("libs/core")).unwrap();
+        assert_breaks(&tree.check().await, &["app.py"]);
     }
 }
 
@@ -152,7 +193,12 @@ async fn the_main_checkouts_go_work_is_passed_over() {
     require!("gopls", "go");
     let main = sandbox(&[
         (".gitignore", "go.work\n.claude\n"),
-        ("go.work", "go 1.22\n\nuse .\n"),
+        ("go.work", "go 1.22\n\nuse .\nuse ./till\n"),
+        ("till/go.mod", "module till.test\n\ngo 1.22\n"),
+        (
+            "till/till.go",
+            "package till\n\nimport \"shop.test/prices\"\n\nvar _ = prices.Total(1)\n",
+        ),
         ("go.mod", "module shop.test\n\ngo 1.22\n"),
         ("prices/prices.go", "package prices\n\nfunc Total(count int) int { return count }\n"),
         (
@@ -164,7 +210,9 @@ async fn the_main_checkouts_go_work_is_passed_over() {
     let tree = Worktree::add(&main, INSIDE, Environment::from_process()).await;
     tree.check().await;
     tree.replace("prices/prices.go", "count int", "count, tax int");
-    assert_breaks(&tree.check().await, &["main.go"]);
+    let verdict = tree.check().await;
+    let found = [paths(&verdict, "introduced"), paths(&verdict, "uncovered")];
+    assert_eq!(found, [["main.go"], ["till/till.go"]], "{}", verdict.text);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Borrowed, Ecosystem, Facts, Input, Package, Tooling};
 use crate::Environment;
-use crate::checkouts::main_checkout_of;
+use crate::checkouts::lender_of;
 use crate::disk::{has_extension, read_settings, rebased, up_to};
 
 /// `pub get` writes here where each package is, the project's own too.
@@ -46,17 +46,17 @@ impl Ecosystem for Dart {
 
     /// Until `pub get` has run in a worktree, `package:` leads nowhere, or into the main checkout.
     fn borrowed(&self, checkout: &Path, own: &[Package<'_>]) -> Option<Borrowed> {
-        let main = main_checkout_of(checkout)?;
+        let main = lender_of(checkout)?;
         let has_list = |folder: &Path| folder.join(PACKAGES).exists();
         let lacks_it = |(root, _): &Package<'_>| {
             !up_to(root, checkout).any(has_list)
                 && rebased(root, checkout, &main).is_some_and(|it| up_to(&it, &main).any(has_list))
         };
-        let imports = vec!["package:".to_owned()];
-        own.iter().any(lacks_it).then(|| Borrowed {
+        let roots = Vec::from_iter(own.iter().filter(|it| lacks_it(it)).map(|it| it.0.to_owned()));
+        (!roots.is_empty()).then(|| Borrowed {
             marks: Vec::new(),
-            imports,
-            depends_on_imports: |_| true,
+            advice: "This checkout has no package list of its own, so the server cannot follow imports. Run `dart pub get`.",
+            misleads: Box::new(move |file| roots.iter().any(|it| file.starts_with(it))),
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Build, Declared, Ecosystem, Facts, Input, LeftOut, Tooling};
-use crate::checkouts::own_counterpart;
+use super::{Borrowed, Build, Declared, Ecosystem, Facts, Input, LeftOut, Package, Tooling};
+use crate::checkouts::{lender_of, own_counterpart};
 use crate::disk::{entries, read_text, resolved};
 use crate::environment::Variables;
 use crate::members::{self, plain};
@@ -31,7 +31,8 @@ impl Ecosystem for Go {
     fn declared(&self, root: &Path, top: &Path) -> Declared {
         let text = &read_text(&root.join("go.mod")).unwrap_or_default();
         let above = root.ancestors().take_while(|folder| folder.starts_with(top));
-        let work = above.filter_map(|at| Some((at, read_text(&at.join("go.work"))?))).next();
+        let own = above.filter_map(|at| Some((at, read_text(&at.join("go.work"))?))).next();
+        let work = own.or_else(|| Some((top, work_around(top)?)));
         let neighbours = work.iter().flat_map(|(folder, text)| {
             let folders = words(text).filter(|word| word.starts_with('.'));
             folders.map(|path| resolved(&folder.join(path)))
@@ -51,6 +52,25 @@ impl Ecosystem for Go {
     fn may_read(&self, input: Input<'_>) -> Option<bool> {
         let is_read = input.is_gone || matches!(input.language(), None | Some(Language::C));
         Some(input.may_be_embedded() && is_read)
+    }
+
+    /// Without that `go.work`, a module's neighbours are missing or are their published versions.
+    fn borrowed(&self, checkout: &Path, own: &[Package<'_>]) -> Option<Borrowed> {
+        work_around(checkout).filter(|_| own.len() > 1)?;
+        let modules = Vec::from_iter(own.iter().map(|it| (it.0.to_owned(), format!("\"{}", it.1))));
+        let imports_neighbour = move |file: &Path| {
+            let text = read_text(file).unwrap_or_default();
+            let holder = modules.iter().filter(|it| file.starts_with(&it.0)).max();
+            let named = |at: usize| {
+                modules
+                    .iter()
+                    .filter(|it| text[at..].starts_with(&it.1))
+                    .max_by_key(|it| it.1.len())
+            };
+            text.match_indices('"').filter_map(|(at, _)| named(at)).any(|it| Some(it) != holder)
+        };
+        let advice = "Its imports need the main checkout's go.work. Copy that into this worktree.";
+        Some(Borrowed { marks: Vec::new(), advice, misleads: Box::new(imports_neighbour) })
     }
 
     fn embedded_from(&self, folder: &Path) -> Vec<String> {
@@ -77,6 +97,12 @@ impl Tooling for Go {
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
         members::nearest(package, above, lists)
     }
+}
+
+/// For a worktree without a `go.work`, the text of that in the checkout which it lies in.
+fn work_around(checkout: &Path) -> Option<String> {
+    let around = lender_of(checkout).filter(|it| checkout.starts_with(it))?;
+    read_text(&around.join("go.work")).filter(|_| !checkout.join("go.work").exists())
 }
 
 fn lists(folder: &Path, member: &Path) -> Option<bool> {

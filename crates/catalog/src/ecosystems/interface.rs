@@ -142,21 +142,25 @@ impl Input<'_> {
 pub type Package<'a> = (&'a Path, &'a str);
 
 /// The installed packages of another checkout, which stand in for those of this one.
-#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Borrowed {
     /// The paths that change when they do.
     pub marks: Vec<PathBuf>,
-    /// The starts of the imports that lead astray.
-    pub(super) imports: Vec<String>,
-    pub(super) depends_on_imports: fn(&Path) -> bool,
+    /// Why a file that they mislead a server about is not covered, and what to do.
+    pub advice: &'static str,
+    pub(super) misleads: Box<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
 impl Borrowed {
-    /// Whether a server's errors in this file would come from the wrong packages.
+    /// Whether a server's errors in this file may come from the wrong packages.
     pub fn misleads(&self, file: &Path) -> bool {
-        let has_one = |text: String| self.imports.iter().any(|it| text.contains(it));
-        crate::disk::read_text(file).is_some_and(has_one) && (self.depends_on_imports)(file)
+        (self.misleads)(file)
+    }
+}
+
+impl std::fmt::Debug for Borrowed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Borrowed").field("marks", &self.marks).finish_non_exhaustive()
     }
 }
 
@@ -226,7 +230,7 @@ pub trait Ecosystem: Sync {
     }
 
     /// `Some` where its tools would not find a checkout's packages, or would take them from another
-    /// checkout. They must then run in a copy that is [furnished](Self::furnish).
+    /// checkout. Only a project checker's word then counts, from a [furnished](Self::furnish) copy.
     fn borrowed(&self, _checkout: &Path, _: &[Package<'_>]) -> Option<Borrowed> {
         None
     }

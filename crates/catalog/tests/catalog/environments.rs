@@ -69,6 +69,17 @@ fn an_environment_is_found_where_its_tool_puts_it() {
 }
 
 #[test]
+fn an_activated_environment_wins_over_one_that_is_only_guessed() {
+    let mut sandbox = project(&[(".venv-docs/pyvenv.cfg", "")]);
+    sandbox.trust();
+    let (guessed, active) =
+        (sandbox.python(".venv-docs"), sandbox.python(sandbox.top.join("active")));
+    assert_eq!(interpreter(&sandbox.primary("x.py")), Some(guessed));
+    sandbox.set("VIRTUAL_ENV", sandbox.top.join("active"));
+    assert_eq!(interpreter(&sandbox.primary("x.py")), Some(active));
+}
+
+#[test]
 fn a_worktree_borrows_the_environment_of_a_trusted_main_checkout() {
     let sandbox = project(&[("../tree/src/shop.py", ""), ("src/shop.py", "")]);
     let (tree, python) = (sandbox.top.join("tree"), sandbox.python(".venv"));
@@ -83,7 +94,7 @@ fn a_worktree_borrows_the_environment_of_a_trusted_main_checkout() {
     assert!(interpreter(&launch()).is_none() && launch().needs_trust_for_imports);
     sandbox.trust();
     assert_eq!((interpreter(&launch()), launch().needs_trust_for_imports), (Some(python), false));
-    assert_eq!(launch().settings["python"]["analysis"]["extraPaths"], json!([tree.join("src")]));
+    assert_eq!(launch().settings["python"]["analysis"]["extraPaths"][0], json!(tree.join("src")));
 
     sandbox.write(record.join("gitdir"), "/another/worktree/.git\n");
     assert_eq!(interpreter(&launch()), None);

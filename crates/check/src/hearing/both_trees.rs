@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warden_catalog::{Build, Language};
 use warden_files::read_source;
 use warden_lsp_proto::Severity;
-use warden_workspace::{Content, Edits, digest};
+use warden_workspace::{Content, digest};
 
 use super::Hearing;
 use crate::matching::{ByFile, Match, compare};
@@ -82,6 +82,9 @@ impl Hearing<'_> {
         let asked: FxHashSet<_> = due.into_iter().map(|due| due.path).collect();
         let mut sorted = self.sort(seat, &mut opinion, &asked, existed).await;
         sorted.retain(|(_, _, age)| role != Role::LooseTypes || *age == Age::New);
+        if !judge.is_configured() {
+            self.mind_blind_spots(&mut sorted).await;
+        }
 
         let is_news =
             |it: &&mut (PathBuf, Problem, Age)| it.2 == Age::New && !self.marked.contains(&it.0);
@@ -137,11 +140,6 @@ impl Hearing<'_> {
             (if is_batch { due } else { &open }, self.basis, self.check.deadline);
         let mut later = judge.judge(Question { due, view, side, basis, deadline }).await;
         later.is_full = judge.role() == Role::Full;
-        if !judge.is_configured() {
-            let undone = if side == Side::Now { &Edits::new() } else { &*view.edits };
-            let limit = self.check.search_limit();
-            self.check.repository.drop_blind_spots(&mut later.problems, undone, limit).await;
-        }
         let has_answered = later.is_whole || !(later.read.is_empty() && later.unread.is_empty());
         if has_answered
             && !later.is_inexact

@@ -1,6 +1,6 @@
 //! What frameworks do by name when the code runs, which judges do not see.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -23,47 +23,88 @@ fn old_texts(edits: &Edits) -> Vec<(PathBuf, Option<Arc<str>>)> {
     kept.map(|(path, edit)| (path.clone(), edit.old.text())).collect()
 }
 
+fn with_blind_spots(path: &Path) -> Option<Language> {
+    Language::of_name(path).filter(|it| rules(Some(*it)).usage().has_blind_spots)
+}
+
 impl Repository {
-    /// Takes out the errors that come only from a type checker's blindness to a framework. They are
-    /// those of the checkout with these edits `undone`.
-    pub async fn drop_blind_spots(
+    /// For each of the checkout's errors, whether it comes only from a type checker's blindness to a
+    /// framework, going by the other files as they are with some edits `undone`.
+    pub async fn blind_spots(
         &self,
-        problems: &mut BTreeMap<PathBuf, Vec<Problem>>,
+        errors: &[(PathBuf, Problem)],
         undone: &Edits,
         deadline: Instant,
-    ) {
-        for &language in Language::ALL.iter().filter(|it| rules(Some(**it)).usage().has_blind_spots)
+    ) -> Vec<bool> {
+        let (mut by_language, mut are_blind) =
+            (BTreeMap::<_, Vec<_>>::new(), vec![false; errors.len()]);
+        for (at, error) in
+            errors.iter().enumerate().filter(|it| it.1.1.severity <= Severity::Warning)
         {
-            let is_own = |path: &Path| Language::of_name(path) == Some(language);
-            let own = problems.iter().filter(|(path, _)| is_own(path));
-            let errors = Vec::from_iter(
-                own.flat_map(|(path, all)| all.iter().map(|it| (path.clone(), it.clone()))),
-            );
-            if errors.is_empty() {
-                continue;
-            }
+            with_blind_spots(&error.0)
+                .into_iter()
+                .for_each(|it| by_language.entry(it).or_default().push((at, error.clone())));
+        }
+        for (language, errors) in by_language {
             let replaced = old_texts(undone);
             let search = move |index: &mut Index| {
-                let complaints = errors.iter().map(|(path, it)| Complaint {
-                    path,
+                let now = Sources::new(index, [], deadline);
+                let texts = Vec::from_iter(errors.iter().map(|(_, (path, _))| now.text(path)));
+                let complaints = errors.iter().zip(&texts).map(|((_, (_, it)), text)| Complaint {
+                    text,
                     line: it.line,
                     code: it.code.as_deref().unwrap_or_default(),
                     message: &it.message,
                 });
                 let sources = Sources::new(index, replaced, deadline);
-                rules(Some(language)).blind_spots(&sources, &Vec::from_iter(complaints))
+                let found =
+                    rules(Some(language)).blind_spots(&sources, &Vec::from_iter(complaints));
+                Vec::from_iter(errors.iter().map(|it| it.0).zip(found))
             };
-            let mut are_blind =
-                self.search(&language.into(), search).await.unwrap_or_default().into_iter();
-            for (_, all) in problems.iter_mut().filter(|(path, _)| is_own(path)) {
-                all.retain(|_| are_blind.next() != Some(true));
-            }
+            let found = self.search(&language.into(), search).await.unwrap_or_default();
+            found.into_iter().for_each(|(at, is_blind)| are_blind[at] = is_blind);
         }
-        problems.retain(|_, all| !all.is_empty());
+        are_blind
     }
 }
 
 impl Hearing<'_> {
+    /// Drops the new errors that are in a blind spot. An old one is new where the session's changes
+    /// have taken it out of one, though the judge says the same in both trees.
+    pub(super) async fn mind_blind_spots(&self, sorted: &mut Vec<(PathBuf, Problem, Age)>) {
+        if sorted.iter().all(|it| with_blind_spots(&it.0).is_none()) {
+            return;
+        }
+        let (edits, limit, repository) =
+            (&self.view.edits, self.check.search_limit(), self.check.repository);
+        let clues = edits.iter().filter_map(|(path, edit)| {
+            let rules = rules(Some(with_blind_spots(path)?));
+            Some(
+                rules.clues_to_blind_spots(&edit.old.text()?, &edit.new.text().unwrap_or_default()),
+            )
+        });
+        let clues = BTreeSet::from_iter(clues.flatten());
+        let is_open = |(_, it, age): &(PathBuf, Problem, Age)| {
+            *age != Age::Old || clues.iter().any(|clue| it.message.to_lowercase().contains(clue))
+        };
+        let open = Vec::from_iter((0..sorted.len()).filter(|&at| is_open(&sorted[at])));
+        let errors = |places: &[usize]| {
+            Vec::from_iter(places.iter().map(|&at| (sorted[at].0.clone(), sorted[at].1.clone())))
+        };
+        let are_blind = repository.blind_spots(&errors(&open), &Edits::new(), limit).await;
+        let (blind, mut real): (Vec<_>, Vec<_>) =
+            open.into_iter().zip(are_blind).partition(|it| it.1);
+        real.retain(|it| sorted[it.0].2 == Age::Old);
+        let real = Vec::from_iter(real.into_iter().map(|it| it.0));
+        let were_blind = repository.blind_spots(&errors(&real), edits, limit).await;
+        real.into_iter()
+            .zip(were_blind)
+            .filter(|it| it.1)
+            .for_each(|(at, _)| sorted[at].2 = Age::New);
+        let (blind, mut places) = (HashSet::<_>::from_iter(blind.into_iter().map(|it| it.0)), 0..);
+        sorted.retain(|_| places.next().is_none_or(|at| !blind.contains(&at)));
+    }
+
     /// The uses by name that the session's changes have left without a declaration. The first word
     /// looks only at the changes that are `due`, unless errors stand which it must find again.
     pub(super) async fn lost_bindings(&self, due: &[Due]) -> Option<Heard> {

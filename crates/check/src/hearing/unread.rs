@@ -95,11 +95,10 @@ impl Hearing<'_> {
                     && !it.opinion.has_answered(path)
                     && !it.opinion.gaps.is_empty()
             });
-            // The last word, which follows, has a build that is not misled.
-            let is_left = is_left
-                || (self.basis == Basis::Near
-                    && self.check.is_hurried
-                    && panel.is_misleading(path));
+            // A hurried word leaves these to the last, whose build may not be misled.
+            let misled = panel.why_misled(path);
+            let is_left =
+                is_left || (self.basis == Basis::Near && self.check.is_hurried && misled.is_some());
             let is_passed_over = full().any(|it| {
                 it.asked.contains(path)
                     && (it.round == Round::Servers || super::left_out_of(path) == LeftOut::Nobody)
@@ -111,7 +110,7 @@ impl Hearing<'_> {
                     unread.insert(path.clone(), Unread::Left);
                     continue;
                 }
-                Ok(_) if is_passed_over && panel.is_misleading(path) => Reason::NoPackages,
+                Ok(_) if let Some(why) = misled.filter(|_| is_passed_over) => Reason::Misled(why),
                 Ok(_) => panel
                     .no_server(path)
                     .filter(|_| !is_passed_over)

@@ -65,11 +65,9 @@ pub(super) fn opinion_of(
     if launch.behaviour.finality.reads_disk() {
         note_uncompiled(&mut opinion, subject, is_blocked);
     }
-    let misled = Vec::from_iter(
-        subject.asked.iter().filter(|it| !launch.linter && judges.is_misleading(it)),
-    );
-    opinion.problems.retain(|path, _| !misled.contains(&path));
-    opinion.unread.extend(misled.into_iter().cloned());
+    let is_misled = |path: &PathBuf| !launch.linter && judges.why_misled(path).is_some();
+    opinion.problems.retain(|path, _| !is_misled(path));
+    opinion.unread.extend(opinion.read.iter().filter(|it| is_misled(it)).cloned());
     opinion.read.retain(|path| !opinion.unread.contains(path));
     qualify(launch, &mut opinion, &subject.view.edits);
     opinion

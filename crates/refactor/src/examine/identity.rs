@@ -148,6 +148,12 @@ impl Identity {
         self.places.get(path).is_some_and(|(_, anchors)| anchors.contains(&anchor))
     }
 
+    /// Whether some definitions are in another checkout's version of a file that declares it.
+    pub(super) fn is_in_other_checkout(&self, found: &[Definition], inventory: &Inventory) -> bool {
+        let mut own = found.iter().filter_map(|it| own_counterpart(&it.path, inventory.root()));
+        own.any(|path| self.places.contains_key(&path))
+    }
+
     /// Whether this is the second name in `exports.f = function f() {}`, to which a call of `f` leads.
     fn is_assigned(&self, path: &Path, at: usize) -> bool {
         let member = || {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
-use warden_check::Reason;
+use warden_check::{Panel, Reason};
 use warden_judges::Route;
 use warden_lsp_proto::path_to_uri;
 use warden_scope::{Role, Rules, Typing, Usage};
@@ -146,6 +146,15 @@ impl Witness<'_> {
         for (&at, found) in open.iter().zip(&found) {
             let meaning =
                 self.identity.meaning(file, file.mentions[at].role, found, self.inventory);
+            let is_astray = match &meaning {
+                None => file.mentions[at].role == Role::Name,
+                Some(it) => {
+                    *it == Meaning::Other
+                        && self.identity.is_in_other_checkout(found, self.inventory)
+                }
+            };
+            let misled = is_astray.then(|| self.checkout.why_misled(&file.path)).flatten();
+            let meaning = misled.map(|why| Meaning::Unread(Reason::Misled(why))).or(meaning);
             file.mentions[at].meaning = meaning.unwrap_or(Meaning::Open);
         }
         if let Coverage::Partial(reason) = coverage {

@@ -32,15 +32,19 @@ const OF_RUNTIMES: [&str; 18] = [
     "type 'ImportMeta'",
     "module 'bun'",
     "module 'bun:",
-    "module 'node:",
+    "'Console' must have",
     "module 'npm:",
     "module 'jsr:",
     "module 'https:",
     "name 'HTMLRewriter'",
     "name 'exports'",
 ];
-const NODE_MODULES: &str = "assert buffer child_process crypto events fs http https net os path \
-    process readline stream timers url util worker_threads zlib";
+const NODE_MODULES: &str = "assert assert/strict async_hooks buffer child_process cluster console constants \
+    crypto dgram diagnostics_channel dns dns/promises domain events fs fs/promises http http2 https inspector \
+    inspector/promises module net os path path/posix path/win32 perf_hooks process punycode querystring \
+    readline readline/promises repl sea sqlite stream stream/consumers stream/promises stream/web \
+    string_decoder test test/reporters timers timers/promises tls trace_events tty url util util/types v8 vm \
+    wasi worker_threads zlib";
 /// The codes for a value without a type, which follow from those.
 const OF_UNTYPED: &str = "7006 7031 7053 18046";
 
@@ -68,17 +72,18 @@ pub(super) fn drop_false_errors(core: &Core, judgement: &mut Judgement) {
 
 fn drop_for_scripts(core: &Core, judgement: &mut Judgement) {
     let is_in = |list: &str, word: Option<&str>| list.split_whitespace().any(|it| Some(it) == word);
-    let is_guess = |it: &Diagnostic| {
-        let module = it
-            .message
-            .strip_prefix("Cannot find module '")
-            .and_then(|it| it.split(['/', '\'']).next());
-        is_in(OF_OPTIONS, it.code.as_deref())
-            || is_in(NODE_MODULES, module)
-            || OF_RUNTIMES.iter().any(|part| it.message.contains(part))
-    };
     let ecosystem = Language::TypeScript.ecosystem();
     for (path, file) in &mut judgement.files {
+        let is_guess = |it: &Diagnostic| {
+            let module = it
+                .message
+                .strip_prefix("Cannot find module '")
+                .and_then(|it| it.split('\'').next());
+            is_in(OF_OPTIONS, it.code.as_deref())
+                || is_in(NODE_MODULES, module.map(|it| it.trim_start_matches("node:")))
+                || module.is_some_and(|it| it.starts_with('.') && path.with_file_name(it).is_file())
+                || OF_RUNTIMES.iter().any(|part| it.message.contains(part))
+        };
         if file.diagnostics.iter().any(is_guess)
             && ecosystem.is_in_no_project(path, &core.launch.workspace)
         {

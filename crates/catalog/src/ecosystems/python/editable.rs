@@ -1,5 +1,6 @@
 //! The packages that an environment takes from their source folders.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use regex::Regex;
 use super::environments::site_packages;
 use super::shared_root;
 use crate::checkouts::own_counterpart;
-use crate::disk::{entries, read_text, resolved};
+use crate::disk::{entries, read_text, resolved, write_whole};
 use crate::site::Site;
 
 /// A module's name and then its path, as setuptools, `editables` and scikit-build write them.
@@ -60,22 +61,47 @@ fn from_lines(
     all.iter().flat_map(|it| site.remembered(what, it, || read(it))).collect()
 }
 
+/// This checkout's folders for the packages that import hooks supply.
+pub(super) fn own_hooked(site: &Site, environment: &Path) -> Vec<PathBuf> {
+    let or_own = |path: PathBuf| own_counterpart(&path, &site.workspace).unwrap_or(path);
+    hooked(site, environment).into_iter().map(or_own).collect()
+}
+
 /// What must replace `PYTHONPATH`, or nothing where that can stay as it is. It has the folders of
 /// import hooks, and this checkout's own counterparts of any in another checkout.
 pub(super) fn python_path(site: &Site, root: &Path, environment: Option<&Path>) -> Vec<PathBuf> {
-    let own = |path: &Path| own_counterpart(&resolved(path), &site.workspace);
-    let or_own = |path: PathBuf| own(&path).filter(|it| it.is_dir()).unwrap_or(path);
-    let given = Vec::from_iter(site.environment.paths("PYTHONPATH"));
+    let own = |path: &Path| own_counterpart(path, &site.workspace).filter(|it| it.is_dir());
     let listed = environment.into_iter().flat_map(|it| listed(site, it));
-    let mut all = Vec::from_iter(listed.filter_map(|it| own(&it)).filter(|it| it.is_dir()));
-    all.extend(
-        given.iter().map(|it| if it.is_absolute() { or_own(it.clone()) } else { it.clone() }),
-    );
-    let hooked = environment.map(|it| hooked(site, it)).unwrap_or_default();
+    let (mut all, theirs): (Vec<_>, Vec<_>) = listed.filter_map(|it| Some((own(&it)?, it))).unzip();
+    let given = Vec::from_iter(site.environment.paths("PYTHONPATH"));
+    let or_own = |path: &PathBuf| {
+        path.is_absolute().then(|| own(&resolved(path))).flatten().unwrap_or(path.clone())
+    };
+    all.extend(given.iter().map(or_own));
+    let hooked = environment.map(|it| own_hooked(site, it)).unwrap_or_default();
     // A hook is asked last, so the `tests` beside its package must not hide the project's.
     let top = hooked.first().map(|_| shared_root(site, root).unwrap_or(root).to_owned());
-    for folder in top.into_iter().chain(hooked.into_iter().map(or_own)) {
+    for folder in top.into_iter().chain(hooked) {
         all.extend((!all.contains(&folder)).then_some(folder));
     }
+    all.extend(
+        theirs
+            .iter()
+            .flat_map(|it| site.remembered("blanks", it, || Vec::from_iter(blanks(site, it)))),
+    );
     if all == given { Vec::new() } else { all }
+}
+
+/// A folder with an empty module for each in another checkout's. That one stays on the path, and
+/// would otherwise supply a module that this checkout has lost.
+fn blanks(site: &Site, theirs: &Path) -> Option<PathBuf> {
+    let module = |(path, name): (PathBuf, String)| {
+        let package = path.join("__init__.py").is_file().then_some(&*name);
+        Some(format!("{}.py", name.strip_suffix(".py").or(package)?))
+    };
+    let files = BTreeSet::from_iter(entries(theirs).filter_map(module));
+    let folder = files.first().map(|_| site.folders.generated(format!("{files:?}").as_bytes()))?;
+    let mut missing = files.iter().map(|it| folder.join(it)).filter(|it| !it.exists());
+    missing.try_for_each(|it| write_whole(&it, b""))?;
+    Some(folder)
 }

@@ -91,7 +91,11 @@ fn pixi(project: &Path, variables: &Environment) -> Vec<PathBuf> {
 }
 
 /// Those in folders with names such as `env`, `.conda`, `envs/dev` and `.direnv/python-3.13`.
-fn inside(project: &Path, _: &Environment) -> Vec<PathBuf> {
+/// This is a guess, so it yields to an activated one.
+fn inside(project: &Path, variables: &Environment) -> Vec<PathBuf> {
+    if active(variables).any(|it| PythonEnvironment::at(it).is_some()) {
+        return Vec::new();
+    }
     let is_likely = |name: &str| ["env", "conda", "mamba"].iter().any(|it| name.contains(it));
     let likely = entries(project).filter(|(_, name)| is_likely(&name.to_lowercase()));
     let all = likely.flat_map(|(path, _)| entries(&path).map(|it| it.0).chain([path]));

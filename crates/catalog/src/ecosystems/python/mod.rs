@@ -100,8 +100,16 @@ impl Tooling for Python {
         ])
     }
 
+    /// On `PYTHONPATH`, mypy reads a package only if that has a `py.typed`.
     fn variables(&self, site: &Site, root: &Path) -> Variables {
-        PythonEnvironment::used(site, root).map(PythonEnvironment::activation).unwrap_or_default()
+        let Some(used) = PythonEnvironment::used(site, root) else { return Variables::new() };
+        let hooked = Some(editable::own_hooked(site, &used.folder)).filter(|it| !it.is_empty());
+        let for_mypy = hooked
+            .and_then(|it| std::env::join_paths(site.environment.paths("MYPYPATH").chain(it)).ok());
+        used.activation()
+            .into_iter()
+            .chain(for_mypy.map(|it| ("MYPYPATH", Some(it.into()))))
+            .collect()
     }
 
     fn complete(&self, site: &Site, launch: &mut Launch) {
@@ -130,6 +138,9 @@ impl Tooling for Python {
         let given = environment.paths("PYTHONPATH").map(|it| inside(&it).unwrap_or(it));
         let all = std::env::join_paths(given.chain(installed.filter_map(|it| inside(&it))));
         *environment = environment.clone().with("PYTHONPATH", all.unwrap_or_default());
+        let for_mypy = environment.paths("MYPYPATH").map(|it| inside(&it).unwrap_or(it));
+        let for_mypy = std::env::join_paths(for_mypy).ok().filter(|it| !it.is_empty());
+        *environment = environment.clone().changed(vec![("MYPYPATH", for_mypy.map(PathBuf::from))]);
         let lists =
             settings.iter_mut().filter_map(|it| it.pointer_mut("/python/analysis/extraPaths"));
         for path in lists.filter_map(Value::as_array_mut).flatten() {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::packages::NEEDS;
 use super::tsconfig::{has_files, read, references};
 use crate::Language;
 use crate::disk::resolved;
 use crate::extends::setting;
 
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
-const NEEDS: [&str; 3] = ["dependencies", "devDependencies", "peerDependencies"];
 
 /// A package or project whose users read what was built from it, and not its sources.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

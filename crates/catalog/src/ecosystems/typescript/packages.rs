@@ -6,6 +6,8 @@ use std::time::Duration;
 use crate::disk::entries;
 
 pub(super) const FOLDER: &str = "node_modules";
+/// The keys of a manifest that list other packages.
+pub(super) const NEEDS: [&str; 3] = ["dependencies", "devDependencies", "peerDependencies"];
 /// Prisma writes its types beside the real folder of its package, which pnpm links to.
 const GENERATED: &str = "@prisma/client/../../.prisma/client/index.d.ts";
 /// Other generators write this into a package, or into a folder of their own beside the packages.

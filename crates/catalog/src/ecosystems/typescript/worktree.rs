@@ -5,10 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::packages::{self, FOLDER, is_installed, listed};
+use super::packages::{self, FOLDER, NEEDS, is_installed, listed};
 use super::{pnp, tsconfig};
-use crate::checkouts::{has_other_checkouts, main_checkout_of, own_counterpart};
-use crate::disk::{entries, rebased, resolved, up_to};
+use crate::checkouts::{has_other_checkouts, lender_of, own_counterpart};
+use crate::disk::{entries, read_settings, read_text, rebased, resolved, up_to};
 use crate::ecosystems::{Borrowed, Furnishing, Package};
 
 /// See [`Ecosystem::borrowed`](crate::Ecosystem::borrowed).
@@ -22,16 +22,31 @@ pub(super) fn borrowed(checkout: &Path, own: &[Package<'_>]) -> Option<Borrowed>
     // The links in an install of the checkout's own are all alike, so those at the top stand for all.
     let leads_astray = |(project, source): &(&Path, PathBuf)| {
         (*project == checkout || source.is_symlink())
-            && names().any(|name| own_package(&source.join(name), checkout).is_some())
+            && names().any(|name| {
+                let is_hidden =
+                    !source.starts_with(project) && project.join(FOLDER).join(name).exists();
+                !is_hidden && own_package(&source.join(name), checkout).is_some()
+            })
     };
-    let starts = if is_out_of_reach { vec![""] } else { names().collect() };
-    (is_out_of_reach || installs.iter().any(leads_astray)).then(|| Borrowed {
+    (is_out_of_reach || installs.iter().any(leads_astray)).then_some(())?;
+    let quoted =
+        Vec::from_iter(names().flat_map(|it| ['"', '\''].map(|quote| format!("{quote}{it}"))));
+    // A file can get another package's types from any file of its own package.
+    let depends_on_own = |(root, _): &&Package<'_>| {
+        let manifest = read_settings(&root.join("package.json"));
+        names().any(|name| NEEDS.iter().any(|it| manifest[it].get(name).is_some()))
+    };
+    let mut folders = Vec::from_iter(own.iter().filter(depends_on_own).map(|it| it.0.to_owned()));
+    folders.extend(is_out_of_reach.then(|| checkout.to_owned()));
+    let misleads = move |file: &Path| {
+        let names_one =
+            || read_text(file).is_some_and(|text| quoted.iter().any(|it| text.contains(it)));
+        (folders.iter().any(|it| file.starts_with(it)) || names_one()) && tsconfig::is_typed(file)
+    };
+    Some(Borrowed {
         marks: installs.iter().flat_map(|it| packages::marks(&it.1)).collect(),
-        imports: starts
-            .iter()
-            .flat_map(|it| ['"', '\''].map(|quote| format!("{quote}{it}")))
-            .collect(),
-        depends_on_imports: tsconfig::is_typed,
+        advice: "This checkout has no packages of its own, so the server cannot follow imports. Install them.",
+        misleads: Box::new(misleads),
     })
 }
 
@@ -49,7 +64,10 @@ pub(super) fn furnish(checkout: &Path, copy: &Path, own: &[Package<'_>]) -> Vec<
             }
             _ => {
                 let is_linked = source.starts_with(project) && !source.is_symlink();
-                for (path, name) in listed(&source) {
+                let is_first = |name: &str| {
+                    source.starts_with(project) || !project.join(FOLDER).join(name).exists()
+                };
+                for (path, name) in listed(&source).into_iter().filter(|it| is_first(&it.1)) {
                     let own = own_package(&path, checkout).map(|it| inside(&it));
                     let target = own.or_else(|| (!is_linked).then(|| resolved(&path)));
                     let at = inside(project).join(FOLDER).join(name);
@@ -75,16 +93,19 @@ fn installs<'a>(checkout: &'a Path, own: &'a [Package<'a>]) -> Vec<(&'a Path, Pa
     let filled = |project: &Path| Some(project.join(FOLDER)).filter(is_filled);
     let mapped = |project: &Path| Some(project.join(pnp::MAP)).filter(|it| it.exists());
     let has_own = |it: &Path| filled(it).or_else(|| mapped(it)).is_some_and(|it| !it.is_symlink());
-    let main = main_checkout_of(checkout);
+    let main = lender_of(checkout);
     let of_main = |project: &Path| {
         let theirs = rebased(project, checkout, main.as_ref()?)?;
         filled(&theirs)
             .or_else(|| mapped(&theirs))
             .filter(|_| !up_to(project, checkout).any(has_own))
     };
-    projects(checkout, own)
-        .filter_map(|it| Some((it, filled(it).or_else(|| of_main(it))?)))
-        .collect()
+    let of = |it| Some((it, filled(it).or_else(|| of_main(it))?));
+    let mut all = Vec::from_iter(projects(checkout, own).filter_map(of));
+    // Node looks above the top for whatever the worktree's own install lacks.
+    let above = main.iter().filter(|it| checkout.starts_with(it)).find_map(|it| filled(it));
+    all.extend(above.filter(|_| filled(checkout).is_some()).map(|it| (checkout, it)));
+    all
 }
 
 /// For a link to a package in another checkout, that package in this one.

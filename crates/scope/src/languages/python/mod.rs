@@ -212,6 +212,10 @@ impl Rules for Python {
         django::blind_spots(sources, errors)
     }
 
+    fn clues_to_blind_spots(&self, old: &str, new: &str) -> Vec<String> {
+        django::clues(old, new)
+    }
+
     fn is_structural_base(&self, name: &str) -> bool {
         name == "Protocol"
     }

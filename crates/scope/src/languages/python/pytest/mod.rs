@@ -1,26 +1,19 @@
 //! pytest gives a test the fixtures that its parameters name.
 
 mod module;
+mod settings;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use warden_catalog::module_name;
 
 use self::module::{Fixture, Module, Request};
-use crate::text::{extension, file_name, stem};
+use crate::text::{extension, file_name};
 use crate::word::occurrences;
 use crate::{Bound, Named, Sources, Unbound};
-
-/// Fixtures of pytest and of its common plugins that projects override. Without the override they
-/// are still there.
-const OF_PLUGINS: &str = "cache capfd caplog capsys monkeypatch tmp_path tmpdir anyio_backend \
-    event_loop event_loop_policy client async_client admin_client admin_user db transactional_db \
-    django_db_setup settings rf live_server mocker faker faker_seed faker_locale base_url page \
-    browser context browser_context_args browser_type_launch_args vcr_config vcr_cassette_dir \
-    celery_config celery_app httpserver requests_mock snapshot benchmark docker_compose_file";
 
 /// A file, and where a fixture's name starts in it.
 type Place = (PathBuf, usize);
@@ -93,7 +86,7 @@ impl<'a> Suite<'a> {
         let mut nearest =
             [of_class].into_iter().chain(modules).find(|it| !it.is_empty()).unwrap_or_else(|| {
                 self.anywhere(name, |file, it| {
-                    it.class.is_none() && is_other(file, it) && may_be_plugin(file)
+                    it.class.is_none() && is_other(file, it) && self.may_be_plugin(file)
                 })
             });
         if request.inherits
@@ -107,21 +100,51 @@ impl<'a> Suite<'a> {
         nearest
     }
 
-    /// Calls `visit` with each request for a name, and what it may get.
-    fn each_request(&self, name: &str, mut visit: impl FnMut(&Path, &Request, Vec<Place>)) {
-        for path in self.sources.files_with(name).iter().filter(|it| extension(it) == "py") {
-            let (text, module) = (self.sources.text(path), self.module(path));
+    /// Whether a module's fixtures may be there for every test, since something loads it.
+    fn may_be_plugin(&self, file: &Path) -> bool {
+        let Some(name) =
+            module_name(file).filter(|it| *it != "conftest" && !it.starts_with("test_"))
+        else {
+            return false;
+        };
+        let loads_it = |text: &str| {
+            let imports_it =
+                |line: &str| line.contains("import") && occurrences(line, name).next().is_some();
+            text.contains("pytest_plugins") || text.lines().any(imports_it)
+        };
+        self.sources.texts_with(name).any(|text| loads_it(&text))
+            || self.sources.texts_with("pytest_plugins").any(|text| text.contains("glob"))
+            || settings::may_load(self.sources, file, name)
+    }
+
+    /// Each request for a name.
+    fn requests(&self, name: &str) -> Vec<Asked> {
+        let mut all = Vec::new();
+        for path in self.sources.files_with(name).into_iter().filter(|it| extension(it) == "py") {
+            let (text, module) = (self.sources.text(&path), self.module(&path));
+            let is_sure = module.loosely_given.iter().all(|it| text[it.clone()] != *name);
             for request in module.requests.iter().filter(|it| text[it.name.clone()] == *name) {
-                visit(path, request, self.resolve(path, request, name));
+                let starts =
+                    [&request.name].into_iter().chain(&request.uses).map(|it| it.start).collect();
+                let (places, is_fixture) =
+                    (self.resolve(&path, request, name), request.asker.is_some());
+                all.push(Asked { path: path.clone(), starts, places, is_sure, is_fixture });
             }
         }
+        all
     }
 }
 
-fn may_be_plugin(file: &Path) -> bool {
-    file_name(file) != "conftest.py"
-        && !stem(file).starts_with("test_")
-        && !stem(file).ends_with("_test")
+/// A request, with the fixtures that it may get.
+struct Asked {
+    path: PathBuf,
+    /// Where it is, and then where its parameter is used.
+    starts: Vec<usize>,
+    places: Vec<Place>,
+    /// False where `parametrize` may supply it instead.
+    is_sure: bool,
+    /// Whether it is another fixture that asks.
+    is_fixture: bool,
 }
 
 /// See [`Rules::bound_uses`](crate::Rules::bound_uses). The name may be a parameter's too.
@@ -129,7 +152,7 @@ pub(super) fn uses(
     sources: &Sources<'_>,
     Named { path, text, start, name }: Named<'_>,
 ) -> Vec<Bound> {
-    if !(text.contains("fixture") || text.contains("def test")) || *sources.text(path) != *text {
+    if !(text.contains("fixture") || text.contains("def test")) {
         return Vec::new();
     }
     let suite = Suite::new(sources);
@@ -143,57 +166,82 @@ pub(super) fn uses(
         return Vec::new();
     };
     let asked_as = declared.map_or(name, |it| &text[it.name.clone()]);
+    let mut requests = suite.requests(asked_as);
+    // A fixture's requests are answered from where the test is, so it ties together all that
+    // override each other below it.
+    for Asked { path, places, .. } in requests.iter_mut().filter(|it| it.is_fixture) {
+        let scope = path.parent().filter(|_| file_name(path) == "conftest.py").unwrap_or(path);
+        places.extend(suite.anywhere(asked_as, |file, _| file.starts_with(scope)));
+    }
+    let mut family = BTreeSet::from([own.clone()]);
+    let ties = |family: &BTreeSet<Place>, it: &Asked| {
+        it.is_fixture
+            && it.places.iter().any(|it| family.contains(it))
+            && !it.places.iter().all(|it| family.contains(it))
+    };
+    while let Some(tie) = requests.iter().find(|it| ties(&family, it)) {
+        family.extend(tie.places.iter().cloned());
+    }
     let bound = |path: &Path, start: usize, is_sure: bool| Bound {
         path: path.to_owned(),
         span: start..start + asked_as.len(),
         is_sure: is_sure && asked_as == name,
     };
-    let mut found = Vec::from_iter((asked_as == name).then(|| bound(&own.0, own.1, true)));
-    suite.each_request(asked_as, |path, request, places| {
-        // A fixture's own requests are answered from where the test is, which may be further down.
-        let may_get_it =
-            request.asker.is_some() && path.parent().is_some_and(|it| own.0.starts_with(it));
-        if places.contains(&own) || (places.is_empty() && may_get_it) {
-            let spans = request.uses.iter().chain([&request.name]);
-            found.extend(spans.map(|it| bound(path, it.start, places.len() == 1)));
-        }
-    });
+    let named = family
+        .iter()
+        .filter(|_| asked_as == name)
+        .cloned()
+        .chain(settings::requests(sources, &own.0, asked_as));
+    let mut found = Vec::from_iter(named.map(|(path, start)| bound(&path, start, true)));
+    for asked in requests.iter().filter(|it| it.places.iter().any(|it| family.contains(it))) {
+        let is_sure = asked.is_sure && asked.places.iter().all(|it| family.contains(it));
+        found.extend(asked.starts.iter().map(|start| bound(&asked.path, *start, is_sure)));
+    }
     found
 }
 
 /// See [`Rules::lost_bindings`](crate::Rules::lost_bindings).
 pub(super) fn lost(before: &Sources<'_>, now: &Sources<'_>, changed: &[PathBuf]) -> Vec<Unbound> {
     let [before, now] = [before, now].map(Suite::new);
-    let mut names = BTreeSet::new();
-    for path in changed {
+    let mut names = BTreeMap::new();
+    for path in changed.iter().filter(|it| !now.module(it).has_errors) {
         let (text, module) = (before.sources.text(path), before.module(path));
         for Fixture { name, .. } in &module.fixtures {
-            let (word, count) = (&text[name.clone()], |suite: &Suite<'_>, word| {
-                suite.in_file(path, word, |_| true).len()
-            });
+            let word = &text[name.clone()];
+            let count = |suite: &Suite<'_>| suite.in_file(path, word, |_| true).len();
             let asks_for_itself =
                 |it: &Request| it.asker == Some(name.start) && text[it.name.clone()] == *word;
-            let is_override = OF_PLUGINS.split_whitespace().any(|it| it == word)
-                || module.requests.iter().any(asks_for_itself);
+            // Without an override, the fixture that it overrode is still there.
+            let is_override = || {
+                module.requests.iter().any(asks_for_itself)
+                    || settings::is_of_plugin(now.sources, path, word)
+            };
             names.extend(
-                (!is_override && count(&now, word) < count(&before, word)).then(|| word.to_owned()),
+                (count(&now) < count(&before) && !is_override()).then(|| (word.to_owned(), path)),
             );
         }
     }
     let mut lost = Vec::new();
-    for name in names {
-        let mut were_unbound = BTreeSet::new();
-        before.each_request(&name, |path, _, places| {
-            were_unbound.extend(places.is_empty().then(|| path.to_owned()))
-        });
-        now.each_request(&name, |path, request, places| {
-            lost.extend((places.is_empty() && !were_unbound.contains(path)).then(|| Unbound {
-                path: path.to_owned(),
-                start: request.name.start,
-                framework: "pytest",
-                message: format!("The fixture `{name}` is no longer declared for this file."),
-            }));
-        });
+    for (name, declaring) in names {
+        let unbound = |suite: &Suite<'_>| {
+            suite.requests(&name).into_iter().filter(|it| it.is_sure && it.places.is_empty())
+        };
+        let were_unbound = BTreeSet::from_iter(unbound(&before).map(|it| it.path));
+        let mut places = Vec::from_iter(
+            unbound(&now)
+                .filter(|it| !were_unbound.contains(&it.path))
+                .map(|it| (it.path, it.starts[0])),
+        );
+        if now.anywhere(&name, |_, _| true).is_empty() {
+            places.extend(settings::requests(now.sources, declaring, &name));
+        }
+        let message = format!("The fixture `{name}` is no longer declared for this file.");
+        lost.extend(places.into_iter().map(|(path, start)| Unbound {
+            path,
+            start,
+            framework: "pytest",
+            message: message.clone(),
+        }));
     }
     lost
 }

@@ -37,6 +37,9 @@ pub(super) struct Module {
     pub requests: Vec<Request>,
     /// Its `from … import …` statements.
     pub imports: Vec<Span>,
+    /// The names that a `parametrize` gives to tests which it does not decorate, and so to any.
+    pub loosely_given: Vec<Span>,
+    pub has_errors: bool,
 }
 
 impl Module {
@@ -44,10 +47,12 @@ impl Module {
     pub(super) fn read(sources: &Sources<'_>, path: &Path) -> Self {
         let (text, mut module) = (sources.text(path), Self::default());
         let Some(tree) = parse(&SYNTAX, &text, sources.deadline) else { return module };
-        let kinds = ["function_definition", "call", "import_from_statement"];
+        let kinds = ["function_definition", "assignment", "call", "import_from_statement"];
+        module.has_errors = tree.root_node().has_error();
         for node in all_of(tree.root_node(), &kinds) {
             match node.kind() {
                 "function_definition" => _ = module.add_function(node, &text),
+                "assignment" => _ = module.add_assignment(node, &text),
                 "call" => _ = module.add_call(node, &text),
                 _ => module.imports.push(node.byte_range()),
             }
@@ -59,22 +64,30 @@ impl Module {
         let own = function.child_by_field_name("name")?.byte_range();
         let (class, marks) = (class_around(function), decorators(function));
         let declaring = marks.iter().find(|it| callee(**it, text) == "fixture");
-        let name = declaring.map(|it| {
-            let given = keyword(*it, "name", text).into_iter().flat_map(|it| names_in(it, text));
-            given.into_iter().next().unwrap_or(own.clone())
-        });
+        let name = declaring.map(|it| given_name(*it, text).unwrap_or(own.clone()));
         let bases = class.and_then(|it| it.child_by_field_name("superclasses"));
         // pytest passes no fixture to a method of unittest's.
         let is_test = text[own.clone()].starts_with("test")
             && !bases.is_some_and(|it| text[it.byte_range()].contains("TestCase"));
         (is_test || name.is_some()).then_some(())?;
         let marks = marks.iter().copied().chain(class.into_iter().flat_map(decorators));
+        // Without a replacement of its own, `mock.patch` passes its mock before any fixture.
+        let passes_mock = |it: &Node| {
+            let count = it.child_by_field_name("arguments").map_or(0, |it| {
+                parts(it).iter().filter(|it| it.kind() != "keyword_argument").count()
+            });
+            matches!((callee(*it, text), count), ("patch", 1) | ("object", 2))
+                && keyword(*it, "new", text).is_none()
+        };
+        let passed = marks.clone().filter(passes_mock).count();
+        let passed = passed + usize::from(passed > 0 && class.is_some());
         let lists = marks.filter(|it| callee(*it, text) == "parametrize");
         let given = lists.filter(|it| keyword(*it, "indirect", text).is_none());
         let given =
             Vec::from_iter(given.filter_map(first_argument).flat_map(|it| names_in(it, text)));
         let body = all_of(function.child_by_field_name("body")?, &["identifier"]);
-        for parameter in parts(function.child_by_field_name("parameters")?) {
+        for parameter in parts(function.child_by_field_name("parameters")?).into_iter().skip(passed)
+        {
             let inner = parameter.named_child(0).filter(|_| parameter.kind() == "typed_parameter");
             let parameter = inner.unwrap_or(parameter);
             let word = &text[parameter.byte_range()];
@@ -96,7 +109,21 @@ impl Module {
         Some(())
     }
 
+    /// As in `cart = pytest.fixture(make_cart)`.
+    fn add_assignment(&mut self, assignment: Node, text: &str) -> Option<()> {
+        let own = assignment.child_by_field_name("left")?.byte_range();
+        let calls = all_of(assignment.child_by_field_name("right")?, &["call"]);
+        let declaring = calls.into_iter().find(|it| callee(*it, text) == "fixture")?;
+        let (name, class) =
+            (given_name(declaring, text), class_around(assignment).map(|it| it.byte_range()));
+        self.fixtures.push(Fixture { name: name.unwrap_or(own.clone()), function: own, class });
+        Some(())
+    }
+
     fn add_call(&mut self, call: Node, text: &str) -> Option<()> {
+        if callee(call, text) == "parametrize" && call.parent()?.kind() != "decorator" {
+            self.loosely_given.extend(names_in(first_argument(call)?, text));
+        }
         let arguments = || call.child_by_field_name("arguments");
         let lists = match callee(call, text) {
             "usefixtures" | "getfixturevalue" | "lazy_fixture" => vec![arguments()?],
@@ -122,6 +149,10 @@ impl Request {
             asker: None,
         }
     }
+}
+
+fn given_name(declaring: Node, text: &str) -> Option<Span> {
+    names_in(keyword(declaring, "name", text)?, text).into_iter().next()
 }
 
 fn class_around(node: Node) -> Option<Node> {

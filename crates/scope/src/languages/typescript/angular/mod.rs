@@ -20,7 +20,8 @@ use crate::{Bound, Named, Sources, Unbound};
 struct Component {
     name: String,
     span: Range<usize>,
-    has_base: bool,
+    /// Whether it may have members that are not listed: from a base, or behind a syntax error.
+    has_more: bool,
     selector: String,
     members: Vec<Range<usize>>,
     /// Its template, and the bindings of its `host`.
@@ -45,7 +46,7 @@ impl View {
     }
 
     fn readings(&self, name: &str) -> Vec<(usize, Reading)> {
-        readings(&self.text, &self.expressions, name)
+        readings(&self.text, &self.markup, &self.expressions, name)
     }
 }
 
@@ -91,7 +92,8 @@ fn component(sources: &Sources<'_>, path: &Path, decorator: Node) -> Option<Comp
     Some(Component {
         name: class.child_by_field_name("name").map(written).unwrap_or_default().to_owned(),
         span: class.byte_range(),
-        has_base: parts(class).into_iter().flat_map(parts).any(|it| it.kind() == "extends_clause"),
+        has_more: class.has_error()
+            || parts(class).into_iter().flat_map(parts).any(|it| it.kind() == "extends_clause"),
         selector: string("selector").map(|it| text[it].to_owned()).unwrap_or_default(),
         members: declared.chain(parameters).map(|it| it.byte_range()).collect(),
         views,
@@ -119,16 +121,23 @@ fn is_member(name: Node) -> bool {
     })
 }
 
-/// Whether other templates set the member with this name, or listen to it, under that name.
-fn is_bound_from_outside(name: Node, text: &str) -> bool {
-    let Some(member) = name.parent() else { return false };
+/// The attributes by which other templates set the member with this name, or listen to it. A
+/// `model` has a second one for its changes. An alias stays when the member is renamed.
+fn attributes_of(name: Node, text: &str) -> Vec<String> {
+    let (Some(member), own) = (name.parent(), &text[name.byte_range()]) else { return Vec::new() };
     // A field's decorator is a part of it, and a setter's comes before it.
     let first = member.prev_named_sibling().filter(|it| it.kind() == "decorator").unwrap_or(member);
     let head = &text[first.start_byte()..name.start_byte()];
     let value = member.child_by_field_name("value").map_or("", |it| &text[it.byte_range()]);
-    let is_signal = matches!(words(value).next(), Some("input" | "output" | "model"));
-    let is_decorated = ["@Input(", "@Output("].iter().any(|it| head.contains(it));
-    (is_signal && !value.contains("alias")) || (is_decorated && !head.contains(['"', '\'']))
+    let options =
+        ["@Input(", "@Output("].iter().find_map(|it| Some(head.split_once(it)?.1.trim_start()));
+    match (options, words(value).next()) {
+        _ if [head, value].iter().any(|it| it.contains("alias:")) => Vec::new(),
+        (Some(options), _) if !options.starts_with(['"', '\'']) => vec![own.to_owned()],
+        (None, Some("input" | "output")) => vec![own.to_owned()],
+        (None, Some("model")) => vec![own.to_owned(), format!("{own}Change")],
+        _ => Vec::new(),
+    }
 }
 
 /// See [`Rules::bound_uses`](crate::Rules::bound_uses).
@@ -141,7 +150,8 @@ pub(super) fn uses(sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
         .and_then(|it| it.root_node().descendant_for_byte_range(start, start + name.len()));
     let Some(node) = node.filter(|it| is_member(*it)) else { return found };
     let owner = components(sources, path).into_iter().find(|it| it.span.contains(&start));
-    let selector = owner.filter(|_| is_bound_from_outside(node, text)).map(|it| it.selector);
+    let (selector, names) =
+        owner.map(|it| (it.selector, attributes_of(node, text))).unwrap_or_default();
     // Reading a template is far quicker than parsing its component.
     files.retain(|file| {
         let text = sources.text(file);
@@ -157,7 +167,7 @@ pub(super) fn uses(sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
         let is_owner = file == path && component.members.iter().any(|it| it.start == start);
         let text = sources.text(file);
         let may_inherit =
-            component.has_base && component.members.iter().all(|it| text[it.clone()] != *name);
+            component.has_more && component.members.iter().all(|it| text[it.clone()] != *name);
         for view in &component.views {
             let mut add = |at: usize, is_sure| {
                 found.push(Bound { path: view.path.clone(), span: at..at + name.len(), is_sure })
@@ -167,14 +177,16 @@ pub(super) fn uses(sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
                     add(at, is_owner && reading == Reading::Own);
                 }
             }
-            for (selector, (at, element)) in selector.iter().flat_map(|selector| {
-                attributes(&view.text, view.markup.clone(), name)
-                    .into_iter()
-                    .map(move |it| (selector, it))
-            }) {
-                // A directive's selector is an attribute, which any element can have.
+            for (at, element) in
+                names.iter().flat_map(|it| attributes(&view.text, view.markup.clone(), it))
+            {
+                // A directive's selector is an attribute, which any element can have. A rename
+                // replaces only whole words, which `nameChange` is not.
                 if element == selector || selector.contains(['[', ',', '.']) {
-                    add(at, element == selector);
+                    add(
+                        at,
+                        element == selector && !view.text[at + name.len()..].starts_with("Change"),
+                    );
                 }
             }
         }
@@ -189,7 +201,7 @@ pub(super) fn lost(before: &Sources<'_>, now: &Sources<'_>, changed: &[PathBuf])
     for path in changed {
         let (old_text, new_text) = (before.text(path), now.text(path));
         let earlier = components(before, path);
-        for new in components(now, path).iter().filter(|it| !it.has_base) {
+        for new in components(now, path).iter().filter(|it| !it.has_more) {
             let old = earlier.iter().filter(|it| it.name == new.name).flat_map(|it| &it.members);
             let mut gone = Vec::from_iter(old.map(|it| &old_text[it.clone()]));
             gone.retain(|name| new.members.iter().all(|it| new_text[it.clone()] != **name));

@@ -41,14 +41,20 @@ pub(super) fn expressions(text: &str, template: Range<usize>) -> Vec<Range<usize
 /// Where some expressions of a text use a name, and how.
 pub(super) fn readings(
     text: &str,
+    markup: &Range<usize>,
     expressions: &[Range<usize>],
     name: &str,
 ) -> Vec<(usize, Reading)> {
     let declares = |at: usize| {
         let (before, after) = (&text[..at], text[at + name.len()..].trim_start());
-        ["ref-", "let-", "let ", " as ", " #", "\t#", "\n#"].iter().any(|it| before.ends_with(it))
-            || after.starts_with("of ")
-            || after.starts_with("= $")
+        let is_reference =
+            before.strip_suffix('#').is_some_and(|it| it.ends_with(char::is_whitespace));
+        let in_markup =
+            is_reference || ["ref-", "let-", "@let "].iter().any(|it| before.ends_with(it));
+        let in_code = ["let ", " as "].iter().any(|it| before.ends_with(it))
+            || ["of ", "= $"].iter().any(|it| after.starts_with(it));
+        (in_markup && markup.contains(&at))
+            || (in_code && expressions.iter().any(|it| it.contains(&at)))
     };
     let has_local = occurrences(text, name).any(declares);
     let mut found = Vec::new();
@@ -64,6 +70,7 @@ pub(super) fn readings(
                 .is_some_and(|it| it.1.ends_with('=') && !it.1.contains(';'))
                 || (before.ends_with(';') && after.starts_with("as "));
             let is_shorthand = starts_entry
+                && !before.ends_with("${")
                 && after.starts_with([',', '}'])
                 && before.rfind('{') > before.rfind(['(', '[', '}']);
             let reading = match () {
@@ -85,11 +92,19 @@ pub(super) fn readings(
     found
 }
 
-fn is_in_string(before: &str) -> bool {
-    let quotes = before.matches(['\'', '"']);
-    quotes
-        .fold(None, |open, quote| if open == Some(quote) { None } else { open.or(Some(quote)) })
-        .is_some()
+/// Whether the end of some code is in a string, and not in a `${…}` of that.
+fn is_in_string(code: &str) -> bool {
+    let (mut open, mut characters) = (Vec::new(), code.chars().peekable());
+    while let Some(character) = characters.next() {
+        match (open.last().copied(), character) {
+            (Some('\'' | '"' | '`'), '\\') => _ = characters.next(),
+            (Some('`'), '$') => open.extend(characters.next_if_eq(&'{').map(|_| '}')),
+            (Some(end), _) if end == character => _ = open.pop(),
+            (None | Some('}'), '\'' | '"' | '`') => open.push(character),
+            _ => {}
+        }
+    }
+    open.last().is_some_and(|it| *it != '}')
 }
 
 /// Where a template has an attribute of this name, bound or not, each with its element's name.
