@@ -170,7 +170,7 @@ impl Backend {
             }
             None => false,
         };
-        // With no daemon to see this process end, removing its baseline falls to itself.
+        // No daemon will see this process end, so it removes its own baseline.
         if self.caller.lifetime == Lifetime::UntilCallerEnds && !held {
             self.execute_here(&self.seat(), Job::End, &Control::default()).await;
         }

@@ -36,7 +36,7 @@ impl Daemon {
         let mut caller = None;
         while let Some(result) = self.answer(&mut caller, &mut reader, &mut writer).await {
             wire::send(&mut writer, &Frame::Done(result)).await?;
-            // What begins no message is a cancellation that came too late, or the client's leaving.
+            // Anything but a new message ends the conversation: a late cancellation, or the client's leaving.
             let next = self.stopping.run_until_cancelled(reader.fill_buf()).await;
             if !matches!(next, Some(Ok([b'{', ..]))) {
                 break;

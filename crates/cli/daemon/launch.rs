@@ -28,7 +28,7 @@ pub(super) fn ensure_running(address: &Address) -> anyhow::Result<()> {
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
     if std::env::var_os("LSP_WARDEN_HOME").is_some_and(|home| !home.is_empty()) {
-        // It may be relative to a folder that the daemon is not in.
+        // The variable may be relative to a folder that the daemon is not in.
         command.env("LSP_WARDEN_HOME", &address.folders.state);
     }
     memory::prepare_launch(&mut command);

@@ -103,7 +103,7 @@ async fn accept_until_idle(mut listener: Listener, daemon: &Arc<Daemon>, clients
                     busy_at = Instant::now();
                     clients.spawn(Arc::clone(daemon).converse(stream));
                 }
-                // Such as being out of descriptors, which passes.
+                // An error such as a lack of descriptors passes, so the daemon goes on.
                 Err(error) => {
                     tracing::warn!("cannot accept a client: {error}");
                     ticks.tick().await;

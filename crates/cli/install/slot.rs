@@ -50,7 +50,7 @@ impl Slot {
         if self.previous.exists() {
             self.discard(&self.folder)?;
             fs::rename(&self.previous, &self.folder)?;
-            // It goes only if there was nothing before.
+            // The folder is empty, and so goes, only if nothing was installed before.
             let _ = fs::remove_dir(&self.folder);
         }
         Ok(())

@@ -66,13 +66,13 @@ impl Host {
                 &["BeforeTool", "AfterTool"],
                 &["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"],
             ),
-            // Its `preToolUse` wants a decision on the call, which is not ours to give.
+            // Cursor's `preToolUse` wants a decision on the call, which is not ours to give.
             Self::Cursor => (
                 None,
                 &["postToolUse"],
                 &["sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd"],
             ),
-            // It reads matchers, and ignores them.
+            // VS Code reads matchers, and ignores them.
             Self::Vscode => (
                 None,
                 &["PreToolUse", "PostToolUse"],

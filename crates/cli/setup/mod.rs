@@ -81,7 +81,7 @@ pub(crate) fn run(args: &Args, may_ask: bool) -> anyhow::Result<ToolResult> {
         let shown = path.strip_prefix(&project).ok().filter(|_| !args.user).unwrap_or(&path);
         let shown = shown.display().to_string();
         let plan = ConfigFile::read(&path)
-            .and_then(|file| Plan::new(file, host, args, parts, &program, &records))
+            .and_then(|file| Rewrite::new(file, host, args, parts, &program, &records))
             .with_context(|| format!("nothing was changed; mend {shown} and try again"))?;
         let what = parts.iter().map(|part| part.name()).collect::<Vec<_>>().join(" and ");
         has_moved_codex_hooks |= host == Host::Codex && plan.changes();
@@ -94,7 +94,7 @@ pub(crate) fn run(args: &Args, may_ask: bool) -> anyhow::Result<ToolResult> {
         });
         plans.push(plan);
     }
-    plans.retain(Plan::changes);
+    plans.retain(Rewrite::changes);
     let is_copied = !args.remove && program.keep()?;
     commit(&plans, &records)?;
 
@@ -135,7 +135,7 @@ pub(crate) fn hooked_hosts(project: &Path) -> Vec<(Host, bool)> {
 }
 
 /// What is to become of one file. `None` stands for no file.
-struct Plan {
+struct Rewrite {
     file: ConfigFile,
     text: Option<String>,
     /// The text to go back to, where taking our entries out again would not give it.
@@ -144,7 +144,7 @@ struct Plan {
     made: Option<usize>,
 }
 
-impl Plan {
+impl Rewrite {
     fn new(
         file: ConfigFile,
         host: Host,
@@ -206,9 +206,9 @@ fn is_bare(text: &str) -> bool {
 
 /// Writes every new text beside its file before it replaces any, so that a full disk or a folder
 /// that cannot be written changes none.
-fn commit(plans: &[Plan], records: &Records) -> anyhow::Result<()> {
+fn commit(plans: &[Rewrite], records: &Records) -> anyhow::Result<()> {
     let mut staged = Vec::new();
-    for Plan { file, text, original, made } in plans {
+    for Rewrite { file, text, original, made } in plans {
         let failure = || format!("nothing was changed; cannot write {}", file.path.display());
         staged.push(file.stage(text.as_deref()).with_context(failure)?);
         if text.is_some() {
@@ -218,7 +218,7 @@ fn commit(plans: &[Plan], records: &Records) -> anyhow::Result<()> {
             records.keep(&file.path, text, original)?;
         }
     }
-    for (Plan { file, text, made, .. }, staged) in plans.iter().zip(staged) {
+    for (Rewrite { file, text, made, .. }, staged) in plans.iter().zip(staged) {
         file.replace_with(staged, made.unwrap_or_default())
             .with_context(|| format!("cannot replace {}", file.path.display()))?;
         if text.is_none() {

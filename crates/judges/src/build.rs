@@ -84,7 +84,7 @@ impl<'a> BuildJudge<'a> {
         {
             return not_run(checker, reason);
         }
-        // What it found in stale output would overrule the server, which may read the sources.
+        // Errors that the checker found in stale output would overrule the server, which may read the sources.
         if let Program::Project { aside: Some(aside), .. } = &self.program
             && !aside.gaps.is_empty()
         {

@@ -16,10 +16,10 @@ const IDLE_RELEASE: Duration = Duration::from_secs(600);
 
 /// The servers that one conversation holds. Clones share them.
 #[derive(Clone, Debug, Default)]
-pub struct Leases(Arc<Mutex<Held>>);
+pub struct Leases(Arc<Mutex<Leased>>);
 
 #[derive(Debug, Default)]
-struct Held {
+struct Leased {
     /// By server and unit, so that a changed configuration lets go of the old process.
     leases: HashMap<(String, PathBuf), Arc<Lease>>,
     /// What serves in place of a server that cannot start.
@@ -31,7 +31,7 @@ struct Held {
 
 /// A call that is under way. The idle time starts when the last one ends.
 #[derive(Debug)]
-pub struct Active(Arc<Mutex<Held>>);
+pub struct Active(Arc<Mutex<Leased>>);
 
 impl Drop for Active {
     fn drop(&mut self) {
@@ -98,7 +98,7 @@ impl Leases {
     }
 }
 
-async fn release_when_idle(held: Weak<Mutex<Held>>) {
+async fn release_when_idle(held: Weak<Mutex<Leased>>) {
     let mut due = Instant::now() + IDLE_RELEASE;
     loop {
         tokio::time::sleep_until(due).await;

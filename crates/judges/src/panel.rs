@@ -71,7 +71,7 @@ impl Judges {
         let aside = built_aside::plan(checkers.iter().filter(is_run).map(|it| &it.0), view);
         let mut all = Vec::new();
         for (checker, indices) in checkers {
-            // These two look for what a change did to its own file and to that file's users.
+            // A linter and a loose check look for what a change did to its own file and to that file's users.
             let is_near = matches!(checker.role(), CheckerRole::Linter | CheckerRole::LooseTypes)
                 && !view.edits.iter().any(|(path, edit)| {
                     let is_gone =

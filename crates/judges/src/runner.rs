@@ -95,7 +95,7 @@ impl Runner {
         };
         let opinion =
             timeout_at(deadline, result.wait_for(Option::is_some)).await.ok()?.ok()?.clone();
-        // Whoever has had a result keeps it, for as long as it holds.
+        // The run can be forgotten, since the caller stores its result.
         lock(&self.runs).retain(|run| !run.result.subscribe().same_channel(&result));
         opinion
     }

@@ -245,7 +245,7 @@ impl Relatives {
         let (server, encoding) = (&target.server, target.server.encoding());
         self.gap = self.gap.take().or(target.gap());
         if server.offers(PREPARE).is_none() && way == Way::Subtypes {
-            // What implements a type is no interface, and has no subtypes of its own.
+            // Only the first level is asked for: an implementation has no subtypes of its own.
             if !self.found.is_empty() {
                 return Ok(Vec::new());
             }

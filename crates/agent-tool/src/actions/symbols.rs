@@ -45,7 +45,7 @@ pub(super) async fn in_file(checkout: &Checkout, arguments: &Arguments) -> Resul
     };
     let mut found = listing.locations(checkout, hits.collect(), |_| 0);
     add_extents(checkout, &mut found.locations).await;
-    // What the outline lacks has the server's last line, and its first for a signature.
+    // A symbol that our outline lacks ends where the server says. Its first line is its signature.
     let lines = LineIndex::new(document.text.as_bytes());
     for place in found.locations.iter_mut().filter(|place| place.end_line.is_none()) {
         let is_there = |it: &&Symbol| {

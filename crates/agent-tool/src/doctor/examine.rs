@@ -105,7 +105,7 @@ fn fault_of(checkout: &Checkout, error: manager::Error) -> Fault {
 async fn version(checkout: &Checkout, server: &Server) -> Option<String> {
     let (key, pool) = (PoolKey::of(server.launch()), checkout.manager().status().await);
     let told = pool.into_iter().find(|process| process.key == key).and_then(|it| it.version);
-    // Its name may come first, and build details after.
+    // A version may come with the server's name before it, and build details after.
     let is_number = |word: &&str| word.contains(|letter: char| letter.is_ascii_digit());
     let told = told.and_then(|text| Some(text.split_whitespace().find(is_number)?.to_owned()));
     told.or_else(|| npm_version(&server.launch().program))

@@ -42,7 +42,7 @@ pub(crate) fn result(reply: &Reply, cwd: &Path, spill: &dyn SpillFolder) -> Tool
         let end =
             result.text[..end].rfind('\n').filter(|&line_end| line_end > room / 2).unwrap_or(end);
         result.text.truncate(end);
-        // These hold the text itself, which has no other cap.
+        // The details of these answers repeat the text, so they are cut with it.
         match &reply.answer {
             Ok(Answer::Json(_)) => result.details = json!({ "truncated": true }),
             Ok(Answer::Hover(hover)) => {

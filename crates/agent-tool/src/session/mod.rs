@@ -43,7 +43,7 @@ pub(crate) struct Conversation {
     calls: tokio::sync::watch::Sender<usize>,
     /// What the model has yet to hear of a write that was rolled back.
     pub(crate) recovery: Mutex<Option<String>>,
-    batch: Mutex<turn::Batch>,
+    batch: Mutex<turn::Said>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
     /// The session that was opened or used last. Only its drop releases the leases.
     owner: AtomicU64,

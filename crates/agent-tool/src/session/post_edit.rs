@@ -160,7 +160,7 @@ impl Call<'_> {
                 if written.is_some() { Occasion::After(files) } else { Occasion::Question(&[]) };
             let report =
                 async { Ok(Box::pin(self.automatic(entered)?.first_word(occasion)).await?) };
-            // What the other checkouts have to tell counts as told by now, and must not be lost.
+            // A failure here must not drop the other checkouts' reports, which already count as told.
             reports.push(
                 report.await.unwrap_or_else(|error: Error| Report::failed(error.to_string())),
             );

@@ -49,13 +49,13 @@ enum Event {
 
 /// What the reports since the end of the last batch have said.
 #[derive(Debug, Default)]
-pub(super) struct Batch {
+pub(super) struct Said {
     /// How many of the session's errors stood at the last report, once one has told of any.
     own: Option<usize>,
     mended: usize,
 }
 
-impl Batch {
+impl Said {
     pub(super) fn add(&mut self, verdict: &Verdict) {
         let is_judged = !verdict.scope.judges.is_empty() || verdict.resolved > 0;
         if is_judged && (self.own.is_some() || verdict.introduced_total > 0) {

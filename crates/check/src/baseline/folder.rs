@@ -44,7 +44,7 @@ pub(super) struct Place {
 
 /// A session's folder, which this process alone writes.
 #[derive(Debug)]
-pub(super) struct Held {
+pub(super) struct LockedFolder {
     folder: PathBuf,
     lock: FileLock,
 }
@@ -55,7 +55,7 @@ pub(super) struct Opened {
     pub(super) memory: Option<Memory>,
     pub(super) packages: Option<Packages>,
     pub(super) past: File,
-    pub(super) held: Option<Held>,
+    pub(super) held: Option<LockedFolder>,
     /// Whether another process has the folder.
     pub(super) is_borrowed: bool,
 }
@@ -118,7 +118,8 @@ impl Place {
             .open(self.state.join(PASTS).join(past))?;
         let file = |name| open(&folder.join(name));
         let (lock, pack, journal) = (file(LOCK)?, file(TEXTS)?, file(JOURNAL)?);
-        let held = FileLock::try_hold(lock).ok().map(|lock| Held { folder: folder.clone(), lock });
+        let held =
+            FileLock::try_hold(lock).ok().map(|lock| LockedFolder { folder: folder.clone(), lock });
         // A save leaves only the new file for a moment, and a crash can make that last.
         let memory = [MEMORY, NEW_MEMORY, MEMORY].iter().find_map(|name| read(&folder.join(name)));
         let memory = memory.or_else(|| folder.join(WHOLE).exists().then(Memory::lost));
@@ -185,7 +186,7 @@ fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
 
-impl Held {
+impl LockedFolder {
     pub(super) fn save_packages(&self, packages: &Packages) -> io::Result<()> {
         fs::write(self.folder.join(PACKAGES), serde_json::to_vec(packages)?)
     }

@@ -12,7 +12,7 @@ use warden_files::Changes;
 use warden_workspace::{Change, Content, Edit, Edits, Inventory, Packages, Trees, digest};
 
 use super::claims::Claims;
-use super::folder::{Held, Opened, Place};
+use super::folder::{LockedFolder, Opened, Place};
 use super::memory::Memory;
 use super::past::Past;
 use crate::findings::Findings;
@@ -50,7 +50,7 @@ pub(crate) struct State {
     pub(crate) is_borrowed: bool,
     /// Whether the trees began just now, for this very call.
     pub(super) is_fresh: bool,
-    held: Option<Held>,
+    held: Option<LockedFolder>,
     /// The digests of the memory and the packages as they were last saved.
     saved: (u64, u64),
 }

@@ -167,7 +167,7 @@ impl Hearing<'_> {
     ) -> Vec<(PathBuf, Problem, Age)> {
         let view = &self.view;
         let counts = |it: &&Problem| it.severity == Severity::Error || self.check.warnings;
-        // What is kept of a server also has the files that earlier hearings asked about.
+        // A server's stored opinion also has the files that earlier hearings asked about.
         let is_wanted =
             |path: &PathBuf| asked.contains(path) || now.is_whole || !now.read.contains(path);
         let mut open = by_file(now, is_wanted, counts);

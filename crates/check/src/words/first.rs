@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use warden_files::read_source;
 use warden_workspace::Edits;
 
-use super::{MAX_ROUNDS, Plan, kept_changing};
+use super::{Agenda, MAX_ROUNDS, kept_changing};
 use crate::due::{Rings, changed, distinct};
 use crate::findings::Findings;
 use crate::{Basis, Cause, Check, Due, Error, Occasion, Report};
@@ -80,11 +80,11 @@ impl Check<'_> {
 
     async fn hear_near(
         &self,
-        plan: &Plan<'_>,
+        plan: &Agenda<'_>,
         named: &[PathBuf],
         is_asked: bool,
     ) -> Result<Findings, Error> {
-        let Plan { hearing, pending, carried, .. } = plan;
+        let Agenda { hearing, pending, carried, .. } = plan;
         let view = &hearing.view;
         // With all its changes undone, the session has no errors.
         let none = Edits::new();

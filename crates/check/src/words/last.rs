@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use warden_lsp_proto::Certainty;
 
-use super::{MAX_ROUNDS, Plan, kept_changing};
+use super::{Agenda, MAX_ROUNDS, kept_changing};
 use crate::baseline::State;
 use crate::due::{Rings, changed, distinct};
 use crate::findings::Findings;
@@ -93,7 +93,7 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    fn plan_whole(&self, state: &State, view: Arc<View>) -> Plan<'a> {
+    fn plan_whole(&self, state: &State, view: Arc<View>) -> Agenda<'a> {
         let told = state.memory.errors.0.iter().filter(|(_, marks)| {
             marks.iter().any(|it| it.kind == Kind::Own && (it.is_pinned || !view.is_unchanged()))
         });
@@ -103,8 +103,8 @@ impl<'a> Check<'a> {
         self.plan(state, view, Basis::Whole, state.since_last_word.clone(), carried)
     }
 
-    async fn hear_whole(&self, plan: &Plan<'_>, subject: Subject) -> Result<Findings, Error> {
-        let Plan { hearing, pending, carried, has_new_packages } = plan;
+    async fn hear_whole(&self, plan: &Agenda<'_>, subject: Subject) -> Result<Findings, Error> {
+        let Agenda { hearing, pending, carried, has_new_packages } = plan;
         let view = &hearing.view;
         // A unit that nothing has reached since the last word is as it was then.
         let mut reach = self.reach(pending, view, *has_new_packages).await?;

@@ -29,7 +29,7 @@ pub enum Subject {
 }
 
 /// A hearing, with the changes that it is about.
-struct Plan<'a> {
+struct Agenda<'a> {
     hearing: Hearing<'a>,
     pending: Edits,
     /// The files that are due whatever has changed.
@@ -58,12 +58,12 @@ impl<'a> Check<'a> {
         basis: Basis,
         pending: Edits,
         carried: Vec<Due>,
-    ) -> Plan<'a> {
+    ) -> Agenda<'a> {
         let has_new_packages =
             view.packages[0].id() != state.at_last_word.0 && !view.is_unchanged();
         let (renames, marked) =
             (state.memory.renames.clone(), state.memory.errors.0.keys().cloned().collect());
-        Plan {
+        Agenda {
             hearing: Hearing { check: *self, view, basis, renames, marked },
             pending,
             carried,
@@ -161,7 +161,7 @@ impl State {
 
     /// What follows once a last word has been told in full.
     fn move_on(&mut self, view: &View) {
-        // What cannot be taken out of the other tree is given to it, once its errors are known.
+        // A change that cannot be undone, such as an install, joins the other tree once its errors are known.
         if view.original_id() != view.id(Side::Without) {
             self.memory.errors.own().for_each(|mark| mark.is_pinned = true);
             self.packages = view.packages[0].clone();

@@ -97,7 +97,7 @@ impl Shared {
     fn post(&self, change: impl FnOnce(&mut Inbox)) {
         let mut inbox = lock(&self.inbox);
         change(&mut inbox);
-        // With nothing before it a barrier has passed, and the worker need not wake up to say so.
+        // A barrier with no events before it has passed, so the worker need not wake up to say so.
         let is_clear = inbox.at_rest && !inbox.blind && !inbox.rescan && inbox.paths.is_empty();
         let (passed, has_work) = (inbox.barrier.take_if(|_| is_clear), inbox.has_work());
         drop(inbox);

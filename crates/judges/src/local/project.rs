@@ -78,7 +78,7 @@ impl Place<'_> {
         }
         all.unread.extend(unread);
         let mut all = all.tidied();
-        // It may report on a file of another kind that it does not check in full.
+        // A checker may report on a file of another kind that it does not check in full.
         all.unread.extend(files.iter().filter(|path| !checker.judges(path)).cloned());
         all
     }

@@ -44,7 +44,7 @@ pub(super) fn opinion_of(
     for (path, file) in &judgement.files {
         let is_finished = file.certainty > Certainty::Incomplete;
         let problems = problems_in(path, file, subject.encoding);
-        // What such a server has said before it finishes is about older text.
+        // Until a server of whole units has finished, its errors are about older text.
         if !problems.is_empty() && (is_finished || !judges_whole_units) {
             match launch.behaviour.finality.reads_disk()
                 && is_of_another_process(judges, launch, path, subject.units)
@@ -129,7 +129,7 @@ fn problems_in(path: &Path, file: &FileJudgement, encoding: Encoding) -> Vec<Pro
 /// Whether the build leaves out the lines that mention a change, or the changed lines themselves.
 fn is_inactive(due: &Due, file: &FileJudgement, edits: &Edits) -> bool {
     let is_off = |line: &u32| file.inactive.iter().any(|lines| lines.contains(line));
-    // Whoever writes the condition itself knows what it leaves out.
+    // An edit of the `#if` line itself does not count, since its author knows what that leaves out.
     let is_inside = |line: u32| line > 0 && is_off(&line) && is_off(&(line - 1));
     let first_changed = || {
         let edit = edits.get(&due.path).filter(|_| !file.inactive.is_empty())?;

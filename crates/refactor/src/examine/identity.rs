@@ -17,7 +17,7 @@ use crate::target::occurrences;
 
 pub(super) fn definitions(result: &Value, encoding: Encoding) -> Definitions {
     let definition = |at: Location| {
-        // What is no file, such as a class in an archive, is still somewhere else.
+        // A URI that is no file, such as a class in an archive, still tells two definitions apart.
         let path = uri_to_path(&at.uri).map_or_else(|| at.uri.into(), |path| resolved(&path));
         Definition { path, range: at.range, encoding }
     };

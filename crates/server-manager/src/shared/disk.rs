@@ -227,7 +227,7 @@ impl Core {
             }
         } else if announced || is_read || !ignored {
             self.note_change(state, path);
-            // One that lists the project heeds no event about a file that its config leaves out.
+            // A server that lists the project heeds no event about a file that its config leaves out.
             let is_heeded = !ignored
                 && path.starts_with(&self.launch.root)
                 && self.launch.behaviour.readiness != Readiness::Listed;

@@ -156,7 +156,7 @@ impl Git<'_> {
             spans.extend(self.squashed(&log[..new]).await.unwrap_or_default());
         }
         for stash in &known.stashes {
-            // Its third parent holds the files that were untracked.
+            // A stash's third parent holds the files that were untracked.
             spans.extend(["", "^3"].map(|it| offer(format!("{stash}^"), format!("{stash}{it}"))));
         }
         Ok(Some((position, spans)))

@@ -120,7 +120,7 @@ impl Copier<'_> {
                 } else if data.is_file() && self.is_copied(&original, &data) {
                     wanted.push(Wanted { original, stamp: Stamp::from(&data), copy, is_taken });
                 } else if data.is_file() && embeds.has(&original, &units) {
-                    // What it holds is no matter to the compiler, and may be a secret.
+                    // An embedded file only has to exist, and its text may be a secret.
                     if Content::read(&copy).0 != "".into() {
                         remove(&copy)?;
                         fs::write(&copy, "")?;

@@ -204,7 +204,7 @@ impl Snapshot {
         }
         let [old, new] = [self.files.get(&path), entry.as_ref()].map(|it| self.shares(&path, it));
         self.ids = [0, 1].map(|at| self.ids[at].wrapping_sub(old[at]).wrapping_add(new[at]));
-        // Its line in the journal is outdated too.
+        // The 200 bytes stand for the old entry's line in the journal.
         self.outdated_bytes += self.files.get(&path).map_or(0, |old| packed_bytes(&old.kept) + 200);
         match entry {
             Some(entry) => self.files.insert(&path, entry),

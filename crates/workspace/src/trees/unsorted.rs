@@ -28,7 +28,7 @@ pub struct Change {
 impl Trees {
     /// The changes since each file was last recorded, and a subscription to those that follow.
     pub async fn unsorted(&mut self, deadline: Instant) -> Result<(Vec<Change>, Changes), Error> {
-        // This also runs after a wait that took all the time there was.
+        // The listing gets a second of its own, since an earlier wait may have used up the time.
         let deadline = deadline.max(Instant::now() + Duration::from_secs(1));
         let later = self.inventory.watch().subscribe();
         self.inventory.refresh(deadline).await?;

@@ -10,7 +10,7 @@ use warden_lsp_proto::CodeAction;
 use warden_server_manager::Server;
 
 use super::said;
-use super::writer::{Batch, Writer};
+use super::writer::{Sequel, Writer};
 use crate::phrase::shorten;
 use crate::{Answer, Error, blocking};
 use warden_refactor::checkout::Checkout;
@@ -58,7 +58,7 @@ impl Batches<'_> {
     async fn write(&mut self, writer: &Writer<'_>, plan: Plan, summary: &str) -> Result<(), Error> {
         let files = plan.files();
         if !plan.is_empty() {
-            writer.write(plan, summary, Batch::Partial).await?;
+            writer.write(plan, summary, Sequel::Follows).await?;
         }
         let hash = |(path, _)| std::fs::read(&path).ok().map(|bytes| (path, sha256(&bytes)));
         self.ours

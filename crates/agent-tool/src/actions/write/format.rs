@@ -61,7 +61,7 @@ async fn by_server(
         let (method, params) = request_for(&server, &document);
         let mut edits = checkout.ask(&server, method, params).await?;
         if edits.is_null() {
-            // Some answer the same for a file that they cannot parse. A formatter fails on that.
+            // Some servers answer null for a file that they cannot parse too. A formatter fails on that.
             if let Some(local) = local {
                 formatted(local, document.text.as_bytes(), checkout.deadline).await?;
             }

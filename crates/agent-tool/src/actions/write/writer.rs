@@ -42,9 +42,9 @@ struct Progress {
 
 /// Whether anything of an action follows a batch.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Batch {
-    Last,
-    Partial,
+pub(super) enum Sequel {
+    None,
+    Follows,
 }
 
 /// Where a session's writes go, and who has a say in them.
@@ -276,7 +276,7 @@ impl<'a> Writer<'a> {
             return Ok(said(format!("Nothing to write: {summary} changes no file.")));
         }
         if self.applies() {
-            self.write(plan, &summary, Batch::Last).await?;
+            self.write(plan, &summary, Sequel::None).await?;
             return Ok(said(summary));
         }
         let root = self.to.edits.root();
@@ -289,11 +289,16 @@ impl<'a> Writer<'a> {
 
     /// Writes one batch. If this future is dropped, the batch either never begins or ends whole,
     /// with the lock held and the read tracker refreshed.
-    pub(super) async fn write(&self, plan: Plan, summary: &str, batch: Batch) -> Result<(), Error> {
+    pub(super) async fn write(
+        &self,
+        plan: Plan,
+        summary: &str,
+        sequel: Sequel,
+    ) -> Result<(), Error> {
         let label = Label::new(summary).session(self.to.session).group(&self.group);
         let (guard, progress) = (lock(&self.guard).clone(), Arc::clone(&self.progress));
         let (tracker, deadline) = (Arc::clone(self.to.tracker), self.checkout.deadline);
-        let is_provisional = self.terms == Terms::IfClean || batch == Batch::Partial;
+        let is_provisional = self.terms == Terms::IfClean || sequel == Sequel::Follows;
         let trial = is_provisional.then(|| Arc::clone(&self.trial));
         let commit = move || {
             let _guard = guard;
@@ -314,7 +319,7 @@ impl<'a> Writer<'a> {
                 progress.committing = None;
                 progress.receipt.merge(receipt);
                 progress.whole =
-                    (outcome.is_ok() && batch == Batch::Last).then_some(label.description);
+                    (outcome.is_ok() && sequel == Sequel::None).then_some(label.description);
             });
             outcome
         };

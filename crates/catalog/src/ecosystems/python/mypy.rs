@@ -68,7 +68,7 @@ fn groups(root: &Path, files: impl Iterator<Item = PathBuf>) -> Option<Vec<Vec<P
         let has_stub = name.ends_with(".py") && root.join(file).with_extension("pyi").is_file();
         has_stub || patterns.iter().any(|pattern| pattern.is_match(&name))
     };
-    // It refuses two modules of one name, such as the `conftest.py` of two folders.
+    // mypy refuses two modules of one name, such as the `conftest.py` of two folders.
     let (mut groups, mut seen) = (Vec::<Vec<_>>::new(), HashMap::new());
     for file in files.filter(|file| !is_left_out(file)) {
         let count: &mut usize = seen.entry(module_of(root, &file)).or_default();

@@ -55,7 +55,7 @@ impl BuiltPackage {
 
     /// With these, run in its folder, `tsc` writes the declarations and nothing else.
     pub(crate) fn arguments(&self) -> Vec<String> {
-        // It is run in a copy, so no path may lead into the checkout.
+        // The compiler runs in a copy, so no path may lead into the checkout.
         let relative = |path: &PathBuf| {
             let mut above = self.root.ancestors().enumerate();
             let (steps, rest) = above

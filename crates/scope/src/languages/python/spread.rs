@@ -26,7 +26,7 @@ pub(super) fn offer(
     ring: u32,
 ) {
     let module = imports::module_of(path);
-    // What this file declares needs no import.
+    // The names in a `__builtins__.pyi` need no import.
     if imports::name_of(&module) == "__builtins__" {
         spread.add(Place::Anywhere, names.clone(), effect, ring);
     }
