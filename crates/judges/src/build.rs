@@ -29,7 +29,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(1_200);
 /// What is run.
 #[derive(Clone, Debug)]
 pub(crate) enum Program {
-    /// One that the project is set up for, with the server whose engine it is.
+    /// One that the project is set up for, with the server that shares its limits.
     Project {
         checker: Arc<ProjectChecker>,
         aside: Option<Arc<Aside>>,

@@ -84,7 +84,7 @@ impl Judges {
             let aside = aside.clone().filter(|_| checker.reads_built_output());
             let sample = own.iter().find_map(|it| it.path.extension()).unwrap_or_default();
             let launch = self.primary(&checker.root.join("any").with_extension(sample));
-            let launch = launch.ok().filter(|it| it.id == checker.id);
+            let launch = launch.ok().filter(|it| it.id == checker.id || it.needs_trust_for_imports);
             let borrowed = self.borrowed().iter().find(|it| checker.is_for(it.0));
             let borrowed = borrowed
                 .map(|it| digest(Vec::from_iter(it.1.marks.iter().map(|it| Stamp::of(it)))));

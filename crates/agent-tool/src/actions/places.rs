@@ -111,8 +111,11 @@ impl Listing {
         let mut files: HashMap<&str, Option<(String, Option<PathBuf>)>> = HashMap::new();
         for hit in &hits {
             files.entry(hit.uri).or_insert_with(|| match uri_to_path(hit.uri) {
-                // An index can remember a file that is gone.
-                Some(path) => path.exists().then(|| (checkout.name(&path), Some(path))),
+                // An index can remember a file that is gone. One in an archive has a file above it.
+                Some(path) => path
+                    .ancestors()
+                    .any(|it| it.is_file() || (it == path && it.exists()))
+                    .then(|| (checkout.name(&path), Some(path))),
                 None => Some((shorten(hit.uri, 300), None)),
             });
         }

@@ -3,10 +3,10 @@
 #![cfg(unix)]
 
 use serde_json::json;
-use warden_agent_tool::Environment;
+use warden_agent_tool::{Environment, Folders, Warden};
 use warden_testkit::{Sandbox, require};
 
-use crate::harness::{Host, ONLY_TY, assert_breaks, paths, run, sandbox, venv};
+use crate::harness::{Host, ONLY_TY, assert_breaks, lsp, paths, run, sandbox, venv};
 
 const ONLY_PYRIGHT: &str = "[servers.ty]\ndisabled = true\n";
 const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "noEmit": true, "module": "preserve", "types": [], "skipLibCheck": true}, "include": ["src"]}"#;
@@ -133,6 +133,21 @@ async fn plug_n_play_is_followed_in_both_trees() {
 }
 
 #[tokio::test]
+async fn without_trust_an_import_through_plug_n_play_is_no_error() {
+    require!("yarn", "typescript-language-server");
+    let files = yarn_workspace("");
+    let warden = Warden::builder().folders(Folders::under(files.home())).start().await.unwrap();
+    let session = warden.session("test", files.root()).await.unwrap();
+    files.write("app/src/new.ts", "import { clsx } from 'clsx';\n\nclsx('a');\n");
+    let verdict = lsp(&session, json!({"action": "check", "since": "HEAD"})).await;
+    assert!(
+        paths(&verdict, "introduced").is_empty() && verdict.details["certainty"] == "incomplete",
+        "{}",
+        verdict.text
+    );
+}
+
+#[tokio::test]
 async fn a_script_outside_every_project_may_use_any_runtime() {
     require!("typescript-language-server");
     let script = "import { Database } from 'bun:sqlite';\nimport fs from 'fs';\nimport { a } from '../src/a.ts';\n\n\
@@ -155,7 +170,7 @@ async fn flags_that_only_gcc_knows_are_no_errors() {
     require!("clangd", "gcc");
     let files = sandbox(&[("cart.c", "int sum(void) { return 1; }\n")]);
     let flags = "gcc -Werror -fconserve-stack -fno-var-tracking-assignments -Wno-format-truncation -Wlogical-op \
-        -fno-tree-vrp -finline-limit=9 -fanalyzer -c cart.c";
+        -fno-tree-vrp -finline-limit=9 -fanalyzer -mtune=intel -c cart.c";
     let database = json!([{"directory": files.root(), "file": "cart.c", "command": flags}]);
     files.write("compile_commands.json", database.to_string());
     files.commit();
@@ -165,6 +180,14 @@ async fn flags_that_only_gcc_knows_are_no_errors() {
     assert_breaks(&host.check().await, &[]);
     host.files.replace("till.c", "2", "two");
     assert_breaks(&host.check().await, &["till.c"]);
+
+    host.files.replace("compile_commands.json", "-fanalyzer", "-march=rv32imac");
+    let unread = host.lsp(json!({"action": "diagnostics", "file": "till.c"})).await;
+    assert!(
+        unread.details["certainty"] == "incomplete" && unread.text.contains("-march"),
+        "{}",
+        unread.text
+    );
 }
 
 #[tokio::test]

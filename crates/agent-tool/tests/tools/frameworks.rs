@@ -307,7 +307,7 @@ async fn a_member_is_renamed_in_every_form_of_binding() {
     for name in ["width", "total"] {
         let rename = json!({"action": "rename", "file": "child.ts", "symbol": name, "new_name": format!("{name}2"), "apply": true});
         let renamed = host.lsp(rename).await;
-        assert_eq!(renamed.text.contains("(totalChange)"), name == "total", "{}", renamed.text);
+        assert_eq!(renamed.text.contains("cannot resolve"), name == "total", "{}", renamed.text);
     }
     assert_eq!(
         [host.files.read("child.html"), host.files.read("page.ts")],

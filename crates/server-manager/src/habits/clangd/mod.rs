@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 use warden_catalog::{Build, Finality, Language, Readiness};
 use warden_lsp_proto::{Certainty, Severity, WorkspaceEdit, uri_to_path};
@@ -29,6 +29,8 @@ use warden_files::{ChangeKind, FileChange};
 
 /// The compiler reached its limit of errors, and says nothing of the rest of the file.
 const GAVE_UP: &str = "fatal_too_many_errors";
+const UNKNOWN_TARGET: &str = "it cannot parse with the flags of the compile database, such as a \
+    `-march` that it does not know. Take that out with `CompileFlags: Remove` in `.clangd`";
 /// How long inactive regions are waited for after a push. None come for a file that has no AST.
 const REGIONS_GRACE: Duration = Duration::from_millis(500);
 /// The most files that are opened for a server that has no index of its own.
@@ -58,7 +60,15 @@ impl Habits for Clangd {
         Some(Box::pin(async move {
             let mut judgement = finality::by_strategy(core, owner, paths, deadline).await?;
             for (path, file) in &mut judgement.files {
-                file.inactive = inactive_lines(core, path, deadline).await?;
+                match inactive_lines(core, path, deadline).await? {
+                    Some(lines) => file.inactive = lines,
+                    None if is_parsed(core, owner, path, deadline).await => {}
+                    None => {
+                        (file.certainty, judgement.certainty) =
+                            (Certainty::Incomplete, Certainty::Incomplete);
+                        judgement.trouble = Some(UNKNOWN_TARGET.to_owned());
+                    }
+                }
             }
             Ok(judgement)
         }))
@@ -255,21 +265,29 @@ fn had_errors(state: &State, path: &Path) -> bool {
     push.is_some_and(|push| push.diagnostics.iter().any(|it| it.severity == Severity::Error))
 }
 
-/// A server that reports inactive regions does so right after its push.
+/// Where clangd cannot set up its compiler for a file, it pushes no errors and refuses all requests.
+async fn is_parsed(core: &Core, owner: u64, path: &Path, deadline: Instant) -> bool {
+    let Ok(document) = core.open(path, owner) else { return true };
+    let params = json!({ "textDocument": { "uri": document.uri } });
+    let answer = core.request("textDocument/documentLink", params, deadline).await;
+    !answer.is_err_and(|it| it.to_string().contains("invalid AST"))
+}
+
+/// A server that reports inactive regions does so right after its push. `None` if it has not.
 async fn inactive_lines(
     core: &Core,
     path: &Path,
     deadline: Instant,
-) -> Result<Vec<RangeInclusive<u32>>, Error> {
+) -> Result<Option<Vec<RangeInclusive<u32>>>, Error> {
     let reported = |state: &State| {
         let (at, lines) = state.noted::<Notes>()?.inactive.get(path)?;
         (*at > state.documents.get(path)?.sent).then(|| lines.clone())
     };
     if core.state().capabilities.offer("textDocument/inactiveRegions").is_none() {
-        return Ok(Vec::new());
+        return Ok(Some(Vec::new()));
     }
     let until = deadline.min(Instant::now() + REGIONS_GRACE);
-    Ok(core.until(until, reported).await?.unwrap_or_default())
+    core.until(until, reported).await
 }
 
 /// Waits until the index covers the project as it is now.
