@@ -12,6 +12,7 @@
 //! | `difference` | The names whose declarations differ between two outlines |
 //! | `contained` | Whether an edit cannot show outside its file |
 //! | `search` | From those names to their users, and on through what the users offer |
+//! | `sources` | The texts of either tree, for the rules about frameworks |
 //! | `languages` | One home a language, behind the traits of those parts and [`Rules`] |
 //!
 //! ```

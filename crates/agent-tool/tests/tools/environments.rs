@@ -53,6 +53,22 @@ async fn the_users_of_a_package_behind_an_import_hook_are_judged() {
 }
 
 #[tokio::test]
+async fn the_user_of_a_package_that_cannot_be_found_is_not_covered() {
+    require!("ty");
+    let files = sandbox(&[
+        ("code/__init__.py", ""),
+        ("code/totals.py", "def cents(count: int): ...\n"),
+        ("cart.py", "from pricing.totals import cents\n"),
+        ("till.py", "from other.totals import change\n"),
+    ]);
+    files.commit();
+    let host = Host::on(files).await;
+    host.check().await;
+    host.files.replace("code/totals.py", "count: int", "count: int, tax: int");
+    assert_eq!(paths(&host.check().await, "uncovered"), ["cart.py"]);
+}
+
+#[tokio::test]
 async fn ty_reads_a_conda_environment_while_another_is_active() {
     require!("ty", "python3");
     let files = sandbox(&[(".gitignore", "env\n"), ("report.py", "")]);

@@ -25,6 +25,8 @@ pub(super) struct Exposure {
     groups: Vec<Group>,
     /// The names of the changed modules and declarations.
     words: Vec<String>,
+    /// Those of the declarations alone.
+    names: Vec<String>,
     is_cut_short: bool,
 }
 
@@ -33,8 +35,8 @@ impl Exposure {
         due.cause != Cause::InUnit || self.is_cut_short || self.files.contains(&due.path)
     }
 
-    /// For a file that no index holds. Leaving out the zeros makes ASCII of UTF-16.
-    fn is_named_in(&self, path: &Path) -> bool {
+    /// For a file that no index holds, or whose imports lead nowhere. Leaving out the zeros makes ASCII of UTF-16.
+    fn is_named_in(&self, path: &Path, words: &[String]) -> bool {
         let mut bytes = Vec::new();
         let size =
             File::open(path).and_then(|file| file.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes));
@@ -42,7 +44,7 @@ impl Exposure {
         let holds = |word: &String| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
         self.groups.iter().any(|group| group.has(path))
             && (!size.is_ok_and(|size| (size as u64) < MAX_SEARCHED_BYTES)
-                || self.words.iter().any(holds))
+                || words.iter().any(holds))
     }
 }
 
@@ -62,8 +64,9 @@ impl Hearing<'_> {
             .filter(|path| found.groups.iter().any(|it| it.has(path)))
             .filter_map(|it| module_name(it));
         let names = found.names.iter().filter_map(|name| name.rsplit('.').next());
-        let words = modules.chain(names).map(str::to_owned).collect();
-        Ok(Exposure { files, groups: found.groups, words, is_cut_short: found.is_cut_short })
+        let words = modules.chain(names.clone()).map(str::to_owned).collect();
+        let names = names.map(str::to_owned).collect();
+        Ok(Exposure { files, groups: found.groups, words, names, is_cut_short: found.is_cut_short })
     }
 
     /// The due files that no judge read. It adds to `due` those that a sparse checkout leaves out.
@@ -120,7 +123,12 @@ impl Hearing<'_> {
                 exposure = Some(self.exposure().await?);
             }
             let is_exposed = exposure.as_ref().is_none_or(|it| {
-                it.has(due) || (matches!(reason, Reason::Unreadable(_)) && it.is_named_in(path))
+                it.has(due)
+                    || match reason {
+                        Reason::Unreadable(_) => it.is_named_in(path, &it.words),
+                        Reason::UnresolvedImport => it.is_named_in(path, &it.names),
+                        _ => false,
+                    }
             });
             let kind = match (is_exposed, view.is_code(path)) {
                 (false, true) => Unread::Unrelated,
