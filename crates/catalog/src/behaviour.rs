@@ -207,7 +207,7 @@ pub enum DiskChanges {
     /// Changed files are opened too, since it acts on those events late or never.
     #[default]
     Open,
-    /// As [`Open`](Self::Open), but the files in [`Launch::also_reads`] are sent with
+    /// As [`Open`](Self::Open), but the files in [`also_reads`](crate::Launch::also_reads) are sent with
     /// svelteserver's own notification.
     Svelte,
     /// As [`Open`](Self::Open), with events for the folders that come and go too.
