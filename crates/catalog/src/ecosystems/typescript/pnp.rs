@@ -1,6 +1,6 @@
 //! Yarn's Plug'n'Play, which leaves packages in archives and lists their places in `.pnp.cjs`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -98,25 +98,20 @@ fn write_scripts(site: &Site, project: &Path) -> Option<PathBuf> {
 /// The map's files for a copy of a project, from those in `source`. Places are relative, so those of
 /// installed packages must lead back to where they are, while those of workspaces stay.
 pub(super) fn moved(project: &Path, source: &Path, copy: &Path) -> Vec<Furnishing> {
-    let climbs = |folder: &Path| folder.components().count().saturating_sub(1);
-    let from_top = |path: &Path| {
-        let names = path.components().filter(|it| matches!(it, Component::Normal(_)));
-        String::from_iter(names.map(|it| format!("{}/", it.as_os_str().to_string_lossy())))
-    };
     let relocated = |found: &Captures<'_>| {
         let depth = found.get(2).and_then(|it| it.as_str().parse::<usize>().ok());
         let yarn = project.join(".yarn");
         let start = depth.and_then(|it| yarn.ancestors().nth(it)).unwrap_or(project);
         let (archive, inner) = found[3].split_once("/node_modules/").unwrap_or((&found[3], ""));
         let real = resolved(&start.join(archive));
-        let rest = match inner {
-            "" if real.starts_with(project) => return found[0].to_owned(),
-            "" => from_top(&real),
-            _ => format!("{}node_modules/{inner}", from_top(&real)),
-        };
+        if inner.is_empty() && real.starts_with(project) {
+            return found[0].to_owned();
+        }
+        let (climbs, mut rest) = way(copy, &real);
+        rest.extend((!inner.is_empty()).then(|| format!("node_modules/{inner}")));
         let lead = match found.get(1) {
-            Some(part) => format!("{}{}/", part.as_str(), climbs(copy) + 1),
-            None => "../".repeat(climbs(copy)),
+            Some(part) => format!("{}{}/", part.as_str(), climbs + 1),
+            None => "../".repeat(climbs),
         };
         format!(r#""packageLocation": "{lead}{}""#, rest.replace('\'', r"\u0027"))
     };
@@ -126,4 +121,12 @@ pub(super) fn moved(project: &Path, source: &Path, copy: &Path) -> Vec<Furnishin
         Some(Furnishing::Text(copy.join(name), text))
     };
     [MAP, DATA, ".pnp.loader.mjs"].into_iter().filter_map(moved).collect()
+}
+
+/// How many folders to climb from one, and the way down from there to another. It is the shortest,
+/// since Yarn finds a file's package by comparing such texts.
+fn way(from: &Path, to: &Path) -> (usize, String) {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let down = to.iter().skip(shared).map(|it| format!("{}/", it.to_string_lossy()));
+    (from.iter().count() - shared, down.collect())
 }

@@ -14,6 +14,7 @@ async fn worktree(id: &str) {
     let files = sandbox(&[
         ("core/prices/__init__.py", PRICES_PY),
         (".git/worktrees/tree/gitdir", "../../../tree/.git\n"),
+        (".git/worktrees/tree/commondir", "../..\n"),
         ("tree/.git", "gitdir: ../.git/worktrees/tree\n"),
         ("tree/pyproject.toml", "[tool.pyright]\n[tool.ty]\n"),
         (prices, PRICES_PY),
