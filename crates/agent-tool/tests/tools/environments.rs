@@ -6,9 +6,8 @@ use serde_json::json;
 use warden_agent_tool::{Environment, Folders, Warden};
 use warden_testkit::{Sandbox, require};
 
-use crate::harness::{Host, ONLY_TY, assert_breaks, lsp, paths, run, sandbox, venv};
+use crate::harness::{Host, ONLY_PYRIGHT, ONLY_TY, assert_breaks, lsp, paths, run, sandbox, venv};
 
-const ONLY_PYRIGHT: &str = "[servers.ty]\ndisabled = true\n";
 const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "noEmit": true, "module": "preserve", "types": [], "skipLibCheck": true}, "include": ["src"]}"#;
 
 #[tokio::test]

@@ -5,7 +5,7 @@
 use serde_json::json;
 use warden_testkit::{require, tool};
 
-use crate::harness::{Host, ONLY_TY, assert_breaks, lines, sandbox, venv};
+use crate::harness::{Host, ONLY_PYRIGHT, ONLY_TY, assert_breaks, lines, sandbox, venv};
 
 const MODELS: &str = r#"from django.db import models
 
@@ -71,7 +71,7 @@ def view(request: HttpRequest, book: Book, tag: Tag, user: User):
 async fn what_django_supplies_is_no_error_and_a_mistake_beside_it_is() {
     require!("ty", "pyright", "python3");
     let Some(django) = tool("django") else { return };
-    for config in [ONLY_TY, "[servers.ty]\ndisabled = true\n"] {
+    for config in [ONLY_TY, ONLY_PYRIGHT] {
         let files = sandbox(&[
             (".gitignore", ".venv\n"),
             ("pyproject.toml", ""),
@@ -141,7 +141,7 @@ const FIXTURES: [(&str, &str); 5] = [
 #[tokio::test]
 async fn a_fixture_is_used_by_the_tests_that_ask_for_it() {
     require!("ty", "pyright");
-    for config in [ONLY_TY, "[servers.ty]\ndisabled = true\n"] {
+    for config in [ONLY_TY, ONLY_PYRIGHT] {
         let files = sandbox(&FIXTURES);
         files.configure(config);
         files.commit();

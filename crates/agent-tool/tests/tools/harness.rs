@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use warden_agent_tool::{Environment, Folders, Session, ToolResult, Warden};
 use warden_testkit::{Sample, Sandbox, ScriptedServer, tool};
 
+pub(crate) const ONLY_PYRIGHT: &str = "[servers.ty]\ndisabled = true\n";
 pub(crate) const ONLY_TY: &str =
     "[servers.pyright]\ndisabled = true\n[servers.basedpyright]\ndisabled = true\n";
 

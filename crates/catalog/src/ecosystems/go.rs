@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Borrowed, Build, Declared, Ecosystem, Facts, Input, LeftOut, Package, Tooling};
 use crate::checkouts::{lender_of, own_counterpart};
-use crate::disk::{entries, read_text, resolved};
+use crate::disk::{entries, read_text, resolved, up_to};
 use crate::environment::Variables;
 use crate::members::{self, plain};
 use crate::site::Site;
@@ -30,7 +30,7 @@ impl Ecosystem for Go {
     /// Under a `go.work` a module can import its neighbours without requiring them.
     fn declared(&self, root: &Path, top: &Path) -> Declared {
         let text = &read_text(&root.join("go.mod")).unwrap_or_default();
-        let above = root.ancestors().take_while(|folder| folder.starts_with(top));
+        let above = up_to(root, top);
         let own = above.filter_map(|at| Some((at, read_text(&at.join("go.work"))?))).next();
         let work = own.or_else(|| Some((top, work_around(top)?)));
         let neighbours = work.iter().flat_map(|(folder, text)| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::engine;
 use crate::config::{CheckerEntry, Config, id_of};
-use crate::disk::rebased;
+use crate::disk::{rebased, written};
 use crate::ecosystems::Subject;
 use crate::exclusions::{self, Exclusion};
 use crate::placeholders::Placeholders;
@@ -269,7 +269,7 @@ impl ProjectChecker {
     pub fn settings(&self) -> String {
         let (root, placeholders) = (self.root.to_string_lossy(), self.placeholders());
         let program = self.program.as_ref().ok().filter(|it| !it.starts_with(&self.root));
-        let written = program.and_then(|it| it.metadata().ok()?.modified().ok());
+        let written = program.and_then(|it| written(it));
         let args = self.entry.args.iter().flatten().filter_map(|it| placeholders.fill(it));
         let args = Vec::from_iter(args.filter(|it| !it.contains(&*root)));
         format!("{program:?} {written:?} {args:?} {:?}", self.entry)

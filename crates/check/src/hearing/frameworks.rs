@@ -1,5 +1,6 @@
 //! What frameworks do by name when the code runs, which judges do not see.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -85,7 +86,8 @@ impl Hearing<'_> {
         });
         let clues = BTreeSet::from_iter(clues.flatten());
         let is_open = |(_, it, age): &(PathBuf, Problem, Age)| {
-            *age != Age::Old || clues.iter().any(|clue| it.message.to_lowercase().contains(clue))
+            let message = LazyCell::new(|| it.message.to_lowercase());
+            *age != Age::Old || clues.iter().any(|clue| message.contains(clue))
         };
         let open = Vec::from_iter((0..sorted.len()).filter(|&at| is_open(&sorted[at])));
         let errors = |places: &[usize]| {

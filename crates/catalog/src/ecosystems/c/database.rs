@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::LocalCommand;
-use crate::disk::{paths_matching, read_text, resolved};
+use crate::disk::{paths_matching, read_text, resolved, written};
 
 pub(super) const NAME: &str = "compile_commands.json";
 /// What clangd finds by itself.
@@ -22,7 +22,7 @@ pub(super) fn folder(markers: &[String], root: &Path) -> Option<PathBuf> {
 pub(crate) fn newest(markers: &[String], root: &Path) -> Option<PathBuf> {
     let places = markers.iter().filter(|marker| marker.ends_with(NAME));
     let databases = places.flat_map(|place| paths_matching(root, Path::new(place)));
-    databases.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())
+    databases.max_by_key(|file| written(file))
 }
 
 /// The commands with which a project compiles its C and C++ files.

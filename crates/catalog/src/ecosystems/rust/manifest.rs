@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Declared;
-use crate::disk::{read_settings, read_text, strings};
+use crate::disk::{read_settings, read_text, strings, up_to};
 use crate::members::plain;
 
 const DEPENDENCY_TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
@@ -15,8 +15,7 @@ const TARGETS: [(&str, &str); 4] =
 
 pub(super) fn read(root: &Path, top: &Path) -> Declared {
     let manifest = read_settings(&root.join("Cargo.toml"));
-    let above = root.ancestors().take_while(|folder| folder.starts_with(top));
-    let workspace = above.filter_map(workspace_in).next();
+    let workspace = up_to(root, top).find_map(workspace_in);
     let (workspace_root, workspace) = workspace.unwrap_or((root, Value::Null));
     let is_excluded = strings(&workspace["workspace"]["exclude"])
         .any(|excluded| root.starts_with(workspace_root.join(excluded)));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::disk::entries;
+use crate::disk::{entries, written};
 
 pub(super) const FOLDER: &str = "node_modules";
 /// The keys of a manifest that list other packages.
@@ -69,9 +69,8 @@ fn marks_of(package: &Path) -> Vec<PathBuf> {
 
 /// Declarations that did not come with their package.
 fn generated_in(package: &Path) -> Option<PathBuf> {
-    let written = |name| package.join(name).metadata().and_then(|it| it.modified()).ok();
-    let declared = written(DECLARATIONS)?;
-    let is_later =
-        written("package.json").is_none_or(|installed| declared > installed + INSTALLING);
+    let declared = written(&package.join(DECLARATIONS))?;
+    let is_later = written(&package.join("package.json"))
+        .is_none_or(|installed| declared > installed + INSTALLING);
     is_later.then(|| package.join(DECLARATIONS))
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::packages::FOLDER;
 use crate::disk::{resolved, up_to, write_whole};
 use crate::ecosystems::Furnishing;
 use crate::site::Site;
@@ -89,7 +90,7 @@ fn write_scripts(site: &Site, project: &Path) -> Option<PathBuf> {
     }
     let folder = site.folders.generated(format!("{files:?}").as_bytes());
     for (name, text) in files {
-        let path = folder.join("node_modules").join(name);
+        let path = folder.join(FOLDER).join(name);
         path.exists().then_some(()).or_else(|| write_whole(&path, text.as_bytes()))?;
     }
     Some(folder)

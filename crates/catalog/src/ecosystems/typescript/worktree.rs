@@ -23,9 +23,8 @@ pub(super) fn borrowed(checkout: &Path, own: &[Package<'_>]) -> Option<Borrowed>
     let leads_astray = |(project, source): &(&Path, PathBuf)| {
         (*project == checkout || source.is_symlink())
             && names().any(|name| {
-                let is_hidden =
-                    !source.starts_with(project) && project.join(FOLDER).join(name).exists();
-                !is_hidden && own_package(&source.join(name), checkout).is_some()
+                is_found_first(name, project, source)
+                    && own_package(&source.join(name), checkout).is_some()
             })
     };
     (is_out_of_reach || installs.iter().any(leads_astray)).then_some(())?;
@@ -64,9 +63,7 @@ pub(super) fn furnish(checkout: &Path, copy: &Path, own: &[Package<'_>]) -> Vec<
             }
             _ => {
                 let is_linked = source.starts_with(project) && !source.is_symlink();
-                let is_first = |name: &str| {
-                    source.starts_with(project) || !project.join(FOLDER).join(name).exists()
-                };
+                let is_first = |name: &str| is_found_first(name, project, &source);
                 for (path, name) in listed(&source).into_iter().filter(|it| is_first(&it.1)) {
                     let own = own_package(&path, checkout).map(|it| inside(&it));
                     let target = own.or_else(|| (!is_linked).then(|| resolved(&path)));
@@ -77,6 +74,11 @@ pub(super) fn furnish(checkout: &Path, copy: &Path, own: &[Package<'_>]) -> Vec<
         }
     }
     all
+}
+
+/// A package in a project's own install hides the one of that name in an install further away.
+fn is_found_first(name: &str, project: &Path, install: &Path) -> bool {
+    install.starts_with(project) || !project.join(FOLDER).join(name).exists()
 }
 
 fn projects<'a>(checkout: &'a Path, own: &'a [Package<'a>]) -> impl Iterator<Item = &'a Path> {
