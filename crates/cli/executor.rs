@@ -128,6 +128,12 @@ impl Executor {
         self.jobs.spawn(async move { session.warm_up(options).await });
     }
 
+    /// Closes the sessions of checkouts that are gone, and removes the copies of those. This blocks.
+    pub(crate) fn tidy(&self) {
+        self.sessions.close_orphans();
+        self.warden.sweep();
+    }
+
     /// Cancels the jobs, lets a write finish, and stops every server.
     pub(crate) async fn shutdown(&self) {
         self.closing.cancel();

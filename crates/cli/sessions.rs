@@ -76,6 +76,13 @@ impl Sessions {
         self.table().retain(|_, (slot, used)| Arc::strong_count(slot) > 1 || used.elapsed() < idle);
     }
 
+    /// Closes those whose workspace is gone. Should it come back, they go on from their baselines.
+    pub(crate) fn close_orphans(&self) {
+        let mut orphans = Vec::from_iter(self.table().keys().cloned());
+        orphans.retain(|(_, workspace)| matches!(workspace.try_exists(), Ok(false)));
+        self.table().retain(|key, (slot, _)| Arc::strong_count(slot) > 1 || !orphans.contains(key));
+    }
+
     pub(crate) fn close_all(&self) {
         self.table().clear();
     }

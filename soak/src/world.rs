@@ -9,7 +9,8 @@ use warden_testkit::{Child, Entry, Pull, Sample, Sandbox, Script, ScriptedServer
 use crate::SESSIONS;
 use crate::subject::Subject;
 
-/// More than the eight servers that may live at once.
+const LIMIT: &str = "max_servers = 8";
+/// More than the servers that may live at once.
 const WORKSPACES: u64 = 10;
 /// Each of the others has one session, so that servers are evicted often but not at every call.
 const CROWDED: usize = 7;
@@ -39,6 +40,8 @@ impl World {
             (workspace, server)
         };
         let (workspaces, servers): (Vec<_>, _) = (0..WORKSPACES).map(serve).unzip();
+        let state = Sandbox::new();
+        state.configure(LIMIT);
         let (crowded, quiet) = workspaces.split_at(CROWDED);
         let places = quiet.iter().chain(crowded.iter().cycle()).take(SESSIONS).enumerate();
         let subjects = places
@@ -47,7 +50,7 @@ impl World {
             subjects: subjects.map(Mutex::new).map(Arc::new).collect(),
             workspaces,
             servers,
-            state: Sandbox::new(),
+            state,
         }
     }
 
@@ -70,6 +73,7 @@ impl World {
             let is_history = path.ends_with(".checkpoint") || path.ends_with("lock");
             path.starts_with("edits/") && is_history
                 || path.starts_with("server-config/")
+                || path == "config.toml"
                 // These serve the checkout's other sessions too, and go by their age or number.
                 || ["trees-v2/", "claims-v1/", "results-v1/", "builds/"].iter().any(|it| path.starts_with(it))
         };

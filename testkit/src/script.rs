@@ -165,6 +165,8 @@ pub enum Step {
     Sleep(u64),
     /// Pauses until the test calls [`ScriptedServer::open_gate`] with this name.
     Gate(String),
+    /// Takes this many megabytes more, for good.
+    Grow(usize),
     /// Begins the indexing progress.
     BeginIndexing,
     /// Ends it.

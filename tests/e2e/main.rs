@@ -6,6 +6,8 @@ mod daemon;
 mod doctor;
 #[cfg(unix)]
 mod first_minute;
+#[cfg(unix)]
+mod fleet;
 mod hooks;
 mod install;
 mod logs;

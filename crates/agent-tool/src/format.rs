@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use tokio::time::Instant;
 use warden_catalog::LocalCommand;
-use warden_server_manager::{Priority, run_to_end};
+use warden_server_manager::run_to_end;
 
 use crate::Error;
 use crate::phrase::shorten;
@@ -20,8 +20,7 @@ pub(crate) async fn formatted(
 ) -> Result<Vec<u8>, Error> {
     let LocalCommand { id, program, args, cwd, environment, install_hint, .. } = formatter;
     let input = old.strip_prefix(BOM).unwrap_or(old);
-    let finished =
-        run_to_end(program, args, cwd, environment, input, Priority::Normal, deadline).await;
+    let finished = run_to_end(program, args, cwd, environment, input, deadline).await;
     let finished = finished.map_err(|error| match error.kind() {
         ErrorKind::TimedOut => Error::Timeout("the formatter"),
         _ => Error::Refused(format!("{id} could not run: {error}. {install_hint}")),

@@ -31,8 +31,8 @@ pub(crate) fn has_other_checkouts(checkout: &Path) -> bool {
     repository_of(checkout).join("worktrees").is_dir()
 }
 
-/// The git folder that all checkouts share.
-fn repository_of(checkout: &Path) -> PathBuf {
+/// The git folder that all checkouts of a repository share.
+pub fn repository_of(checkout: &Path) -> PathBuf {
     let link = read_text(&checkout.join(".git")).unwrap_or_default();
     let own = checkout.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
     resolved(&own.join(read_text(&own.join("commondir")).unwrap_or_default().trim()))

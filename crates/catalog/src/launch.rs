@@ -163,6 +163,19 @@ impl Launch {
         }
         hasher.finish()
     }
+
+    /// All that decides its answers besides the files, with the workspace's own path left out. So it
+    /// is the same in every worktree whose server would answer alike.
+    pub fn settings_in_any_checkout(&self) -> String {
+        let Self { id, root, program, args, port, languages, also_reads, behaviour, .. } = self;
+        let variables = self.significant_variables.iter().map(|it| (it, self.environment.get(it)));
+        let options = (&self.initialization_options, &self.settings, Vec::from_iter(variables));
+        let all = format!(
+            "{:?}",
+            (id, root, program, args, port, languages, also_reads, behaviour, options)
+        );
+        all.replace(format!("{:?}", self.workspace).trim_matches('"'), "\0")
+    }
 }
 
 /// Which files a server takes, and the language id of each.

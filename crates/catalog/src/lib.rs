@@ -50,7 +50,7 @@ mod trust;
 pub use behaviour::{
     Behaviour, Dependents, DiskChanges, Finality, Habits, LineEnds, ProjectChanges, Readiness,
 };
-pub use checkouts::own_counterpart;
+pub use checkouts::{own_counterpart, repository_of};
 pub use command::{Coverage, LocalCommand, OutputFormat};
 pub use config::{ConfigFile, ConfigSource, Format, Installer, Layer, StandardFiles};
 pub use disk::{parse_settings, resolved};

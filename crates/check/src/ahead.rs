@@ -66,14 +66,16 @@ impl Check<'_> {
         judges.retain(|Assignment { judge, due }| {
             let is_known =
                 |it: &Arc<Opinion>| it.is_whole || due.iter().all(|due| it.has_answered(&due.path));
-            let is_wanted = if compilers {
-                judge.reads_disk() && view.is_unchanged()
-            } else {
-                !judge.reads_disk()
+            // Any other server is asked so that it loads the files, whatever is known of them.
+            let is_wanted = match compilers {
+                true => {
+                    judge.reads_disk()
+                        && view.is_unchanged()
+                        && !known.get(&judge.key()).is_some_and(is_known)
+                }
+                false => !judge.reads_disk(),
             };
-            is_wanted
-                && judge.role() == Role::Full
-                && !known.get(&judge.key()).is_some_and(is_known)
+            is_wanted && judge.role() == Role::Full
         });
         let ask = async |Assignment { judge, due }: &Assignment<'_>| {
             let (side, basis, deadline) = (Side::Now, Basis::Near, self.deadline);

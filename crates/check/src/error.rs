@@ -10,7 +10,7 @@ pub enum Error {
     #[error("the baseline cannot be kept: {0}")]
     Store(#[from] std::io::Error),
     /// An earlier check held the baseline until the deadline.
-    #[error("an earlier check has not ended")]
+    #[error("the session is busy with an earlier check, or with noting its files. Try again.")]
     Busy,
     /// Git knows no commit that this revision shares with the checkout.
     #[error("git finds no commit that HEAD shares with {0}")]

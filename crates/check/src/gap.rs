@@ -22,6 +22,20 @@ pub enum Gap {
         /// What it gave as the reason.
         trouble: Option<String>,
     },
+    /// A judge could not begin in the time that there was, since others had the room.
+    Queued {
+        /// Its id.
+        judge: String,
+        /// What it waits for.
+        lack: String,
+    },
+    /// A hook did not wait for a judge, whose verdict comes with a later report.
+    Late {
+        /// Its id.
+        judge: String,
+        /// What it waits for, where it is not at work yet.
+        lack: Option<String>,
+    },
     /// A checker did not give a usable result.
     CheckerFailed {
         /// Its id.

@@ -110,6 +110,30 @@ impl Opinion {
         Self { judge: judge.to_owned(), ..Self::default() }
     }
 
+    /// The same opinion of the same tree in another checkout.
+    #[must_use]
+    pub fn moved(mut self, from: &Path, to: &Path) -> Self {
+        if from == to {
+            return self;
+        }
+        let moved = |path: PathBuf| path.strip_prefix(from).map_or(path.clone(), |it| to.join(it));
+        let [old, new] = [from, to].map(|it| it.join("").to_string_lossy().into_owned());
+        let problems = self.problems.values_mut().flatten();
+        problems.for_each(|it| it.message = it.message.replace(&old, &new));
+        for note in &mut self.notes {
+            if let Gap::Hidden { files, .. } = note {
+                *files = files.drain(..).map(moved).collect();
+            }
+        }
+        Self {
+            problems: self.problems.into_iter().map(|(path, all)| (moved(path), all)).collect(),
+            read: self.read.into_iter().map(moved).collect(),
+            unread: self.unread.into_iter().map(moved).collect(),
+            untrusted: self.untrusted.into_iter().map(moved).collect(),
+            ..self
+        }
+    }
+
     pub(crate) fn has_answered(&self, path: &Path) -> bool {
         self.read.contains(path) || self.unread.contains(path)
     }

@@ -109,6 +109,7 @@ impl Check<'_> {
             trees,
             packages: [packages, state.packages.clone()],
             catalog: self.catalog.clone(),
+            surroundings: Default::default(),
             later,
             is_outdated: Default::default(),
         });

@@ -48,6 +48,8 @@ pub struct Report {
     pub skipped: Vec<Gap>,
     /// What else may explain the session's errors.
     pub doubts: Vec<Doubt>,
+    /// Whether an earlier report has said that judges are [late](Gap::Late), and none was in time since.
+    pub is_still_late: bool,
     /// The id of the tree that it is about, and whether asking again could tell more.
     pub(crate) tree: u64,
     pub(crate) is_unfinished: bool,
@@ -102,6 +104,7 @@ impl Report {
             gaps,
             skipped,
             doubts,
+            is_still_late: false,
             tree: 0,
             is_unfinished: false,
         }
@@ -124,6 +127,8 @@ impl Report {
             (false, true) => self.certainty,
             _ => self.certainty.min(other.certainty),
         };
+        let is_news = |it: &Self| it.is_late() && !it.is_still_late;
+        self.is_still_late = !is_news(&self) && !is_news(&other);
         let (ours, mut theirs) = (&mut self.extent, other.extent);
         ours.whole_project &= theirs.judges.is_empty();
         ours.baseline_set &= theirs.baseline_set;
@@ -149,6 +154,11 @@ impl Report {
         self.skipped.extend(other.skipped);
         self.doubts.extend(other.doubts);
         Self { certainty, basis: self.basis.min(other.basis), ..self }
+    }
+
+    /// Whether a part of the verdict is yet to follow.
+    pub fn is_late(&self) -> bool {
+        self.gaps.iter().any(|gap| matches!(gap, Gap::Late { .. }))
     }
 
     /// Adds something that went wrong, which makes it incomplete.

@@ -1,14 +1,16 @@
-//! What judges have found, by the id of the tree and the key of the judge. Every session and
-//! worktree can use it, since equal ids mean equal content.
+//! What judges have found, by the id of the tree and the key of the judge. Equal ids mean equal
+//! content, so every session can use it, and so can a worktree with the same surroundings.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use warden_files::Stamp;
+
 use crate::{Opinion, View, lock, make_private};
 
-/// The format's version is in the folder's name. It holds `TREE/JUDGE`, each `[checkout, opinion]`.
+/// The format's version is in the folder's name. It holds `TREE/JUDGE-SURROUNDINGS`, each `[checkout, opinion]`.
 const RESULTS: &str = "results-v1";
 const MAX_TREES_IN_MEMORY: usize = 6;
 /// Past this many files in all, only the two trees that were used last stay in memory.
@@ -19,12 +21,19 @@ pub(crate) type ByJudge = HashMap<u64, Arc<Opinion>>;
 
 /// The tree that was used last comes first.
 #[derive(Debug, Default)]
-pub(crate) struct Results(Mutex<VecDeque<(u64, ByJudge)>>);
+pub(crate) struct Results(Mutex<VecDeque<(u64, Known)>>);
+
+#[derive(Debug, Default)]
+struct Known {
+    opinions: ByJudge,
+    /// The stamp of each file as it was last read or written here.
+    stamps: HashMap<PathBuf, Option<Stamp>>,
+}
 
 impl Results {
     /// All that is known of a tree.
     pub(crate) fn of(&self, view: &View, tree: u64) -> ByJudge {
-        self.with(view, tree, |known| known.clone())
+        self.with(view, tree, |known| known.opinions.clone())
     }
 
     /// Adds to what a judge has said of a tree.
@@ -37,15 +46,16 @@ impl Results {
     ) {
         opinion.gaps.clear();
         opinion.inactive.clear();
-        let all = self.with(view, tree, |known| {
-            let all = known.entry(judge).or_default();
+        self.with(view, tree, |known| {
+            let all = known.opinions.entry(judge).or_default();
             Arc::make_mut(all).absorb(opinion);
-            Arc::clone(all)
+            if keeping == Keeping::OnDisk {
+                // A result that is not kept is had again when it is needed.
+                let file = folder(view, tree).join(format!("{judge}-{}", view.surroundings()));
+                let stamp = save(&file, view.inventory.root(), all);
+                known.stamps.insert(file, stamp.ok());
+            }
         });
-        if keeping == Keeping::OnDisk {
-            // A result that is not kept is had again when it is needed.
-            let _ = save(&folder(view, tree), judge, view.inventory.root(), &all);
-        }
     }
 
     /// Forgets a tree, whose errors may be mended by something that no id shows.
@@ -54,14 +64,15 @@ impl Results {
         let _ = fs::remove_dir_all(folder(view, tree));
     }
 
-    fn with<T>(&self, view: &View, tree: u64, work: impl FnOnce(&mut ByJudge) -> T) -> T {
+    fn with<T>(&self, view: &View, tree: u64, work: impl FnOnce(&mut Known) -> T) -> T {
         let mut trees = lock(&self.0);
         let known = trees.iter().position(|known| known.0 == tree).and_then(|at| trees.remove(at));
-        let mut known =
-            known.unwrap_or_else(|| (tree, load(&folder(view, tree), view.inventory.root())));
+        let mut known = known.unwrap_or((tree, Known::default()));
+        known.1.load(view, tree);
         let outcome = work(&mut known.1);
         trees.push_front(known);
-        let files: usize = trees.iter().flat_map(|it| it.1.values()).map(|it| it.read.len()).sum();
+        let files: usize =
+            trees.iter().flat_map(|it| it.1.opinions.values()).map(|it| it.read.len()).sum();
         trees.truncate(if files > MAX_FILES_IN_MEMORY { 2 } else { MAX_TREES_IN_MEMORY });
         outcome
     }
@@ -82,8 +93,8 @@ fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
-fn save(folder: &Path, judge: u64, root: &Path, opinion: &Opinion) -> std::io::Result<()> {
-    if !folder.exists() {
+fn save(file: &Path, root: &Path, opinion: &Opinion) -> std::io::Result<Stamp> {
+    if let Some(folder) = file.parent().filter(|it| !it.exists()) {
         let mut trees: Vec<_> = entries(&folder.with_file_name("")).collect();
         trees.sort_by_cached_key(|it| {
             std::cmp::Reverse(it.metadata().and_then(|it| it.modified()).ok())
@@ -92,24 +103,29 @@ fn save(folder: &Path, judge: u64, root: &Path, opinion: &Opinion) -> std::io::R
         make_private(folder)?;
     }
     // A reader that finds only a part of it cannot parse that, and does without.
-    let file = folder.join(judge.to_string());
-    let _ = fs::remove_file(&file);
-    fs::write(file, serde_json::to_vec(&(root, opinion))?)
+    let _ = fs::remove_file(file);
+    fs::write(file, serde_json::to_vec(&(root, opinion))?)?;
+    Ok(Stamp::from(&fs::metadata(file)?))
 }
 
-fn load(folder: &Path, root: &Path) -> ByJudge {
-    let read = |entry: fs::DirEntry| {
-        let (from, mut opinion): (PathBuf, Opinion) =
-            serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
-        let moved =
-            |path: PathBuf| path.strip_prefix(&from).map_or(path.clone(), |it| root.join(it));
-        if from != root {
-            opinion.problems =
-                opinion.problems.into_iter().map(|(path, all)| (moved(path), all)).collect();
-            opinion.read = opinion.read.into_iter().map(moved).collect();
-            opinion.unread = opinion.unread.into_iter().map(moved).collect();
+impl Known {
+    /// Takes in what other checkouts and processes have saved since the last look.
+    fn load(&mut self, view: &View, tree: u64) {
+        let root = view.inventory.root();
+        let read = |file: &Path| -> Option<(u64, Opinion)> {
+            let (judge, surroundings) = file.file_name()?.to_str()?.split_once('-')?;
+            let (from, opinion): (PathBuf, Opinion) =
+                serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+            let holds_here = from == root || surroundings.parse() == Ok(view.surroundings());
+            Some((judge.parse().ok().filter(|_| holds_here)?, opinion.moved(&from, root)))
+        };
+        for file in entries(&folder(view, tree)).map(|it| it.path()) {
+            let stamp = Stamp::of(&file);
+            if self.stamps.insert(file.clone(), stamp) != Some(stamp)
+                && let Some((judge, opinion)) = read(&file)
+            {
+                Arc::make_mut(self.opinions.entry(judge).or_default()).absorb(opinion);
+            }
         }
-        Some((entry.file_name().to_str()?.parse().ok()?, Arc::new(opinion)))
-    };
-    entries(folder).filter_map(read).collect()
+    }
 }

@@ -1,7 +1,7 @@
 //! The two trees at one moment, for as long as judges work on them.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -34,6 +34,7 @@ pub struct View {
     /// By side, what is installed. A judge can only be shown the first.
     pub(crate) packages: [Packages; 2],
     pub(crate) catalog: Catalog,
+    pub(crate) surroundings: OnceLock<u64>,
     pub(crate) later: Changes,
     pub(crate) is_outdated: watch::Sender<bool>,
 }
@@ -49,6 +50,27 @@ impl View {
             is_mixed.then_some(self.trees[0]),
             self.packages[0].id(),
         ))
+    }
+
+    /// Stands for what a judge may read and no [`id`](Self::id) shows: which ignored files and folders
+    /// there are, and the checkouts around this one. A result holds in another checkout only where
+    /// this agrees, since a build can fail for want of an ignored asset.
+    pub fn surroundings(&self) -> u64 {
+        *self.surroundings.get_or_init(|| {
+            let (watch, root) = (self.inventory.watch(), self.inventory.root());
+            let files = watch.ignored_files(|_| true).into_iter();
+            let files = files.map(|(path, stamp)| (self.is_setting(&path).then_some(stamp), path));
+            let all = files.chain(watch.left_out().into_iter().map(|path| (None, path)));
+            let own =
+                all.map(|(stamp, path)| digest((stamp, path.strip_prefix(root).unwrap_or(&path))));
+            let around = root.ancestors().skip(1).filter(|it| it.join(".git").exists());
+            own.chain(around.map(digest)).fold(0, u64::wrapping_add)
+        })
+    }
+
+    /// The ids of the checkout and of the other tree.
+    pub(crate) fn ids(&self) -> [u64; 2] {
+        [Side::Now, Side::Without].map(|side| self.id(side))
     }
 
     /// The id that the other tree had when it was the checkout.

@@ -15,9 +15,15 @@ pub(super) fn prepare_launch(daemon: &mut Command) {
 /// Syntax trees leave megabytes of free pages between blocks that are still in use.
 pub(super) fn release_after(call: Duration) {
     if call >= LONG_CALL {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        // SAFETY: it takes no pointer, locks the heap itself, and touches only free pages.
-        #[expect(unsafe_code)]
-        tokio::task::spawn_blocking(|| unsafe { libc::malloc_trim(0) });
+        tokio::task::spawn_blocking(release);
+    }
+}
+
+pub(super) fn release() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, locks the heap itself, and touches only free pages.
+    #[expect(unsafe_code)]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

@@ -24,6 +24,7 @@ const IDLE: Duration = Duration::from_secs(15 * 60);
 /// Once every session has ended nobody is expected back, except an agent that restarts.
 const DESERTED: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(500);
+const TIDY_EVERY: Duration = Duration::from_secs(2);
 /// The wait for a predecessor to stop its servers and let go of its baselines.
 const HANDOVER: Duration = Duration::from_secs(6);
 /// Further clients wait in the socket's queue.
@@ -53,6 +54,7 @@ async fn serve() -> anyhow::Result<()> {
     tokio::select! {
         () = termination => {}
         () = daemon.stopping.cancelled() => {}
+        () = tidy(&daemon) => {}
         () = accept_until_idle(listener, &daemon, &clients) => {}
     }
     let _ = fs::remove_file(&socket);
@@ -62,6 +64,19 @@ async fn serve() -> anyhow::Result<()> {
     clients.close();
     let _ = timeout(Duration::from_secs(1), clients.wait()).await;
     Ok(())
+}
+
+/// Keeps letting go of what sessions and checkouts have left behind, and of the memory that held.
+async fn tidy(daemon: &Arc<Daemon>) {
+    loop {
+        tokio::time::sleep(TIDY_EVERY).await;
+        let daemon = Arc::clone(daemon);
+        let round = tokio::task::spawn_blocking(move || {
+            daemon.executor.tidy();
+            super::memory::release();
+        });
+        let _ = round.await;
+    }
 }
 
 /// Locks the file that makes this process the only one to use the socket.

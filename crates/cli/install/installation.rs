@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::TempDir;
 use tokio::time::Instant;
 use warden_catalog::{Catalog, Environment, Folders, Installer, Launch, Loader, Recipe};
-use warden_server_manager::{Manager, Options, Priority, run_to_end};
+use warden_server_manager::{Manager, Options, run_to_end};
 
 use super::Args;
 use super::slot::Slot;
@@ -96,15 +96,8 @@ impl Installation {
         let (deadline, folder) =
             (args.deadline(), recipe.folder.parent().unwrap_or(&recipe.folder));
         for step in &recipe.steps {
-            let ran = run_to_end(
-                &step.program,
-                &step.args,
-                folder,
-                &recipe.environment,
-                &[],
-                Priority::Normal,
-                deadline,
-            );
+            let ran =
+                run_to_end(&step.program, &step.args, folder, &recipe.environment, &[], deadline);
             let ran = ran.await.map_err(|error| match error.kind() {
                 ErrorKind::TimedOut => anyhow!("it took over {} s; raise --timeout", args.timeout),
                 _ => anyhow!("cannot run {}: {error}", step.program.display()),

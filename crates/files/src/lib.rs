@@ -1,4 +1,4 @@
-//! Watching a folder, reading a source file, and locking a file. It starts no process.
+//! Watching a folder, reading a source file, locking a file, and clearing away caches. It starts no process.
 //!
 //! ```
 //! use std::time::Duration;
@@ -20,11 +20,13 @@
 //! # }
 //! ```
 
+mod caches;
 mod error;
 mod file_lock;
 mod source;
 mod watch;
 
+pub use caches::Caches;
 pub use error::Error;
 pub use file_lock::FileLock;
 pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};

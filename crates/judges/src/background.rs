@@ -1,5 +1,5 @@
-//! The task that works for a session in one checkout while no call waits: it has the last word
-//! ahead, and loads the likely files of the next edit.
+//! The task that works for a session in one checkout while no call waits: it has the verdict
+//! that a hook went without, has the last word ahead, and loads the likely files of the next edit.
 
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -11,9 +11,12 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use warden_check::Baseline;
 
-use crate::{Judges, lock};
+use crate::{Judges, Purpose, lock};
 
 const TIME_LIMIT: Duration = Duration::from_secs(1_200);
+/// A late verdict is asked for again and again, so that a server which has stopped answering is
+/// found out and replaced. These are the seconds that each try gets.
+const TRIES: [u64; 6] = [20, 40, 80, 160, 320, 640];
 /// Work begins once the session has been quiet for this long, as when its model thinks.
 const QUIET: Duration = Duration::from_millis(300);
 /// Calls that keep coming put it off for this long at most.
@@ -50,14 +53,16 @@ impl Background {
     ) {
         let mut running = lock(&self.0);
         let Running { orders, wishes, .. } = running.get_or_insert_with(|| {
-            let (orders, wishes) = (watch::Sender::new(judges.later(TIME_LIMIT)), Arc::default());
+            let (orders, wishes) =
+                (watch::Sender::new(judges.later(Purpose::Ahead, TIME_LIMIT)), Arc::default());
             let worker = || Worker {
                 baseline: Arc::clone(baseline),
                 orders: orders.subscribe(),
                 calls: calls.subscribe(),
             };
             let named = watch::Sender::new(PathBuf::new());
-            let all = futures_util::future::join3(
+            let all = futures_util::future::join4(
+                worker().catch_up(),
                 worker().judge_ahead(),
                 worker().study_builds(named.subscribe()),
                 worker().warm(Arc::clone(&wishes), named),
@@ -68,7 +73,7 @@ impl Background {
         let mut wishes = lock(wishes);
         files.iter().take(MAX_WISHES).for_each(|file| wishes.push_front(file.clone()));
         wishes.truncate(MAX_WISHES);
-        orders.send_replace(judges.later(TIME_LIMIT));
+        orders.send_replace(judges.later(Purpose::Ahead, TIME_LIMIT));
     }
 
     /// Ends the task, until the next [`resume`](Self::resume).
@@ -84,6 +89,19 @@ struct Worker {
 }
 
 impl Worker {
+    async fn catch_up(mut self) {
+        while self.pause().await {
+            for seconds in TRIES {
+                let judges =
+                    self.turn().await.later(Purpose::LateVerdict, Duration::from_secs(seconds));
+                let Ok(check) = judges.check(&self.baseline) else { break };
+                if !Box::pin(check.catch_up()).await.unwrap_or(false) {
+                    break;
+                }
+            }
+        }
+    }
+
     async fn judge_ahead(mut self) {
         while self.pause().await {
             let judges = self.turn().await;
@@ -158,7 +176,7 @@ impl Worker {
     /// Waits until no call is running.
     async fn turn(&mut self) -> Judges {
         let _ = self.calls.wait_for(|&calls| calls == 0).await;
-        self.orders.borrow().later(TIME_LIMIT)
+        self.orders.borrow().later(Purpose::Ahead, TIME_LIMIT)
     }
 }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use regex::Regex;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use warden_catalog::{
     CheckerRole, CompileDatabase, Language, Launch, NoServer, NotRun, ProjectChecker,
@@ -14,7 +13,7 @@ use warden_catalog::{
 use warden_check::{Gap, Judge, Opinion, Question, Role, Side, View};
 use warden_files::Stamp;
 use warden_lsp_proto::Severity;
-use warden_server_manager::Priority;
+use warden_server_manager::{Manager, Ticket};
 use warden_workspace::{TreeCopy, digest};
 
 use crate::built_aside::Aside;
@@ -98,28 +97,32 @@ impl<'a> BuildJudge<'a> {
             (Side::Without, false) => Some("without"),
             (Side::Without, true) => Some("built-without"),
         };
-        let job = Job {
+        let job = |ticket| Job {
             program: self.program.clone(),
             files: due.iter().map(|due| due.path.clone()).collect(),
             view: Arc::clone(view),
             side,
             copy: copy.map(|name| runner.copy(name)),
             state: self.judges.catalog.folders().state.clone(),
-            cores: Arc::clone(&runner.cores),
-            priority: self.judges.priority,
+            manager: self.judges.manager().clone(),
+            ticket,
         };
+        let root = self.judges.shared.root();
+        let files = due.iter().map(|it| it.path.strip_prefix(root).unwrap_or(&it.path).to_owned());
         let order = Order {
             judge: self.key,
             side,
             tree: view.id(side),
-            files: job.files.iter().cloned().collect(),
+            surroundings: view.surroundings(),
+            files: files.collect(),
         };
-        let mut opinion = runner.run(order, job.run(), deadline).await.unwrap_or_else(|| {
-            let mut opinion = Opinion::new(id);
-            opinion.gaps.push(Gap::Unfinished {
-                judge: id.to_owned(),
-                files: Vec::new(),
-                trouble: None,
+        let outcome =
+            runner.run(order, self.judges.purpose.priority(), |it| job(it).run(), deadline);
+        let mut opinion = outcome.await.unwrap_or_else(|lack| {
+            let (mut opinion, judge) = (Opinion::new(id), id.to_owned());
+            opinion.gaps.push(match lack {
+                Some(lack) => Gap::Queued { judge, lack: lack.to_string() },
+                None => Gap::Unfinished { judge, files: Vec::new(), trouble: None },
             });
             opinion
         });
@@ -163,7 +166,12 @@ impl Judge for BuildJudge<'_> {
     }
 
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
-        Box::pin(self.ask(question))
+        let folder = match &self.program {
+            Program::Project { checker, .. } | Program::Engine(checker, _) => &checker.root,
+            Program::Local(checkers, _) => checkers.project().unwrap_or(self.judges.shared.root()),
+            Program::Database(database) => &database.path,
+        };
+        Box::pin(self.judges.paced((self.program.id(), folder), question, |it| self.ask(it)))
     }
 }
 
@@ -219,8 +227,8 @@ struct Job {
     side: Side,
     copy: Option<CopySlot>,
     state: PathBuf,
-    cores: Arc<Semaphore>,
-    priority: Priority,
+    manager: Manager,
+    ticket: Ticket,
 }
 
 impl Job {
@@ -249,8 +257,8 @@ impl Job {
             root: view.inventory.root(),
             tree: None,
             deadline,
-            priority: self.priority,
-            cores: Some(&self.cores),
+            manager: &self.manager,
+            ticket: &self.ticket,
         };
         let aside = self.program.aside();
         let id = digest((view.id(self.side), aside.map(|it| &it.packages)));

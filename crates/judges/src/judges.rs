@@ -7,12 +7,14 @@ use std::time::Duration;
 use tokio::time::Instant;
 use warden_catalog::{Borrowed, Catalog, Environment, Language, Launch};
 use warden_check::{Baseline, Check, Repository};
-use warden_server_manager::{Error, Lease, Manager, PoolKey, Priority, Server};
+use warden_server_manager::{Error, Lease, Manager, PoolKey, Server, Ticket};
 use warden_workspace::Inventory;
 
+use crate::choices::Choices;
+use crate::pace::Paces;
 use crate::routes::Selections;
 use crate::runner::Runner;
-use crate::{Leases, Route, lock};
+use crate::{Fleet, Leases, Purpose, Route, lock};
 
 /// What the sessions in one checkout share. Its files are not listed until a call needs them.
 #[derive(Debug)]
@@ -21,14 +23,34 @@ pub struct SharedCheckout {
     manager: Manager,
     environment: Environment,
     repository: OnceLock<Repository>,
-    pub(crate) runner: Arc<Runner>,
+    /// The one that its repository's worktrees have in common.
+    pub(crate) git_folder: PathBuf,
+    pub(crate) fleet: Arc<Fleet>,
+    pub(crate) runner: Runner,
+    pub(crate) paces: Paces,
+    pub(crate) choices: Choices,
 }
 
 impl SharedCheckout {
     /// Git is run with this environment.
-    pub fn new(root: &Path, manager: &Manager, environment: &Environment) -> Self {
-        let (root, manager, environment) = (root.to_owned(), manager.clone(), environment.clone());
-        Self { root, manager, environment, repository: OnceLock::new(), runner: Arc::default() }
+    pub fn new(
+        root: &Path,
+        manager: &Manager,
+        fleet: &Arc<Fleet>,
+        environment: &Environment,
+    ) -> Self {
+        let (repository, paces, choices) = Default::default();
+        Self {
+            root: root.to_owned(),
+            manager: manager.clone(),
+            environment: environment.clone(),
+            repository,
+            git_folder: warden_catalog::repository_of(root),
+            fleet: Arc::clone(fleet),
+            runner: Runner::new(root.to_owned(), Arc::clone(fleet)),
+            paces,
+            choices,
+        }
     }
 
     /// The top of the checkout.
@@ -80,40 +102,48 @@ pub struct Judges {
     /// What the call has to add to its answer.
     pub notes: Notes,
     pub(crate) shared: Arc<SharedCheckout>,
-    pub(crate) priority: Priority,
+    pub(crate) purpose: Purpose,
     pub(crate) selections: Selections,
     borrowed: OnceLock<Vec<(Language, Borrowed)>>,
 }
 
 impl Judges {
-    /// For a call that someone waits for.
+    /// It gives the pool the limits of this configuration.
     pub fn new(
         shared: Arc<SharedCheckout>,
         catalog: Catalog,
         leases: Leases,
         notes: Notes,
+        purpose: Purpose,
         deadline: Instant,
     ) -> Self {
-        let (priority, selections) = (Priority::Normal, Selections::default());
+        shared.manager.set_max_servers(catalog.max_servers_in_all());
+        shared.manager.set_max_memory_mb(catalog.max_memory_mb());
         Self {
             catalog,
             deadline,
             leases,
             notes,
             shared,
-            priority,
-            selections,
+            purpose,
+            selections: Selections::default(),
             borrowed: OnceLock::new(),
         }
     }
 
-    /// The same judges for work that begins now, that nobody waits for, and whose notes nobody reads.
-    pub(crate) fn later(&self, time_limit: Duration) -> Self {
-        let (shared, catalog, leases) =
-            (Arc::clone(&self.shared), self.catalog.clone(), self.leases.clone());
-        let later =
-            Self::new(shared, catalog, leases, Notes::default(), Instant::now() + time_limit);
-        Self { priority: Priority::Low, ..later }
+    /// The same judges for work that begins now, that no call waits for, and whose notes nobody reads.
+    pub(crate) fn later(&self, purpose: Purpose, time_limit: Duration) -> Self {
+        let (notes, selections, borrowed) = Default::default();
+        Self {
+            catalog: self.catalog.clone(),
+            deadline: Instant::now() + time_limit,
+            leases: self.leases.clone(),
+            notes,
+            shared: Arc::clone(&self.shared),
+            purpose,
+            selections,
+            borrowed,
+        }
     }
 
     /// The languages whose packages this checkout takes from another.
@@ -164,7 +194,6 @@ impl Judges {
 
     /// The session's lease on a server.
     pub fn lease(&self, launch: &Arc<Launch>) -> Arc<Lease> {
-        self.manager().set_max_servers(self.catalog.max_servers_in_all());
         let lease = self.leases.acquire(self.manager(), launch);
         lease.set_max_servers_in_workspace(self.catalog.max_servers());
         lease.set_idle_timeout(self.catalog.idle_timeout());
@@ -173,15 +202,30 @@ impl Judges {
 
     /// Starts a server. Where a primary one cannot start, another that takes `file` stands in.
     pub async fn server(&self, launch: &Arc<Launch>, file: Option<&Path>) -> Result<Server, Error> {
+        self.one_server(launch, file, self.deadline).await
+    }
+
+    async fn one_server(
+        &self,
+        launch: &Arc<Launch>,
+        file: Option<&Path>,
+        deadline: Instant,
+    ) -> Result<Server, Error> {
+        let ticket = Ticket::new(self.purpose.priority());
+        let take_up = async |lease: &Lease| {
+            lease.server_for(&ticket, self.purpose.room_by(deadline), deadline).await
+        };
         let (leases, key) = (&self.leases, PoolKey::of(launch));
         let chosen = leases.substitute(&key).unwrap_or_else(|| Arc::clone(launch));
-        let failure = match self.lease(&chosen).server(self.deadline).await {
+        let lease = self.lease(&chosen);
+        file.map_or(Ok(()), |file| self.note_choice(&lease, file))?;
+        let failure = match take_up(&lease).await {
             Err(error) if cannot_start(&error) && !launch.linter => error,
             outcome => return outcome,
         };
         for other in file.map(|file| self.catalog.alternatives(file)).unwrap_or_default() {
             let other = Arc::new(other);
-            if let Ok(server) = self.lease(&other).server(self.deadline).await {
+            if let Ok(server) = take_up(&self.lease(&other)).await {
                 if other.id != launch.id {
                     self.note(format!("{} could not start, so {} answers.", launch.id, other.id));
                 }
@@ -194,12 +238,22 @@ impl Judges {
 
     /// Starts a route's process, and has it look at the installed packages of each unit.
     pub async fn server_of(&self, route: &Route) -> Result<Server, Error> {
+        self.server_by(route, self.deadline).await
+    }
+
+    pub(crate) async fn server_by(
+        &self,
+        route: &Route,
+        deadline: Instant,
+    ) -> Result<Server, Error> {
         let sample = route.files.iter().find(|path| route.launch.languages.id_of(path).is_some());
         let sample = sample.map(|path| path.as_path());
+        // Each is held until the next is had, so that the pool does not take it for idle in between.
+        let mut _held = None;
         for unit in route.units.iter().skip(1).filter(|unit| !unit.package_folders.is_empty()) {
-            self.server(unit, sample).await?;
+            _held = Some(self.one_server(unit, sample, deadline).await?);
         }
-        self.server(&route.launch, sample).await
+        self.one_server(&route.launch, sample, deadline).await
     }
 }
 

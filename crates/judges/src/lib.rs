@@ -6,26 +6,33 @@
 //! | `server` | A language server as a judge. It is shown the other tree in memory where it can be |
 //! | `build` | A checker, a linter or a compiler as a judge |
 //! | `local` | One run of such a program, and the reading of its output |
-//! | `runner` | A checkout's builds: each is run once, whoever asks, and ends at the next edit |
-//! | [`Background`] | Starts the last word when edits pause, and warms the servers |
+//! | `runner` | The builds: each is run once for a tree, whichever checkout asks, and ends at the next edit |
+//! | `pace` | How long a hook waits for a judge |
+//! | [`Background`] | Has the verdicts that hooks went without, starts the last word when edits pause, and warms the servers |
 
 mod background;
 mod build;
 mod built_aside;
+mod choices;
+mod fleet;
 mod judges;
 mod leases;
 mod local;
+mod pace;
 mod panel;
 mod problems;
+mod purpose;
 mod routes;
 mod runner;
 mod server;
 
 pub use background::{Background, Foreground};
+pub use fleet::{Fleet, sweep};
 pub use judges::{Judges, Notes, SharedCheckout, cannot_start};
 pub use leases::{Active, Leases};
 pub use local::{Checkers, End, Run};
 pub use problems::{problems_of, shorten};
+pub use purpose::Purpose;
 pub use routes::{Linters, Route, Routes};
 pub use server::gaps_of;
 

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::future::{BoxFuture, join_all};
-use tokio::time::Instant;
+use futures_util::future::BoxFuture;
 use warden_catalog::{Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker};
 use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
 use warden_files::Stamp;
@@ -17,19 +15,20 @@ use crate::build::{BuildJudge, Program};
 use crate::server::ServerJudge;
 use crate::{Checkers, Judges, Linters, Route, built_aside};
 
-/// A server is only set going, so that it is warm when its turn comes.
-const NUDGE: Duration = Duration::from_millis(20);
 const MAX_WOKEN: usize = 4;
 const MAX_HURRIED_BUILDS: usize = 2;
 /// A warm server is done with fewer files before a command line has loaded their imports.
 const MIN_FILES_OF_ENGINE: usize = 200;
 
 impl Judges {
-    /// Starts the servers of these files, and does not wait for them.
-    pub async fn start(&self, files: &[PathBuf]) {
-        let leases = self.routes_to_wake(files).into_iter().map(|route| self.lease(&route.launch));
-        let nudges = leases.map(async |lease| drop(lease.server(Instant::now() + NUDGE).await));
-        join_all(nudges.collect::<Vec<_>>()).await;
+    /// Has the servers of these files started as far as there is room, and does not wait for them.
+    pub fn start(&self, files: &[PathBuf]) {
+        for Route { launch, files, .. } in self.routes_to_wake(files) {
+            let lease = self.lease(&launch);
+            if files.first().is_some_and(|file| self.note_choice(&lease, file).is_ok()) {
+                lease.prepare();
+            }
+        }
     }
 
     fn routes_to_wake(&self, files: &[PathBuf]) -> Vec<Route> {
@@ -269,7 +268,8 @@ impl Panel for Judges {
                 && let Some(server) = self.lease(launch).running().await
             {
                 let present = Vec::from_iter(files.iter().filter(|it| it.is_file()).cloned());
-                let _ = server.diagnose(&present, self.deadline).await;
+                let judge = (&*launch.id, &*server.launch().root);
+                self.head_start(judge, |deadline| server.diagnose(&present, deadline)).await;
             }
         })
     }

@@ -1,30 +1,31 @@
-//! A checkout's builds. Each runs once for a tree, whoever asks, and goes on when they give up.
+//! The builds. Each runs once for a tree, whichever checkout asks, and goes on when they give up.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use warden_check::{Opinion, Side, View};
+use warden_server_manager::{Lack, Priority, Ticket};
 use warden_workspace::TreeCopy;
 
-use crate::{blocking, cores, lock};
+use crate::{Fleet, blocking, lock};
 
 /// Another process has no way to say that it has let go of a copy.
 const RETRY: Duration = Duration::from_millis(50);
 
+/// One checkout's part in the builds. Dropping it ends its own.
 #[derive(Debug)]
 pub(crate) struct Runner {
-    runs: Mutex<Vec<Run>>,
+    checkout: PathBuf,
+    fleet: Arc<Fleet>,
     /// By name, the copy that is in use, and what it is a copy of.
     copies: Mutex<HashMap<&'static str, Arc<InUse>>>,
-    /// No more programs run at once than there are cores.
-    pub(crate) cores: Arc<Semaphore>,
 }
 
 type InUse = tokio::sync::Mutex<(u64, Weak<TreeCopy>)>;
@@ -35,78 +36,144 @@ pub(crate) struct Order {
     pub(crate) judge: u64,
     pub(crate) side: Side,
     pub(crate) tree: u64,
+    pub(crate) surroundings: u64,
+    /// From the top of the checkout.
     pub(crate) files: FxHashSet<PathBuf>,
 }
 
 #[derive(Debug)]
-struct Run {
-    order: Order,
+pub(crate) struct Run {
+    order: Arc<Order>,
+    checkout: PathBuf,
+    ticket: Ticket,
     result: watch::Sender<Option<Opinion>>,
-    /// The runs of one judge on one side share a cache folder, and so take turns.
+    /// The runs of one judge on one side of a checkout share a cache folder, and so take turns.
     turn: Arc<tokio::sync::Mutex<()>>,
     _task: AbortOnDropHandle<()>,
 }
 
-impl Default for Runner {
-    fn default() -> Self {
-        let (runs, copies) = Default::default();
-        Self { runs, copies, cores: Arc::new(Semaphore::new(cores())) }
+/// A run as those see it who wait for it.
+struct Awaited {
+    checkout: PathBuf,
+    side: Side,
+    ticket: Ticket,
+    result: watch::Receiver<Option<Opinion>>,
+}
+
+impl Run {
+    /// Whether it is of the same judge, on the same side of the same checkout.
+    fn is_like(&self, checkout: &Path, order: &Order) -> bool {
+        self.checkout == checkout
+            && (self.order.judge, self.order.side) == (order.judge, order.side)
+    }
+
+    fn answers(&self, order: &Order) -> bool {
+        let has_failed = self.result.borrow().as_ref().is_some_and(|it| !it.gaps.is_empty());
+        (self.order.judge, self.order.tree) == (order.judge, order.tree)
+            && self.order.files.is_superset(&order.files)
+            && !has_failed
+    }
+
+    fn awaited(&self) -> Awaited {
+        let (checkout, ticket) = (self.checkout.clone(), self.ticket.clone());
+        Awaited { checkout, side: self.order.side, ticket, result: self.result.subscribe() }
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        lock(&self.fleet.runs).retain(|run| run.checkout != self.checkout);
     }
 }
 
 impl Runner {
-    /// Joins the run that answers an order, or else starts `work` for it. It gives `None` at the deadline.
-    pub(crate) async fn run(
+    pub(crate) fn new(checkout: PathBuf, fleet: Arc<Fleet>) -> Self {
+        Self { checkout, fleet, copies: Mutex::default() }
+    }
+
+    /// Joins the run that answers an order, or else starts `work` for it. At the deadline it gives
+    /// what the run is waiting for, if it is.
+    pub(crate) async fn run<F: Future<Output = Opinion> + Send + 'static>(
         &self,
         order: Order,
-        work: impl Future<Output = Opinion> + Send + 'static,
+        priority: Priority,
+        work: impl Fn(Ticket) -> F,
         deadline: Instant,
-    ) -> Option<Opinion> {
-        let mut result = {
-            let mut runs = lock(&self.runs);
-            let is_alike =
-                |run: &Run| (run.order.judge, run.order.side) == (order.judge, order.side);
-            let answers = |run: &&Run| {
-                let has_failed = run.result.borrow().as_ref().is_some_and(|it| !it.gaps.is_empty());
-                is_alike(run)
-                    && run.order.tree == order.tree
-                    && run.order.files.is_superset(&order.files)
-                    && !has_failed
+    ) -> Result<Opinion, Option<Lack>> {
+        let order = Arc::new(order);
+        // A run in another place can end for reasons of that place's own, such as an edit.
+        for may_share in [true, false] {
+            let Awaited { checkout, side, ticket, mut result } = {
+                let mut runs = lock(&self.fleet.runs);
+                let may_join = |run: &&Run| {
+                    let is_shared = may_share && run.order.surroundings == order.surroundings;
+                    (is_shared || run.is_like(&self.checkout, &order)) && run.answers(&order)
+                };
+                let known = runs.iter().find(may_join).map(Run::awaited);
+                let awaited =
+                    known.unwrap_or_else(|| self.start(&mut runs, (&order, priority), &work));
+                hasten(&runs, &awaited.checkout, awaited.side, priority);
+                awaited
             };
-            match runs.iter().find(answers) {
-                Some(run) => run.result.subscribe(),
-                None => {
-                    runs.retain(|run| !is_alike(run) || run.result.receiver_count() > 0);
-                    let turn = runs
-                        .iter()
-                        .find(|run| is_alike(run))
-                        .map(|run| Arc::clone(&run.turn))
-                        .unwrap_or_default();
-                    let (result, waiter) = watch::channel(None);
-                    let (sender, own_turn) = (result.clone(), Arc::clone(&turn));
-                    let task = tokio::spawn(async move {
-                        let _turn = own_turn.lock().await;
-                        sender.send_replace(Some(work.await));
-                    });
-                    runs.push(Run { order, result, turn, _task: AbortOnDropHandle::new(task) });
-                    waiter
-                }
+            let opinion = timeout_at(deadline, result.wait_for(Option::is_some)).await;
+            let opinion = opinion.map_err(|_| ticket.lack())?.ok().and_then(|it| it.clone());
+            // The run can be forgotten, since the caller stores its result.
+            lock(&self.fleet.runs).retain(|run| !run.result.subscribe().same_channel(&result));
+            let holds_here = |it: &Opinion| {
+                (&checkout, side) == (&self.checkout, order.side)
+                    || (it.gaps.is_empty() && !it.is_inexact)
+            };
+            if let Some(opinion) = opinion.filter(holds_here) {
+                return Ok(opinion.moved(&checkout, &self.checkout));
             }
-        };
-        let opinion =
-            timeout_at(deadline, result.wait_for(Option::is_some)).await.ok()?.ok()?.clone();
-        // The run can be forgotten, since the caller stores its result.
-        lock(&self.runs).retain(|run| !run.result.subscribe().same_channel(&result));
-        opinion
+        }
+        Err(None)
+    }
+
+    fn start<F: Future<Output = Opinion> + Send + 'static>(
+        &self,
+        runs: &mut Vec<Run>,
+        (order, priority): (&Arc<Order>, Priority),
+        work: impl Fn(Ticket) -> F,
+    ) -> Awaited {
+        let is_alike = |run: &Run| run.is_like(&self.checkout, order);
+        runs.retain(|run| !is_alike(run) || run.result.receiver_count() > 0);
+        let turn = runs.iter().find(|run| is_alike(run)).map(|run| Arc::clone(&run.turn));
+        let (turn, ticket) = (turn.unwrap_or_default(), Ticket::new(priority));
+        let result = watch::Sender::new(None);
+        let (sender, own_turn, work) = (result.clone(), Arc::clone(&turn), work(ticket.clone()));
+        let task = tokio::spawn(async move {
+            let _turn = own_turn.lock().await;
+            sender.send_replace(Some(work.await));
+        });
+        let (order, checkout, _task) =
+            (Arc::clone(order), self.checkout.clone(), AbortOnDropHandle::new(task));
+        let run = Run { order, checkout, ticket, result, turn, _task };
+        let awaited = run.awaited();
+        runs.push(run);
+        awaited
+    }
+
+    /// For other work that needs the copy of one side.
+    pub(crate) fn hasten(&self, side: Side, priority: Priority) {
+        hasten(&lock(&self.fleet.runs), &self.checkout, side, priority);
     }
 
     pub(crate) fn stop_unwanted(&self) {
-        lock(&self.runs).retain(|run| run.result.receiver_count() > 0);
+        let is_wanted =
+            |run: &Run| run.checkout != self.checkout || run.result.receiver_count() > 0;
+        lock(&self.fleet.runs).retain(is_wanted);
     }
 
     pub(crate) fn copy(&self, name: &'static str) -> CopySlot {
         CopySlot { name, in_use: Arc::clone(lock(&self.copies).entry(name).or_default()) }
     }
+}
+
+/// The runs on one side of a checkout wait for each other's copy and cache, so each is as urgent as any.
+fn hasten(runs: &[Run], checkout: &Path, side: Side, priority: Priority) {
+    let alongside = runs.iter().filter(|run| run.checkout == checkout && run.order.side == side);
+    alongside.for_each(|run| run.ticket.raise(priority));
 }
 
 /// One of the checkout's copies in the state folder.

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use warden_lsp_proto::ResponseError;
 
+use crate::Lack;
+
 /// A failure of one operation. The manager stays usable after any of them.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -67,6 +69,16 @@ pub enum Error {
         waiting_for: String,
         /// The last 16 KB of its stderr.
         stderr: String,
+    },
+    /// The server had no room to start or to work in the time that there was.
+    #[error(
+        "{server} is waiting for {lack}. Try again with a longer timeout; `status` shows the queue."
+    )]
+    Queued {
+        /// The server's id.
+        server: String,
+        /// What it waits for.
+        lack: Lack,
     },
     /// The server answered with an error.
     #[error("{server} refused {method}: {error}")]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::broadcast;
+use tokio::sync::{Notify, broadcast};
 use warden_lsp_proto::{Diagnostic, Encoding};
 
 use crate::PoolKey;
@@ -40,10 +40,16 @@ pub struct Activity {
 pub(crate) struct Events {
     pub(crate) published: broadcast::Sender<Published>,
     pub(crate) activity: broadcast::Sender<Activity>,
+    /// Tells the pool that something which took up room no longer has to.
+    pub(crate) freed: Arc<Notify>,
 }
 
 impl Default for Events {
     fn default() -> Self {
-        Self { published: broadcast::Sender::new(BACKLOG), activity: broadcast::Sender::new(16) }
+        Self {
+            published: broadcast::Sender::new(BACKLOG),
+            activity: broadcast::Sender::new(16),
+            freed: Arc::default(),
+        }
     }
 }

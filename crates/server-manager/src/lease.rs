@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use warden_catalog::Launch;
 
-use crate::pool::{PoolMessage, Use};
-use crate::{Error, Manager, PoolKey, Server, lock};
+use crate::pool::{Kind, PoolMessage, Request, Use, Wish};
+use crate::{Error, Manager, PoolKey, Priority, Server, Ticket, lock};
 
 /// Keeps a server in the pool, and owns the documents opened through it.
 ///
@@ -18,6 +18,7 @@ pub struct Lease {
     manager: Manager,
     launch: Arc<Launch>,
     key: PoolKey,
+    kind: Kind,
     owner: u64,
     idle_timeout: Mutex<Duration>,
     max_in_workspace: Mutex<Option<usize>>,
@@ -28,6 +29,7 @@ impl Lease {
         let key = PoolKey::of(&launch);
         manager.tell(PoolMessage::Acquire(key.clone()));
         Self {
+            kind: Kind::of(&launch.id, &launch.workspace, &launch.root),
             manager,
             launch,
             key,
@@ -63,19 +65,29 @@ impl Lease {
     /// A start that outlasts the deadline goes on, and a later call picks it up. While the result
     /// lives the server counts as busy, and is not stopped to make room for another.
     pub async fn server(&self, deadline: Instant) -> Result<Server, Error> {
-        let watch = self.manager.watch(&self.launch.workspace)?;
+        self.server_for(&Ticket::new(Priority::Call), deadline, deadline).await
+    }
+
+    /// [`server`](Self::server) for work of any priority, which waits for room only until `room_by`.
+    pub async fn server_for(
+        &self,
+        ticket: &Ticket,
+        room_by: Instant,
+        deadline: Instant,
+    ) -> Result<Server, Error> {
         loop {
-            let (key, launch, watch) = (self.key.clone(), Arc::clone(&self.launch), watch.clone());
-            let max_in_workspace = *lock(&self.max_in_workspace);
-            let granted = self
-                .manager
-                .ask(|reply| PoolMessage::Use(Use { key, launch, watch, max_in_workspace, reply }));
-            let no_room = |_| Error::Timeout {
-                server: self.launch.id.clone(),
-                waiting_for: "a free place, as `max_servers` others are busy".to_owned(),
-                stderr: String::new(),
+            let wish = self.wish()?;
+            let granted =
+                self.manager.ask(|reply| self.queue(ticket, Wish::Server(wish, Some(reply))));
+            let no_room = |_| match (self.launch.id.clone(), ticket.lack()) {
+                (server, Some(lack)) => Error::Queued { server, lack },
+                (server, None) => Error::Timeout {
+                    server,
+                    waiting_for: "starting up".into(),
+                    stderr: String::new(),
+                },
             };
-            let busy = timeout_at(deadline, granted).await.map_err(no_room)???;
+            let busy = timeout_at(room_by.min(deadline), granted).await.map_err(no_room)???;
             let server = Server::new(busy, self.owner);
             match server.bring_up(&self.launch, deadline).await {
                 // Nothing was asked of it yet, so taking its successor replays nothing.
@@ -83,6 +95,29 @@ impl Lease {
                 outcome => return outcome.map(|()| server),
             }
         }
+    }
+
+    /// Has the server started ahead of its use, once there is room to spare.
+    pub fn prepare(&self) {
+        if let Ok(wish) = self.wish() {
+            self.manager.tell(self.queue(&Ticket::new(Priority::Ahead), Wish::Server(wish, None)));
+        }
+    }
+
+    fn wish(&self) -> Result<Use, Error> {
+        let (key, launch) = (self.key.clone(), Arc::clone(&self.launch));
+        let (watch, max_in_workspace) =
+            (self.manager.watch(&launch.workspace)?, *lock(&self.max_in_workspace));
+        Ok(Use { key, launch, watch, max_in_workspace })
+    }
+
+    fn queue(&self, ticket: &Ticket, wish: Wish) -> PoolMessage {
+        PoolMessage::Queue(Request {
+            ticket: ticket.clone(),
+            kind: self.kind,
+            since: Instant::now(),
+            wish,
+        })
     }
 
     /// The server if it is running, as it is: nothing is started, synchronized or waited for.

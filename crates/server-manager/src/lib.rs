@@ -3,7 +3,8 @@
 //! A [`Manager`] runs one process for each server, root and configuration, however many callers
 //! hold a [`Lease`] on it. A lease gives a [`Server`]: started, initialized and in step with the
 //! disk. No crash or hang of a server reaches the caller as more than an [`Error`], and no process
-//! outlives the host, even one that gets SIGKILL.
+//! outlives the host, even one that gets SIGKILL. Servers and [checkers](Manager::run_checker) share
+//! one budget of memory, and what does not fit waits for its turn.
 //!
 //! ```no_run
 //! use std::time::Duration;
@@ -29,6 +30,7 @@
 //! # }
 //! ```
 
+mod checker;
 mod error;
 mod events;
 mod finality;
@@ -43,6 +45,7 @@ mod readiness;
 mod server;
 mod shared;
 mod status;
+mod ticket;
 
 pub use error::Error;
 pub use events::{Activity, Published};
@@ -50,12 +53,13 @@ pub use judgement::{Coverage, FileJudgement, Judgement};
 pub use key::PoolKey;
 pub use lease::Lease;
 pub use manager::{Manager, Options};
-pub use process::{Finished, Priority, run_to_end};
+pub use process::{Finished, run_to_end};
 pub use server::{EditedRequest, OnTimeout, Server};
 pub use shared::Document;
 pub use shared::habits::Focus;
 pub use shared::line_ends::recounted;
-pub use status::{Counters, DocumentStatus, Phase, ServerStatus};
+pub use status::{Counters, DocumentStatus, Memory, Occupant, Phase, ServerStatus, Waiter};
+pub use ticket::{Lack, Priority, Ticket};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ractor::{Actor, ActorRef, ActorStatus};
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::{Notify, broadcast, oneshot};
 use warden_catalog::Launch;
 
 use crate::events::Events;
 use crate::pool::{Pool, PoolMessage};
-use crate::{Activity, Error, Lease, Published, ServerStatus};
+use crate::process::Meter;
+use crate::{Activity, Error, Lease, Memory, PoolKey, Published, ServerStatus};
 use warden_files::{Watch, Watches};
 
 /// The settings of a [`Manager`].
@@ -22,14 +23,22 @@ pub struct Options {
     pub scratch: PathBuf,
     /// How many servers may live at once. The least recently used idle one makes room.
     pub max_servers: usize,
+    /// How much the servers and checkers may have resident together. With none, a third of the
+    /// machine's or container's memory.
+    pub max_memory_mb: Option<u64>,
     /// How long a server stays after its last lease. Zero stops it at once.
     pub idle_timeout: Duration,
 }
 
 impl Options {
-    /// Eight servers and a grace period of 30 s.
+    /// Any number of servers within the usual budget, and a grace period of 30 s.
     pub fn new(scratch: impl Into<PathBuf>) -> Self {
-        Self { scratch: scratch.into(), max_servers: 8, idle_timeout: Duration::from_secs(30) }
+        Self {
+            scratch: scratch.into(),
+            max_servers: usize::MAX,
+            max_memory_mb: None,
+            idle_timeout: Duration::from_secs(30),
+        }
     }
 }
 
@@ -41,6 +50,7 @@ pub struct Manager(Arc<Inner>);
 struct Inner {
     pool: ActorRef<PoolMessage>,
     events: Events,
+    meter: Meter,
     options: Options,
     watches: Watches,
     last_lease: AtomicU64,
@@ -55,11 +65,14 @@ impl Drop for Inner {
 impl Manager {
     /// Starts the pool on the current tokio runtime. No server starts until one is used.
     pub async fn start(options: Options) -> Result<Self, Error> {
-        let events = Events::default();
-        let arguments = (options.max_servers, events.clone());
+        let (events, meter) = (Events::default(), Meter::default());
+        let arguments = (events.clone(), meter.clone());
         let (pool, _) = Actor::spawn(None, Pool, arguments).await.map_err(|_| Error::ShutDown)?;
         let (watches, last_lease) = (Watches::new(&options.scratch), AtomicU64::default());
-        Ok(Self(Arc::new(Inner { pool, events, options, watches, last_lease })))
+        let manager = Self(Arc::new(Inner { pool, events, meter, options, watches, last_lease }));
+        manager.set_max_servers(manager.0.options.max_servers);
+        manager.set_max_memory_mb(manager.0.options.max_memory_mb);
+        Ok(manager)
     }
 
     /// A claim on the one process that serves this launch.
@@ -78,6 +91,16 @@ impl Manager {
         self.tell(PoolMessage::SetMaxServers(max_servers));
     }
 
+    /// Changes [the budget](Options::max_memory_mb).
+    pub fn set_max_memory_mb(&self, max_memory_mb: Option<u64>) {
+        self.tell(PoolMessage::SetMaxMemory(max_memory_mb));
+    }
+
+    /// Stops a server that another has replaced as soon as nobody holds it, whatever leases it has.
+    pub fn retire(&self, key: PoolKey) {
+        self.tell(PoolMessage::Retire(key));
+    }
+
     /// The diagnostics of every server, from now on.
     pub fn subscribe(&self) -> broadcast::Receiver<Published> {
         self.0.events.published.subscribe()
@@ -93,11 +116,25 @@ impl Manager {
         self.ask(PoolMessage::Status).await.unwrap_or_default()
     }
 
+    /// Measures the servers and checkers now, and lists what waits.
+    pub async fn memory(&self) -> Memory {
+        self.0.meter.read().await;
+        self.ask(PoolMessage::Memory).await.unwrap_or_default()
+    }
+
     /// Stops every server, and returns once their processes are gone. Later uses fail.
     pub async fn shutdown(&self) {
         for gone in self.ask(PoolMessage::Shutdown).await.unwrap_or_default() {
             gone.cancelled().await;
         }
+    }
+
+    pub(crate) fn meter(&self) -> &Meter {
+        &self.0.meter
+    }
+
+    pub(crate) fn freed(&self) -> &Notify {
+        &self.0.events.freed
     }
 
     pub(crate) fn tell(&self, message: PoolMessage) {

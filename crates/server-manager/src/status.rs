@@ -7,8 +7,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use warden_lsp_proto::Severity;
 
-use crate::PoolKey;
 use crate::shared::Core;
+use crate::{Lack, PoolKey, Priority};
 
 /// Where a pool entry stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -68,6 +68,8 @@ pub struct ServerStatus {
     pub phase: Phase,
     /// The version that the server gave for itself.
     pub version: Option<String>,
+    /// What its processes have resident, as last measured.
+    pub memory_mb: u64,
     /// How many leases hold it.
     pub leases: usize,
     /// How often it has failed in a row.
@@ -84,6 +86,48 @@ pub struct ServerStatus {
     pub documents: Vec<DocumentStatus>,
 }
 
+/// The budget, and what the servers and checkers of all callers make of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// What they may have together.
+    pub budget_mb: u64,
+    /// What they have.
+    pub used_mb: u64,
+    /// Each of them, the largest first.
+    pub running: Vec<Occupant>,
+    /// The work that has no room yet, the next first.
+    pub waiting: Vec<Waiter>,
+}
+
+/// A server or a checker that runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Occupant {
+    /// Its id.
+    pub id: String,
+    /// Whether it is a checker.
+    pub is_checker: bool,
+    /// What its processes have resident.
+    pub memory_mb: u64,
+    /// Whether it is at work.
+    pub is_busy: bool,
+}
+
+/// A piece of work in the queue.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Waiter {
+    /// The id of its server or checker.
+    pub id: String,
+    /// Who waits for it.
+    pub priority: Priority,
+    /// What it waits for.
+    pub lacks: Lack,
+    /// How long it has.
+    pub waited_ms: u64,
+}
+
 impl ServerStatus {
     pub(crate) fn new(key: &PoolKey, core: Option<&Core>, leases: usize, failures: u32) -> Self {
         let mut status = Self {
@@ -92,6 +136,7 @@ impl ServerStatus {
             root_hash: hash(key.root()),
             phase: Phase::Stopped,
             version: None,
+            memory_mb: core.map_or(0, |core| core.gauge.now().div_ceil(1 << 20)),
             leases,
             failures,
             last_end: None,

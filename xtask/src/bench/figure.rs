@@ -25,6 +25,8 @@ pub(super) struct Figure {
     /// `None` where there is no other side, or its answers were wrong.
     pub(super) theirs: Option<f64>,
     pub(super) target: Target,
+    /// The heading and the text of further columns, which all figures of a table have alike.
+    pub(super) columns: Vec<[String; 2]>,
     pub(super) note: String,
 }
 
@@ -45,12 +47,20 @@ impl Figure {
     pub(super) fn of(what: &str, case: &str, pairs: &[[Duration; 2]], target: Target) -> Self {
         let [ours, theirs] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side])));
         let (what, case) = (what.to_owned(), case.to_owned());
-        Self { what, case, ours, theirs: Some(theirs), target, note: String::new() }
+        Self {
+            what,
+            case,
+            ours,
+            theirs: Some(theirs),
+            target,
+            columns: Vec::new(),
+            note: String::new(),
+        }
     }
 
     pub(super) fn amount(what: &str, case: &str, ours: f64, target: Target) -> Self {
         let (what, case) = (what.to_owned(), case.to_owned());
-        Self { what, case, ours, theirs: None, target, note: String::new() }
+        Self { what, case, ours, theirs: None, target, columns: Vec::new(), note: String::new() }
     }
 
     /// The number that its target is about.
@@ -81,6 +91,7 @@ impl Figure {
             None => "–",
         };
         let Self { case, note, .. } = self;
+        let note = String::from_iter(self.columns.iter().map(|[_, it]| format!("{it} | "))) + note;
         let ours = number(self.ours);
         let (sign, limit, goal) = match self.target {
             Target::Faster(limit, goal) => ('≥', limit, goal),
@@ -111,10 +122,12 @@ pub(super) fn tables(figures: &[Figure]) -> String {
             Target::Below(..) => &["Ours", "Limit", "Goal"],
         };
         format!(
-            "### {}\n\n| Case | {} | Result | Note |\n| --- |{} --- | --- |\n{}\n",
+            "### {}\n\n| Case | {} | Result | {}Note |\n| --- |{} --- |{} --- |\n{}\n",
             figures[0].what,
             numbers.join(" | "),
+            String::from_iter(figures[0].columns.iter().map(|[it, _]| format!("{it} | "))),
             " --: |".repeat(numbers.len()),
+            " --: |".repeat(figures[0].columns.len()),
             figures.iter().map(|figure| figure.line() + "\n").collect::<String>(),
         )
     };

@@ -145,11 +145,13 @@ pub(super) fn timed_check(sandbox: &Sandbox, options: &[&str]) -> Result<(Broken
     Ok((Broken::of(&answer)?, time))
 }
 
-/// The hook's reply, which is null if it printed nothing, and how long it took.
-fn fire(sandbox: &Sandbox, name: &str, mut event: Value) -> Result<(Value, Duration)> {
+/// The hook's reply, which is null if it printed nothing, and how long it took. An event that names
+/// no session is that of [`Host`].
+pub(super) fn fire(sandbox: &Sandbox, name: &str, mut event: Value) -> Result<(Value, Duration)> {
     event["hook_event_name"] = json!(name);
-    event["session_id"] = json!(SESSION);
-    event["cwd"] = json!(sandbox.root());
+    if event["session_id"].is_null() {
+        (event["session_id"], event["cwd"]) = (json!(SESSION), json!(sandbox.root()));
+    }
     // The limit that `setup` gives the end of a turn.
     let limit: &[&str] = if name == "Stop" { &["--timeout", "120"] } else { &[] };
     let start = Instant::now();

@@ -86,3 +86,15 @@ pub(super) fn memory(pid: u32) -> Option<[f64; 2]> {
     let private = field("Private_Clean:")? + field("Private_Dirty:")?;
     Some([field("Rss:")? / 1024.0, private / 1024.0])
 }
+
+/// The megabytes that all descendants of a process have resident. A page that several share counts
+/// for each, as it does in the budget.
+pub(super) fn descendants_memory(pid: u32) -> f64 {
+    let resident = |pid: &u32| {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        // Until a child has started its program, it shows the daemon's own pages.
+        (!status.starts_with("Name:\ttokio")).then_some(())?;
+        status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    families(&[pid])[1..].iter().filter_map(resident).sum::<f64>() / 1024.0
+}

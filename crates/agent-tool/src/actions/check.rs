@@ -48,11 +48,12 @@ pub(crate) async fn check(
     if report.extent.baseline_set && inventory.has_uncommitted(is_source, checkout.deadline).await {
         checkout.note("There are uncommitted changes. `check --since HEAD` (`since: \"HEAD\"`) shows what they broke.");
     }
-    match asked.0 {
-        _ if report.extent.changed > 0 => {}
-        [] => checkout.warm_project(baseline).await?,
-        files => checkout.warm(baseline, files).await?,
-    }
+    // The report counts as told, so nothing may fail the call from here on.
+    let _ = match asked.0 {
+        _ if report.extent.changed > 0 || !report.gaps.iter().all(Gap::is_lasting) => Ok(()),
+        [] => checkout.warm_project(baseline).await,
+        files => checkout.warm(baseline, files).await,
+    };
     Ok(report)
 }
 

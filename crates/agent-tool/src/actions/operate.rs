@@ -20,6 +20,8 @@ const OURS_ALONE: [&str; 5] =
 
 pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
     checkout.catalog.ignored_config_note().into_iter().for_each(|note| checkout.note(note));
+    checkout.catalog.ignored_budget_note().into_iter().for_each(|note| checkout.note(note));
+    let memory = checkout.manager().memory().await;
     let mut pool = checkout.manager().status().await;
     pool.retain(|process| process.phase != Phase::Stopped && checkout.leases.holds(&process.key));
     let needed = lacking(checkout).await;
@@ -49,6 +51,7 @@ pub(super) async fn status(checkout: &Checkout) -> Result<Answer, Error> {
     };
     Ok(Answer::Status(Status {
         servers: checkout.catalog.status().into_iter().map(entry).collect(),
+        memory,
     }))
 }
 

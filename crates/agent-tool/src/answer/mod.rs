@@ -19,6 +19,7 @@ pub use source::Source;
 pub use status::{Reloaded, ServerEntry, ServerState, Status};
 pub use verdict::{LocalReport, Scope, Uncovered, Verdict};
 pub use warden_check::Problem;
+pub use warden_server_manager::{Lack, Memory, Occupant, Priority, Waiter};
 pub use written::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
 
 use crate::Error;

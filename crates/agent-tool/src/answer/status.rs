@@ -1,7 +1,7 @@
 //! The servers, with nothing private about the project.
 
 use serde::Serialize;
-use warden_server_manager::ServerStatus;
+use warden_server_manager::{Memory, ServerStatus};
 
 /// Where a server stands for one session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,6 +44,8 @@ pub struct ServerEntry {
 pub struct Status {
     /// Sorted by id.
     pub servers: Vec<ServerEntry>,
+    /// The budget, and the servers and checkers of all sessions that share it.
+    pub memory: Memory,
 }
 
 /// What `reload` did.

@@ -186,6 +186,14 @@ pub(crate) fn describe(gap: &Gap, cwd: &Path) -> Vec<String> {
             };
             format!("{judge} did not finish{files} in time. Ask again, with a longer `timeout`.")
         }
+        Gap::Queued { judge, lack } => {
+            format!("{judge} is waiting for {lack}. Ask again, with a longer `timeout`.")
+        }
+        Gap::Late { judge, lack } => format!(
+            "{judge} is {}, so your changes are not checked yet. Go on: any errors will be reported \
+             after a later step, or at the end of the turn.",
+            lack.as_ref().map_or("still busy".to_owned(), |lack| format!("waiting for {lack}"))
+        ),
         Gap::CheckerFailed { judge, outcome } | Gap::CheckerUnusable { judge, outcome } => {
             format!("{judge} {}", relative(outcome, cwd))
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use warden_check::{Baseline, Check};
-use warden_judges::{Active, Background, Judges, Notes};
+use warden_judges::{Active, Background, Judges, Notes, Purpose};
 
 use super::visits::Visit;
 use crate::attention::Attention;
@@ -17,6 +17,7 @@ pub(super) struct Call<'a> {
     pub(super) session: &'a Session,
     pub(super) attention: Attention,
     notes: Notes,
+    purpose: Purpose,
     _active: Active,
 }
 
@@ -54,7 +55,20 @@ impl<'a> Call<'a> {
                 *lock(&session.conversation.recovery) = Some(note);
             }
         }
-        Ok(Self { session, attention, notes: Notes::default(), _active })
+        Ok(Self {
+            session,
+            attention,
+            notes: Notes::default(),
+            purpose: Purpose::Question,
+            _active,
+        })
+    }
+
+    /// The same call, for something other than a question. A hook's verdict can only follow in a
+    /// session that works between calls.
+    pub(super) fn for_purpose(self, purpose: Purpose) -> Self {
+        let must_wait = purpose == Purpose::Hook && !self.session.options.background;
+        if must_wait { self } else { Self { purpose, ..self } }
     }
 
     /// The checkout that holds a file, or without one the session's own.
@@ -96,6 +110,7 @@ impl<'a> Call<'a> {
             session.catalog_of(visit)?,
             leases,
             self.notes.clone(),
+            self.purpose,
             self.attention.deadline,
         );
         let checkout =

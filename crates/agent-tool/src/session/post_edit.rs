@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use warden_check::{Baseline, Gap, Occasion, Report};
-use warden_judges::Foreground;
+use warden_judges::{Foreground, Purpose};
 use warden_lsp_proto::Certainty;
 use warden_scope::Language;
 
 use super::call::{Call, Entered};
-use crate::render::{failure, verdict_of};
+use crate::render::{describe, failure, verdict_of};
 use crate::{CallOptions, Error, Session, Verdict};
 use warden_refactor::checkout::resolve;
 use warden_refactor::printable::quotation;
@@ -38,7 +38,7 @@ impl Session {
     /// [`before_edit`](Self::before_edit), with cancellation, progress or another deadline than 20 s.
     pub async fn before_edit_with(&self, paths: &[impl AsRef<Path> + Sync], options: CallOptions) {
         let prepared = async {
-            let call = Call::begin(self, TIME_LIMIT, options).await?;
+            let call = Call::begin(self, TIME_LIMIT, options).await?.for_purpose(Purpose::Hook);
             let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
             call.attention.interruptible(call.prepare(&files, true)).await
         };
@@ -61,7 +61,7 @@ impl Session {
     #[doc(hidden)]
     pub async fn warm_up(&self, options: CallOptions) {
         let warmed = async {
-            let call = Call::begin(self, TIME_LIMIT, options).await?;
+            let call = Call::begin(self, TIME_LIMIT, options).await?.for_purpose(Purpose::Ahead);
             let Entered { checkout, baseline, .. } = call.enter(None).await?;
             call.attention
                 .interruptible(async { Ok(checkout.warm_project(&baseline).await?) })
@@ -110,7 +110,7 @@ impl Session {
             return PostEdit { verdict: Verdict::new(Certainty::Skipped), text: None };
         }
         let checked = async {
-            let call = Call::begin(self, TIME_LIMIT, options).await?;
+            let call = Call::begin(self, TIME_LIMIT, options).await?.for_purpose(Purpose::Hook);
             call.attention.interruptible(call.report_on(written)).await
         };
         let report = checked.await.unwrap_or_else(|error| {
@@ -188,7 +188,11 @@ impl Call<'_> {
         let (cwd, deadline) = (self.session.cwd(), self.attention.deadline);
         self.keep_news(&mut report, baseline, "").await;
         // Files past the first word's cap are no news, since the last word follows.
-        let is_unsure = !report.gaps.is_empty();
+        let is_unsure = report.gaps.iter().any(|gap| !matches!(gap, Gap::Late { .. }));
+        let late = report.gaps.iter().find(|gap| matches!(gap, Gap::Late { .. }));
+        let late = late.filter(|_| !report.is_still_late).map(|gap| describe(gap, cwd).concat());
+        let late = late.map(|line| format!("Incomplete: {line}"));
+        let is_only_late = report.is_late() && report.uncovered.is_empty();
         let (mut shown, mut notes) = (verdict_of(report, cwd), self.take_notes());
         shown.skipped.retain(|_| is_source);
         for lines in [&mut shown.skipped, &mut notes] {
@@ -198,9 +202,11 @@ impl Call<'_> {
             shown.introduced_total + shown.warnings_total + shown.unattributed_total > 0;
         let is_news = is_unsure
             || has_errors
-            || (shown.certainty == Certainty::Incomplete && !shown.gaps.is_empty());
+            || (shown.certainty == Certainty::Incomplete
+                && !shown.gaps.is_empty()
+                && !is_only_late);
         let mut lines = Vec::from_iter(is_news.then(|| crate::render::brief(&shown)));
-        let skipped = shown.skipped.iter().filter(|_| !is_news);
+        let skipped = late.iter().chain(&shown.skipped).filter(|_| !is_news);
         lines.extend(skipped.chain(&notes).map(|it| quotation(it)));
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

@@ -1,7 +1,7 @@
 //! The beginning of a turn, the end of a batch of tool calls, and the end of the turn.
 
 use warden_check::{Check, Occasion, Report};
-use warden_judges::Foreground;
+use warden_judges::{Foreground, Purpose};
 
 use super::call::Call;
 use super::post_edit::TIME_LIMIT;
@@ -136,7 +136,8 @@ impl Session {
             return TurnEnd::Unconfirmed(None);
         }
         let end = async {
-            let call = Call::begin(self, BUILD_TIME, options).await?;
+            let call =
+                Call::begin(self, BUILD_TIME, options).await?.for_purpose(Purpose::EndOfTurn);
             call.attention.interruptible(call.decide(occasion)).await
         };
         end.await.unwrap_or_else(|error| {

@@ -92,6 +92,8 @@ impl WardenBuilder {
         let environment = self.environment.unwrap_or_else(Environment::from_process);
         let folders = self.folders.map_or_else(|| Folders::from_environment(&environment), Ok)?;
         let manager = Manager::start(Options::new(folders.runtime.join("watch"))).await?;
+        let state = folders.state.clone();
+        tokio::task::spawn_blocking(move || warden_judges::sweep(&state));
         let (loader, (repositories, conversations, baselines)) = (self.loader, Default::default());
         Ok(Warden(Arc::new(Shared {
             manager,
@@ -181,6 +183,13 @@ impl Warden {
             "sessions": sessions,
             "pool": self.0.manager.status().await,
         })
+    }
+
+    /// Removes from the state folder the copies and build output of checkouts that are gone. A warden's
+    /// start does that too, and so does each use of such a folder. This blocks.
+    #[doc(hidden)]
+    pub fn sweep(&self) {
+        warden_judges::sweep(&self.0.folders.state);
     }
 
     /// Stops every server in order, and returns once their processes are gone. Without this they

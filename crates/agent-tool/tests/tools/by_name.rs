@@ -210,7 +210,7 @@ async fn status_gives_advice_only_for_what_the_project_lacks() {
     files.write("a.zig", "");
     let host = Host::with_environment(files, Default::default()).await;
     let text = host.lsp(json!({ "action": "status" })).await.text;
-    assert!(text.starts_with("missing here: zls") && text.lines().count() == 2, "{text}");
+    assert!(text.contains("\nmissing here: zls") && text.lines().count() == 3, "{text}");
 }
 
 #[tokio::test]

@@ -173,7 +173,7 @@ async fn status_and_the_bundle_hold_nothing_private() {
             .contains("secret")
     );
     let status = host.lsp(json!({ "action": "status" })).await;
-    assert!(status.text.starts_with("running: scripted (1 root, 1 file open)"), "{}", status.text);
+    assert!(status.text.starts_with("running: scripted (1 root, 1 file open, "), "{}", status.text);
     let all = json!([status, host.session.support_bundle().await]).to_string();
     let root = host.files.root().file_name().unwrap().to_str().unwrap();
     assert!(!all.contains("secret") && !all.contains(root) && all.contains("\"error\":1"), "{all}");

@@ -36,7 +36,8 @@ const SERVERS: [&str; 5] = [
 const CHECKERS: &str = include_str!("../../data/project_checkers.toml");
 
 static BUILT_IN: LazyLock<Arc<Config>> = LazyLock::new(|| {
-    let mut config = Config { idle_timeout_ms: 30_000, max_servers: 8, ..Config::default() };
+    let mut config =
+        Config { idle_timeout_ms: 30_000, max_servers: usize::MAX, ..Config::default() };
     for text in SERVERS {
         let table: parse::Table = toml::from_str(text).expect("the built-in servers are valid");
         let servers = table.servers.into_iter().map(|(id, entry)| Server::new(id, entry));
@@ -79,6 +80,9 @@ pub(crate) struct Config {
     pub max_servers: usize,
     /// For this workspace, where the project sets a figure of its own.
     pub project_max_servers: Option<usize>,
+    /// For all workspaces together, and so not a project's to set.
+    pub max_memory_mb: Option<u64>,
+    pub has_project_memory: bool,
     pub warnings_after_edit: bool,
     pub hold_end_of_turn: Option<bool>,
     pub judge_ahead: Option<bool>,
@@ -109,6 +113,11 @@ impl Config {
                 None => {}
                 own if file.layer == Layer::Project => config.project_max_servers = own,
                 Some(all) => (config.max_servers, config.project_max_servers) = (all, None),
+            }
+            match table.max_memory_mb.map(u64::from) {
+                None => {}
+                Some(_) if file.layer == Layer::Project => config.has_project_memory = true,
+                budget => config.max_memory_mb = budget,
             }
             config.warnings_after_edit =
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);

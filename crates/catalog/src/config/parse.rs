@@ -1,7 +1,7 @@
 //! The three spellings of a config file, read into one table, with errors that point at the fault.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,7 @@ use crate::Error;
 pub(super) struct Table {
     pub idle_timeout_ms: Option<u64>,
     pub max_servers: Option<NonZeroUsize>,
+    pub max_memory_mb: Option<NonZeroU64>,
     pub warnings_after_edit: Option<bool>,
     pub hold_end_of_turn: Option<bool>,
     pub judge_ahead: Option<bool>,

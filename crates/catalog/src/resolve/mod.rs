@@ -144,6 +144,11 @@ impl Catalog {
         self.config.max_servers
     }
 
+    /// How much the servers and checkers of all workspaces may have together, where the user says.
+    pub fn max_memory_mb(&self) -> Option<u64> {
+        self.config.max_memory_mb
+    }
+
     /// Whether some server or checker takes files of this name. It does not touch the disk.
     pub fn is_source(&self, path: impl AsRef<Path>) -> bool {
         let Some(name) = path.as_ref().file_name().and_then(|name| name.to_str()) else {

@@ -69,4 +69,11 @@ impl Catalog {
     pub fn ignored_config_note(&self) -> Option<String> {
         (!self.is_trusted() && !self.project.config.is_empty()).then(|| self.trust_note())
     }
+
+    /// A sentence for a project whose config sets what only the user's can.
+    pub fn ignored_budget_note(&self) -> Option<&'static str> {
+        self.config.has_project_memory.then_some(
+            "This project's `max_memory_mb` is ignored, since all projects share one budget. Set it in your own config.",
+        )
+    }
 }

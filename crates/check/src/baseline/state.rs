@@ -38,6 +38,10 @@ pub(crate) struct State {
     pub(crate) last_view: Option<Arc<View>>,
     /// A last word that was had ahead, and whether a report has passed it on.
     pub(crate) ahead: Option<(Arc<Findings>, bool)>,
+    /// Whether a judge was late for the last hook that asked any.
+    pub(crate) is_behind: bool,
+    /// The first word that such a hook went without, until a report passes it on.
+    pub(crate) late: Option<Arc<Findings>>,
     /// How many changes of others it has taken in since the last report.
     pub(crate) foreign: usize,
     /// The files that it changed together with another session, until that has been said of an error.
@@ -113,6 +117,8 @@ impl State {
             tries: 0,
             last_view: None,
             ahead: None,
+            is_behind: false,
+            late: None,
             foreign: 0,
             shared: BTreeSet::new(),
             gaps: Vec::new(),

@@ -203,7 +203,7 @@ impl Hearing<'_> {
             .extend(heard.iter().any(|it| it.opinion.is_unmasked).then_some(Doubt::Unmasked));
         report.tree = self.view.id(Side::Now);
         Findings {
-            ids: [Side::Now, Side::Without].map(|side| self.view.id(side)),
+            ids: self.view.ids(),
             report,
             own,
             unattributed,

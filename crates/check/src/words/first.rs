@@ -1,15 +1,17 @@
 //! The first word: the servers read the changed files, and those that are predicted to break.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tokio::time::Instant;
 use warden_files::read_source;
 use warden_workspace::Edits;
 
 use super::{Agenda, MAX_ROUNDS, kept_changing};
+use crate::baseline::State;
 use crate::due::{Rings, changed, distinct};
 use crate::findings::Findings;
-use crate::{Basis, Cause, Check, Due, Error, Occasion, Report};
+use crate::{Basis, Cause, Check, Due, Error, Occasion, Report, View};
 
 /// How often the first word is tried on one change, where nothing follows it up.
 const MAX_TRIES: u8 = 3;
@@ -18,7 +20,7 @@ const MAX_NEAR: usize = 150;
 const FEW: usize = 12;
 const MAX_STANDING: usize = 20;
 
-impl Check<'_> {
+impl<'a> Check<'a> {
     /// Has the servers read the changed files, and those that they are predicted to break. The
     /// future can be dropped at any point without losing an error.
     pub async fn first_word(&self, mut occasion: Occasion<'_>) -> Result<Report, Error> {
@@ -44,33 +46,24 @@ impl Check<'_> {
             {
                 return Ok(self.tell(&mut state, &ahead.0, &view, None, false));
             }
-            let found = state
-                .ahead
-                .iter()
-                .flat_map(|it| &it.0.own)
-                .filter(|it| !it.is_lint)
-                .map(|it| it.path.clone());
-            let marked = state
-                .memory
-                .errors
-                .0
-                .keys()
-                .cloned()
-                .chain(found)
-                .map(|path| Due::new(path, Cause::Standing));
-            let carried =
-                distinct(marked.take(if self.is_hurried { MAX_STANDING } else { usize::MAX }));
-            let plan = self.plan(&state, view, Basis::Near, pending, carried);
+            let is_wanted = |_: &mut _| self.is_automatic && self.is_hurried;
+            if let Some(late) = state.late.take_if(is_wanted).filter(|it| it.ids == view.ids())
+                && !state.since_first_word.is_empty()
+            {
+                let pending = state.since_first_word.clone();
+                return Ok(self.tell(&mut state, &late, &view, Some(&pending), false));
+            }
+            let plan = self.plan_near(&state, view, pending);
             drop(state);
             let findings = self.hear_near(&plan, named, is_about_named).await?;
             if findings.read.is_empty() || plan.hearing.view.is_current().await {
-                return Ok(self.tell(
-                    &mut *self.late().state().await?,
-                    &findings,
-                    &plan.hearing.view,
-                    Some(&plan.pending),
-                    false,
-                ));
+                let (mut state, view) = (self.late().state().await?, &plan.hearing.view);
+                let mut report = self.tell(&mut state, &findings, view, Some(&plan.pending), false);
+                if self.is_automatic && !findings.read.is_empty() {
+                    report.is_still_late =
+                        std::mem::replace(&mut state.is_behind, report.is_late());
+                }
+                return Ok(report);
             } else if Instant::now() >= self.deadline {
                 break;
             }
@@ -78,7 +71,27 @@ impl Check<'_> {
         Ok(kept_changing(Basis::Near))
     }
 
-    async fn hear_near(
+    pub(super) fn plan_near(&self, state: &State, view: Arc<View>, pending: Edits) -> Agenda<'a> {
+        let found = state
+            .ahead
+            .iter()
+            .flat_map(|it| &it.0.own)
+            .filter(|it| !it.is_lint)
+            .map(|it| it.path.clone());
+        let marked = state
+            .memory
+            .errors
+            .0
+            .keys()
+            .cloned()
+            .chain(found)
+            .map(|path| Due::new(path, Cause::Standing));
+        let carried =
+            distinct(marked.take(if self.is_hurried { MAX_STANDING } else { usize::MAX }));
+        self.plan(state, view, Basis::Near, pending, carried)
+    }
+
+    pub(super) async fn hear_near(
         &self,
         plan: &Agenda<'_>,
         named: &[PathBuf],

@@ -2,6 +2,7 @@
 
 mod first;
 mod last;
+mod late;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -137,9 +138,7 @@ impl<'a> Check<'a> {
 impl State {
     /// The last word that was had ahead on these very trees.
     fn ahead_of(&self, view: &View) -> Option<(Arc<Findings>, bool)> {
-        self.ahead.clone().filter(|(findings, _)| {
-            findings.ids == [Side::Now, Side::Without].map(|side| view.id(side))
-        })
+        self.ahead.clone().filter(|(findings, _)| findings.ids == view.ids())
     }
 
     /// Notes that a finished last word was about these changes.

@@ -70,8 +70,10 @@ impl Watch {
         &self.0.0.root
     }
 
-    /// Returns once every change made before this call has reached every subscription.
+    /// Returns once every change made before this call has reached every subscription. It
+    /// gets a second however near the deadline is, so that it is not blamed for time that others took.
     pub async fn barrier(&self, deadline: Instant) -> Result<(), Error> {
+        let deadline = deadline.max(Instant::now() + std::time::Duration::from_secs(1));
         let mut passed = self.0.0.passed.subscribe();
         let number = self.0.0.raise_barrier();
         match timeout_at(deadline, passed.wait_for(|&passed| passed >= number)).await {
@@ -100,6 +102,11 @@ impl Watch {
     /// Like [`files`](Self::files), for those that are [ignored](FileChange::ignored).
     pub fn ignored_files(&self, wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Stamp)> {
         sorted(lock(&self.0.0.tree).files(true, wanted))
+    }
+
+    /// The folders that are not followed, such as large ignored ones, less packages and caches.
+    pub fn left_out(&self) -> Vec<PathBuf> {
+        lock(&self.0.0.tree).left_out()
     }
 
     /// Whether a file or folder is ignored, or `None` where it is not followed at all.

@@ -30,6 +30,8 @@ struct Folder {
     rules: Option<Box<Gitignore>>,
     files: HashMap<Box<OsStr>, File>,
     folders: HashSet<OsString>,
+    /// The folders in it that are not followed, though they hold neither packages nor a cache.
+    left_out: HashSet<OsString>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +92,11 @@ impl Tree {
             files.map(|(name, file)| (path.join(&**name), file.stamp))
         });
         all.filter(|(path, _)| wanted(path)).collect()
+    }
+
+    pub(super) fn left_out(&self) -> Vec<PathBuf> {
+        let all = self.folders.iter();
+        all.flat_map(|(path, folder)| folder.left_out.iter().map(|name| path.join(name))).collect()
     }
 
     /// Whether a file or folder is ignored, or `None` where it is not followed.
@@ -165,7 +172,8 @@ impl Tree {
         let folder = self.folders.entry(path.to_owned()).or_default();
         folder.rules = rules;
         let files = folder.files.keys().map(|name| name.to_os_string());
-        let mut gone: HashSet<OsString> = files.chain(folder.folders.iter().cloned()).collect();
+        let mut gone: HashSet<OsString> =
+            files.chain(folder.folders.iter().chain(&folder.left_out).cloned()).collect();
         for entry in entries {
             gone.remove(&entry.file_name());
             self.visit(&entry.path(), entry.metadata().ok(), false, watcher);
@@ -197,10 +205,10 @@ impl Tree {
         let old_file = folder.files.remove(name);
         let was_folder = folder.folders.remove(name);
         let room = room || was_folder || old_file.is_some();
-        let enter = is_folder
-            && room
-            && !is_skipped(path, name)
-            && (!ignored || tracked || may_hold_inputs(path, name));
+        let matters = is_folder && !is_skipped(path, name);
+        let enter = matters && room && (!ignored || tracked || may_hold_inputs(path, name));
+        folder.left_out.remove(name);
+        folder.left_out.extend((matters && !enter).then(|| name.to_owned()));
         let file = metadata.as_ref().filter(|_| !is_folder && room);
         // An event names only the path through which the file was written.
         self.may_have_twin |= named && !ignored && file.is_some_and(has_hard_links);

@@ -4,21 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const USED: &str = "last-used";
-const MAX_IDLE: Duration = Duration::from_hours(14 * 24);
+use warden_files::Caches;
+
+/// Those of all checkouts.
+pub(crate) const BUILDS: Caches =
+    Caches { name: "builds", max_idle: Duration::from_hours(14 * 24) };
 /// As in `TARGET/debug/build/PACKAGE/build_script.d`.
 const MAX_DEPTH: usize = 4;
-
-/// Notes that a folder is in use, and removes those beside it that have long not been.
-pub(super) fn claim(cache: &Path) {
-    let _ = fs::create_dir_all(cache).and_then(|()| fs::write(cache.join(USED), "\n"));
-    for other in entries(cache.parent().unwrap_or(cache)) {
-        let used = fs::metadata(other.join(USED)).and_then(|mark| mark.modified());
-        if used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > MAX_IDLE)) {
-            let _ = fs::remove_dir_all(other);
-        }
-    }
-}
 
 /// The files that the `.d` files under `cache` name, of those under `cwd` or relative to it.
 pub(super) fn inputs(cache: &Path, cwd: &Path) -> Vec<PathBuf> {

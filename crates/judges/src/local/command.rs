@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use warden_catalog::{Coverage, LocalCommand};
 use warden_check::{Gap, Opinion, Problem};
 use warden_lsp_proto::Severity;
-use warden_server_manager::{Finished, Priority, run_to_end};
+use warden_server_manager::{Finished, Manager, Ticket, run_to_end};
 use warden_workspace::TreeCopy;
 
 use super::{cache, output};
@@ -54,8 +53,8 @@ pub(crate) struct Place<'a> {
     /// The copy, where they run in one. Their messages then name the checkout in its place.
     pub(crate) tree: Option<&'a TreeCopy>,
     pub(crate) deadline: Instant,
-    pub(crate) priority: Priority,
-    pub(crate) cores: Option<&'a Semaphore>,
+    pub(crate) manager: &'a Manager,
+    pub(crate) ticket: &'a Ticket,
 }
 
 impl Run {
@@ -109,23 +108,28 @@ impl Run {
 impl Place<'_> {
     pub(crate) async fn output_of(self, command: &LocalCommand) -> io::Result<Finished> {
         let LocalCommand { program, args, cwd, environment, .. } = command;
-        let _core = match self.cores {
-            Some(cores) => cores.acquire().await.ok(),
-            None => None,
-        };
-        run_to_end(program, args, cwd, environment, b"", self.priority, self.deadline).await
+        // Reading one file's syntax takes less than a place in the queue would.
+        if command.syntax_only {
+            return run_to_end(program, args, cwd, environment, b"", self.deadline).await;
+        }
+        let project = (self.root, &*self.outside(cwd));
+        self.manager.run_checker(command, project, self.ticket, self.deadline).await
     }
 
     /// Runs a command that is to answer for `files`. A problem that names no file is put on `file`.
     /// All these paths are the checkout's.
     pub(crate) async fn run(self, command: &LocalCommand, file: &Path, files: &[PathBuf]) -> Run {
         if let Some(cache) = command.cache.clone() {
-            blocking(move || cache::claim(&cache)).await;
+            let checkout = self.root.to_owned();
+            blocking(move || cache::BUILDS.claim(&cache, &checkout)).await;
         }
         let finished = match self.output_of(command).await {
             Ok(finished) => finished,
             Err(error) => {
                 let end = match error.kind() {
+                    ErrorKind::TimedOut if let Some(lack) = self.ticket.lack() => {
+                        End::Cut(format!("is waiting for {lack}."))
+                    }
                     ErrorKind::TimedOut => End::Cut("timed out, and was stopped.".to_owned()),
                     ErrorKind::FileTooLarge => End::Cut(format!("was stopped: {error}.")),
                     // The other tree may lack the whole project.

@@ -8,11 +8,12 @@ mod reports;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use cache::BUILDS;
 pub(crate) use command::Place;
 pub use command::{End, Run};
 use tempfile::TempDir;
 use warden_catalog::{Coverage, Language, LocalCommand};
-use warden_server_manager::Priority;
+use warden_server_manager::Ticket;
 
 use crate::Judges;
 
@@ -91,7 +92,8 @@ impl Checkers {
     /// Runs them on the checkout, for their own file.
     pub async fn run(&self, judges: &Judges) -> Run {
         let (root, deadline) = (judges.shared.root(), judges.deadline);
-        let place = Place { root, tree: None, deadline, priority: Priority::Normal, cores: None };
+        let (manager, ticket) = (judges.manager(), &Ticket::new(judges.purpose.priority()));
+        let place = Place { root, tree: None, deadline, manager, ticket };
         self.run_in(place, std::slice::from_ref(&self.file)).await
     }
 

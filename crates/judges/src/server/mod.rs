@@ -4,11 +4,12 @@ mod opinion;
 mod other_tree;
 mod quick_fix;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
+use tokio::time::Instant;
 use warden_catalog::{Dependents, Launch};
 use warden_check::{Basis, Cause, Due, Gap, Judge, Opinion, Problem, Question, Role, Side, View};
 use warden_files::Stamp;
@@ -21,7 +22,7 @@ pub(crate) use self::opinion::qualify;
 use self::opinion::{Subject, opinion_of};
 pub(crate) use self::other_tree::leaves_checkout;
 use crate::judges::with_reserve;
-use crate::{Judges, Route, cannot_start, lock};
+use crate::{Judges, Purpose, Route, cannot_start, lock};
 
 /// At most this many changed files that git ignores are given to a server as text.
 const MAX_OPENED_INPUTS: usize = 100;
@@ -46,19 +47,22 @@ impl Judges {
         let units: Vec<_> = route.units.iter().map(|unit| unit.root.clone()).collect();
         let subject =
             Subject { units: &units, asked: &route.files, due: &[], view, encoding: heard.1 };
-        (key_of(&route.launch, &units), opinion_of(self, launch, heard.0, subject))
+        (key_of(self, &route.launch, &units), opinion_of(self, launch, heard.0, subject))
     }
 }
 
-/// A server that judges whole units speaks for those that it has loaded.
-fn key_of(launch: &Launch, units: &[PathBuf]) -> u64 {
-    let (shared, mut units) = (launch.shared(), units.to_vec());
-    units.retain(|_| launch.behaviour.dependents == Dependents::Workspace);
-    units.sort();
+/// It is the same in the worktrees whose servers would answer alike. A server that judges whole
+/// units speaks for those that it has loaded.
+fn key_of(judges: &Judges, launch: &Launch, units: &[PathBuf]) -> u64 {
+    let units = units.iter().filter(|_| launch.behaviour.dependents == Dependents::Workspace);
+    let units =
+        BTreeSet::from_iter(units.map(|it| it.strip_prefix(&launch.workspace).unwrap_or(it)));
     let programs = Vec::from_iter(
         launch.outside_settings.iter().chain([&launch.program]).map(|it| Stamp::of(it)),
     );
-    digest((&launch.id, &shared.root, shared.fingerprint(), programs, units))
+    let borrower = (!judges.borrowed().is_empty()).then_some(&launch.workspace);
+    let trust = judges.catalog.is_trusted();
+    digest((launch.shared().settings_in_any_checkout(), programs, units, borrower, trust))
 }
 
 impl<'a> ServerJudge<'a> {
@@ -91,19 +95,21 @@ impl<'a> ServerJudge<'a> {
         asked.into_iter().map(|due| due.path.clone()).collect()
     }
 
-    async fn server(&self) -> Result<Arc<Server>, Error> {
+    async fn server(&self, deadline: Instant) -> Result<Arc<Server>, Error> {
         let held = lock(&self.server).clone();
         let server = match held {
             Some(server) => server,
-            None => Arc::new(self.judges.server_of(&self.route).await?),
+            None => Arc::new(self.judges.server_by(&self.route, deadline).await?),
         };
         Ok(Arc::clone(lock(&self.server).insert(server)))
     }
 
     async fn ask(&self, question: Question<'_>) -> Result<Opinion, Error> {
         let Question { due, view, deadline, .. } = question;
-        let server = tokio::time::timeout_at(deadline, self.server()).await;
-        let Ok(server) = server else { return Ok(self.out_of_time(due)) };
+        let server = self.server(deadline).await;
+        if matches!(server, Err(Error::Timeout { .. })) {
+            return Ok(self.out_of_time(due));
+        }
         let (server, files) = (server?, self.to_ask(question));
         let (launch, encoding) = (Arc::clone(server.launch()), server.encoding());
         let (judgement, is_inexact) = match question.side {
@@ -168,7 +174,7 @@ impl<'a> ServerJudge<'a> {
 
 impl Judge for ServerJudge<'_> {
     fn key(&self) -> u64 {
-        key_of(self.launch(), &self.units)
+        key_of(self.judges, self.launch(), &self.units)
     }
 
     fn role(&self) -> Role {
@@ -184,13 +190,27 @@ impl Judge for ServerJudge<'_> {
     }
 
     fn judge<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Opinion> {
+        let failed = |error| {
+            let mut opinion = Opinion::new(&self.launch().id);
+            opinion.failed_to_start = cannot_start(&error);
+            opinion.gaps.push(match error {
+                Error::Queued { server, lack } => {
+                    Gap::Queued { judge: server, lack: lack.to_string() }
+                }
+                error => Gap::ServerFailed(error.to_string()),
+            });
+            opinion
+        };
+        let ask = move |question| async move { self.ask(question).await.unwrap_or_else(failed) };
         Box::pin(async move {
-            self.ask(question).await.unwrap_or_else(|error| {
-                let mut opinion = Opinion::new(&self.launch().id);
-                opinion.failed_to_start = cannot_start(&error);
-                opinion.gaps.push(Gap::ServerFailed(error.to_string()));
-                opinion
-            })
+            // What runs ahead may wait long for room that a hook would get at once.
+            if self.judges.purpose == Purpose::Ahead
+                && let Err(error) = self.server(question.deadline).await
+            {
+                return failed(error);
+            }
+            let root = self.launch().shared_root.as_ref().unwrap_or(&self.launch().root);
+            self.judges.paced((&self.launch().id, root), question, ask).await
         })
     }
 

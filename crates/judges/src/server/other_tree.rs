@@ -7,11 +7,11 @@ use std::time::Duration;
 use warden_catalog::{Build, Dependents, Language, Launch};
 use warden_check::{Basis, Question, Side, View};
 use warden_files::read_source;
-use warden_server_manager::{Error, Judgement, Server};
+use warden_server_manager::{Error, Judgement, Priority, Server, Ticket};
 use warden_workspace::{Content, Edit, digest};
 
 use super::ServerJudge;
-use crate::lock;
+use crate::{Purpose, lock};
 
 /// Whether a change lies in a linked folder outside the checkout, which a copy shows as it is.
 pub(crate) fn leaves_checkout(view: &View) -> bool {
@@ -99,6 +99,8 @@ impl ServerJudge<'_> {
         let (judges, id) = (self.judges, digest((view.id(Side::Without), None::<()>)));
         let (copy, state) =
             (judges.shared.runner.copy("without"), judges.catalog.folders().state.clone());
+        let priority = judges.purpose.priority();
+        judges.shared.runner.hasten(Side::Without, priority);
         let tree = copy
             .lay_out((view, Side::Without, id), state.clone(), async |_| Ok(()), deadline)
             .await;
@@ -109,7 +111,11 @@ impl ServerJudge<'_> {
         let lease = judges.manager().lease(judges.catalog.launch_in_copy(launch, tree.root()));
         lease.set_idle_timeout(Duration::ZERO);
         let files: Vec<_> = files.iter().map(|path| tree.inside(path)).collect();
-        let mut judgement = lease.server(deadline).await?.diagnose(&files, deadline).await?;
+        // Others wait for the copy meanwhile, and what runs ahead may never get room.
+        let room_by = if priority == Priority::Ahead { Purpose::Hook } else { judges.purpose }
+            .room_by(deadline);
+        let server = lease.server_for(&Ticket::new(priority), room_by, deadline).await?;
+        let mut judgement = server.diagnose(&files, deadline).await?;
         let (inside, outside) =
             (tree.root().to_string_lossy(), judges.shared.root().to_string_lossy());
         for (path, mut file) in std::mem::take(&mut judgement.files) {

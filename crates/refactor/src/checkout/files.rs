@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use warden_catalog::Environment;
 use warden_check::Repository;
-use warden_judges::SharedCheckout;
+use warden_judges::{Fleet, SharedCheckout};
 use warden_lsp_proto::{Encoding, Range};
 use warden_server_manager::Manager;
 
@@ -24,9 +24,9 @@ pub(crate) struct Definition {
 
 pub(crate) type Definitions = Arc<[Definition]>;
 
-/// The checkouts that some session uses.
+/// The checkouts that some session uses, and what those share.
 #[derive(Debug, Default)]
-pub struct Repositories(Mutex<HashMap<PathBuf, Weak<Files>>>);
+pub struct Repositories(Mutex<HashMap<PathBuf, Weak<Files>>>, Arc<Fleet>);
 
 /// What the sessions in one checkout share.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Repositories {
         all.retain(|_, files| files.strong_count() > 0);
         let slot = all.entry(root.to_owned()).or_default();
         let files = slot.upgrade().unwrap_or_else(|| {
-            let shared = Arc::new(SharedCheckout::new(root, manager, environment));
+            let shared = Arc::new(SharedCheckout::new(root, manager, &self.1, environment));
             let (outlines, definitions) = Default::default();
             Arc::new(Files { root: root.to_owned(), shared, outlines, definitions })
         });

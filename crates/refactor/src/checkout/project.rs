@@ -28,7 +28,8 @@ impl Checkout {
     /// The same for the servers of these files.
     pub async fn warm(&self, baseline: &Baseline, files: &[PathBuf]) -> Result<(), Error> {
         let check = self.check(baseline)?;
-        Ok(tokio::join!(check.study(files, true), self.start(files)).0?)
+        self.start(files);
+        Ok(check.study(files, true).await?)
     }
 
     /// One of the project's files for each extension.

@@ -1,5 +1,6 @@
 //! Process trees that end with their owner.
 
+mod memory;
 mod run;
 mod stderr;
 #[cfg(unix)]
@@ -12,7 +13,9 @@ use std::io;
 use std::path::Path;
 use std::process::Stdio;
 
-pub use run::{Finished, Priority, run_to_end};
+pub(crate) use memory::{Gauge, Meter, machine_memory};
+pub use run::{Finished, run_to_end};
+pub(crate) use run::{Oversight, supervise};
 pub(crate) use stderr::StderrTail;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 #[cfg(unix)]

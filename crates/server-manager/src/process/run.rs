@@ -4,12 +4,15 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
 use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
 use warden_catalog::Environment;
 
-use super::{Pipes, ProcessTree, command};
+use super::{Gauge, Pipes, ProcessTree, command};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
@@ -25,13 +28,14 @@ pub struct Finished {
     pub stderr: Vec<u8>,
 }
 
-/// Whether anyone waits for a command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Priority {
-    /// It competes with the user's own programs.
-    Normal,
-    /// It gives way to them, on Unix.
-    Low,
+/// What the pool has to do with a command.
+#[derive(Default)]
+pub(crate) struct Oversight {
+    pub(crate) gauge: Arc<Gauge>,
+    /// Ends it, with [`Interrupted`](io::ErrorKind::Interrupted).
+    pub(crate) stop: CancellationToken,
+    /// Whether it gives way to the user's own programs, on Unix.
+    pub(crate) is_niced: bool,
 }
 
 /// Runs a program in `folder` with `input` on its stdin.
@@ -45,12 +49,21 @@ pub async fn run_to_end(
     folder: &Path,
     environment: &Environment,
     input: &[u8],
-    priority: Priority,
     deadline: Instant,
 ) -> io::Result<Finished> {
-    let (mut tree, Pipes { mut stdin, stdout, stderr }) =
-        ProcessTree::spawn(command(program, args, folder, environment))?;
-    if priority == Priority::Low {
+    supervise(command(program, args, folder, environment), input, Oversight::default(), deadline)
+        .await
+}
+
+pub(crate) async fn supervise(
+    command: Command,
+    input: &[u8],
+    Oversight { gauge, stop, is_niced }: Oversight,
+    deadline: Instant,
+) -> io::Result<Finished> {
+    let (mut tree, Pipes { mut stdin, stdout, stderr }) = ProcessTree::spawn(command)?;
+    gauge.attach(tree.leader());
+    if is_niced {
         tree.lower_priority();
     }
     let feed = async move {
@@ -58,13 +71,13 @@ pub async fn run_to_end(
         let _ = stdin.write_all(input).await;
         Ok(())
     };
-    let supervise = async {
-        let status = timeout_at(deadline, tree.wait()).await;
+    let wait = async {
+        let status = timeout_at(deadline, stop.run_until_cancelled(tree.wait())).await;
         // A child that stays behind would hold the pipes open.
         tree.kill().await;
-        status?
+        status?.ok_or(io::ErrorKind::Interrupted)?
     };
-    let all = async { tokio::try_join!(supervise, collect(stdout), collect(stderr), feed) };
+    let all = async { tokio::try_join!(wait, collect(stdout), collect(stderr), feed) };
     let (status, stdout, stderr, ()) =
         timeout_at(deadline + std::time::Duration::from_secs(5), all).await??;
     Ok(Finished { status, stdout, stderr })

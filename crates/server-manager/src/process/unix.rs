@@ -55,6 +55,10 @@ impl ProcessTree {
         Ok((Self { leader, watchdog, lifeline }, pipes))
     }
 
+    pub(crate) fn leader(&self) -> Option<u32> {
+        self.leader.id()
+    }
+
     /// Has its processes, and those that they start, give way to others.
     pub(crate) fn lower_priority(&self) {
         const NICENESS: i32 = 10;

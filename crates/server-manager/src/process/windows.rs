@@ -19,6 +19,10 @@ impl ProcessTree {
         Ok((Self(child), pipes))
     }
 
+    pub(crate) fn leader(&self) -> Option<u32> {
+        self.0.id()
+    }
+
     /// A job keeps its usual priority.
     pub(crate) fn lower_priority(&self) {}
 

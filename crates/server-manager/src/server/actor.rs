@@ -139,6 +139,7 @@ async fn live(core: &Core) {
         Ok(spawned) => spawned,
         Err(error) => return core.fail(format!("{}: {error}", launch.program.display())),
     };
+    core.gauge.attach(tree.leader());
     let mut drain = pin!(core.stderr.drain(stderr).fuse());
     let supervise = async {
         let mut wire = pin!(core.connection.run(stdout, stdin, |message| core.receive(message)));

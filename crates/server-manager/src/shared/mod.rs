@@ -15,12 +15,12 @@ mod packages;
 mod project_files;
 mod reports;
 pub(crate) mod silence;
+mod usage;
 mod work;
 
 use std::any::Any;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -40,9 +40,10 @@ use self::links::Links;
 use self::packages::Packages;
 pub(crate) use self::reports::{Report, union};
 use self::silence::Strikes;
+use self::usage::Usage;
 use self::work::Work;
 use crate::events::Events;
-use crate::process::StderrTail;
+use crate::process::{Gauge, StderrTail};
 use crate::{Activity, Counters, Error, PoolKey, lock};
 use warden_files::{Changes, Watch};
 
@@ -147,7 +148,8 @@ pub(crate) struct Core {
     pub(crate) editing: RwLock<()>,
     /// One whole-workspace run at a time: a second would cancel the first.
     pub(crate) checking: tokio::sync::Mutex<()>,
-    pub(crate) users: AtomicUsize,
+    pub(crate) usage: Usage,
+    pub(crate) gauge: Arc<Gauge>,
     /// It takes no more requests; `end_error` says why.
     pub(crate) ended: CancellationToken,
     /// Its processes are gone too.
@@ -161,6 +163,7 @@ impl Core {
         habits: &'static dyn Habits,
         events: Events,
         patience: u32,
+        gauge: Arc<Gauge>,
     ) -> Self {
         let state = State::default();
         Self {
@@ -182,7 +185,8 @@ impl Core {
             gate: RwLock::default(),
             editing: RwLock::default(),
             checking: tokio::sync::Mutex::default(),
-            users: AtomicUsize::new(0),
+            usage: Usage::new(),
+            gauge,
             ended: CancellationToken::new(),
             gone: CancellationToken::new(),
         }
@@ -190,10 +194,6 @@ impl Core {
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
-    }
-
-    pub(crate) fn is_busy(&self) -> bool {
-        self.users.load(Ordering::SeqCst) > 0
     }
 
     pub(crate) fn stop(&self, reason: &'static str) {
@@ -240,6 +240,7 @@ impl Core {
         deadline: Instant,
         future: impl Future<Output = T>,
     ) -> Result<Option<T>, Error> {
+        let _waiting = self.usage.wait();
         tokio::select! {
             biased;
             () = self.ended.cancelled() => Err(self.end_error()),

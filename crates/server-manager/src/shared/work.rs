@@ -105,6 +105,11 @@ impl Work {
         self.active.is_empty()
     }
 
+    /// Whether it says in any way that it is at work.
+    pub(crate) fn is_under_way(&self) -> bool {
+        !self.is_idle() || self.status.as_ref().is_some_and(|status| !status.quiescent)
+    }
+
     pub(crate) fn is_quiescent(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.quiescent)
     }

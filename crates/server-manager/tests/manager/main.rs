@@ -1,6 +1,7 @@
 //! The manager through its public interface: real servers for features, a scripted one for faults.
 #![allow(clippy::unwrap_used)]
 
+mod budget;
 mod diagnostics;
 mod documents;
 mod edits;

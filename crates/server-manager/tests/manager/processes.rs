@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use tokio::time::Instant;
 use warden_catalog::{Environment, Launch};
-use warden_server_manager::{Finished, Manager, Options, Priority, run_to_end};
+use warden_server_manager::{Finished, Manager, Options, run_to_end};
 use warden_testkit::{Child, Sandbox, Script, Step, assert_gone, is_alive};
 
 use crate::patiently;
@@ -90,16 +90,7 @@ async fn shell(
     by: Instant,
 ) -> std::io::Result<Finished> {
     let environment = Environment::default().with("PATH", "/usr/bin:/bin").with("WORD", "two");
-    run_to_end(
-        "/bin/sh".as_ref(),
-        &["-c", script],
-        folder,
-        &environment,
-        input,
-        Priority::Normal,
-        by,
-    )
-    .await
+    run_to_end("/bin/sh".as_ref(), &["-c", script], folder, &environment, input, by).await
 }
 
 #[tokio::test]
@@ -141,8 +132,8 @@ async fn a_killed_process_leaves_no_temporary_file() {
     let files = Sandbox::new();
     let environment = Environment::from_process().with("TMPDIR", files.root());
     let script = ["-c", r#"echo a > "$TMPDIR/file" && printf %s "$TMPDIR" && kill -9 $$"#];
-    let (shell, priority) = (Path::new("/bin/sh"), Priority::Normal);
-    let ran = run_to_end(shell, &script, files.root(), &environment, b"", priority, patiently());
+    let shell = Path::new("/bin/sh");
+    let ran = run_to_end(shell, &script, files.root(), &environment, b"", patiently());
     assert!(
         Path::new(str::from_utf8(&ran.await.unwrap().stdout).unwrap()).starts_with(files.root())
     );

@@ -6,11 +6,11 @@ mod embeds;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 use warden_catalog::resolved;
-use warden_files::FileLock;
+use warden_files::{Caches, FileLock};
 
 use self::copier::Copier;
 use crate::{Edits, Inventory};
@@ -18,8 +18,6 @@ use crate::{Edits, Inventory};
 /// The format's version is in the name of the folder that holds all trees.
 const TREES: &str = "trees-v2";
 const STAMPS: &str = "stamps.json";
-/// A tree that was not used for this long is removed.
-const MAX_IDLE: Duration = Duration::from_secs(7 * 86_400);
 
 /// A copy of a checkout with the old text of the edited files, and its dependencies linked in.
 ///
@@ -34,6 +32,9 @@ pub struct TreeCopy {
 }
 
 impl TreeCopy {
+    /// The copies of all checkouts.
+    pub const ALL: Caches = Caches { name: TREES, max_idle: Duration::from_hours(7 * 24) };
+
     /// Lays the tree out. This blocks. It fails with [`WouldBlock`](io::ErrorKind::WouldBlock)
     /// while someone else holds it. A file whose old text is unknown stays as it is, or else is empty.
     pub fn lay_out(
@@ -53,8 +54,7 @@ impl TreeCopy {
         folders.recursive(true).create(state.join(TREES).join(&folder))?;
         let own = resolved(&state.join(TREES).join(folder));
         let lock = FileLock::try_hold(File::create(own.join("lock"))?)?;
-        lock.file().set_modified(SystemTime::now())?;
-        remove_idle(&state.join(TREES));
+        Self::ALL.claim(&own, &checkout);
 
         let root = own.join("tree").join(checkout.file_name().unwrap_or_default());
         let tree = Self { name, checkout, root, _lock: lock };
@@ -104,15 +104,6 @@ impl TreeCopy {
 fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
     let below = path.strip_prefix(from);
     below.map_or(path.to_owned(), |below| to.components().chain(below.components()).collect())
-}
-
-fn remove_idle(trees: &Path) {
-    for (folder, _) in entries(trees) {
-        let used = fs::metadata(folder.join("lock")).and_then(|lock| lock.modified());
-        if used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > MAX_IDLE)) {
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {

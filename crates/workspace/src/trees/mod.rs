@@ -17,7 +17,7 @@ use snapshot::{Entry, Kept};
 pub use unsorted::Change;
 use warden_files::{Changes, Stamp};
 
-use crate::{Content, Edit, Edits, Inventory, Units, digest};
+use crate::{Content, Edit, Edits, Inventory, Units};
 
 const MAX_ADOPTED: usize = 1_000;
 /// A compiler takes in an ignored file of these kinds only where it is imported. Others it may take
@@ -146,7 +146,7 @@ impl Trees {
     fn hashed(&self, path: &Path) -> Option<Kept> {
         let is_wanted = (self.is_code)(path) && !is_only_imported(path);
         match (is_wanted && self.inventory.is_withheld(path)).then(|| Content::read(path).0)? {
-            Content::Bytes(bytes) => Some(Kept::Hashed(digest(bytes))),
+            Content::Bytes(bytes) => Some(Kept::Hashed(snapshot::text_id(&bytes))),
             _ => None,
         }
     }

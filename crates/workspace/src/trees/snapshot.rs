@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
 use warden_files::{IgnoreRules, Stamp};
 
 use super::entries::Entries;
@@ -64,7 +65,12 @@ impl Entry {
             // Builds make such files all the time, so only the loss of one makes another tree.
             Kept::Absent if *self.without() == Kept::Present => digest(name),
             Kept::Absent | Kept::Present => 0,
-            Kept::Blob(id) => digest((name, id)),
+            // A worktree's or a submodule's link to its repository says only where the checkout lies.
+            _ if name.ends_with(".git") => 0,
+            Kept::Blob(id) => digest((
+                name,
+                id.get(..16).and_then(|it| u64::from_str_radix(it, 16).ok()).unwrap_or(digest(id)),
+            )),
             Kept::Packed { digest: 0, .. } | Kept::Nothing => digest((name, self.stamp, 0)),
             Kept::Packed { digest: text, .. } | Kept::Hashed(text) => digest((name, text)),
             Kept::Link(target) => digest((name, target)),
@@ -234,7 +240,7 @@ impl Snapshot {
         let offset = self.pack.seek(SeekFrom::End(0))?;
         self.pack.write_all(bytes)?;
         self.pack_bytes = offset + bytes.len() as u64;
-        Ok(Kept::Packed { offset, length: bytes.len() as u64, digest: digest(bytes) })
+        Ok(Kept::Packed { offset, length: bytes.len() as u64, digest: text_id(bytes) })
     }
 
     pub(super) fn pack_bytes(&self) -> u64 {
@@ -273,6 +279,13 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// The start of the id that git would give a text, so that a tree has one id however its texts are kept.
+pub(super) fn text_id(bytes: &[u8]) -> u64 {
+    let id =
+        Sha1::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
+    id.first_chunk().map_or(0, |start| u64::from_be_bytes(*start))
 }
 
 fn packed_bytes(kept: &Kept) -> u64 {

@@ -33,6 +33,7 @@ pub(crate) fn run(server: &Server, message: &Value, steps: &[Step]) {
                     std::thread::sleep(Duration::from_millis(5));
                 }
             }
+            Step::Grow(megabytes) => _ = std::hint::black_box(vec![1_u8; megabytes << 20].leak()),
             Step::BeginIndexing => {
                 server.state().indexing = true;
                 let token = json!({"token": "indexing"});

@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod cold;
+mod fleet;
 mod footprint;
 mod hook;
 mod idle_hook;
@@ -56,6 +57,8 @@ pub(super) enum Row {
     Since,
     /// Resident memory with 100,000 files and five sessions
     Memory,
+    /// Peak memory, starts and the hook, with agents in 1, 4 and 16 worktrees
+    Fleet,
 }
 
 impl Row {
@@ -76,6 +79,7 @@ impl Row {
             }
             Self::DefaultHook => &[Some(Pyright)],
             Self::Verdict => &[Some(Pyright), Some(Typescript5), Some(Ty)],
+            Self::Fleet => &[Some(Ty), Some(Pyright), Some(Typescript5), Some(Typescript7)],
             Self::Apply | Self::Scale | Self::Footprint | Self::IdleHook | Self::Memory => &[None],
         }
     }
@@ -99,6 +103,7 @@ impl Row {
             Self::IdleHook => idle_hook::measure(bench),
             Self::Since => since::measure(bench, server?),
             Self::Memory => memory::measure(bench),
+            Self::Fleet => fleet::measure(bench, server?),
         }
     }
 }

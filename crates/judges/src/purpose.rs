@@ -1,0 +1,39 @@
+//! What judges are asked for, which decides how urgent that is and how long it waits.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use warden_server_manager::Priority;
+
+/// A hook waits this long for its server to get room.
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(4);
+
+/// Who waits for the judges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A call, which waits until its deadline.
+    Question,
+    /// A hook whose verdict can follow later. It does not wait for a judge that is known to need longer.
+    Hook,
+    /// The verdict that such a hook went without.
+    LateVerdict,
+    /// The end of a turn.
+    EndOfTurn,
+    /// Nobody yet.
+    Ahead,
+}
+
+impl Purpose {
+    pub(crate) fn priority(self) -> Priority {
+        match self {
+            Self::Question | Self::Hook | Self::LateVerdict => Priority::Call,
+            Self::EndOfTurn => Priority::EndOfTurn,
+            Self::Ahead => Priority::Ahead,
+        }
+    }
+
+    /// Until when it waits for a server to get room.
+    pub(crate) fn room_by(self, deadline: Instant) -> Instant {
+        if self == Self::Hook { deadline.min(Instant::now() + WAIT_FOR_ROOM) } else { deadline }
+    }
+}
