@@ -16,18 +16,22 @@ until [ -e "$0/go" ]; do sleep 0.02; done
 grep -Hn BAD a.fake; true
 "#;
 
-/// A committed project whose build takes about twice these bytes.
-fn with_build(server: &ScriptedServer, settings: &str, bytes: &str) -> Sandbox {
+fn without_build(server: &ScriptedServer, settings: &str) -> Sandbox {
     let sandbox = crate::sandbox().with_daemon();
     sandbox.configure(settings);
-    let sandbox = sandbox.with_server(server);
     sandbox.write("a.fake", "def total\n");
+    sandbox.commit();
+    sandbox.with_server(server)
+}
+
+/// A committed project whose build takes about twice these bytes.
+fn with_build(server: &ScriptedServer, settings: &str, bytes: &str) -> Sandbox {
+    let sandbox = without_build(server, settings);
     sandbox.configure(&format!(
         "[checkers.build]\ncommand = 'sh'\nargs = {}\nextensions = ['fake']\noverrules_server = true\n\
          is_threaded = true\npatterns = ['(?m)^(?P<path>.+?):(?P<line>\\d+):(?P<message>.+)']",
         json!(["-c", BUILD, sandbox.home(), bytes])
     ));
-    sandbox.commit();
     sandbox
 }
 
@@ -50,7 +54,11 @@ struct Agent<'a>(&'a Sandbox, PathBuf);
 
 impl<'a> Agent<'a> {
     fn in_worktree(sandbox: &'a Sandbox, number: usize) -> Self {
-        let root = sandbox.root().with_file_name(format!("tree{number}"));
+        Self::in_folder(sandbox, &format!("tree{number}"))
+    }
+
+    fn in_folder(sandbox: &'a Sandbox, folder: &str) -> Self {
+        let root = sandbox.root().with_file_name(folder);
         assert!(sandbox.git(&["worktree", "add", &root.to_string_lossy()]));
         let agent = Self(sandbox, root);
         agent.fire("SessionStart", "20");
@@ -142,15 +150,65 @@ fn a_tree_is_shared_however_it_came_about_but_not_with_other_ignored_files() {
     assert_eq!(first.stop(), Value::Null);
     sandbox.write("a.fake", "def sum\n");
     sandbox.commit();
-    for (number, ignored, judged) in
-        [(1, None, 1), (2, Some("asset.bin"), 2), (3, Some(".generated/a"), 3)]
-    {
+    let cases = [
+        ("", "", 1),
+        ("a.bin", "one", 2),
+        ("a.bin", "one", 2),
+        ("a.bin", "two", 3),
+        (".generated/a", "one", 4),
+        (".generated/a", "one", 5),
+    ];
+    for (number, (ignored, text, judged)) in (1..).zip(cases) {
         let agent = Agent::in_worktree(&sandbox, number);
-        ignored.map(|it| sandbox.write(&format!("../tree{number}/{it}"), "x"));
+        if !ignored.is_empty() {
+            sandbox.write(&format!("../tree{number}/{ignored}"), text);
+        }
         agent.edit(&format!("BAD {number}\n"), "120");
         assert_eq!(agent.stop()["decision"], "block");
         assert_eq!(runs(&sandbox).iter().filter(|it| it.1 == "def sum").count(), judged);
     }
+}
+
+#[test]
+fn a_tree_is_not_shared_with_other_variables_or_neighbours() {
+    let server = Script::new().build();
+    let mut sandbox = with_build(&server, "judge_ahead = false", "");
+    let_builds_end(&sandbox);
+    let cases = [
+        ("a", "TMUX_PANE", 1),
+        ("b", "TERM_SESSION_ID", 1),
+        ("far/c", "TERM", 2),
+        ("d", "LIBRARIES", 3),
+    ];
+    for (folder, variable, judged) in cases {
+        sandbox = sandbox.with_env(variable, folder);
+        let agent = Agent::in_folder(&sandbox, folder);
+        agent.edit(&format!("BAD {folder}\n"), "120");
+        assert_eq!(agent.stop()["decision"], "block");
+        assert_eq!(runs(&sandbox).iter().filter(|it| it.1 == "def total").count(), judged);
+    }
+}
+
+#[test]
+fn a_build_that_was_given_up_on_gives_way_and_is_still_finished() {
+    let server = Script::new().build();
+    let sandbox = with_build(&server, "judge_ahead = false\nmax_memory_mb = 1000000", "");
+    let agents = Vec::from_iter((0..=cores()).map(|it| Agent::in_worktree(&sandbox, it)));
+    thread::scope(|scope| {
+        for (number, agent) in agents.iter().enumerate().skip(1) {
+            agent.edit(&format!("def late{number}\n"), "120");
+            scope.spawn(|| assert!(agent.fire("Stop", "5")["systemMessage"].is_string()));
+        }
+    });
+    agents[0].edit("BAD\n", "120");
+    thread::scope(|scope| {
+        let end = scope.spawn(|| agents[0].stop());
+        wait_until("its build", || runs(&sandbox).iter().any(|it| it.1 == "BAD"));
+        let_builds_end(&sandbox);
+        assert_eq!(end.join().unwrap()["decision"], "block");
+    });
+    let late = || runs(&sandbox).iter().filter(|it| it.1.starts_with("def late")).count();
+    wait_until("the one that gave way", || late() > cores());
 }
 
 #[test]
@@ -205,11 +263,7 @@ fn a_slow_server_is_waited_for_once_and_its_verdict_follows() {
     let slow =
         Script::silent().pull(Pull::Static).on("textDocument/diagnostic", [Step::gate("loaded")]);
     let server = slow.build();
-    let sandbox = crate::sandbox().with_daemon();
-    sandbox.configure("judge_ahead = false");
-    let sandbox = sandbox.with_server(&server);
-    sandbox.write("a.fake", "def total\n");
-    sandbox.commit();
+    let sandbox = without_build(&server, "judge_ahead = false");
     let agent = Agent::in_worktree(&sandbox, 0);
     let first = agent.edit("BAD\n", "5");
     assert!(first.starts_with("Incomplete: scripted is still busy, so"), "{first}");
@@ -231,14 +285,21 @@ fn a_slow_server_is_waited_for_once_and_its_verdict_follows() {
 }
 
 #[test]
+fn a_server_that_is_disabled_stops() {
+    let server = Script::new().build();
+    let sandbox = without_build(&server, "");
+    let agent = Agent::in_worktree(&sandbox, 0);
+    agent.edit("BAD\n", "120");
+    sandbox.configure("disabled = true");
+    agent.edit("def other\n", "120");
+    wait_until("its end", || !server.starts().into_iter().any(is_alive));
+}
+
+#[test]
 fn a_hook_whose_server_has_no_room_says_so_and_the_verdict_follows() {
     let script = Script::new().on("initialize", [Step::Grow(100)]);
     let server = script.on("textDocument/hover", [Step::gate("done")]).build();
-    let sandbox = crate::sandbox().with_daemon();
-    sandbox.configure("judge_ahead = false\nmax_memory_mb = 150");
-    let sandbox = sandbox.with_server(&server);
-    sandbox.write("a.fake", "def total\n");
-    sandbox.commit();
+    let sandbox = without_build(&server, "judge_ahead = false\nmax_memory_mb = 150");
     thread::scope(|scope| {
         scope.spawn(|| assert_eq!(sandbox.mcp().lsp(crate::hover())["success"], true));
         server.wait_for("textDocument/hover", 1);

@@ -109,6 +109,8 @@ pub enum Doubt {
     Shared(Vec<PathBuf>),
     /// The session has mended an older error, which can have hidden others.
     Unmasked,
+    /// Some were found before the last edit, which no judge has read yet.
+    Earlier,
 }
 
 /// A file that the changes may have broken, and that no judge read.

@@ -48,7 +48,7 @@ pub struct Report {
     pub skipped: Vec<Gap>,
     /// What else may explain the session's errors.
     pub doubts: Vec<Doubt>,
-    /// Whether an earlier report has said that judges are [late](Gap::Late), and none was in time since.
+    /// Whether an earlier report of this turn has said that judges are [late](Gap::Late), and none was in time since.
     pub is_still_late: bool,
     /// The id of the tree that it is about, and whether asking again could tell more.
     pub(crate) tree: u64,

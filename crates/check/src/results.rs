@@ -1,7 +1,7 @@
 //! What judges have found, by the id of the tree and the key of the judge. Equal ids mean equal
 //! content, so every session can use it, and so can a worktree with the same surroundings.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -26,6 +26,10 @@ pub(crate) struct Results(Mutex<VecDeque<(u64, Known)>>);
 #[derive(Debug, Default)]
 struct Known {
     opinions: ByJudge,
+    /// The surroundings in which these were found. Where they are several, no other checkout has them.
+    surroundings: BTreeSet<u64>,
+    /// The surroundings in which it took over another checkout's results, if it did.
+    borrowed_in: Option<u64>,
     /// The stamp of each file as it was last read or written here.
     stamps: HashMap<PathBuf, Option<Stamp>>,
 }
@@ -49,9 +53,11 @@ impl Results {
         self.with(view, tree, |known| {
             let all = known.opinions.entry(judge).or_default();
             Arc::make_mut(all).absorb(opinion);
+            known.surroundings.insert(view.surroundings());
             if keeping == Keeping::OnDisk {
                 // A result that is not kept is had again when it is needed.
-                let file = folder(view, tree).join(format!("{judge}-{}", view.surroundings()));
+                let label = known.surroundings.iter().fold(0, |all, it| all ^ it);
+                let file = folder(view, tree).join(format!("{judge}-{label}"));
                 let stamp = save(&file, view.inventory.root(), all);
                 known.stamps.insert(file, stamp.ok());
             }
@@ -111,20 +117,25 @@ fn save(file: &Path, root: &Path, opinion: &Opinion) -> std::io::Result<Stamp> {
 impl Known {
     /// Takes in what other checkouts and processes have saved since the last look.
     fn load(&mut self, view: &View, tree: u64) {
+        if self.borrowed_in.is_some_and(|it| it != view.surroundings()) {
+            *self = Self::default();
+        }
         let root = view.inventory.root();
-        let read = |file: &Path| -> Option<(u64, Opinion)> {
+        let read = |file: &Path| -> Option<(u64, u64, (PathBuf, Opinion))> {
             let (judge, surroundings) = file.file_name()?.to_str()?.split_once('-')?;
-            let (from, opinion): (PathBuf, Opinion) =
-                serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-            let holds_here = from == root || surroundings.parse() == Ok(view.surroundings());
-            Some((judge.parse().ok().filter(|_| holds_here)?, opinion.moved(&from, root)))
+            let content = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+            Some((judge.parse().ok()?, surroundings.parse().ok()?, content))
         };
         for file in entries(&folder(view, tree)).map(|it| it.path()) {
             let stamp = Stamp::of(&file);
             if self.stamps.insert(file.clone(), stamp) != Some(stamp)
-                && let Some((judge, opinion)) = read(&file)
+                && let Some((judge, surroundings, (from, opinion))) = read(&file)
+                && (from == root || surroundings == view.surroundings())
             {
-                Arc::make_mut(self.opinions.entry(judge).or_default()).absorb(opinion);
+                self.surroundings.insert(surroundings);
+                self.borrowed_in = self.borrowed_in.or((from != root).then_some(surroundings));
+                Arc::make_mut(self.opinions.entry(judge).or_default())
+                    .absorb(opinion.moved(&from, root));
             }
         }
     }

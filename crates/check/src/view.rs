@@ -52,20 +52,10 @@ impl View {
         ))
     }
 
-    /// Stands for what a judge may read and no [`id`](Self::id) shows: which ignored files and folders
-    /// there are, and the checkouts around this one. A result holds in another checkout only where
-    /// this agrees, since a build can fail for want of an ignored asset.
+    /// Stands for what a judge may read, and no [`id`](Self::id) shows. A result holds in another
+    /// checkout only where this agrees.
     pub fn surroundings(&self) -> u64 {
-        *self.surroundings.get_or_init(|| {
-            let (watch, root) = (self.inventory.watch(), self.inventory.root());
-            let files = watch.ignored_files(|_| true).into_iter();
-            let files = files.map(|(path, stamp)| (self.is_setting(&path).then_some(stamp), path));
-            let all = files.chain(watch.left_out().into_iter().map(|path| (None, path)));
-            let own =
-                all.map(|(stamp, path)| digest((stamp, path.strip_prefix(root).unwrap_or(&path))));
-            let around = root.ancestors().skip(1).filter(|it| it.join(".git").exists());
-            own.chain(around.map(digest)).fold(0, u64::wrapping_add)
-        })
+        *self.surroundings.get_or_init(|| self.inventory.surroundings(self.catalog.environment()))
     }
 
     /// The ids of the checkout and of the other tree.

@@ -131,6 +131,8 @@ impl Worker {
     async fn warm(mut self, wishes: Arc<Mutex<VecDeque<PathBuf>>>, named: watch::Sender<PathBuf>) {
         let (mut warmed, mut near) = (HashSet::new(), VecDeque::new());
         while self.pause().await {
+            let judges = self.orders.borrow().later(Purpose::Ahead, TIME_LIMIT);
+            crate::blocking(move || judges.review_choices()).await;
             while self.orders.has_changed().is_ok_and(|changed| !changed) {
                 let judges = self.turn().await;
                 let (Ok(check), wish) = (judges.check(&self.baseline), lock(&wishes).pop_back())

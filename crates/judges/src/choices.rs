@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use tokio::time::Instant;
 use warden_catalog::{Catalog, Environment, Launch};
 use warden_server_manager::{Error, Lease, PoolKey};
 
-use crate::{Judges, Purpose, lock};
+use crate::{Judges, lock};
 
 const MAX_CHOICES: usize = 200;
 
@@ -20,7 +21,8 @@ enum Standing {
     Chosen(Choice),
     /// It is used for a file whose usual server it is not.
     StandsIn,
-    Replaced,
+    /// Since the configuration of this moment.
+    Replaced(Instant),
 }
 
 #[derive(Debug)]
@@ -29,18 +31,19 @@ struct Choice {
     file: PathBuf,
     cwd: PathBuf,
     environment: Environment,
+    configured: Instant,
 }
 
 impl Judges {
     /// Notes that a server is used for a file. A new one may mean that the configuration, the trust or
     /// the installed programs have changed, so each earlier choice is then made again.
     ///
-    /// Work between calls has the configuration of the last call, and cannot bring a replaced server back.
+    /// Judges with an older configuration, such as those that work between calls, undo nothing that
+    /// followed from a newer one.
     pub(crate) fn note_choice(&self, lease: &Lease, file: &Path) -> Result<(), Error> {
         let (catalog, mut all) = (&self.catalog, lock(&self.shared.choices.0));
-        let may_be_outdated = matches!(self.purpose, Purpose::Ahead | Purpose::LateVerdict);
         match all.get(lease.key()) {
-            Some(Standing::Replaced) if may_be_outdated => {
+            Some(Standing::Replaced(at)) if self.configured < *at => {
                 let server = lease.key().id().to_owned();
                 return Err(Error::Stopped { server, reason: "another server has replaced it" });
             }
@@ -48,28 +51,40 @@ impl Judges {
             _ if all.len() >= MAX_CHOICES => all.clear(),
             _ => {}
         }
-        // A caller with other programs or variables has its own servers, and replaces nobody's.
-        let is_same_caller = |it: &Choice| {
-            let variables = [&it.launch, lease.launch()].map(|it| &it.significant_variables);
-            let mut names = variables.into_iter().flatten().map(String::as_str).chain(["PATH"]);
-            it.cwd == catalog.cwd()
-                && names.all(|name| it.environment.get(name) == catalog.environment().get(name))
-        };
-        for (key, standing) in all.iter_mut() {
-            if matches!(standing, Standing::Chosen(it) if is_same_caller(it) && !chooses(catalog, &it.file, key))
-            {
-                *standing = Standing::Replaced;
-                self.manager().retire(key.clone());
-            }
-        }
+        self.retire_unchosen(&mut all);
         let choice = chooses(catalog, file, lease.key()).then(|| Choice {
             launch: Arc::clone(lease.launch()),
             file: file.to_owned(),
             cwd: catalog.cwd().to_owned(),
             environment: catalog.environment().clone(),
+            configured: self.configured,
         });
         all.insert(lease.key().clone(), choice.map_or(Standing::StandsIn, Standing::Chosen));
         Ok(())
+    }
+
+    /// Stops the servers that would not be chosen any more, as after they are disabled.
+    pub(crate) fn review_choices(&self) {
+        self.retire_unchosen(&mut lock(&self.shared.choices.0));
+    }
+
+    fn retire_unchosen(&self, all: &mut HashMap<PoolKey, Standing>) {
+        let catalog = &self.catalog;
+        // A caller with other programs or variables has its own servers, and replaces nobody's.
+        let is_same_caller = |it: &Choice| {
+            let mut names =
+                it.launch.significant_variables.iter().map(String::as_str).chain(["PATH"]);
+            it.configured < self.configured
+                && it.cwd == catalog.cwd()
+                && names.all(|name| it.environment.get(name) == catalog.environment().get(name))
+        };
+        for (key, standing) in all.iter_mut() {
+            if matches!(standing, Standing::Chosen(it) if is_same_caller(it) && !chooses(catalog, &it.file, key))
+            {
+                *standing = Standing::Replaced(self.configured);
+                self.manager().retire(key.clone());
+            }
+        }
     }
 }
 

@@ -103,6 +103,8 @@ pub struct Judges {
     pub notes: Notes,
     pub(crate) shared: Arc<SharedCheckout>,
     pub(crate) purpose: Purpose,
+    /// When the configuration was read.
+    pub(crate) configured: Instant,
     pub(crate) selections: Selections,
     borrowed: OnceLock<Vec<(Language, Borrowed)>>,
 }
@@ -126,6 +128,7 @@ impl Judges {
             notes,
             shared,
             purpose,
+            configured: Instant::now(),
             selections: Selections::default(),
             borrowed: OnceLock::new(),
         }
@@ -141,6 +144,7 @@ impl Judges {
             notes,
             shared: Arc::clone(&self.shared),
             purpose,
+            configured: self.configured,
             selections,
             borrowed,
         }

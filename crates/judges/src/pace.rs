@@ -24,45 +24,54 @@ pub(crate) struct Paces(Mutex<HashMap<u64, Pace>>);
 
 #[derive(Debug, Default)]
 struct Pace {
-    /// How many questions it is being asked.
-    open: usize,
-    /// Since when it has owed an answer.
-    since: Option<Instant>,
-    /// When a question last ran out of time.
-    given_up: Option<Instant>,
-    /// How long its last two answers took, the latest first.
-    took: [Option<Duration>; 2],
+    /// For each question that it is being asked, since when it has owed that answer.
+    open: Vec<Instant>,
+    /// The same for the last question that ran out of time, and when that was.
+    given_up: Option<[Instant; 2]>,
+    has_answered: bool,
+    /// How long its last two answers to hooks took, the latest first.
+    took: [Duration; 2],
 }
 
 impl Pace {
-    fn owed_since(&self) -> Option<Instant> {
-        self.since.filter(|_| self.open > 0 || self.given_up.is_some_and(|it| it.elapsed() < LAPSE))
+    /// When the wait began that a new question continues.
+    fn resumed(&self) -> Option<Instant> {
+        self.given_up.filter(|[_, at]| at.elapsed() < LAPSE).map(|[since, _]| since)
     }
 
     /// How long a hook with this limit waits. The time that the judge has owed an answer counts
     /// against that. One slow answer, as after a start, is no reason to expect another.
-    fn patience(&self, limit: Duration, first_answer: Option<Duration>) -> Duration {
-        let owed = self.owed_since().map(|it| it.elapsed()).unwrap_or_default();
-        let usual =
-            if self.took[0].is_some() { self.took[0].min(self.took[1]) } else { first_answer };
-        let is_too_slow = usual.is_some_and(|it| it > owed + limit);
-        let left = if is_too_slow { Duration::ZERO } else { limit.saturating_sub(owed) };
-        if self.open == 0 { left.max(PROBE.min(limit)) } else { left }
+    fn patience(&self, limit: Duration, first_answer: Duration) -> Duration {
+        let since = self.open.iter().copied().chain(self.resumed()).min();
+        let owed = since.map(|it| it.elapsed()).unwrap_or_default();
+        let usual = if self.has_answered { self.took[0].min(self.took[1]) } else { first_answer };
+        let left = if usual > limit { Duration::ZERO } else { limit.saturating_sub(owed) };
+        if self.open.is_empty() { left.max(PROBE.min(limit)) } else { left }
     }
 }
 
 /// A question that is under way.
-struct Asking<'a>(&'a Paces, u64);
+struct Asking<'a> {
+    paces: &'a Paces,
+    key: u64,
+    since: Instant,
+}
 
 impl Asking<'_> {
     fn with<T>(&self, change: impl FnOnce(&mut Pace) -> T) -> T {
-        change(lock(&self.0.0).entry(self.1).or_default())
+        change(lock(&self.paces.0).entry(self.key).or_default())
+    }
+
+    fn give_up(&self) {
+        self.with(|pace| pace.given_up = Some([self.since, Instant::now()]));
     }
 }
 
 impl Drop for Asking<'_> {
     fn drop(&mut self) {
-        self.with(|pace| pace.open -= 1);
+        self.with(|pace| {
+            pace.open.iter().position(|it| *it == self.since).map(|at| pace.open.swap_remove(at))
+        });
     }
 }
 
@@ -82,21 +91,15 @@ impl Judges {
         // A server keeps some of the time back for the other tree.
         let nearly_over = with_reserve(deadline);
         let mut opinion = ask(Question { deadline, ..question }).await;
-        let now = Instant::now();
         let is_queued = opinion.gaps.iter().any(|it| matches!(it, Gap::Queued { .. }));
-        let is_late = is_queued || (!opinion.gaps.is_empty() && now >= nearly_over);
-        asking.with(|pace| {
-            if is_late {
-                pace.given_up = Some(now);
-            } else if let Some(since) = pace.since.replace(now) {
-                let mut first_answers = lock(&self.shared.fleet.first_answers);
-                if pace.took[0].is_none() && first_answers.len() < MAX_KNOWN {
-                    first_answers.insert(asking.1, now - since);
-                }
-                (pace.took, pace.given_up) = ([Some(now - since), pace.took[0]], None);
-            }
-        });
-        if is_late && matches!(self.purpose, Purpose::Hook | Purpose::LateVerdict) {
+        let is_late = is_queued || (!opinion.gaps.is_empty() && Instant::now() >= nearly_over);
+        let is_for_hook = matches!(self.purpose, Purpose::Hook | Purpose::LateVerdict);
+        if is_late {
+            asking.give_up();
+        } else {
+            self.note_answer(&asking, is_for_hook);
+        }
+        if is_late && is_for_hook {
             let lack =
                 |gap: Gap| if let Gap::Queued { lack, .. } = gap { Some(lack) } else { None };
             let lack = opinion.gaps.drain(..).find_map(lack);
@@ -114,7 +117,21 @@ impl Judges {
         let (asking, deadline) = self.begin_asking(judge, Side::Now, self.deadline);
         work(deadline).await;
         // The question continues this wait.
-        asking.with(|pace| pace.given_up = Some(Instant::now()));
+        asking.give_up();
+    }
+
+    fn note_answer(&self, asking: &Asking<'_>, is_for_hook: bool) {
+        let took = asking.since.elapsed();
+        let is_first = asking.with(|pace| {
+            pace.given_up = None;
+            pace.took = if is_for_hook { [took, pace.took[0]] } else { pace.took };
+            !std::mem::replace(&mut pace.has_answered, true)
+        });
+        let mut first_answers = lock(&self.shared.fleet.first_answers);
+        if is_first && (first_answers.len() < MAX_KNOWN || first_answers.contains_key(&asking.key))
+        {
+            first_answers.insert(asking.key, took);
+        }
     }
 
     fn begin_asking(
@@ -125,13 +142,12 @@ impl Judges {
     ) -> (Asking<'_>, Instant) {
         let (shared, now) = (&self.shared, Instant::now());
         let key = digest((id, &shared.git_folder, folder.strip_prefix(shared.root()).ok(), side));
-        let first_answer = lock(&shared.fleet.first_answers).get(&key).copied();
-        let asking = Asking(&shared.paces, key);
-        let patience = asking.with(|pace| {
-            let patience = pace.patience(deadline.saturating_duration_since(now), first_answer);
-            (pace.since, pace.open) = (pace.owed_since().or(Some(now)), pace.open + 1);
-            patience
-        });
+        let first_answer = lock(&shared.fleet.first_answers).get(&key).copied().unwrap_or_default();
+        let mut paces = lock(&shared.paces.0);
+        let pace = paces.entry(key).or_default();
+        let patience = pace.patience(deadline.saturating_duration_since(now), first_answer);
+        let asking = Asking { paces: &shared.paces, key, since: pace.resumed().unwrap_or(now) };
+        pace.open.push(asking.since);
         (asking, if self.purpose == Purpose::Hook { now + patience } else { deadline })
     }
 }

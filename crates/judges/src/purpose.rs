@@ -26,7 +26,8 @@ pub enum Purpose {
 impl Purpose {
     pub(crate) fn priority(self) -> Priority {
         match self {
-            Self::Question | Self::Hook | Self::LateVerdict => Priority::Call,
+            Self::Question | Self::Hook => Priority::Call,
+            Self::LateVerdict => Priority::Late,
             Self::EndOfTurn => Priority::EndOfTurn,
             Self::Ahead => Priority::Ahead,
         }

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use warden_check::{Opinion, Side, View};
-use warden_server_manager::{Lack, Priority, Ticket};
+use warden_server_manager::{Lack, Priority, Ticket, Urging};
 use warden_workspace::TreeCopy;
 
 use crate::{Fleet, blocking, lock};
@@ -103,7 +103,7 @@ impl Runner {
         let order = Arc::new(order);
         // A run in another place can end for reasons of that place's own, such as an edit.
         for may_share in [true, false] {
-            let Awaited { checkout, side, ticket, mut result } = {
+            let (Awaited { checkout, side, ticket, mut result }, _urging) = {
                 let mut runs = lock(&self.fleet.runs);
                 let may_join = |run: &&Run| {
                     let is_shared = may_share && run.order.surroundings == order.surroundings;
@@ -112,8 +112,8 @@ impl Runner {
                 let known = runs.iter().find(may_join).map(Run::awaited);
                 let awaited =
                     known.unwrap_or_else(|| self.start(&mut runs, (&order, priority), &work));
-                hasten(&runs, &awaited.checkout, awaited.side, priority);
-                awaited
+                let urging = hasten(&runs, &awaited.checkout, awaited.side, priority);
+                (awaited, urging)
             };
             let opinion = timeout_at(deadline, result.wait_for(Option::is_some)).await;
             let opinion = opinion.map_err(|_| ticket.lack())?.ok().and_then(|it| it.clone());
@@ -139,7 +139,7 @@ impl Runner {
         let is_alike = |run: &Run| run.is_like(&self.checkout, order);
         runs.retain(|run| !is_alike(run) || run.result.receiver_count() > 0);
         let turn = runs.iter().find(|run| is_alike(run)).map(|run| Arc::clone(&run.turn));
-        let (turn, ticket) = (turn.unwrap_or_default(), Ticket::new(priority));
+        let (turn, ticket) = (turn.unwrap_or_default(), Ticket::new(priority.min(Priority::Late)));
         let result = watch::Sender::new(None);
         let (sender, own_turn, work) = (result.clone(), Arc::clone(&turn), work(ticket.clone()));
         let task = tokio::spawn(async move {
@@ -155,8 +155,8 @@ impl Runner {
     }
 
     /// For other work that needs the copy of one side.
-    pub(crate) fn hasten(&self, side: Side, priority: Priority) {
-        hasten(&lock(&self.fleet.runs), &self.checkout, side, priority);
+    pub(crate) fn hasten(&self, side: Side, priority: Priority) -> Vec<Urging> {
+        hasten(&lock(&self.fleet.runs), &self.checkout, side, priority)
     }
 
     pub(crate) fn stop_unwanted(&self) {
@@ -171,9 +171,9 @@ impl Runner {
 }
 
 /// The runs on one side of a checkout wait for each other's copy and cache, so each is as urgent as any.
-fn hasten(runs: &[Run], checkout: &Path, side: Side, priority: Priority) {
+fn hasten(runs: &[Run], checkout: &Path, side: Side, priority: Priority) -> Vec<Urging> {
     let alongside = runs.iter().filter(|run| run.checkout == checkout && run.order.side == side);
-    alongside.for_each(|run| run.ticket.raise(priority));
+    alongside.map(|run| run.ticket.urge(priority)).collect()
 }
 
 /// One of the checkout's copies in the state folder.

@@ -59,7 +59,7 @@ pub use shared::Document;
 pub use shared::habits::Focus;
 pub use shared::line_ends::recounted;
 pub use status::{Counters, DocumentStatus, Memory, Occupant, Phase, ServerStatus, Waiter};
-pub use ticket::{Lack, Priority, Ticket};
+pub use ticket::{Lack, Priority, Ticket, Urging};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -13,6 +13,8 @@ use crate::lock;
 pub enum Priority {
     /// Nobody yet. It takes only the room that is free, and a checker gives way to any other work.
     Ahead,
+    /// Somebody who has given up waiting, and is to get the result later. A checker gives way, twice at most.
+    Late,
     /// A hook or a call.
     Call,
     /// The end of a turn.
@@ -56,31 +58,53 @@ impl fmt::Display for Lack {
 
 /// One piece of work in the pool's queue. Clones share it.
 #[derive(Clone, Debug)]
-pub struct Ticket(Arc<Mutex<(Priority, Option<Lack>)>>);
+pub struct Ticket(Arc<Mutex<Standing>>);
+
+#[derive(Debug)]
+struct Standing {
+    least: Priority,
+    waiters: Vec<Priority>,
+    lack: Option<Lack>,
+}
+
+/// Keeps a ticket urgent for as long as somebody waits for its work.
+#[derive(Debug)]
+#[must_use]
+pub struct Urging(Ticket, Priority);
 
 impl Ticket {
     /// For work that is yet to be asked for.
-    pub fn new(priority: Priority) -> Self {
-        Self(Arc::new(Mutex::new((priority, None))))
+    pub fn new(least: Priority) -> Self {
+        Self(Arc::new(Mutex::new(Standing { least, waiters: Vec::new(), lack: None })))
     }
 
     /// How urgent it is.
     pub fn priority(&self) -> Priority {
-        lock(&self.0).0
+        let standing = lock(&self.0);
+        standing.waiters.iter().copied().fold(standing.least, Priority::max)
     }
 
-    /// Makes it at least this urgent.
-    pub fn raise(&self, priority: Priority) {
-        let own = &mut lock(&self.0).0;
-        *own = priority.max(*own);
+    /// Makes it at least this urgent while the result is kept. After that it is [late](Priority::Late).
+    pub fn urge(&self, priority: Priority) -> Urging {
+        let mut standing = lock(&self.0);
+        standing.least = standing.least.max(priority.min(Priority::Late));
+        standing.waiters.push(priority);
+        Urging(self.clone(), priority)
     }
 
     /// What it waits for, while it does.
     pub fn lack(&self) -> Option<Lack> {
-        lock(&self.0).1
+        lock(&self.0).lack
     }
 
     pub(crate) fn set_lack(&self, lack: Option<Lack>) {
-        lock(&self.0).1 = lack;
+        lock(&self.0).lack = lack;
+    }
+}
+
+impl Drop for Urging {
+    fn drop(&mut self) {
+        let waiters = &mut lock(&self.0.0).waiters;
+        waiters.iter().position(|it| *it == self.1).map(|at| waiters.swap_remove(at));
     }
 }

@@ -36,6 +36,7 @@ mod git;
 mod inventory;
 mod merge;
 mod packages;
+mod surroundings;
 mod tree_copy;
 mod trees;
 mod units;

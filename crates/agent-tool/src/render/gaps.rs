@@ -98,6 +98,9 @@ fn describe_doubt(doubt: &Doubt, cwd: &Path) -> String {
             "Another session may have written {} at the same time, so an error may be its work.",
             some_of(&Vec::from_iter(files.iter().map(|path| display_path(cwd, path))), 3)
         ),
+        Doubt::Earlier => {
+            "These were found before your latest edit, which may have mended some.".into()
+        }
         Doubt::Unmasked => "An older error that you mended may have hidden some of these.".into(),
     }
 }

@@ -47,6 +47,7 @@ fn memory(Memory { budget_mb, used_mb, running, waiting, .. }: &Memory) -> Vec<S
         let who = match it.priority {
             Priority::EndOfTurn => "the end of a turn",
             Priority::Call => "a hook or call",
+            Priority::Late => "a late verdict",
             Priority::Ahead => "work ahead",
         };
         format!("{} for {} ({who}, {} s)", it.id, it.lacks.name(), it.waited_ms / 1000)

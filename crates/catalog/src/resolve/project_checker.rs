@@ -272,7 +272,10 @@ impl ProjectChecker {
         let written = program.and_then(|it| written(it));
         let args = self.entry.args.iter().flatten().filter_map(|it| placeholders.fill(it));
         let args = Vec::from_iter(args.filter(|it| !it.contains(&*root)));
-        format!("{program:?} {written:?} {args:?} {:?}", self.entry)
+        let env = self.entry.env.values().filter_map(|it| placeholders.fill(it));
+        let env =
+            Vec::from_iter(env.map(|it| it.replace(&*self.site.workspace.to_string_lossy(), "")));
+        format!("{program:?} {written:?} {args:?} {env:?} {:?}", self.entry)
     }
 
     /// Whether this file sets the project up for it.

@@ -40,8 +40,10 @@ pub(crate) struct State {
     pub(crate) ahead: Option<(Arc<Findings>, bool)>,
     /// Whether a judge was late for the last hook that asked any.
     pub(crate) is_behind: bool,
-    /// The first word that such a hook went without, until a report passes it on.
-    pub(crate) late: Option<Arc<Findings>>,
+    /// Whether that has been said in this turn.
+    pub(crate) is_lateness_told: bool,
+    /// The first word that such a hook went without, and the changes then, until a report passes it on.
+    pub(crate) late: Option<(Findings, Arc<Edits>)>,
     /// How many changes of others it has taken in since the last report.
     pub(crate) foreign: usize,
     /// The files that it changed together with another session, until that has been said of an error.
@@ -118,6 +120,7 @@ impl State {
             last_view: None,
             ahead: None,
             is_behind: false,
+            is_lateness_told: false,
             late: None,
             foreign: 0,
             shared: BTreeSet::new(),
@@ -168,6 +171,7 @@ impl State {
     /// Notes what an occasion says of the session, before its changes are sorted.
     pub(crate) fn note(&mut self, occasion: Occasion<'_>, is_automatic: bool) {
         self.memory.is_hooked |= is_automatic;
+        self.is_lateness_told &= occasion != Occasion::Prompt;
         self.memory.turn.note(occasion);
         if let Occasion::After(files) = occasion {
             self.claims.ensure(files, None);

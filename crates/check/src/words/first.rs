@@ -46,8 +46,8 @@ impl<'a> Check<'a> {
             {
                 return Ok(self.tell(&mut state, &ahead.0, &view, None, false));
             }
-            let is_wanted = |_: &mut _| self.is_automatic && self.is_hurried;
-            if let Some(late) = state.late.take_if(is_wanted).filter(|it| it.ids == view.ids())
+            let is_hook = self.is_automatic && self.is_hurried;
+            if let Some((late, _)) = state.late.take_if(|it| is_hook && it.0.ids == view.ids())
                 && !state.since_first_word.is_empty()
             {
                 let pending = state.since_first_word.clone();
@@ -55,15 +55,13 @@ impl<'a> Check<'a> {
             }
             let plan = self.plan_near(&state, view, pending);
             drop(state);
-            let findings = self.hear_near(&plan, named, is_about_named).await?;
+            let mut findings = self.hear_near(&plan, named, is_about_named).await?;
             if findings.read.is_empty() || plan.hearing.view.is_current().await {
                 let (mut state, view) = (self.late().state().await?, &plan.hearing.view);
-                let mut report = self.tell(&mut state, &findings, view, Some(&plan.pending), false);
-                if self.is_automatic && !findings.read.is_empty() {
-                    report.is_still_late =
-                        std::mem::replace(&mut state.is_behind, report.is_late());
-                }
-                return Ok(report);
+                let is_still_late =
+                    is_hook && !findings.read.is_empty() && state.keep_pace(&mut findings, view);
+                let report = self.tell(&mut state, &findings, view, Some(&plan.pending), false);
+                return Ok(Report { is_still_late, ..report });
             } else if Instant::now() >= self.deadline {
                 break;
             }

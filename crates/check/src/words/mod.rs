@@ -100,6 +100,7 @@ impl<'a> Check<'a> {
             state
                 .since_first_word
                 .retain(|path, edit| view.edits.get(path).is_some_and(|it| it.new != edit.new));
+            state.late = None;
             state.ahead.iter_mut().for_each(|(_, is_passed_on)| *is_passed_on = true);
             // The model may mend an error by something that no tree shows, such as running a generator.
             let has_errors = findings.own.iter().any(|it| is_end || !it.is_lint);

@@ -31,6 +31,8 @@ pub(crate) struct Fakes {
     pub(crate) remark: &'static str,
     /// They never finish with the files whose names end in this.
     pub(crate) stuck_on: Option<&'static str>,
+    /// Whether they are late for every question.
+    pub(crate) is_slow: bool,
     /// Each judge's id with each file of the checkout that it was asked about.
     pub(crate) asked: Mutex<Vec<(&'static str, String)>>,
 }
@@ -50,6 +52,10 @@ impl Fake<'_> {
             ["prices.py", PACKAGE].map(|it| read(&view.inventory.root().join(it)));
         let (panel, mut opinion) = (self.panel, Opinion::new(self.id));
         let remark = if side == Side::Now { panel.remark } else { "" };
+        if panel.is_slow {
+            opinion.gaps.push(Gap::Late { judge: self.id.to_owned(), lack: None });
+            return opinion;
+        }
         for Due { path, .. } in due {
             let name = path.file_name().expect("a name").to_string_lossy().into_owned();
             if side == Side::Now {

@@ -151,3 +151,38 @@ async fn the_first_word_sees_the_end_of_an_error_that_the_last_word_told() {
         assert_eq!(report.standing.len(), standing, "{script}");
     }
 }
+
+#[tokio::test]
+async fn a_first_edit_that_was_seen_before_its_hook_is_still_a_change() {
+    let mut checkout = Checkout::new(&[("a.py", "a1\n")]).await;
+    checkout.play("do a.py a1 bad1; before").await;
+    let report = checkout.play("after a.py").await.expect("a report");
+    assert_eq!(messages(&report.introduced), "bad1");
+    checkout.play("held bad1").await;
+}
+
+/// Has the verdict that slow judges owe, as if they had been given their time.
+async fn catch_up(checkout: &mut Checkout) {
+    checkout.fakes.is_slow = false;
+    assert!(!checkout.check().catch_up().await.expect("a first word"));
+    checkout.fakes.is_slow = true;
+}
+
+#[tokio::test]
+async fn lateness_is_news_once_a_turn_and_its_verdict_comes_with_the_next_event() {
+    let mut checkout = Checkout::new(&[("a.py", "a1\na2\n"), ("b.py", "b1\nb2\n")]).await;
+    checkout.fakes.is_slow = true;
+    for (steps, is_still_late, told) in [
+        ("edit a.py a1 bad1", Some(false), ""),
+        ("run git status", None, "bad1"),
+        ("edit a.py a2 bad2", Some(true), ""),
+        ("edit b.py b1 bad3", Some(true), "bad2"),
+        ("prompt; edit b.py bad3 fine", Some(false), ""),
+        ("run git status", None, ""),
+    ] {
+        let report = checkout.play(steps).await.expect("a report");
+        let lateness = report.is_late().then_some(report.is_still_late);
+        assert_eq!((lateness, &*messages(&report.introduced)), (is_still_late, told), "{steps}");
+        catch_up(&mut checkout).await;
+    }
+}

@@ -104,9 +104,9 @@ impl Watch {
         sorted(lock(&self.0.0.tree).files(true, wanted))
     }
 
-    /// The folders that are not followed, such as large ignored ones, less packages and caches.
-    pub fn left_out(&self) -> Vec<PathBuf> {
-        lock(&self.0.0.tree).left_out()
+    /// Whether a folder is not followed that holds neither packages nor a cache, such as a large ignored one.
+    pub fn has_left_out(&self) -> bool {
+        lock(&self.0.0.tree).has_left_out()
     }
 
     /// Whether a file or folder is ignored, or `None` where it is not followed at all.

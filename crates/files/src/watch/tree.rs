@@ -94,9 +94,8 @@ impl Tree {
         all.filter(|(path, _)| wanted(path)).collect()
     }
 
-    pub(super) fn left_out(&self) -> Vec<PathBuf> {
-        let all = self.folders.iter();
-        all.flat_map(|(path, folder)| folder.left_out.iter().map(|name| path.join(name))).collect()
+    pub(super) fn has_left_out(&self) -> bool {
+        self.folders.values().any(|folder| !folder.left_out.is_empty())
     }
 
     /// Whether a file or folder is ignored, or `None` where it is not followed.

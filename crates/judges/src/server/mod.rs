@@ -106,6 +106,13 @@ impl<'a> ServerJudge<'a> {
 
     async fn ask(&self, question: Question<'_>) -> Result<Opinion, Error> {
         let Question { due, view, deadline, .. } = question;
+        // A second cold build of the other tree would only slow down the one that runs ahead.
+        if (question.side, self.judges.purpose) == (Side::Without, Purpose::LateVerdict)
+            && self.reads_disk()
+            && self.judges.catalog.judges_ahead()
+        {
+            return Ok(Opinion::new(&self.launch().id));
+        }
         let server = self.server(deadline).await;
         if matches!(server, Err(Error::Timeout { .. })) {
             return Ok(self.out_of_time(due));

@@ -100,7 +100,7 @@ impl ServerJudge<'_> {
         let (copy, state) =
             (judges.shared.runner.copy("without"), judges.catalog.folders().state.clone());
         let priority = judges.purpose.priority();
-        judges.shared.runner.hasten(Side::Without, priority);
+        let _urging = judges.shared.runner.hasten(Side::Without, priority);
         let tree = copy
             .lay_out((view, Side::Without, id), state.clone(), async |_| Ok(()), deadline)
             .await;

@@ -155,6 +155,7 @@ impl PoolState {
             bytes: live.map_or(0, |it| it.core.gauge.now()),
             expected: self.sizes.expected(*kind),
             is_new: live.is_none_or(|it| it.is_new),
+            is_growing: true,
         }
     }
 
@@ -170,6 +171,7 @@ impl PoolState {
                 bytes: live.core.gauge.now(),
                 expected: self.sizes.expected(live.kind),
                 is_new: live.is_new,
+                is_growing: live.core.gauge.is_growing(),
             })
         });
         let runs = self.runs.iter().map(|Running { run, number, kind, ticket }| Tenant {
@@ -180,6 +182,7 @@ impl PoolState {
             bytes: run.gauge.now(),
             expected: self.sizes.expected(*kind),
             is_new: true,
+            is_growing: run.gauge.is_growing(),
         });
         Room::new(self.budget, self.cores, servers.chain(runs).collect())
     }
@@ -200,6 +203,7 @@ impl PoolState {
     async fn grant(&mut self, Request { ticket, kind, wish, .. }: Request) {
         match wish {
             Wish::Run(run, reply) => {
+                run.gauge.expect_growth();
                 let _ = reply.send(self.leaving.clone());
                 self.runs.push(Running { run, number: self.last_number, kind, ticket });
             }
@@ -218,6 +222,9 @@ impl PoolState {
     ) -> Result<&Live, Error> {
         let entry = self.entries.get_mut(key).ok_or(Error::ShutDown)?;
         if let Some(live) = entry.live.take() {
+            if matches!(live.activity(), Activity::Idle(_)) {
+                live.core.gauge.expect_growth();
+            }
             return Ok(entry.live.insert(Live { is_replaced: false, ..live }));
         }
         tracing::debug!(server = key.id(), "has a place in the pool");

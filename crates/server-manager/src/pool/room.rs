@@ -8,7 +8,7 @@ use super::sizes::Kind;
 use crate::{Lack, Priority};
 
 pub(super) const MB: u64 = 1 << 20;
-/// What is set aside for a kind that has not been measured, where that is at most half the budget.
+/// What is set aside while one of a kind that has not been measured grows, where that is at most half the budget.
 const GUESS: u64 = 512 * MB;
 /// A busy server cannot be stopped. So servers of one kind that has not been measured begin their
 /// work as if each might need this much.
@@ -31,6 +31,8 @@ pub(super) struct Tenant<'a> {
     pub(super) expected: Option<u64>,
     /// Whether it has yet to finish its first piece of work, and so to reach its size.
     pub(super) is_new: bool,
+    /// Whether it has grown in the last few seconds, or has yet to start.
+    pub(super) is_growing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +71,14 @@ impl Tenant<'_> {
         matches!(self.role, Role::Run { priority: Priority::Ahead, .. })
     }
 
+    /// Its rank among the runs that give way to work of this priority, if it is one.
+    fn gives_way_to(&self, other: Priority) -> Option<impl Ord + use<>> {
+        let Role::Run { priority, may_restart } = self.role else { return None };
+        let is_unawaited =
+            priority == Priority::Ahead || (priority == Priority::Late && may_restart);
+        (is_unawaited && priority < other).then_some((priority, Reverse(self.number)))
+    }
+
     fn is_working(&self) -> bool {
         self.activity == Activity::Working
     }
@@ -84,8 +94,8 @@ impl Tenant<'_> {
 
     /// What it is sure to need soon. Nobody is stopped on a guess.
     fn outlook(&self) -> u64 {
-        let is_growing = self.is_new && self.idle_for().is_none();
-        self.bytes.max(self.expected.filter(|_| is_growing).unwrap_or(0))
+        let will_grow = self.is_new && self.idle_for().is_none();
+        self.bytes.max(self.expected.filter(|_| will_grow).unwrap_or(0))
     }
 }
 
@@ -162,17 +172,18 @@ impl<'a> Room<'a> {
 
     fn wait_for_siblings(&self, tenant: &Tenant) -> Result<(), Lack> {
         let is_unknown = !tenant.is_run() && tenant.expected.is_none();
-        let siblings = self.count(|it| it.kind == tenant.kind && it.is_working()) as u64;
+        let siblings =
+            self.count(|it| it.kind == tenant.kind && it.is_working() && it.is_growing) as u64;
         let is_risky = is_unknown && siblings >= self.budget.div_ceil(WORST_GUESS);
         if is_risky { Err(Lack::Memory) } else { Ok(()) }
     }
 
     /// A server answers a call whatever else runs, since that mostly takes a moment.
     fn free_core(&mut self, tenant: &Tenant, priority: Priority) -> Result<(), Lack> {
-        let is_ahead = priority == Priority::Ahead;
         let is_rival = |it: &Tenant| it.is_working() && it.is_run() == tenant.is_run();
-        while (tenant.is_run() || is_ahead) && self.count(is_rival) >= self.cores {
-            if is_ahead || !self.evict(|it| it.runs_ahead().then_some(Reverse(it.number))) {
+        while (tenant.is_run() || priority == Priority::Ahead) && self.count(is_rival) >= self.cores
+        {
+            if !self.evict(|it| it.gives_way_to(priority)) {
                 return Err(Lack::Core);
             }
         }
@@ -181,7 +192,13 @@ impl<'a> Room<'a> {
 
     fn free_memory(&mut self, tenant: &Tenant, priority: Priority) -> Result<(), Lack> {
         let guess = GUESS.min(self.budget / 2);
-        let need = |it: &Tenant| it.bytes.max(it.expected.unwrap_or(guess));
+        let siblings = self.tenants.iter().filter(|it| it.kind == tenant.kind);
+        let largest = siblings.map(|it| it.bytes).max().filter(|_| tenant.expected.is_none());
+        let need = |it: &Tenant| {
+            let like_others = largest.filter(|_| it.kind == tenant.kind).unwrap_or(0);
+            let unknown = like_others.max(if it.is_growing { guess } else { 0 });
+            it.bytes.max(it.expected.unwrap_or(unknown))
+        };
         let reserved = |it: &Tenant| if it.idle_for().is_some() { 0 } else { need(it) };
         if priority == Priority::Ahead {
             let taken = |it: &Tenant| it.bytes.max(reserved(it));
@@ -194,7 +211,7 @@ impl<'a> Room<'a> {
         while self.total(reserved) + need(tenant) > self.budget
             && self.count(Tenant::is_working) > 0
         {
-            if !self.evict(|it| it.runs_ahead().then_some(Reverse(it.number))) {
+            if !self.evict(|it| it.gives_way_to(priority)) {
                 return Err(Lack::Memory);
             }
         }
@@ -204,11 +221,11 @@ impl<'a> Room<'a> {
         Ok(())
     }
 
-    /// Stale servers go first, then runs that nobody waits for, then the other idle servers.
+    /// Stale servers go first, then what runs ahead, then the other idle servers.
     fn evict_for(&mut self, priority: Priority) -> bool {
         self.evict(|it| it.idle_for().filter(|_| it.is_stale()).map(Reverse))
             || priority > Priority::Ahead
-                && (self.evict(|it| it.runs_ahead().then_some(Reverse(it.number)))
+                && (self.evict(|it| it.gives_way_to(Priority::Late))
                     || self.evict(|it| it.idle_for().map(Reverse)))
     }
 

@@ -10,6 +10,10 @@ use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, Sys
 
 use crate::lock;
 
+/// What has not grown for this long is taken to have reached its size.
+const GROWTH_ENDS: Duration = Duration::from_secs(3);
+const TRIFLE: u64 = 4 << 20;
+
 /// The resident bytes of one process and its descendants, as of the last reading.
 #[derive(Debug, Default)]
 pub(crate) struct Gauge {
@@ -17,11 +21,30 @@ pub(crate) struct Gauge {
     leader: AtomicU32,
     now: AtomicU64,
     peak: AtomicU64,
+    /// When it last grew by more than a trifle, and to what.
+    growth: Mutex<Option<(Instant, u64)>>,
 }
 
 impl Gauge {
     pub(crate) fn attach(&self, leader: Option<u32>) {
         self.leader.store(leader.unwrap_or(0), Relaxed);
+    }
+
+    /// Counts it as growing from now, as when it is given work.
+    pub(crate) fn expect_growth(&self) {
+        *lock(&self.growth) = Some((Instant::now(), self.now()));
+    }
+
+    pub(crate) fn is_growing(&self) -> bool {
+        lock(&self.growth).is_none_or(|(at, _)| at.elapsed() < GROWTH_ENDS)
+    }
+
+    fn set(&self, bytes: u64) {
+        self.now.store(bytes, Relaxed);
+        self.peak.fetch_max(bytes, Relaxed);
+        if lock(&self.growth).is_none_or(|(_, then)| bytes > then + TRIFLE) {
+            self.expect_growth();
+        }
     }
 
     pub(crate) fn now(&self) -> u64 {
@@ -76,8 +99,7 @@ fn measure(gauges: &[Arc<Gauge>]) {
         let wanted = ProcessesToUpdate::Some(&tree);
         system.refresh_processes_specifics(wanted, false, listing.with_memory());
         let bytes = tree.iter().filter_map(|it| system.process(*it)).map(|it| it.memory()).sum();
-        gauge.now.store(bytes, Relaxed);
-        gauge.peak.fetch_max(bytes, Relaxed);
+        gauge.set(bytes);
     }
 }
 

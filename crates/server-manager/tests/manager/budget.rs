@@ -135,3 +135,16 @@ async fn a_replaced_server_finishes_its_work_and_then_stops() {
     drop(server);
     eventually("its end", || alive(&rig) == [false]).await;
 }
+
+#[tokio::test]
+async fn a_small_server_that_never_answers_keeps_no_other_waiting() {
+    let rig = Rig::new(Script::new().on("work", [Step::gate("done")])).await;
+    rig.manager.set_max_memory_mb(Some(500));
+    let (_lease, stuck) = rig.start().await;
+    let other = async {
+        rig.until_received("work", 1).await;
+        assert_eq!(rig.hover(&another(&rig, 1)).await.unwrap(), "def total");
+        rig.peer.open_gate("done");
+    };
+    tokio::join!(ask(&stuck, "work"), other);
+}

@@ -129,8 +129,12 @@ impl Trees {
         }
     }
 
-    /// Makes a file a change from `old`, for one that was written before the trees began.
+    /// Makes a file a change from `old`, for one that was written before the trees began. A change that
+    /// has been recorded has its old text already.
     pub fn suppose(&mut self, path: &Path, old: &Content) {
+        if self.own.contains_key(path) {
+            return;
+        }
         let kept = self.snapshot.keep(old, None);
         self.snapshot.put(path.to_owned(), Entry { stamp: None, kept, without: None });
         self.suspects.insert(path.to_owned());
