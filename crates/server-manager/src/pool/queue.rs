@@ -12,7 +12,7 @@ use warden_catalog::Launch;
 use warden_files::Watch;
 
 use super::entry::Live;
-use super::room::{Activity, Cap, Role, Room, Tenant};
+use super::room::{Activity, Cap, MB, Role, Room, Tenant};
 use super::sizes::Kind;
 use super::{Gone, PoolState};
 use crate::process::Gauge;
@@ -192,7 +192,7 @@ impl PoolState {
         for it in self.runs.extract_if(.., |it| numbers.contains(&it.number)) {
             tracing::info!(checker = it.run.id, "gives way");
             // It would have needed at least this much, so it is not let in again on a smaller guess.
-            if it.run.gauge.peak() > self.sizes.expected(it.kind).unwrap_or(self.budget / 4) {
+            if it.run.gauge.peak() > self.budget / 4 {
                 self.sizes.note(it.kind, it.number, it.run.gauge.peak());
             }
             it.run.evicted.cancel();
@@ -227,7 +227,8 @@ impl PoolState {
             }
             return Ok(entry.live.insert(Live { is_replaced: false, ..live }));
         }
-        tracing::debug!(server = key.id(), "has a place in the pool");
+        let expected_mb = self.sizes.expected(kind).map(|it| it / MB);
+        tracing::debug!(server = key.id(), expected_mb, "has a place in the pool");
         // One that is only very slow must not be replaced for ever, just before it is ready.
         let patience = 2 << entry.silences.min(4);
         let (habits, events) = (crate::habits::of(&launch.behaviour), self.events.clone());

@@ -13,6 +13,8 @@ const GUESS: u64 = 512 * MB;
 /// A busy server cannot be stopped. So servers of one kind that has not been measured begin their
 /// work as if each might need this much.
 const WORST_GUESS: u64 = 2048 * MB;
+/// With so many servers at work, one more makes a crowd.
+const CROWD: usize = 2;
 /// A server that has been idle for this long gives way even to what runs ahead.
 const STALE: Duration = Duration::from_secs(120);
 /// A server that is idle for less than this may be between two steps of one call.
@@ -201,16 +203,21 @@ impl<'a> Room<'a> {
         };
         let reserved = |it: &Tenant| if it.idle_for().is_some() { 0 } else { need(it) };
         if priority == Priority::Ahead {
-            let taken = |it: &Tenant| it.bytes.max(reserved(it));
+            // One that has only just been started may not have been read yet.
+            let taken = |it: &Tenant| {
+                if it.is_new && it.is_growing { need(it) } else { it.bytes.max(reserved(it)) }
+            };
             while self.total(taken) + need(tenant) > self.budget {
                 self.evict_for(priority).then_some(()).ok_or(Lack::Memory)?;
             }
             return Ok(());
         }
+        // Servers that all turn out larger than foreseen cannot be stopped, so a crowd needs half as much again.
+        let is_crowd =
+            !tenant.is_run() && self.count(|it| !it.is_run() && it.is_working()) >= CROWD;
+        let limit = if is_crowd { self.budget / 3 * 2 } else { self.budget };
         // With nothing at work, waiting would free nothing. So one piece of work may exceed the budget.
-        while self.total(reserved) + need(tenant) > self.budget
-            && self.count(Tenant::is_working) > 0
-        {
+        while self.total(reserved) + need(tenant) > limit && self.count(Tenant::is_working) > 0 {
             if !self.evict(|it| it.gives_way_to(priority)) {
                 return Err(Lack::Memory);
             }

@@ -26,7 +26,11 @@ impl Kind {
 pub(super) struct Sizes(HashMap<Kind, Vec<(u64, u64)>>);
 
 impl Sizes {
+    /// Takes the peak of one that has finished a piece of work. Zero is one that no reading has seen.
     pub(super) fn note(&mut self, kind: Kind, tenant: u64, peak: u64) {
+        if peak == 0 {
+            return;
+        }
         if self.0.len() >= MAX_KINDS {
             self.0.clear();
         }
@@ -36,7 +40,19 @@ impl Sizes {
         recent.drain(..recent.len().saturating_sub(RECENT));
     }
 
+    /// Takes the size of one that is still at work, where that is more than its kind was known to need.
+    pub(super) fn raise(&mut self, kind: Kind, tenant: u64, bytes: u64) {
+        if self.largest(kind).is_some_and(|it| bytes > it) {
+            self.note(kind, tenant, bytes);
+        }
+    }
+
+    /// A tenth is added, since a peak mostly lies between two readings.
     pub(super) fn expected(&self, kind: Kind) -> Option<u64> {
+        self.largest(kind).map(|it| it + it / 10)
+    }
+
+    fn largest(&self, kind: Kind) -> Option<u64> {
         self.0.get(&kind)?.iter().map(|it| it.1).max()
     }
 }

@@ -25,12 +25,13 @@ const SETTLING: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub(super) struct Clock {
     next: Option<(Instant, AbortOnDropHandle<()>)>,
-    /// How long the last one took.
-    cost: Duration,
+    /// How long one takes. A busy machine stretches that just when readings matter, so it rises slowly.
+    cost: Option<Duration>,
 }
 
 /// What a reading gives besides the gauges.
 pub(crate) struct Reading {
+    began: Instant,
     cost: Duration,
     /// The servers whose checkout is gone.
     orphans: Vec<Arc<Launch>>,
@@ -46,7 +47,11 @@ impl PoolState {
         let is_active = !self.runs.is_empty()
             || !self.waiting.is_empty()
             || self.servers().any(|live| is_recent(live.activity()));
-        let pause = if is_active { AT_WORK.max(self.clock.cost * SHARE) } else { AT_REST };
+        let pause = if is_active {
+            AT_WORK.max(self.clock.cost.unwrap_or_default() * SHARE)
+        } else {
+            AT_REST
+        };
         let due = Instant::now() + pause.min(AT_REST);
         if (is_active || self.servers().next().is_some())
             && self.clock.next.as_ref().is_none_or(|next| due < next.0)
@@ -55,29 +60,22 @@ impl PoolState {
             let mut launches = Vec::from_iter(self.servers().map(|it| Arc::clone(&it.core.launch)));
             let reading = tokio::spawn(async move {
                 sleep_until(due).await;
-                let cost = meter.read().await;
+                let (began, cost) = (Instant::now(), meter.read().await);
                 let orphans = spawn_blocking(move || {
                     launches.retain(|it| matches!(it.workspace.try_exists(), Ok(false)));
                     launches
                 });
                 let orphans = orphans.await.unwrap_or_default();
-                let _ = pool.cast(PoolMessage::Measured(Reading { cost, orphans }));
+                let _ = pool.cast(PoolMessage::Measured(Reading { began, cost, orphans }));
             });
             self.clock.next = Some((due, AbortOnDropHandle::new(reading)));
         }
     }
 
-    pub(super) fn take_reading(&mut self, Reading { cost, orphans }: Reading) {
-        self.clock = Clock { next: None, cost };
-        for live in self.entries.values_mut().filter_map(|entry| entry.live.as_mut()) {
-            let activity = live.activity();
-            let is_done = activity != Activity::Working && live.has_answered();
-            let was_new = live.is_new;
-            live.is_new &= !is_done;
-            if !live.is_new && (was_new || is_recent(activity)) {
-                self.sizes.note(live.kind, live.number, live.core.gauge.peak());
-            }
-        }
+    pub(super) fn take_reading(&mut self, Reading { began, cost, orphans }: Reading) {
+        let cost = self.clock.cost.map_or(cost, |usual| cost.min(usual + usual / 64));
+        self.clock = Clock { next: None, cost: Some(cost) };
+        self.learn_sizes(began);
         let is_orphaned = |live: &Live| {
             orphans.iter().any(|it| Arc::ptr_eq(it, &live.core.launch))
                 && live.core.usage.get().holders == 0
@@ -88,6 +86,21 @@ impl PoolState {
         room.relieve();
         self.evict(&room.evicted, "the servers and checkers outgrew `max_memory_mb`");
         self.evict(&outgrown, "it outgrew `max_memory_mb` by itself");
+    }
+
+    fn learn_sizes(&mut self, read_at: Instant) {
+        for live in self.entries.values_mut().filter_map(|entry| entry.live.as_mut()) {
+            let (activity, peak) = (live.activity(), live.core.gauge.peak());
+            let was_at_rest = activity != Activity::Working && live.core.usage.get().last < read_at;
+            let is_grown = live.is_new && was_at_rest && live.has_answered();
+            live.is_new &= !is_grown;
+            if live.is_new {
+                self.sizes.raise(live.kind, live.number, peak);
+            } else if is_grown || is_recent(activity) {
+                self.sizes.note(live.kind, live.number, peak);
+            }
+        }
+        self.runs.iter().for_each(|it| self.sizes.raise(it.kind, it.number, it.run.gauge.peak()));
     }
 
     pub(super) fn memory(&self) -> Memory {
