@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -67,16 +68,19 @@ async fn serve() -> anyhow::Result<()> {
 }
 
 /// Keeps letting go of what sessions and checkouts have left behind, and of the memory that held.
+///
+/// It stays on one thread. A task for each round would keep all of the runtime's spare threads
+/// alive, and with them the blocks that each has cached.
 async fn tidy(daemon: &Arc<Daemon>) {
-    loop {
-        tokio::time::sleep(TIDY_EVERY).await;
-        let daemon = Arc::clone(daemon);
-        let round = tokio::task::spawn_blocking(move || {
+    let (daemon, (_running, ended)) = (Arc::clone(daemon), mpsc::channel::<()>());
+    let rounds = tokio::task::spawn_blocking(move || {
+        while ended.recv_timeout(TIDY_EVERY) == Err(RecvTimeoutError::Timeout) {
             daemon.executor.tidy();
             super::memory::release();
-        });
-        let _ = round.await;
-    }
+        }
+    });
+    let _ = rounds.await;
+    std::future::pending().await
 }
 
 /// Locks the file that makes this process the only one to use the socket.
