@@ -1,6 +1,6 @@
 //! The pool's state with nothing private in it: counts and hashes, never a path, text or output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Serialize;
@@ -98,6 +98,8 @@ pub struct Memory {
     pub running: Vec<Occupant>,
     /// The work that has no room yet, the next first.
     pub waiting: Vec<Waiter>,
+    /// The ids of the servers that were last stopped for exceeding the budget alone.
+    pub outgrown: BTreeSet<String>,
 }
 
 /// A server or a checker that runs.

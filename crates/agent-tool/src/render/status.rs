@@ -32,7 +32,7 @@ pub(super) fn text(status: &Status) -> String {
     report(lines)
 }
 
-fn memory(Memory { budget_mb, used_mb, running, waiting, .. }: &Memory) -> Vec<String> {
+fn memory(Memory { budget_mb, used_mb, running, waiting, outgrown, .. }: &Memory) -> Vec<String> {
     let occupant = |it: &Occupant| {
         let state = if it.is_checker {
             " (checker)"
@@ -60,6 +60,7 @@ fn memory(Memory { budget_mb, used_mb, running, waiting, .. }: &Memory) -> Vec<S
     [format!("memory: {used_mb} of {budget_mb} MB in all sessions{running}")]
         .into_iter()
         .chain(waiting)
+        .chain(outgrown.iter().map(|id| format!("{id} was stopped for exceeding the budget alone. Raise `max_memory_mb` to keep it warm.")))
         .collect()
 }
 

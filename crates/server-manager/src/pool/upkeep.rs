@@ -21,6 +21,8 @@ const SHARE: u32 = 25;
 /// A server that was used this recently is still growing or shrinking from that.
 const SETTLING: Duration = Duration::from_secs(1);
 
+const OUTGROWN: &str = "it outgrew `max_memory_mb` by itself";
+
 /// The next reading.
 #[derive(Default)]
 pub(super) struct Clock {
@@ -85,7 +87,7 @@ impl PoolState {
         let outgrown = room.take_outgrown();
         room.relieve();
         self.evict(&room.evicted, "the servers and checkers outgrew `max_memory_mb`");
-        self.evict(&outgrown, "it outgrew `max_memory_mb` by itself");
+        self.evict(&outgrown, OUTGROWN);
     }
 
     fn learn_sizes(&mut self, read_at: Instant) {
@@ -122,7 +124,15 @@ impl PoolState {
             let (id, waited_ms) = (it.id().to_owned(), it.since.elapsed().as_millis() as u64);
             Some(Waiter { id, priority: it.ticket.priority(), lacks: it.ticket.lack()?, waited_ms })
         });
+        let outgrown = self.entries.iter().filter(|(_, entry)| entry.last_end == Some(OUTGROWN));
+        let outgrown = outgrown.map(|(key, _)| key.id().to_owned()).collect();
         let used_mb = running.iter().map(|it| it.memory_mb).sum();
-        Memory { budget_mb: self.budget / MB, used_mb, running, waiting: waiting.collect() }
+        Memory {
+            budget_mb: self.budget / MB,
+            used_mb,
+            running,
+            waiting: waiting.collect(),
+            outgrown,
+        }
     }
 }

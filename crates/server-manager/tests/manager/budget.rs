@@ -118,7 +118,7 @@ async fn a_server_that_outgrows_the_budget_is_restarted_once_idle() {
     ask(&server, "anything").await;
     drop(server);
     eventually("its end", || alive(&rig) == [false]).await;
-    assert!(rig.manager.status().await[0].last_end.unwrap().contains("max_memory_mb"));
+    assert!(rig.manager.memory().await.outgrown.contains("scripted"));
     assert_eq!(rig.hover(&lease).await.unwrap(), "def total");
 }
 
