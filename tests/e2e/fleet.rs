@@ -312,13 +312,14 @@ fn a_hook_whose_server_has_no_room_says_so_and_the_verdict_follows() {
 }
 
 #[test]
-fn a_check_that_a_busy_server_holds_up_names_the_server() {
-    let server =
-        Script::silent().pull(Pull::Static).on("initialize", [Step::gate("never")]).build();
+fn a_check_that_a_busy_server_holds_up_names_the_server_and_gives_its_stderr() {
+    let start = [Step::Stderr(b"waiting for a licence\n".to_vec(), 1), Step::gate("never")];
+    let server = Script::silent().pull(Pull::Static).on("initialize", start).build();
     let sandbox = project(&server).with_daemon();
     for args in [&["check", "a.fake"][..], &["check", "--all"]] {
-        let ran = sandbox.run(&[args, &["--timeout", "5"]].concat());
-        assert!(ran.stdout.contains("scripted did not finish"), "{ran:?}");
+        let told = sandbox.run(&[args, &["--timeout", "5"]].concat()).stdout;
+        assert!(told.contains("scripted timed out on starting up"), "{told}");
+        assert!(told.contains("waiting for a licence"), "{told}");
     }
 }
 

@@ -75,7 +75,7 @@ pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// Where a path under `from` lies under `to`.
-pub(crate) fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+pub fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
 }
 

@@ -154,27 +154,22 @@ impl Launch {
     /// It is not stable between builds, so do not store it.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (&self.program, &self.args, &self.workspace, &self.languages, &self.also_reads)
-            .hash(&mut hasher);
-        (&self.initialization_options, &self.settings, &self.behaviour).hash(&mut hasher);
-        (self.port, self.trace).hash(&mut hasher);
-        for name in &self.significant_variables {
-            (name, self.environment.get(name)).hash(&mut hasher);
-        }
+        (self.what_decides_answers(), &self.workspace, self.trace).hash(&mut hasher);
         hasher.finish()
     }
 
     /// All that decides its answers besides the files, with the workspace's own path left out. So it
     /// is the same in every worktree whose server would answer alike.
     pub fn settings_in_any_checkout(&self) -> String {
-        let Self { id, root, program, args, port, languages, also_reads, behaviour, .. } = self;
+        let all = format!("{:?}", (&self.id, &self.root, self.what_decides_answers()));
+        all.replace(format!("{:?}", self.workspace).trim_matches('"'), "\0")
+    }
+
+    fn what_decides_answers(&self) -> impl Hash + std::fmt::Debug {
+        let Self { program, args, port, languages, also_reads, behaviour, .. } = self;
         let variables = self.significant_variables.iter().map(|it| (it, self.environment.get(it)));
         let options = (&self.initialization_options, &self.settings, Vec::from_iter(variables));
-        let all = format!(
-            "{:?}",
-            (id, root, program, args, port, languages, also_reads, behaviour, options)
-        );
-        all.replace(format!("{:?}", self.workspace).trim_matches('"'), "\0")
+        (program, args, port, languages, also_reads, behaviour, options)
     }
 }
 

@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
-use warden_catalog::NoServer;
+use warden_catalog::{NoServer, rebased};
 
 use crate::{Basis, Gap, Group, Problem, Side, View};
 
@@ -116,7 +116,7 @@ impl Opinion {
         if from == to {
             return self;
         }
-        let moved = |path: PathBuf| path.strip_prefix(from).map_or(path.clone(), |it| to.join(it));
+        let moved = |path: PathBuf| rebased(&path, from, to).unwrap_or(path);
         let [old, new] = [from, to].map(|it| it.join("").to_string_lossy().into_owned());
         let problems = self.problems.values_mut().flatten();
         problems.for_each(|it| it.message = it.message.replace(&old, &new));

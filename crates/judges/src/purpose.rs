@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use warden_server_manager::Priority;
 
-/// A hook waits this long for its server to get room.
+/// Work that others depend on waits this long for its server to get room.
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(4);
 
 /// Who waits for the judges.
@@ -35,6 +35,15 @@ impl Purpose {
 
     /// Until when it waits for a server to get room.
     pub(crate) fn room_by(self, deadline: Instant) -> Instant {
-        if self == Self::Hook { deadline.min(Instant::now() + WAIT_FOR_ROOM) } else { deadline }
+        if self == Self::Hook { soon(deadline) } else { deadline }
     }
+
+    /// The same while it holds a copy that others wait for. What runs ahead may never get room.
+    pub(crate) fn room_in_copy_by(self, deadline: Instant) -> Instant {
+        if self == Self::Ahead { soon(deadline) } else { self.room_by(deadline) }
+    }
+}
+
+fn soon(deadline: Instant) -> Instant {
+    deadline.min(Instant::now() + WAIT_FOR_ROOM)
 }

@@ -23,11 +23,6 @@ pub(crate) fn importing_package(name: &str) -> Word {
     Word::of(name).marked("package")
 }
 
-/// Where a path is after `from` has become `to`, if it moves.
-pub(crate) fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
-}
-
 /// A relative path from a folder, without `.` and `..`.
 pub(crate) fn join(folder: &Path, relative: &str) -> PathBuf {
     let mut path = folder.to_owned();

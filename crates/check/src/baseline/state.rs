@@ -38,9 +38,9 @@ pub(crate) struct State {
     pub(crate) last_view: Option<Arc<View>>,
     /// A last word that was had ahead, and whether a report has passed it on.
     pub(crate) ahead: Option<(Arc<Findings>, bool)>,
-    /// Whether a judge was late for the last hook that asked any.
+    /// Whether a hook went without a first word that no report has made up for, even by failing.
     pub(crate) is_behind: bool,
-    /// Whether that has been said in this turn.
+    /// Whether it has been said in this turn that a judge is late.
     pub(crate) is_lateness_told: bool,
     /// The first word that such a hook went without, and the changes then, until a report passes it on.
     pub(crate) late: Option<(Findings, Arc<Edits>)>,

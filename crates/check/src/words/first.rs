@@ -51,6 +51,7 @@ impl<'a> Check<'a> {
                 && !state.since_first_word.is_empty()
             {
                 let pending = state.since_first_word.clone();
+                state.is_behind = false;
                 return Ok(self.tell(&mut state, &late, &view, Some(&pending), false));
             }
             let plan = self.plan_near(&state, view, pending);

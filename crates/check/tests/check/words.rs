@@ -186,3 +186,17 @@ async fn lateness_is_news_once_a_turn_and_its_verdict_comes_with_the_next_event(
         catch_up(&mut checkout).await;
     }
 }
+
+#[tokio::test]
+async fn a_late_verdict_that_failed_is_told_once() {
+    let mut checkout = Checkout::new(&[("a.py", "a1\n")]).await;
+    checkout.fakes.is_slow = true;
+    assert!(checkout.play("edit a.py a1 bad1").await.expect("a report").is_late());
+    checkout.fakes.stuck_on = Some("a.py");
+    for gaps in [1, 0, 0] {
+        catch_up(&mut checkout).await;
+        assert_eq!(checkout.play("run git status").await.expect("a report").gaps.len(), gaps);
+    }
+    (checkout.fakes.is_slow, checkout.fakes.stuck_on) = (false, None);
+    checkout.play("held bad1").await;
+}

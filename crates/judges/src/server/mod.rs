@@ -31,6 +31,7 @@ pub(crate) struct ServerJudge<'a> {
     judges: &'a Judges,
     route: Route,
     units: Vec<PathBuf>,
+    key: u64,
     /// Held from the first question on, so that it keeps its place in the pool.
     server: Mutex<Option<Arc<Server>>>,
 }
@@ -67,8 +68,9 @@ fn key_of(judges: &Judges, launch: &Launch, units: &[PathBuf]) -> u64 {
 
 impl<'a> ServerJudge<'a> {
     pub(crate) fn new(judges: &'a Judges, route: Route) -> Self {
-        let units = route.units.iter().map(|unit| unit.root.clone()).collect();
-        Self { judges, route, units, server: Mutex::default() }
+        let units = Vec::from_iter(route.units.iter().map(|unit| unit.root.clone()));
+        let key = key_of(judges, &route.launch, &units);
+        Self { judges, route, units, key, server: Mutex::default() }
     }
 
     fn launch(&self) -> &Launch {
@@ -113,11 +115,7 @@ impl<'a> ServerJudge<'a> {
         {
             return Ok(Opinion::new(&self.launch().id));
         }
-        let server = self.server(deadline).await;
-        if matches!(server, Err(Error::Timeout { .. })) {
-            return Ok(self.out_of_time(due));
-        }
-        let (server, files) = (server?, self.to_ask(question));
+        let (server, files) = (self.server(deadline).await?, self.to_ask(question));
         let (launch, encoding) = (Arc::clone(server.launch()), server.encoding());
         let (judgement, is_inexact) = match question.side {
             Side::Now => (self.judge_now(&server, &files, question).await?, false),
@@ -169,19 +167,11 @@ impl<'a> ServerJudge<'a> {
         server.look_again(&mut judgement, &focus, deadline).await?;
         Ok(judgement)
     }
-
-    fn out_of_time(&self, due: &[Due]) -> Opinion {
-        let (judge, files) =
-            (self.launch().id.clone(), due.iter().map(|due| due.path.clone()).collect());
-        let mut opinion = Opinion::new(&judge);
-        opinion.gaps.push(Gap::Unfinished { judge, files, trouble: None });
-        opinion
-    }
 }
 
 impl Judge for ServerJudge<'_> {
     fn key(&self) -> u64 {
-        key_of(self.judges, self.launch(), &self.units)
+        self.key
     }
 
     fn role(&self) -> Role {

@@ -7,11 +7,11 @@ use std::time::Duration;
 use warden_catalog::{Build, Dependents, Language, Launch};
 use warden_check::{Basis, Question, Side, View};
 use warden_files::read_source;
-use warden_server_manager::{Error, Judgement, Priority, Server, Ticket};
+use warden_server_manager::{Error, Judgement, Server, Ticket};
 use warden_workspace::{Content, Edit, digest};
 
 use super::ServerJudge;
-use crate::{Purpose, lock};
+use crate::lock;
 
 /// Whether a change lies in a linked folder outside the checkout, which a copy shows as it is.
 pub(crate) fn leaves_checkout(view: &View) -> bool {
@@ -111,9 +111,7 @@ impl ServerJudge<'_> {
         let lease = judges.manager().lease(judges.catalog.launch_in_copy(launch, tree.root()));
         lease.set_idle_timeout(Duration::ZERO);
         let files: Vec<_> = files.iter().map(|path| tree.inside(path)).collect();
-        // Others wait for the copy meanwhile, and what runs ahead may never get room.
-        let room_by = if priority == Priority::Ahead { Purpose::Hook } else { judges.purpose }
-            .room_by(deadline);
+        let room_by = judges.purpose.room_in_copy_by(deadline);
         let server = lease.server_for(&Ticket::new(priority), room_by, deadline).await?;
         let mut judgement = server.diagnose(&files, deadline).await?;
         let (inside, outside) =

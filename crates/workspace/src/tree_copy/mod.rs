@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
-use warden_catalog::resolved;
+use warden_catalog::{rebased, resolved};
 use warden_files::{Caches, FileLock};
 
 use self::copier::Copier;
@@ -92,18 +92,13 @@ impl TreeCopy {
 
     /// The tree's counterpart of a path in the checkout. Any other path stays as it is.
     pub fn inside(&self, path: &Path) -> PathBuf {
-        rebased(path, &self.checkout, &self.root)
+        rebased(path, &self.checkout, &self.root).unwrap_or_else(|| path.to_owned())
     }
 
     /// The checkout's counterpart of a path in the tree.
     pub fn outside(&self, path: &Path) -> PathBuf {
-        rebased(path, &self.root, &self.checkout)
+        rebased(path, &self.root, &self.checkout).unwrap_or_else(|| path.to_owned())
     }
-}
-
-fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
-    let below = path.strip_prefix(from);
-    below.map_or(path.to_owned(), |below| to.components().chain(below.components()).collect())
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {

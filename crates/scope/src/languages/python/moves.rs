@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use tree_sitter::Node;
+use warden_catalog::rebased;
 
 use super::Python;
 use super::imports::{module_of, relative_module};
-use crate::links::rebased;
 use crate::syntax::Reader;
 use crate::text::{file_name, folder, stem};
 use crate::{ImportEdit, MoveEdits};

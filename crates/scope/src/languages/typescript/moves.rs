@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use tree_sitter::Node;
+use warden_catalog::rebased;
 
 use super::TypeScript;
 use super::reading::is_component;
 use super::resolver::Resolver;
 use super::specifiers::{is_relative, module_of, package_of};
-use crate::links::{join, rebased};
+use crate::links::join;
 use crate::syntax::Reader;
 use crate::text::{extension, file_name, folder, read};
 use crate::{ImportEdit, Index, MoveEdits};
