@@ -62,6 +62,8 @@ pub struct LocalCommand {
     pub cache: Option<PathBuf>,
     /// Whether it lists the files that it read in Make's `.d` files, somewhere under its cache.
     pub dependency_files: bool,
+    /// Whether its cache tells a changed file by its size and the second of its last write.
+    pub counts_whole_seconds: bool,
     /// Whether it only parses.
     pub syntax_only: bool,
     /// Whether it is the project's own build, which has the last word.

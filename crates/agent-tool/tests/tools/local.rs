@@ -173,6 +173,23 @@ async fn elixir_and_mix() {
         .await;
 }
 
+/// Mix tells a changed file by its size and the second of its last write.
+#[tokio::test]
+async fn mix_sees_a_write_of_the_same_size_right_after_a_check() {
+    require!("elixir", "mix");
+    let (file, text) = ("lib/post.ex", "defmodule Post do\n  def fee, do: 80 + 1\nend\n");
+    let host = Host::on(holding(&[(file, text), ("mix.exs", MIX_PROJECT)])).await;
+    let write = |old, new| {
+        host.files.replace(file, old, new);
+        let written = host.files.path(file).metadata().unwrap().modified().unwrap();
+        written.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs()
+    };
+    let first = write("80 + 1", "80 + 2");
+    assert_eq!(check(&host, file).await.details["errors"], 0);
+    assert!(write("80 + 2", "nope()") > first);
+    assert_ne!(check(&host, file).await.details["errors"], 0);
+}
+
 #[tokio::test]
 async fn a_file_outside_a_project_is_skipped() {
     let host =

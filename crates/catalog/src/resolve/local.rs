@@ -47,6 +47,8 @@ struct Tool {
     #[serde(default)]
     dependency_files: bool,
     #[serde(default)]
+    counts_whole_seconds: bool,
+    #[serde(default)]
     syntax_only: bool,
     #[serde(default)]
     is_build: bool,
@@ -243,6 +245,7 @@ impl Tool {
             inputs: self.inputs.clone(),
             cache: None,
             dependency_files: self.dependency_files,
+            counts_whole_seconds: self.counts_whole_seconds,
             syntax_only: self.syntax_only,
             is_build: self.is_build,
             output: OutputFormat::Text,

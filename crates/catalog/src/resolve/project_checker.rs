@@ -219,11 +219,6 @@ impl ProjectChecker {
         self.targets().counted_codes()
     }
 
-    /// Whether its cache tells a changed file by its size and the second of its last write.
-    pub fn counts_whole_seconds(&self) -> bool {
-        self.targets().counts_whole_seconds()
-    }
-
     /// Whether errors in these files, from the run with this index, show that its cache misled it.
     pub fn is_cache_stale(&self, runs: &Runs, run: usize, with_errors: &[&Path]) -> bool {
         let given = runs.lists.get(run);
@@ -341,6 +336,7 @@ impl ProjectChecker {
             inputs: entry.inputs.clone(),
             cache: Some(self.cache.clone()),
             dependency_files: false,
+            counts_whole_seconds: self.targets().counts_whole_seconds(),
             syntax_only: false,
             is_build: self.role() == CheckerRole::Build,
             exit_codes: entry.exit_codes.clone(),

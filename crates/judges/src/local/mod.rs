@@ -5,6 +5,7 @@ mod command;
 mod output;
 mod project;
 mod reports;
+mod second;
 
 use std::path::{Path, PathBuf};
 
@@ -111,6 +112,10 @@ impl Checkers {
                     command.environment.iter().filter(|(_, value)| cache == Path::new(value));
                 moved.environment =
                     naming.fold(moved.environment, |all, (name, _)| all.with(name, &*own));
+            }
+            // Which other files of the project have just been written is not known here.
+            if command.counts_whole_seconds {
+                second::wait_for_end(place.deadline).await;
             }
             let run = place.run(&moved, &self.file, files).await;
             all.problems.extend(run.problems);

@@ -1,18 +1,16 @@
 //! All the runs that a checker of a project needs for some files.
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
 
 use futures_util::{StreamExt, stream};
 use rustc_hash::FxHashSet;
-use tokio::time::{Instant, sleep_until};
 use warden_catalog::{CompileDatabase, Language, LineEnds, LocalCommand, ProjectChecker};
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, Position};
 use warden_server_manager::recounted;
 use warden_workspace::Edits;
 
-use super::{End, Place, Run};
+use super::{End, Place, Run, second};
 use crate::{blocking, cores};
 
 /// The lines of so many problems of one file are put right, as each takes a pass over its text.
@@ -32,10 +30,11 @@ impl Place<'_> {
             .map_or_else(|| checker.clone(), |tree| checker.in_copy(tree.root(), tree.name()));
         let inside: Vec<_> = files.iter().map(|path| self.inside(path)).collect();
         let runs = checker.runs(&inside);
-        if checker.counts_whole_seconds() {
-            let edited = edits.keys().map(|path| self.inside(path));
-            let end = Instant::now() + rest_of_second(edited.chain(inside));
-            sleep_until(end.min(self.deadline)).await;
+        let edited = edits.keys().map(|path| self.inside(path));
+        if runs.commands.iter().any(|it| it.counts_whole_seconds)
+            && second::wrote_any(edited.chain(inside))
+        {
+            second::wait_for_end(self.deadline).await;
         }
         let (own, planned) = (checker.clone(), runs.clone());
         if let Some(Err(error)) = blocking(move || own.prepare(&planned)).await {
@@ -119,18 +118,5 @@ impl Place<'_> {
         }
         all.unread.extend(unread);
         all.tidied()
-    }
-}
-
-/// How long it is until the second in which any of these files was written has ended. A cache that
-/// counts whole seconds, and is filled before then, would miss a further write of the same size.
-fn rest_of_second(files: impl Iterator<Item = PathBuf>) -> Duration {
-    let since_epoch = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).ok();
-    let now = since_epoch(SystemTime::now()).unwrap_or_default();
-    let mut written = files.filter_map(|path| since_epoch(path.metadata().ok()?.modified().ok()?));
-    match written.any(|time| time.as_secs() == now.as_secs()) {
-        // A file's time lags the clock by up to a tick of the kernel.
-        true => Duration::from_millis(1020 - u64::from(now.subsec_millis())),
-        false => Duration::ZERO,
     }
 }
