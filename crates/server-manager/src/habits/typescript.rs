@@ -57,6 +57,11 @@ impl Habits for Typescript {
         true
     }
 
+    /// TypeScript 7 registers in the background, after the request that loaded a project.
+    fn registers_late(&self) -> bool {
+        true
+    }
+
     fn review(&self, core: &Core, judgement: &mut Judgement) {
         drop_false_errors(core, judgement);
     }

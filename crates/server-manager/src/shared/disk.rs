@@ -205,6 +205,7 @@ impl Core {
         let is_only_news =
             change.ignored || self.launch.behaviour.disk_changes == DiskChanges::Notify;
         (is_only_news && self.is_input(change))
+            || (self.habits.registers_late() && self.launch.reaches(&change.path))
             || state.capabilities.watches(&self.launch.root, &change.path, change.kind)
     }
 

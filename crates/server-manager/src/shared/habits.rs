@@ -83,6 +83,12 @@ pub(crate) trait Habits: Debug + Sync {
         false
     }
 
+    /// Whether it answers from files before it has registered for their events, and so must hear of
+    /// every change unasked.
+    fn registers_late(&self) -> bool {
+        false
+    }
+
     /// Why it cannot resolve the standard library, and what mends that.
     fn library_fault(&self, _: &State) -> Option<&'static str> {
         None

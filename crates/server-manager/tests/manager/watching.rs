@@ -179,6 +179,17 @@ async fn an_ignored_source_is_announced_before_the_server_has_registered() {
 }
 
 #[tokio::test]
+async fn a_server_that_registers_late_hears_of_every_file_before_it_has() {
+    let mut rig = Rig::new(Script::new()).await;
+    rig.launch.behaviour.habits = warden_catalog::Habits::Typescript;
+    let (_lease, server) = rig.start().await;
+    rig.files.write("rates.json", "{}");
+    server.sync(patiently()).await.unwrap();
+    let told = format!("{:?}", rig.received(&server, EVENTS).await);
+    assert!(told.contains("rates.json"), "{told}");
+}
+
+#[tokio::test]
 async fn a_server_that_hears_no_events_restarts_when_its_project_file_changes() {
     let mut rig = Rig::new(Script::new()).await;
     rig.launch.project_files = vec!["fake.json".into()];
