@@ -179,6 +179,7 @@ fn a_tree_is_not_shared_with_other_variables_or_neighbours() {
         ("b", "TERM_SESSION_ID", 1),
         ("far/c", "TERM", 2),
         ("d", "LIBRARIES", 3),
+        ("e", "_JAVA_OPTIONS", 4),
     ];
     for (folder, variable, judged) in cases {
         sandbox = sandbox.with_env(variable, folder);

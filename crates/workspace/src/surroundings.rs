@@ -10,35 +10,11 @@ use crate::{Content, Inventory, digest};
 /// Ignored files are compared by their content where there are only a few small ones, as a `.env`.
 const MAX_READ: usize = 32;
 const MAX_READ_BYTES: u64 = 64 << 10;
-/// Variables whose names begin like this tell terminals and agents apart, and mean nothing to a build.
-const PASSING: [&str; 26] = [
-    "_",
-    "ALACRITTY",
-    "CLAUDE",
-    "CODEX",
-    "COLUMNS",
-    "COPILOT",
-    "CURSOR",
-    "GEMINI",
-    "GHOSTTY",
-    "GNOME_TERMINAL",
-    "GPG_TTY",
-    "ITERM",
-    "KITTY",
-    "KONSOLE",
-    "LINES",
-    "OLDPWD",
-    "OPENCODE",
-    "PWD",
-    "SHLVL",
-    "SSH_",
-    "TERM",
-    "TMUX",
-    "VSCODE",
-    "WEZTERM",
-    "WINDOWID",
-    "XDG_SESSION",
-];
+/// These variables tell terminals and agents apart, and mean nothing to a build. Each stands for
+/// those that continue it after a `_` too.
+const PASSING: &str = "_ ALACRITTY CLAUDE CLAUDECODE CODEX COLUMNS COPILOT CURSOR GEMINI GHOSTTY \
+    GNOME_TERMINAL GPG_TTY ITERM KITTY KONSOLE LINES OLDPWD OPENCODE PWD SHLVL SSH TERM TERMINFO TMUX \
+    VSCODE WEZTERM WINDOWID XDG_SESSION";
 
 impl Inventory {
     /// A digest of the ignored files, of the folder that the checkout lies in, and of these variables.
@@ -61,10 +37,15 @@ impl Inventory {
         let own = root.to_string_lossy();
         let variables = environment.iter().map(|(name, value)| (name.to_string_lossy(), value));
         let variables = variables
-            .filter(|(name, _)| !PASSING.iter().any(|it| name.starts_with(it)))
+            .filter(|(name, _)| !is_passing(name))
             .map(|(name, value)| (name, value.to_string_lossy().replace(&*own, "\0")));
         let unknown = self.watch().has_left_out().then_some(root);
         // A path such as `../shared` leads to the same place only from the same parent.
         digest((files, Vec::from_iter(variables), unknown, root.parent()))
     }
+}
+
+fn is_passing(name: &str) -> bool {
+    let mut rests = PASSING.split(' ').filter_map(|it| name.strip_prefix(it));
+    rests.any(|rest| rest.is_empty() || rest.starts_with('_'))
 }
