@@ -49,11 +49,6 @@ pub(crate) trait Targets: Sync {
         false
     }
 
-    /// Whether its cache tells a changed file by its size and the second of its last write.
-    fn counts_whole_seconds(&self) -> bool {
-        false
-    }
-
     /// Whether errors in these files, from a run with these targets, show that its cache misled it.
     fn is_cache_stale(&self, _root: &Path, _targets: &[PathBuf], _with_errors: &[&Path]) -> bool {
         false

@@ -336,7 +336,7 @@ impl ProjectChecker {
             inputs: entry.inputs.clone(),
             cache: Some(self.cache.clone()),
             dependency_files: false,
-            counts_whole_seconds: self.targets().counts_whole_seconds(),
+            counts_whole_seconds: false,
             syntax_only: false,
             is_build: self.role() == CheckerRole::Build,
             exit_codes: entry.exit_codes.clone(),

@@ -28,16 +28,13 @@ impl Targets for Mypy {
         vec![("source_folders", search_path(root, targets, environment))]
     }
 
-    /// Only its log says which files it has chosen by itself.
     fn complete(&self, command: &mut LocalCommand) {
+        command.counts_whole_seconds = true;
+        // Only its log says which files it has chosen by itself.
         if command.coverage == Coverage::Project {
             command.args.push("--verbose".to_owned());
             command.inputs.get_or_insert(SOURCE_IN_LOG.to_owned());
         }
-    }
-
-    fn counts_whole_seconds(&self) -> bool {
-        true
     }
 
     /// mypy keeps errors by module. For a file with the name and text of one that it checked earlier,
