@@ -20,11 +20,27 @@ fn run<T>(
     builder: &mut Builder,
     work: impl Future<Output = anyhow::Result<T>>,
 ) -> anyhow::Result<T> {
+    allow_more_open_files();
     let runtime = builder.enable_all().build()?;
     let outcome = runtime.block_on(work);
     // A read of stdin may never return, so the wait for blocking work is short.
     runtime.shutdown_timeout(Duration::from_millis(500));
     outcome
+}
+
+/// macOS begins with a limit of 256, and each session and server holds several.
+fn allow_more_open_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        /// Older versions of macOS refuse more, whatever their hard limit.
+        const WANTED: u64 = 10_240;
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let wanted = maximum.map_or(WANTED, |most| most.min(WANTED));
+        if current.is_some_and(|current| current < wanted) {
+            let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+        }
+    }
 }
 
 /// Starts watching for Ctrl-C, SIGTERM and SIGHUP, and gives a future for the first of them.

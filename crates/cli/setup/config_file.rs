@@ -47,7 +47,7 @@ impl ConfigFile {
             staged.as_file().set_permissions(metadata.permissions())?;
         }
         staged.write_all(text.as_bytes())?;
-        staged.as_file().sync_all()?;
+        warden_edits::flush(staged.as_file())?;
         Ok(Some(staged))
     }
 

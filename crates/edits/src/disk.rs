@@ -50,6 +50,21 @@ impl Disk {
         entries.map(|entry| Ok(entry?.file_name())).collect()
     }
 
+    /// The name that its folder lists for an existing path, where that has other letter case.
+    pub(crate) fn other_spelling(&self, path: &Path) -> io::Result<Option<OsString>> {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
+        let (lower, upper) =
+            (name.to_string_lossy().to_lowercase(), name.to_string_lossy().to_uppercase());
+        // A disk that minds case is spared the listing.
+        let probe = if *lower == *name { &upper } else { &lower };
+        if lower == upper || folder.join(probe).symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        let mut alike = self.list(folder)?;
+        alike.retain(|other| other.to_string_lossy().to_lowercase() == lower);
+        Ok(if alike.iter().any(|other| other == name) { None } else { alike.pop() })
+    }
+
     /// Whether `path` is still as `snapshot` found it.
     pub(crate) fn holds(&self, path: &Path, snapshot: &Snapshot) -> io::Result<bool> {
         let Some(found) = self.inspect(path)? else { return Ok(!snapshot.entry.exists()) };
@@ -94,7 +109,7 @@ impl Disk {
         file.set_len(bytes.len() as u64)?;
         self.grant(&file, access)?;
         self.step()?;
-        file.sync_all()
+        flush(&file)
     }
 
     fn masked(&self, mode: u32) -> u32 {
@@ -154,7 +169,7 @@ impl Disk {
         if !cfg!(unix) {
             return Ok(());
         }
-        File::open(path)?.sync_all().or_else(|error| match error.kind() {
+        flush(&File::open(path)?).or_else(|error| match error.kind() {
             ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
             _ => Err(error),
         })
@@ -174,12 +189,32 @@ impl Disk {
             let mut writer = BufWriter::with_capacity(1 << 16, new_file(0o600).open(&draft)?);
             self.step()?;
             fill(&mut writer)?;
-            writer.into_inner()?.sync_all()?;
+            flush(&writer.into_inner()?)?;
             self.rename(&draft, &folder.join(name))?;
             self.sync_folder(folder)
         };
         write().inspect_err(|_| drop(self.remove(&draft)))
     }
+}
+
+/// Makes a file durable, as far as its disk offers that.
+pub fn flush(file: &File) -> io::Result<()> {
+    let flushed = file.sync_all();
+    // On macOS that empties the drive's own cache too, which shares refuse to do.
+    #[cfg(unix)]
+    {
+        use rustix::io::Errno;
+        let refusals = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL];
+        if flushed
+            .as_ref()
+            .err()
+            .and_then(Errno::from_io_error)
+            .is_some_and(|it| refusals.contains(&it))
+        {
+            return Ok(rustix::fs::fsync(file)?);
+        }
+    }
+    flushed
 }
 
 #[cfg_attr(not(unix), expect(unused_variables))]

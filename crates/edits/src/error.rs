@@ -100,8 +100,8 @@ pub enum Refusal {
     /// One end of a move lies inside the other.
     #[error("a move's source and destination cannot lie inside one another")]
     Nested,
-    /// Both names of a move are one file on this filesystem.
-    #[error("this filesystem ignores case; move it to a third name first")]
+    /// Both names of a move are one file on this filesystem, since they differ in a folder's letter case.
+    #[error("this filesystem ignores case, so both names are one file; rename its folder instead")]
     SameFile,
     /// A socket, a pipe or a device.
     #[error("it is not a file, a folder or a link")]

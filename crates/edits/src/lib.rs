@@ -50,7 +50,7 @@ mod workspace;
 pub use attributes::copy_attributes;
 pub use checkpoint::{Checkpoint, CheckpointInfo, Label};
 pub use diff::Diff;
-pub use disk::has_hard_links;
+pub use disk::{flush, has_hard_links};
 pub use entry::{Sha256, sha256};
 pub use error::{Error, Failure, Refusal};
 pub use plan::{ChangeKind, Plan};

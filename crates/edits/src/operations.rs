@@ -68,16 +68,23 @@ impl Overlay {
     }
 
     fn rename(&mut self, from: &Path, to: &Path, if_exists: IfExists) -> Result<(), Error> {
-        let (from, to) = (self.resolve(from, LastLink::Keep)?, self.resolve(to, LastLink::Keep)?);
+        let (new_name, is_respelled) = (to.file_name(), from != to && folded(from) == folded(to));
+        let is_name_respelled = from.file_name() != new_name;
+        let (from, mut to) =
+            (self.resolve(from, LastLink::Keep)?, self.resolve(to, LastLink::Keep)?);
+        // Where case is ignored, a file's new spelling leads to the file itself.
+        if let Some(name) = new_name.filter(|_| from == to && is_respelled) {
+            if !is_name_respelled {
+                return Err(Refusal::SameFile.at(&from));
+            }
+            to.set_file_name(name);
+        }
         if !self.entry(&from)?.exists() {
             return Err(Refusal::Missing.at(&from));
         }
         let taken = self.entry(&to)?.exists();
         match if_exists {
             _ if from == to => return Ok(()),
-            _ if taken && self.differ_only_in_case(&from, &to) => {
-                return Err(Refusal::SameFile.at(&from));
-            }
             IfExists::Skip if taken => return Ok(()),
             IfExists::Refuse if taken => return Err(Refusal::Exists.at(&to)),
             _ => {}
@@ -97,11 +104,8 @@ impl Overlay {
         }
         Ok(())
     }
+}
 
-    /// Where case is ignored, such a move would find its destination done and delete its source.
-    fn differ_only_in_case(&self, one: &Path, two: &Path) -> bool {
-        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-        let real = |path: &Path| self.workspace.root().join(path).canonicalize().ok();
-        folded(one) == folded(two) && real(one).is_some_and(|one| Some(one) == real(two))
-    }
+fn folded(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
 }

@@ -19,12 +19,15 @@ pub(crate) enum LastLink {
     Keep,
 }
 
-/// Paths are relative to the root and literal: nothing exists below a link.
+/// Paths are relative to the root and literal: nothing exists below a link, or under another letter
+/// case than its folder lists.
 #[derive(Debug)]
 pub(crate) struct Overlay {
     pub(crate) workspace: Workspace,
     /// Every path that was looked at, with its parents. Before a folder goes, all in it is here.
     seen: BTreeMap<PathBuf, Change>,
+    /// The paths for which a disk that ignores case gives what it lists under another.
+    aliases: HashMap<PathBuf, PathBuf>,
     expected: HashMap<PathBuf, Sha256>,
     bytes_read: u64,
     /// Files above this size are refused unread.
@@ -33,8 +36,15 @@ pub(crate) struct Overlay {
 
 impl Overlay {
     pub(crate) fn new(workspace: &Workspace) -> Self {
-        let (seen, expected) = Default::default();
-        Self { workspace: workspace.clone(), seen, expected, bytes_read: 0, file_limit: None }
+        let (seen, aliases, expected) = Default::default();
+        Self {
+            workspace: workspace.clone(),
+            seen,
+            aliases,
+            expected,
+            bytes_read: 0,
+            file_limit: None,
+        }
     }
 
     /// Refuses the file as stale if it comes to be read and has another hash.
@@ -66,7 +76,14 @@ impl Overlay {
 
     fn read(&mut self, path: &Path) -> Result<Snapshot, Error> {
         let (disk, full) = (&self.workspace.disk, self.workspace.root().join(path));
-        let snapshot = match disk.inspect(&full).map_err(Error::io("read", path))? {
+        let found = disk.inspect(&full).map_err(Error::io("read", path))?;
+        if found.is_some()
+            && let Some(listed) = disk.other_spelling(&full).map_err(Error::io("read", path))?
+        {
+            self.aliases.insert(path.to_owned(), path.with_file_name(listed));
+            return Ok(Snapshot::default());
+        }
+        let snapshot = match found {
             None => Snapshot::default(),
             Some(found) if found.is_dir() => {
                 Entry::Folder { access: access_of(&full, &found) }.into()
@@ -94,6 +111,17 @@ impl Overlay {
         }
     }
 
+    /// The path itself, unless it is another spelling of one that the earlier steps have left there.
+    fn as_listed(&mut self, path: PathBuf) -> Result<PathBuf, Error> {
+        if !self.entry(&path)?.exists()
+            && let Some(listed) = self.aliases.get(&path).cloned()
+            && self.entry(&listed)?.exists()
+        {
+            return Ok(listed);
+        }
+        Ok(path)
+    }
+
     /// The literal path that `named` leads to, through links as earlier steps left them.
     pub(crate) fn resolve(&mut self, named: &Path, last: LastLink) -> Result<PathBuf, Error> {
         let root = self.workspace.root().to_owned();
@@ -114,6 +142,9 @@ impl Overlay {
                 Component::Prefix(_) | Component::RootDir => at.push(part),
                 Component::Normal(name) => {
                     at.push(name);
+                    if let Some(path) = inside(&at) {
+                        at = root.join(self.as_listed(path)?);
+                    }
                     let target = match inside(&at) {
                         _ if last == LastLink::Keep && remaining.as_os_str().is_empty() => None,
                         Some(path) => match self.entry(&path)? {
@@ -201,6 +232,7 @@ impl Overlay {
         for Change { path, before, after, .. } in self.seen.values() {
             let full = self.workspace.root().join(path);
             if self.reachable(path)
+                && !self.aliases.contains_key(path)
                 && !self.workspace.disk.holds(&full, before).map_err(Error::io("read", path))?
             {
                 return Err(Refusal::Stale.at(path));

@@ -30,7 +30,7 @@ pub use caches::Caches;
 pub use error::Error;
 pub use file_lock::FileLock;
 pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};
-pub use watch::{ChangeKind, Changes, FileChange, IgnoreRules, Watch, Watches, git_folder};
+pub use watch::{ChangeKind, Changes, Events, FileChange, IgnoreRules, Watch, Watches, git_folder};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

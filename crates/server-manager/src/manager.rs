@@ -21,6 +21,8 @@ use warden_files::{Watch, Watches};
 pub struct Options {
     /// A folder outside every workspace for the file watcher's markers.
     pub scratch: PathBuf,
+    /// Where the watcher learns of changes.
+    pub file_events: warden_files::Events,
     /// How many servers may live at once. The least recently used idle one makes room.
     pub max_servers: usize,
     /// How much the servers and checkers may have resident together. With none, a third of the
@@ -35,6 +37,7 @@ impl Options {
     pub fn new(scratch: impl Into<PathBuf>) -> Self {
         Self {
             scratch: scratch.into(),
+            file_events: warden_files::Events::NATIVE,
             max_servers: usize::MAX,
             max_memory_mb: None,
             idle_timeout: Duration::from_secs(30),
@@ -68,7 +71,8 @@ impl Manager {
         let (events, meter) = (Events::default(), Meter::default());
         let arguments = (events.clone(), meter.clone());
         let (pool, _) = Actor::spawn(None, Pool, arguments).await.map_err(|_| Error::ShutDown)?;
-        let (watches, last_lease) = (Watches::new(&options.scratch), AtomicU64::default());
+        let watches = Watches::new(&options.scratch).with_events(options.file_events);
+        let last_lease = AtomicU64::default();
         let manager = Self(Arc::new(Inner { pool, events, meter, options, watches, last_lease }));
         manager.set_max_servers(manager.0.options.max_servers);
         manager.set_max_memory_mb(manager.0.options.max_memory_mb);

@@ -9,12 +9,15 @@ use warden_catalog::{
     Catalog, ConfigSource, Environment, Folders, Loader, TrustDecision, workspace_of,
 };
 use warden_check::Baseline;
+use warden_files::Events;
 use warden_server_manager::{Manager, Options};
 use warden_workspace::is_workspace;
 
 use super::Conversation;
 use crate::{Error, Handoff, Session, SessionOptions, lock};
 use warden_refactor::checkout::Repositories;
+
+const FILE_EVENTS: &str = "LSP_WARDEN_FILE_EVENTS";
 
 /// The pool of servers and the configuration of one host. Clones share them; two that were started
 /// apart share nothing but the folders that they are given.
@@ -91,7 +94,18 @@ impl WardenBuilder {
     pub async fn start(self) -> Result<Warden, Error> {
         let environment = self.environment.unwrap_or_else(Environment::from_process);
         let folders = self.folders.map_or_else(|| Folders::from_environment(&environment), Ok)?;
-        let manager = Manager::start(Options::new(folders.runtime.join("watch"))).await?;
+        let mut options = Options::new(folders.runtime.join("watch"));
+        options.file_events = match environment.get(FILE_EVENTS).and_then(|it| it.to_str()) {
+            None | Some("") => Events::NATIVE,
+            Some("stream") => Events::Stream,
+            Some("none") => Events::None,
+            Some(other) => {
+                let fault =
+                    format!("{FILE_EVENTS} is `{other}`. Unset it, or use `stream` or `none`.");
+                return Err(Error::Arguments(fault));
+            }
+        };
+        let manager = Manager::start(options).await?;
         let state = folders.state.clone();
         tokio::task::spawn_blocking(move || warden_judges::sweep(&state));
         let (loader, (repositories, conversations, baselines)) = (self.loader, Default::default());

@@ -1,5 +1,5 @@
-//! The barrier's marker. inotify reports one watcher's events in order, so once the marker's
-//! new name is seen, so is everything before it. It lives outside the workspace.
+//! The barrier's marker: a file that is renamed for each barrier. Where events come in order, all
+//! earlier ones have been seen once its new name has.
 
 use std::fs::{self, File};
 use std::io;
@@ -11,18 +11,14 @@ const LOCK: &str = "lock";
 #[derive(Debug)]
 pub(super) struct Cookie {
     folder: PathBuf,
+    /// The name that the marker has.
     number: u64,
     /// Held for as long as the folder is in use.
     _lock: File,
 }
 
 impl Cookie {
-    /// An agent's sandbox may let us write nowhere but in the temporary folder.
-    pub(super) fn new(scratch: &Path) -> io::Result<Self> {
-        Self::within(scratch).or_else(|_| Self::within(&std::env::temp_dir()))
-    }
-
-    fn within(scratch: &Path) -> io::Result<Self> {
+    pub(super) fn within(scratch: &Path) -> io::Result<Self> {
         fs::create_dir_all(scratch)?;
         sweep(scratch);
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(scratch)?;
@@ -38,19 +34,19 @@ impl Cookie {
         &self.folder
     }
 
-    /// The next barrier's number, and whether an event will announce it.
-    pub(super) fn advance(&mut self) -> (u64, bool) {
+    /// Sends the marker of a barrier, and says whether that worked.
+    pub(super) fn send(&mut self, number: u64) -> bool {
         let name = |number: u64| self.folder.join(number.to_string());
-        let announced = fs::rename(name(self.number), name(self.number + 1)).is_ok();
-        self.number += 1;
-        (self.number, announced)
+        let is_sent = fs::rename(name(self.number), name(number)).is_ok();
+        if is_sent {
+            self.number = number;
+        }
+        is_sent
     }
+}
 
-    pub(super) fn number(&self) -> u64 {
-        self.number
-    }
-
-    pub(super) fn remove(&self) {
+impl Drop for Cookie {
+    fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
     }
 }

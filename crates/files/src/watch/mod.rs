@@ -2,6 +2,7 @@
 
 mod changes;
 mod cookie;
+mod events;
 mod rules;
 mod skipped;
 mod tree;
@@ -10,13 +11,18 @@ mod worker;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 pub use changes::{ChangeKind, Changes, FileChange};
+pub use events::Events;
 pub use rules::{IgnoreRules, git_folder};
 use tokio::time::{Instant, timeout_at};
 use worker::Shared;
 
 use crate::{Error, Stamp, lock};
+
+/// A marker that takes longer is taken for lost, as it is on some shares and mounts.
+const MARKER_TIME: Duration = Duration::from_millis(500);
 
 /// The files under one folder, kept current. Clones share one watcher, which ends with the last.
 ///
@@ -38,13 +44,20 @@ impl Drop for Owner {
 #[derive(Debug)]
 pub struct Watches {
     scratch: PathBuf,
+    events: Events,
     live: Mutex<HashMap<PathBuf, Weak<Owner>>>,
 }
 
 impl Watches {
-    /// The barriers' marker files go into `scratch`, which lies outside every watched folder.
+    /// The barriers' marker files may go into `scratch`, which lies outside every watched folder.
     pub fn new(scratch: impl Into<PathBuf>) -> Self {
-        Self { scratch: scratch.into(), live: Mutex::default() }
+        Self { scratch: scratch.into(), events: Events::NATIVE, live: Mutex::default() }
+    }
+
+    /// Learns of changes in another way than the system's best.
+    #[must_use]
+    pub fn with_events(self, events: Events) -> Self {
+        Self { events, ..self }
     }
 
     /// The watch of a folder, given by its real path.
@@ -56,9 +69,10 @@ impl Watches {
         live.retain(|_, owner| owner.strong_count() > 0);
         let failed = |error: std::io::Error| Error::Watch {
             root: root.to_owned(),
-            cause: format!("{error}. Check that {} can be written.", self.scratch.display()),
+            cause: format!("{error}. End some programs, and try again."),
         };
-        let owner = Arc::new(Owner(worker::start(root, &self.scratch).map_err(failed)?));
+        let shared = worker::start(root, &self.scratch, self.events).map_err(failed)?;
+        let owner = Arc::new(Owner(shared));
         live.insert(root.to_owned(), Arc::downgrade(&owner));
         Ok(Watch(owner))
     }
@@ -73,16 +87,32 @@ impl Watch {
     /// Returns once every change made before this call has reached every subscription. It
     /// gets a second however near the deadline is, so that it is not blamed for time that others took.
     pub async fn barrier(&self, deadline: Instant) -> Result<(), Error> {
-        let deadline = deadline.max(Instant::now() + std::time::Duration::from_secs(1));
+        let deadline = deadline.max(Instant::now() + Duration::from_secs(1));
         let mut passed = self.0.0.passed.subscribe();
         let number = self.0.0.raise_barrier();
-        match timeout_at(deadline, passed.wait_for(|&passed| passed >= number)).await {
-            Ok(Ok(_)) => Ok(()),
-            _ => Err(Error::Watch {
-                root: self.root().to_owned(),
-                cause: "its files were not listed by the deadline. Try again.".to_owned(),
-            }),
+        for until in [Instant::now() + MARKER_TIME, deadline] {
+            if let Ok(Ok(_)) = timeout_at(until, passed.wait_for(|&passed| passed >= number)).await
+            {
+                return Ok(());
+            }
+            self.0.0.give_up_on(number);
         }
+        Err(Error::Watch {
+            root: self.root().to_owned(),
+            cause: "its files were not listed by the deadline. Try again.".to_owned(),
+        })
+    }
+
+    /// Has the next barrier look at every file, where an event [can come late](Events::Stream). It
+    /// is for what no later call can put right: a write, and the end of a turn.
+    pub fn doubt_events(&self) {
+        self.0.0.doubt_events();
+    }
+
+    /// The file or folder that a disk which ignores case gives for this path, if it is listed in other letters.
+    pub fn respelled(&self, path: &Path) -> Option<PathBuf> {
+        let listed = lock(&self.0.0.tree).respelled(path)?;
+        path.symlink_metadata().is_ok().then_some(listed)
     }
 
     /// Collects the changes from now on.

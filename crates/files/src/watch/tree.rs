@@ -34,6 +34,13 @@ struct Folder {
     left_out: HashSet<OsString>,
 }
 
+impl Folder {
+    fn names(&self) -> impl Iterator<Item = &OsStr> {
+        let folders = self.folders.iter().chain(&self.left_out).map(OsString::as_os_str);
+        self.files.keys().map(Box::as_ref).chain(folders)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct File {
     stamp: Stamp,
@@ -122,6 +129,29 @@ impl Tree {
         std::mem::replace(&mut self.tracked, tracked) != self.tracked
     }
 
+    pub(super) fn entries(&self) -> usize {
+        self.entries
+    }
+
+    /// What is listed under this path in other letter case, if nothing is under the path itself.
+    pub(super) fn respelled(&self, path: &Path) -> Option<PathBuf> {
+        let fold = |name: &OsStr| name.to_string_lossy().to_lowercase();
+        let (above, _) = self.way_in(path).filter(|_| self.is_ignored(path).is_none())?;
+        let (below, mut listed) = (path.strip_prefix(above).ok()?, above.to_owned());
+        for name in below {
+            let (folder, folded) = (self.folders.get(&listed)?, fold(name));
+            let alike = folder.names().filter(|other| fold(other) == folded);
+            listed.push(alike.max_by_key(|other| *other == name)?);
+        }
+        Some(listed).filter(|listed| listed != path)
+    }
+
+    /// The nearest followed folder above a path, and the name in it that leads there.
+    fn way_in<'a>(&self, path: &'a Path) -> Option<(&'a Path, &'a OsStr)> {
+        let mut steps = path.ancestors().filter_map(|it| it.parent().zip(it.file_name()));
+        steps.find(|(folder, _)| self.folders.contains_key(*folder))
+    }
+
     pub(super) fn is_truncated(&self) -> bool {
         self.entries >= MAX_ENTRIES
     }
@@ -142,7 +172,7 @@ impl Tree {
             self.scan(&self.root.clone(), watcher);
             self.started = None;
         }
-        for path in paths {
+        for path in self.as_listed(paths, watcher) {
             let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { continue };
             let marks = SKIP_MARKERS.iter().any(|marker| name == *marker)
                 || (name == ".git" && parent != self.root);
@@ -161,6 +191,35 @@ impl Tree {
         std::mem::take(&mut self.found)
     }
 
+    /// Only a listing tells a name: a disk that ignores case has a file under every spelling, and an
+    /// event gives the one that its writer used. So a name that is new here has its folder listed.
+    fn as_listed(
+        &mut self,
+        mut paths: HashSet<PathBuf>,
+        watcher: &mut impl Folders,
+    ) -> HashSet<PathBuf> {
+        let mut new: HashMap<PathBuf, HashSet<OsString>> = HashMap::new();
+        for (folder, name) in paths.iter().filter_map(|path| self.way_in(path)) {
+            if self.is_ignored(&folder.join(name)).is_none() {
+                new.entry(folder.to_owned()).or_default().insert(name.to_owned());
+            }
+        }
+        for (folder, names) in new {
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let listed: HashSet<_> = entries.map(|entry| entry.file_name()).collect();
+            let known = self.folders.get(&folder).into_iter().flat_map(Folder::names);
+            let unlisted = known.chain(names.iter().map(OsString::as_os_str));
+            let unlisted = unlisted.filter(|name| !listed.contains(*name));
+            let mut others = Vec::from_iter(unlisted.map(|name| folder.join(name)));
+            others.retain(|path| path.symlink_metadata().is_ok());
+            if !others.is_empty() {
+                paths.retain(|path| !others.iter().any(|other| path.starts_with(other)));
+                self.scan(&folder, watcher);
+            }
+        }
+        paths
+    }
+
     /// Watches first and lists second, so that nothing can slip in between.
     fn scan(&mut self, path: &Path, watcher: &mut impl Folders) {
         watcher.add(path);
@@ -170,9 +229,7 @@ impl Tree {
         let rules = has_rules.then(|| rules_of(path, self.user_rules.as_deref())).flatten();
         let folder = self.folders.entry(path.to_owned()).or_default();
         folder.rules = rules;
-        let files = folder.files.keys().map(|name| name.to_os_string());
-        let mut gone: HashSet<OsString> =
-            files.chain(folder.folders.iter().chain(&folder.left_out).cloned()).collect();
+        let mut gone: HashSet<_> = folder.names().map(OsStr::to_owned).collect();
         for entry in entries {
             gone.remove(&entry.file_name());
             self.visit(&entry.path(), entry.metadata().ok(), false, watcher);

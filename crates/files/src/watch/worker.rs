@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::Event;
 
 use super::changes::Subscriber;
 use super::cookie::Cookie;
+use super::events::{Events, Source};
 use super::tree::{Folders, Tree};
 use crate::lock;
 
@@ -23,7 +24,8 @@ pub(super) struct Shared {
     pub(super) subscribers: Mutex<Vec<Subscriber>>,
     /// The number of the last barrier that has been passed.
     pub(super) passed: tokio::sync::watch::Sender<u64>,
-    cookie: Mutex<Cookie>,
+    events: Events,
+    cookie: Mutex<Option<Cookie>>,
     inbox: Mutex<Inbox>,
     filled: Condvar,
 }
@@ -32,9 +34,16 @@ pub(super) struct Shared {
 struct Inbox {
     paths: HashSet<PathBuf>,
     rescan: bool,
+    /// The number of the last barrier that was raised.
+    raised: u64,
+    /// A barrier that has passed once the paths have been looked at.
     barrier: Option<u64>,
-    /// Events cannot be relied on, so every barrier rescans.
-    blind: bool,
+    /// The number of the last marker that has come, and how many events have come since.
+    heard: (u64, usize),
+    /// Whether a barrier sends a marker, where it would otherwise rescan.
+    takes_marker: bool,
+    /// The last marker never came.
+    is_deaf: bool,
     stop: bool,
     /// The folder that the watches are on, or `None` after it was missed at the root's path.
     watched: Option<Identity>,
@@ -72,17 +81,32 @@ impl Inbox {
 
 impl Shared {
     pub(super) fn raise_barrier(&self) -> u64 {
-        // No event tells that a folder above the root was moved, or replaced by a copy. The rescan
-        // is asked for first, or the marker could pass ahead of it.
+        // No event tells that a folder above the root was moved, or replaced by a copy.
         let found = Identity::of(&self.root);
-        if found.is_none() || lock(&self.inbox).watched != found {
-            self.rescan();
-        }
-        let (number, announced) = lock(&self.cookie).advance();
-        if !announced || lock(&self.inbox).blind {
+        // Held to the end, so that markers leave in the order of their numbers.
+        let mut cookie = lock(&self.cookie);
+        let mut inbox = lock(&self.inbox);
+        inbox.raised += 1;
+        let (number, is_deaf) = (inbox.raised, inbox.is_deaf);
+        let takes_marker = inbox.takes_marker && found.is_some() && inbox.watched == found;
+        drop(inbox);
+        let is_sent = takes_marker && cookie.as_mut().is_some_and(|cookie| cookie.send(number));
+        if !is_sent || is_deaf {
             self.rescan();
         }
         number
+    }
+
+    /// Rescans if this barrier's marker has not come, and so does each barrier until one does.
+    pub(super) fn give_up_on(&self, number: u64) {
+        self.post(|inbox| {
+            inbox.is_deaf = inbox.takes_marker && inbox.heard.0 < number;
+            inbox.rescan |= inbox.is_deaf;
+        });
+    }
+
+    pub(super) fn doubt_events(&self) {
+        self.post(|inbox| inbox.rescan |= self.events == Events::Stream);
     }
 
     pub(super) fn rescan(&self) {
@@ -90,7 +114,7 @@ impl Shared {
     }
 
     pub(super) fn stop(&self) {
-        lock(&self.cookie).remove();
+        lock(&self.cookie).take();
         self.post(|inbox| inbox.stop = true);
     }
 
@@ -98,7 +122,7 @@ impl Shared {
         let mut inbox = lock(&self.inbox);
         change(&mut inbox);
         // A barrier with no events before it has passed, so the worker need not wake up to say so.
-        let is_clear = inbox.at_rest && !inbox.blind && !inbox.rescan && inbox.paths.is_empty();
+        let is_clear = inbox.at_rest && !inbox.rescan && inbox.paths.is_empty();
         let (passed, has_work) = (inbox.barrier.take_if(|_| is_clear), inbox.has_work());
         drop(inbox);
         if let Some(number) = passed {
@@ -114,93 +138,59 @@ impl Shared {
             .send_if_modified(|passed| number > std::mem::replace(passed, number.max(*passed)));
     }
 
-    fn receive(&self, event: notify::Result<Event>, cookies: &Path) {
-        self.post(|inbox| match event {
-            Ok(event) if !event.need_rescan() && inbox.paths.len() < MAX_QUEUED_PATHS => {
-                for path in event.paths {
-                    match path.strip_prefix(cookies).map(Path::to_str) {
-                        Ok(name) => {
-                            inbox.barrier = inbox.barrier.max(name.and_then(|n| n.parse().ok()))
-                        }
-                        Err(_) => drop(inbox.paths.insert(path)),
-                    }
+    fn receive(&self, event: Option<Event>, cookies: Option<&Path>) {
+        self.post(|inbox| {
+            let Some(event) = event.filter(|_| inbox.paths.len() < MAX_QUEUED_PATHS) else {
+                inbox.rescan = true;
+                return;
+            };
+            for path in event.paths {
+                let Some(name) = cookies.and_then(|folder| path.strip_prefix(folder).ok()) else {
+                    inbox.heard.1 += 1;
+                    inbox.paths.insert(path);
+                    continue;
+                };
+                let number = name.to_str().and_then(|name| name.parse().ok());
+                if let Some(number) = number.filter(|number| *number > inbox.heard.0) {
+                    inbox.rescan |= !self.events.keep_order(inbox.heard.1);
+                    (inbox.barrier, inbox.heard, inbox.is_deaf) =
+                        (Some(number), (number, 0), false);
                 }
             }
-            _ => inbox.rescan = true,
         });
     }
 }
 
-/// Adds folders to the system's watcher, and notes when it refuses one.
-struct Registrar {
-    watcher: Option<RecommendedWatcher>,
-    failed: bool,
-}
-
-/// Only inotify reports the events of all its folders in one order, which the barrier rests on.
-/// Elsewhere one watch covers the tree, and only serves the changes between calls.
-const BY_FOLDER: bool = cfg!(any(target_os = "linux", target_os = "android"));
-
-impl Registrar {
-    fn watch(&mut self, folder: &Path, mode: RecursiveMode) {
-        let outcome = self.watcher.as_mut().map(|watcher| watcher.watch(folder, mode));
-        let refused = !matches!(outcome, Some(Ok(())));
-        // A folder that is gone, or that cannot be listed, hides nothing from us.
-        if refused && std::fs::read_dir(folder).is_ok() {
-            self.failed = true;
-        }
-    }
-}
-
-impl Folders for Registrar {
-    fn add(&mut self, folder: &Path) {
-        if BY_FOLDER {
-            self.watch(folder, RecursiveMode::NonRecursive);
-        }
-    }
-
-    fn remove(&mut self, folder: &Path) {
-        if let Some(watcher) = self.watcher.as_mut().filter(|_| BY_FOLDER) {
-            let _ = watcher.unwatch(folder);
-        }
-    }
-}
-
-pub(super) fn start(root: &Path, scratch: &Path) -> io::Result<Arc<Shared>> {
+pub(super) fn start(root: &Path, scratch: &Path, events: Events) -> io::Result<Arc<Shared>> {
     let started = SystemTime::now();
-    let cookie = Cookie::new(scratch)?;
-    let cookies = cookie.folder().to_owned();
+    let places = events.marker_places(root, scratch);
+    let cookie = places.iter().find_map(|place| Cookie::within(place).ok());
+    let cookies = cookie.as_ref().map(|cookie| cookie.folder().to_owned());
     let shared = Arc::new(Shared {
         root: root.to_owned(),
         tree: Mutex::new(Tree::new(root, started)),
         subscribers: Mutex::default(),
         passed: tokio::sync::watch::Sender::new(0),
+        events,
         cookie: Mutex::new(cookie),
         inbox: Mutex::new(Inbox { rescan: true, watched: Identity::of(root), ..Inbox::default() }),
         filled: Condvar::new(),
     });
     let (receiver, folder) = (Arc::downgrade(&shared), cookies.clone());
-    let handler = move |event| {
+    let mut source = Source::new(events, move |event| {
         if let Some(shared) = receiver.upgrade() {
-            shared.receive(event, &folder);
+            shared.receive(event, folder.as_deref());
         }
-    };
-    let config = Config::default().with_event_kinds(EventKindMask::CORE);
-    let watcher = RecommendedWatcher::new(handler, config).ok();
-    let mut registrar = Registrar { watcher, failed: false };
-    registrar.watch(&cookies, RecursiveMode::NonRecursive);
-    if !BY_FOLDER {
-        registrar.watch(root, RecursiveMode::Recursive);
-    }
-    lock(&shared.inbox).blind = registrar.failed || !BY_FOLDER;
+    });
+    [root].into_iter().chain(cookies.as_deref()).for_each(|folder| source.add(folder));
+    // Until the first scan has ended, a barrier must not ask for a second one.
+    lock(&shared.inbox).takes_marker = !source.is_partial;
     let worker = Arc::clone(&shared);
-    std::thread::Builder::new()
-        .name("warden-watch".into())
-        .spawn(move || run(&worker, registrar))?;
+    std::thread::Builder::new().name("warden-watch".into()).spawn(move || run(&worker, source))?;
     Ok(shared)
 }
 
-fn run(shared: &Shared, mut registrar: Registrar) {
+fn run(shared: &Shared, mut source: Source) {
     loop {
         let idle = |inbox: &mut Inbox| {
             inbox.at_rest = !inbox.has_work();
@@ -212,30 +202,33 @@ fn run(shared: &Shared, mut registrar: Registrar) {
             return;
         }
         let paths = std::mem::take(&mut inbox.paths);
-        let (rescan, mut barrier) = (std::mem::take(&mut inbox.rescan), inbox.barrier.take());
-        let watched = inbox.watched;
+        let (rescan, marked) = (std::mem::take(&mut inbox.rescan), inbox.barrier.take());
+        let (watched, raised, was_partial) = (inbox.watched, inbox.raised, source.is_partial);
         drop(inbox);
 
         let found = Identity::of(&shared.root);
         let rescan = rescan || found != watched;
+        let mut tree = lock(&shared.tree);
         if found != watched {
-            lock(&shared.tree).unwatch(&mut registrar);
+            tree.unwatch(&mut source);
         }
-        if rescan {
-            // The markers' events may be among the lost ones; a rescan answers them all.
-            barrier = Some(lock(&shared.cookie).number());
-        }
-        let changes = lock(&shared.tree).update(paths, rescan, &mut registrar);
+        let changes = tree.update(paths, rescan, &mut source);
+        let takes_marker = !source.is_partial && shared.events.suit(tree.entries());
+        drop(tree);
         let stayed = found.filter(|found| Identity::of(&shared.root) == Some(*found));
-        lock(&shared.inbox).watched = stayed;
-        if registrar.failed && !std::mem::replace(&mut lock(&shared.inbox).blind, true) {
+        shared.post(|inbox| {
+            (inbox.watched, inbox.takes_marker) = (stayed, takes_marker);
+            // A marker that is on its way knows nothing of the folder that was refused.
+            inbox.rescan |= source.is_partial && !was_partial;
+        });
+        if source.is_partial && !was_partial {
             tracing::warn!("the system refused a file watch; every call now rescans the workspace");
-            shared.rescan();
         }
         if !changes.is_empty() {
             lock(&shared.subscribers).iter().for_each(|subscriber| subscriber.deliver(&changes));
         }
-        if let Some(number) = barrier.filter(|_| rescan || !lock(&shared.inbox).blind) {
+        // A rescan answers every barrier that was raised before it began.
+        if let Some(number) = if rescan { Some(raised) } else { marked } {
             shared.pass(number);
         }
     }

@@ -64,6 +64,7 @@ impl<'a> Preconditions<'a> {
     /// Begins to follow the disk.
     pub async fn new(checkout: &'a Checkout, writer: &'a dyn Writing) -> Result<Self, Error> {
         let watch = checkout.repository().await?.inventory().watch().clone();
+        watch.doubt_events();
         let (changes, (changed, opened)) = (watch.subscribe(), Default::default());
         Ok(Self { checkout, writer, watch, changes, changed, opened, rounds: 0 })
     }

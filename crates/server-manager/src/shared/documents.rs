@@ -61,23 +61,28 @@ pub(crate) struct OpenDocument {
 /// A file's text, and its stamp from just before it was read.
 struct OnDisk(Option<Stamp>, Result<Arc<str>, Error>);
 
-impl OnDisk {
-    fn read(path: &Path) -> Self {
-        Self(Stamp::of(path), read_source(path).map_err(Error::from))
-    }
-}
-
 impl Core {
+    fn on_disk(&self, path: &Path) -> OnDisk {
+        // Left open under its old spelling, a file would still satisfy the imports of that.
+        match self.watch.respelled(path) {
+            Some(listed) => {
+                let cause = format!("no such file. It is spelled {}.", listed.display());
+                OnDisk(None, Err(warden_files::Error::File { path: path.to_owned(), cause }.into()))
+            }
+            None => OnDisk(Stamp::of(path), read_source(path).map_err(Error::from)),
+        }
+    }
+
     pub(crate) fn open(&self, path: &Path, owner: u64) -> Result<Document, Error> {
         let last_change = self.state().changed;
-        let early = OnDisk::read(path);
+        let early = self.on_disk(path);
         let mut state = self.state();
         let overlaid =
             state.overlaid && state.documents.get(path).is_some_and(|d| d.stamp.is_none());
         if !overlaid {
             // A text that was read outside the lock must not overtake a newer one.
             let is_current = state.changed == last_change;
-            self.give(&mut state, path, if is_current { early } else { OnDisk::read(path) })?;
+            self.give(&mut state, path, if is_current { early } else { self.on_disk(path) })?;
         }
         let used = state.tick();
         let document = state.documents.get_mut(path).ok_or(Error::ShutDown)?;
@@ -114,7 +119,7 @@ impl Core {
     /// Gives the server a file's text from the disk, or closes it where it cannot be read. Reading
     /// under the lock keeps an older text from overtaking a newer one.
     pub(crate) fn load(&self, state: &mut State, path: &Path) -> Result<(), Error> {
-        self.give(state, path, OnDisk::read(path))
+        self.give(state, path, self.on_disk(path))
     }
 
     fn give(

@@ -76,6 +76,12 @@ impl Copier<'_> {
                 _ => {}
             }
         }
+        // Where case is ignored, the old files have gone into a folder under its new spelling.
+        for old in kept {
+            if let Some(new) = self.inventory.watch().respelled(&self.tree.outside(old)) {
+                let _ = fs::rename(old.with_file_name(new.file_name().unwrap_or_default()), old);
+            }
+        }
         self.furnish()?;
         Ok(stamps)
     }

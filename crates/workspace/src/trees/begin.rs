@@ -10,7 +10,6 @@ use tokio::time::Instant;
 use warden_files::{ChangeKind, FileChange, Stamp};
 
 use super::snapshot::{Entry, Kept};
-use super::unsorted::stamp_of;
 use super::{IsCode, Snapshot, Trees};
 use crate::{Content, Edit, Error, Inventory};
 
@@ -76,7 +75,7 @@ impl Trees {
                 inventory.admit([path.clone()]);
             }
             own.extend(entry.without.is_some().then(|| (path.clone(), entry.clone())));
-            if stamps.remove(&path).or_else(|| stamp_of(&path)) != entry.stamp {
+            if stamps.remove(&path).or_else(|| trees.stamp_of(&path)) != entry.stamp {
                 trees.suspects.insert(path);
             }
         }
@@ -105,8 +104,18 @@ impl Trees {
     fn new(inventory: Arc<Inventory>, mut snapshot: Snapshot, is_code: IsCode) -> Self {
         snapshot.attach(&inventory);
         let (changes, suspects) = (inventory.watch().subscribe(), BTreeSet::new());
-        let (own, adopted) = Default::default();
-        Self { inventory, changes, snapshot, is_code, own, suspects, adopted, admitted: 0 }
+        let (own, adopted, misspelled) = Default::default();
+        Self {
+            inventory,
+            changes,
+            snapshot,
+            is_code,
+            own,
+            suspects,
+            adopted,
+            admitted: 0,
+            misspelled,
+        }
     }
 
     fn note_assets(&mut self) {
@@ -143,7 +152,10 @@ impl Trees {
             };
             let blob = blobs.remove(&path);
             self.snapshot.add(path, stamp, blob, budget)
-        })
+        })?;
+        let watch = self.inventory.watch();
+        self.misspelled.extend(blobs.into_iter().filter(|it| watch.respelled(&it.0).is_some()));
+        Ok(())
     }
 
     /// The ignored files that a source could import and that are not read, sorted. Those that have
@@ -151,7 +163,7 @@ impl Trees {
     pub fn withheld(&self) -> Vec<PathBuf> {
         let present = self.inventory.watch().ignored_files(self.is_code);
         let is_gone = |path: &&PathBuf| {
-            (self.is_code)(path) && stamp_of(path).is_none() && self.is_ignored(path)
+            (self.is_code)(path) && self.stamp_of(path).is_none() && self.is_ignored(path)
         };
         let gone = self.suspects.iter().filter(is_gone).cloned();
         let mut all = Vec::from_iter(present.into_iter().map(|(path, _)| path).chain(gone));
@@ -175,7 +187,7 @@ impl Trees {
                 stamp: Some(stamp),
                 without: None,
             } = self.snapshot.entry(&path)
-                && stamp_of(&path) == Some(stamp)
+                && self.stamp_of(&path) == Some(stamp)
             {
                 self.snapshot.add(path, stamp, None, budget)?;
             }

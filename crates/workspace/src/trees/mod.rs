@@ -42,6 +42,9 @@ pub struct Trees {
     adopted: HashSet<PathBuf>,
     /// How many ignored files had been admitted when their texts were last kept.
     admitted: usize,
+    /// The files that git took for unchanged at the start, though they have another letter case on
+    /// disk. Each has its blob.
+    misspelled: Vec<(PathBuf, String)>,
 }
 
 impl Trees {
@@ -110,7 +113,7 @@ impl Trees {
         if !self.inventory.owns(path) && self.adopted.len() < MAX_ADOPTED {
             self.adopted.insert(path.to_owned());
         }
-        let (entry, stamp) = (self.snapshot.entry(path), unsorted::stamp_of(path));
+        let (entry, stamp) = (self.snapshot.entry(path), self.stamp_of(path));
         let is_unseen =
             matches!(entry, Entry { kept: Kept::Absent | Kept::Present, without: None, .. })
                 && !self.is_followed(path)
@@ -118,7 +121,8 @@ impl Trees {
         let is_unkept =
             matches!(entry.kept, Kept::Stamped(_) | Kept::Hashed(_)) && entry.without.is_none();
         if is_unchanged && (is_unseen || (is_unkept && entry.stamp == stamp)) {
-            let (content, stamp) = unsorted::read(path, self.inventory.is_withheld(path));
+            let (content, stamp) =
+                unsorted::read(self.inventory.watch(), path, self.inventory.is_withheld(path));
             let kept = self.snapshot.keep(&content, stamp);
             self.snapshot.put(path.to_owned(), Entry { stamp, kept, without: None });
         } else if entry.stamp != stamp {

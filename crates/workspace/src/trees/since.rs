@@ -17,6 +17,9 @@ impl Trees {
         let inventory = self.inventory.clone();
         let (git, unknown) = (inventory.git(deadline), || Error::Revision(revision.to_owned()));
         let base = git.merge_base(revision).await.ok_or_else(unknown)?;
+        for (path, id) in std::mem::take(&mut self.misspelled) {
+            self.suppose_blob(path, id);
+        }
         let mut waiting = vec![(inventory.root().to_owned(), base)];
         while let Some((folder, commit)) = waiting.pop() {
             let git = Git { workspace: &folder, ..git };
@@ -38,7 +41,7 @@ impl Trees {
             let mut old: Vec<_> =
                 untracked.into_iter().filter(is_new).map(|path| (path, None)).collect();
             old.extend(differing);
-            old.retain(|(path, _)| self.is_followed(path) || path.symlink_metadata().is_err());
+            old.retain(|(path, _)| self.is_followed(path) || self.is_gone(path));
             // A submodule's blobs are in a store of its own, so they are copied.
             let is_copied = |blob: &Blob| blob.is_link || folder != inventory.root();
             let copied = old.iter().filter_map(|it| it.1.as_ref()).filter(|blob| is_copied(blob));
@@ -56,14 +59,25 @@ impl Trees {
                     }
                     (_, Some(Content::Absent)) => self.suppose(&path, &Content::Unknown),
                     (_, Some(content)) => self.suppose(&path, &content),
-                    (Some(Blob { id, .. }), None) => {
-                        self.suspects.insert(path.clone());
-                        self.snapshot.put(path, Entry { kept: Kept::Blob(id), ..Entry::ABSENT });
-                    }
+                    (Some(Blob { id, .. }), None) => self.suppose_blob(path, id),
                 }
             }
             waiting.extend(git.submodules_in(&commit).await.unwrap_or_default());
         }
+        // Git knows such a file only by its old spelling, so it has not called the new one untracked.
+        let new = self.suspects.iter().filter_map(|path| inventory.watch().respelled(path));
+        for path in Vec::from_iter(new.filter(|path| !self.suspects.contains(path))) {
+            self.suppose(&path, &Content::Absent);
+        }
         Ok(())
+    }
+
+    fn suppose_blob(&mut self, path: PathBuf, id: String) {
+        self.suspects.insert(path.clone());
+        self.snapshot.put(path, Entry { kept: Kept::Blob(id), ..Entry::ABSENT });
+    }
+
+    fn is_gone(&self, path: &Path) -> bool {
+        path.symlink_metadata().is_err() || self.inventory.watch().respelled(path).is_some()
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_files::{Changes, Stamp};
+use warden_files::{Changes, Stamp, Watch};
 
 use super::Trees;
 use super::snapshot::{Entry, Kept};
@@ -41,7 +41,7 @@ impl Trees {
             {
                 self.suspects.insert(path);
             } else {
-                let stamp = stamp_of(&path);
+                let stamp = self.stamp_of(&path);
                 self.note_asset(path, stamp, &self.inventory.units());
             }
         }
@@ -53,7 +53,7 @@ impl Trees {
             |path: PathBuf| (self.is_asset(&path), self.inventory.is_withheld(&path), path);
         let paths = paths.into_iter().map(describe).collect();
         for (((path, new, stamp), entry), old) in
-            read_all(paths).await.into_iter().zip(entries).zip(old)
+            read_all(self.inventory.watch().clone(), paths).await.into_iter().zip(entries).zip(old)
         {
             let old = self.own.get(&path).map_or(old, |own| own.new.clone());
             let is_known = old != Content::Unknown && new != Content::Unknown;
@@ -106,30 +106,33 @@ impl Trees {
         };
         all.map(content).collect()
     }
+
+    pub(super) fn stamp_of(&self, path: &Path) -> Option<Stamp> {
+        read(self.inventory.watch(), path, true).1
+    }
 }
 
-/// Like the watcher, it does not follow a link.
-pub(super) fn stamp_of(path: &Path) -> Option<Stamp> {
-    path.symlink_metadata().ok().filter(|data| !data.is_dir()).as_ref().map(Stamp::from)
-}
-
-/// What is on disk now, and its stamp.
-pub(super) fn read(path: &Path, is_withheld: bool) -> (Content, Option<Stamp>) {
-    match is_withheld.then(|| stamp_of(path)) {
-        Some(Some(stamp)) => (Content::Unknown, Some(stamp)),
-        Some(None) => (Content::Absent, None),
-        None => Content::read(path),
+/// What is on disk now under just this spelling, and its stamp. Like the watcher, it follows no link.
+pub(super) fn read(watch: &Watch, path: &Path, is_withheld: bool) -> (Content, Option<Stamp>) {
+    match path.symlink_metadata().ok().filter(|data| !data.is_dir()) {
+        Some(_) if watch.respelled(path).is_some() => (Content::Absent, None),
+        Some(data) if is_withheld => (Content::Unknown, Some(Stamp::from(&data))),
+        Some(_) => Content::read(path),
+        None => (Content::Absent, None),
     }
 }
 
 /// The files as they are now, each given with whether it is an asset, which counts as empty, and
 /// whether it is withheld. Many are read on another thread, since that takes a while.
-async fn read_all(paths: Vec<(bool, bool, PathBuf)>) -> Vec<(PathBuf, Content, Option<Stamp>)> {
+async fn read_all(
+    watch: Watch,
+    paths: Vec<(bool, bool, PathBuf)>,
+) -> Vec<(PathBuf, Content, Option<Stamp>)> {
     let is_short = paths.len() <= MAX_READ_IN_PLACE;
     let work = move || {
         let mut room = MAX_READ_BYTES;
         let read_one = |(is_asset, is_withheld, path): (bool, bool, PathBuf)| {
-            let (mut content, stamp) = read(&path, is_asset || is_withheld);
+            let (mut content, stamp) = read(&watch, &path, is_asset || is_withheld);
             if is_asset && stamp.is_some() {
                 content = "".into();
             }
