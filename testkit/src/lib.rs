@@ -20,6 +20,7 @@
 //! server.assert_no_violations();
 //! ```
 
+mod files;
 mod fuzz;
 mod mcp;
 mod process;
@@ -31,6 +32,7 @@ mod snapshot;
 mod tool;
 mod wait;
 
+pub use files::{age, symlink, write_program};
 pub use fuzz::{damage, fuzz_seeds};
 pub use mcp::Mcp;
 pub use process::{assert_gone, cargo, is_alive};

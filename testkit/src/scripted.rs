@@ -39,7 +39,7 @@ impl ScriptedServer {
         Self { dir }
     }
 
-    /// The server's binary, built on first use.
+    /// The server's binary, built on first use unless `WARDEN_TEST_SCRIPTED_SERVER` names it.
     pub fn program(&self) -> &'static Path {
         static PROGRAM: LazyLock<PathBuf> = LazyLock::new(build);
         &PROGRAM
@@ -138,6 +138,9 @@ impl ScriptedServer {
 
 /// Cargo builds a package's binaries only for that package's own tests.
 fn build() -> PathBuf {
+    if let Some(built) = std::env::var_os("WARDEN_TEST_SCRIPTED_SERVER") {
+        return built.into();
+    }
     let output = crate::cargo()
         .args(["build", "--offline", "--workspace", "--bin", "scripted-server"])
         .arg("--message-format=json-render-diagnostics")

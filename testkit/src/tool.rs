@@ -8,17 +8,22 @@ use std::process::{Command, Stdio};
 /// `CI=true`.
 ///
 /// Three names stand for a folder of packages, which `WARDEN_TEST_<NAME>` gives: `typescript7`, which
-/// cannot share `PATH` with TypeScript 5; `frameworks`, for Vue and Svelte; and `django`.
+/// cannot share `PATH` with TypeScript 5; `frameworks`, for Vue and Svelte; and `django`. The name
+/// `symlinks` stands for the right to make symbolic links.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let found = match name {
         "typescript7" | "frameworks" | "django" => {
             std::env::var_os(format!("WARDEN_TEST_{}", name.to_uppercase())).map(PathBuf::from)
         }
+        "symlinks" => crate::files::has_symlinks().then(PathBuf::new),
         _ => on_path(name),
     };
     if found.is_none() {
-        let lack = format!("`{name}` is missing or does not run; `cargo xtask test` provides it");
+        let lack = match name {
+            "symlinks" => "symbolic links cannot be made; Windows needs Developer Mode".to_owned(),
+            _ => format!("`{name}` is missing or does not run; `cargo xtask test` provides it"),
+        };
         assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{lack}");
         let thread = std::thread::current();
         // `eprintln!` would be swallowed, since the test passes.

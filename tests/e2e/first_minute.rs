@@ -1,21 +1,17 @@
 //! `setup` trusts and installs only on the user's word.
 #![cfg(test)]
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
-
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::json;
-use warden_testkit::Sandbox;
+use warden_testkit::{Sandbox, write_program};
 
 /// A Python project with no server, and an installer that fails and leaves a note.
 fn project() -> Sandbox {
     let sandbox = crate::sandbox();
     let bin = sandbox.home().join("path");
-    std::fs::create_dir_all(&bin).unwrap();
-    std::fs::write(bin.join("python3"), "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n").unwrap();
-    std::fs::set_permissions(bin.join("python3"), PermissionsExt::from_mode(0o755)).unwrap();
+    match cfg!(windows) {
+        true => write_program(bin.join("python3.cmd"), "@echo > \"%~dpn0.ran\"\r\n@exit 1\r\n"),
+        false => write_program(bin.join("python3"), "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n"),
+    }
     sandbox.write("a.py", "");
     sandbox.with_env("PATH", bin)
 }
@@ -27,7 +23,13 @@ fn state(sandbox: &Sandbox) -> [bool; 2] {
 }
 
 /// Runs `setup` in a terminal where this is typed, and says whether it read that.
+#[cfg(unix)]
 fn is_asked(sandbox: &Sandbox, answer: &str) -> bool {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
     let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
     let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
@@ -55,6 +57,7 @@ fn a_script_is_told_the_flags_and_each_does_its_part() {
     assert_eq!(state(&sandbox), [true, false]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_is_asked_once() {
     for (answer, is_yes) in [("y\n", true), ("\n", false), ("yesterday\n", false)] {
@@ -70,8 +73,10 @@ fn a_lack_of_trust_is_said_once_and_blamed_on_nobody() {
     warden_testkit::require!("ty");
     let sandbox = crate::sandbox().with_env("VIRTUAL_ENV", "");
     sandbox.write_all(&[("venv/pyvenv.cfg", ""), ("a.py", "")]);
-    let python = sandbox.write("venv/bin/python", "");
-    std::fs::set_permissions(python, PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(
+        sandbox.path(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" }),
+        "",
+    );
     let fire = |event| crate::hook(&sandbox, "claude", event, json!({"tool_name": "Bash"}));
     fire("SessionStart");
     let said = ["import one\n", "import one, two\n"].map(|text| {

@@ -105,6 +105,7 @@ fn end_turns_at_once(sandbox: &Sandbox, agents: usize, meanwhile: impl FnOnce())
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn no_more_builds_run_than_there_are_cores_and_the_tree_they_share_is_judged_once() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "judge_ahead = false\nmax_memory_mb = 1000000", "");
@@ -139,6 +140,7 @@ fn no_more_builds_run_than_there_are_cores_and_the_tree_they_share_is_judged_onc
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_tree_is_shared_however_it_came_about_but_not_with_other_ignored_files() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "judge_ahead = false", "");
@@ -170,6 +172,7 @@ fn a_tree_is_shared_however_it_came_about_but_not_with_other_ignored_files() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_tree_is_not_shared_with_other_variables_or_neighbours() {
     let server = Script::new().build();
     let mut sandbox = with_build(&server, "judge_ahead = false", "");
@@ -191,6 +194,7 @@ fn a_tree_is_not_shared_with_other_variables_or_neighbours() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_build_that_was_given_up_on_gives_way_and_is_still_finished() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "judge_ahead = false\nmax_memory_mb = 1000000", "");
@@ -213,6 +217,7 @@ fn a_build_that_was_given_up_on_gives_way_and_is_still_finished() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn builds_that_do_not_fit_together_take_turns() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "judge_ahead = false\nmax_memory_mb = 100", "70000000");
@@ -223,6 +228,7 @@ fn builds_that_do_not_fit_together_take_turns() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_build_that_runs_ahead_gives_way_to_the_end_of_a_turn() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "max_memory_mb = 1000000", "");
@@ -243,6 +249,7 @@ fn a_build_that_runs_ahead_gives_way_to_the_end_of_a_turn() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn an_edit_in_one_worktree_does_not_end_the_build_that_another_waits_for() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "", "");
@@ -340,6 +347,7 @@ fn a_server_that_trust_replaces_stops_at_once() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_worktree_that_is_removed_leaves_no_copy_server_or_session() {
     let server = Script::new().build();
     let sandbox = with_build(&server, "", "");

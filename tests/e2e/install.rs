@@ -1,7 +1,5 @@
 //! `install`, with shell scripts for installers.
-#![cfg(unix)]
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use warden_testkit::{Sandbox, Script, ScriptedServer, Snapshot, Step, assert_gone, wait_for};
@@ -26,8 +24,8 @@ fn sandbox(server: &ScriptedServer, npm: &str, go: &str) -> Sandbox {
 }
 
 fn installer(sandbox: &Sandbox, name: &str, script: &str) {
-    let path = sandbox.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).expect("a mode");
+    let path = sandbox.path(&format!("bin/{name}"));
+    warden_testkit::write_program(path, format!("#!/bin/sh\n{script}\n"));
 }
 
 fn folder(sandbox: &Sandbox) -> PathBuf {
@@ -46,6 +44,7 @@ fn hung_installer(sandbox: &Sandbox) -> u32 {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_way_whose_server_does_not_start_gives_way_to_the_next() {
     let server = Script::new().once(Script::START, [Step::crash("too old")]).build();
     let sandbox = sandbox(&server, NPM, GO);
@@ -57,6 +56,29 @@ fn a_way_whose_server_does_not_start_gives_way_to_the_next() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
+fn a_python_that_makes_no_environment_gives_way_to_the_next() {
+    let server = Script::new().build();
+    let sandbox = sandbox(&server, FAIL, FAIL);
+    let path = sandbox.path("bin");
+    let sandbox = sandbox.with_env("PATH", path);
+    let recipe = "install = [{ with = 'pip', args = ['toy'] }]";
+    sandbox
+        .configure(&format!("[servers.kite]\ncommand = 'kite'\nextensions = ['kite']\n{recipe}"));
+    sandbox.configure(&format!("args = {:?}", server.args()));
+    installer(&sandbox, "python3", "echo 'Python was not found' >&2; exit 49");
+    installer(&sandbox, "python", "echo 'ensurepip is not available' >&2; exit 1");
+    let said = sandbox.run(&["install", "kite"]).stderr;
+    assert!(said.contains("was not found") && said.contains("ensurepip"), "{said}");
+    let make = r#"PATH=/usr/bin:/bin; mkdir -p pip/bin; ln -s "$ROOT/bin/pip" pip/bin/python"#;
+    installer(&sandbox, "py", make);
+    installer(&sandbox, "pip", r#"/bin/ln -s "$SERVER" pip/bin/kite"#);
+    let ran = sandbox.run(&["install", "kite"]);
+    assert!(ran.stdout.contains("installed with pip"), "{ran:?}");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_failure_names_each_cause_and_keeps_the_earlier_install() {
     let server = Script::new().build();
     let sandbox = sandbox(&server, NPM, "exit 0");
@@ -70,6 +92,7 @@ fn a_failure_names_each_cause_and_keeps_the_earlier_install() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_working_server_on_the_path_is_enough_only_when_asked() {
     let server = Script::new().build();
     let sandbox = sandbox(&server, NPM, GO);
@@ -89,6 +112,7 @@ fn an_unknown_name_installs_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn an_installer_that_hangs_meets_the_deadline() {
     let server = Script::new().build();
     let sandbox = sandbox(&server, HANG, FAIL);
@@ -98,6 +122,7 @@ fn an_installer_that_hangs_meets_the_deadline() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 fn a_signal_leaves_no_installer_and_nothing_that_outlasts_the_next_install() {
     for signal in ["-TERM", "-KILL"] {
         let server = Script::new().build();

@@ -4,21 +4,17 @@ mod ci;
 mod commands;
 mod daemon;
 mod doctor;
-#[cfg(unix)]
 mod first_minute;
-#[cfg(unix)]
 mod fleet;
 mod hooks;
 mod install;
 mod logs;
 mod mcp;
-#[cfg(unix)]
 mod plain_text;
 mod ports;
 mod random_session;
 mod setup;
 mod turns;
-#[cfg(unix)]
 mod upsets;
 mod worktrees;
 

@@ -14,6 +14,7 @@ fn assert_plain(text: &str) {
     assert!(!text.lines().any(|line| line.trim_start().starts_with("::error::")), "{text}");
 }
 
+#[cfg_attr(windows, ignore = "no name there can hold a line break")]
 #[test]
 fn a_files_name_begins_no_line() {
     let server = Script::new().build();

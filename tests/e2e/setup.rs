@@ -451,6 +451,29 @@ fn a_binary_in_a_package_runners_cache_is_copied_to_where_it_lasts() {
     }
 }
 
+#[test]
+fn the_copy_is_renewed_while_it_runs() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let name = std::path::Path::new(BINARY).file_name().unwrap();
+    let cached = folder.path().join("_npx").join(name);
+    std::fs::create_dir(cached.parent().unwrap()).unwrap();
+    std::fs::hard_link(BINARY, &cached).unwrap();
+    let sandbox = sandbox().with_binary(&cached);
+    setup(&sandbox, &["claude"]);
+    let bin = sandbox.home().join("bin");
+    let sandbox = sandbox.with_binary(bin.join(name));
+    let mut running = sandbox.mcp();
+    let sandbox = sandbox.with_binary(&cached);
+    setup(&sandbox, &["claude"]);
+    assert_eq!(running.lsp(json!({"action": "status"}))["success"], true);
+    drop(running);
+    warden_testkit::wait_until("the old copy to be removed", || {
+        setup(&sandbox, &["claude"]);
+        bin.join("retired").read_dir().map_or(0, Iterator::count) == 0
+    });
+    assert_eq!(sandbox.with_binary(bin.join(name)).run(&["--version"]).code, Some(0));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {

@@ -1,15 +1,12 @@
 //! What happens around a session: moved folders, lost state, frozen processes and untrusted clones.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
-use std::process::Command;
 
-use rustix::process::Signal;
-use serde_json::{Value, json};
-use warden_testkit::{Sandbox, Script, assert_gone, is_alive};
+use serde_json::json;
+use warden_testkit::{Sandbox, Script, is_alive, write_program};
 
-use crate::{hook, project, signal, told};
+use crate::{hook, project, told};
 
 fn event(sandbox: &Sandbox, name: &str) -> String {
     told(&hook(sandbox, "claude", name, json!({ "tool_name": "Bash" }))).to_owned()
@@ -30,6 +27,7 @@ fn assert_mistake_is_told(sandbox: &Sandbox) -> String {
     text
 }
 
+#[cfg(unix)]
 fn daemon(sandbox: &Sandbox) -> u32 {
     let status = sandbox.json(&["daemon", "status"]);
     status["details"]["daemons"][0]["pid"].as_u64().expect("a daemon") as u32
@@ -114,26 +112,28 @@ fn more_changes_than_one_check_reads_make_no_new_error_old() {
     assert!(texts.concat().contains("a.fake:2"), "{texts:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_frozen_server_is_replaced() {
     let server = Script::new().build();
     let sandbox = project(&server).with_daemon();
     let hover = |seconds| sandbox.run(&["hover", "a.fake:1:5", "--timeout", seconds]).code;
     assert_eq!(hover("300"), Some(0));
-    signal(server.starts()[0], Signal::STOP);
+    crate::signal(server.starts()[0], rustix::process::Signal::STOP);
     assert_eq!([hover("5"), hover("5"), hover("300")], [Some(2), Some(2), Some(0)]);
-    assert_gone(&server.starts()[..1]);
+    warden_testkit::assert_gone(&server.starts()[..1]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_frozen_daemon_is_replaced_within_one_hook() {
     let server = Script::new().build();
     let sandbox = project(&server).with_daemon();
     begin(&sandbox);
     let frozen = daemon(&sandbox);
-    signal(frozen, Signal::STOP);
+    crate::signal(frozen, rustix::process::Signal::STOP);
     assert_mistake_is_told(&sandbox);
-    assert_gone(&[frozen, server.starts()[0]]);
+    warden_testkit::assert_gone(&[frozen, server.starts()[0]]);
 }
 
 #[test]
@@ -156,11 +156,11 @@ fn one_projects_cap_stops_only_its_own_servers() {
 
 /// Lays a program in the workspace, and returns the file that it makes if it is run.
 fn tripwire(sandbox: &Sandbox, name: &str) -> PathBuf {
-    let program = sandbox.write(name, "#!/bin/sh\n: > \"$LSP_WARDEN_HOME/ran\"\nexit 1\n");
-    fs::set_permissions(program, fs::Permissions::from_mode(0o755)).expect("a program");
+    write_program(sandbox.path(name), "#!/bin/sh\n: > \"$LSP_WARDEN_HOME/ran\"\nexit 1\n");
     sandbox.home().join("ran")
 }
 
+#[cfg(unix)]
 #[test]
 fn git_runs_nothing_that_came_with_the_folder() {
     let server = Script::new().build();
@@ -214,6 +214,7 @@ fn a_server_that_builds_the_project_waits_for_trust_or_a_question() {
     assert_eq!(sandbox.run(&["hover", "a.mock:1:5"]).code, Some(0));
 }
 
+#[cfg(unix)]
 #[test]
 fn pipes_and_devices_are_not_read() {
     let server = Script::new().build();
@@ -236,13 +237,17 @@ fn pipes_and_devices_are_not_read() {
             ]);
             match is_pipe {
                 true => assert!(
-                    Command::new("mkfifo").arg(sandbox.path(name)).status().unwrap().success()
+                    std::process::Command::new("mkfifo")
+                        .arg(sandbox.path(name))
+                        .status()
+                        .unwrap()
+                        .success()
                 ),
-                false => symlink("/dev/zero", sandbox.path(name)).unwrap(),
+                false => warden_testkit::symlink("/dev/zero", sandbox.path(name)),
             }
             sandbox.json(&["check"]);
             sandbox.write("a.ts", "export const a = 'BAD';\n");
-            let result: Value = sandbox.json(&["check", "--timeout", "300"]);
+            let result = sandbox.json(&["check", "--timeout", "300"]);
             assert_eq!(result["details"]["introduced_total"], 1, "{name}: {result}");
         }
     }

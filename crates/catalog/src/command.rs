@@ -75,3 +75,14 @@ pub struct LocalCommand {
     /// How to install it, for when it turns out not to run.
     pub install_hint: String,
 }
+
+impl LocalCommand {
+    /// Where the program is a script, the command that hands it to its interpreter.
+    pub(crate) fn interpreted(mut self) -> Self {
+        if let Some(interpreter) = self.environment.interpreter_of(&self.program) {
+            let script = std::mem::replace(&mut self.program, interpreter);
+            self.args.insert(0, script.to_string_lossy().into_owned());
+        }
+        self
+    }
+}

@@ -1,4 +1,4 @@
-//! Looking at paths, programs and other tools' files.
+//! Looking at paths and other tools' files.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -130,25 +130,6 @@ pub(crate) fn within_checkout<'a>(
 /// Whether a folder holds a file of this name. `*.sln` stands for any name that ends so.
 pub(crate) fn holds(folder: &Path, name: &str) -> bool {
     !paths_matching(folder, Path::new(name)).is_empty()
-}
-
-#[cfg(unix)]
-pub(crate) fn runnable(path: &Path) -> Option<PathBuf> {
-    use std::os::unix::fs::PermissionsExt;
-    let file = path.metadata().ok()?;
-    (file.is_file() && file.permissions().mode() & 0o111 != 0).then(|| path.to_owned())
-}
-
-/// npm puts a shell script without an extension beside each `.cmd` shim, and Windows cannot run it.
-/// Given the shim's full name, the standard library starts it through `cmd.exe` with safe quoting.
-#[cfg(not(unix))]
-pub(crate) fn runnable(path: &Path) -> Option<PathBuf> {
-    const RUNNABLE: [&str; 4] = ["exe", "com", "cmd", "bat"];
-    let extension = path.extension().unwrap_or_default();
-    if RUNNABLE.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-        return path.is_file().then(|| path.to_owned());
-    }
-    RUNNABLE.iter().map(|known| path.with_added_extension(known)).find(|path| path.is_file())
 }
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::disk::runnable;
+use crate::program::{interpreter_name, runnable};
 
 /// Variables to set, or with `None` to take out.
 pub(crate) type Variables = Vec<(&'static str, Option<PathBuf>)>;
@@ -46,6 +46,11 @@ impl Environment {
     /// The program of this name on `PATH`, whose relative entries do not count.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         self.path().find_map(|folder| runnable(&folder.join(name)))
+    }
+
+    /// The program on `PATH` that a script's `#!` line asks for.
+    pub(crate) fn interpreter_of(&self, script: &Path) -> Option<PathBuf> {
+        self.program(&interpreter_name(script)?)
     }
 
     /// The folders on `PATH`. Relative ones are left out, since they would lead into the project.

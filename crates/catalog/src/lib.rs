@@ -42,6 +42,7 @@ mod launch;
 mod marker;
 mod members;
 mod placeholders;
+mod program;
 mod resolve;
 mod site;
 mod targets;

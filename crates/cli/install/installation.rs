@@ -1,6 +1,7 @@
 //! Tries a server's recipes in turn, until one yields a server that starts.
 
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -93,17 +94,17 @@ impl Installation {
         progress: &ProgressBar,
     ) -> anyhow::Result<Launch> {
         progress.set_message(format!("installing with {}", recipe.installer));
-        let (deadline, folder) =
-            (args.deadline(), recipe.folder.parent().unwrap_or(&recipe.folder));
+        let deadline = args.deadline();
         for step in &recipe.steps {
-            let ran =
-                run_to_end(&step.program, &step.args, folder, &recipe.environment, &[], deadline);
-            let ran = ran.await.map_err(|error| match error.kind() {
-                ErrorKind::TimedOut => anyhow!("it took over {} s; raise --timeout", args.timeout),
-                _ => anyhow!("cannot run {}: {error}", step.program.display()),
-            })?;
-            let output = if ran.stderr.trim_ascii().is_empty() { &ran.stdout } else { &ran.stderr };
-            ensure!(ran.status.success(), "it failed ({})\n{}", ran.status, last_lines(output));
+            let run = |program| run_step(program, &step.args, recipe, args, deadline);
+            let mut outcome = run(&step.program).await;
+            for program in &step.fallbacks {
+                let Err(earlier) = &outcome else { break };
+                if Instant::now() < deadline {
+                    outcome = run(program).await.map_err(|error| anyhow!("{earlier}\n{error}"));
+                }
+            }
+            outcome?;
         }
         let launch = self.catalog.launch(id).map_err(|_| anyhow!("it left no program to run"))?;
         ensure!(
@@ -126,6 +127,24 @@ impl Installation {
         lease.force_stop().await;
         started.map_err(|error| anyhow!("{}", error.to_string().trim_end()))
     }
+}
+
+async fn run_step(
+    program: &Path,
+    words: &[String],
+    recipe: &Recipe,
+    args: &Args,
+    deadline: Instant,
+) -> anyhow::Result<()> {
+    let (name, folder) = (program.display(), recipe.folder.parent().unwrap_or(&recipe.folder));
+    let ran = run_to_end(program, words, folder, &recipe.environment, &[], deadline).await;
+    let ran = ran.map_err(|error| match error.kind() {
+        ErrorKind::TimedOut => anyhow!("it took over {} s; raise --timeout", args.timeout),
+        _ => anyhow!("cannot run {name}: {error}"),
+    })?;
+    let output = if ran.stderr.trim_ascii().is_empty() { &ran.stdout } else { &ran.stderr };
+    ensure!(ran.status.success(), "{name} failed ({})\n{}", ran.status, last_lines(output));
+    Ok(())
 }
 
 /// Draws nothing unless stderr is a terminal.

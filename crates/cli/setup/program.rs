@@ -50,7 +50,7 @@ impl Program {
             std::fs::create_dir_all(folder)?;
             let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
             std::fs::copy(cached, &staged)?;
-            anyhow::Ok(staged.persist(&self.word)?)
+            replace_program(&staged, Path::new(&self.word))
         };
         copy().with_context(|| format!("nothing was changed; cannot write {}", self.word))?;
         Ok(true)
@@ -102,6 +102,24 @@ impl Program {
         let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
         file.trim_end_matches(".exe") == NAME || path == self.word
     }
+}
+
+/// Windows neither replaces nor removes a program that runs, but lets it be renamed. It is then
+/// removed by a later call.
+fn replace_program(new: &Path, program: &Path) -> std::io::Result<()> {
+    let retired = program.with_file_name("retired");
+    for old in retired.read_dir().into_iter().flatten().flatten() {
+        let _ = std::fs::remove_file(old.path());
+    }
+    std::fs::rename(new, program).or_else(|refusal| {
+        if !program.is_file() {
+            return Err(refusal);
+        }
+        std::fs::create_dir_all(&retired)?;
+        let aside = retired.join(format!("{:016x}", fastrand::u64(..)));
+        std::fs::rename(program, &aside)?;
+        std::fs::rename(new, program).inspect_err(|_| drop(std::fs::rename(&aside, program)))
+    })
 }
 
 fn is_in_cache(program: &Path) -> bool {

@@ -14,13 +14,13 @@ use crate::entry::{Access, Entry, Snapshot};
 pub(crate) struct Disk {
     /// For new files and folders, beside the process's own.
     pub(crate) umask: u32,
-    #[cfg(all(test, unix))]
+    #[cfg(test)]
     pub(crate) faults: std::sync::Arc<crate::fault_tests::Faults>,
 }
 
 impl Disk {
     fn step(&self) -> io::Result<()> {
-        #[cfg(all(test, unix))]
+        #[cfg(test)]
         self.faults.step()?;
         Ok(())
     }

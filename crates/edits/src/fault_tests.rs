@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -35,7 +34,7 @@ impl Faults {
 }
 
 /// Each path with its type and mode, and its bytes or target.
-type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
+type Tree = BTreeMap<PathBuf, (fs::FileType, fs::Permissions, Vec<u8>)>;
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -46,15 +45,19 @@ impl Scene {
     fn new() -> Self {
         // Thousands of syncs are quick only in memory.
         let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
-        let root = folder.path().canonicalize().unwrap().join("root");
+        let root = dunce::canonicalize(folder.path()).unwrap().join("root");
         fs::create_dir_all(root.join("tree/sub")).unwrap();
         for name in ["a", "b", "linked", "moved", "tree/one", "tree/sub/two"] {
             fs::write(root.join(name), name).unwrap();
         }
-        fs::set_permissions(root.join("a"), fs::Permissions::from_mode(0o755)).unwrap();
-        fs::set_permissions(root.join("tree/sub"), fs::Permissions::from_mode(0o777)).unwrap();
-        fs::hard_link(root.join("linked"), folder.path().join("twin")).unwrap();
-        symlink("one", root.join("tree/link")).unwrap();
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{PermissionsExt, symlink};
+            fs::set_permissions(root.join("a"), fs::Permissions::from_mode(0o755)).unwrap();
+            fs::set_permissions(root.join("tree/sub"), fs::Permissions::from_mode(0o777)).unwrap();
+            fs::hard_link(root.join("linked"), folder.path().join("twin")).unwrap();
+            symlink("one", root.join("tree/link")).unwrap();
+        }
         Self { folder, root }
     }
 
@@ -76,7 +79,7 @@ impl Scene {
                     Err(_) => fs::read(&path).unwrap_or_default(),
                 };
                 let name = path.strip_prefix(&self.root).unwrap().to_owned();
-                tree.insert(name, (found.permissions().mode(), bytes));
+                tree.insert(name, (found.file_type(), found.permissions(), bytes));
                 folders.extend(found.is_dir().then_some(path));
             }
         }
@@ -90,7 +93,7 @@ impl Scene {
         for path in old.keys().chain(now.keys()).filter(|path| old.get(*path) != now.get(*path)) {
             let full = self.root.join(path);
             let mut trees = receipt.created_parents.iter().chain(&receipt.partly_deleted_trees);
-            let is_folder = [old, &now].iter().flat_map(|t| t.get(path)).all(|e| e.0 >> 12 == 4);
+            let is_folder = [old, &now].iter().flat_map(|t| t.get(path)).all(|e| e.0.is_dir());
             let told = receipt.changed_files.contains(&full)
                 || receipt.leftover_temporary_files.contains(&full)
                 || (is_folder && trees.any(|tree| full.starts_with(tree)))

@@ -31,7 +31,6 @@ mod disk;
 mod entry;
 mod error;
 #[cfg(test)]
-#[cfg(unix)]
 mod fault_tests;
 mod lock;
 mod operations;

@@ -48,6 +48,8 @@ pub use git::{GitMove, GitMoves, GitPositions, MoveKind};
 pub use inventory::Inventory;
 pub use merge::{Step, Winner};
 pub use packages::Packages;
+#[doc(hidden)]
+pub use tree_copy::Links;
 pub use tree_copy::TreeCopy;
 pub use trees::{Change, IsCode, Snapshot, Trees};
 pub use units::{Unit, Units};

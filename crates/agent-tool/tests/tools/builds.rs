@@ -15,7 +15,6 @@ async fn assert_breaks(host: &Host, broken: &[&str]) {
     assert_eq!(sure_of, [Some("final"), Some("whole")], "{}", result.text);
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn a_package_that_is_imported_through_its_output_is_built_aside() {
     require!("typescript-language-server");
@@ -38,7 +37,7 @@ async fn a_package_that_is_imported_through_its_output_is_built_aside() {
         ("app/main.ts", "import { tally } from 'core';\ntally(1);\n"),
         ("node_modules/.keep", ""),
     ]);
-    std::os::unix::fs::symlink("../core", files.path("node_modules/core")).unwrap();
+    warden_testkit::symlink("../core", files.path("node_modules/core"));
     let host = Host::on(files).await;
     host.files.replace("core/src/index.ts", "n: number", "n: number, m: number");
     assert_breaks(&host, &["app/main.ts"]).await;

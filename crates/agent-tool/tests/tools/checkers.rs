@@ -132,7 +132,6 @@ async fn a_config_adds_any_command_and_its_failure_is_not_clean() {
 }
 
 /// The only judge of the component is the checker, and it has an old error.
-#[cfg(unix)]
 async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
     let Some(packages) = warden_testkit::tool("frameworks") else { return };
     let options = json!({ "strict": true, "target": "es2022", "module": "preserve", "skipLibCheck": true, "types": [] });
@@ -150,7 +149,7 @@ async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
     if checker == "svelte-check" {
         files.write("tsconfig.json", r#"{ "extends": "./tsconfig.app.json" }"#);
     }
-    std::os::unix::fs::symlink(packages, files.path("node_modules")).expect("a link");
+    warden_testkit::symlink(packages, files.path("node_modules"));
     files
         .configure("servers.svelte.disabled = true\nservers.vue_language_server.disabled = true\n");
     let host = Host::on(files).await;
@@ -158,7 +157,6 @@ async fn component_is_checked(checker: &str, (name, text): (&str, &str)) {
     assert_eq!(introduced(&host.check().await), [format!("{name}:5 {checker}")]);
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn vue_tsc_judges_the_projects_that_a_tsconfig_refers_to() {
     let text = "<script setup lang=\"ts\">\nimport { price } from './prices';\nprice();\n</script>\n\
@@ -166,7 +164,6 @@ async fn vue_tsc_judges_the_projects_that_a_tsconfig_refers_to() {
     component_is_checked("vue-tsc", ("src/Cart.vue", text)).await;
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn svelte_check_judges_a_component() {
     let text = "<script lang=\"ts\">\nimport { price } from './prices';\nprice();\n</script>\n\

@@ -1,7 +1,5 @@
 //! Names and paths in the markup of Vue and Svelte components.
 
-#![cfg(unix)]
-
 use serde_json::json;
 use warden_testkit::{require, tool};
 
@@ -14,7 +12,7 @@ async fn app(framework: &str, components: &[(&str, &str)]) -> Host {
     let files = sandbox(&[("package.json", &manifest), ("tsconfig.json", config)]);
     files.write_all(components);
     let packages = tool("frameworks").expect("Vue and Svelte");
-    std::os::unix::fs::symlink(packages, files.path("node_modules")).expect("a link");
+    warden_testkit::symlink(packages, files.path("node_modules"));
     Host::on(files).await
 }
 

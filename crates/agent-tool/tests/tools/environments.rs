@@ -1,7 +1,5 @@
 //! Projects whose packages and flags are not where a server looks by itself.
 
-#![cfg(unix)]
-
 use serde_json::json;
 use warden_agent_tool::{Environment, Folders, Warden};
 use warden_testkit::{Sandbox, require};

@@ -1,7 +1,5 @@
 //! Names that a framework binds or supplies when the code runs.
 
-#![cfg(unix)]
-
 use serde_json::json;
 use warden_testkit::{require, tool};
 
@@ -78,7 +76,7 @@ async fn what_django_supplies_is_no_error_and_a_mistake_beside_it_is() {
             ("store/__init__.py", ""),
         ]);
         files.configure(config);
-        std::os::unix::fs::symlink(django.join("django"), venv(&files).join("django")).unwrap();
+        warden_testkit::symlink(django.join("django"), venv(&files).join("django"));
         files.commit();
         let host = Host::on(files).await;
         host.check().await;

@@ -86,7 +86,6 @@ pub(crate) fn assert_breaks(result: &ToolResult, files: &[&str]) {
 }
 
 /// The places in a list of a result's details, each as `path:line`.
-#[cfg(unix)]
 pub(crate) fn lines(result: &ToolResult, list: &str) -> Vec<String> {
     let items = result.details[list].as_array().unwrap_or_else(|| panic!("{}", result.text));
     let place = |it: &Value| format!("{}:{}", it["path"].as_str().unwrap_or_default(), it["line"]);
@@ -95,7 +94,6 @@ pub(crate) fn lines(result: &ToolResult, list: &str) -> Vec<String> {
 
 /// Runs a program in a sandbox, and requires that it succeeds.
 #[track_caller]
-#[cfg(unix)]
 pub(crate) fn run(files: &Sandbox, program: &str, args: &[&str]) {
     let mut command = std::process::Command::new(program);
     let output = command.args(args).current_dir(files.root()).output().expect("a program");
@@ -103,9 +101,11 @@ pub(crate) fn run(files: &Sandbox, program: &str, args: &[&str]) {
 }
 
 /// Makes a `.venv`, and gives its `site-packages`.
-#[cfg(unix)]
 pub(crate) fn venv(files: &Sandbox) -> std::path::PathBuf {
     run(files, "python3", &["-m", "venv", "--without-pip", ".venv"]);
+    if cfg!(windows) {
+        return files.path(".venv/Lib/site-packages");
+    }
     let version = files.path(".venv/lib").read_dir().expect("a folder").flatten().next();
     version.expect("a version").path().join("site-packages")
 }

@@ -1,7 +1,5 @@
 //! Repositories in which a symbol has users that one server's root does not show.
 
-#![cfg(unix)]
-
 use serde_json::json;
 use warden_agent_tool::ToolResult;
 use warden_testkit::{Sandbox, tool};
@@ -34,7 +32,7 @@ impl Layout {
         );
         for (at, to) in &self.links {
             std::fs::create_dir_all(files.path(at).parent()?).expect("a folder");
-            std::os::unix::fs::symlink(files.path(to), files.path(at)).expect("a link");
+            warden_testkit::symlink(files.path(to), files.path(at));
         }
         files.commit();
         Some(Host::on(files).await)

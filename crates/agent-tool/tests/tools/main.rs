@@ -22,6 +22,7 @@ mod navigation;
 mod network;
 mod quirks;
 mod reading_faults;
+mod scripts;
 mod secrets;
 mod server_edits;
 mod since;

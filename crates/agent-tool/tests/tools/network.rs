@@ -1,4 +1,4 @@
-//! Servers install nothing by themselves.
+//! Servers install nothing by themselves. The installers here are shell scripts.
 
 #![cfg(unix)]
 

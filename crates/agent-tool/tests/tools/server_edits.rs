@@ -282,13 +282,12 @@ async fn a_verdict_that_never_comes_does_not_fail_the_write() {
     assert_eq!(host.files.read("b.fake"), "use sum\n");
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn a_file_that_the_server_also_sees_through_a_link_is_edited_once() {
     let twice = edit(&[("a.fake", 4, 9, "grand_total"), ("link.fake", 4, 9, "grand_total")]);
     let server = Script::new().reply(RENAME, twice).build();
     let host = Host::scripted(&server, FILES).await;
-    std::os::unix::fs::symlink("a.fake", host.files.path("link.fake")).unwrap();
+    warden_testkit::symlink("a.fake", host.files.path("link.fake"));
     succeeded(host.lsp(rename("total", "grand_total")).await);
     assert_eq!(host.files.read("a.fake"), "def grand_total\n");
 }

@@ -206,7 +206,6 @@ async fn an_error_that_a_rewind_took_away_is_new_when_it_is_made_again() {
     }
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn a_workspace_package_that_moves_breaks_its_importers() {
     require!("typescript-language-server");
@@ -218,7 +217,7 @@ async fn a_workspace_package_that_moves_breaks_its_importers() {
         ("app/user.ts", "import { one } from 'core'\nexport const two = one\n"),
         ("node_modules/.keep", ""),
     ]);
-    std::os::unix::fs::symlink("../core", files.path("node_modules/core")).unwrap();
+    warden_testkit::symlink("../core", files.path("node_modules/core"));
     let host = Host::on(files).await;
     std::fs::rename(host.files.path("core"), host.files.path("kernel")).unwrap();
     let result = host.check().await;
@@ -253,7 +252,6 @@ async fn an_upgrade_breaks_files_that_do_not_import_the_package() {
     }
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn pnpm_upgrades_a_package_that_only_others_need() {
     require!("typescript-language-server");
@@ -268,7 +266,7 @@ async fn pnpm_upgrades_a_package_that_only_others_need() {
     let link = |files: &warden_testkit::Sandbox, from: &str, to: &str| {
         let _ = std::fs::remove_file(files.path(from));
         std::fs::create_dir_all(files.path(from).parent().unwrap()).unwrap();
-        std::os::unix::fs::symlink(files.path(to), files.path(from)).unwrap();
+        warden_testkit::symlink(files.path(to), files.path(from));
     };
     let install = |files: &warden_testkit::Sandbox, version: u8, parameters: &str| {
         let inner = store(&format!("inner@{version}"), "inner");

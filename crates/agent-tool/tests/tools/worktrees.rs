@@ -1,9 +1,5 @@
 //! A worktree is judged against its own code, whatever it borrows from the main checkout.
 
-#![cfg(unix)]
-
-use std::os::unix::fs::symlink;
-
 use serde_json::{Value, json};
 use warden_agent_tool::{Environment, Session, ToolResult, Warden};
 use warden_testkit::{Sandbox, require};
@@ -62,7 +58,7 @@ fn npm_workspace() -> Sandbox {
         ),
     ]);
     std::fs::create_dir(files.path("node_modules/@shop")).expect("a folder");
-    symlink("../../core", files.path("node_modules/@shop/core")).expect("a link");
+    warden_testkit::symlink("../../core", files.path("node_modules/@shop/core"));
     files.commit();
     files
 }
@@ -82,7 +78,7 @@ async fn packages_lead_to_the_worktrees_own_code() {
         let tree = Worktree::add(&main, at, Environment::from_process()).await;
         let own = main.root().join(at).join("node_modules");
         match kind {
-            "linked" => symlink(main.path("node_modules"), &own).unwrap(),
+            "linked" => warden_testkit::symlink(main.path("node_modules"), &own),
             "cache" => std::fs::create_dir_all(own.join(".vite")).unwrap(),
             "partial" => std::fs::create_dir_all(own.join("left-pad")).unwrap(),
             _ => {}

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::View;
 use crate::config::{CheckerEntry, Config, Server};
-use crate::disk::runnable;
 use crate::placeholders::Placeholders;
+use crate::program::runnable;
 use crate::{Catalog, Launch, ProjectChecker};
 
 /// The checker's program that comes with a server, where it is that server's engine.
@@ -14,7 +14,8 @@ pub(super) fn program(checker: &CheckerEntry, launch: &Launch) -> Option<PathBuf
     let command = Placeholders::default()
         .with("typescript", tsserver.and_then(|path| path.ancestors().nth(2)))
         .fill(checker.engine_of.get(&launch.id)?)?;
-    runnable(&launch.program.parent()?.join(command))
+    let path = launch.program.parent()?.join(command);
+    runnable(&path).or_else(|| launch.environment.interpreter_of(&path).map(|_| path))
 }
 
 impl Catalog {

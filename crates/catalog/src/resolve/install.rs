@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Server, Way};
-use crate::disk::runnable;
 use crate::ecosystems::python::VENV_BIN;
+use crate::program::runnable;
 use crate::{Catalog, Environment, Installer, NoServer};
 
 /// One way to install a server.
@@ -32,6 +32,8 @@ pub struct Recipe {
 pub struct InstallStep {
     /// The program: a bare name where it was not found.
     pub program: PathBuf,
+    /// The programs to try in its place, in order, where it fails.
+    pub fallbacks: Vec<PathBuf>,
     /// Its arguments.
     pub args: Vec<String>,
 }
@@ -49,7 +51,7 @@ impl Installer {
     fn programs(self) -> &'static [&'static str] {
         match self {
             Self::Npm => &["npm"],
-            Self::Pip => &["python3", "python"],
+            Self::Pip => &["python3", "python", "py"],
             Self::Go => &["go"],
             Self::Cargo => &["cargo"],
             Self::Gem => &["gem"],
@@ -105,18 +107,21 @@ impl Catalog {
 
     fn recipe(&self, server: &Server, way: &Way) -> Recipe {
         let names = way.with.programs();
-        let found = (names.iter())
-            .find_map(|name| self.site.environment.path().find_map(|at| runnable(&at.join(name))));
-        let available = found.is_some();
-        let mut program = found.unwrap_or_else(|| names[0].into());
+        let path = || self.site.environment.path();
+        let mut found =
+            names.iter().flat_map(|name| path().filter_map(move |at| runnable(&at.join(name))));
+        let first = found.next();
+        let available = first.is_some();
+        let mut program = first.unwrap_or_else(|| names[0].into());
         let folder = self.install_folder(server, way);
         let (into, bin) = (folder.display().to_string(), folder.join("bin").display().to_string());
         let (mut steps, mut environment) = (Vec::new(), self.site.environment.clone());
         let fixed: &[&str] = match way.with {
             Installer::Npm => &["install", "--no-audit", "--no-fund", "--prefix", &into],
             Installer::Pip => {
-                let args = ["-m", "venv", &into].map(String::from).into();
-                steps.push(InstallStep { program, args });
+                // A Python may be the stub of Windows' Store, or lack `venv` as Debian's can.
+                let args = ["-m", "venv", "--clear", &into].map(String::from).into();
+                steps.push(InstallStep { program, fallbacks: found.collect(), args });
                 let python = format!("python{}", std::env::consts::EXE_SUFFIX);
                 program = folder.join(VENV_BIN).join(python);
                 &["-m", "pip", "install"]
@@ -136,7 +141,7 @@ impl Catalog {
             }
         };
         let args = fixed.iter().map(|&arg| arg.to_owned()).chain(way.args.clone()).collect();
-        steps.push(InstallStep { program, args });
+        steps.push(InstallStep { program, fallbacks: Vec::new(), args });
         Recipe {
             installer: way.with,
             available,

@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::View;
 use crate::config::{ExtraConfig, Server, merge, nested};
-use crate::disk::{holds, rebased, resolved, runnable, sha256};
+use crate::disk::{holds, rebased, resolved, sha256};
 use crate::ecosystems::Subject;
 use crate::ecosystems::typescript::versions::{self, Needs, is_native};
+use crate::program::runnable;
 use crate::{Catalog, Language, Launch, Missing};
 
 impl<'a> View<'a> {

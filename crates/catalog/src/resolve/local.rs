@@ -9,11 +9,12 @@ use serde::Deserialize;
 use super::View;
 use super::selection::kind_of;
 use crate::config::Config;
-use crate::disk::holds;
+use crate::disk::{holds, write_whole};
 use crate::ecosystems::Subject;
 use crate::ecosystems::c::{borrowed, database};
 use crate::ecosystems::keys::Workspaces;
 use crate::marker::Marker;
+use crate::program::is_store_alias;
 use crate::{
     Catalog, CompileDatabase, Coverage, Dependents, Environment, Language, LocalCommand,
     OutputFormat,
@@ -32,6 +33,8 @@ struct Tool {
     extensions: Vec<String>,
     commands: Vec<String>,
     args: Vec<String>,
+    #[serde(default)]
+    files: BTreeMap<String, String>,
     #[serde(default)]
     env: BTreeMap<String, String>,
     marker: Option<String>,
@@ -109,7 +112,7 @@ pub enum Skipped {
 
 impl Catalog {
     /// The checkers for a file, at least one, to run in order until one reports an error.
-    /// They may write in `scratch`, a folder that the caller makes and removes.
+    /// Their scripts and what they write go in `scratch`, a folder that the caller makes and removes.
     pub fn checkers(&self, file: impl AsRef<Path>, scratch: &Path) -> LocalPlan<Vec<LocalCommand>> {
         self.plan(|view| view.commands(&CHECKERS, file.as_ref(), Some(scratch), usize::MAX))
     }
@@ -202,9 +205,15 @@ impl View<'_> {
         }
         let server = tool.server.as_ref().and_then(|id| catalog.server(id).ok());
         let search = self.search(folder, server.map_or(Vec::new(), |s| catalog.installed_bins(s)));
-        let Some(program) = tool.commands.iter().find_map(|name| search.all(name).next()) else {
+        let found = || tool.commands.iter().flat_map(|name| search.all(name));
+        let Some(program) = found().find(|it| !is_store_alias(it)).or_else(|| found().next())
+        else {
             return Err(Skipped::Missing { id, install_hint });
         };
+        for (name, text) in &tool.files {
+            // Without its script the tool fails, and names the path that could not be written.
+            scratch.and_then(|folder| write_whole(&folder.join(name), text.as_bytes()));
+        }
         let cache = self.site.folders.build_folder(&id, cwd);
         let builds = tool.args.iter().chain(tool.env.values()).any(|it| it.contains("${cache}"));
         let subject =

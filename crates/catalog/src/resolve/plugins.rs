@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::View;
 use crate::config::{Config, Plugin, Server};
-use crate::disk::{resolved, runnable};
+use crate::disk::resolved;
 use crate::ecosystems::typescript::versions::{self, Needs, major_version};
+use crate::program::runnable;
 use crate::{Finality, Launch};
 
 /// A plugin that is installed.

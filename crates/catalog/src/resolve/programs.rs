@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::View;
 use crate::Language;
-use crate::disk::{runnable, up_to};
+use crate::disk::up_to;
 use crate::ecosystems::keys::Workspaces;
+use crate::program::runnable;
 
 /// Where to look for programs, in order.
 pub(super) struct Search<'a> {

@@ -296,7 +296,7 @@ impl ProjectChecker {
         let given = lists.iter().flatten().map(|file| self.root.join(file));
         let commands = lists.iter().enumerate().map(|(run, it)| self.command(run, it, coverage));
         Runs {
-            commands: commands.flatten().collect(),
+            commands: commands.flatten().map(LocalCommand::interpreted).collect(),
             files: (coverage == Coverage::File).then(|| given.collect()),
             taken: files,
             lists,
@@ -308,7 +308,7 @@ impl ProjectChecker {
         let mut command = self.command(0, &[], Coverage::Project)?;
         (command.args, command.cache, command.cwd) =
             (package.arguments(), None, package.root.clone());
-        Some(command)
+        Some(command.interpreted())
     }
 
     fn command(&self, run: usize, targets: &[PathBuf], coverage: Coverage) -> Option<LocalCommand> {

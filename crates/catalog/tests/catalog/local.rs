@@ -61,7 +61,7 @@ fn ruff_formats_python_unless_the_project_chose_black() {
 }
 
 #[test]
-fn every_pattern_compiles_and_captures_a_message() {
+fn every_checker_has_arguments_of_one_line_and_patterns_that_capture_a_message() {
     let programs = ["elixir", "mix", "node", "tsc", "python", "cargo", "go", "gcc", "c++"];
     let sandbox = Sandbox::with_programs(&programs);
     for marker in ["mix.exs", "tsconfig.json", "Cargo.toml", "go.mod"] {
@@ -69,9 +69,23 @@ fn every_pattern_compiles_and_captures_a_message() {
     }
     let files = ["a.ex", "a.js", "a.ts", "a.py", "a.rs", "a.go", "a.c", "a.cpp"];
     for step in files.iter().flat_map(|file| checkers(&sandbox, file).unwrap()) {
+        // A `.cmd` cannot be given one.
+        assert!(!step.args.iter().any(|it| it.contains('\n')), "a line break for {}", step.id);
         assert!(!step.patterns.is_empty() || step.inputs.is_some(), "{}", step.id);
         for pattern in &step.patterns {
             assert!(Regex::new(pattern).unwrap().capture_names().any(|n| n == Some("message")));
         }
+    }
+}
+
+#[test]
+fn the_python_of_windows_store_is_the_last_choice() {
+    let mut sandbox = Sandbox::with_programs(&[]);
+    let (store, bin) = (sandbox.top.join("Microsoft/WindowsApps"), sandbox.top.join("bin"));
+    sandbox.set("PATH", std::env::join_paths([&store, &bin]).unwrap());
+    sandbox.program(store.join("python"));
+    for better in [store.join("python3"), bin.join("py"), bin.join("python")] {
+        let better = sandbox.program(better);
+        assert_eq!(checkers(&sandbox, "a.py").unwrap()[0].program, better);
     }
 }

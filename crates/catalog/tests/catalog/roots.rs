@@ -104,10 +104,10 @@ fn a_member_as_working_directory_still_gets_the_workspace() {
 }
 
 #[test]
-#[cfg(unix)]
 fn symlinks_are_resolved() {
+    warden_testkit::require!("symlinks");
     let sandbox = project(&[("a/go.mod", "")]);
-    std::os::unix::fs::symlink(&sandbox.root, sandbox.top.join("link")).unwrap();
+    warden_testkit::symlink(&sandbox.root, sandbox.top.join("link"));
     assert_eq!(workspace_of(sandbox.top.join("link/a")), sandbox.root);
     assert_eq!(sandbox.primary("../link/a/new/x.go").root, sandbox.root.join("a"));
 }

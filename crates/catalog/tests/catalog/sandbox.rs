@@ -44,10 +44,8 @@ impl Sandbox {
 
     pub(crate) fn program(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref().with_added_extension(if cfg!(windows) { "cmd" } else { "" });
-        let path = self.write(path, "");
-        #[cfg(unix)]
-        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-            .unwrap();
+        let path = self.root.join(path);
+        warden_testkit::write_program(&path, "");
         path
     }
 

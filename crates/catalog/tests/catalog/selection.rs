@@ -102,12 +102,12 @@ fn the_typescript_version_chooses_the_server() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_linked_node_modules_counts_once_trusted() {
+    warden_testkit::require!("symlinks");
     let sandbox = Sandbox::with_programs(&["typescript-language-server"]);
     sandbox.typescript(&sandbox.top.join("store"), 7);
     let (store, link) = (sandbox.top.join("store/node_modules"), sandbox.root.join("node_modules"));
-    std::os::unix::fs::symlink(store, link).unwrap();
+    warden_testkit::symlink(store, link);
     assert!(sandbox.catalog().select("a.ts").trust_note.is_some());
     sandbox.trust();
     assert_eq!(sandbox.primary("a.ts").args, ["--lsp", "--stdio"]);

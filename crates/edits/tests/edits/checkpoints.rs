@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use warden_edits::{Checkpoint, FolderStore, IfChanged, Label, Retention, Workspace};
+use warden_testkit::{age, require};
 
 use crate::scene::{Scene, mode, prepend, walk};
 
@@ -22,6 +23,7 @@ fn ids(scene: &Scene) -> Vec<String> {
 
 #[test]
 fn a_version_1_checkpoint_rewinds() {
+    require!("symlinks");
     let mut scene = Scene::new(&[("made/new.txt", ""), ("run.sh", "new\n")]);
     scene.chmod("run.sh", 0o755);
     fs::write(scene.top.join("cp-1.checkpoint"), VERSION_1).unwrap();
@@ -32,7 +34,9 @@ fn a_version_1_checkpoint_rewinds() {
     assert_eq!(info.created(), SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000));
     scene.rewind(&[info.id], IfChanged::Refuse).unwrap();
     assert_eq!(scene.listing(), ["gone=/", "gone/link=-> ../run.sh", "run.sh=old\n"]);
-    assert_eq!([mode(&scene.path("gone")), mode(&scene.path("run.sh"))], [0o750, 0o755]);
+    if cfg!(unix) {
+        assert_eq!([mode(&scene.path("gone")), mode(&scene.path("run.sh"))], [0o750, 0o755]);
+    }
 
     let (checkpoint, mut again) = (Checkpoint::read_from(&mut &*VERSION_1).unwrap(), Vec::new());
     checkpoint.write_to(&mut again).unwrap();
@@ -73,8 +77,7 @@ fn state_is_private_and_per_workspace() {
 fn pruning_goes_by_age_size_and_count_and_spares_the_newest() {
     let mut scene = Scene::new(&[("f", &"x".repeat(10_000))]);
     let write = |scene: &Scene| scene.apply(&[prepend("f", "x")]).checkpoint_ids.remove(0);
-    let aged = fs::File::open(stored(&scene, &write(&scene))).unwrap();
-    aged.set_modified(SystemTime::now() - Duration::from_hours(15 * 24)).unwrap();
+    age(&stored(&scene, &write(&scene)), 15);
     let young = [write(&scene), write(&scene), write(&scene)];
     assert_eq!(ids(&scene), young);
     for (max_bytes, max_count, kept) in [(u64::MAX, 3, 3), (25_000, 9, 2), (0, 0, 1)] {
@@ -94,8 +97,7 @@ fn a_write_drops_the_checkpoints_of_workspaces_that_were_left_long_ago() {
         scene.workspace = Workspace::new(scene.top.join(name), scene.top.join("state"));
         scene.write("f", "x");
         let id = scene.apply(&[prepend("f", "x")]).checkpoint_ids.remove(0);
-        let folder = fs::File::open(stored(&scene, &id).parent().unwrap()).unwrap();
-        folder.set_modified(SystemTime::now() - Duration::from_hours(days * 24)).unwrap();
+        age(stored(&scene, &id).parent().unwrap(), days);
         scene.workspace.clone()
     };
     let all = [left("old", 15), left("recent", 13), left("current", 0)];

@@ -1,8 +1,8 @@
 //! The crate as its users see it, on real files.
 #![cfg(test)]
-#![cfg(unix)]
 
 mod checkpoints;
+#[cfg(unix)]
 mod metadata;
 mod model;
 mod operations;

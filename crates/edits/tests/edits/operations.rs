@@ -7,8 +7,9 @@ use serde_json::json;
 use warden_edits::{ChangeKind, IfChanged, Label, Receipt, Refusal, WritePolicy};
 use warden_lsp_proto::IfExists::{Overwrite, Refuse, Skip};
 use warden_lsp_proto::Operation;
+use warden_testkit::require;
 
-use crate::scene::{Scene, assert_refused, create, delete, mode, prepend, rename, soon};
+use crate::scene::{Scene, assert_refused, create, delete, prepend, rename, soon};
 
 #[track_caller]
 fn check(files: &[(&str, &str)], operations: &[Operation], listing: &[&str]) {
@@ -37,6 +38,7 @@ fn each_step_sees_the_ones_before() {
 
 #[test]
 fn text_follows_a_link_and_the_rest_acts_on_it() {
+    require!("symlinks");
     let files = [("d/f", "F"), ("l", "-> d/f"), ("ld", "-> d")];
     let both = [prepend("l", "1"), prepend("ld/f", "2")];
     check(&files, &both, &["d=/", "d/f=21F", "l=-> d/f", "ld=-> d"]);
@@ -44,8 +46,11 @@ fn text_follows_a_link_and_the_rest_acts_on_it() {
     check(&files, &moved, &["d=/", "d/f=1F", "m=-> d/f"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn modes_stay_and_new_files_get_the_umask() {
+    use crate::scene::mode;
+
     let scene = Scene::new(&[("d/run", "#!"), ("plain", "")]);
     scene.chmod("d/run", 0o750);
     scene.chmod("d", 0o710);
@@ -56,9 +61,7 @@ fn modes_stay_and_new_files_get_the_umask() {
 
 #[test]
 fn impossible_steps_name_their_path() {
-    let scene = Scene::new(&[("d/f", ""), ("g", ""), ("loop", "-> loop"), ("up", "-> ..")]);
-    let _socket = std::os::unix::net::UnixListener::bind(scene.path("s")).unwrap();
-    let outside = || Refusal::Outside(scene.top.join("x"));
+    let scene = Scene::new(&[("d/f", ""), ("g", "")]);
     let cases = [
         (prepend("none", "x"), "none", Refusal::Missing),
         (delete("none", true), "none", Refusal::Missing),
@@ -70,10 +73,7 @@ fn impossible_steps_name_their_path() {
         (delete("d", false), "d", Refusal::NotEmpty),
         (rename("d", "d/e", Refuse), "d", Refusal::Nested),
         (rename("d/f", "d", Overwrite), "d/f", Refusal::Nested),
-        (prepend("loop", "x"), "loop", Refusal::LinkLoop),
-        (prepend("s", "x"), "s", Refusal::Special),
-        (create("d/../../x", Refuse), "d/../../x", outside()),
-        (create("up/x", Refuse), "up/x", outside()),
+        (create("d/../../x", Refuse), "d/../../x", Refusal::Outside(scene.top.join("x"))),
         (delete("d/..", true), "d/..", Refusal::Outside(scene.workspace.root().to_owned())),
     ];
     for (operation, name, why) in cases {
@@ -82,9 +82,27 @@ fn impossible_steps_name_their_path() {
 }
 
 #[test]
+fn a_link_may_neither_loop_nor_lead_outside() {
+    require!("symlinks");
+    let scene = Scene::new(&[("loop", "-> loop"), ("up", "-> ..")]);
+    assert_refused(scene.plan(&[prepend("loop", "x")]), "loop", Refusal::LinkLoop);
+    let outside = Refusal::Outside(scene.top.join("x"));
+    assert_refused(scene.plan(&[create("up/x", Refuse)]), "up/x", outside);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_socket_is_no_text() {
+    let scene = Scene::new(&[]);
+    let _socket = std::os::unix::net::UnixListener::bind(scene.path("s")).unwrap();
+    assert_refused(scene.plan(&[prepend("s", "x")]), "s", Refusal::Special);
+}
+
+#[test]
 fn a_root_may_be_named_through_a_link() {
+    require!("symlinks");
     let scene = Scene::new(&[("f", "b")]);
-    std::os::unix::fs::symlink(scene.workspace.root(), scene.top.join("alias")).unwrap();
+    warden_testkit::symlink(scene.workspace.root(), scene.top.join("alias"));
     let receipt = scene.apply(&[prepend(scene.top.join("alias/f").to_str().unwrap(), "a")]);
     assert_eq!((receipt.changed_files, scene.read("f")), (vec![scene.path("f")], "ab".into()));
 }
@@ -105,6 +123,7 @@ fn long_names_and_names_that_are_not_utf8_survive() {
 
 #[test]
 fn the_policy_sees_resolved_paths() {
+    require!("symlinks");
     struct NoDeletes;
     impl WritePolicy for NoDeletes {
         fn check(&self, _: &Path, kind: ChangeKind) -> Result<(), String> {

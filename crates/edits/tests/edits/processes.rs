@@ -38,9 +38,13 @@ fn files(count: usize) -> Scene {
 }
 
 fn spawn(scene: &Scene) -> Child {
-    Command::new("/bin/sh")
-        .args(["-c", r#"ulimit -n 64 && exec "$0" --ignored --exact processes::writer"#])
-        .arg(std::env::current_exe().unwrap())
+    let tests = std::env::current_exe().unwrap();
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh".as_ref() } else { tests.as_path() });
+    if cfg!(unix) {
+        command.args(["-c", r#"ulimit -n 64 && exec "$0" "$@""#]).arg(&tests);
+    }
+    command
+        .args(["--ignored", "--exact", "processes::writer"])
         .env("WRITER_ROOT", scene.workspace.root())
         .stdout(Stdio::null())
         .spawn()

@@ -5,6 +5,7 @@ use std::fs;
 use warden_edits::IfChanged::{Overwrite, Refuse};
 use warden_edits::{Error, Refusal};
 use warden_lsp_proto::IfExists;
+use warden_testkit::require;
 
 use crate::scene::{Scene, assert_refused, create, delete, prepend, rename};
 
@@ -15,7 +16,11 @@ fn newer_work_needs_force_and_survives_it() {
     let ids = scene.apply(&["a", "b", "c", "d"].map(|name| prepend(name, "1"))).checkpoint_ids;
     scene.write("b", "mine");
     fs::remove_file(scene.path("c")).unwrap();
-    scene.chmod("d", 0o700);
+    if cfg!(unix) {
+        scene.chmod("d", 0o700)
+    } else {
+        scene.write("d", "mine too")
+    }
     let newer = scene.tree();
     assert_refused(scene.rewind(&ids, Refuse), "b", Refusal::ChangedSince(2));
     assert_eq!(scene.tree(), newer);
@@ -60,10 +65,11 @@ fn a_folder_in_a_files_place_needs_force() {
 
 #[test]
 fn a_parent_that_became_a_link_is_not_followed() {
+    require!("symlinks");
     let scene = Scene::new(&[("d/f", "F")]);
     let ids = scene.apply(&[prepend("d/f", "1")]).checkpoint_ids;
     fs::rename(scene.path("d"), scene.top.join("away")).unwrap();
-    std::os::unix::fs::symlink("../away", scene.path("d")).unwrap();
+    warden_testkit::symlink("../away", scene.path("d"));
     assert_refused(scene.rewind(&ids, Overwrite), "d", Refusal::NotAFolder);
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -19,13 +20,13 @@ impl Scene {
     /// Text that starts with `-> ` makes a link.
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
+        let top = dunce::canonicalize(folder.path()).unwrap();
         fs::create_dir(top.join("my café")).unwrap();
         let workspace = Workspace::new(top.join("my café"), top.join("state"));
         let scene = Self { top, workspace, _folder: folder };
         for (name, text) in files {
             match text.strip_prefix("-> ") {
-                Some(target) => symlink(target, scene.path(name)).unwrap(),
+                Some(target) => warden_testkit::symlink(target, scene.path(name)),
                 None => scene.write(name, text),
             }
         }
@@ -45,7 +46,10 @@ impl Scene {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Windows has no modes.
+    #[cfg_attr(not(unix), expect(unused_variables))]
     pub(crate) fn chmod(&self, name: &str, mode: u32) {
+        #[cfg(unix)]
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
     }
 
@@ -53,11 +57,11 @@ impl Scene {
     pub(crate) fn tree(&self) -> BTreeMap<String, (u32, String)> {
         let describe = |path: PathBuf| {
             let text = match path.read_link() {
-                Ok(target) => format!("-> {}", target.display()),
+                Ok(target) => format!("-> {}", slashed(&target)),
                 Err(_) if path.is_dir() => "/".to_owned(),
                 Err(_) => String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned(),
             };
-            let name = path.strip_prefix(self.workspace.root()).unwrap().display().to_string();
+            let name = slashed(path.strip_prefix(self.workspace.root()).unwrap());
             (name, (mode(&path), text))
         };
         walk(self.workspace.root()).into_iter().map(describe).collect()
@@ -88,8 +92,19 @@ pub(crate) fn soon() -> Instant {
     Instant::now() + Duration::from_secs(120)
 }
 
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+#[cfg(unix)]
 pub(crate) fn mode(path: &Path) -> u32 {
     path.symlink_metadata().unwrap().permissions().mode() & 0o7777
+}
+
+/// Whether it is read-only, which is all that Windows has of a mode.
+#[cfg(not(unix))]
+pub(crate) fn mode(path: &Path) -> u32 {
+    path.symlink_metadata().unwrap().permissions().readonly().into()
 }
 
 pub(crate) fn walk(folder: &Path) -> Vec<PathBuf> {

@@ -105,14 +105,17 @@ fn a_hundred_thousand_edits_on_one_line() {
 
 #[test]
 fn an_edit_for_other_text_is_stale() {
-    let scene = Scene::new(&[("f", "now"), ("link", "-> f"), ("other", "now")]);
+    let scene = Scene::new(&[("f", "now"), ("other", "now")]);
     let edit = WorkspaceEdit { operations: vec![prepend("f", "x")] };
     let plan = |name: &str, text: &str| {
         let expected = HashMap::from([(scene.path(name), sha256(text.as_bytes()))]);
         scene.workspace.plan_expecting(&edit, Encoding::Utf16, &expected)
     };
     assert_refused(plan("f", "then"), "f", Refusal::Stale);
-    assert_refused(plan("link", "then"), "f", Refusal::Stale);
+    if warden_testkit::tool("symlinks").is_some() {
+        warden_testkit::symlink("f", scene.path("link"));
+        assert_refused(plan("link", "then"), "f", Refusal::Stale);
+    }
     assert!(plan("other", "then").is_ok());
     let fresh = plan("f", "now").unwrap();
     scene.write("f", "wow");

@@ -138,13 +138,13 @@ fn subclasses_and_structural_matches() {
     check_each(Python, "m.py", "from m import f", &reach, &["def f():\n  print(«1→2»)\n  «a→b»()"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn linked_folders() {
+    warden_testkit::require!("symlinks");
     let fixture = "//- common/prices.py\nf = «1→2»\n//- a.py\nfrom lib.prices import f
 //- b.py\nfrom lib import prices\nprices.f\n//- c.py\nimport lib.prices\nlib.prices.f";
     let mut repository = crate::fixture::Repository::new(Python, fixture);
-    std::os::unix::fs::symlink("common", repository.root.join("lib")).expect("a link");
+    warden_testkit::symlink("common", repository.root.join("lib"));
     assert_eq!(repository.reach().files.len(), 3);
 }
 

@@ -7,7 +7,6 @@ mod documents;
 mod edits;
 mod failures;
 mod pool;
-#[cfg(unix)]
 mod processes;
 mod protocol;
 mod real;

@@ -94,6 +94,7 @@ async fn shell(
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 async fn a_command_gets_its_input_folder_and_environment() {
     let (files, input) = (Sandbox::new(), vec![b'x'; 1 << 20]);
     files.write("one", "");
@@ -105,6 +106,7 @@ async fn a_command_gets_its_input_folder_and_environment() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 async fn a_command_leaves_no_process_however_it_ends() {
     let files = Sandbox::new();
     let run = async |rest: &str, deadline| {

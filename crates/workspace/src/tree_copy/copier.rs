@@ -71,7 +71,7 @@ impl Copier<'_> {
                 Content::Bytes(bytes) => fs::write(copy, bytes)?,
                 Content::Link(target) => {
                     let target = self.tree.inside(target);
-                    link(&target, copy, copy.with_file_name(&target).is_dir())?;
+                    self.tree.linker.link(&target, copy, copy.with_file_name(&target).is_dir())?;
                 }
                 _ => {}
             }
@@ -82,6 +82,7 @@ impl Copier<'_> {
                 let _ = fs::rename(old.with_file_name(new.file_name().unwrap_or_default()), old);
             }
         }
+        self.tree.linker.finish(|| self.keep_deadline())?;
         self.furnish()?;
         Ok(stamps)
     }
@@ -95,7 +96,7 @@ impl Copier<'_> {
             make_folder(root, folder)?;
             remove(path)?;
             match &furnishing {
-                Furnishing::Link(_, target) => link(target, path, true)?,
+                Furnishing::Link(_, target) => self.tree.linker.link(target, path, true)?,
                 Furnishing::Text(_, text) => fs::write(path, text)?,
             }
         }
@@ -189,7 +190,7 @@ impl Copier<'_> {
             return Ok(());
         }
         remove(copy)?;
-        link(&target, copy, original.is_dir())
+        self.tree.linker.link(&target, copy, original.is_dir())
     }
 
     fn keep_deadline(&self) -> io::Result<()> {
@@ -216,15 +217,4 @@ fn remove(path: &Path) -> io::Result<()> {
         Ok(_) => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
         Err(_) => Ok(()),
     }
-}
-
-#[cfg(unix)]
-fn link(target: &Path, at: &Path, _is_folder: bool) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
-}
-
-#[cfg(windows)]
-fn link(target: &Path, at: &Path, is_folder: bool) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if is_folder { symlink_dir(target, at) } else { symlink_file(target, at) }
 }

@@ -2,6 +2,7 @@
 
 mod copier;
 mod embeds;
+mod links;
 
 use std::fs::{self, File};
 use std::io;
@@ -13,6 +14,8 @@ use warden_catalog::{rebased, resolved};
 use warden_files::{Caches, FileLock};
 
 use self::copier::Copier;
+use self::links::Linker;
+pub use self::links::Links;
 use crate::{Edits, Inventory};
 
 /// The format's version is in the name of the folder that holds all trees.
@@ -28,6 +31,8 @@ pub struct TreeCopy {
     name: &'static str,
     checkout: PathBuf,
     root: PathBuf,
+    /// It comes before the lock, so that it is dropped while the tree is still held.
+    linker: Linker,
     _lock: FileLock,
 }
 
@@ -38,6 +43,19 @@ impl TreeCopy {
     /// Lays the tree out. This blocks. It fails with [`WouldBlock`](io::ErrorKind::WouldBlock)
     /// while someone else holds it. A file whose old text is unknown stays as it is, or else is empty.
     pub fn lay_out(
+        state: &Path,
+        name: &'static str,
+        inventory: &Inventory,
+        edits: &Edits,
+        deadline: Instant,
+    ) -> io::Result<Self> {
+        Self::lay_out_with(None, state, name, inventory, edits, deadline)
+    }
+
+    /// The same, with these links and not the best that the user may make.
+    #[doc(hidden)]
+    pub fn lay_out_with(
+        links: Option<Links>,
         state: &Path,
         name: &'static str,
         inventory: &Inventory,
@@ -57,7 +75,8 @@ impl TreeCopy {
         Self::ALL.claim(&own, &checkout);
 
         let root = own.join("tree").join(checkout.file_name().unwrap_or_default());
-        let tree = Self { name, checkout, root, _lock: lock };
+        let linker = Linker::new(links.unwrap_or_else(|| Links::allowed_in(&own)));
+        let tree = Self { name, checkout, root, linker, _lock: lock };
         let stamps =
             fs::read(own.join(STAMPS)).ok().and_then(|it| serde_json::from_slice(&it).ok());
         // After an interruption nothing is known of any copy.

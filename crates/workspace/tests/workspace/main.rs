@@ -2,7 +2,6 @@
 
 mod inventory;
 mod merge;
-#[cfg(unix)]
 mod tree_copy;
 
 use std::time::Duration;

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{poetry, stores};
 use crate::Environment;
-use crate::disk::{entries, read_text, runnable};
+use crate::disk::{entries, read_text};
 use crate::environment::Variables;
+use crate::program::runnable;
 use crate::site::Site;
 
 pub(crate) const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::pnp;
-use crate::disk::{read_text, resolved, runnable, up_to};
+use crate::disk::{read_text, resolved, up_to};
+use crate::program::runnable;
 use crate::site::Site;
 
 const FIRST_NATIVE: u32 = 7;

@@ -49,7 +49,7 @@ fn svelte_app() -> Sandbox {
 }
 
 fn with_packages(files: Sandbox) -> Sandbox {
-    std::os::unix::fs::symlink(tool("frameworks").unwrap(), files.path("node_modules")).unwrap();
+    warden_testkit::symlink(tool("frameworks").unwrap(), files.path("node_modules"));
     files
 }
 

@@ -88,14 +88,13 @@ async fn generated_typescript(id: &str) {
     generated_code(project, "lib/api.d.ts", "count: number", "count: string", "src/cart.ts").await;
 }
 
-#[cfg(unix)]
 async fn linked_folder(id: &str) {
     let files = sandbox(&[
         ("pyproject.toml", ""),
         ("common/prices.py", PRICES_PY),
         ("cart.py", "from lib.prices import price\nprice(1)\n"),
     ]);
-    std::os::unix::fs::symlink("common", files.path("lib")).unwrap();
+    warden_testkit::symlink("common", files.path("lib"));
     let project = Project::of_unit(id, "", files).await;
     project.expect_break("common/prices.py", "count: int", "count: str", "cart.py").await;
     project.expect_with_text("common/prices.py", "", "cart.py", true).await;
@@ -163,7 +162,6 @@ async fn typescript_servers_follow_generated_code() {
     generated_typescript("typescript7").await;
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn python_servers_follow_a_linked_folder() {
     require!("pyright-langserver", "ty");
@@ -250,7 +248,6 @@ async fn python_servers_follow_an_upgraded_package() {
     }
 }
 
-#[cfg(unix)]
 #[tokio::test]
 async fn typescript_servers_follow_a_linked_folder() {
     require!("typescript-language-server", "typescript7");
@@ -260,7 +257,7 @@ async fn typescript_servers_follow_a_linked_folder() {
             ("common/prices.ts", PRICES_DTS),
             ("src/cart.ts", "import { price } from './lib/prices';\nprice(1);\n"),
         ]);
-        std::os::unix::fs::symlink("../common", files.path("src/lib")).unwrap();
+        warden_testkit::symlink("../common", files.path("src/lib"));
         let project = Project::of_unit(id, "", files).await;
         project.expect_break("common/prices.ts", "price", "cost", "src/cart.ts").await;
         project.expect_with_text("common/prices.ts", "export {};", "src/cart.ts", true).await;

@@ -1,7 +1,6 @@
 //! The same stories on every real server, each with no pause between a write and a question.
 
 mod broken;
-#[cfg(unix)]
 mod components;
 mod environments;
 mod headers;
