@@ -62,7 +62,8 @@ impl ConfigFile {
         match staged {
             // A rename would part it from its other names.
             Some(staged)
-                if fs::metadata(&target).is_ok_and(|it| warden_edits::has_hard_links(&it)) =>
+                if fs::metadata(&target)
+                    .is_ok_and(|it| warden_edits::has_hard_links(&target, &it)) =>
             {
                 fs::write(target, fs::read(staged)?)
             }

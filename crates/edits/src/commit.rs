@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::disk::has_hard_links;
 use crate::entry::{Change, Snapshot, hex};
+use crate::system::has_hard_links;
 use crate::{Error, Refusal, Workspace, sha256};
 
 /// Syncs that are in flight together share the filesystem's journal commits.
@@ -122,7 +122,7 @@ impl Commit<'_> {
         let Change { path, before, after, moved_from } = change;
         let is_edit = before.entry.is_file() && after.entry.is_file() && moved_from.is_none();
         let found = disk.inspect(&full).map_err(Error::io("read", path))?;
-        if is_edit && found.as_ref().is_some_and(has_hard_links) {
+        if is_edit && found.is_some_and(|found| has_hard_links(&full, &found)) {
             self.overwrite(change)?;
             return disk.remove(&temporary(&full, self.id)).map_err(Error::io("write", path));
         }

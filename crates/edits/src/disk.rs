@@ -1,14 +1,12 @@
 //! The filesystem steps that a write is made of, each of which a test can make fail.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-#[cfg(unix)]
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use crate::attributes;
 use crate::entry::{Access, Entry, Snapshot};
+use crate::system::{self, access_of, flush, new_file, new_folder};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Disk {
@@ -84,14 +82,11 @@ impl Disk {
     pub(crate) fn create(&self, path: &Path, snapshot: &Snapshot) -> io::Result<()> {
         self.step()?;
         if let Entry::Link { target } = &snapshot.entry {
-            #[cfg(unix)]
-            return std::os::unix::fs::symlink(target, path);
-            #[cfg(windows)]
-            return std::os::windows::fs::symlink_file(target, path);
+            return system::symlink(target, path);
         }
         let access = snapshot.entry.access();
         let mode = if access.is_some() { 0o600 } else { self.masked(0o666) };
-        self.fill(new_file(mode).open(path)?, &snapshot.bytes, access)
+        self.fill(new_file(path, mode)?, &snapshot.bytes, access)
     }
 
     /// Gives a file new contents, and stays the same file for its other hard links.
@@ -107,7 +102,8 @@ impl Disk {
         file.write_all(bytes)?;
         self.step()?;
         file.set_len(bytes.len() as u64)?;
-        self.grant(&file, access)?;
+        self.step()?;
+        access.map_or(Ok(()), |access| system::grant(&file, access))?;
         self.step()?;
         flush(&file)
     }
@@ -128,23 +124,8 @@ impl Disk {
     }
 
     pub(crate) fn set_access(&self, path: &Path, access: &Access) -> io::Result<()> {
-        if cfg!(unix) { self.grant(&File::open(path)?, Some(access)) } else { Ok(()) }
-    }
-
-    fn grant(&self, file: &File, access: Option<&Access>) -> io::Result<()> {
         self.step()?;
-        let Some(access) = access else { return Ok(()) };
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::fchown;
-            let (uid, gid) = (Some(access.uid), Some(access.gid));
-            // Only root may give a file away; anyone may keep a group that they belong to.
-            let _ = fchown(file, uid, gid).or_else(|_| fchown(file, None, gid));
-        }
-        attributes::set(file, &access.attributes)?;
-        #[cfg(unix)]
-        file.set_permissions(fs::Permissions::from_mode(access.mode))?;
-        Ok(())
+        system::set_access(path, access)
     }
 
     pub(crate) fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -166,13 +147,7 @@ impl Disk {
     /// Makes a folder's list of names durable, where the system offers that.
     pub(crate) fn sync_folder(&self, path: &Path) -> io::Result<()> {
         self.step()?;
-        if !cfg!(unix) {
-            return Ok(());
-        }
-        flush(&File::open(path)?).or_else(|error| match error.kind() {
-            ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
-            _ => Err(error),
-        })
+        system::sync_folder(path)
     }
 
     /// Puts a private file into `folder`, whole or not at all. The caller holds the lock.
@@ -186,7 +161,7 @@ impl Disk {
         let draft = folder.join("draft.tmp");
         let write = || {
             self.remove(&draft)?;
-            let mut writer = BufWriter::with_capacity(1 << 16, new_file(0o600).open(&draft)?);
+            let mut writer = BufWriter::with_capacity(1 << 16, new_file(&draft, 0o600)?);
             self.step()?;
             fill(&mut writer)?;
             flush(&writer.into_inner()?)?;
@@ -195,66 +170,6 @@ impl Disk {
         };
         write().inspect_err(|_| drop(self.remove(&draft)))
     }
-}
-
-/// Makes a file durable, as far as its disk offers that.
-pub fn flush(file: &File) -> io::Result<()> {
-    let flushed = file.sync_all();
-    // On macOS that empties the drive's own cache too, which shares refuse to do.
-    #[cfg(unix)]
-    {
-        use rustix::io::Errno;
-        let refusals = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL];
-        if flushed
-            .as_ref()
-            .err()
-            .and_then(Errno::from_io_error)
-            .is_some_and(|it| refusals.contains(&it))
-        {
-            return Ok(rustix::fs::fsync(file)?);
-        }
-    }
-    flushed
-}
-
-#[cfg_attr(not(unix), expect(unused_variables))]
-pub(crate) fn access_of(path: &Path, found: &Metadata) -> Option<Access> {
-    let attributes = attributes::read(path);
-    #[cfg(unix)]
-    return Some(Access {
-        mode: found.mode() & 0o7777,
-        uid: found.uid(),
-        gid: found.gid(),
-        attributes,
-    });
-    #[cfg(not(unix))]
-    None
-}
-
-/// Whether it is a file that has other names too.
-#[cfg_attr(not(unix), expect(unused_variables))]
-pub fn has_hard_links(found: &Metadata) -> bool {
-    #[cfg(unix)]
-    return found.is_file() && found.nlink() > 1;
-    #[cfg(not(unix))]
-    false
-}
-
-#[cfg_attr(not(unix), expect(unused_variables))]
-fn new_file(mode: u32) -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    options.mode(mode);
-    options
-}
-
-#[cfg_attr(not(unix), expect(unused_variables, unused_mut))]
-fn new_folder(mode: u32) -> DirBuilder {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    builder.mode(mode);
-    builder
 }
 
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {

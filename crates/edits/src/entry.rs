@@ -6,8 +6,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::Digest;
 
-use crate::attributes::Attributes;
-
 /// The SHA-256 of a file's raw bytes.
 pub type Sha256 = [u8; 32];
 
@@ -20,6 +18,9 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
+
+/// Extended attributes: each name with its value, as bytes.
+pub(crate) type Attributes = Vec<(Vec<u8>, Vec<u8>)>;
 
 /// Unix permissions and extended attributes. An entry without any gets those of a new file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,11 +129,13 @@ pub(crate) mod stored_path {
 
     use serde::{Deserialize, Deserializer, Serializer};
 
+    use crate::system::{path_from_bytes, path_to_bytes};
+
     pub(crate) fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
-        match path.to_str() {
-            Some(text) => to.serialize_str(text),
-            None if cfg!(unix) => to.collect_seq(path.as_os_str().as_encoded_bytes()),
-            None => Err(serde::ser::Error::custom(format!("{} is not Unicode", path.display()))),
+        match (path.to_str(), path_to_bytes(path)) {
+            (Some(text), _) => to.serialize_str(text),
+            (None, Some(bytes)) => to.collect_seq(bytes),
+            _ => Err(serde::ser::Error::custom(format!("{} is not Unicode", path.display()))),
         }
     }
 
@@ -141,15 +144,12 @@ pub(crate) mod stored_path {
         #[serde(untagged)]
         enum Stored {
             Text(String),
-            #[cfg(unix)]
             Bytes(Vec<u8>),
         }
-        Ok(match Stored::deserialize(from)? {
-            Stored::Text(text) => text.into(),
-            #[cfg(unix)]
-            Stored::Bytes(bytes) => {
-                <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
-            }
-        })
+        match Stored::deserialize(from)? {
+            Stored::Text(text) => Ok(text.into()),
+            Stored::Bytes(bytes) => path_from_bytes(bytes)
+                .ok_or_else(|| serde::de::Error::custom("a path is not Unicode")),
+        }
     }
 }

@@ -23,7 +23,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod attributes;
 mod checkpoint;
 mod commit;
 mod diff;
@@ -41,15 +40,14 @@ mod receipt;
 mod recover;
 mod rewind;
 mod store;
+mod system;
 mod text;
 mod transaction;
 mod trial;
 mod workspace;
 
-pub use attributes::copy_attributes;
 pub use checkpoint::{Checkpoint, CheckpointInfo, Label};
 pub use diff::Diff;
-pub use disk::{flush, has_hard_links};
 pub use entry::{Sha256, sha256};
 pub use error::{Error, Failure, Refusal};
 pub use plan::{ChangeKind, Plan};
@@ -58,6 +56,7 @@ pub use receipt::Receipt;
 pub use recover::Recovery;
 pub use rewind::IfChanged;
 pub use store::{CheckpointStore, FolderStore, Retention};
+pub use system::{copy_attributes, flush, has_hard_links};
 pub use transaction::{Checkpointed, Locked};
 pub use trial::Trial;
 pub use workspace::Workspace;

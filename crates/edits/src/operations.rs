@@ -4,9 +4,9 @@ use std::path::Path;
 
 use warden_lsp_proto::{Encoding, IfExists, Operation};
 
-use crate::disk::has_hard_links;
 use crate::entry::{Entry, Snapshot};
 use crate::overlay::{LastLink, Overlay};
+use crate::system::has_hard_links;
 use crate::{Error, Refusal, text};
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -94,8 +94,9 @@ impl Overlay {
         }
         self.take(&to)?;
         for (path, snapshot, origin) in self.take(&from)? {
-            let found = self.workspace.disk.inspect(&self.workspace.root().join(&origin));
-            if found.map_err(Error::io("read", &origin))?.as_ref().is_some_and(has_hard_links) {
+            let full = self.workspace.root().join(&origin);
+            let found = self.workspace.disk.inspect(&full).map_err(Error::io("read", &origin))?;
+            if found.is_some_and(|found| has_hard_links(&full, &found)) {
                 return Err(Refusal::HardLinked.at(&origin));
             }
             let below = path.components().skip(from.components().count());

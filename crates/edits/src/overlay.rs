@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
-use crate::disk::access_of;
 use crate::entry::{Change, Entry, Sha256, Snapshot, hex};
+use crate::system::access_of;
 use crate::{Error, Refusal, Workspace};
 
 /// What one batch may read. All of it is held in memory and goes into the checkpoint.

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::commit::{Commit, OnError};
-use crate::disk::has_hard_links;
 use crate::lock::Lock;
 use crate::receipt::roots;
 use crate::recover::JOURNAL;
+use crate::system::has_hard_links;
 use crate::{ChangeKind, Checkpoint, Error, Failure, Label, Plan, Receipt, Recovery, Trial};
 
 /// A plan that holds the workspace's lock, and whose files were as planned when it got it.
@@ -102,7 +102,7 @@ impl Checkpointed {
         workspace.prune_abandoned();
         receipt.changed_files = plan.files().into_iter().map(|(path, _)| path).collect();
         let is_linked =
-            |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| has_hard_links(&it));
+            |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| has_hard_links(path, &it));
         if let Some(path) = receipt.changed_files.iter().find(is_linked) {
             let name = path.strip_prefix(workspace.root()).unwrap_or(path).display();
             receipt

@@ -1,13 +1,10 @@
 //! Servers install nothing by themselves. The installers here are shell scripts.
 
-#![cfg(unix)]
-
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use serde_json::json;
 use warden_agent_tool::Environment;
-use warden_testkit::{Sandbox, wait_until};
+use warden_testkit::{Sandbox, wait_until, write_program};
 
 use crate::harness::{Host, project, sandbox};
 
@@ -21,9 +18,7 @@ async fn judge_javascript(files: Sandbox, server: &str, config: &str) -> (Host, 
     files.write_all(&JAVASCRIPT);
     let bin = files.home().join("bin");
     let (npm, ran) = (bin.join("npm"), files.home().join("ran"));
-    std::fs::create_dir(&bin).expect("a folder");
-    std::fs::write(&npm, "#!/bin/sh\necho \"$*\" >>\"$NPM_NOTES\"\nexit 1\n").expect("an npm");
-    std::fs::set_permissions(&npm, std::fs::Permissions::from_mode(0o755)).expect("a mode");
+    write_program(&npm, "#!/bin/sh\necho \"$*\" >>\"$NPM_NOTES\"\nexit 1\n");
     if server == "typescript7" {
         files.configure(&format!("[servers.{server}.settings]\n{config}"));
     } else {
@@ -55,25 +50,28 @@ async fn never_runs_npm(server: &str, allowing: &str) {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 async fn typescript7_fetches_no_types() {
     let allowing = "'js/ts'.tsserver.automaticTypeAcquisition.enabled = true";
     never_runs_npm("typescript7", allowing).await;
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 async fn typescript_language_server_fetches_no_types() {
     let allowing = "disableAutomaticTypingAcquisition = false";
     never_runs_npm("typescript_language_server", allowing).await;
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "it runs a shell script")]
 async fn a_scripts_header_does_not_make_ty_install_its_packages() {
     warden_testkit::require!("ty");
     let header = "# /// script\n# dependencies = [\"rich\"]\n# [tool.ty.project-manager]\n\
         # script = \"uv\"\n# ///\n";
     let files = sandbox(&[("ty.toml", ""), ("a.py", header)]);
-    let uv = files.write("bin/uv", "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n");
-    std::fs::set_permissions(&uv, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let uv = files.path("bin/uv");
+    write_program(&uv, "#!/bin/sh\n: > \"$0.ran\"\nexit 1\n");
     let path = format!("{}:{}", files.path("bin").display(), std::env::var("PATH").unwrap());
     let host = Host::with_environment(files, Environment::from_process().with("PATH", path)).await;
     host.files.write("a.py", format!("{header}unknown\n"));

@@ -2,7 +2,6 @@
 #![cfg(test)]
 
 mod checkpoints;
-#[cfg(unix)]
 mod metadata;
 mod model;
 mod operations;

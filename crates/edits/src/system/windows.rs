@@ -1,0 +1,58 @@
+//! On Windows a new file takes its rights from its folder, so none are read or set.
+
+use std::fs::{DirBuilder, File, Metadata};
+use std::io;
+pub(crate) use std::os::windows::fs::symlink_file as symlink;
+use std::path::{Path, PathBuf};
+
+use crate::entry::Access;
+
+pub(crate) fn access_of(_: &Path, _: &Metadata) -> Option<Access> {
+    None
+}
+
+pub(crate) fn grant(_: &File, _: &Access) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn set_access(_: &Path, _: &Access) -> io::Result<()> {
+    Ok(())
+}
+
+/// Does nothing: extended attributes are kept on Unix alone.
+pub fn copy_attributes(_: &Path, _: &File) -> io::Result<()> {
+    Ok(())
+}
+
+/// Whether what was `found` at a path is a file that has other names too.
+pub fn has_hard_links(path: &Path, found: &Metadata) -> bool {
+    let information = || File::open(path).and_then(winapi_util::file::information);
+    found.is_file() && information().is_ok_and(|it| it.number_of_links() > 1)
+}
+
+pub(crate) fn new_file(path: &Path, _mode: u32) -> io::Result<File> {
+    File::create_new(path)
+}
+
+pub(crate) fn new_folder(_mode: u32) -> DirBuilder {
+    DirBuilder::new()
+}
+
+/// Makes a file durable.
+pub fn flush(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// A folder cannot be opened as a file, to be flushed.
+pub(crate) fn sync_folder(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// A path is made of 16-bit units, and has no form in bytes.
+pub(crate) fn path_to_bytes(_: &Path) -> Option<&[u8]> {
+    None
+}
+
+pub(crate) fn path_from_bytes(_: Vec<u8>) -> Option<PathBuf> {
+    None
+}
