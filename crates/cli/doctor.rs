@@ -75,7 +75,7 @@ async fn examine(timeout: Option<u32>) -> anyhow::Result<Checkup> {
     spinner.enable_steady_tick(Duration::from_millis(100));
     let shown = spinner.clone();
     let mut options =
-        CallOptions::default().on_progress(move |line| shown.set_message(line.to_owned()));
+        CallOptions::default().on_progress(move |line| shown.set_message(line.to_string()));
     if let Some(seconds) = timeout {
         options = options.timeout(Duration::from_secs(seconds.clamp(5, 300).into()));
     }

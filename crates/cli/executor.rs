@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tokio_util::task::TaskTracker;
 use warden_agent_tool::{
-    Action, CallOptions, CancellationToken, Error, Session, ToolResult, TurnEnd, Warden,
+    Action, CallOptions, CancellationToken, Error, Session, Step, ToolResult, TurnEnd, Warden,
 };
 
 use crate::outcome::success;
@@ -155,28 +155,20 @@ async fn report_on(moment: Moment, session: &Session, options: CallOptions) -> T
             None
         }
     };
+    let turn = |limit| session.turn().with(options.timeout(limit));
     let text = match moment {
-        Moment::Prompt { limit } => session.begin_turn(options.timeout(limit)).await,
+        Moment::Prompt { limit } => turn(limit).begin().await,
         Moment::After { paths, named, limit } => {
-            let report = session.after_edit_with(&paths, options.timeout(limit)).await.text;
-            let texts = report.into_iter().chain(session.unfollowed_changes(&named).await);
-            texts.reduce(|all, text| format!("{all}\n{text}"))
+            turn(limit).after(&Step::edit(paths).naming(named)).await
         }
-        Moment::AfterBatch { limit } => session.after_batch(options.timeout(limit)).await,
-        Moment::Stop { limit } => of_turn(session.finish_turn(options.timeout(limit)).await),
-        Moment::StopElsewhere { limit } => {
-            of_turn(session.finish_turn_elsewhere(options.timeout(limit)).await)
-        }
+        Moment::AfterBatch { limit } => turn(limit).after_batch().await,
+        Moment::Stop { limit } => of_turn(turn(limit).end().await),
+        Moment::StopElsewhere { limit } => of_turn(turn(limit).end_elsewhere().await),
         silent => {
             match silent {
-                Moment::Background(is_running) => session.note_background_command(is_running).await,
-                Moment::Before(paths) if paths.is_empty() => {
-                    session.announce_command(options.timeout(BEFORE_EDIT)).await
-                }
-                Moment::Before(paths) => {
-                    session.before_edit_with(&paths, options.timeout(BEFORE_EDIT)).await
-                }
-                Moment::LastStop => session.let_turn_end().await,
+                Moment::Background(is_running) => session.turn().background(is_running).await,
+                Moment::Before(paths) => turn(BEFORE_EDIT).before(&Step::edit(paths)).await,
+                Moment::LastStop => session.turn().abandon().await,
                 _ => session.recover().await,
             }
             None

@@ -136,6 +136,6 @@ impl Control {
         let progress = self.progress.clone();
         CallOptions::default()
             .cancel_on(self.cancel.clone())
-            .on_progress(move |line| drop(progress.send_replace(line.to_owned())))
+            .on_progress(move |line| drop(progress.send_replace(line.to_string())))
     }
 }

@@ -1,26 +1,48 @@
-//! A call's deadline, its cancellation, and the progress that it passes on.
+//! A call's deadline, its cancellation, and what it tells and asks its host.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::sync::broadcast::error::RecvError;
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 use warden_judges::Leases;
-use warden_server_manager::Manager;
+use warden_server_manager::{Manager, Stage};
 
-use crate::{Error, one_line};
+use crate::{Error, Proposal, one_line};
 
 /// Every wait ends at the deadline by itself; this is for putting the answer together after it.
 const WIND_UP: Duration = Duration::from_secs(2);
 
-type Progress = dyn Fn(&str) + Send + Sync;
+const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 
-/// Cancellation, progress and the deadline of one call.
+type OnProgress = dyn Fn(&Progress) + Send + Sync;
+type Approval = dyn Fn(Proposal) -> BoxFuture<'static, Result<(), String>> + Send + Sync;
+
+/// What one of a session's servers is busy with. It is displayed as one short line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The server's id.
+    pub server: String,
+    /// What it does.
+    pub stage: Stage,
+}
+
+impl std::fmt::Display for Progress {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&one_line(&format!("{}: {}", self.server, self.stage)))
+    }
+}
+
+/// Cancellation, progress, approval and the deadline of one call.
 #[derive(Clone, Default)]
 pub struct CallOptions {
     cancel: CancellationToken,
-    progress: Option<Arc<Progress>>,
+    progress: Option<Arc<OnProgress>>,
+    approval: Option<Arc<Approval>>,
     timeout: Option<Duration>,
 }
 
@@ -41,22 +63,32 @@ impl CallOptions {
         Self { cancel, ..self }
     }
 
-    /// Gets a short line whenever one of the session's servers starts or reports progress.
+    /// Is told whenever one of the session's servers starts or reports progress.
     #[must_use]
-    pub fn on_progress(self, progress: impl Fn(&str) + Send + Sync + 'static) -> Self {
+    pub fn on_progress(self, progress: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Arc::new(progress)), ..self }
+    }
+
+    /// Asks the host before the call writes anything, and then writes just that plan or nothing. An
+    /// `Err` declines, with a reason for the model. The wait may take a day, and moves the deadline.
+    #[must_use]
+    pub fn approve_with<F>(self, approve: impl Fn(Proposal) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        Self { approval: Some(Arc::new(move |proposal| Box::pin(approve(proposal)))), ..self }
     }
 
     /// Sets the time to the deadline, whatever the arguments say. At most a day.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout.min(Duration::from_secs(86_400))), ..self }
+        Self { timeout: Some(timeout.min(LONGEST_WAIT)), ..self }
     }
 }
 
 /// What watches over the work of one call.
 pub(crate) struct Attention {
-    pub(crate) deadline: Instant,
+    deadline: watch::Sender<Instant>,
     options: CallOptions,
     aborted: CancellationToken,
     manager: Manager,
@@ -72,8 +104,37 @@ impl Attention {
         manager: &Manager,
         leases: &Leases,
     ) -> Self {
-        let deadline = Instant::now() + options.timeout.unwrap_or(time_limit);
+        let deadline = watch::Sender::new(Instant::now() + options.timeout.unwrap_or(time_limit));
         Self { deadline, options, aborted, manager: manager.clone(), leases: leases.clone() }
+    }
+
+    pub(crate) fn deadline(&self) -> Instant {
+        *self.deadline.borrow()
+    }
+
+    pub(crate) fn needs_approval(&self) -> bool {
+        self.options.approval.is_some()
+    }
+
+    /// Waits for the host's answer. The call's clock stands still meanwhile.
+    pub(crate) async fn approval(&self, proposal: Proposal) -> Result<(), Error> {
+        let left = self.deadline().saturating_duration_since(Instant::now());
+        self.deadline.send_modify(|it| *it += LONGEST_WAIT);
+        let answer = async {
+            if let Some(approve) = &self.options.approval {
+                approve(proposal).await?;
+            }
+            Ok(())
+        };
+        let answer = timeout(LONGEST_WAIT, answer).await;
+        self.deadline.send_replace(Instant::now() + left);
+        answer.unwrap_or_else(|_| Err("No answer came.".to_owned())).map_err(Error::Declined)
+    }
+
+    /// Resolves when the time is up, wherever the deadline has moved to.
+    async fn overdue(&self) {
+        let mut moves = self.deadline.subscribe();
+        while timeout_at(self.deadline() + WIND_UP, moves.changed()).await.is_ok() {}
     }
 
     /// Resolves when the host cancels this call or aborts the session.
@@ -92,9 +153,8 @@ impl Attention {
         tokio::select! {
             biased;
             () = self.cancelled() => Err(Error::Cancelled),
-            outcome = timeout_at(self.deadline + WIND_UP, self.attend(work)) => {
-                outcome.unwrap_or(Err(Error::Timeout("the answer")))
-            }
+            outcome = self.attend(work) => outcome,
+            () = self.overdue() => Err(Error::Timeout("the answer")),
         }
     }
 
@@ -110,7 +170,7 @@ impl Attention {
                 outcome = &mut work => return outcome,
                 event = activity.recv() => match event {
                     Ok(event) if self.leases.holds(&event.server) => {
-                        progress(&one_line(&format!("{}: {}", event.server.id(), event.text)));
+                        progress(&Progress { server: event.server.id().to_owned(), stage: event.stage });
                     }
                     Ok(_) | Err(RecvError::Lagged(_)) => {}
                     Err(RecvError::Closed) => return work.await,

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use tokio::time::Instant;
 use warden_catalog::LocalCommand;
-use warden_server_manager::run_to_end;
+use warden_server_manager::Manager;
 
 use crate::Error;
 use crate::phrase::shorten;
@@ -14,13 +14,14 @@ const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A file's bytes as the formatter wants them, with the BOM and the CRLF line ends that it had.
 pub(crate) async fn formatted(
+    manager: &Manager,
     formatter: &LocalCommand,
     old: &[u8],
     deadline: Instant,
 ) -> Result<Vec<u8>, Error> {
-    let LocalCommand { id, program, args, cwd, environment, install_hint, .. } = formatter;
+    let LocalCommand { id, install_hint, .. } = formatter;
     let input = old.strip_prefix(BOM).unwrap_or(old);
-    let finished = run_to_end(program, args, cwd, environment, input, deadline).await;
+    let finished = manager.run_at_once(formatter, input, deadline).await;
     let finished = finished.map_err(|error| match error.kind() {
         ErrorKind::TimedOut => Error::Timeout("the formatter"),
         _ => Error::Refused(format!("{id} could not run: {error}. {install_hint}")),

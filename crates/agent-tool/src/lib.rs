@@ -22,6 +22,7 @@
 
 mod actions;
 mod answer;
+mod approval;
 mod arguments;
 mod attention;
 mod doctor;
@@ -35,23 +36,25 @@ mod session;
 mod tool_result;
 
 pub use answer::*;
+pub use approval::{Proposal, ProposedFile};
 pub use arguments::{Action, Arguments};
-pub use attention::CallOptions;
+pub use attention::{CallOptions, Progress};
 pub use doctor::{Checkup, Fault, FaultKind, ServerCheckup};
 pub use error::Error;
+pub use futures_util::future::BoxFuture;
 pub use host::{MutationGuard, MutationLock, ReadTracker, SpillFolder};
 pub use schema::{SchemaForm, ToolDefinition, mutates, read_tool_definition, tool_definitions};
 pub use session::{
-    DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions, TurnEnd,
-    Warden, WardenBuilder,
+    DiagnosticsSubscription, FileDiagnostics, Handoff, PostEdit, Session, SessionOptions, Step,
+    Turn, TurnEnd, Warden, WardenBuilder,
 };
 pub use tokio_util::sync::CancellationToken;
 pub use tool_result::{Outcome, ToolResult};
 pub use warden_catalog::{
-    ConfigFile, ConfigSource, Environment, Error as ConfigError, Folders, Layer, Project,
+    ConfigFile, ConfigSource, Environment, Error as ConfigError, Folders, Layer, NoServer, Project,
     TrustDecision,
 };
-pub use warden_check::Basis;
+pub use warden_check::{Basis, Due, Gap, Judge, Opinion, Question, Reason, Role, Side};
 pub use warden_edits::{
     ChangeKind, Checkpoint, CheckpointInfo, CheckpointStore, Diff, Error as EditError, Label,
     ProtectVersionControl, Receipt, WritePolicy,
@@ -59,7 +62,7 @@ pub use warden_edits::{
 pub use warden_lsp_proto::{Certainty, Severity};
 #[doc(hidden)]
 pub use warden_refactor::printable::{one_line, printable};
-pub use warden_server_manager::Error as ServerError;
+pub use warden_server_manager::{Error as ServerError, Spawner, Stage, Start};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

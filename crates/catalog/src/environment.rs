@@ -1,6 +1,6 @@
 //! Environment variables as a value, so that nothing reads the process's own behind a host's back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,9 +10,14 @@ use crate::program::{interpreter_name, runnable};
 /// Variables to set, or with `None` to take out.
 pub(crate) type Variables = Vec<(&'static str, Option<PathBuf>)>;
 
-/// The variables that decide which programs are found, and that those programs get.
+/// The variables that decide which programs are found, and what those programs are run with.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
+pub struct Environment {
+    variables: Arc<BTreeMap<OsString, OsString>>,
+    /// The names that have been set or taken out since it was made.
+    chosen: BTreeSet<OsString>,
+    pub(crate) wrapper: Arc<[OsString]>,
+}
 
 impl Environment {
     /// The variables of this process.
@@ -22,25 +27,42 @@ impl Environment {
 
     /// A variable's value. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(&key(name.into())).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        let value = self.variables.get(&key(name.into()));
+        value.map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
     /// The same variables, with one set.
     #[must_use]
-    pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
-        Arc::make_mut(&mut self.0).insert(key(name.into()), value.into());
-        self
+    pub fn with(self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.choose(name.into(), Some(value.into()))
     }
 
     /// The same variables, with some set and some taken out.
-    pub(crate) fn changed(mut self, changes: Variables) -> Self {
-        for (name, value) in changes {
-            match value {
-                Some(value) => self = self.with(name, value),
-                None => _ = Arc::make_mut(&mut self.0).remove(&key(name.into())),
-            }
-        }
+    pub(crate) fn changed(self, changes: Variables) -> Self {
+        let choose = |all: Self, (name, value): (&str, Option<PathBuf>)| {
+            all.choose(name.into(), value.map(Into::into))
+        };
+        changes.into_iter().fold(self, choose)
+    }
+
+    fn choose(mut self, name: OsString, value: Option<OsString>) -> Self {
+        let (name, variables) = (key(name), Arc::make_mut(&mut self.variables));
+        match value {
+            Some(value) => variables.insert(name.clone(), value),
+            None => variables.remove(&name),
+        };
+        self.chosen.insert(name);
         self
+    }
+
+    /// The variables that were set or taken out on purpose, which a wrapper must not lose.
+    pub fn chosen(&self) -> impl Iterator<Item = (&OsStr, Option<&OsStr>)> {
+        self.chosen.iter().map(|name| (&**name, self.variables.get(name).map(|it| &**it)))
+    }
+
+    /// The words that the config puts before the command of each server, checker and formatter.
+    pub fn wrapper(&self) -> &[OsString] {
+        &self.wrapper
     }
 
     /// The program of this name on `PATH`, whose relative entries do not count.
@@ -69,7 +91,7 @@ impl Environment {
 
     /// Every variable, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        self.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 }
 
@@ -80,13 +102,14 @@ fn key(name: OsString) -> OsString {
 
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        pairs.into_iter().fold(Self::default(), |all, (name, value)| all.with(name, value))
+        let pairs = pairs.into_iter().map(|(name, value)| (key(name.into()), value.into()));
+        Self { variables: Arc::new(pairs.collect()), ..Self::default() }
     }
 }
 
 /// Shows names only: values are often secrets.
 impl std::fmt::Debug for Environment {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_set().entries(self.0.keys()).finish()
+        formatter.debug_set().entries(self.variables.keys()).finish()
     }
 }

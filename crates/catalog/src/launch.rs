@@ -169,7 +169,7 @@ impl Launch {
         let Self { program, args, port, languages, also_reads, behaviour, .. } = self;
         let variables = self.significant_variables.iter().map(|it| (it, self.environment.get(it)));
         let options = (&self.initialization_options, &self.settings, Vec::from_iter(variables));
-        (program, args, port, languages, also_reads, behaviour, options)
+        (self.environment.wrapper(), program, args, port, languages, also_reads, behaviour, options)
     }
 }
 

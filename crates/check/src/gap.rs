@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use warden_catalog::NoServer;
 
 /// Something that is unknown, or that was passed over.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gap {
-    /// A server failed, or refused a file, with this message.
+    /// A server failed or refused a file, or the check itself failed, with this message.
     ServerFailed(String),
     /// Git could not say what it has done, for this reason.
     Git(String),

@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use warden_catalog::{NoServer, rebased};
+use warden_files::read_source;
+use warden_workspace::Content;
 
 use crate::{Basis, Gap, Group, Problem, Side, View};
 
@@ -61,6 +63,17 @@ pub struct Question<'a> {
     pub deadline: Instant,
 }
 
+impl Question<'_> {
+    /// A file's text in the tree that is asked about. The disk has only that of [`Side::Now`].
+    pub fn text(&self, path: &Path) -> Option<Arc<str>> {
+        let edit = self.view.edits.get(path);
+        match edit.map(|it| if self.side == Side::Now { &it.new } else { &it.old }) {
+            None | Some(Content::Unknown | Content::Link(_)) => read_source(path).ok(),
+            Some(content) => content.text(),
+        }
+    }
+}
+
 /// A judge's answer about one tree, by the checkout's paths. An asked file that is neither read nor
 /// unread is one that it did not finish with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -110,6 +123,14 @@ impl Opinion {
         Self { judge: judge.to_owned(), ..Self::default() }
     }
 
+    /// Notes that a file has been read, and has these problems.
+    pub fn add(&mut self, path: &Path, problems: impl IntoIterator<Item = Problem>) {
+        self.read.insert(path.to_owned());
+        for problem in problems {
+            self.problems.entry(path.to_owned()).or_default().push(problem);
+        }
+    }
+
     /// The same opinion of the same tree in another checkout.
     #[must_use]
     pub fn moved(mut self, from: &Path, to: &Path) -> Self {
@@ -134,7 +155,8 @@ impl Opinion {
         }
     }
 
-    pub(crate) fn has_answered(&self, path: &Path) -> bool {
+    /// Whether it has read a file, or said that it does not come to it.
+    pub fn has_answered(&self, path: &Path) -> bool {
         self.read.contains(path) || self.unread.contains(path)
     }
 
@@ -181,7 +203,9 @@ pub trait Judge: Send + Sync {
     }
 
     /// Whether asking about the other tree means a whole build there.
-    fn reads_disk(&self) -> bool;
+    fn reads_disk(&self) -> bool {
+        false
+    }
 
     /// Whether the project is set up for it. Its errors then count even where a framework makes the
     /// code right, since they would fail the project's CI.

@@ -31,6 +31,12 @@ impl From<Language> for Group {
     }
 }
 
+impl From<Languages> for Group {
+    fn from(served: Languages) -> Self {
+        Self { language: None, served }
+    }
+}
+
 impl Group {
     /// The group of a file that this server takes, or that has none.
     pub fn of(path: &Path, server: Option<&Launch>) -> Option<Self> {

@@ -10,7 +10,6 @@ use similar::{Algorithm, DiffOp, DiffTag};
 use crate::entry::{Change, Entry};
 
 const CONTEXT_LINES: usize = 3;
-const MAX_LINE_BYTES: usize = 400;
 /// For all files together. After it, whatever lies between a file's first and last change is one hunk.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
@@ -35,13 +34,14 @@ pub struct Diff {
 struct Writer {
     diff: Diff,
     max_bytes: usize,
+    max_line_bytes: usize,
     deadline: Instant,
 }
 
 impl Diff {
-    pub(crate) fn new(changes: &[Change], max_bytes: usize) -> Self {
+    pub(crate) fn new(changes: &[Change], max_bytes: usize, max_line_bytes: usize) -> Self {
         let deadline = Instant::now() + TIME_LIMIT;
-        let mut writer = Writer { diff: Self::default(), max_bytes, deadline };
+        let mut writer = Writer { diff: Self::default(), max_bytes, max_line_bytes, deadline };
         let sources = move_sources(changes);
         let moved: HashSet<_> = sources.values().map(|source| &source.path).collect();
         for (index, change) in changes.iter().enumerate() {
@@ -157,11 +157,12 @@ impl Writer {
     }
 
     fn source(&mut self, sign: char, lines: &[&[u8]]) {
+        let longest = self.max_line_bytes;
         for line in lines {
             self.line(|| {
                 let text = String::from_utf8_lossy(line);
                 let text = text.trim_end_matches(['\r', '\n']);
-                let shown = &text[..text.floor_char_boundary(MAX_LINE_BYTES)];
+                let shown = &text[..text.floor_char_boundary(longest)];
                 format!("{sign}{shown}{}", if shown.len() < text.len() { "…" } else { "" })
             });
             if !line.ends_with(b"\n") {

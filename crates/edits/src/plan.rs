@@ -1,11 +1,14 @@
 //! A validated edit that has written nothing yet.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use crate::entry::Change;
 use crate::overlay::{MAX_BATCH_BYTES, Overlay};
 use crate::{Diff, Error, Failure, Label, Locked, Receipt, Refusal};
+
+const MAX_LINE_BYTES: usize = 400;
 
 /// What a plan does to one path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +78,18 @@ impl Plan {
 
     /// A unified diff of at most `max_bytes`, with the totals of the whole.
     pub fn diff(&self, max_bytes: usize) -> Diff {
-        Diff::new(&self.changes, max_bytes)
+        Diff::new(&self.changes, max_bytes, MAX_LINE_BYTES)
+    }
+
+    /// The diff with nothing left out, and no long line cut short.
+    pub fn whole_diff(&self) -> Diff {
+        Diff::new(&self.changes, usize::MAX, usize::MAX)
+    }
+
+    /// The bytes of each of the [`files`](Self::files), before and after.
+    pub fn contents(&self) -> impl Iterator<Item = [Arc<[u8]>; 2]> {
+        let files = self.changes.iter().filter(|change| change.is_file());
+        files.map(|change| [&change.before, &change.after].map(|it| Arc::clone(&it.bytes)))
     }
 
     /// Waits for other writers, then confirms that the files are still as planned.

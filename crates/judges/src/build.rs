@@ -73,7 +73,7 @@ impl<'a> BuildJudge<'a> {
             }
             Program::Database(database) => digest((&database.path, Stamp::of(&database.path))),
         };
-        Self { judges, program, key }
+        Self { judges, program, key: digest((key, judges.catalog.environment().wrapper())) }
     }
 
     async fn ask(&self, Question { due, view, side, deadline, .. }: Question<'_>) -> Opinion {

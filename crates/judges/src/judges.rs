@@ -14,7 +14,7 @@ use crate::choices::Choices;
 use crate::pace::Paces;
 use crate::routes::Selections;
 use crate::runner::Runner;
-use crate::{Fleet, Leases, Purpose, Route, lock};
+use crate::{Fleet, Guest, Leases, Purpose, Route, lock};
 
 /// What the sessions in one checkout share. Its files are not listed until a call needs them.
 #[derive(Debug)]
@@ -101,6 +101,8 @@ pub struct Judges {
     pub leases: Leases,
     /// What the call has to add to its answer.
     pub notes: Notes,
+    /// The host's own judges.
+    pub guests: Vec<Guest>,
     pub(crate) shared: Arc<SharedCheckout>,
     pub(crate) purpose: Purpose,
     /// When the configuration was read.
@@ -126,6 +128,7 @@ impl Judges {
             deadline,
             leases,
             notes,
+            guests: Vec::new(),
             shared,
             purpose,
             configured: Instant::now(),
@@ -142,12 +145,19 @@ impl Judges {
             deadline: Instant::now() + time_limit,
             leases: self.leases.clone(),
             notes,
+            guests: self.guests.clone(),
             shared: Arc::clone(&self.shared),
             purpose,
             configured: self.configured,
             selections,
             borrowed,
         }
+    }
+
+    /// The same judges, for a call whose deadline has moved.
+    #[must_use]
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self { deadline, notes: self.notes.clone(), ..self.later(self.purpose, Duration::ZERO) }
     }
 
     /// The languages whose packages this checkout takes from another.

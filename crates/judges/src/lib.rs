@@ -5,6 +5,7 @@
 //! | [`Judges`] | Finds the judges of each round for some files, and leases their servers |
 //! | `server` | A language server as a judge. It is shown the other tree in memory where it can be |
 //! | `build` | A checker, a linter or a compiler as a judge |
+//! | [`Guest`] | A host's own judge |
 //! | `local` | One run of such a program, and the reading of its output |
 //! | `runner` | The builds: each is run once for a tree, whichever checkout asks, and ends at the next edit |
 //! | `pace` | How long a hook waits for a judge |
@@ -15,6 +16,7 @@ mod build;
 mod built_aside;
 mod choices;
 mod fleet;
+mod guest;
 mod judges;
 mod leases;
 mod local;
@@ -28,6 +30,7 @@ mod server;
 
 pub use background::{Background, Foreground};
 pub use fleet::{Fleet, sweep};
+pub use guest::Guest;
 pub use judges::{Judges, Notes, SharedCheckout, cannot_start};
 pub use leases::{Active, Leases};
 pub use local::{Checkers, End, Run};

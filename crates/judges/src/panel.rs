@@ -205,7 +205,7 @@ impl Judges {
 
 impl Panel for Judges {
     fn group_of(&self, path: &Path) -> Option<Group> {
-        Group::of(path, self.primary(path).ok().as_deref())
+        Group::of(path, self.primary(path).ok().as_deref()).or_else(|| self.group_of_guest(path))
     }
 
     fn configured_by(&self, project_file: &Path) -> Vec<PathBuf> {
@@ -233,7 +233,7 @@ impl Panel for Judges {
     }
 
     fn assign(&self, round: Round, due: &[Due], view: &View) -> Vec<Assignment<'_>> {
-        match round {
+        let mut all = match round {
             Round::Builds => self.builds(due, view),
             Round::NeededBuilds { is_hurried } => self.needed_builds(due, view, is_hurried),
             Round::Engines => self.engines(due),
@@ -243,7 +243,11 @@ impl Panel for Judges {
                 .map(|it| self.by_server(it))
                 .collect(),
             Round::StandIns => self.local(due, false),
+        };
+        if matches!(round, Round::Builds | Round::NeededBuilds { .. }) {
+            all.extend(self.by_guests(due).into_iter().filter(|it| !it.due.is_empty()));
         }
+        all
     }
 
     fn why_misled(&self, file: &Path) -> Option<&'static str> {

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use warden_catalog::LocalCommand;
 
 use crate::pool::{Kind, PoolMessage, Request, Run, Wish};
-use crate::process::{Finished, Oversight, command, supervise};
+use crate::process::{Finished, Oversight, Route, Start, supervise};
 use crate::{Manager, Priority, Ticket};
 
 /// A run that somebody waits for is stopped for its memory this often at most.
@@ -26,8 +26,30 @@ impl Drop for Leave<'_> {
 }
 
 impl Manager {
-    /// [`run_to_end`](crate::run_to_end) for a checker of the project in `folder` of a `checkout`,
-    /// also where it runs in a copy of that.
+    /// [`run_to_end`](crate::run_to_end) for a formatter or a brief checker, started as servers are.
+    pub async fn run_at_once(
+        &self,
+        command: &LocalCommand,
+        input: &[u8],
+        deadline: Instant,
+    ) -> io::Result<Finished> {
+        self.run(command, input, Oversight::default(), deadline).await
+    }
+
+    async fn run(
+        &self,
+        LocalCommand { program, args, cwd, environment, .. }: &LocalCommand,
+        input: &[u8],
+        oversight: Oversight,
+        deadline: Instant,
+    ) -> io::Result<Finished> {
+        let route = Route { spawner: self.spawner(), wrapper: environment.wrapper() };
+        supervise(Start::new(program, args, cwd, environment), route, input, oversight, deadline)
+            .await
+    }
+
+    /// The same for a checker of the project in `folder` of a `checkout`, also where it runs in a copy
+    /// of that.
     ///
     /// It waits for a core and for memory. Where it has to give those up again, it is ended and later
     /// begun anew, so the command must be one that can be repeated.
@@ -38,7 +60,7 @@ impl Manager {
         ticket: &Ticket,
         deadline: Instant,
     ) -> io::Result<Finished> {
-        let LocalCommand { id, program, args, cwd, environment, .. } = checker;
+        let id = &checker.id;
         let (kind, since, mut restarts) =
             (Kind::of((id, "checker"), checkout, folder), Instant::now(), 0);
         loop {
@@ -59,9 +81,7 @@ impl Manager {
             let is_niced = ticket.priority() == Priority::Ahead;
             let oversight =
                 Oversight { gauge: Arc::clone(&run.gauge), stop: run.evicted.clone(), is_niced };
-            match supervise(command(program, args, cwd, environment), b"", oversight, deadline)
-                .await
-            {
+            match self.run(checker, b"", oversight, deadline).await {
                 Err(_) if run.evicted.is_cancelled() => restarts += u32::from(!is_niced),
                 outcome => {
                     self.tell(PoolMessage::Finished(kind, run.gauge.peak()));

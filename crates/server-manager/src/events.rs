@@ -26,14 +26,39 @@ pub struct Published {
     pub encoding: Encoding,
 }
 
-/// What a server is busy with, as a line for a progress display.
+/// What a server is busy with, for a progress display.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Activity {
     /// The server.
     pub server: PoolKey,
-    /// Such as `starting` or `Indexing 40%`.
-    pub text: String,
+    /// What it does.
+    pub stage: Stage,
+}
+
+/// Where a server is in its work. It is displayed as `starting`, or like `Indexing 40%`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Its process is being started.
+    Starting,
+    /// It has reported on a task.
+    Working {
+        /// Its own name for the task.
+        title: String,
+        /// How much is done, where it says.
+        percent: Option<u8>,
+    },
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Starting => write!(formatter, "starting"),
+            Self::Working { title, percent: None } => write!(formatter, "{title}"),
+            Self::Working { title, percent: Some(it) } => write!(formatter, "{title} {it}%"),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

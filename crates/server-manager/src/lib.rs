@@ -48,12 +48,12 @@ mod status;
 mod ticket;
 
 pub use error::Error;
-pub use events::{Activity, Published};
+pub use events::{Activity, Published, Stage};
 pub use judgement::{Coverage, FileJudgement, Judgement};
 pub use key::PoolKey;
 pub use lease::Lease;
 pub use manager::{Manager, Options};
-pub use process::{Finished, run_to_end};
+pub use process::{Finished, Spawner, Start, run_to_end};
 pub use server::{EditedRequest, OnTimeout, Server};
 pub use shared::Document;
 pub use shared::habits::Focus;

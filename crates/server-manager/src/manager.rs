@@ -12,7 +12,7 @@ use warden_catalog::Launch;
 use crate::events::Events;
 use crate::pool::{Pool, PoolMessage};
 use crate::process::Meter;
-use crate::{Activity, Error, Lease, Memory, PoolKey, Published, ServerStatus};
+use crate::{Activity, Error, Lease, Memory, PoolKey, Published, ServerStatus, Spawner};
 use warden_files::{Watch, Watches};
 
 /// The settings of a [`Manager`].
@@ -23,6 +23,8 @@ pub struct Options {
     pub scratch: PathBuf,
     /// Where the watcher learns of changes.
     pub file_events: warden_files::Events,
+    /// Starts the servers, checkers and formatters, where the host has its own way.
+    pub spawner: Option<Arc<dyn Spawner>>,
     /// How many servers may live at once. The least recently used idle one makes room.
     pub max_servers: usize,
     /// How much the servers and checkers may have resident together. With none, a third of the
@@ -38,6 +40,7 @@ impl Options {
         Self {
             scratch: scratch.into(),
             file_events: warden_files::Events::NATIVE,
+            spawner: None,
             max_servers: usize::MAX,
             max_memory_mb: None,
             idle_timeout: Duration::from_secs(30),
@@ -69,7 +72,7 @@ impl Manager {
     /// Starts the pool on the current tokio runtime. No server starts until one is used.
     pub async fn start(options: Options) -> Result<Self, Error> {
         let (events, meter) = (Events::default(), Meter::default());
-        let arguments = (events.clone(), meter.clone());
+        let arguments = (events.clone(), meter.clone(), options.spawner.clone());
         let (pool, _) = Actor::spawn(None, Pool, arguments).await.map_err(|_| Error::ShutDown)?;
         let watches = Watches::new(&options.scratch).with_events(options.file_events);
         let last_lease = AtomicU64::default();
@@ -135,6 +138,10 @@ impl Manager {
 
     pub(crate) fn meter(&self) -> &Meter {
         &self.0.meter
+    }
+
+    pub(crate) fn spawner(&self) -> Option<&dyn Spawner> {
+        self.0.options.spawner.as_deref()
     }
 
     pub(crate) fn freed(&self) -> &Notify {

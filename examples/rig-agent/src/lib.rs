@@ -13,7 +13,7 @@ use rig_agent::completion::Message;
 use rig_agent::{Agent, AgentBuilder};
 use rig_core::DynModel;
 use rig_core::operation::Completion;
-use warden_agent_tool::{Action, Answer, Arguments, Session, SessionOptions, Warden};
+use warden_agent_tool::{Action, Answer, Arguments, Session, SessionOptions, TurnEnd, Warden};
 
 use crate::history::History;
 
@@ -46,10 +46,27 @@ impl Coder {
         Ok(Self { agent, messages: Vec::new(), session, history })
     }
 
-    /// Lets the model work on a request, and returns its last words.
+    /// Lets the model work on a request, and sends it back while its errors stand. It returns what the
+    /// user is to read.
     pub async fn turn(&mut self, request: &str) -> anyhow::Result<String> {
         self.history.begin_turn();
-        Ok(self.agent.chat(request, &mut self.messages).await?.output())
+        let turn = self.session.turn();
+        let news = turn.begin().await.map(|it| format!("\n\n{it}")).unwrap_or_default();
+        let mut prompt = format!("{request}{news}");
+        loop {
+            let said = match self.agent.chat(prompt.as_str(), &mut self.messages).await {
+                Ok(reply) => reply.output(),
+                Err(error) => {
+                    turn.abandon().await;
+                    return Err(error.into());
+                }
+            };
+            match turn.end().await {
+                TurnEnd::Held(errors) => prompt = errors,
+                TurnEnd::Unconfirmed(Some(doubt)) => return Ok(format!("{said}\n{doubt}")),
+                TurnEnd::Unconfirmed(None) | TurnEnd::Clean => return Ok(said),
+            }
+        }
     }
 
     /// Undoes every write of the last turn, or none of them, and returns the restored files.

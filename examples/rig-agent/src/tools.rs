@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use rig_agent::tool::{DynamicTool, ToolErrorKind, ToolExecutionError, ToolOutput};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use warden_agent_tool::{CallOptions, SchemaForm, Session};
+use warden_agent_tool::{CallOptions, SchemaForm, Session, Step};
 
 #[derive(Deserialize)]
 struct Edit {
@@ -45,10 +45,10 @@ async fn edit(session: Arc<Session>, arguments: Value) -> anyhow::Result<String>
     ensure!(count == 1, "`old` occurs {count} times in {path}. Send text that occurs once.");
     let after = before.replacen(&old, &new, 1);
 
-    session.before_edit(&[&path]).await;
     let options = CallOptions::default();
-    session.replace_file(&path, before.as_bytes(), after.as_bytes(), options).await.answer?;
-    let verdict = session.after_edit(&[&path]).await.text;
+    let write = session.replace_file(&path, before.as_bytes(), after.as_bytes(), options);
+    let (written, verdict) = session.turn().run(&Step::edit([&path]), write).await;
+    written.answer?;
     Ok(format!("Edited {path}.\n{}", verdict.unwrap_or_default()))
 }
 

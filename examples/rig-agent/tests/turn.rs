@@ -27,6 +27,7 @@ async fn an_edit_gets_its_verdict_and_a_rewind_undoes_the_whole_turn() -> anyhow
         MockTurn::tool_call("2", "lsp", rename),
         edit("3", sample.signature),
         MockTurn::tool_call("4", "lsp_diagnostics", json!({ "path": "nowhere.py" })),
+        MockTurn::text("Done."),
         MockTurn::text("That broke the callers."),
     ]);
     let warden = Warden::builder().folders(Folders::under(files.home())).start().await?;
@@ -34,7 +35,8 @@ async fn an_edit_gets_its_verdict_and_a_rewind_undoes_the_whole_turn() -> anyhow
 
     assert_eq!(coder.turn("Raise the price.").await?, "Raised the price.");
     let after_first_turn = files.snapshot();
-    coder.turn("Call it fare, and add express delivery.").await?;
+    let said = coder.turn("Call it fare, and add express delivery.").await?;
+    assert_eq!(said, "That broke the callers.");
     assert!(files.read("post/rates.py").contains("def fare(grams: int, express: bool)"));
 
     let requests = model.requests();
@@ -42,6 +44,7 @@ async fn an_edit_gets_its_verdict_and_a_rewind_undoes_the_whole_turn() -> anyhow
     assert_eq!(requests[0].tools.len(), 3);
     for broken in sample.signature.breaks {
         assert!(told(4).contains(broken) && told(4).contains("express"), "{}", told(4));
+        assert!(told(6).contains(broken), "{}", told(6));
     }
     assert!(told(5).contains("nowhere.py"), "{}", told(5));
 

@@ -80,6 +80,13 @@ impl Bench {
         Some(Self { binary: self.beside.clone()?, beside: None, ..self.clone() })
     }
 
+    /// The same bench with one more variable for the binary.
+    pub(super) fn with(&self, name: &'static str, value: &str) -> Self {
+        let mut bench = self.clone();
+        bench.variables.push((name, value.into()));
+        bench
+    }
+
     /// The cases to time, of all that a row has.
     pub(super) fn samples<'a, T>(&self, all: &'a [T]) -> &'a [T] {
         &all[..all.len().min(self.most_samples)]

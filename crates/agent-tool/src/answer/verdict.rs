@@ -3,7 +3,7 @@
 use serde::Serialize;
 use warden_lsp_proto::Certainty;
 
-use crate::{Basis, Diagnostics, Problem};
+use crate::{Basis, Diagnostics, Gap, Problem, Reason};
 
 /// The errors that the session's changes have introduced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -45,6 +45,10 @@ pub struct Verdict {
     /// Why some changed files could not be checked at all, with the install hint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// What `gaps` and `skipped` are worded from, for a program to act on. Its paths are absolute.
+    /// The files that nobody read have their causes in `uncovered`.
+    #[serde(skip)]
+    pub causes: Vec<Gap>,
     /// What else may explain the introduced errors, or mend them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hints: Vec<String>,
@@ -58,6 +62,9 @@ pub struct Uncovered {
     pub path: String,
     /// Why, with what would mend that.
     pub reason: String,
+    /// The same, for a program to act on.
+    #[serde(skip)]
+    pub cause: Reason,
 }
 
 /// What a check covered.
@@ -118,13 +125,15 @@ impl Verdict {
             uncovered_total: 0,
             gaps: Vec::new(),
             skipped: Vec::new(),
+            causes: Vec::new(),
             hints: Vec::new(),
         }
     }
 
     /// The verdict of a check that failed.
     pub(crate) fn unknown(cause: String) -> Self {
-        Self { gaps: vec![cause], ..Self::new(Certainty::Incomplete) }
+        let causes = vec![Gap::ServerFailed(cause.clone())];
+        Self { gaps: vec![cause], causes, ..Self::new(Certainty::Incomplete) }
     }
 
     /// Whether it is known that the changes introduced no error.

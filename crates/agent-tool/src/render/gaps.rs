@@ -88,6 +88,7 @@ pub(crate) fn verdict_of(mut report: Report, cwd: &Path) -> Verdict {
         uncovered_total: totals.2,
         gaps,
         skipped,
+        causes: [report.gaps, report.skipped].concat(),
         hints,
     }
 }
@@ -135,7 +136,7 @@ pub(crate) fn uncovered(file: &warden_check::Uncovered, cwd: &Path) -> Uncovered
                 .to_owned()
         }
     };
-    Uncovered { path: display_path(cwd, &file.path), reason }
+    Uncovered { path: display_path(cwd, &file.path), reason, cause: file.reason.clone() }
 }
 
 /// One line for each reason, with the files that it holds for and what `may` be so of them.

@@ -74,7 +74,7 @@ impl<'a> Call<'a> {
     /// The checkout that holds a file, or without one the session's own.
     pub(super) async fn enter(&self, file: Option<&Path>) -> Result<Entered, Error> {
         match file {
-            Some(file) => self.open(&self.session.visit_for(file, self.attention.deadline).await),
+            Some(file) => self.open(&self.session.visit_for(file, self.attention.deadline()).await),
             None => self.open(&self.session.conversation.visits.own),
         }
     }
@@ -84,7 +84,7 @@ impl<'a> Call<'a> {
         &self,
         files: &[PathBuf],
     ) -> Result<Vec<(Entered, Vec<PathBuf>)>, Error> {
-        let (session, deadline) = (self.session, self.attention.deadline);
+        let (session, deadline) = (self.session, self.attention.deadline());
         let mut visits: Vec<(Visit, Vec<PathBuf>)> = Vec::new();
         if files.is_empty() {
             visits
@@ -105,14 +105,15 @@ impl<'a> Call<'a> {
         let session = self.session;
         let (shared, leases) =
             (Arc::clone(&visit.files.shared), session.conversation.leases.clone());
-        let judges = Judges::new(
+        let mut judges = Judges::new(
             shared,
             session.catalog_of(visit)?,
             leases,
             self.notes.clone(),
             self.purpose,
-            self.attention.deadline,
+            self.attention.deadline(),
         );
+        judges.guests.clone_from(&session.options.guests);
         let checkout =
             Checkout { judges, files: Arc::clone(&visit.files), cwd: session.cwd().to_owned() };
         Ok(Entered {

@@ -7,6 +7,7 @@ mod options;
 mod post_edit;
 mod subscription;
 mod turn;
+mod turn_end;
 mod visits;
 mod warden;
 
@@ -20,7 +21,8 @@ pub use post_edit::PostEdit;
 use serde_json::Value;
 pub use subscription::{DiagnosticsSubscription, FileDiagnostics};
 use tokio_util::sync::CancellationToken;
-pub use turn::TurnEnd;
+pub use turn::{Step, Turn};
+pub use turn_end::TurnEnd;
 use visits::Visits;
 pub use warden::{Warden, WardenBuilder};
 use warden_catalog::{Environment, workspace_of};
@@ -43,7 +45,7 @@ pub(crate) struct Conversation {
     calls: tokio::sync::watch::Sender<usize>,
     /// What the model has yet to hear of a write that was rolled back.
     pub(crate) recovery: Mutex<Option<String>>,
-    batch: Mutex<turn::Said>,
+    batch: Mutex<turn_end::Said>,
     mutation_lock: Arc<tokio::sync::Mutex<()>>,
     /// The session that was opened or used last. Only its drop releases the leases.
     owner: AtomicU64,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use warden_catalog::Environment;
 use warden_edits::{CheckpointStore, WritePolicy};
+use warden_judges::Guest;
 
-use crate::{Error, MutationLock, ReadTracker, SpillFolder};
+use crate::{Error, Judge, MutationLock, ReadTracker, SpillFolder};
 
 /// A session's identity, and the host's own parts where it has them.
 #[derive(Clone)]
@@ -19,6 +20,7 @@ pub struct SessionOptions {
     pub(crate) mutation_lock: Option<Arc<dyn MutationLock>>,
     pub(crate) read_tracker: Arc<dyn ReadTracker>,
     pub(crate) spill: Option<Arc<dyn SpillFolder>>,
+    pub(crate) guests: Vec<Guest>,
     pub(crate) durable: bool,
     pub(crate) defer_baseline: bool,
     pub(crate) is_late: bool,
@@ -46,6 +48,7 @@ impl SessionOptions {
             mutation_lock: None,
             read_tracker: Arc::new(()),
             spill: None,
+            guests: Vec::new(),
             durable: true,
             defer_baseline: false,
             is_late: false,
@@ -97,6 +100,14 @@ impl SessionOptions {
     #[must_use]
     pub fn spill_folder(self, folder: Arc<dyn SpillFolder>) -> Self {
         Self { spill: Some(folder), ..self }
+    }
+
+    /// Has a judge of the host's own read the files with these extensions, in every verdict. It adds
+    /// errors, and takes the place of no server or build.
+    #[must_use]
+    pub fn judge(mut self, name: &str, extensions: &[&str], judge: Arc<dyn Judge>) -> Self {
+        self.guests.push(Guest::new(name, extensions, judge));
+        self
     }
 
     /// For an id that will never be opened again: its baseline goes with the session.

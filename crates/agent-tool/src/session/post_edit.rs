@@ -37,23 +37,22 @@ impl Session {
 
     /// [`before_edit`](Self::before_edit), with cancellation, progress or another deadline than 20 s.
     pub async fn before_edit_with(&self, paths: &[impl AsRef<Path> + Sync], options: CallOptions) {
+        self.prepare(paths, true, options).await;
+    }
+
+    pub(super) async fn prepare(
+        &self,
+        paths: &[impl AsRef<Path> + Sync],
+        warms: bool,
+        options: CallOptions,
+    ) {
         let prepared = async {
             let call = Call::begin(self, TIME_LIMIT, options).await?.for_purpose(Purpose::Hook);
             let files: Vec<_> = paths.iter().map(|path| call.resolve(path)).collect();
-            call.attention.interruptible(call.prepare(&files, true)).await
+            call.attention.interruptible(call.prepare(&files, warms)).await
         };
         if self.reports_edits() && prepared.await.is_err() {
             tracing::debug!("an edit was not prepared for");
-        }
-    }
-
-    /// [`before_edit`](Self::before_edit) for a command, without starting a server.
-    #[doc(hidden)]
-    pub async fn announce_command(&self, options: CallOptions) {
-        if let Ok(call) = Call::begin(self, TIME_LIMIT, options).await
-            && self.reports_edits()
-        {
-            let _ = call.attention.interruptible(call.prepare(&[], false)).await;
         }
     }
 
@@ -185,7 +184,7 @@ impl Call<'_> {
         baseline: &Baseline,
         is_source: bool,
     ) -> Option<String> {
-        let (cwd, deadline) = (self.session.cwd(), self.attention.deadline);
+        let (cwd, deadline) = (self.session.cwd(), self.attention.deadline());
         self.keep_news(&mut report, baseline, "").await;
         // Files past the first word's cap are no news, since the last word follows.
         let is_unsure = report.gaps.iter().any(|gap| !matches!(gap, Gap::Late { .. }));
@@ -214,7 +213,7 @@ impl Call<'_> {
     /// Takes out of a report the uncovered files and lasting gaps that this listener has heard of.
     pub(super) async fn keep_news(&self, report: &mut Report, baseline: &Baseline, listener: &str) {
         let deadline =
-            self.attention.deadline.max(tokio::time::Instant::now() + Duration::from_secs(1));
+            self.attention.deadline().max(tokio::time::Instant::now() + Duration::from_secs(1));
         let topic =
             |file: &warden_check::Uncovered| format!("{listener}uncovered {}", file.path.display());
         baseline.keep_news(&mut report.uncovered, topic, deadline).await;

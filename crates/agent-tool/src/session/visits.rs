@@ -115,7 +115,9 @@ impl Session {
 
     pub(super) fn catalog_of(&self, visit: &Visit) -> Result<Catalog, Error> {
         let is_own = visit.files.root == self.conversation.visits.own.files.root;
-        self.warden.catalog(if is_own { self.cwd() } else { &visit.files.root }, self.environment())
+        let cwd = if is_own { self.cwd() } else { &visit.files.root };
+        let extensions = self.options.guests.iter().flat_map(|it| it.extensions());
+        Ok(self.warden.catalog(cwd, self.environment())?.with_further_code(extensions))
     }
 
     /// The visit to the checkout that holds a file. On the first one, its baseline is taken.

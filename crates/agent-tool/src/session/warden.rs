@@ -10,7 +10,7 @@ use warden_catalog::{
 };
 use warden_check::Baseline;
 use warden_files::Events;
-use warden_server_manager::{Manager, Options};
+use warden_server_manager::{Manager, Options, Spawner};
 use warden_workspace::is_workspace;
 
 use super::Conversation;
@@ -63,6 +63,7 @@ pub struct WardenBuilder {
     environment: Option<Environment>,
     folders: Option<Folders>,
     loader: Loader,
+    spawner: Option<Arc<dyn Spawner>>,
 }
 
 impl WardenBuilder {
@@ -90,11 +91,18 @@ impl WardenBuilder {
         Self { loader: self.loader.with_trust(decision), ..self }
     }
 
+    /// Has the host start every server, checker and formatter, such as in its sandbox.
+    #[must_use]
+    pub fn spawner(self, spawner: Arc<dyn Spawner>) -> Self {
+        Self { spawner: Some(spawner), ..self }
+    }
+
     /// Starts it on the current tokio runtime. No server starts until a call needs one.
     pub async fn start(self) -> Result<Warden, Error> {
         let environment = self.environment.unwrap_or_else(Environment::from_process);
         let folders = self.folders.map_or_else(|| Folders::from_environment(&environment), Ok)?;
         let mut options = Options::new(folders.runtime.join("watch"));
+        options.spawner = self.spawner;
         options.file_events = match environment.get(FILE_EVENTS).and_then(|it| it.to_str()) {
             None | Some("") => Events::NATIVE,
             Some("stream") => Events::Stream,
@@ -178,7 +186,7 @@ impl Warden {
         let formatter = self.catalog(folder, &self.0.environment)?.formatter(file).run;
         let formatter = formatter.map_err(|skipped| Error::Refused(skipped.to_string()))?;
         let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(20);
-        crate::format::formatted(&formatter, text, deadline).await
+        crate::format::formatted(&self.0.manager, &formatter, text, deadline).await
     }
 
     /// The configuration as it stands for a working directory.

@@ -173,7 +173,7 @@ async fn progress_and_diagnostics_reach_the_host() {
     let mut subscription = host.session.subscribe();
     let (sender, lines) = std::sync::mpsc::channel();
     let options = warden_agent_tool::CallOptions::default()
-        .on_progress(move |line| drop(sender.send(line.to_owned())));
+        .on_progress(move |line| drop(sender.send(line.to_string())));
     assert!(host.session.call_with("lsp", &hover(), options).await.success);
     assert_eq!(lines.try_recv().unwrap(), "scripted: starting");
 

@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+mod approvals;
 mod arguments;
 mod builds;
 mod by_name;
@@ -20,6 +21,7 @@ mod lifecycle;
 mod local;
 mod navigation;
 mod network;
+mod own_judges;
 mod quirks;
 mod reading_faults;
 mod scripts;
@@ -30,5 +32,7 @@ mod sparse;
 mod stale;
 mod unnamed;
 mod worktrees;
+#[cfg(unix)]
+mod wrappers;
 mod write_hosts;
 mod writes;

@@ -19,12 +19,12 @@ pub(crate) fn rename(old: &str, new: &str) -> Value {
     )
 }
 
-fn action(query: &str) -> Value {
+pub(crate) fn action(query: &str) -> Value {
     applied(json!({ "action": "code_actions", "file": "a.fake", "line": 1, "query": query }))
 }
 
 /// Replaces columns of each file's first line.
-fn edit(parts: &[(&str, u32, u32, &str)]) -> Value {
+pub(crate) fn edit(parts: &[(&str, u32, u32, &str)]) -> Value {
     let change = |&(file, from, to, text): &(&str, u32, u32, &str)| {
         let at = |character| json!({ "line": 0, "character": character });
         let edit = json!({ "range": { "start": at(from), "end": at(to) }, "newText": text });
@@ -34,7 +34,7 @@ fn edit(parts: &[(&str, u32, u32, &str)]) -> Value {
 }
 
 /// Offers one action, which edits `a.fake` and then runs a command with these steps.
-fn commanding(steps: impl IntoIterator<Item = Step>) -> ScriptedServer {
+pub(crate) fn commanding(steps: impl IntoIterator<Item = Step>) -> ScriptedServer {
     let offer = json!([{
         "title": "Tidy", "edit": edit(&[("a.fake", 0, 0, "1 ")]),
         "command": { "title": "Tidy", "command": "tidy" },

@@ -86,6 +86,8 @@ pub(crate) struct Config {
     pub warnings_after_edit: bool,
     pub hold_end_of_turn: Option<bool>,
     pub judge_ahead: Option<bool>,
+    /// The user's, then the project's. That runs inside the user's, and so cannot lift a sandbox.
+    pub wrappers: [Vec<String>; 2],
     /// The enabled servers, the preferred first.
     pub servers: Vec<Arc<Server>>,
     /// The enabled checkers of projects, by name.
@@ -123,6 +125,9 @@ impl Config {
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
             config.hold_end_of_turn = table.hold_end_of_turn.or(config.hold_end_of_turn);
             config.judge_ahead = table.judge_ahead.or(config.judge_ahead);
+            if let Some(words) = table.wrapper {
+                config.wrappers[usize::from(file.layer == Layer::Project)] = words;
+            }
             for (name, entry) in table.servers {
                 config.apply(file, &name, entry)?;
             }

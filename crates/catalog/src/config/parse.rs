@@ -19,6 +19,7 @@ pub(super) struct Table {
     pub warnings_after_edit: Option<bool>,
     pub hold_end_of_turn: Option<bool>,
     pub judge_ahead: Option<bool>,
+    pub wrapper: Option<Vec<String>>,
     pub servers: BTreeMap<String, Entry>,
     pub checkers: BTreeMap<String, CheckerEntry>,
 }

@@ -80,7 +80,11 @@ impl Loader {
             config: self.parse(&files).map_err(Arc::new),
         });
         let config = self.parse(if trusted { &files } else { &others })?;
-        Ok(Catalog { project, site, config, if_trusted, unfinished_installs: false })
+        let (unfinished_installs, further_code) = Default::default();
+        let mut catalog =
+            Catalog { project, site, config, if_trusted, unfinished_installs, further_code };
+        catalog.site.environment.wrapper = catalog.view().wrapper()?.into();
+        Ok(catalog)
     }
 
     fn trusts_checkout(&self, top: &Path, environment: &Environment, folders: &Folders) -> bool {

@@ -37,6 +37,8 @@ pub struct Catalog {
     config: Arc<Config>,
     if_trusted: Option<IfTrusted>,
     unfinished_installs: bool,
+    /// The extensions that only a host's own judges take.
+    further_code: Vec<String>,
 }
 
 /// What trust would bring to a project that lacks it.
@@ -121,10 +123,24 @@ impl Catalog {
 
     /// Whether files of this name are code that others can build on, as prose and data are not.
     pub fn is_code(&self, path: &Path) -> bool {
-        self.config.servers.iter().any(|server| {
-            server.entry.dependents != Some(Dependents::None)
-                && server.languages.id_of(path).is_some()
-        })
+        self.is_further_code(path)
+            || self.config.servers.iter().any(|server| {
+                server.entry.dependents != Some(Dependents::None)
+                    && server.languages.id_of(path).is_some()
+            })
+    }
+
+    /// Counts files with these extensions as code, where no server or checker takes them.
+    #[must_use]
+    pub fn with_further_code<'a>(mut self, extensions: impl Iterator<Item = &'a String>) -> Self {
+        let unknown = extensions.filter(|it| !self.is_source(format!("any.{it}")));
+        self.further_code = unknown.cloned().collect();
+        self
+    }
+
+    /// Whether a file is of a kind that [`with_further_code`](Self::with_further_code) has added.
+    pub fn is_further_code(&self, path: &Path) -> bool {
+        !self.further_code.is_empty() && project_checker::has_any(&self.further_code, path)
     }
 
     /// Whether an error with this code says that an import leads nowhere.
@@ -158,6 +174,7 @@ impl Catalog {
             self.config.extensions.contains(extension) || local::has_checker(extension)
         };
         self.config.file_names.contains(name)
+            || self.is_further_code(path.as_ref())
             || name.match_indices('.').map(|(dot, _)| &name[dot + 1..]).any(|extension| {
                 known(extension)
                     || extension.bytes().any(|byte| byte.is_ascii_uppercase())

@@ -1,12 +1,14 @@
 //! Finds programs: the project's own, those that we installed, and those on `PATH`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::View;
-use crate::Language;
 use crate::disk::up_to;
 use crate::ecosystems::keys::Workspaces;
+use crate::placeholders::Placeholders;
 use crate::program::runnable;
+use crate::{Error, Language};
 
 /// Where to look for programs, in order.
 pub(super) struct Search<'a> {
@@ -24,6 +26,19 @@ impl<'a> View<'a> {
         folders.extend(installed);
         folders.extend(self.catalog.site.environment.path());
         Search { view: self, folders }
+    }
+
+    /// The words of the wrappers, the outer one first. No project's program can pass for one's name.
+    pub(super) fn wrapper(self) -> Result<Vec<OsString>, Error> {
+        let placeholders = Placeholders::default().with("workspace", [&self.site.workspace]);
+        let mut words = Vec::new();
+        for (name, args) in self.config.wrappers.iter().filter_map(|it| it.split_first()) {
+            let search = Search { view: self, folders: self.site.environment.path().collect() };
+            let program = search.all(name).next().ok_or_else(|| Error::NoWrapper(name.clone()))?;
+            words.push(program.into());
+            words.extend(args.iter().filter_map(|it| placeholders.fill(it)).map(OsString::from));
+        }
+        Ok(words)
     }
 
     /// Whether a tool for this kind of workspace, run in `folder`, would start a program that an

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use warden_catalog::{Coverage, LocalCommand};
 use warden_check::{Gap, Opinion, Problem};
 use warden_lsp_proto::Severity;
-use warden_server_manager::{Finished, Manager, Ticket, run_to_end};
+use warden_server_manager::{Finished, Manager, Ticket};
 use warden_workspace::TreeCopy;
 
 use super::{cache, output};
@@ -107,12 +107,11 @@ impl Run {
 
 impl Place<'_> {
     pub(crate) async fn output_of(self, command: &LocalCommand) -> io::Result<Finished> {
-        let LocalCommand { program, args, cwd, environment, .. } = command;
         // Reading one file's syntax takes less than a place in the queue would.
         if command.syntax_only {
-            return run_to_end(program, args, cwd, environment, b"", self.deadline).await;
+            return self.manager.run_at_once(command, b"", self.deadline).await;
         }
-        let project = (self.root, &*self.outside(cwd));
+        let project = (self.root, &*self.outside(&command.cwd));
         self.manager.run_checker(command, project, self.ticket, self.deadline).await
     }
 

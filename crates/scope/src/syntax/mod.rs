@@ -75,14 +75,28 @@ pub(crate) fn parse(syntax: &Syntax, text: &str, deadline: Instant) -> Option<Tr
     (Instant::now() < deadline && text.len() <= MAX_PARSED_BYTES).then_some(())?;
     let mut parser = Parser::new();
     parser.set_language(&syntax.grammar()?.language).ok()?;
-    let mut progress = |_: &ParseState| match Instant::now() >= deadline {
-        true => ControlFlow::Break(()),
-        false => ControlFlow::Continue(()),
-    };
+    let mut progress = |_: &ParseState| Halt::when(Instant::now() >= deadline);
     let options = ParseOptions::new().progress_callback(&mut progress);
     let bytes = syntax.respelled.map_or(Cow::from(text.as_bytes()), |it| it(text).into());
     let mut source = |at: usize, _| bytes.get(at..).unwrap_or_default();
     parser.parse_with_options(&mut source, None, Some(options))
+}
+
+/// The answer of a progress callback, which is a `bool` before tree-sitter 0.26.
+trait Halt {
+    fn when(is_late: bool) -> Self;
+}
+
+impl Halt for bool {
+    fn when(is_late: bool) -> Self {
+        is_late
+    }
+}
+
+impl Halt for ControlFlow<()> {
+    fn when(is_late: bool) -> Self {
+        if is_late { Self::Break(()) } else { Self::Continue(()) }
+    }
 }
 
 /// A node's named children, without its comments.

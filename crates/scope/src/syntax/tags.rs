@@ -5,7 +5,6 @@
 //! starts with `_` serves only its pattern's predicates. Tree-sitter keeps three captures of a node in
 //! one pattern, so a fourth needs another.
 
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -217,21 +216,21 @@ pub(super) fn tag(grammar: &Grammar, tree: &Tree, text: &str, deadline: Instant)
     let mut late = false;
     let mut progress = |_: &QueryCursorState| {
         late = Instant::now() >= deadline;
-        if late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        super::Halt::when(late)
     };
     let options = QueryCursorOptions::new().progress_callback(&mut progress);
     let (mut cursor, mut found, mut leading) = (QueryCursor::new(), Tagged::default(), Vec::new());
     let root = tree.root_node();
     let mut matches = cursor.matches_with_options(&grammar.query, root, text.as_bytes(), options);
     while let Some(matched) = matches.next() {
-        for capture in matched.captures() {
-            let new = grammar.captures[capture.index as usize];
-            if !new.is_empty() {
-                let tags = found.tags.entry(capture.node.id()).or_default();
+        // No other way to the captures is in every version of tree-sitter.
+        for (index, &new) in (0..).zip(&grammar.captures).filter(|it| !it.1.is_empty()) {
+            for node in matched.nodes_for_capture_index(index) {
+                let tags = found.tags.entry(node.id()).or_default();
                 *tags = Tags { tags: tags.tags | new.tags, kinds: tags.kinds | new.kinds };
-            }
-            if new.any(&[Tag::Attached, Tag::ConditionalNext, Tag::ConditionalScope]) {
-                leading.push((capture.node, new));
+                if new.any(&[Tag::Attached, Tag::ConditionalNext, Tag::ConditionalScope]) {
+                    leading.push((node, new));
+                }
             }
         }
     }

@@ -64,6 +64,7 @@ pub(crate) struct PoolState {
     myself: ActorRef<PoolMessage>,
     events: Events,
     meter: Meter,
+    spawner: Option<Arc<dyn crate::Spawner>>,
     max_servers: usize,
     /// In bytes.
     budget: u64,
@@ -85,12 +86,12 @@ pub(crate) struct PoolState {
 impl Actor for Pool {
     type Msg = PoolMessage;
     type State = PoolState;
-    type Arguments = (Events, Meter);
+    type Arguments = (Events, Meter, Option<Arc<dyn crate::Spawner>>);
 
     async fn pre_start(
         &self,
         myself: ActorRef<PoolMessage>,
-        (events, meter): Self::Arguments,
+        (events, meter, spawner): Self::Arguments,
     ) -> Result<PoolState, ActorProcessingErr> {
         let (pool, freed) = (myself.clone(), Arc::clone(&events.freed));
         let passing_on = tokio::spawn(async move {
@@ -106,6 +107,7 @@ impl Actor for Pool {
             myself,
             events,
             meter,
+            spawner,
             max_servers: usize::MAX,
             budget,
             default_budget: budget,

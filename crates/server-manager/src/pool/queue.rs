@@ -232,7 +232,8 @@ impl PoolState {
         // One that is only very slow must not be replaced for ever, just before it is ready.
         let patience = 2 << entry.silences.min(4);
         let (habits, events) = (crate::habits::of(&launch.behaviour), self.events.clone());
-        let core = Arc::new(Core::new(launch, watch, habits, events, patience, self.meter.gauge()));
+        let (gauge, spawner) = (self.meter.gauge(), self.spawner.clone());
+        let core = Arc::new(Core::new(launch, watch, habits, events, patience, gauge, spawner));
         let arguments = (Arc::clone(&core), self.leaving.clone());
         let spawned = Actor::spawn_linked(None, ServerActor, arguments, self.myself.get_cell());
         let actor = spawned.await.map_err(|_| Error::ShutDown)?.0.get_id();

@@ -1,28 +1,28 @@
 //! Process trees that end with their owner.
 
+mod guard;
 mod memory;
 mod run;
+mod start;
 mod stderr;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
-use std::process::Stdio;
 
 pub(crate) use memory::{Gauge, Meter, machine_memory};
 pub use run::{Finished, run_to_end};
 pub(crate) use run::{Oversight, supervise};
+pub(crate) use start::Route;
+pub use start::{Spawner, Start};
 pub(crate) use stderr::StderrTail;
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 #[cfg(unix)]
-pub(crate) use unix::ProcessTree;
-use warden_catalog::Environment;
+pub(crate) use unix::{ProcessTree, exit_status};
 #[cfg(windows)]
-pub(crate) use windows::ProcessTree;
+pub(crate) use windows::{ProcessTree, exit_status};
 
 /// Our ends of a process's three streams.
 pub(crate) struct Pipes {
@@ -41,19 +41,4 @@ impl Pipes {
             stdin.zip(stdout).zip(stderr).ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Self { stdin, stdout, stderr })
     }
-}
-
-/// A command with exactly this environment and all three streams piped.
-pub(crate) fn command(
-    program: &Path,
-    args: &[impl AsRef<OsStr>],
-    folder: &Path,
-    environment: &Environment,
-) -> Command {
-    let mut command = Command::new(program);
-    command.args(args).current_dir(folder).env_clear().envs(environment.iter());
-    // Go takes its working directory from `PWD` where that names the same folder by a symlink.
-    command.env("PWD", folder);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
 }

@@ -7,12 +7,11 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 use warden_catalog::Environment;
 
-use super::{Gauge, Pipes, ProcessTree, command};
+use super::{Gauge, Pipes, Route, Start, guard};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
@@ -38,7 +37,7 @@ pub(crate) struct Oversight {
     pub(crate) is_niced: bool,
 }
 
-/// Runs a program in `folder` with `input` on its stdin.
+/// Runs a program in `folder` with `input` on its stdin, behind no wrapper.
 ///
 /// It fails with [`TimedOut`](io::ErrorKind::TimedOut) at the deadline, and with
 /// [`FileTooLarge`](io::ErrorKind::FileTooLarge) past 64 MB of output. However it ends, a dropped
@@ -51,36 +50,48 @@ pub async fn run_to_end(
     input: &[u8],
     deadline: Instant,
 ) -> io::Result<Finished> {
-    supervise(command(program, args, folder, environment), input, Oversight::default(), deadline)
-        .await
+    let start = Start::new(program, args, folder, environment);
+    supervise(start, Route::default(), input, Oversight::default(), deadline).await
 }
 
 pub(crate) async fn supervise(
-    command: Command,
+    start: Start<'_>,
+    route: Route<'_>,
     input: &[u8],
     Oversight { gauge, stop, is_niced }: Oversight,
     deadline: Instant,
 ) -> io::Result<Finished> {
-    let (mut tree, Pipes { mut stdin, stdout, stderr }) = ProcessTree::spawn(command)?;
+    let (mut tree, Pipes { mut stdin, stdout, stderr }, mark) =
+        timeout_at(deadline, start.spawn(route, Some(input))).await??;
     gauge.attach(tree.leader());
     if is_niced {
         tree.lower_priority();
     }
-    let feed = async move {
-        // A program may exit without reading its input; its status then tells why.
-        let _ = stdin.write_all(input).await;
-        Ok(())
-    };
     let wait = async {
-        let status = timeout_at(deadline, stop.run_until_cancelled(tree.wait())).await;
+        let is_guarded = mark.is_some();
+        let feed = async move {
+            // A program may exit without reading its input; its status then tells why.
+            let _ = stdin.write_all(input).await;
+            // A guard would take the end of its input for ours.
+            let _open = is_guarded.then_some(stdin);
+            std::future::pending().await
+        };
+        let status = tokio::select! {
+            status = timeout_at(deadline, stop.run_until_cancelled(tree.wait())) => status,
+            never = feed => never,
+        };
         // A child that stays behind would hold the pipes open.
         tree.kill().await;
         status?.ok_or(io::ErrorKind::Interrupted)?
     };
-    let all = async { tokio::try_join!(wait, collect(stdout), collect(stderr), feed) };
-    let (status, stdout, stderr, ()) =
+    let all = async { tokio::try_join!(wait, collect(stdout), collect(stderr)) };
+    let (status, stdout, stderr) =
         timeout_at(deadline + std::time::Duration::from_secs(5), all).await??;
-    Ok(Finished { status, stdout, stderr })
+    let finished = Finished { status, stdout, stderr };
+    match mark {
+        Some(mark) => guard::unwrapped(&mark, finished),
+        None => Ok(finished),
+    }
 }
 
 async fn collect(stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {

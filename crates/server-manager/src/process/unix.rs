@@ -3,6 +3,7 @@
 use std::fs::Permissions;
 use std::io::{self, PipeWriter, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
@@ -11,6 +12,8 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::Pipes;
+
+const WATCHDOG: &str = concat!(include_str!("ending.sh"), include_str!("watchdog.sh"));
 
 /// A process and all its descendants. Dropping it ends them.
 pub(crate) struct ProcessTree {
@@ -21,10 +24,8 @@ pub(crate) struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub(crate) fn spawn(mut command: Command) -> io::Result<(Self, Pipes)> {
-        // The mark is in the name, so that a tree within a tree carries both.
-        let mark =
-            format!("LSP_WARDEN_TREE_{:032X}", fastrand::u128(..) ^ u128::from(std::process::id()));
+    /// `mark` names a variable that only the tree's processes have.
+    pub(crate) fn spawn(mut command: Command, mark: &str) -> io::Result<(Self, Pipes)> {
         let mut search_path = std::ffi::OsString::from("/usr/bin:/bin");
         if let Some((_, Some(path))) = command.as_std().get_envs().find(|(name, _)| *name == "PATH")
         {
@@ -34,7 +35,7 @@ impl ProcessTree {
         let scratch = own_scratch(&mut command);
         let (input, mut lifeline) = io::pipe()?;
         let watchdog = Command::new("/bin/sh")
-            .args(["-c", include_str!("watchdog.sh"), "lsp-warden-watchdog", &mark])
+            .args(["-c", WATCHDOG, "lsp-warden-watchdog", mark])
             .args(scratch.as_ref().map(TempDir::path))
             .env_clear()
             .env("PATH", search_path)
@@ -47,7 +48,7 @@ impl ProcessTree {
             .spawn()?;
         // The watchdog removes it from here on.
         let _ = scratch.map(TempDir::keep);
-        let mut leader = command.env(mark, "1").process_group(0).spawn()?;
+        let mut leader = command.process_group(0).spawn()?;
         if let Some(id) = leader.id() {
             lifeline.write_all(format!("{id}\n").as_bytes())?;
         }
@@ -84,6 +85,12 @@ impl ProcessTree {
         }
         let _ = tokio::time::timeout(Duration::from_secs(1), leader.wait()).await;
     }
+}
+
+/// A status as a shell gives it, which is 128 more than a signal's number.
+pub(crate) fn exit_status(code: u8) -> ExitStatus {
+    let code = i32::from(code);
+    ExitStatus::from_raw(if (129..160).contains(&code) { code - 128 } else { code << 8 })
 }
 
 /// Gives a command a temporary folder of its own, inside the one that it would have used. A process

@@ -1,6 +1,7 @@
 //! On Windows a job object does the killing: the system closes it with the host.
 
 use std::io;
+use std::os::windows::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use super::Pipes;
 pub(crate) struct ProcessTree(Box<dyn ChildWrapper>);
 
 impl ProcessTree {
-    pub(crate) fn spawn(command: Command) -> io::Result<(Self, Pipes)> {
+    pub(crate) fn spawn(command: Command, _mark: &str) -> io::Result<(Self, Pipes)> {
         let mut child = CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()?;
         let pipes = Pipes::new(child.stdin().take(), child.stdout().take(), child.stderr().take())?;
         Ok((Self(child), pipes))
@@ -35,4 +36,8 @@ impl ProcessTree {
     pub(crate) async fn kill(mut self) {
         let _ = tokio::time::timeout(Duration::from_secs(3), Box::into_pin(self.0.kill())).await;
     }
+}
+
+pub(crate) fn exit_status(code: u8) -> ExitStatus {
+    ExitStatus::from_raw(code.into())
 }

@@ -14,9 +14,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use warden_lsp_proto::{Direction, Disconnect};
 
-use crate::Error;
-use crate::process::{Pipes, ProcessTree, command};
+use crate::process::{Pipes, Start};
 use crate::shared::Core;
+use crate::{Error, Stage};
 
 /// How long a server gets to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_millis(300);
@@ -66,7 +66,7 @@ impl Actor for ServerActor {
             if core.ended.is_cancelled() {
                 return;
             }
-            core.announce("starting".to_owned());
+            core.announce(Stage::Starting);
             tracing::info!(server = core.launch.id, "starting");
             trace(core);
             match core.launch.port {
@@ -129,13 +129,9 @@ async fn visit(core: &Core, port: u16) {
 /// Runs a server's process until it ends, or is told to.
 async fn live(core: &Core) {
     let launch = &core.launch;
-    let spawned = ProcessTree::spawn(command(
-        &launch.program,
-        &launch.args,
-        &launch.root,
-        &launch.environment,
-    ));
-    let (mut tree, Pipes { stdin, stdout, stderr }) = match spawned {
+    let start = Start::new(&launch.program, &launch.args, &launch.root, &launch.environment);
+    let spawned = start.spawn(core.route(), None).await;
+    let (mut tree, Pipes { stdin, stdout, stderr }, _) = match spawned {
         Ok(spawned) => spawned,
         Err(error) => return core.fail(format!("{}: {error}", launch.program.display())),
     };

@@ -18,8 +18,10 @@ impl Core {
         let launch = &self.launch;
         let mut capabilities = client_capabilities();
         merge(&mut capabilities, &launch.behaviour.client_capabilities);
+        // A server exits when it cannot see this process, as it cannot from a container.
+        let owner = (!self.route().is_wrapped()).then(std::process::id);
         let mut params = json!({
-            "processId": std::process::id(),
+            "processId": owner,
             "clientInfo": { "name": "lsp-warden", "version": env!("CARGO_PKG_VERSION") },
             "rootUri": path_to_uri(&launch.root),
             "rootPath": launch.root.to_string_lossy(),

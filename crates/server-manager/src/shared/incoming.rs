@@ -87,8 +87,8 @@ impl Core {
             }
             _ => return self.habits.notified(state, method, &params),
         };
-        if let Some(text) = activity {
-            self.announce(text);
+        if let Some(stage) = activity {
+            self.announce(stage);
         }
     }
 }

@@ -42,8 +42,8 @@ pub(crate) use self::reports::{Report, union};
 use self::silence::Strikes;
 use self::usage::Usage;
 use self::work::Work;
-use crate::events::Events;
-use crate::process::{Gauge, StderrTail};
+use crate::events::{Events, Stage};
+use crate::process::{Gauge, Route, Spawner, StderrTail};
 use crate::{Activity, Counters, Error, PoolKey, lock};
 use warden_files::{Changes, Watch};
 
@@ -150,6 +150,7 @@ pub(crate) struct Core {
     pub(crate) checking: tokio::sync::Mutex<()>,
     pub(crate) usage: Usage,
     pub(crate) gauge: Arc<Gauge>,
+    spawner: Option<Arc<dyn Spawner>>,
     /// It takes no more requests; `end_error` says why.
     pub(crate) ended: CancellationToken,
     /// Its processes are gone too.
@@ -164,6 +165,7 @@ impl Core {
         events: Events,
         patience: u32,
         gauge: Arc<Gauge>,
+        spawner: Option<Arc<dyn Spawner>>,
     ) -> Self {
         let state = State::default();
         Self {
@@ -187,6 +189,7 @@ impl Core {
             checking: tokio::sync::Mutex::default(),
             usage: Usage::new(),
             gauge,
+            spawner,
             ended: CancellationToken::new(),
             gone: CancellationToken::new(),
         }
@@ -230,8 +233,12 @@ impl Core {
         })
     }
 
-    pub(crate) fn announce(&self, text: String) {
-        let _ = self.events.activity.send(Activity { server: self.key.clone(), text });
+    pub(crate) fn route(&self) -> Route<'_> {
+        Route { spawner: self.spawner.as_deref(), wrapper: self.launch.environment.wrapper() }
+    }
+
+    pub(crate) fn announce(&self, stage: Stage) {
+        let _ = self.events.activity.send(Activity { server: self.key.clone(), stage });
     }
 
     /// Runs `future` until the deadline (`None`) or the server's end (an error).

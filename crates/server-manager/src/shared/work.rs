@@ -50,7 +50,7 @@ pub(crate) struct Work {
 
 impl Work {
     /// Takes a `$/progress`, and returns a line that describes it.
-    pub(crate) fn progress(&mut self, params: &Value, tick: Tick) -> Option<String> {
+    pub(crate) fn progress(&mut self, params: &Value, tick: Tick) -> Option<crate::Stage> {
         let (token, value) = (short(&params["token"].to_string()), &params["value"]);
         let text = |key: &str| value[key].as_str().unwrap_or_default();
         match value["kind"].as_str()? {
@@ -74,11 +74,8 @@ impl Work {
             }
             _ => {}
         }
-        let title = &self.active.get(&token)?.title;
-        Some(match value["percentage"].as_u64() {
-            Some(percent) => format!("{title} {percent}%"),
-            None => title.clone(),
-        })
+        let percent = value["percentage"].as_u64().map(|it| it.min(100) as u8);
+        Some(crate::Stage::Working { title: self.active.get(&token)?.title.clone(), percent })
     }
 
     pub(crate) fn set_status(&mut self, params: &Value, tick: Tick) {

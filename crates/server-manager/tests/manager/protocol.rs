@@ -74,8 +74,8 @@ async fn coverage_is_partial_until_indexing_ends() {
     let rig = Rig::new(Script::new().indexing(Step::gate("indexed"))).await;
     let mut activity = rig.manager.activity();
     let (_lease, server) = rig.start().await;
-    assert_eq!(activity.recv().await.unwrap().text, "starting");
-    let task = activity.recv().await.unwrap().text;
+    assert_eq!(activity.recv().await.unwrap().stage, warden_server_manager::Stage::Starting);
+    let task = activity.recv().await.unwrap().stage.to_string();
     let Coverage::Partial(reason) = server.ready(shortly()).await.unwrap() else { panic!("whole") };
     assert!(reason.contains(task.split(' ').next().unwrap()), "{reason}");
     rig.peer.open_gate("indexed");

@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod cold;
+mod events;
 mod fleet;
 mod footprint;
 mod hook;
@@ -37,6 +38,8 @@ pub(super) enum Row {
     Apply,
     /// Our share of a warm hook, with and without 50,000 unrelated files
     Scale,
+    /// Calls among 40,000 files with other systems' file events, and with none
+    Events,
     /// Resident memory with five servers, and the size of `tools/list`
     Footprint,
     /// Our share of a warm hook and of `references`, beside that of the binary in `--beside`
@@ -80,7 +83,12 @@ impl Row {
             Self::DefaultHook => &[Some(Pyright)],
             Self::Verdict => &[Some(Pyright), Some(Typescript5), Some(Ty)],
             Self::Fleet => &[Some(Ty), Some(Pyright), Some(Typescript5), Some(Typescript7)],
-            Self::Apply | Self::Scale | Self::Footprint | Self::IdleHook | Self::Memory => &[None],
+            Self::Apply
+            | Self::Scale
+            | Self::Events
+            | Self::Footprint
+            | Self::IdleHook
+            | Self::Memory => &[None],
         }
     }
 
@@ -93,6 +101,7 @@ impl Row {
             Self::Cold => cold::measure(bench, server?),
             Self::Apply => apply::measure(bench),
             Self::Scale => scale::measure(bench),
+            Self::Events => events::measure(bench),
             Self::Footprint => footprint::measure(bench),
             Self::OwnShare => own_share::measure(bench, server?),
             Self::Hook => hook::measure(bench, server?, Setting::AtRest),

@@ -90,7 +90,7 @@ impl Command<'_> {
 
         let mut batches = Batches { preconditions, ours: HashMap::new() };
         batches.write(writer, own, &summary).await?;
-        server.sync(checkout.deadline).await?;
+        server.sync(writer.deadline()).await?;
         let (batches, label) = (&Mutex::new(batches), summary.as_str());
         let apply = |edit: Value| async move {
             let batches = &mut *batches.lock().await;
@@ -98,7 +98,7 @@ impl Command<'_> {
                 batches.preconditions.plan_requested(server, decode(&edit)?, &batches.ours).await?;
             batches.write(writer, plan, label).await
         };
-        let ended = server.request_with_edits(METHOD, params, checkout.deadline, apply).await;
+        let ended = server.request_with_edits(METHOD, params, writer.deadline(), apply).await;
         let Batches { preconditions, ours } = &mut *batches.lock().await;
         let unrecorded = preconditions.unrecorded(ours).await;
         if !unrecorded.is_empty() {

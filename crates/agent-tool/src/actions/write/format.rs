@@ -63,7 +63,8 @@ async fn by_server(
         if edits.is_null() {
             // Some servers answer null for a file that they cannot parse too. A formatter fails on that.
             if let Some(local) = local {
-                formatted(local, document.text.as_bytes(), checkout.deadline).await?;
+                formatted(checkout.manager(), local, document.text.as_bytes(), checkout.deadline)
+                    .await?;
             }
             edits = json!([]);
         }
@@ -171,7 +172,7 @@ async fn by_formatter(
             crate::one_line(&path.to_string_lossy())
         ))
     })?;
-    let new = formatted(formatter, &old, checkout.deadline).await?;
+    let new = formatted(checkout.manager(), formatter, &old, checkout.deadline).await?;
     let (edits, path) = (writer.to.edits.clone(), path.to_owned());
     Ok(blocking(move || edits.plan_replace(&path, &new, Some(sha256(&old)))).await??)
 }

@@ -16,7 +16,8 @@ use super::way_back::{Undo, WayBack};
 use crate::attention::Attention;
 use crate::render::{failure, verdict_of};
 use crate::{
-    Answer, Error, MutationGuard, MutationLock, ReadTracker, Verdict, Written, blocking, lock,
+    Answer, Error, MutationGuard, MutationLock, Proposal, ReadTracker, Verdict, Written, blocking,
+    lock,
 };
 use warden_refactor::checkout::Checkout;
 
@@ -115,10 +116,7 @@ impl<'a> Writer<'a> {
         }
         let checkout = self.checkout;
         let locked = async {
-            let guard = timeout_at(checkout.deadline, Arc::clone(&self.to.lock).acquire()).await;
-            let guard = guard.map_err(|_| Error::Timeout("another write to end"))?;
-            *lock(&self.guard) = Some(Arc::new(guard));
-            self.settle_earlier_changes().await;
+            self.take_lock().await?;
             action.await
         };
         let outcome = self.attention.interruptible(locked).await;
@@ -176,14 +174,46 @@ impl<'a> Writer<'a> {
         Ok(Answer::Written(written))
     }
 
+    pub(super) fn deadline(&self) -> Instant {
+        self.attention.deadline()
+    }
+
     pub(super) fn applies(&self) -> bool {
         self.terms != Terms::Preview
+    }
+
+    /// The checkout with the call's deadline as it stands, which an approval moves.
+    fn in_time(&self) -> Checkout {
+        let Checkout { judges, files, cwd } = self.checkout;
+        let judges = judges.until(self.attention.deadline());
+        Checkout { judges, files: Arc::clone(files), cwd: cwd.clone() }
+    }
+
+    async fn take_lock(&self) -> Result<(), Error> {
+        let guard = timeout_at(self.attention.deadline(), Arc::clone(&self.to.lock).acquire());
+        let guard = guard.await.map_err(|_| Error::Timeout("another write to end"))?;
+        *lock(&self.guard) = Some(Arc::new(guard));
+        self.settle_earlier_changes().await;
+        Ok(())
+    }
+
+    /// Shows the host a plan. Until the call has written anything, other writes go on meanwhile: the
+    /// commit refuses a plan whose files they have changed.
+    async fn approved(&self, plan: Plan, summary: String) -> Result<Plan, Error> {
+        let (proposal, plan) = blocking(move || (Proposal::of(&plan, summary), plan)).await?;
+        let is_released = !self.has_written() && lock(&self.guard).take().is_some();
+        self.attention.approval(proposal).await?;
+        if is_released {
+            self.take_lock().await?;
+        }
+        Ok(plan)
     }
 
     /// Judges what has changed before this write, whose errors would otherwise count against it.
     async fn settle_earlier_changes(&self) {
         if let Some(baseline) = self.baseline.filter(|_| self.terms == Terms::IfClean)
-            && let Ok(check) = self.checkout.check(baseline)
+            && let checkout = self.in_time()
+            && let Ok(check) = checkout.check(baseline)
             && let Ok(report) =
                 Box::pin(check.last_word(Occasion::Question(&[]), Subject::Changes)).await
             && !(report.introduced.is_empty() && report.unattributed.is_empty())
@@ -224,7 +254,8 @@ impl<'a> Writer<'a> {
     async fn verdict(&self, baseline: &Baseline, files: &[PathBuf]) -> Verdict {
         let (renamed, cwd) = (lock(&self.renamed).take(), self.checkout.cwd());
         let checked = async {
-            let (check, occasion) = (self.checkout.check(baseline)?, Occasion::After(files));
+            let checkout = self.in_time();
+            let (check, occasion) = (checkout.check(baseline)?, Occasion::After(files));
             if let Some(renamed) = renamed {
                 check.note_rename(renamed).await?;
             }
@@ -295,9 +326,13 @@ impl<'a> Writer<'a> {
         summary: &str,
         sequel: Sequel,
     ) -> Result<(), Error> {
+        let plan = match self.attention.needs_approval() {
+            true => Box::pin(self.approved(plan, summary.to_owned())).await?,
+            false => plan,
+        };
         let label = Label::new(summary).session(self.to.session).group(&self.group);
         let (guard, progress) = (lock(&self.guard).clone(), Arc::clone(&self.progress));
-        let (tracker, deadline) = (Arc::clone(self.to.tracker), self.checkout.deadline);
+        let (tracker, deadline) = (Arc::clone(self.to.tracker), self.attention.deadline());
         let is_provisional = self.terms == Terms::IfClean || sequel == Sequel::Follows;
         let trial = is_provisional.then(|| Arc::clone(&self.trial));
         let commit = move || {
