@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::Path;
 
 use crate::entry::{Access, Entry, Snapshot};
-use crate::system::{self, access_of, flush, new_file, new_folder};
+use crate::system::{self, access_of, flush, new_file, new_folder, when_free};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Disk {
@@ -130,13 +130,13 @@ impl Disk {
 
     pub(crate) fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         self.step()?;
-        fs::rename(from, to)
+        when_free(|| fs::rename(from, to))
     }
 
     /// Removes a file or a link, if there is one.
     pub(crate) fn remove(&self, path: &Path) -> io::Result<()> {
         self.step()?;
-        unless_absent(fs::remove_file(path)).map(drop)
+        unless_absent(when_free(|| fs::remove_file(path))).map(drop)
     }
 
     pub(crate) fn remove_folder(&self, path: &Path) -> io::Result<()> {

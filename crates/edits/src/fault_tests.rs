@@ -249,7 +249,7 @@ fn recovery_spares_and_names_newer_work() {
     assert_eq!(recovery.receipt.changed_since, [scene.root.join("a")]);
     assert_eq!(recovery.receipt.created_parents, [scene.root.join("x")]);
     assert_eq!(recovery.receipt.checkpoint_ids, [recovery.checkpoint.id.as_str()]);
-    assert!(recovery.to_string().contains("root/a"));
+    assert!(recovery.to_string().contains(&*scene.root.join("a").to_string_lossy()));
     for (name, text) in [("a", "newer"), ("x/theirs", "theirs"), ("moved", "moved")] {
         assert_eq!(fs::read_to_string(scene.root.join(name)).unwrap(), text);
     }

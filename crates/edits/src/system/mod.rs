@@ -6,6 +6,6 @@ mod native;
 
 pub(crate) use native::{
     access_of, grant, new_file, new_folder, path_from_bytes, path_to_bytes, set_access, symlink,
-    sync_folder,
+    sync_folder, when_free,
 };
 pub use native::{copy_attributes, flush, has_hard_links};

@@ -76,6 +76,11 @@ pub(crate) fn new_folder(mode: u32) -> DirBuilder {
     builder
 }
 
+/// A file that is open elsewhere can be replaced or removed at once.
+pub(crate) fn when_free(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    change()
+}
+
 /// Makes a file durable, as far as its disk offers that.
 pub fn flush(file: &File) -> io::Result<()> {
     // On macOS `sync_all` empties the drive's own cache too, which shares refuse to do.

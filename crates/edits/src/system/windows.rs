@@ -4,6 +4,7 @@ use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 pub(crate) use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use crate::entry::Access;
 
@@ -36,6 +37,22 @@ pub(crate) fn new_file(path: &Path, _mode: u32) -> io::Result<File> {
 
 pub(crate) fn new_folder(_mode: u32) -> DirBuilder {
     DirBuilder::new()
+}
+
+/// A file cannot be replaced or removed while most programs have it open. Virus scanners, indexers
+/// and servers open it just after it was written, and only for a moment.
+pub(crate) fn when_free(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let deadline = Instant::now() + Duration::from_secs(2);
+    loop {
+        let outcome = change();
+        let cause = outcome.as_ref().err().and_then(io::Error::raw_os_error);
+        if !matches!(cause, Some(ACCESS_DENIED | SHARING_VIOLATION)) || Instant::now() > deadline {
+            return outcome;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// Makes a file durable.

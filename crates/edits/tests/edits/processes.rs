@@ -61,13 +61,34 @@ fn a_killed_writer_leaves_all_old_or_all_new() {
     let (mut child, deadline) = (spawn(&scene), soon());
     while scene.read("0000") == "old\n" {
         assert!(Instant::now() < deadline, "the child wrote nothing");
-        std::thread::yield_now();
+        std::thread::sleep(Duration::from_millis(1));
     }
     child.kill().unwrap();
     child.wait().unwrap();
     let recovered = scene.workspace.recover().unwrap().is_some();
     let expected = if recovered { "old\n".into() } else { format!("{}\nold\n", child.id()) };
     assert_eq!((scene.tree().len(), texts(&scene)), (400, BTreeSet::from([expected])));
+}
+
+#[cfg(windows)]
+#[test]
+fn a_reader_that_holds_a_file_is_waited_for_but_not_for_ever() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARE_READ: u32 = 1;
+    let scene = Scene::new(&[("a", "A"), ("b", "B")]);
+    let reader = std::fs::File::options().read(true).share_mode(SHARE_READ).open(scene.path("b"));
+    let reader = reader.unwrap();
+    let both = [prepend("a", "1"), prepend("b", "1")];
+    scene.plan(&both).unwrap().apply(&Label::new("test"), soon()).unwrap_err();
+    assert_eq!(scene.listing(), ["a=A", "b=B"]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| scene.apply(&both));
+        // The writer has come to `b` once it has replaced `a`.
+        let is_replaced = || std::fs::read(scene.path("a")).is_ok_and(|text| text == b"1A");
+        warden_testkit::wait_until("the first file to be replaced", is_replaced);
+        drop(reader);
+    });
+    assert_eq!(scene.listing(), ["a=1A", "b=1B"]);
 }
 
 #[test]
