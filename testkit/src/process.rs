@@ -21,9 +21,9 @@ pub fn is_alive(pid: u32) -> bool {
 /// Whether the process runs.
 #[cfg(windows)]
 pub fn is_alive(pid: u32) -> bool {
-    let filter = format!("PID eq {pid}");
-    let list = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &filter]).output();
-    String::from_utf8_lossy(&list.expect("tasklist runs").stdout).contains(&format!("\"{pid}\""))
+    use sysinfo::{Pid, ProcessesToUpdate, System};
+    let mut system = System::new().expect("a list of processes");
+    system.refresh_processes(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), true) > 0
 }
 
 /// Waits until none of the processes runs.

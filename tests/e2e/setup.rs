@@ -292,7 +292,7 @@ fn entries_of_the_first_release_are_upgraded_in_place_and_still_removed() {
 fn doctor_says_whether_a_hosts_hooks_have_reached_us() {
     // A folder that holds the home folder is no workspace.
     let home = tempfile::tempdir().unwrap();
-    let sandbox = sandbox().with_env("HOME", home.path());
+    let sandbox = sandbox().with_env("HOME", home.path()).with_env("USERPROFILE", home.path());
     setup(&sandbox, &["codex"]);
     let text = sandbox.run(&["doctor"]).stdout;
     assert!(text.contains("codex: its hooks have never") && text.contains("/hooks"), "{text}");
@@ -303,7 +303,7 @@ fn doctor_says_whether_a_hosts_hooks_have_reached_us() {
 #[test]
 fn doctor_names_what_no_restart_would_mend() {
     let home = tempfile::tempdir().unwrap();
-    let sandbox = sandbox().with_env("HOME", home.path());
+    let sandbox = sandbox().with_env("HOME", home.path()).with_env("USERPROFILE", home.path());
     setup(&sandbox, &["claude"]);
     let lost = json!({"hooks": {"Stop": [{"hooks": [{"command": "'/no where/lsp-warden' hook claude"}]}]}});
     for (file, text, step) in [
@@ -391,7 +391,8 @@ fn one_bad_file_stops_every_write() {
         let before = sandbox.snapshot();
         let ran = sandbox.run(&["setup", host]);
         assert_eq!(ran.code, Some(2), "{ran:?}");
-        assert!(ran.stderr.contains(file) && ran.stderr.contains(cause), "{ran:?}");
+        let said = ran.stderr.replace('\\', "/");
+        assert!(said.contains(file) && said.contains(cause), "{ran:?}");
         assert_eq!(sandbox.json(&["setup", host])["success"], false);
         assert_eq!(sandbox.snapshot(), before);
     }

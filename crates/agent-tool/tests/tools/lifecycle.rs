@@ -118,6 +118,7 @@ async fn an_abort_ends_the_running_calls_and_then_the_leases() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "Tokio holds a paused clock while it reads a pipe")]
 async fn ten_idle_minutes_release_a_session_s_leases_alone() {
     let server = Script::new().build();
     let host = serving(&server).await;

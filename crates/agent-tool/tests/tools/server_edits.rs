@@ -284,6 +284,7 @@ async fn a_verdict_that_never_comes_does_not_fail_the_write() {
 
 #[tokio::test]
 async fn a_file_that_the_server_also_sees_through_a_link_is_edited_once() {
+    warden_testkit::require!("symlinks");
     let twice = edit(&[("a.fake", 4, 9, "grand_total"), ("link.fake", 4, 9, "grand_total")]);
     let server = Script::new().reply(RENAME, twice).build();
     let host = Host::scripted(&server, FILES).await;

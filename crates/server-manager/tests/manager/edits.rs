@@ -58,6 +58,7 @@ async fn a_failure_after_an_edit_keeps_its_receipt() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "Tokio holds a paused clock while it reads a pipe")]
 async fn the_deadline_interrupts_a_callback_and_later_edits_are_refused() {
     let rig = Rig::new(Script::new().on(COMMAND, [edit("one"), edit("two")])).await;
     let (_lease, server) = rig.start().await;

@@ -50,6 +50,7 @@ async fn running(rig: &Rig) -> Vec<String> {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "Tokio holds a paused clock while it reads a pipe")]
 async fn the_grace_period_starts_with_the_last_release_and_ends_with_a_new_lease() {
     let rig = Rig::new(Script::new()).await;
     let (first, second) = (rig.start().await.0, rig.lease());

@@ -26,7 +26,8 @@ async fn a_checkout_owns_what_git_tracks_or_would_track() {
 #[test]
 fn a_home_folder_is_no_workspace() {
     let files = Sandbox::new();
-    let environment = Environment::default().with("HOME", files.root());
+    let environment =
+        Environment::default().with("HOME", files.root()).with("USERPROFILE", files.root());
     assert!(!is_workspace(files.root(), &environment) && !is_workspace("/".as_ref(), &environment));
     assert!(is_workspace(&files.path("shop"), &environment));
 }
