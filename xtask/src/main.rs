@@ -5,6 +5,7 @@ mod bench;
 mod by_name;
 mod cargo;
 mod conformance;
+mod cross;
 mod demo;
 mod dist;
 mod example;
@@ -16,7 +17,9 @@ mod projects;
 mod servers_page;
 mod soak;
 mod test;
+mod toolchain;
 mod tools;
+mod wine;
 
 use clap::Parser;
 
@@ -27,6 +30,7 @@ enum Chore {
     Accuracy(accuracy::Args),
     Bench(bench::Args),
     ByName(by_name::Args),
+    Cross(cross::Args),
     Demo(demo::Args),
     Dist(dist::Args),
     Conformance(conformance::Args),
@@ -36,6 +40,7 @@ enum Chore {
     Plugins(plugins::Args),
     Soak(soak::Args),
     Test(test::Args),
+    Wine(wine::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -43,6 +48,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Accuracy(args) => accuracy::run(args),
         Chore::Bench(args) => bench::run(args),
         Chore::ByName(args) => by_name::run(args),
+        Chore::Cross(args) => cross::run(args),
         Chore::Demo(args) => demo::run(args),
         Chore::Dist(args) => dist::run(args),
         Chore::Conformance(args) => conformance::run(args),
@@ -52,5 +58,6 @@ fn main() -> anyhow::Result<()> {
         Chore::Plugins(args) => plugins::run(args),
         Chore::Soak(args) => soak::run(args),
         Chore::Test(args) => test::run(args),
+        Chore::Wine(args) => wine::run(args),
     }
 }
