@@ -42,13 +42,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     }
     let rust = Toolchain::provide()?;
     build_startup_objects(&rust)?;
-    let cargo = |action| {
-        let mut command = rust.cargo(action, TARGET);
+    let cargo = || {
+        let mut command = rust.cargo("test", TARGET);
         command.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
         command
     };
-    // A test cannot build this itself, since there is no Cargo under Wine.
-    toolchain::run(cargo("build").args(["--bin", "scripted-server"]))?;
+    toolchain::run(cargo().arg("--no-run"))?;
+    // A test cannot ask Cargo for this, since there is none under Wine.
     let server = rust.output.join(TARGET).join("debug/scripted-server.exe");
 
     let wine = Wine::provide()?;
@@ -58,7 +58,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     };
     let mut passed = true;
     for selection in runs {
-        let mut test = cargo("test");
+        let mut test = cargo();
         test.arg("--no-fail-fast").args(selection);
         test.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", RUNNER);
         test.env("WARDEN_TEST_SCRIPTED_SERVER", on_drive_z(&server));
