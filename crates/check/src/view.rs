@@ -113,6 +113,11 @@ impl View {
         !*self.is_outdated.borrow()
     }
 
+    /// Whether the checkout has a file under just this spelling.
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        path.exists() && self.inventory.watch().respelled(path).is_none()
+    }
+
     /// Whether a file is code that others can build on, as prose and data are not.
     pub(crate) fn is_code(&self, path: &Path) -> bool {
         Language::of_name(path).is_some()

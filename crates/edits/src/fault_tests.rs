@@ -46,8 +46,8 @@ impl Scene {
         // Thousands of syncs are quick only in memory.
         let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap().join("root");
-        fs::create_dir_all(root.join("tree/sub")).unwrap();
-        for name in ["a", "b", "linked", "moved", "tree/one", "tree/sub/two"] {
+        ["case", "tree/sub"].iter().for_each(|it| fs::create_dir_all(root.join(it)).unwrap());
+        for name in ["a", "b", "case/in", "linked", "moved", "small", "tree/one", "tree/sub/two"] {
             fs::write(root.join(name), name).unwrap();
         }
         #[cfg(unix)]
@@ -127,11 +127,19 @@ fn write(workspace: &Workspace) -> Result<Receipt, Failure> {
         ignore_if_missing: false,
     };
     let create = |path: &str| Operation::Create { path: path.into(), if_exists: IfExists::Refuse };
+    let rename = |from: &str, to: &str| Operation::Rename {
+        from: from.into(),
+        to: to.into(),
+        if_exists: IfExists::Refuse,
+    };
     let operations = vec![
         insert("a"),
         // It gets shorter, and so is torn until it has been cut.
         Operation::Edit { path: "linked".into(), version: None, edits: vec![shorten] },
-        Operation::Rename { from: "moved".into(), to: "x/y/z".into(), if_exists: IfExists::Refuse },
+        rename("moved", "x/y/z"),
+        // On a disk that ignores case, both names of each are one file.
+        rename("small", "Small"),
+        rename("case", "Case"),
         delete("tree"),
         create("tree"),
         delete("b"),

@@ -159,3 +159,17 @@ async fn javascript_that_uses_what_is_gone_is_broken_whether_or_not_its_types_ar
     let result = since(&host, "HEAD").await;
     assert_eq!(paths(&result, "introduced"), ["cart.js", "typed.js"], "{}", result.text);
 }
+
+/// It is of most use where the temporary folder ignores case.
+#[tokio::test]
+async fn a_move_that_changes_only_letter_case_breaks_importers() {
+    require!("pyright-langserver");
+    for (old, new) in [("shop/prices.py", "shop/Prices.py"), ("shop", "Shop")] {
+        let host = committed(&[PACKAGE, &[("main.py", "import shop.prices\n")]].concat()).await;
+        std::fs::rename(host.files.path(old), host.files.path(new)).unwrap();
+        for result in [since(&host, "HEAD").await, host.check().await] {
+            assert!(paths(&result, "introduced").contains(&"main.py"), "{}", result.text);
+            assert_eq!(result.details["certainty"], "final", "{}", result.text);
+        }
+    }
+}

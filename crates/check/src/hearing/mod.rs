@@ -87,7 +87,7 @@ impl Hearing<'_> {
         due.retain(|due| {
             due.cause != Cause::Standing || self.basis == Basis::Whole || is_asked(&due.path)
         });
-        due.retain(|due| due.path.exists());
+        due.retain(|due| self.view.has(&due.path));
         let mut unread = self.unread(&mut due, &heard, exposure).await?;
         unread.extend(left.iter().map(|due| (due.path.clone(), Unread::Left)));
         let places: FxHashMap<_, _> =

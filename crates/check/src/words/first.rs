@@ -134,7 +134,7 @@ impl<'a> Check<'a> {
         if !due.is_empty() {
             let seen = pending
                 .keys()
-                .filter(|path| !path.exists() || prediction.groups.iter().any(|it| it.has(path)));
+                .filter(|path| !view.has(path) || prediction.groups.iter().any(|it| it.has(path)));
             due = distinct(
                 due.into_iter().chain(self.samples(seen)).chain(
                     carried

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use warden_files::{Changes, Watch};
+use warden_files::{Changes, Events, Watch, Watches};
 use warden_testkit::{Script, Step};
 
 use crate::patiently;
@@ -15,7 +15,18 @@ struct Watcher(Watch, Changes);
 
 impl Watcher {
     async fn new(rig: &Rig) -> Self {
-        let watch = rig.manager.watch(rig.files.root()).unwrap();
+        Self::on(rig.manager.watch(rig.files.root()).unwrap()).await
+    }
+
+    /// In a checkout that is too large to be rescanned for nothing.
+    async fn of_large(rig: &Rig, events: Events) -> Self {
+        rig.files.git(&["init"]);
+        (0..2_100).for_each(|number| drop(rig.files.write(&format!("many/{number}"), "")));
+        let watches = Watches::new(rig.files.home()).with_events(events);
+        Self::on(watches.get(rig.files.root()).unwrap()).await
+    }
+
+    async fn on(watch: Watch) -> Self {
         watch.barrier(patiently()).await.unwrap();
         let changes = watch.subscribe();
         Self(watch, changes)
@@ -45,6 +56,39 @@ async fn the_barrier_misses_no_write_and_leaves_nothing_behind() {
     assert_eq!(rig.files.snapshot(), before);
     for round in 0..300 {
         rig.files.write("a.fake", format!("{round:03}"));
+        assert_eq!(watcher.changes().await, ["Changed a.fake"]);
+    }
+}
+
+#[tokio::test]
+async fn a_stream_and_rescans_miss_no_change_and_leave_no_marker() {
+    for events in [Events::Stream, Events::None] {
+        let rig = Rig::new(Script::new()).await;
+        let (files, watcher) = (&rig.files, Watcher::of_large(&rig, events).await);
+        for round in 0..20 {
+            files.write("a.fake", "x".repeat(round));
+            assert_eq!(watcher.changes().await, ["Changed a.fake"], "{events:?}");
+        }
+        files.write("new/deep/b.fake", "");
+        assert_eq!(watcher.changes().await, ["Created new/deep/b.fake"]);
+        fs::rename(files.path("new"), files.path("New")).unwrap();
+        assert_eq!(watcher.changes().await, ["Created New/deep/b.fake", "Deleted new/deep/b.fake"]);
+        (0..300).for_each(|number| drop(files.write(&format!("many/{number}"), "burst")));
+        assert_eq!(watcher.changes().await.len(), 300);
+
+        drop(watcher);
+        let names = fs::read_dir(files.path(".git")).unwrap().flatten().map(|it| it.file_name());
+        assert!(!format!("{:?}", Vec::from_iter(names)).contains("warden"));
+    }
+}
+
+#[tokio::test]
+async fn a_stream_whose_marker_is_lost_is_rescanned() {
+    let rig = Rig::new(Script::new()).await;
+    let watcher = Watcher::of_large(&rig, Events::Stream).await;
+    fs::remove_dir_all(rig.files.path(".git")).unwrap();
+    for text in ["one", "three"] {
+        rig.files.write("a.fake", text);
         assert_eq!(watcher.changes().await, ["Changed a.fake"]);
     }
 }
