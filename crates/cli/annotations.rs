@@ -1,11 +1,16 @@
 //! A verdict in the forms that CI systems show beside the code.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use warden_agent_tool::{Problem, Severity, ToolResult};
+use warden_agent_tool::{Problem, Severity, ToolResult, one_line};
 use warden_catalog::workspace_of;
+
+const SARIF_SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// GitHub shows this many annotations of each level for one step, and drops the others silently.
+const MAX_ANNOTATIONS: usize = 10;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -78,10 +83,20 @@ impl Findings {
             .iter()
             .map(|it| json!({ "level": "warning", "message": { "text": it } }))
             .collect();
+        let describe = |id: String| {
+            let about = json!({ "text": format!("A problem that a checker reports as {id}") });
+            let help = json!({ "text": "Run `lsp-warden check --since BASE` to see it locally." });
+            json!({ "id": id, "shortDescription": about, "fullDescription": about, "help": help })
+        };
+        let rules: BTreeSet<_> = self.problems.iter().map(|(problem, _)| rule(problem)).collect();
+        let rules: Vec<_> = rules.into_iter().map(describe).collect();
+        let driver =
+            json!({ "name": "lsp-warden", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
         json!({
+            "$schema": SARIF_SCHEMA,
             "version": "2.1.0",
             "runs": [{
-                "tool": { "driver": { "name": "lsp-warden", "version": env!("CARGO_PKG_VERSION") } },
+                "tool": { "driver": driver },
                 "columnKind": "unicodeCodePoints",
                 "invocations": [{ "executionSuccessful": success, "toolExecutionNotifications": notes }],
                 "results": self.problems.iter().map(result).collect::<Vec<_>>(),
@@ -92,26 +107,38 @@ impl Findings {
     fn github(&self, summary: &str) -> String {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+        // The runner also takes `##[` for a command, anywhere in a line.
+        let plain = |text: &str| format!("lsp-warden: {}", one_line(text).replace("##[", "## ["));
+        let doubts = self
+            .doubts
+            .iter()
+            .map(|doubt| ("warning", format!("title=lsp-warden::{}", data(doubt)), doubt.clone()));
         let problems = self.problems.iter().map(|(problem, is_new)| {
-            let (file, title, text) = (
-                property(&problem.path),
-                property(&rule(problem)),
-                data(&message(problem, *is_new)),
-            );
-            format!(
-                "::{} file={file},line={},col={},title={title}::{text}",
-                level(problem, *is_new),
-                problem.line,
-                problem.column
-            )
+            let (Problem { path, line, column, .. }, text) = (problem, message(problem, *is_new));
+            let (file, title) = (property(path), property(&rule(problem)));
+            let annotation =
+                format!("file={file},line={line},col={column},title={title}::{}", data(&text));
+            (level(problem, *is_new), annotation, format!("{path}:{line}:{column}: {text}"))
         });
-        let doubts =
-            self.doubts.iter().map(|doubt| format!("::warning title=lsp-warden::{}", data(doubt)));
-        problems
-            .chain(doubts)
-            .chain([format!("lsp-warden: {summary}")])
-            .collect::<Vec<_>>()
-            .join("\n")
+        // Doubts come first, so that no warning about the code crowds them out.
+        let all: Vec<_> = doubts.chain(problems).collect();
+        let mut lines = Vec::new();
+        for level in ["error", "warning"] {
+            let mut each = all.iter().filter(|(its, ..)| *its == level);
+            let shown = each.by_ref().take(MAX_ANNOTATIONS);
+            lines.extend(shown.map(|(_, annotation, _)| format!("::{level} {annotation}")));
+            let more: Vec<_> = each.map(|(.., text)| plain(&format!("{level}: {text}"))).collect();
+            if !more.is_empty() {
+                let (count, plural) = (more.len(), if more.len() == 1 { "" } else { "s" });
+                lines.push(format!(
+                    "::notice title=lsp-warden::This step's log lists {count} more {level}{plural}, \
+                     since GitHub annotates only {MAX_ANNOTATIONS}."
+                ));
+            }
+            lines.extend(more);
+        }
+        lines.push(plain(summary));
+        lines.join("\n")
     }
 }
 

@@ -74,6 +74,10 @@ impl From<warden_check::Error> for Error {
                  must fetch that branch and its history first.",
                 crate::one_line(&crate::phrase::shorten(&revision, 80))
             )),
+            warden_check::Error::Git(reason) => Self::Arguments(format!(
+                "`since` needs git, which cannot read this checkout: {}",
+                crate::one_line(&crate::phrase::shorten(&reason, 1_000))
+            )),
             warden_check::Error::Internal(fault) => Self::Internal(fault),
         }
     }

@@ -15,6 +15,9 @@ pub enum Error {
     /// Git knows no commit that this revision shares with the checkout.
     #[error("git finds no commit that HEAD shares with {0}")]
     Revision(String),
+    /// Git does not work in the checkout, for this reason of its own.
+    #[error("git cannot read the checkout: {0}")]
+    Git(String),
     /// A fault in this library.
     #[error("{0}")]
     Internal(String),
@@ -26,6 +29,7 @@ impl From<warden_workspace::Error> for Error {
             warden_workspace::Error::Watch(error) => Self::Files(error),
             warden_workspace::Error::Store(error) => Self::Store(error),
             warden_workspace::Error::Revision(revision) => Self::Revision(revision),
+            warden_workspace::Error::Git(reason) => Self::Git(reason),
         }
     }
 }

@@ -12,4 +12,7 @@ pub enum Error {
     /// Git knows no commit that this revision shares with the checkout.
     #[error("git finds no commit that HEAD shares with {0}")]
     Revision(String),
+    /// Git does not work in the checkout, for this reason of its own.
+    #[error("git cannot read the checkout: {0}")]
+    Git(String),
 }

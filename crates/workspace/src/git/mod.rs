@@ -14,6 +14,9 @@ use warden_files::git_folder;
 pub use self::moves::{GitMove, GitMoves, GitPositions, MoveKind};
 use crate::Content;
 
+/// On Windows, git names `safe.directory` in the seventh line, after both owners.
+const MAX_REASON_LINES: usize = 8;
+
 /// A file in a commit.
 pub(crate) struct Blob {
     pub(crate) id: String,
@@ -101,6 +104,11 @@ impl Git<'_> {
             id => id?,
         };
         Some(String::from_utf8_lossy(&id).trim().to_owned())
+    }
+
+    /// Why git does not work in the checkout at all, if it does not.
+    pub(crate) async fn refusal(&self) -> Option<String> {
+        self.try_run(&["rev-parse", "--git-dir"], b"").await.err()
     }
 
     /// Git fails this question without a reason only where the branch has no commit.
@@ -213,7 +221,7 @@ impl Git<'_> {
     }
 
     /// These commands start nothing and end with their pipes, so they need no watchdog. The error
-    /// is the first line of git's reason.
+    /// is the start of git's reason on one line, since its advice follows the first.
     async fn try_run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
         // Inside one of git's own hooks, these variables would point at another repository or index.
         let inherited = self.environment.iter().filter(|(name, _)| {
@@ -239,7 +247,9 @@ impl Git<'_> {
         let both = async { tokio::join!(feed, child.wait_with_output()) };
         let (_, output) = timeout_at(self.deadline, both).await.map_err(|_| "git timed out")?;
         let output = output.map_err(|error| error.to_string())?;
-        let reason = || String::from_utf8_lossy(&output.stderr).lines().take(1).collect();
+        let said = String::from_utf8_lossy(&output.stderr);
+        let lines = said.lines().map(str::trim).filter(|line| !line.is_empty());
+        let reason = || lines.take(MAX_REASON_LINES).collect::<Vec<_>>().join(" ");
         if output.status.success() { Ok(output.stdout) } else { Err(reason()) }
     }
 }

@@ -16,7 +16,9 @@ impl Trees {
     pub async fn go_back_to(&mut self, revision: &str, deadline: Instant) -> Result<(), Error> {
         let inventory = self.inventory.clone();
         let (git, unknown) = (inventory.git(deadline), || Error::Revision(revision.to_owned()));
-        let base = git.merge_base(revision).await.ok_or_else(unknown)?;
+        let Some(base) = git.merge_base(revision).await else {
+            return Err(git.refusal().await.map_or_else(unknown, Error::Git));
+        };
         for (path, id) in std::mem::take(&mut self.misspelled) {
             self.suppose_blob(path, id);
         }
