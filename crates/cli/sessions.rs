@@ -63,6 +63,11 @@ impl Sessions {
         self.table().remove(&key);
     }
 
+    /// The workspaces in which a session is open.
+    pub(crate) fn workspaces_of(&self, id: &str) -> Vec<PathBuf> {
+        self.table().keys().filter(|(its, _)| its == id).map(|(_, it)| it.clone()).collect()
+    }
+
     /// Ends the work of a session and its subagents, in every workspace.
     pub(crate) async fn close_everywhere(&self, id: &str) {
         let is_over = |other: &str| other == id || parent_of(other) == Some(id);

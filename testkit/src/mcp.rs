@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -19,6 +20,8 @@ pub struct Mcp {
     last_id: u64,
     sent: HashMap<u64, Instant>,
     replies: HashMap<u64, (Instant, Value)>,
+    /// The answer to `roots/list`, for a client that has roots.
+    roots: Option<Value>,
     /// The result of `initialize`.
     pub greeting: Value,
     /// The notifications that arrived while replies were awaited.
@@ -35,9 +38,28 @@ impl Mcp {
         Self::spawn(binary)
     }
 
+    /// Starts a session as an editor that has these folders open. It names them while it awaits a reply.
+    #[track_caller]
+    pub fn start_with_roots(mut binary: Command, folders: &[&Path]) -> Self {
+        binary.args(["mcp", "--structured"]);
+        Self::connect(binary, Some(roots(folders)))
+    }
+
+    /// Opens other folders, and tells the server.
+    pub fn set_roots(&mut self, folders: &[&Path]) {
+        self.roots = Some(roots(folders));
+        self.notify("notifications/roots/list_changed", json!({}));
+    }
+
     /// Starts a session with any MCP server.
     #[track_caller]
-    pub fn spawn(mut server: Command) -> Self {
+    pub fn spawn(server: Command) -> Self {
+        Self::connect(server, None)
+    }
+
+    #[track_caller]
+    fn connect(mut server: Command, roots: Option<Value>) -> Self {
+        let capabilities = if roots.is_some() { json!({"roots": {}}) } else { json!({}) };
         server.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = server.spawn().expect("the binary starts");
         let output = BufReader::new(process.stdout.take().expect("a pipe"));
@@ -51,13 +73,14 @@ impl Mcp {
             last_id: 0,
             sent: HashMap::new(),
             replies: HashMap::new(),
+            roots,
             greeting: Value::Null,
             notifications: Vec::new(),
             elapsed: Duration::ZERO,
         };
         let client = json!({"name": "testkit", "version": "0"});
-        let hello =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities,
+            "clientInfo": client});
         mcp.greeting = mcp.request("initialize", hello);
         mcp.notify("notifications/initialized", json!({}));
         mcp
@@ -129,6 +152,11 @@ impl Mcp {
                 .unwrap_or_else(|_| panic!("not JSON on stdout: {line}"));
             match message["id"].as_u64().filter(|_| message.get("method").is_none()) {
                 Some(id) => drop(self.replies.insert(id, (arrived, message))),
+                None if message["method"] == "roots/list" => {
+                    self.write(
+                        &json!({"jsonrpc": "2.0", "id": message["id"], "result": self.roots}),
+                    );
+                }
                 None => self.notifications.push(message),
             }
         }
@@ -163,6 +191,14 @@ impl Mcp {
         let input = self.process.stdin.as_mut().expect("an open session");
         input.write_all(format!("{message}\n").as_bytes()).expect("the MCP server reads");
     }
+}
+
+fn roots(folders: &[&Path]) -> Value {
+    let root = |folder: &&Path| {
+        let path = folder.to_string_lossy().replace('\\', "/").replace(' ', "%20");
+        json!({"uri": format!("file:///{}", path.trim_start_matches('/'))})
+    };
+    json!({"roots": Vec::from_iter(folders.iter().map(root))})
 }
 
 impl Drop for Mcp {

@@ -13,6 +13,7 @@ mod mcp;
 mod plain_text;
 mod ports;
 mod random_session;
+mod roots;
 mod setup;
 mod turns;
 mod upsets;

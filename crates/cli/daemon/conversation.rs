@@ -120,6 +120,10 @@ impl Daemon {
             self.executor.sessions.close(caller);
         } else {
             self.executor.execute(caller, Job::End, &Control::default()).await;
+            for cwd in self.executor.sessions.workspaces_of(&caller.session) {
+                let there = Caller { cwd, ..caller.clone() };
+                self.executor.execute(&there, Job::End, &Control::default()).await;
+            }
             self.executor.sessions.close_everywhere(&caller.session).await;
         }
     }

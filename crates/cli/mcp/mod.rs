@@ -1,6 +1,7 @@
 //! `mcp`: the tools over the Model Context Protocol, on stdin and stdout.
 
 mod place;
+mod roots;
 mod tools;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use rmcp::model::{
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
     ServerConfig,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
@@ -90,6 +91,13 @@ impl Server {
         }
     }
 
+    /// Notes what the files in the host's roots hold, so that the first edit there is seen as a change.
+    async fn open_roots(&self, context: &NotificationContext<RoleServer>) {
+        for seat in self.places.seats_in_roots(&context.peer).await {
+            self.backend.execute_at(&seat, Job::Open, &Control::default()).await;
+        }
+    }
+
     fn reply(&self, result: &ToolResult) -> CallToolResult {
         let mut reply = CallToolResult::success(vec![ContentBlock::text(&result.text)]);
         reply.is_error = Some(!result.success);
@@ -103,6 +111,14 @@ impl ServerHandler for Server {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("lsp-warden", env!("CARGO_PKG_VERSION")))
             .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.open_roots(&context).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        self.open_roots(&context).await;
     }
 
     async fn list_tools(
