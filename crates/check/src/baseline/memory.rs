@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -20,6 +21,9 @@ pub(crate) struct Memory {
     pub(crate) is_hooked: bool,
     /// Whether errors from before now may pass for old ones, and no report has said so yet.
     pub(crate) has_hole: bool,
+    /// When it turned out, in this turn, that the trees began after the session's first writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) found_late: Option<SystemTime>,
     /// The errors that the model has been told of.
     pub(crate) errors: Told,
     /// Errors of unknown age that the end of a turn found, for the next report.

@@ -196,22 +196,46 @@ impl State {
                     || (catalog.is_code(path) && !sets_variables(path)))
         };
         inventory.admit(files.iter().filter(is_worked_on).cloned());
-        // The trees may have begun after this write. What is left is what git has.
-        let is_late = is_written && !self.memory.begun && !files.is_empty();
-        if is_late && let Ok((seen, _)) = self.trees.unsorted(deadline).await {
-            let mut unseen = files.clone();
-            unseen.retain(|path| seen.iter().all(|change| change.path != *path));
-            let old = inventory.in_head(&unseen, deadline).await.unwrap_or_default();
-            for (path, old) in
-                unseen.iter().zip(old.iter().chain(std::iter::repeat(&Content::Unknown)))
-            {
-                self.trees.suppose(path, old);
-                self.memory.has_hole = false;
-            }
+        match occasion {
+            Occasion::After(_) => self.recall_early_writes(&files, inventory, deadline).await,
+            Occasion::Question(_) => {}
+            _ => self.memory.found_late = None,
         }
         files.iter().for_each(|path| self.trees.follow(path, !is_written));
         self.memory.begun |=
             is_written || matches!(occasion, Occasion::Before([_, ..]) | Occasion::Prompt);
+    }
+
+    /// The trees may have begun after these files were written. What is left then is what git has.
+    /// Tools that ran together are reported one by one, so this holds past the first report.
+    async fn recall_early_writes(
+        &mut self,
+        written: &[PathBuf],
+        inventory: &Inventory,
+        deadline: Instant,
+    ) {
+        let Memory { begun, found_late, has_hole, .. } = self.memory;
+        let is_before = |path: &Path, time| {
+            !path.metadata().and_then(|it| it.modified()).is_ok_and(|modified| modified > time)
+        };
+        let mut early = written.to_vec();
+        early.retain(|path| !begun || found_late.is_some_and(|time| is_before(path, time)));
+        if !early.is_empty() {
+            let Ok((seen, _)) = self.trees.unsorted(deadline).await else { return };
+            early.retain(|path| seen.iter().all(|change| change.path != *path));
+        }
+        if !begun && (has_hole || !early.is_empty()) {
+            self.memory.found_late = Some(SystemTime::now());
+        }
+        if early.is_empty() {
+            return;
+        }
+        let old = inventory.in_head(&early, deadline).await.unwrap_or_default();
+        for (path, old) in early.iter().zip(old.iter().chain(std::iter::repeat(&Content::Unknown)))
+        {
+            self.trees.suppose(path, old);
+        }
+        self.memory.has_hole = false;
     }
 
     /// Takes a sorted change into the trees. See [`Trees::record`].
