@@ -1,8 +1,10 @@
-//! What hooks leave in the state folder: where each session has worked, and which hosts have called.
+//! What hooks leave in the state folder: where each session has worked, which hosts have called,
+//! and which events have been handled.
 //!
 //! A lost record costs only a convenience, so every failure here is passed over.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +15,8 @@ use warden_catalog::{Environment, Folders};
 const FOLDER: &str = "hosts-v1";
 /// As long as a baseline is kept.
 const MAX_AGE: Duration = Duration::from_secs(7 * 86_400);
+/// Longer than any run of a hook.
+const EVENT_AGE: Duration = Duration::from_secs(600);
 const MAX_WORKSPACES: usize = 8;
 const SUBAGENT_MARK: &str = "/agent/";
 
@@ -42,11 +46,24 @@ pub(crate) fn enter(host: &str, session: &str, workspace: &Path) -> Vec<PathBuf>
     all.push(workspace.to_owned());
     all.drain(..all.len().saturating_sub(MAX_WORKSPACES));
     if let Some(file) = path("sessions", session.as_bytes()) {
-        prune(file.parent());
+        prune(file.parent(), MAX_AGE);
         write(&file, &serde_json::to_vec(&all).unwrap_or_default());
     }
-    sighting(host, workspace).iter().for_each(|file| write(file, b""));
+    note_heard(host, workspace);
     all
+}
+
+/// Notes that an entry of this host has been run for a workspace.
+pub(crate) fn note_heard(host: &str, workspace: &Path) {
+    sighting(host, workspace).iter().for_each(|file| write(file, b""));
+}
+
+/// Notes an event, and says whether another run of the hook has noted it before.
+pub(crate) fn is_repeat(event: &[u8]) -> bool {
+    let Some(file) = path("events", event) else { return false };
+    prune(file.parent(), EVENT_AGE);
+    let _ = file.parent().map(fs::create_dir_all);
+    fs::File::create_new(file).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
 }
 
 /// Notes a workspace in which a session writes without being there, for the end of its turn.
@@ -90,9 +107,9 @@ fn write(file: &Path, bytes: &[u8]) {
     });
 }
 
-fn prune(folder: Option<&Path>) {
+fn prune(folder: Option<&Path>, max_age: Duration) {
     let files = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    for file in files.map(|it| it.path()).filter(|it| age(it).is_some_and(|age| age > MAX_AGE)) {
+    for file in files.map(|it| it.path()).filter(|it| age(it).is_some_and(|age| age > max_age)) {
         let _ = fs::remove_file(file);
     }
 }

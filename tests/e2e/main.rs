@@ -7,6 +7,7 @@ mod doctor;
 mod first_minute;
 mod fleet;
 mod hooks;
+mod hosts;
 mod install;
 mod logs;
 mod mcp;

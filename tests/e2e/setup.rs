@@ -6,14 +6,22 @@ use serde_json::{Value, json};
 use warden_testkit::{Sandbox, Snapshot};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_lsp-warden");
-const HOSTS: [&str; 7] = ["claude", "codex", "gemini", "cursor", "vscode", "opencode", "pi"];
+const HOSTS: [&str; 9] =
+    ["claude", "codex", "gemini", "cursor", "vscode", "copilot", "goose", "opencode", "pi"];
+const COPILOT_HOOKS: &str = ".github/hooks/lsp-warden-copilot.json";
+const GOOSE_HOOKS: &str = ".agents/plugins/lsp-warden/hooks/hooks.json";
 
 /// The binary is on `PATH`, and the user's home is `me` in the workspace.
 fn sandbox() -> Sandbox {
     let mut sandbox = crate::sandbox().with_env("PATH", Path::new(BINARY).with_file_name(""));
     let home = sandbox.path("me");
     let hosts_own = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"];
-    for name in hosts_own.into_iter().chain(["XDG_CONFIG_HOME", "APPDATA"]) {
+    for name in hosts_own.into_iter().chain([
+        "COPILOT_HOME",
+        "GOOSE_PATH_ROOT",
+        "XDG_CONFIG_HOME",
+        "APPDATA",
+    ]) {
         sandbox = sandbox.with_env(name, "");
     }
     sandbox.with_env("HOME", &home).with_env("USERPROFILE", &home)
@@ -59,6 +67,10 @@ fn entries_have_each_hosts_shape() {
     assert_eq!(parsed(&sandbox, ".mcp.json"), json!({"mcpServers": stdio}));
     assert_eq!(parsed(&sandbox, ".cursor/mcp.json"), json!({"mcpServers": stdio}));
     assert_eq!(parsed(&sandbox, ".vscode/mcp.json"), json!({"servers": stdio}));
+    assert_eq!(parsed(&sandbox, COPILOT_HOOKS)["version"], 1);
+    let servers = json!({"lsp-warden": {"command": "lsp-warden", "args": ["mcp"]}});
+    let manifest = json!({"name": "lsp-warden", "mcpServers": servers});
+    assert_eq!(parsed(&sandbox, ".agents/plugins/lsp-warden/plugin.json"), manifest);
     let local = json!({"type": "local", "command": ["lsp-warden", "mcp"]});
     assert_eq!(parsed(&sandbox, "opencode.json")["mcp"]["lsp-warden"], local);
     let toml = "[mcp_servers.lsp-warden]\ncommand = \"lsp-warden\"\nargs = [\"mcp\"]\n";
@@ -71,6 +83,7 @@ fn entries_have_each_hosts_shape() {
     for (host, file, event, matcher, timeout) in [
         ("claude", ".claude/settings.json", "PostToolUseFailure", "Edit|Write|Bash|PowerShell", 30),
         ("codex", ".codex/hooks.json", "PreToolUse", "apply_patch|Bash", 30),
+        ("goose", GOOSE_HOOKS, "PostToolUse", "^(edit|write|shell)$", 30),
         (
             "gemini",
             ".gemini/settings.json",
@@ -95,7 +108,7 @@ struct Turn {
     ends: &'static [&'static str],
 }
 
-const TURNS: [Turn; 6] = {
+const TURNS: [Turn; 8] = {
     let (start, ends) = ("UserPromptSubmit", &["Stop", "SubagentStop"]);
     [
         Turn { host: "claude", file: ".claude/settings.json", start, ends },
@@ -114,6 +127,8 @@ const TURNS: [Turn; 6] = {
             ends: &["stop"],
         },
         Turn { host: "vscode", file: ".github/hooks/lsp-warden.json", start, ends: &["Stop"] },
+        Turn { host: "copilot", file: COPILOT_HOOKS, start, ends },
+        Turn { host: "goose", file: GOOSE_HOOKS, start, ends: &["Stop"] },
     ]
 };
 
@@ -123,7 +138,7 @@ impl Turn {
         if let Some(seconds) = seconds {
             handler["timeout"] = (seconds * if self.host == "gemini" { 1000 } else { 1 }).into();
         }
-        if ["cursor", "vscode"].contains(&self.host) {
+        if ["cursor", "vscode", "copilot"].contains(&self.host) {
             handler
         } else {
             json!({"hooks": [handler]})
@@ -172,7 +187,7 @@ fn an_end_of_turn_with_the_usual_limits_is_upgraded_where_it_stands() {
         assert_eq!(sandbox.json(&["setup", turn.host])["details"]["changed_files"], json!([]));
         setup(&sandbox, &[turn.host, "--remove"]);
         let left = turn.hooks(json!([theirs]), &json!([theirs]));
-        assert_eq!(parsed(&sandbox, turn.file), json!({"hooks": left}));
+        assert_eq!(parsed(&sandbox, turn.file)["hooks"], left);
     }
 }
 
@@ -498,6 +513,90 @@ fn a_binary_that_moved_off_the_path_is_quoted_for_the_shell() {
     let sandbox = sandbox.with_binary(BINARY);
     setup(&sandbox, &["claude", "--remove"]);
     assert!(sandbox.snapshot().0.is_empty());
+}
+
+/// Runs an entry's command in a shell, which must succeed, and gives what it printed.
+fn run_entry(sandbox: &Sandbox, shell: &[&str], command: &str, event: &Value) -> String {
+    let (binary, input) = (sandbox.command(), sandbox.write("event.json", event.to_string()));
+    let output = std::process::Command::new(warden_testkit::tool(shell[0]).expect("a shell"))
+        .args(&shell[1..])
+        .arg(command)
+        .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .envs([("POWERSHELL_TELEMETRY_OPTOUT", "1"), ("POWERSHELL_UPDATECHECK", "Off")])
+        .stdin(std::fs::File::open(input).unwrap())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{command} in {shell:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn one_command_serves_sh_and_powershell_and_fails_in_neither_once_the_binary_is_gone() {
+    warden_testkit::require!("sh", "pwsh");
+    let shells = [&["sh", "-c"][..], &["pwsh", "-NoProfile", "-NonInteractive", "-Command"]];
+    for name in ["Program Files (x86)", "it''s $HOME; `a` & \u{2019}\u{201c}é#"] {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let moved = folder.path().join(name).join(Path::new(BINARY).file_name().unwrap());
+        std::fs::create_dir(moved.parent().unwrap()).unwrap();
+        std::fs::hard_link(BINARY, &moved).unwrap();
+        let sandbox = crate::sandbox().with_binary(&moved);
+        setup(&sandbox, &["copilot"]);
+        assert_eq!(sandbox.json(&["setup", "copilot"])["details"]["changed_files"], json!([]));
+        let entry = &parsed(&sandbox, COPILOT_HOOKS)["hooks"]["PreToolUse"][0];
+        let event = json!({"hook_event_name": "PreToolUse", "session_id": "s",
+            "cwd": sandbox.root(), "tool_name": "lsp-warden-lsp", "tool_input": {}});
+        let run = |shell| run_entry(&sandbox, shell, entry["command"].as_str().unwrap(), &event);
+        assert_eq!(shells.map(|it| run(it).contains("modifiedArgs")), [true, true], "{entry}");
+        drop(folder);
+        assert_eq!(shells.map(run), ["", ""]);
+    }
+}
+
+#[test]
+fn a_path_that_an_earlier_release_quoted_is_still_ours() {
+    for old in [r"'/it'\''s here/lsp-warden'", r#""C:/Program Files/lsp-warden.exe""#] {
+        let (sandbox, file) = (sandbox(), ".github/hooks/lsp-warden.json");
+        let entry = |command| json!([{"type": "command", "command": command, "timeout": 30}]);
+        let hooks = json!({"PreToolUse": entry(format!("{old} hook vscode"))});
+        sandbox.write(file, json!({"hooks": hooks}).to_string());
+        setup(&sandbox, &["vscode"]);
+        assert_eq!(parsed(&sandbox, file)["hooks"]["PreToolUse"], entry(command("vscode", "")));
+    }
+}
+
+#[test]
+fn copilot_and_goose_are_known_by_their_own_folders() {
+    let sandbox = sandbox();
+    setup(&sandbox, &["vscode"]);
+    setup(&sandbox, &[]);
+    let are_there = || [COPILOT_HOOKS, GOOSE_HOOKS].map(|it| sandbox.path(it).exists());
+    assert_eq!(are_there(), [false, false]);
+    sandbox.write_all(&[("me/.copilot/config.json", "{}"), ("me/.config/goose/config.yaml", "")]);
+    setup(&sandbox, &[]);
+    assert_eq!(are_there(), [true, true]);
+}
+
+#[test]
+fn copilots_server_goes_where_it_is_read_and_stays_while_claude_code_needs_it() {
+    let has_ours = |sandbox: &Sandbox| {
+        let text = |file| std::fs::read_to_string(sandbox.path(file)).unwrap_or_default();
+        [".mcp.json", ".github/mcp.json"].map(|file| text(file).contains("lsp-warden"))
+    };
+    let alone = sandbox();
+    setup(&alone, &["copilot"]);
+    assert_eq!(has_ours(&alone), [false, true]);
+    for removals in [&[&["claude"][..], &["copilot"]][..], &[&["copilot"], &["claude"]], &[&[]]] {
+        let sandbox = sandbox();
+        sandbox.write(".mcp.json", r#"{"mcpServers": {"theirs": {"command": "it"}}}"#);
+        let before = sandbox.snapshot();
+        setup(&sandbox, &["copilot"]);
+        setup(&sandbox, &["claude"]);
+        for host in removals {
+            assert_eq!(has_ours(&sandbox), [true, false]);
+            setup(&sandbox, &[host, &["--remove"][..]].concat());
+        }
+        assert_eq!(sandbox.snapshot(), before);
+    }
 }
 
 #[test]

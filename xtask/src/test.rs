@@ -31,6 +31,7 @@ const TOOLS: &[&str] = &[
     "poetry",
     "clang-format",
     "rustfmt",
+    "pwsh",
 ];
 
 /// Provide the real servers and tools, then run every test

@@ -34,6 +34,7 @@ const PROGRAMS: &[Program] = &[
     Program { name: "fish", probe: &["--version"], package: "fish" },
     Program { name: "clang-format", probe: &["--version"], package: "clang-format=22" },
     Program { name: "rustfmt", probe: &["--version"], package: "rust=1.95" },
+    Program { name: "pwsh", probe: &["--version"], package: "powershell" },
     Program { name: "bwrap", probe: &["--version"], package: "bubblewrap" },
 ];
 
@@ -42,10 +43,11 @@ const FRAMEWORKS: [&str; 5] =
     ["vue@3.5.48", "vue-tsc@3.4.4", "svelte@5.63.0", "svelte-check@4.8.2", "typescript@5.9.3"];
 
 /// The agents that are run for real, and what checks our plugins for them.
-const HOSTS: [&str; 9] = [
+const HOSTS: [&str; 10] = [
     "@anthropic-ai/claude-code@2.1.358",
     "@openai/codex@0.177.3",
     "@google/gemini-cli@0.72.0",
+    "@github/copilot@1.0.102",
     "opencode-ai@1.19.5",
     "@earendil-works/pi-coding-agent@1.10.0",
     "@opencode-ai/plugin@1.19.3",

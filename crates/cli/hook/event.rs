@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::reply::Dialect;
 use super::tools::ToolCall;
+use crate::setup::Host;
 use crate::trail;
 
 /// The hosts' names for events and fields do not clash, so one reading serves them all.
@@ -15,13 +17,21 @@ use crate::trail;
 #[serde(default)]
 pub(super) struct Event {
     #[serde(alias = "hookEventName")]
-    pub(super) hook_event_name: String,
+    hook_event_name: Option<String>,
+    /// goose's name for that.
+    event: Option<Value>,
+    /// Claude Code sends none, unlike Copilot and VS Code, which also run its hooks.
+    timestamp: Option<Value>,
     #[serde(alias = "sessionId")]
     session_id: Option<String>,
     /// Cursor's name for the session.
     conversation_id: Option<String>,
     agent_id: Option<String>,
+    /// The session, where Copilot has put a subagent's own id in its place.
+    parent_agent_id: Option<String>,
     cwd: Option<PathBuf>,
+    /// goose's name for that. Its events before the first tool call have none.
+    working_dir: Option<PathBuf>,
     /// Cursor sends a `cwd` with few events, and these with all.
     workspace_roots: Vec<PathBuf>,
     tool_name: Option<String>,
@@ -88,18 +98,46 @@ impl Event {
                 text.split_once(&format!("\"{name}\""))?.1.trim_start().strip_prefix(':')?;
             String::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
         };
+        let name = field("hook_event_name").or_else(|| field("event"));
         Ok(Self {
-            hook_event_name: field("hook_event_name").context("it names no event")?,
+            hook_event_name: Some(name.context("it names no event")?),
+            timestamp: field("timestamp").map(Value::from),
             session_id: field("session_id"),
             agent_id: field("agent_id"),
-            cwd: field("cwd").map(PathBuf::from),
+            parent_agent_id: field("parent_agent_id"),
+            cwd: field("cwd").or_else(|| field("working_dir")).map(PathBuf::from),
             ..Self::default()
         })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.hook_event_name
+            .as_deref()
+            .or(self.event.as_ref().and_then(Value::as_str))
+            .unwrap_or("")
+    }
+
+    /// Who sent it to the entry of this host. Some hosts also run the entries of others.
+    pub(super) fn dialect(&self, entry: Host) -> Dialect {
+        match entry {
+            _ if self.name().starts_with(char::is_lowercase) => Dialect::Cursor,
+            Host::Claude if self.timestamp.is_some() => Dialect::Copilot,
+            Host::Copilot | Host::Vscode => Dialect::Copilot,
+            Host::Gemini => Dialect::Gemini,
+            Host::Goose => Dialect::Goose,
+            _ => Dialect::Claude,
+        }
+    }
+
+    /// Whether another event with the same text must be this very one.
+    pub(super) fn is_dated(&self) -> bool {
+        self.timestamp.is_some()
     }
 
     /// A subagent has a session of its own, so that each hears of its own errors.
     pub(super) fn session(&self) -> anyhow::Result<String> {
         let id = self.conversation_id.as_ref().or(self.session_id.as_ref());
+        let id = self.parent_agent_id.as_ref().filter(|_| self.is_dated()).or(id);
         let id = id.context("the event names no session")?;
         Ok(match self.agent_id.as_deref().filter(|agent| !agent.is_empty() && agent != id) {
             Some(agent) => trail::subagent_id(id, agent),
@@ -108,7 +146,8 @@ impl Event {
     }
 
     pub(super) fn cwd(&self) -> Option<&PathBuf> {
-        self.cwd.iter().chain(&self.workspace_roots).find(|it| !it.as_os_str().is_empty())
+        let named = self.cwd.iter().chain(&self.working_dir);
+        named.chain(&self.workspace_roots).find(|it| !it.as_os_str().is_empty())
     }
 
     /// Whether a command of the session runs in the background, where the event shows that.
@@ -141,7 +180,7 @@ impl Event {
         };
         let is_last = self.status.as_ref().is_some_and(|status| status != "completed");
         // Cursor spells the same names with a small first letter.
-        Ok(match self.hook_event_name.to_lowercase().as_str() {
+        Ok(match self.name().to_lowercase().as_str() {
             "sessionstart" => Meaning::Start,
             "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => Meaning::Prompt,
             "sessionend" => Meaning::End,
@@ -161,9 +200,13 @@ impl Event {
                 let is_idle = !self.tool_calls.is_empty() && !self.tool_calls.iter().any(may_write);
                 if is_idle { Meaning::Nothing } else { Meaning::AfterBatch }
             }
+            // Copilot ignores the reply to a subagent's `Stop`, and goes on to `SubagentStop`.
+            "stop" if self.agent_id.is_some() && self.agent_id == self.session_id => {
+                Meaning::Nothing
+            }
             "stop" | "subagentstop" | "afteragent" if is_last => Meaning::LastStop,
             "stop" | "subagentstop" | "afteragent" => Meaning::Stop,
-            _ => anyhow::bail!("`{}` is not an event that we act on", self.hook_event_name),
+            _ => anyhow::bail!("`{}` is not an event that we act on", self.name()),
         })
     }
 }

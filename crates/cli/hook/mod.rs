@@ -18,7 +18,7 @@ use warden_agent_tool::{ToolResult, TurnEnd, one_line};
 use warden_catalog::workspace_of;
 
 use self::event::{Event, Meaning};
-use self::reply::Reply;
+use self::reply::{Dialect, Reply};
 use crate::backend::Backend;
 use crate::daemon::{self, Message};
 use crate::request::{Caller, Control, Job, Moment, Request};
@@ -30,6 +30,8 @@ const VERDICT_SECONDS: u32 = 20;
 const MARGIN: Duration = Duration::from_secs(7);
 /// The user waits for this one.
 const PROMPT_LIMIT: Duration = Duration::from_secs(5);
+/// For a report that the host will not pass on. The hook still has to note whose the changes are.
+const UNHEARD_LIMIT: Duration = Duration::from_secs(2);
 
 /// Handle one hook event of an agent, given as JSON on stdin
 #[derive(clap::Args)]
@@ -48,13 +50,24 @@ pub(crate) fn run(args: &Args, timeout: Option<u32>) {
 
 fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
     let deadline = Instant::now() + limit + MARGIN;
-    let read = by(deadline, || Event::read(&input::read_head(std::io::stdin())?));
-    let event = read.context("cannot read the event")?;
-    let meaning = event.meaning()?;
+    let read = by(deadline, || {
+        let text = input::read_head(std::io::stdin())?;
+        Ok((Event::read(&text)?, text))
+    });
+    let (event, text) = read.context("cannot read the event")?;
+    let (meaning, dialect) = (event.meaning()?, event.dialect(host));
     let reports = matches!(meaning, Meaning::After(_) | Meaning::AfterBatch);
     let is_stop = matches!(meaning, Meaning::Stop);
-    let reply =
-        Hook::new(host, &event, limit, deadline).and_then(|hook| hook.act_on(&event, meaning));
+    let limit = if dialect == Dialect::Goose { UNHEARD_LIMIT } else { limit };
+    let reply = Hook::new(host, &event, limit, deadline).and_then(|hook| {
+        // Copilot and VS Code give an event to every entry of ours that they find.
+        let may_repeat = dialect == Dialect::Copilot && event.is_dated();
+        if may_repeat && !matches!(meaning, Meaning::Nothing) && trail::is_repeat(&text) {
+            trail::note_heard(&host.name(), &hook.workspace);
+            return Ok(None);
+        }
+        hook.act_on(&event, meaning)
+    });
     let reply = reply.unwrap_or_else(|error| {
         tracing::warn!("hook {}: {error:#}", host.name());
         // Silence would read as a clean verdict.
@@ -64,8 +77,8 @@ fn handle(host: Host, limit: Duration) -> anyhow::Result<()> {
             .then_some(Reply::Context(text))
             .or(is_stop.then(|| Reply::Notice(unconfirmed(&error))))
     });
-    if let Some(reply) = reply {
-        writeln!(std::io::stdout(), "{}", reply.to_json(host, &event.hook_event_name))?;
+    if let Some(reply) = reply.and_then(|reply| reply.to_json(dialect, event.name())) {
+        writeln!(std::io::stdout(), "{reply}")?;
     }
     Ok(())
 }
@@ -89,7 +102,12 @@ impl Hook {
     fn new(host: Host, event: &Event, limit: Duration, deadline: Instant) -> anyhow::Result<Self> {
         let session = event.session()?;
         let cwd = event.cwd().and_then(|cwd| dunce::canonicalize(cwd).ok());
-        let workspace = place::workspace(&session, cwd.as_deref());
+        // goose names no folder until its first tool call, and its hooks inherit its own.
+        let inherited = || {
+            let folder = dunce::canonicalize(".").ok().filter(|_| host == Host::Goose)?;
+            place::workspace(&session, Some(&folder))
+        };
+        let workspace = place::workspace(&session, cwd.as_deref()).or_else(inherited);
         let workspace = workspace.context("cannot find the event's `cwd`")?;
         Ok(Self { host, session, cwd, workspace, limit, deadline })
     }

@@ -2,8 +2,6 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::setup::Host;
-
 const MAX_TEXT_BYTES: usize = 10_000;
 
 pub(super) enum Reply {
@@ -17,30 +15,51 @@ pub(super) enum Reply {
     Arguments(Map<String, Value>),
 }
 
+/// The form in which a host reads replies.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    Claude,
+    Gemini,
+    Cursor,
+    /// Copilot and VS Code run each other's entries. One reads the top of a reply, the other what is nested.
+    Copilot,
+    /// It reads nothing but a decision.
+    Goose,
+}
+
 impl Reply {
-    pub(super) fn to_json(&self, host: Host, event: &str) -> Value {
-        // Cursor also runs the hooks that were set up for Claude Code.
-        let is_cursor = event.starts_with(char::is_lowercase);
-        let mut output = match (self, host) {
-            (Self::Notice(_), _) if is_cursor => return json!({}),
-            (Self::Notice(line), _) => return json!({ "systemMessage": line }),
-            (Self::Context(text), _) if is_cursor => {
-                return json!({ "additional_context": fit(text) });
-            }
-            (Self::SendBack(text), _) if is_cursor => {
-                return json!({ "followup_message": fit(text) });
-            }
-            (Self::Arguments(all), _) if is_cursor => return json!({ "updated_input": all }),
-            (Self::Context(text), _) => json!({ "additionalContext": fit(text) }),
-            (Self::SendBack(text), Host::Vscode) if event == "Stop" => {
-                json!({ "decision": "block", "reason": fit(text) })
-            }
-            (Self::SendBack(text), _) => return json!({ "decision": "block", "reason": fit(text) }),
-            (Self::Arguments(all), Host::Gemini) => json!({ "tool_input": all }),
-            (Self::Arguments(all), _) => json!({ "updatedInput": all }),
+    /// `None` where the host has no way to take it.
+    pub(super) fn to_json(&self, dialect: Dialect, event: &str) -> Option<Value> {
+        let nested = |mut top: Value, mut fields: Value| {
+            fields["hookEventName"] = event.into();
+            top["hookSpecificOutput"] = fields;
+            top
         };
-        output["hookEventName"] = event.into();
-        json!({ "hookSpecificOutput": output })
+        let context = |text| json!({ "additionalContext": fit(text) });
+        let block = |text| json!({ "decision": "block", "reason": fit(text) });
+        Some(match (self, dialect) {
+            (Self::SendBack(text), Dialect::Cursor) => json!({ "followup_message": fit(text) }),
+            (Self::SendBack(text), Dialect::Copilot) => nested(block(text), block(text)),
+            (Self::SendBack(text), _) => block(text),
+            (_, Dialect::Goose) => return None,
+            (Self::Context(text), Dialect::Cursor) => json!({ "additional_context": fit(text) }),
+            (Self::Context(text), Dialect::Copilot) => nested(context(text), context(text)),
+            (Self::Context(text), _) => nested(json!({}), context(text)),
+            (Self::Notice(_), Dialect::Cursor) => json!({}),
+            // Copilot shows the user no `systemMessage`, but it does show progress.
+            (Self::Notice(line), Dialect::Copilot) => {
+                json!({ "type": "progress", "message": line, "systemMessage": line })
+            }
+            (Self::Notice(line), _) => json!({ "systemMessage": line }),
+            (Self::Arguments(all), Dialect::Cursor) => json!({ "updated_input": all }),
+            (Self::Arguments(all), Dialect::Gemini) => {
+                nested(json!({}), json!({ "tool_input": all }))
+            }
+            (Self::Arguments(all), Dialect::Copilot) => {
+                nested(json!({ "modifiedArgs": all }), json!({ "updatedInput": all }))
+            }
+            (Self::Arguments(all), _) => nested(json!({}), json!({ "updatedInput": all })),
+        })
     }
 }
 

@@ -5,8 +5,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 /// These write the one file that they name. All names here are in small letters.
-const EDITORS: [&str; 9] = [
+const EDITORS: [&str; 10] = [
     "edit",
+    "delete",
     "multiedit",
     "write",
     "notebookedit",
@@ -105,7 +106,13 @@ impl<'a> ToolCall<'a> {
         let names = match self.name.as_str() {
             "apply_patch" => serde_json::from_str(self.input).map(|it: PatchInput| it.files()),
             name if EDITORS.contains(&name) => {
-                serde_json::from_str(self.input).map(|it: EditInput| vec![it.file_path])
+                // Copilot calls a patch an edit, and gives its text alone.
+                let patch = |_| {
+                    serde_json::from_str(self.input).map(|command| PatchInput { command }.files())
+                };
+                serde_json::from_str(self.input)
+                    .map(|it: EditInput| vec![it.file_path])
+                    .or_else(patch)
             }
             _ => Ok(Vec::new()),
         };

@@ -78,6 +78,16 @@ impl Host {
                 &["PreToolUse", "PostToolUse"],
                 &["SessionStart", "UserPromptSubmit", "Stop"],
             ),
+            Self::Copilot => (
+                None,
+                &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
+                &["SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd"],
+            ),
+            Self::Goose => (
+                Some("^(edit|write|shell)$"),
+                &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
+                &["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"],
+            ),
             Self::Opencode | Self::Pi => return Vec::new(),
         };
         let own = match self {
@@ -103,6 +113,6 @@ impl Host {
 
     /// Whether an event's list holds the commands themselves, rather than groups of them.
     pub(super) fn has_flat_hooks(self) -> bool {
-        matches!(self, Self::Cursor | Self::Vscode)
+        matches!(self, Self::Cursor | Self::Vscode | Self::Copilot)
     }
 }

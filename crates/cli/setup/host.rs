@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use jsonc_parser::cst::CstInputValue;
 use warden_catalog::Environment;
+
+use super::NAME;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Host {
@@ -17,6 +20,10 @@ pub(crate) enum Host {
     Cursor,
     /// VS Code: hooks and MCP
     Vscode,
+    /// GitHub Copilot's CLI and cloud agent: hooks and MCP
+    Copilot,
+    /// goose: the end of a turn, and MCP
+    Goose,
     /// opencode: a plugin and MCP
     Opencode,
     /// Pi: an extension
@@ -45,7 +52,7 @@ impl Part {
     }
 }
 
-type Files = Vec<(PathBuf, &'static [Part])>;
+pub(super) type Files = Vec<(PathBuf, &'static [Part])>;
 
 const HOOKS: &[Part] = &[Part::Hooks];
 const PERSONAL: &[Part] = &[Part::Hooks, Part::ReadRule];
@@ -76,6 +83,17 @@ impl Host {
                 (root.join(".github/hooks/lsp-warden.json"), HOOKS),
                 (root.join(".vscode/mcp.json"), MCP),
             ],
+            // It reads its own list of servers only where there is no `.mcp.json`.
+            Self::Copilot => {
+                let (shared, own) = (root.join(".mcp.json"), root.join(".github/mcp.json"));
+                let own = (own.exists() || !shared.exists()).then_some(own);
+                let lists = shared.exists().then_some(shared).into_iter().chain(own);
+                copilot_files(&root.join(".github"), lists)
+            }
+            Self::Goose => {
+                let plugin = root.join(".agents/plugins/lsp-warden");
+                vec![(plugin.join("hooks/hooks.json"), HOOKS), (plugin.join("plugin.json"), MCP)]
+            }
             Self::Opencode => opencode_files(root, &root.join(".opencode")),
             Self::Pi => pi_files(&root.join(".pi")),
         }
@@ -106,6 +124,11 @@ impl Host {
                     (base.join("Code/User/mcp.json"), MCP),
                 ]
             }
+            Self::Copilot => {
+                let folder = named("COPILOT_HOME").unwrap_or_else(|| home.join(".copilot"));
+                copilot_files(&folder, [folder.join("mcp-config.json")])
+            }
+            Self::Goose => self.project_files(&named("GOOSE_PATH_ROOT").unwrap_or(home)),
             Self::Opencode => opencode_files(&xdg.join("opencode"), &xdg.join("opencode")),
             Self::Pi => {
                 pi_files(&named("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent")))
@@ -121,16 +144,31 @@ impl Host {
             Self::Gemini => ("gemini", &[".gemini", "GEMINI.md"]),
             Self::Cursor => ("cursor", &[".cursor"]),
             Self::Vscode => ("code", &[".vscode/mcp.json", ".github/copilot-instructions.md"]),
+            Self::Copilot => ("copilot", &[".github/copilot", ".github/mcp.json"]),
+            // A tool for database migrations is called `goose` too.
+            Self::Goose => return has_goose(project, environment),
             Self::Opencode => ("opencode", &[".opencode", "opencode.json", "opencode.jsonc"]),
             Self::Pi => ("pi", &[".pi"]),
         };
-        // The first file of each host lies in its own folder, or for a plugin one further down.
+        // The first file of each host lies in its own folder, or one further down.
         let has_folder = |(file, parts): &(PathBuf, &[Part])| {
-            file.ancestors().nth(if *parts == PLUGIN { 2 } else { 1 }).is_some_and(Path::is_dir)
+            let depth = if *parts == PLUGIN || self == Self::Copilot { 2 } else { 1 };
+            file.ancestors().nth(depth).is_some_and(Path::is_dir)
         };
         marks.iter().any(|mark| project.join(mark).exists())
             || self.user_files(environment).is_ok_and(|all| all.first().is_some_and(has_folder))
             || which::which(program).is_ok()
+    }
+
+    /// What its file for a part must say besides our entries.
+    pub(super) fn heading(self, part: Part) -> Option<(&'static str, CstInputValue)> {
+        match (self, part) {
+            (Self::Cursor | Self::Copilot, Part::Hooks) => {
+                Some(("version", CstInputValue::Number("1".to_owned())))
+            }
+            (Self::Goose, Part::Mcp) => Some(("name", NAME.into())),
+            _ => None,
+        }
     }
 
     /// The key of the table of MCP servers in its JSON.
@@ -160,6 +198,10 @@ impl Host {
             (Self::Vscode, _) => {
                 "run \"MCP: List Servers\" in VS Code, start and trust lsp-warden, and leave `chat.useHooks` on."
             }
+            (Self::Copilot, false) => "restart Copilot here, and trust the folder.",
+            (Self::Copilot, true) => "restart Copilot.",
+            (Self::Goose, false) => "start a new goose session in this folder.",
+            (Self::Goose, true) => "start a new goose session.",
             (Self::Opencode, _) => "restart opencode.",
             (Self::Pi, false) => "restart Pi here, and trust the project.",
             (Self::Pi, true) => "restart Pi.",
@@ -169,6 +211,24 @@ impl Host {
 
 fn codex_files(folder: &Path) -> Files {
     vec![(folder.join("hooks.json"), HOOKS), (folder.join("config.toml"), MCP)]
+}
+
+/// Its hooks lie beside VS Code's, which have other events.
+fn copilot_files(folder: &Path, servers: impl IntoIterator<Item = PathBuf>) -> Files {
+    let hooks = (folder.join("hooks/lsp-warden-copilot.json"), HOOKS);
+    [hooks].into_iter().chain(servers.into_iter().map(|file| (file, MCP))).collect()
+}
+
+fn has_goose(project: &Path, environment: &Environment) -> bool {
+    let under = |variable, folder| environment.get(variable).map(|it| Path::new(it).join(folder));
+    let marks = [
+        Some(project.join(".goosehints")),
+        Some(project.join(".goose")),
+        under("XDG_CONFIG_HOME", "goose"),
+        under("HOME", ".config/goose"),
+        under("APPDATA", "Block/goose"),
+    ];
+    marks.iter().flatten().any(|mark| mark.exists())
 }
 
 fn opencode_files(config: &Path, extras: &Path) -> Files {

@@ -37,13 +37,11 @@ pub(super) fn add(
     let root = CstRootNode::parse(text, &JSONC)?;
     let top = root.object_value_or_create().context("it does not hold a JSON object")?;
     for part in parts {
+        if let Some((key, value)) = host.heading(*part).filter(|(key, _)| top.get(key).is_none()) {
+            top.append(key, value);
+        }
         match part {
-            Part::Hooks => {
-                if host == Host::Cursor && top.get("version").is_none() {
-                    top.append("version", CstInputValue::Number("1".to_owned()));
-                }
-                add_hooks(&table(&top, "hooks")?, host, program)?;
-            }
+            Part::Hooks => add_hooks(&table(&top, "hooks")?, host, program)?,
             Part::ReadRule => {
                 let rules = table(&top, "permissions")?.array_value_or_create("allow");
                 let rules = rules.context("`permissions.allow` is not a list")?;
@@ -113,7 +111,7 @@ fn add_server(servers: &CstObject, host: Host, program: &Program) {
     let (command, args) = (("command", program.into()), ("args", list(&["mcp"])));
     let entry = match host {
         Host::Opencode => object([("type", "local".into()), ("command", list(&[program, "mcp"]))]),
-        Host::Gemini => object([command, args]),
+        Host::Gemini | Host::Goose => object([command, args]),
         _ => object([("type", "stdio".into()), command, args]),
     };
     let Some(existing) = servers.get(NAME) else {

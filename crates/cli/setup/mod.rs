@@ -9,8 +9,10 @@ mod obstacles;
 mod plugin;
 mod program;
 mod records;
+mod shell;
 mod toml;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
@@ -21,7 +23,7 @@ use warden_catalog::{Environment, Folders, workspace_of};
 
 use self::config_file::ConfigFile;
 pub(crate) use self::host::Host;
-use self::host::Part;
+use self::host::{Files, Part};
 pub(crate) use self::obstacles::obstacle;
 use self::program::Program;
 use self::records::Records;
@@ -64,13 +66,20 @@ pub(crate) fn run(args: &Args, may_ask: bool) -> anyhow::Result<ToolResult> {
     };
     let hosts: Vec<_> = Host::value_variants().iter().copied().filter(is_wanted).collect();
     ensure!(!hosts.is_empty(), "no agent was found here; name one, as in `{NAME} setup claude`");
+    let files_of = |host: Host| match args.user {
+        true => host.user_files(&environment),
+        false => Ok(host.project_files(&project)),
+    };
+    // A file that hosts share is written once, and keeps our entry until the last of them goes.
+    let mut settled = HashSet::new();
+    for &other in Host::value_variants().iter().filter(|it| args.remove && !hosts.contains(it)) {
+        let files = files_of(other).ok().filter(|files| has_hooks(other, files));
+        settled.extend(files.into_iter().flatten().map(|(path, _)| path));
+    }
     let mut targets = Vec::new();
     for &host in &hosts {
-        let files = match args.user {
-            true => host.user_files(&environment)?,
-            false => host.project_files(&project),
-        };
-        targets.extend(files.into_iter().map(|(path, parts)| (host, path, parts)));
+        let files = files_of(host)?.into_iter().filter(|(path, _)| settled.insert(path.clone()));
+        targets.extend(files.map(|(path, parts)| (host, path, parts)));
     }
     let folders = Folders::from_environment(&environment)?;
     let (program, records) = (Program::running(&folders)?, Records::under(&folders));
@@ -124,14 +133,15 @@ pub(crate) fn run(args: &Args, may_ask: bool) -> anyhow::Result<ToolResult> {
 pub(crate) fn hooked_hosts(project: &Path) -> Vec<(Host, bool)> {
     let environment = Environment::from_process();
     let find = |&host: &Host| {
-        let has_hooks = |(path, _): &(std::path::PathBuf, _)| {
-            let text = ConfigFile::read(path).ok().and_then(|file| file.text).unwrap_or_default();
-            plugin::is_ours(&text) || text.contains(&format!(" hook {}", host.name()))
-        };
-        let is_users = host.user_files(&environment).is_ok_and(|all| all.iter().any(has_hooks));
-        (is_users || host.project_files(project).iter().any(has_hooks)).then_some((host, is_users))
+        let is_users = host.user_files(&environment).is_ok_and(|all| has_hooks(host, &all));
+        (is_users || has_hooks(host, &host.project_files(project))).then_some((host, is_users))
     };
     Host::value_variants().iter().filter_map(find).collect()
+}
+
+fn has_hooks(host: Host, files: &Files) -> bool {
+    let mut texts = files.iter().filter_map(|(path, _)| ConfigFile::read(path).ok()?.text);
+    texts.any(|text| plugin::is_ours(&text) || text.contains(&format!(" hook {}", host.name())))
 }
 
 /// What is to become of one file. `None` stands for no file.
@@ -154,8 +164,10 @@ impl Rewrite {
         records: &Records,
     ) -> anyhow::Result<Self> {
         let is_toml = file.path.extension().is_some_and(|extension| extension == "toml");
-        let (is_ours, recorded) =
-            (file.path.file_stem() == Some(NAME.as_ref()), records.made(&file.path));
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        // goose's files have fixed names, in a folder that has ours.
+        let is_ours = name.starts_with(NAME) || host == Host::Goose;
+        let recorded = records.made(&file.path);
         let without_ours = |text: &str| {
             config_file::edit(text, |text| {
                 let left = match parts {
@@ -199,9 +211,10 @@ impl Rewrite {
     }
 }
 
-/// Whether a config says nothing. Cursor's has a version all the same.
+/// Whether a config says nothing. Some have a [heading](Host::heading) all the same.
 fn is_bare(text: &str) -> bool {
-    matches!(&*text.split_whitespace().collect::<String>(), "" | "{}" | r#"{"version":1}"#)
+    let text: String = text.split_whitespace().collect();
+    matches!(&*text, "" | "{}" | r#"{"version":1}"# | r#"{"name":"lsp-warden"}"#)
 }
 
 /// Writes every new text beside its file before it replaces any, so that a full disk or a folder

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 use warden_catalog::{Environment, parse_settings};
 
-use super::NAME;
 use super::config_file::ConfigFile;
 use super::host::Host;
+use super::{NAME, shell};
 
 /// The first such thing in the host's files, as the step that mends it.
 pub(crate) fn obstacle(host: Host, project: &Path) -> Option<String> {
@@ -28,17 +28,15 @@ pub(crate) fn obstacle(host: Host, project: &Path) -> Option<String> {
 }
 
 /// The full path in one of our hooks' commands, where no file is.
-fn lost_program(hooks: &Value, host: Host) -> Option<&str> {
+fn lost_program(hooks: &Value, host: Host) -> Option<String> {
     match hooks {
         Value::Array(all) => all.iter().find_map(|it| lost_program(it, host)),
         Value::Object(all) => all.values().find_map(|it| lost_program(it, host)),
         _ => {
             let (word, _) = hooks.as_str()?.split_once(&format!(" hook {}", host.name()))?;
-            let quoted = word.strip_prefix(['\'', '"']).and_then(|it| it.strip_suffix(['\'', '"']));
             // Anything else is a command of the user's own, which only a shell can read.
-            let path = quoted.or((!word.contains(' ')).then_some(word))?;
-            let is_plain = !path.contains(['\'', '"', '$']) && Path::new(path).is_absolute();
-            (is_plain && !Path::new(path).exists()).then_some(path)
+            let path = shell::unquote(word).filter(|path| !path.contains('$'))?;
+            (Path::new(&path).is_absolute() && !Path::new(&path).exists()).then_some(path)
         }
     }
 }

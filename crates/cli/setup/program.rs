@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use warden_catalog::Folders;
 
-use super::NAME;
 use super::host::Host;
+use super::{NAME, shell};
 
 /// How the folders begin where npx, pnpm, Yarn, bunx and uvx unpack a package. These are cleaned
 /// without notice, or named after the version.
@@ -69,13 +69,7 @@ impl Program {
     pub(super) fn hook(&self, host: Host, option: &str) -> String {
         // Every Windows shell takes forward slashes, and Git Bash would eat the others.
         let path = if cfg!(windows) { self.word.replace('\\', "/") } else { self.word.clone() };
-        let word = if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
-            path
-        } else if cfg!(windows) {
-            format!("\"{path}\"")
-        } else {
-            format!("'{}'", path.replace('\'', r"'\''"))
-        };
+        let word = shell::quote(&path);
         // Gemini CLI shows the user whatever a hook writes to stderr.
         let quiet = if host == Host::Gemini && cfg!(unix) { QUIET } else { "" };
         format!("{word} hook {}{option}{quiet}{HARMLESS}", host.name())
@@ -89,12 +83,7 @@ impl Program {
         let Some(word) = command.strip_suffix(&format!(" hook {}", host.name())) else {
             return false;
         };
-        let word = word.replace(r"'\''", "");
-        let quoted = ['\'', '"'].into_iter().find_map(|quote| {
-            word.strip_prefix(quote)?.strip_suffix(quote).filter(|path| !path.contains(quote))
-        });
-        let path = quoted.or((!word.contains([' ', ';', '&', '|'])).then_some(&word));
-        path.is_some_and(|path| self.is(path)) || whole == self.hook(host, option)
+        shell::unquote(word).is_some_and(|path| self.is(&path)) || whole == self.hook(host, option)
     }
 
     /// Whether a path is this program, wherever it was. Any other is a wrapper of the user's.

@@ -24,6 +24,7 @@ pub(super) enum Host {
     Claude,
     Codex,
     Gemini,
+    Copilot,
     Opencode,
     Pi,
 }
@@ -35,6 +36,7 @@ impl Host {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Gemini => "gemini",
+            Self::Copilot => "copilot",
             Self::Opencode => "opencode",
             Self::Pi => "pi",
         }
@@ -49,6 +51,7 @@ impl Host {
                 &["exec", "--sandbox=workspace-write", "--dangerously-bypass-hook-trust"]
             }
             Self::Gemini => &["--model=flash", "--approval-mode=auto_edit", "--prompt"],
+            Self::Copilot => &["--model=scripted", "--allow-tool=write", "--prompt"],
             Self::Opencode => &["run", "--model=scripted/scripted"],
             Self::Pi => &["--offline", "--approve", "--model", "scripted/scripted", "--print"],
         }
@@ -64,6 +67,12 @@ impl Host {
                 ("ENABLE_TOOL_SEARCH", "false"),
             ],
             Self::Gemini => vec![("GOOGLE_GEMINI_BASE_URL", url), ("GEMINI_API_KEY", "none")],
+            Self::Copilot => vec![
+                ("COPILOT_OFFLINE", "true"),
+                ("COPILOT_PROVIDER_TYPE", "anthropic"),
+                ("COPILOT_PROVIDER_BASE_URL", url),
+                ("COPILOT_PROVIDER_API_KEY", "none"),
+            ],
             Self::Opencode => {
                 vec![("OPENCODE_DISABLE_AUTOUPDATE", "1"), ("OPENCODE_DISABLE_MODELS_FETCH", "1")]
             }
@@ -93,6 +102,7 @@ impl Host {
                         "security": {"auth": {"selectedType": "gemini-api-key"}}}),
                 ),
             ],
+            Self::Copilot => vec![(".copilot/config.json", json!({"trustedFolders": [project]}))],
             // With `lsp` off, no error can come from its own servers.
             Self::Opencode => vec![(
                 ".config/opencode/opencode.json",
@@ -185,6 +195,9 @@ impl Agent {
                 "replace",
                 json!({"file_path": file, "old_string": old, "new_string": new, "instruction": PROMPT}),
             )],
+            Host::Copilot => {
+                vec![Move::Call("edit", json!({"path": path, "old_str": old, "new_str": new}))]
+            }
             Host::Opencode => vec![
                 Move::Call("read", json!({"filePath": path})),
                 Move::Call("edit", json!({"filePath": path, "oldString": old, "newString": new})),

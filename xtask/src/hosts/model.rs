@@ -95,7 +95,8 @@ impl Play {
         self.heard.push(news.iter().flat_map(strings).collect::<Vec<_>>().join("\n"));
 
         let Move::Call(tool, input) = self.script.pop_front()? else { return None };
-        let prefixed = || offered.iter().find(|name| name.ends_with(&format!("_{tool}")));
+        let is_prefix = |text: &str| text.ends_with(['_', '-']);
+        let prefixed = || offered.iter().find(|it| it.strip_suffix(tool).is_some_and(is_prefix));
         match offered.iter().find(|name| **name == tool).or_else(prefixed) {
             Some(name) => Some(((*name).to_owned(), input)),
             None => {
