@@ -56,6 +56,11 @@ fn on_the_function(action: &str) -> Value {
     json!({"action": action, "file": function.file, "symbol": function.name})
 }
 
+/// Pi asks before no tool, so it has none that only reads.
+fn read(agent: &Agent, input: Value) -> Move {
+    agent.call(if agent.host == Pi { "lsp" } else { "lsp_read" }, input)
+}
+
 fn rename(agent: &Agent) -> Move {
     let mut input = on_the_function("rename");
     (input["new_name"], input["apply"]) = ("fare".into(), true.into());
@@ -81,12 +86,12 @@ fn an_edit_is_followed_by_its_verdict(agent: &Agent) -> anyhow::Result<()> {
 }
 
 fn the_model_can_ask(agent: &Agent) -> anyhow::Result<()> {
-    let script = vec![agent.call("lsp_read", on_the_function("references"))];
+    let script = vec![read(agent, on_the_function("references"))];
     names_the_callers(agent.run(script, leave_to_read(agent))?.first())
 }
 
 fn a_check_knows_what_the_hooks_told(agent: &Agent) -> anyhow::Result<()> {
-    let check = agent.call("lsp_read", json!({"action": "check"}));
+    let check = read(agent, json!({"action": "check"}));
     let heard = after_breaking(agent, vec![check], leave_to_read(agent))?;
     let answer = heard.get(1).context("the check had no answer")?;
     ensure!(answer.contains("Still there from earlier edits"), "the model heard: {answer}");
@@ -144,7 +149,7 @@ fn the_plugin_does_without_setup(agent: &Agent) -> anyhow::Result<()> {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
     agent.execute(&["plugin", "marketplace", "add", &repository.to_string_lossy()])?;
     agent.execute(&["plugin", "install", "lsp-warden@lsp-warden"])?;
-    let ask = agent.call("lsp_read", on_the_function("references"));
+    let ask = read(agent, on_the_function("references"));
     let heard =
         after_breaking(agent, vec![ask], &["--allowed-tools=mcp__plugin_lsp-warden_lsp-warden"])?;
     ensure!(heard.len() == 3, "the model heard: {heard:#?}");
@@ -161,7 +166,7 @@ fn several_entries_act_as_one(agent: &Agent) -> anyhow::Result<()> {
     for arguments in [&["claude"][..], &["vscode"], &["copilot", "--user"]] {
         setup(agent, arguments)?;
     }
-    let check = agent.call("lsp_read", json!({"action": "check"}));
+    let check = read(agent, json!({"action": "check"}));
     let heard = after_breaking(agent, vec![check], leave_to_read(agent))?;
     ensure!(heard.len() == 3, "the model heard: {heard:#?}");
     ensure!(heard[0].matches("new error").count() == 1, "the model heard: {}", heard[0]);
