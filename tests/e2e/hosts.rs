@@ -32,7 +32,7 @@ fn copilot_finds_its_fields_at_the_top_whichever_entry_it_runs() {
         let reply = hook(&sandbox, entry, "PostToolUse", edit_at(2, "a.fake"));
         assert!(told(&reply).contains("a.fake:2:"), "{reply}");
         assert_eq!(reply["additionalContext"], told(&reply));
-        let reply = hook(&sandbox, entry, "Stop", json!({"timestamp": "later"}));
+        let reply = hook(&sandbox, entry, "Stop", json!({"timestamp": "later", "agent_id": "s"}));
         assert_eq!(reply["decision"], "block");
         assert!(told(&reply).contains("a.fake:2:"), "{reply}");
     }

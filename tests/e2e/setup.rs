@@ -523,11 +523,11 @@ fn run_entry(sandbox: &Sandbox, shell: &[&str], command: &str, event: &Value) ->
         .arg(command)
         .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))
         .envs([("POWERSHELL_TELEMETRY_OPTOUT", "1"), ("POWERSHELL_UPDATECHECK", "Off")])
-        .stdin(std::fs::File::open(input).unwrap())
+        .stdin(std::fs::File::open(input).expect("the event"))
         .output()
-        .unwrap();
+        .expect("the shell starts");
     assert!(output.status.success(), "{command} in {shell:?}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
 #[test]

@@ -134,10 +134,15 @@ impl Event {
         self.timestamp.is_some()
     }
 
+    /// The session that started a subagent of Copilot's.
+    fn parent(&self) -> Option<&String> {
+        self.parent_agent_id.as_ref().filter(|id| self.is_dated() && !id.is_empty())
+    }
+
     /// A subagent has a session of its own, so that each hears of its own errors.
     pub(super) fn session(&self) -> anyhow::Result<String> {
         let id = self.conversation_id.as_ref().or(self.session_id.as_ref());
-        let id = self.parent_agent_id.as_ref().filter(|_| self.is_dated()).or(id);
+        let id = self.parent().or(id);
         let id = id.context("the event names no session")?;
         Ok(match self.agent_id.as_deref().filter(|agent| !agent.is_empty() && agent != id) {
             Some(agent) => trail::subagent_id(id, agent),
@@ -201,9 +206,7 @@ impl Event {
                 if is_idle { Meaning::Nothing } else { Meaning::AfterBatch }
             }
             // Copilot ignores the reply to a subagent's `Stop`, and goes on to `SubagentStop`.
-            "stop" if self.agent_id.is_some() && self.agent_id == self.session_id => {
-                Meaning::Nothing
-            }
+            "stop" if self.parent().is_some() => Meaning::Nothing,
             "stop" | "subagentstop" | "afteragent" if is_last => Meaning::LastStop,
             "stop" | "subagentstop" | "afteragent" => Meaning::Stop,
             _ => anyhow::bail!("`{}` is not an event that we act on", self.name()),
