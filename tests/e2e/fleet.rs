@@ -381,3 +381,19 @@ fn a_project_cannot_set_the_budget() {
     assert!(sandbox.run(&["status"]).stdout.contains("`max_memory_mb` is ignored"));
     assert_ne!(memory(&sandbox)["budget_mb"], 1);
 }
+
+/// macOS begins with 256, which a fleet uses up as one session does these.
+#[cfg(unix)]
+#[test]
+fn a_low_limit_of_open_files_is_raised() {
+    let server = Script::new().build();
+    let sandbox = crate::sandbox().with_server(&server);
+    sandbox.write("a.fake", "BAD\n");
+    let (usual, mut limited) = (sandbox.command(), std::process::Command::new("sh"));
+    limited
+        .args(["-c", r#"ulimit -Sn 12 && exec "$0" diagnostics a.fake"#])
+        .arg(usual.get_program());
+    limited.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let output = limited.current_dir(sandbox.root()).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("found BAD"), "{output:?}");
+}
