@@ -100,8 +100,12 @@ impl Scene {
                 || (receipt.uncertain && receipt.affected_paths.contains(&full));
             assert!(told, "{path:?} is missing from {receipt:#?}");
         }
-        let claims =
-            [&receipt.changed_files, &receipt.created_parents, &receipt.leftover_temporary_files];
+        // On a disk that ignores case, these may be named through either spelling of their folder.
+        assert!(
+            receipt.leftover_temporary_files.iter().all(|path| path.symlink_metadata().is_ok()),
+            "{receipt:#?}"
+        );
+        let claims = [&receipt.changed_files, &receipt.created_parents];
         for path in claims.into_iter().flatten().map(|path| name(path)) {
             assert_ne!(old.get(&path), now.get(&path), "{path:?} in {receipt:#?}");
         }

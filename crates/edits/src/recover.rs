@@ -170,10 +170,13 @@ impl Workspace {
         let remove = |record: &Record| {
             let path = name(&self.root().join(&record.path), &checkpoint.info().id);
             let error = self.disk.remove(&path).map_err(Error::io("delete", &path)).err()?;
-            // A read-only folder refuses to delete even what is not in it.
-            path.symlink_metadata().is_ok().then_some((path, error))
+            Some((path, error))
         };
-        checkpoint.records.iter().filter_map(remove).collect()
+        let mut refused = Vec::from_iter(checkpoint.records.iter().filter_map(remove));
+        // A read-only folder refuses to delete even what is not in it. On a disk that ignores case,
+        // a later record may have named the same file.
+        refused.retain(|(path, _)| path.symlink_metadata().is_ok());
+        refused
     }
 
     /// Gives, for each record, whether there was something to undo.

@@ -20,7 +20,7 @@ impl Watcher {
 
     /// In a checkout that is too large to be rescanned for nothing.
     async fn of_large(rig: &Rig, events: Events) -> Self {
-        rig.files.git(&["init"]);
+        fs::create_dir(rig.files.path(".git")).unwrap();
         (0..2_100).for_each(|number| drop(rig.files.write(&format!("many/{number}"), "")));
         let watches = Watches::new(rig.files.home()).with_events(events);
         Self::on(watches.get(rig.files.root()).unwrap()).await
