@@ -68,6 +68,10 @@ fn among_several_roots_a_write_must_point_to_one() {
     let mut mcp = started_in(&one, home.path(), home.path(), &[one.root(), other.root()]);
     let reply = mcp.lsp(rename("a.fake"));
     assert!(reply["text"].to_string().contains("several folders"), "{reply}");
+    for _ in 0..2 {
+        let reply = mcp.lsp(json!({"action": "check"}));
+        assert!(reply["text"].to_string().contains("This is about"), "{reply}");
+    }
     let mut elsewhere = rename("a.fake");
     elsewhere["cwd"] = json!(stranger.root());
     assert_eq!(mcp.lsp(elsewhere)["success"], false);

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::Wrapper;
 use crate::program::{interpreter_name, runnable};
 
 /// Variables to set, or with `None` to take out.
@@ -16,7 +17,7 @@ pub struct Environment {
     variables: Arc<BTreeMap<OsString, OsString>>,
     /// The names that have been set or taken out since it was made.
     chosen: BTreeSet<OsString>,
-    pub(crate) wrapper: Arc<[OsString]>,
+    pub(crate) wrapper: Option<Arc<Wrapper>>,
 }
 
 impl Environment {
@@ -60,9 +61,9 @@ impl Environment {
         self.chosen.iter().map(|name| (&**name, self.variables.get(name).map(|it| &**it)))
     }
 
-    /// The words that the config puts before the command of each server, checker and formatter.
-    pub fn wrapper(&self) -> &[OsString] {
-        &self.wrapper
+    /// What the config puts before the command of each server, checker and formatter.
+    pub fn wrapper(&self) -> Option<&Wrapper> {
+        self.wrapper.as_deref()
     }
 
     /// The program of this name on `PATH`, whose relative entries do not count.

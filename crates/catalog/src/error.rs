@@ -27,11 +27,6 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
-    /// The program that the config names as a wrapper is not there.
-    #[error(
-        "the `wrapper` program `{0}` was not found, and nothing is run without it. Install it, or correct the config"
-    )]
-    NoWrapper(String),
     /// The environment names no home folder.
     #[error("there is no home folder to keep state in: set HOME or LSP_WARDEN_HOME")]
     NoHome,

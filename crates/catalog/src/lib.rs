@@ -47,6 +47,7 @@ mod resolve;
 mod site;
 mod targets;
 mod trust;
+mod wrapper;
 
 pub use behaviour::{
     Behaviour, Dependents, DiskChanges, Finality, Habits, LineEnds, ProjectChanges, Readiness,
@@ -73,3 +74,4 @@ pub use resolve::{
     ProjectChecker, Recipe, Runs, Selection, ServerStatus, Skipped,
 };
 pub use trust::{Project, RecordedTrust, TrustDecision};
+pub use wrapper::Wrapper;

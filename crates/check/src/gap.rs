@@ -109,6 +109,8 @@ pub enum Doubt {
     Shared(Vec<PathBuf>),
     /// The session has mended an older error, which can have hidden others.
     Unmasked,
+    /// The session was first heard of after its edits, so those files were compared with `HEAD`.
+    SinceHead,
     /// Some were found before the last edit, which no judge has read yet.
     Earlier,
 }

@@ -49,6 +49,14 @@ struct Origin {
     worktrees_at_start: Vec<PathBuf>,
 }
 
+/// What is at stake where a call goes to the wrong checkout.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Read,
+    Verdict,
+    Write,
+}
+
 pub(super) struct Place {
     pub(super) seat: Seat,
     /// To be added to the answer.
@@ -106,12 +114,17 @@ impl Places {
         }
 
         let writes = || warden_agent_tool::mutates(tool, &Value::Object(arguments.clone()));
+        let kind = || match text(arguments.get("action")) {
+            _ if writes() => Kind::Write,
+            None | Some("check" | "diagnostics") => Kind::Verdict,
+            Some(_) => Kind::Read,
+        };
         let named = text(named.as_ref());
         let roots = self.roots(&context.peer).await;
         let first = roots.first().cloned().unwrap_or_else(|| self.origin(&self.own.cwd));
         let chosen = if roots.len() > 1 { root_of(&roots, named, arguments) } else { Some(&first) };
         let Some(origin) = chosen else {
-            return self.in_doubt(seat, &first, "the host has several folders open", writes());
+            return self.in_doubt(seat, &first, "the host has several folders open", kind());
         };
         seat.cwd.clone_from(&origin.folder);
 
@@ -126,7 +139,7 @@ impl Places {
             None => origin.by_signs(arguments, &worktrees, hooked_in.as_deref(), context).await,
         };
         let Some(checkout) = checkout else {
-            return self.in_doubt(seat, origin, "this repository has other worktrees", writes());
+            return self.in_doubt(seat, origin, "this repository has other worktrees", kind());
         };
         let own = origin.checkout.display();
         let is_ours = checkout.starts_with(&origin.checkout)
@@ -148,16 +161,16 @@ impl Places {
         Ok(Place { seat, note: None })
     }
 
-    /// A write is refused. A read is about `origin`, and the first one says so.
+    /// A write is refused. A read is about `origin`, and the first one says so, as does every verdict.
     fn in_doubt(
         &self,
         seat: Seat,
         origin: &Origin,
         why: &str,
-        writes: bool,
+        kind: Kind,
     ) -> Result<Place, String> {
         let own = origin.checkout.display();
-        if writes {
+        if kind == Kind::Write {
             return Err(format!(
                 "Nothing was written: {why}, and it is not known which one you are in. Send \
                  `{CWD}` with its absolute path, such as {own}."
@@ -168,7 +181,7 @@ impl Places {
         let is_first = !self.has_noted_doubt.swap(true, Ordering::Relaxed);
         Ok(Place {
             seat: Seat { cwd: origin.folder.clone(), ..seat },
-            note: is_first.then_some(note),
+            note: (is_first || kind == Kind::Verdict).then_some(note),
         })
     }
 }

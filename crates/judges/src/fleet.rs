@@ -19,4 +19,5 @@ pub struct Fleet {
 pub fn sweep(state: &Path) {
     warden_workspace::TreeCopy::ALL.sweep(state);
     crate::local::BUILDS.sweep(state);
+    crate::local::sweep_scratch(state);
 }

@@ -102,6 +102,11 @@ fn describe_doubt(doubt: &Doubt, cwd: &Path) -> String {
         Doubt::Earlier => {
             "These were found before your latest edit, which may have mended some.".into()
         }
+        Doubt::SinceHead => {
+            "Your first edits were compared with the last commit, so an error may be \
+            from the user's uncommitted work. Leave those, and say so."
+                .into()
+        }
         Doubt::Unmasked => "An older error that you mended may have hidden some of these.".into(),
     }
 }

@@ -347,3 +347,18 @@ async fn a_check_from_a_subfolder_covers_its_project() {
     files.write("lib/a.fake", "def sum\n");
     assert!(lsp(&session, json!({ "action": "check" })).await.text.contains("b.fake:1:5"));
 }
+
+#[tokio::test]
+async fn a_broken_file_that_was_made_and_removed_again_leaves_no_gap() {
+    let server = Script::new().build();
+    let host = Host::scripted(&server, &[("a.fake", "")]).await;
+    host.files.write_all(&[("a.fake", "fine\n"), ("new.fake", "BAD\n")]);
+    crate::harness::assert_breaks(&host.check().await, &["new.fake"]);
+    std::fs::rename(host.files.path("new.fake"), host.files.path("newer.fake")).unwrap();
+    assert_eq!(host.check().await.details["certainty"], "final");
+    std::fs::remove_file(host.files.path("newer.fake")).unwrap();
+    host.files.write("a.fake", "finer\n");
+    let result = host.check().await;
+    crate::harness::assert_breaks(&result, &[]);
+    assert_eq!(result.details["standing"], 0, "{}", result.text);
+}

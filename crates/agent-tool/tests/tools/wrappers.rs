@@ -10,9 +10,8 @@ use warden_testkit::{Child, Sandbox, Script, assert_gone, require, write_program
 
 use crate::harness::{Host, ONLY_TY, assert_breaks, lsp, sandbox};
 
-/// As a container does, it passes on neither the folder nor any variable.
-const BARE: &str =
-    "#!/bin/sh\necho \"$@\" >> \"$0.log\"\ncd /\nexec /usr/bin/env -i PATH=\"$PATH\" \"$@\"\n";
+/// As a container does, it passes on neither the folder nor any variable. And it greets.
+const BARE: &str = "#!/bin/sh\necho \"$@\" >> \"$0.log\"\necho Welcome\ncd /\nexec /usr/bin/env -i PATH=\"$PATH\" \"$@\"\n";
 
 const CHECKER: &str = r#"
 [checkers.own]
@@ -57,7 +56,27 @@ async fn a_wrapper_that_runs_nothing_gives_no_clean() {
     }
     let host = Host::on(wrapped("", CHECKER)).await;
     std::fs::remove_file(host.files.home().join("wrap it")).unwrap();
+    host.files.write("a.fake", "SECRET\n");
     assert!(host.check().await.text.contains("`wrapper` program"));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_service_that_the_wrapper_leaves_with_the_streams_holds_up_no_checker() {
+    let script =
+        "#!/bin/sh\n(setsid sh -c 'while [ -e \"$0\" ]; do sleep 1; done' \"$0\" &)\nexec \"$@\"\n";
+    let host = Host::on(wrapped(script, CHECKER)).await;
+    host.files.write("a.fake", "SECRET\n");
+    assert_breaks(&host.check().await, &["a.fake"]);
+}
+
+#[tokio::test]
+async fn nothing_is_run_while_a_projects_wrapper_is_not_trusted() {
+    let server = Script::new().build();
+    let files = sandbox(&[("a.fake", "def total\n"), ("lsp-warden.toml", "wrapper = ['env']")]);
+    let files = files.with_server(&server);
+    let (_, text) = hover_with(Arc::new(Own { refuses: false }), &files).await;
+    assert!(text.contains("lsp-warden trust") && server.starts().is_empty(), "{text}");
 }
 
 #[tokio::test]

@@ -83,7 +83,7 @@ impl Loader {
         let (unfinished_installs, further_code) = Default::default();
         let mut catalog =
             Catalog { project, site, config, if_trusted, unfinished_installs, further_code };
-        catalog.site.environment.wrapper = catalog.view().wrapper()?.into();
+        catalog.site.environment.wrapper = catalog.view().wrapper().map(Arc::new);
         Ok(catalog)
     }
 

@@ -8,7 +8,7 @@ use crate::disk::up_to;
 use crate::ecosystems::keys::Workspaces;
 use crate::placeholders::Placeholders;
 use crate::program::runnable;
-use crate::{Error, Language};
+use crate::{Language, Wrapper};
 
 /// Where to look for programs, in order.
 pub(super) struct Search<'a> {
@@ -28,17 +28,28 @@ impl<'a> View<'a> {
         Search { view: self, folders }
     }
 
-    /// The words of the wrappers, the outer one first. No project's program can pass for one's name.
-    pub(super) fn wrapper(self) -> Result<Vec<OsString>, Error> {
-        let placeholders = Placeholders::default().with("workspace", [&self.site.workspace]);
+    /// The user's wrapper around the project's. No project's program can pass for one's name.
+    pub(super) fn wrapper(self) -> Option<Wrapper> {
+        if self.catalog.view_if_trusted().is_some_and(|it| !it.config.wrappers[1].is_empty()) {
+            let advice = "If you trust it, run `lsp-warden trust`";
+            return Some(Wrapper(Err(format!(
+                "this project runs its tools in a `wrapper`. {advice}"
+            ))));
+        }
         let mut words = Vec::new();
         for (name, args) in self.config.wrappers.iter().filter_map(|it| it.split_first()) {
             let search = Search { view: self, folders: self.site.environment.path().collect() };
-            let program = search.all(name).next().ok_or_else(|| Error::NoWrapper(name.clone()))?;
+            let Some(program) = search.all(name).next() else {
+                let advice = "Install it, or correct the config";
+                return Some(Wrapper(Err(format!(
+                    "the `wrapper` program `{name}` was not found. {advice}"
+                ))));
+            };
+            let placeholders = Placeholders::default().with("workspace", [&self.site.workspace]);
             words.push(program.into());
             words.extend(args.iter().filter_map(|it| placeholders.fill(it)).map(OsString::from));
         }
-        Ok(words)
+        (!words.is_empty()).then_some(Wrapper(Ok(words)))
     }
 
     /// Whether a tool for this kind of workspace, run in `folder`, would start a program that an

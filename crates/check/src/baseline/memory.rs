@@ -23,7 +23,7 @@ pub(crate) struct Memory {
     pub(crate) has_hole: bool,
     /// When it turned out, in this turn, that the trees began after the session's first writes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) found_late: Option<SystemTime>,
+    pub(crate) found_late: Option<SystemTime>,
     /// The errors that the model has been told of.
     pub(crate) errors: Told,
     /// Errors of unknown age that the end of a turn found, for the next report.

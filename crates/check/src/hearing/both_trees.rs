@@ -109,9 +109,13 @@ impl Hearing<'_> {
     }
 
     pub(super) fn is_absent(&self, path: &Path, side: Side) -> bool {
-        let content =
-            self.view.edits.get(path).map(|it| if side == Side::Now { &it.new } else { &it.old });
-        content == Some(&Content::Absent)
+        match self.view.edits.get(path) {
+            Some(edit) => {
+                *(if side == Side::Now { &edit.new } else { &edit.old }) == Content::Absent
+            }
+            // One that the session has made and removed again is in neither tree.
+            None => self.view.inventory.watch().is_ignored(path).is_none() && !self.view.has(path),
+        }
     }
 
     /// What a judge finds in one tree. It is asked only what it has not answered before.

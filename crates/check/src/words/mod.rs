@@ -124,6 +124,7 @@ impl<'a> Check<'a> {
                 .doubts
                 .push(Doubt::Shared(std::mem::take(&mut state.shared).into_iter().collect()));
         }
+        report.doubts.extend(state.memory.found_late.map(|_| Doubt::SinceHead));
         report.extent.foreign = std::mem::take(&mut state.foreign) + state.claims.undecided();
         report.extent.baseline_set = !std::mem::replace(&mut state.memory.begun, true)
             && view.is_unchanged()

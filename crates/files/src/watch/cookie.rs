@@ -14,7 +14,7 @@ pub(super) struct Cookie {
     /// The name that the marker has.
     number: u64,
     /// Held for as long as the folder is in use.
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Cookie {
@@ -27,7 +27,7 @@ impl Cookie {
         lock.lock()?;
         fs::rename(folder.path().join("new"), folder.path().join(LOCK))?;
         File::create(folder.path().join("0"))?;
-        Ok(Self { folder: dunce::canonicalize(folder.keep())?, number: 0, _lock: lock })
+        Ok(Self { folder: dunce::canonicalize(folder.keep())?, number: 0, lock: Some(lock) })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -47,6 +47,8 @@ impl Cookie {
 
 impl Drop for Cookie {
     fn drop(&mut self) {
+        // Windows keeps a folder in which a file is open.
+        drop(self.lock.take());
         let _ = fs::remove_dir_all(&self.folder);
     }
 }

@@ -1,7 +1,8 @@
 //! How each system tells of changes, and how far that can be relied on.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
@@ -38,7 +39,9 @@ impl Events {
             // An agent's sandbox may let us write nowhere but in the temporary folder.
             Self::Ordered => vec![scratch.to_owned(), std::env::temp_dir()],
             // The marker has to travel with the tree's own events, and to stay out of the user's sight.
-            Self::Stream => Vec::from_iter(root.ancestors().find_map(git_folder)),
+            Self::Stream => {
+                Vec::from_iter(root.ancestors().find_map(git_folder).filter(|it| it.is_dir()))
+            }
             Self::None => Vec::new(),
         }
     }
@@ -54,12 +57,34 @@ impl Events {
     }
 }
 
+/// What tells a folder from another that takes its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Identity {
+    device_and_inode: Option<(u64, u64)>,
+    /// A new folder can get the inode of a deleted one.
+    created: Option<SystemTime>,
+}
+
+impl Identity {
+    pub(super) fn of(folder: &Path) -> Option<Self> {
+        let metadata = std::fs::metadata(folder).ok()?;
+        #[cfg(unix)]
+        let device_and_inode = {
+            use std::os::unix::fs::MetadataExt;
+            Some((metadata.dev(), metadata.ino()))
+        };
+        #[cfg(not(unix))]
+        let device_and_inode = None;
+        Some(Self { device_and_inode, created: metadata.created().ok() })
+    }
+}
+
 /// The system's watcher.
 pub(super) struct Source {
     events: Events,
     watcher: Option<RecommendedWatcher>,
     /// The folders that are watched with all below them.
-    tops: HashSet<PathBuf>,
+    tops: HashMap<PathBuf, Option<Identity>>,
     /// The system has refused a watch, so some changes go untold.
     pub(super) is_partial: bool,
 }
@@ -79,7 +104,7 @@ impl Source {
         Self {
             events,
             watcher: watcher.and_then(Result::ok),
-            tops: HashSet::new(),
+            tops: HashMap::new(),
             is_partial: false,
         }
     }
@@ -93,18 +118,22 @@ impl Source {
 
 impl Folders for Source {
     fn add(&mut self, folder: &Path) {
+        // A watch ends with its folder, though another has taken that path.
+        if self.tops.get(folder).is_some_and(|watched| *watched != Identity::of(folder)) {
+            self.remove(folder);
+        }
         match self.events {
             Events::Ordered => self.watch(folder, RecursiveMode::NonRecursive),
-            Events::Stream if !folder.ancestors().any(|above| self.tops.contains(above)) => {
+            Events::Stream if !folder.ancestors().any(|above| self.tops.contains_key(above)) => {
                 self.watch(folder, RecursiveMode::Recursive);
-                self.tops.insert(folder.to_owned());
+                self.tops.insert(folder.to_owned(), Identity::of(folder));
             }
             Events::Stream | Events::None => {}
         }
     }
 
     fn remove(&mut self, folder: &Path) {
-        let is_watched = self.events == Events::Ordered || self.tops.remove(folder);
+        let is_watched = self.events == Events::Ordered || self.tops.remove(folder).is_some();
         if let Some(watcher) = self.watcher.as_mut().filter(|_| is_watched) {
             let _ = watcher.unwatch(folder);
         }

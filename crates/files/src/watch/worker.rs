@@ -10,7 +10,7 @@ use notify::Event;
 
 use super::changes::Subscriber;
 use super::cookie::Cookie;
-use super::events::{Events, Source};
+use super::events::{Events, Identity, Source};
 use super::tree::{Folders, Tree};
 use crate::lock;
 
@@ -49,28 +49,6 @@ struct Inbox {
     watched: Option<Identity>,
     /// The worker has dealt with all that it took.
     at_rest: bool,
-}
-
-/// What tells a folder from another that takes its path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Identity {
-    device_and_inode: Option<(u64, u64)>,
-    /// A new folder can get the inode of a deleted one.
-    created: Option<SystemTime>,
-}
-
-impl Identity {
-    fn of(folder: &Path) -> Option<Self> {
-        let metadata = std::fs::metadata(folder).ok()?;
-        #[cfg(unix)]
-        let device_and_inode = {
-            use std::os::unix::fs::MetadataExt;
-            Some((metadata.dev(), metadata.ino()))
-        };
-        #[cfg(not(unix))]
-        let device_and_inode = None;
-        Some(Self { device_and_inode, created: metadata.created().ok() })
-    }
 }
 
 impl Inbox {

@@ -18,6 +18,20 @@ use warden_server_manager::Ticket;
 
 use crate::Judges;
 
+const SCRATCH: &str = "scratch";
+/// No checker runs this long, so an older scratch folder is that of a process that was killed.
+const SCRATCH_LIFE: std::time::Duration = std::time::Duration::from_secs(2 * 86_400);
+
+pub(crate) fn sweep_scratch(state: &Path) {
+    for entry in std::fs::read_dir(state.join(SCRATCH)).into_iter().flatten().flatten() {
+        let age =
+            entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        if age.is_some_and(|it| it > SCRATCH_LIFE) {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
 /// The checkers for one file, which run in order until one finds an error.
 #[derive(Debug)]
 pub struct Checkers {
@@ -30,7 +44,10 @@ pub struct Checkers {
 impl Checkers {
     /// The error says why there is none.
     pub fn for_file(judges: &Judges, file: &Path) -> Result<Self, String> {
-        let scratch = TempDir::with_prefix("lsp-warden-")
+        // A wrapper sees the state folder, and an agent's sandbox may let us write only to the other.
+        let shared = judges.catalog.folders().state.join(SCRATCH);
+        let scratch = (std::fs::create_dir_all(&shared).and_then(|()| TempDir::new_in(&shared)))
+            .or_else(|_| TempDir::with_prefix("lsp-warden-"))
             .map_err(|error| format!("No scratch folder: {error}."))?;
         let plan = judges.catalog.checkers(file, scratch.path());
         plan.trust_note.into_iter().for_each(|note| judges.note(note));

@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
+use memchr::memmem::{find, rfind};
 use warden_catalog::Environment;
 
 use super::{Finished, exit_status};
@@ -40,21 +41,21 @@ pub(super) fn preamble(environment: &Environment) -> Vec<u8> {
     all
 }
 
-/// The command's own outcome, by the script's last words. A wrapper that ends quietly without running
-/// it would otherwise pass for a checker that has found nothing.
-pub(super) fn unwrapped(mark: &str, mut finished: Finished) -> io::Result<Finished> {
-    let said = &finished.stderr;
-    let report = memchr::memmem::rfind(said, format!("{mark} ").as_bytes()).and_then(|start| {
-        let end = start + memchr::memchr(b';', &said[start..])?;
-        let code = str::from_utf8(&said[start + mark.len() + 1..end]).ok()?.parse().ok()?;
-        Some((start..=end, code))
-    });
-    let Some((span, code)) = report else {
-        let said = String::from_utf8_lossy(said);
+/// The command's own output and status, by the script's marks. A wrapper's greeting would otherwise pass
+/// for formatted text, and its silence for a checker that has found nothing.
+pub(super) fn unwrapped(mark: &str, finished: Finished) -> io::Result<Finished> {
+    let own = || {
+        let (first, last) = (format!("{mark}:"), format!("{mark} "));
+        let rest = &finished.stdout[find(&finished.stdout, first.as_bytes())? + first.len()..];
+        let (output, rest) = rest.split_at(rfind(rest, last.as_bytes())?);
+        let code = str::from_utf8(rest.get(last.len()..find(rest, b";")?)?).ok()?.parse().ok()?;
+        Some((output.to_vec(), exit_status(code)))
+    };
+    let Some((stdout, status)) = own() else {
+        let said = String::from_utf8_lossy(&finished.stderr);
         let said: String = said.trim().chars().take(MAX_QUOTED_CHARS).collect();
         let fault = format!("its wrapper did not run it to its end ({}) {said}", finished.status);
         return Err(io::Error::other(fault.trim_end()));
     };
-    finished.stderr.drain(span);
-    Ok(Finished { status: exit_status(code), ..finished })
+    Ok(Finished { status, stdout, ..finished })
 }

@@ -9,12 +9,13 @@ while :; do
   IFS= read -r lw_line || { echo "the wrapper does not pass its input on" >&2; exit 125; }
   case $lw_line in
     '') break ;;
-    *=*) command export "$(printf %b "$lw_line")" ;;
+    # A shell cannot export every name.
+    *=*) lw_line=$(printf %b "$lw_line") && command export "$lw_line" || set -- env "$lw_line" "$@" ;;
     *) command unset "$lw_line" ;;
   esac 2>/dev/null
 done
 cd "$lw_folder" || exit 125
-[ -d "$TMPDIR" ] || unset TMPDIR
+[ -w "$TMPDIR" ] || unset TMPDIR
 
 feed() {
   exec <&3 2>/dev/null
@@ -25,8 +26,10 @@ feed() {
   end_marked "$lw_mark"
 }
 
+# Marks set the output apart from whatever the wrapper prints, and the last has the status.
+[ -z "$lw_length" ] || printf '%s:' "$lw_mark"
 exec 3<&0
 (feed &) | { export "$lw_mark=1"; exec "$@" 3<&-; }
 lw_status=$?
-[ -z "$lw_length" ] || printf '%s %s;' "$lw_mark" "$lw_status" >&2
+[ -z "$lw_length" ] || printf '%s %s;' "$lw_mark" "$lw_status"
 exit "$lw_status"

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, timeout_at};
@@ -14,6 +15,8 @@ use warden_catalog::Environment;
 use super::{Gauge, Pipes, Route, Start, guard};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+/// A service that a wrapper has started can keep the streams open. All that matters is in them by then.
+const LAST_READ: Duration = Duration::from_millis(250);
 
 /// What a command left.
 #[derive(Clone, Debug)]
@@ -67,8 +70,8 @@ pub(crate) async fn supervise(
     if is_niced {
         tree.lower_priority();
     }
+    let (is_guarded, is_over) = (mark.is_some(), CancellationToken::new());
     let wait = async {
-        let is_guarded = mark.is_some();
         let feed = async move {
             // A program may exit without reading its input; its status then tells why.
             let _ = stdin.write_all(input).await;
@@ -82,11 +85,14 @@ pub(crate) async fn supervise(
         };
         // A child that stays behind would hold the pipes open.
         tree.kill().await;
+        if is_guarded {
+            is_over.cancel();
+        }
         status?.ok_or(io::ErrorKind::Interrupted)?
     };
-    let all = async { tokio::try_join!(wait, collect(stdout), collect(stderr)) };
-    let (status, stdout, stderr) =
-        timeout_at(deadline + std::time::Duration::from_secs(5), all).await??;
+    let all =
+        async { tokio::try_join!(wait, collect(stdout, &is_over), collect(stderr, &is_over)) };
+    let (status, stdout, stderr) = timeout_at(deadline + Duration::from_secs(5), all).await??;
     let finished = Finished { status, stdout, stderr };
     match mark {
         Some(mark) => guard::unwrapped(&mark, finished),
@@ -94,9 +100,17 @@ pub(crate) async fn supervise(
     }
 }
 
-async fn collect(stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if stream.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await? as u64 > MAX_OUTPUT_BYTES {
+async fn collect(
+    stream: impl AsyncRead + Unpin,
+    is_over: &CancellationToken,
+) -> io::Result<Vec<u8>> {
+    let (mut stream, mut bytes) = (stream.take(MAX_OUTPUT_BYTES + 1), Vec::new());
+    tokio::select! {
+        biased;
+        outcome = stream.read_to_end(&mut bytes) => _ = outcome?,
+        () = async { is_over.cancelled().await; tokio::time::sleep(LAST_READ).await } => {}
+    }
+    if bytes.len() as u64 > MAX_OUTPUT_BYTES {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it printed more than 64 MB"));
     }
     Ok(bytes)

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
-use warden_catalog::Environment;
+use warden_catalog::{Environment, Wrapper};
 
 use super::{Pipes, ProcessTree, guard};
 
@@ -71,6 +71,8 @@ impl<'a> Start<'a> {
         route: Route<'_>,
         input: Option<&[u8]>,
     ) -> io::Result<(ProcessTree, Pipes, Option<String>)> {
+        let wrapper =
+            route.wrapper.map_or(Ok(&[][..]), Wrapper::words).map_err(io::Error::other)?;
         // The mark is in a variable's name, so that a tree within a tree carries both.
         let mark =
             format!("LSP_WARDEN_TREE_{:032X}", fastrand::u128(..) ^ u128::from(std::process::id()));
@@ -78,7 +80,7 @@ impl<'a> Start<'a> {
         if is_guarded {
             self.words.splice(..0, guard::words(&mark, self.folder, input));
         }
-        self.words.splice(..0, route.wrapper.iter().cloned());
+        self.words.splice(..0, wrapper.iter().cloned());
         let mut command = match route.spawner {
             Some(spawner) => spawner.command(&self)?,
             None => self.behind(&[] as &[&str]),
@@ -100,11 +102,11 @@ impl<'a> Start<'a> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Route<'a> {
     pub(crate) spawner: Option<&'a dyn Spawner>,
-    pub(crate) wrapper: &'a [OsString],
+    pub(crate) wrapper: Option<&'a Wrapper>,
 }
 
 impl Route<'_> {
     pub(crate) fn is_wrapped(&self) -> bool {
-        self.spawner.is_some() || !self.wrapper.is_empty()
+        self.spawner.is_some() || self.wrapper.is_some()
     }
 }

@@ -93,6 +93,26 @@ async fn a_stream_whose_marker_is_lost_is_rescanned() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_stream_follows_a_linked_folder_that_was_made_anew() {
+    let (rig, outside) = (Rig::new(Script::new()).await, warden_testkit::Sandbox::new());
+    let file = outside.write("lib/b.fake", "");
+    warden_testkit::symlink(outside.path("lib"), rig.files.path("lib"));
+    let Watcher(watch, changes) = Watcher::of_large(&rig, Events::Stream).await;
+    fs::remove_dir_all(outside.path("lib")).unwrap();
+    outside.write("lib/b.fake", "anew");
+    watch.doubt_events();
+    // The second has the events that the rescan overtook.
+    for _ in 0..2 {
+        watch.barrier(patiently()).await.unwrap();
+    }
+    changes.take();
+    outside.write("lib/b.fake", "changed");
+    watch.barrier(patiently()).await.unwrap();
+    assert!(changes.take().iter().any(|it| it.path == file));
+}
+
 #[tokio::test]
 async fn folders_are_followed_as_they_come_move_and_go() {
     let rig = Rig::new(Script::new()).await;
