@@ -14,9 +14,8 @@ const TY: &str = "1.5.0";
 /// Each test program is ended after 20 minutes.
 const RUNNER: &str = "timeout 1200 wine";
 
-/// What is run by default, as arguments of `cargo test`. The other suites need git.
-const RUNS: [&str; 2] =
-    ["--lib --test wire --test edits --test catalog --test manager", "--test e2e real_server"];
+/// What is run by default, as arguments of `cargo test`. `docs/install.md` says why no more.
+const RUNS: [&str; 2] = ["--lib --test wire --test edits --test catalog", "--test e2e real_server"];
 
 /// Wine 8 lacks `bcryptprimitives.dll`, from which every Rust program takes this function.
 const STAND_IN: &str = "#include <windows.h>

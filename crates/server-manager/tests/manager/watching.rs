@@ -71,7 +71,9 @@ async fn a_stream_and_rescans_miss_no_change_and_leave_no_marker() {
         }
         files.write("new/deep/b.fake", "");
         assert_eq!(watcher.changes().await, ["Created new/deep/b.fake"]);
-        fs::rename(files.path("new"), files.path("New")).unwrap();
+        // Wine passes over a rename that changes only case.
+        let steps: &[_] = if cfg!(windows) { &["new", "aside", "New"] } else { &["new", "New"] };
+        steps.windows(2).for_each(|it| fs::rename(files.path(it[0]), files.path(it[1])).unwrap());
         assert_eq!(watcher.changes().await, ["Created New/deep/b.fake", "Deleted new/deep/b.fake"]);
         (0..300).for_each(|number| drop(files.write(&format!("many/{number}"), "burst")));
         assert_eq!(watcher.changes().await.len(), 300);
