@@ -128,6 +128,12 @@ impl Folders for Source {
                 self.watch(folder, RecursiveMode::Recursive);
                 self.tops.insert(folder.to_owned(), Identity::of(folder));
             }
+            // Where a stream is made of a watch on each folder, a new folder would get its own too late.
+            Events::Stream
+                if Events::NATIVE == Events::Ordered && !self.tops.contains_key(folder) =>
+            {
+                self.watch(folder, RecursiveMode::NonRecursive)
+            }
             Events::Stream | Events::None => {}
         }
     }

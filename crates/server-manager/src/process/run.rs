@@ -107,7 +107,7 @@ async fn collect(
     let (mut stream, mut bytes) = (stream.take(MAX_OUTPUT_BYTES + 1), Vec::new());
     tokio::select! {
         biased;
-        outcome = stream.read_to_end(&mut bytes) => _ = outcome?,
+        outcome = stream.read_to_end(&mut bytes) => outcome.map(drop)?,
         () = async { is_over.cancelled().await; tokio::time::sleep(LAST_READ).await } => {}
     }
     if bytes.len() as u64 > MAX_OUTPUT_BYTES {
