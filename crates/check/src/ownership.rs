@@ -21,9 +21,6 @@ impl Check<'_> {
     ) -> Result<Arc<View>, Error> {
         let inventory = self.repository.inventory();
         state.note(occasion, self.is_automatic);
-        if matches!(occasion, Occasion::Stop | Occasion::StopElsewhere) {
-            inventory.watch().doubt_events();
-        }
         // A new file that the watcher has yet to list would pass for an old one that it never follows.
         let is_unlisted = |it: &PathBuf| inventory.watch().is_ignored(it).is_none() && it.exists();
         if occasion.files().iter().any(is_unlisted) {

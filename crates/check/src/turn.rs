@@ -2,6 +2,7 @@
 
 use warden_lsp_proto::Certainty;
 
+use crate::baseline::State;
 use crate::{Check, Error, Occasion, Report, Subject};
 
 /// A model is sent back this often in one turn at most.
@@ -45,7 +46,7 @@ impl Check<'_> {
     /// Ends a turn whatever stands. Its errors then hold no later turn in which nothing changes.
     pub async fn let_turn_end(&self) -> Result<(), Error> {
         let mut state = self.state().await?;
-        self.look(&mut state, Occasion::Stop).await?;
+        self.look_at_stop(&mut state, Occasion::Stop).await?;
         state.memory.errors.own().for_each(|mark| mark.has_held = true);
         state.memory.turn.is_renewed = false;
         state.memory.turn.end();
@@ -53,10 +54,16 @@ impl Check<'_> {
         Ok(())
     }
 
+    /// No later call would bring a file event that comes late, so this look does not rely on those.
+    async fn look_at_stop(&self, state: &mut State, occasion: Occasion<'_>) -> Result<(), Error> {
+        self.repository.inventory().watch().doubt_events();
+        self.look(state, occasion).await.map(drop)
+    }
+
     /// Has the last word, and decides. The occasion is one of the two stops.
     pub async fn end_turn(&self, occasion: Occasion<'_>) -> Result<TurnEnd, Error> {
         let mut state = self.state().await?;
-        self.look(&mut state, occasion).await?;
+        self.look_at_stop(&mut state, occasion).await?;
         if let Some(was_clean) = state.memory.turn.was_clean {
             state.memory.turn.end();
             state.save();

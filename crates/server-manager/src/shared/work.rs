@@ -49,7 +49,7 @@ pub(crate) struct Work {
 }
 
 impl Work {
-    /// Takes a `$/progress`, and returns a line that describes it.
+    /// Takes a `$/progress`, and returns the stage that it tells of.
     pub(crate) fn progress(&mut self, params: &Value, tick: Tick) -> Option<crate::Stage> {
         let (token, value) = (short(&params["token"].to_string()), &params["value"]);
         let text = |key: &str| value[key].as_str().unwrap_or_default();

@@ -114,12 +114,14 @@ impl Trees {
 
 /// What is on disk now under just this spelling, and its stamp. Like the watcher, it follows no link.
 pub(super) fn read(watch: &Watch, path: &Path, is_withheld: bool) -> (Content, Option<Stamp>) {
-    match path.symlink_metadata().ok().filter(|data| !data.is_dir()) {
-        Some(_) if watch.respelled(path).is_some() => (Content::Absent, None),
-        Some(data) if is_withheld => (Content::Unknown, Some(Stamp::from(&data))),
-        Some(_) => Content::read(path),
-        None => (Content::Absent, None),
+    if watch.respelled(path).is_some() {
+        return (Content::Absent, None);
     }
+    if !is_withheld {
+        return Content::read(path);
+    }
+    let found = path.symlink_metadata().ok().filter(|data| !data.is_dir());
+    found.map_or((Content::Absent, None), |data| (Content::Unknown, Some(Stamp::from(&data))))
 }
 
 /// The files as they are now, each given with whether it is an asset, which counts as empty, and

@@ -182,11 +182,14 @@ impl<'a> Writer<'a> {
         self.terms != Terms::Preview
     }
 
-    /// The checkout with the call's deadline as it stands, which an approval moves.
-    fn in_time(&self) -> Checkout {
-        let Checkout { judges, files, cwd } = self.checkout;
-        let judges = judges.until(self.attention.deadline());
-        Checkout { judges, files: Arc::clone(files), cwd: cwd.clone() }
+    /// The checkout with the call's new deadline, where an approval has moved that.
+    fn postponed(&self) -> Option<Checkout> {
+        let (Checkout { judges, files, cwd }, deadline) = (self.checkout, self.deadline());
+        (deadline != judges.deadline).then(|| Checkout {
+            judges: judges.until(deadline),
+            files: Arc::clone(files),
+            cwd: cwd.clone(),
+        })
     }
 
     async fn take_lock(&self) -> Result<(), Error> {
@@ -212,8 +215,8 @@ impl<'a> Writer<'a> {
     /// Judges what has changed before this write, whose errors would otherwise count against it.
     async fn settle_earlier_changes(&self) {
         if let Some(baseline) = self.baseline.filter(|_| self.terms == Terms::IfClean)
-            && let checkout = self.in_time()
-            && let Ok(check) = checkout.check(baseline)
+            && let postponed = self.postponed()
+            && let Ok(check) = postponed.as_ref().unwrap_or(self.checkout).check(baseline)
             && let Ok(report) =
                 Box::pin(check.last_word(Occasion::Question(&[]), Subject::Changes)).await
             && !(report.introduced.is_empty() && report.unattributed.is_empty())
@@ -254,7 +257,8 @@ impl<'a> Writer<'a> {
     async fn verdict(&self, baseline: &Baseline, files: &[PathBuf]) -> Verdict {
         let (renamed, cwd) = (lock(&self.renamed).take(), self.checkout.cwd());
         let checked = async {
-            let checkout = self.in_time();
+            let postponed = self.postponed();
+            let checkout = postponed.as_ref().unwrap_or(self.checkout);
             let (check, occasion) = (checkout.check(baseline)?, Occasion::After(files));
             if let Some(renamed) = renamed {
                 check.note_rename(renamed).await?;
