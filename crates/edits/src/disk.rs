@@ -48,21 +48,6 @@ impl Disk {
         entries.map(|entry| Ok(entry?.file_name())).collect()
     }
 
-    /// The name that its folder lists for an existing path, where that has other letter case.
-    pub(crate) fn other_spelling(&self, path: &Path) -> io::Result<Option<OsString>> {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
-        let (lower, upper) =
-            (name.to_string_lossy().to_lowercase(), name.to_string_lossy().to_uppercase());
-        // A disk that minds case is spared the listing.
-        let probe = if *lower == *name { &upper } else { &lower };
-        if lower == upper || folder.join(probe).symlink_metadata().is_err() {
-            return Ok(None);
-        }
-        let mut alike = self.list(folder)?;
-        alike.retain(|other| other.to_string_lossy().to_lowercase() == lower);
-        Ok(if alike.iter().any(|other| other == name) { None } else { alike.pop() })
-    }
-
     /// Whether `path` is still as `snapshot` found it.
     pub(crate) fn holds(&self, path: &Path, snapshot: &Snapshot) -> io::Result<bool> {
         let Some(found) = self.inspect(path)? else { return Ok(!snapshot.entry.exists()) };

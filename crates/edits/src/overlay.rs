@@ -1,6 +1,7 @@
 //! The workspace as it would be after some steps: read from disk on demand, changed only in memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
@@ -28,6 +29,8 @@ pub(crate) struct Overlay {
     seen: BTreeMap<PathBuf, Change>,
     /// The paths for which a disk that ignores case gives what it lists under another.
     aliases: HashMap<PathBuf, PathBuf>,
+    /// The folders that were listed to find those. A batch can name every file of a large one.
+    listings: HashMap<PathBuf, BTreeSet<OsString>>,
     expected: HashMap<PathBuf, Sha256>,
     bytes_read: u64,
     /// Files above this size are refused unread.
@@ -36,11 +39,12 @@ pub(crate) struct Overlay {
 
 impl Overlay {
     pub(crate) fn new(workspace: &Workspace) -> Self {
-        let (seen, aliases, expected) = Default::default();
+        let (seen, aliases, listings, expected) = Default::default();
         Self {
             workspace: workspace.clone(),
             seen,
             aliases,
+            listings,
             expected,
             bytes_read: 0,
             file_limit: None,
@@ -74,15 +78,36 @@ impl Overlay {
         parent.is_none_or(|parent| parent.before.entry.is_folder())
     }
 
+    /// The name that its folder lists for an existing path, where that has other letter case.
+    fn other_spelling(&mut self, full: &Path) -> std::io::Result<Option<OsString>> {
+        let (Some(folder), Some(name)) = (full.parent(), full.file_name()) else { return Ok(None) };
+        let (lower, upper) =
+            (name.to_string_lossy().to_lowercase(), name.to_string_lossy().to_uppercase());
+        // A disk that minds case is spared the listing.
+        let probe = if *lower == *name { &upper } else { &lower };
+        if lower == upper || folder.join(probe).symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        if self.listings.get(folder).is_some_and(|names| names.contains(name)) {
+            return Ok(None);
+        }
+        let names = BTreeSet::from_iter(self.workspace.disk.list(folder)?);
+        let is_alike = |other: &&OsString| other.to_string_lossy().to_lowercase() == lower;
+        let other = names.iter().filter(|_| !names.contains(name)).find(is_alike).cloned();
+        self.listings.insert(folder.to_owned(), names);
+        Ok(other)
+    }
+
     fn read(&mut self, path: &Path) -> Result<Snapshot, Error> {
-        let (disk, full) = (&self.workspace.disk, self.workspace.root().join(path));
-        let found = disk.inspect(&full).map_err(Error::io("read", path))?;
+        let full = self.workspace.root().join(path);
+        let found = self.workspace.disk.inspect(&full).map_err(Error::io("read", path))?;
         if found.is_some()
-            && let Some(listed) = disk.other_spelling(&full).map_err(Error::io("read", path))?
+            && let Some(listed) = self.other_spelling(&full).map_err(Error::io("read", path))?
         {
             self.aliases.insert(path.to_owned(), path.with_file_name(listed));
             return Ok(Snapshot::default());
         }
+        let disk = &self.workspace.disk;
         let snapshot = match found {
             None => Snapshot::default(),
             Some(found) if found.is_dir() => {
