@@ -80,6 +80,10 @@ actions! {
     Delete = "delete",
     /// A type's subtypes, or its supertypes.
     Hierarchy = "hierarchy",
+    /// Moves top-level declarations to another file, and mends their users.
+    Move = "move",
+    /// Gives a function other parameters, and mends its calls.
+    ChangeSignature = "change_signature",
 }
 
 impl Action {
@@ -95,6 +99,8 @@ impl Action {
                 | Self::Replace
                 | Self::Insert
                 | Self::Delete
+                | Self::Move
+                | Self::ChangeSignature
         )
     }
 
@@ -107,9 +113,9 @@ impl Action {
 /// What hosts add to the arguments of every tool for their own ends, beside names that start with `_`.
 const ADDED_BY_HOSTS: [&str; 6] =
     ["wait_for_previous", "description", "explanation", "intent", "toolAction", "toolSummary"];
-const NAMES: [&str; 16] = [
+const NAMES: [&str; 17] = [
     "action", "file", "line", "symbol", "column", "query", "new_name", "apply", "force", "timeout",
-    "payload", "since", "warnings", "text", "offset", "if_clean",
+    "payload", "since", "warnings", "text", "offset", "if_clean", "end_line",
 ];
 /// No name, path or query is longer than this.
 const MAX_TEXT_BYTES: usize = 8 << 10;
@@ -125,7 +131,11 @@ pub struct Arguments {
     pub file: Option<String>,
     /// A 1-based line.
     pub line: Option<u32>,
+    /// For `code_actions`, the last line of a range.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
     /// Text on that line, with `#2` for its second occurrence. Without a line, a declaration's name.
+    /// `move` takes several names, with commas between them.
     pub symbol: Option<String>,
     /// A 1-based column in code points, for when there is no `symbol`.
     pub column: Option<u32>,
@@ -135,11 +145,11 @@ pub struct Arguments {
     pub new_name: Option<String>,
     /// Whether to write, rather than preview.
     pub apply: bool,
-    /// Whether a rename or a delete goes ahead despite a doubt, and a rewind overwrites newer changes.
+    /// Whether a write goes ahead despite a doubt, and a rewind overwrites newer changes.
     pub force: bool,
     /// Seconds until the call's deadline, clamped to between 5 and 300: 20, or 300 with `since`.
     pub timeout: Option<u32>,
-    /// The parameters of a raw request.
+    /// The parameters of a raw request, or for `change_signature` the code of each new argument by name.
     pub payload: Option<Value>,
     /// For `check`, a git revision: the changes since its merge base are judged, in no session.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -147,7 +157,7 @@ pub struct Arguments {
     /// Whether `check` lists new warnings too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub warnings: bool,
-    /// The code for `replace` and `insert`.
+    /// The code for `replace` and `insert`, or the parameter list for `change_signature`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// How many entries of a capped list to pass over.
@@ -175,11 +185,12 @@ impl Arguments {
     pub fn new(action: Action) -> Self {
         let (file, line, symbol, column, query, new_name, apply, force, timeout, payload) =
             Default::default();
-        let (since, warnings, text, offset, if_clean) = Default::default();
+        let (since, warnings, text, offset, if_clean, end_line) = Default::default();
         Self {
             action,
             file,
             line,
+            end_line,
             symbol,
             column,
             query,
@@ -206,6 +217,20 @@ impl Arguments {
     #[must_use]
     pub fn line(self, line: u32) -> Self {
         Self { line: Some(line), ..self }
+    }
+
+    /// Sets the last line of a range.
+    #[must_use]
+    pub fn end_line(self, line: u32) -> Self {
+        Self { end_line: Some(line), ..self }
+    }
+
+    /// Gives the code that calls are to pass for a new parameter.
+    #[must_use]
+    pub fn argument(self, name: impl Into<String>, code: impl Into<String>) -> Self {
+        let mut all = self.payload.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
+        all.insert(name.into(), code.into().into());
+        Self { payload: Some(all.into()), ..self }
     }
 
     /// Sets the symbol.
@@ -282,6 +307,7 @@ impl Arguments {
             action: action(fields.text("action")?)?,
             file: fields.text("file")?.or(fields.text("path")?),
             line: fields.count("line")?,
+            end_line: fields.count("end_line")?,
             symbol: fields.text("symbol")?,
             column: fields.count("column")?,
             query: fields.text("query")?,

@@ -39,17 +39,18 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "action": { "type": "string", "enum": actions },
         "file": field("string", "Path. diagnostics also takes a folder, or * for all reported so far."),
         "line": field("integer", "1-based."),
-        "symbol": field("string", "Name on that line (name#2 for the second). Without line: a declaration in file, or without file anywhere, e.g. Cart.total."),
+        "end_line": field("integer", "code_actions: last line of a range, e.g. to extract."),
+        "symbol": field("string", "Name on that line (name#2 for the second). Without line: a declaration in file, or without file anywhere, e.g. Cart.total. move: several as a,b."),
         "column": field("integer", "1-based, instead of symbol."),
         "query": field("string", "symbols: search text. calls: outgoing for callees. hierarchy: supertypes. insert: before (default after). check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
-        "new_name": field("string", "rename: new name. rename_file: new path."),
+        "new_name": field("string", "rename: new name. rename_file: new path. move: the file to move to."),
         "apply": field("boolean", "Write. Default: preview."),
         "force": field("boolean", "Write despite the refusal just given."),
-        "text": field("string", "replace, insert: the whole declaration, with its comments."),
+        "text": field("string", "replace, insert: the whole declaration, with its comments. change_signature: the new parameter list, matched by name."),
         "if_clean": field("boolean", "Undo the write unless it is known to add no error."),
         "offset": field("integer", "Skip this many entries of a list."),
         "timeout": field("integer", "Seconds, 5-300. Default 20."),
-        "payload": field("string", "request: params as JSON."),
+        "payload": field("string", r#"JSON. request: params. change_signature: what calls pass for new parameters, e.g. {"tax":"0"}."#),
         "since": field("string", "check: all changes since this git revision."),
         "warnings": field("boolean", "check: new warnings too."),
     });
@@ -57,10 +58,11 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         ToolDefinition {
             name: LSP,
             description: "Ask the project's language servers. Use it over text search to find \
-                definitions, references and callers, and to rename. read, replace, insert and \
-                delete take a whole declaration by name. After editing, run check: it lists the \
-                errors your changes introduced, in any file. Writes only preview unless apply is \
-                true; they are all-or-nothing, and rewind undoes them. An answer that may be incomplete says so.",
+                definitions, references and callers, and to rename. move and change_signature also \
+                mend every user. read, replace, insert and delete take a whole declaration by name. \
+                After editing, run check: it lists the errors your changes introduced, in any file. \
+                Writes only preview unless apply is true; they are all-or-nothing, and rewind undoes \
+                them. An answer that may be incomplete says so.",
             parameters: object(lsp, "action", form),
         },
         ToolDefinition {

@@ -81,6 +81,45 @@ pub(crate) enum Action {
         #[command(flatten)]
         write: Write,
     },
+    /// Move top-level declarations to another file, and mend their users
+    #[command(after_help = "Examples:
+  lsp-warden move total src/sums.py
+  lsp-warden move src/prices.py src/sums.py --symbol total,FEE --apply")]
+    Move {
+        /// FILE:LINE, FILE, or a declaration's name; several names with commas between them
+        place: String,
+        /// Where they go. It is made if need be.
+        file: String,
+        /// The names, where PLACE is a file
+        #[arg(long, short)]
+        symbol: Option<String>,
+        /// Go ahead though something stands in the way, and list that
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        write: Write,
+    },
+    /// Add, remove and reorder a function's parameters, and mend its calls
+    #[command(
+        alias = "change_signature",
+        after_help = "Example:
+  lsp-warden change-signature Cart.total --text '(self, tax: int)' --argument tax=0 --apply"
+    )]
+    ChangeSignature {
+        #[command(flatten)]
+        place: Place,
+        /// The new parameter list, which is matched to the old one by name
+        #[arg(long, value_name = "LIST")]
+        text: String,
+        /// The code that calls pass for a new parameter; once for each
+        #[arg(long = "argument", value_name = "NAME=VALUE", value_parser = named_value)]
+        arguments: Vec<(String, String)>,
+        /// Go ahead though some calls cannot be mended, and list those
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        write: Write,
+    },
     /// Outline a file
     #[command(after_help = "Example:\n  lsp-warden symbols src/cart.py")]
     Symbols {
@@ -175,13 +214,17 @@ pub(crate) enum Action {
         alias = "code_actions",
         after_help = "Examples:
   lsp-warden code-actions src/cart.ts:12
-  lsp-warden code-actions src/cart.ts:12 'Add import' --apply"
+  lsp-warden code-actions src/cart.ts:12 'Add import' --apply
+  lsp-warden code-actions cart.go:12 --end-line 18 'Extract function'"
     )]
     CodeActions {
         #[command(flatten)]
         place: Place,
         /// An action's number in the list, or part of its title
         choice: Option<String>,
+        /// The last line of a range that starts at PLACE
+        #[arg(long, value_name = "LINE")]
+        end_line: Option<u32>,
         #[command(flatten)]
         write: Write,
     },
@@ -260,6 +303,11 @@ impl Code {
     }
 }
 
+fn named_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as tax=0")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 impl Action {
     /// The tool's arguments for this command.
     pub(super) fn arguments(self) -> anyhow::Result<Value> {
@@ -286,6 +334,16 @@ impl Action {
             Self::Delete { place, force, write } => {
                 ("delete", place.arguments(), write.with(json!({ "force": force })))
             }
+            Self::Move { place, file, symbol, force, write } => (
+                "move",
+                place::arguments(Some(&place), symbol.as_deref()),
+                write.with(json!({ "new_name": file, "force": force })),
+            ),
+            Self::ChangeSignature { place, text, arguments, force, write } => {
+                let more =
+                    json!({ "text": text, "payload": Value::from_iter(arguments), "force": force });
+                ("change_signature", place.arguments(), write.with(more))
+            }
             Self::Symbols { file, query } => {
                 ("symbols", json!({ "file": file, "query": query }), none)
             }
@@ -308,8 +366,9 @@ impl Action {
             Self::RenameFile { file, new_path, write } => {
                 ("rename_file", write.with(json!({ "file": file, "new_name": new_path })), none)
             }
-            Self::CodeActions { place, choice, write } => {
-                ("code_actions", place.arguments(), write.with(json!({ "query": choice })))
+            Self::CodeActions { place, choice, end_line, write } => {
+                let more = json!({ "query": choice, "end_line": end_line });
+                ("code_actions", place.arguments(), write.with(more))
             }
             Self::Format { file, write } => ("format", write.with(json!({ "file": file })), none),
             Self::Rewind { ids, force, preview, if_clean } => (

@@ -13,6 +13,8 @@
 //! | `contained` | Whether an edit cannot show outside its file |
 //! | `search` | From those names to their users, and on through what the users offer |
 //! | `sources` | The texts of either tree, for the rules about frameworks |
+//! | [`relocate`] | The edits that move declarations to another file |
+//! | [`signature`] | The edits that give a function other parameters |
 //! | `languages` | One home a language, behind the traits of those parts and [`Rules`] |
 //!
 //! ```
@@ -50,8 +52,10 @@ mod links;
 mod notes;
 mod outline;
 mod postings;
+pub mod relocate;
 mod rules;
 mod search;
+pub mod signature;
 mod sources;
 mod syntax;
 mod text;

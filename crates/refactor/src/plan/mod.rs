@@ -5,8 +5,10 @@ pub mod layout;
 mod moves;
 mod overrides;
 mod preconditions;
+pub mod relocate;
 mod rename;
 mod shorthands;
+pub mod signature;
 mod touched;
 mod unused;
 

@@ -29,13 +29,27 @@ use std::path::Path;
 
 use warden_catalog::Language;
 
+use crate::relocate::Modules;
 use crate::rules::{Subtyping, Usage};
 use crate::search::links::Links;
+use crate::signature::Calls;
 use crate::syntax::{Reader, Syntax};
 use crate::{Index, Rules};
 
 /// All that a language says of itself.
 pub(crate) trait Home: Links + Rules {
+    /// `None` where its signatures cannot be changed.
+    #[allow(dead_code)]
+    fn calls(&self) -> Option<&'static dyn Calls> {
+        None
+    }
+
+    /// `None` where its declarations cannot be moved.
+    #[allow(dead_code)]
+    fn modules(&self) -> Option<&'static dyn Modules> {
+        None
+    }
+
     /// Whether some comments of a text are code to its compiler.
     fn has_code_in_comments(&self, _text: &str) -> bool {
         false

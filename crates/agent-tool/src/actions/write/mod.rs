@@ -4,10 +4,12 @@ mod code_actions;
 mod command;
 mod declaration;
 mod format;
+mod relocate;
 mod rename;
 mod rename_elsewhere;
 mod rename_file;
 mod rewind;
+mod signature;
 mod unused;
 mod way_back;
 mod writer;
@@ -32,6 +34,8 @@ pub(crate) async fn run(
             Action::Replace => declaration::replace(checkout, arguments, writer).await,
             Action::Insert => declaration::insert(checkout, arguments, writer).await,
             Action::Delete => declaration::delete(checkout, arguments, writer).await,
+            Action::Move => relocate::run(checkout, arguments, writer).await,
+            Action::ChangeSignature => signature::run(checkout, arguments, writer).await,
             Action::Rewind => rewind::run(arguments, writer).await,
             other => Err(Error::Internal(format!("`{}` was taken for a write", other.name()))),
         }

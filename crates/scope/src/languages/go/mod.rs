@@ -1,6 +1,8 @@
 //! Go.
 
 mod packages;
+mod relocate;
+mod signature;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,11 +10,13 @@ use std::sync::Arc;
 use self::packages::Package;
 use super::Home;
 use crate::outline::Outline;
+use crate::relocate::Modules;
 use crate::rules::{Subtyping, Typing, Usage, marked};
 use crate::search::files::Files;
 use crate::search::files::Late;
 use crate::search::links::{Links, Naming};
 use crate::search::spread::{Effect, Fact, Place, Sight, Spread};
+use crate::signature::Calls;
 use crate::syntax::{Reader, Syntax};
 use crate::text::{file_name, folder, stem};
 use crate::word::{Word, words};
@@ -121,6 +125,14 @@ impl Rules for Go {
 }
 
 impl Home for Go {
+    fn calls(&self) -> Option<&'static dyn Calls> {
+        Some(&Self)
+    }
+
+    fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
     /// To cgo, the comment above the import of "C" is C code.
     fn has_code_in_comments(&self, text: &str) -> bool {
         text.contains("\"C\"")

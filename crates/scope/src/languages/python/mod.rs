@@ -6,6 +6,8 @@ mod imports;
 mod moves;
 mod notebook;
 mod pytest;
+mod relocate;
+mod signature;
 mod spread;
 
 use std::ops::Range;
@@ -21,11 +23,13 @@ use super::Home;
 use crate::links::importing_package;
 use crate::notes::Notes;
 use crate::outline::{Import, Outline, Visibility};
+use crate::relocate::Modules;
 use crate::rules::{Implementations, Moves, Typing, Usage};
 use crate::search::files::Late;
 use crate::search::links::{Edited, Outside};
 use crate::search::links::{Links, Naming};
 use crate::search::spread::{Effect, Fact, Spread};
+use crate::signature::Calls;
 use crate::syntax::{Reader, Syntax};
 use crate::syntax::{holds, parts, typed_parameters, whole};
 use crate::text::{extension, file_name, folder, stem};
@@ -264,6 +268,14 @@ impl Rules for Python {
 }
 
 impl Home for Python {
+    fn calls(&self) -> Option<&'static dyn Calls> {
+        Some(&Self)
+    }
+
+    fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
     /// A name can be bound in the head of a block, as by `with` and `for`.
     fn doubts_extent(&self, text: &str, span: &Range<usize>, name: usize, kind: &str) -> bool {
         let first = text.get(span.start..name).and_then(|it| words(it).next());

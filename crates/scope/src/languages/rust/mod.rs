@@ -1,6 +1,8 @@
 //! Rust.
 
 mod modules;
+mod relocate;
+mod signature;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,11 +10,13 @@ use std::sync::Arc;
 use super::Home;
 use crate::Rules;
 use crate::outline::{Kind, Outline, Visibility};
+use crate::relocate::Modules;
 use crate::rules::{Subtyping, Typing, Usage, marked};
 use crate::search::files::Files;
 use crate::search::files::Late;
 use crate::search::links::{Links, Naming};
 use crate::search::spread::{Effect, Fact, Place, Sight, Spread};
+use crate::signature::Calls;
 use crate::syntax::{Reader, Syntax};
 use crate::text::stem;
 use crate::word::{Word, placed_words};
@@ -143,4 +147,12 @@ impl Rules for Rust {
     }
 }
 
-impl Home for Rust {}
+impl Home for Rust {
+    fn calls(&self) -> Option<&'static dyn Calls> {
+        Some(&Self)
+    }
+
+    fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+}

@@ -8,8 +8,10 @@ mod merged;
 mod moves;
 mod reading;
 mod regular_files;
+mod relocate;
 mod resolver;
 mod shorthands;
+mod signature;
 mod specifiers;
 mod vue;
 
@@ -18,7 +20,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Home;
+use crate::relocate::Modules;
 use crate::rules::{Implementations, Moves, Usage};
+use crate::signature::Calls;
 use crate::text::extension;
 use crate::{Bound, Extent, Index, Key, LongForm, MoveEdits, Named, Rules, Sources, Unbound};
 
@@ -104,4 +108,12 @@ impl Rules for TypeScript {
     }
 }
 
-impl Home for TypeScript {}
+impl Home for TypeScript {
+    fn calls(&self) -> Option<&'static dyn Calls> {
+        Some(&Self)
+    }
+
+    fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+}

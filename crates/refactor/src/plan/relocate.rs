@@ -1,0 +1,1 @@
+//! The edits that move declarations to another file.

@@ -1,0 +1,6 @@
+//! Moving Go's declarations.
+
+use super::Go;
+use crate::relocate::Modules;
+
+impl Modules for Go {}

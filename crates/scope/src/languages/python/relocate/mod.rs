@@ -1,0 +1,6 @@
+//! Moving Python's declarations.
+
+use super::Python;
+use crate::relocate::Modules;
+
+impl Modules for Python {}
