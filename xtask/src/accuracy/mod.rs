@@ -1,10 +1,11 @@
 //! `cargo xtask accuracy`: compares the first word, the last word and `rename` with each language's
-//! batch checker, on seeded edits of real projects.
+//! batch checker, on seeded edits of real projects. `refactors` has the projects' tests judge too.
 
 mod checker;
 mod edits;
 mod oracle;
 mod recipes;
+mod refactors;
 mod score;
 mod session;
 mod subjects;
@@ -25,9 +26,12 @@ use session::Session;
 use subjects::{Server, Subject};
 use trial::Trial;
 
-/// Compare `check` and `rename` with the batch checkers, on seeded edits of real projects
+/// Judge `check` and the writes by batch checkers and tests, on seeded edits of real projects
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
+    #[command(subcommand)]
+    part: Option<Part>,
     /// The servers to try [default: all]
     servers: Vec<Server>,
     /// The projects to try them on [default: all]
@@ -56,7 +60,18 @@ pub(crate) struct Args {
     oracle_only: bool,
 }
 
+#[derive(clap::Subcommand)]
+enum Part {
+    Refactors(refactors::Args),
+}
+
 impl Args {
+    /// Whether nothing narrows the run, which then ends with the refactors.
+    fn is_whole(&self) -> bool {
+        let numbers = self.only.len() + self.only_renames.len();
+        self.servers.is_empty() && self.projects.is_empty() && numbers == 0 && !self.oracle_only
+    }
+
     fn wants(&self, subject: &Subject) -> bool {
         (self.servers.is_empty() || self.servers.contains(&subject.server))
             && (self.projects.is_empty() || self.projects.contains(&subject.project))
@@ -73,6 +88,9 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
+    if let Some(Part::Refactors(args)) = &args.part {
+        return refactors::run(args);
+    }
     let subjects: Vec<_> = subjects::all().into_iter().filter(|it| args.wants(it)).collect();
     ensure!(!subjects.is_empty(), "none of those servers is tried on any of those projects");
     let binary = args.binary.clone().map_or_else(|| cargo::binary("release"), Ok)?;
@@ -93,8 +111,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
     }
     println!("{}", score::tables(&scores));
+    let refactors =
+        args.is_whole().then(|| refactors::run(&refactors::Args::all(args.seed, binary)));
     ensure!(holds, "not all agrees with the batch checker: repeat with --only or --only-renames");
-    Ok(())
+    refactors.unwrap_or(Ok(()))
 }
 
 fn measure(subject: Subject, binary: &Path, args: &Args) -> Result<Score> {

@@ -10,9 +10,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::checker::{Checker, Error, Findings};
-use crate::projects::{Files, Project, Unit, cache_folder, change_tree, output};
-
-const TYPESCRIPT_7: &str = "typescript@7.1.2";
+use crate::projects::{Files, Project, TYPESCRIPT_7, Unit, cache_folder, change_tree, output};
 
 /// A checker with a copy of the project to itself. Its findings are kept in `target/accuracy`,
 /// since it is the slow side of the comparison.

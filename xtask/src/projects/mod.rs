@@ -3,10 +3,16 @@
 mod go_modules;
 mod pnpm_workspace;
 mod registries;
+mod suite;
+mod tested;
 mod tree;
 mod uv_workspace;
 
 use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::symlink as link_folder;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_dir as link_folder;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,6 +20,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use registries::{fetch_crate, fetch_npm, fetch_sdist, fetch_wheel};
+pub(crate) use registries::{install_npm, install_pip};
+pub(crate) use suite::{Suite, read_checkout, run_bounded};
+pub(crate) use tested::{Language, Tested};
 use tree::read_tree;
 pub(crate) use tree::{Files, change_tree, commit, differing, git, write_tree};
 
@@ -28,6 +37,8 @@ const LUA_SRC: &str = "547.0.0";
 const LUA: &str = "5.4.7";
 const PPROF: &str = "github.com/google/pprof";
 const DEMANGLE: &str = "github.com/ianlancetaylor/demangle";
+
+pub(crate) const TYPESCRIPT_7: &str = "typescript@7.1.2";
 
 /// With these, gcc and clang agree on what is an error: whatever the standard forbids.
 pub(crate) const C_FLAGS: [&str; 3] = ["-std=c99", "-pedantic-errors", "-DLUA_USE_JUMPTABLE=0"];
@@ -107,7 +118,7 @@ impl Project {
 
     /// Its sources, with the settings that a language server needs to find in `root`.
     pub(crate) fn files(self, root: &Path) -> Result<Files> {
-        let mut files = read_tree(&self.fetch()?)?;
+        let mut files = read_tree(&fetched(&self.label()?, |download| self.fetch(download))?)?;
         let (name, settings) = match self {
             Self::Click => {
                 let settings = "[project]\nname = \"click\"\nrequires-python = \">=3.10\"\n";
@@ -175,14 +186,8 @@ impl Project {
         Ok(files)
     }
 
-    fn fetch(self) -> Result<PathBuf> {
-        let kept = cache_folder("projects")?.join(self.label()?.replace(' ', "-"));
-        if kept.exists() {
-            return Ok(kept);
-        }
-        let scratch = tempfile::tempdir_in(cache_folder("projects")?)?;
-        let (download, staged) = (scratch.path(), scratch.path().join("staged"));
-        let parts = match self {
+    fn fetch(self, download: &Path) -> Result<Parts> {
+        Ok(match self {
             Self::Click => vec![(fetch_wheel("click", CLICK, download)?, "click")],
             Self::Rich => vec![(fetch_wheel("rich", RICH, download)?, "rich")],
             Self::Django => vec![(fetch_wheel("django", DJANGO, download)?, "django")],
@@ -202,13 +207,26 @@ impl Project {
                 let vendor = Path::new(&go_env("GOROOT")?).join("src/cmd/vendor");
                 vec![(vendor.join(PPROF), ""), (vendor.join(DEMANGLE), "demangle")]
             }
-        };
-        for (source, folder) in parts {
-            write_tree(&staged.join(folder), &read_tree(&source)?)?;
-        }
-        fs::rename(staged, &kept)?;
-        Ok(kept)
+        })
     }
+}
+
+/// Downloaded folders, each with its place in the project.
+type Parts = Vec<(PathBuf, &'static str)>;
+
+/// The folder that keeps a project. The first time, `fetch` gets a scratch folder to download into.
+fn fetched(label: &str, fetch: impl FnOnce(&Path) -> Result<Parts>) -> Result<PathBuf> {
+    let kept = cache_folder("projects")?.join(label.replace(' ', "-"));
+    if kept.exists() {
+        return Ok(kept);
+    }
+    let scratch = tempfile::tempdir_in(cache_folder("projects")?)?;
+    let staged = scratch.path().join("staged");
+    for (source, folder) in fetch(scratch.path())? {
+        write_tree(&staged.join(folder), &read_tree(&source)?)?;
+    }
+    fs::rename(staged, &kept)?;
+    Ok(kept)
 }
 
 fn pyproject(name: &str, version: &str) -> String {

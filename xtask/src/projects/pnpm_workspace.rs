@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::registries::fetch_npm;
-use super::{Files, Unit, read_tree, write_tree};
+use super::{Files, Unit, link_folder, read_tree, write_tree};
 
 pub(super) const VERSION: &str = "5.62.7";
 const PACKAGES: [&str; 10] = [
@@ -60,15 +60,10 @@ pub(super) fn configure(files: &mut Files) -> Result<(&'static str, String)> {
 
 /// Links each package into `node_modules`. The frameworks that they import are left out.
 pub(super) fn install(root: &Path) -> Result<()> {
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink;
-    #[cfg(windows)]
-    use std::os::windows::fs::symlink_dir as symlink;
-
     let modules = root.join("node_modules");
     fs::create_dir_all(modules.join("@tanstack"))?;
     for Unit { folder, name } in units() {
-        symlink(Path::new("../..").join(folder.trim_end_matches('/')), modules.join(name))?;
+        link_folder(Path::new("../..").join(folder.trim_end_matches('/')), modules.join(name))?;
     }
     Ok(())
 }

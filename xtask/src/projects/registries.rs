@@ -1,12 +1,15 @@
-//! Fetches one package into a scratch folder with its registry's own client, and returns its folder.
+//! Gets packages with their registry's own client. Each `fetch` puts one into a scratch folder, and
+//! returns its folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use sha2::{Digest, Sha256};
 
 use super::output;
+use crate::toolchain::installed;
 
 pub(super) fn fetch_wheel(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
     let install = ["-m", "pip", "install", "--no-deps", "--no-compile", "--target=."];
@@ -51,4 +54,24 @@ pub(super) fn fetch_sdist(name: &str, version: &str, scratch: &Path) -> Result<P
     let folder = format!("{name}-{version}");
     output(Command::new("tar").args(["-xzf", &format!("{folder}.tar.gz")]).current_dir(scratch))?;
     Ok(scratch.join(folder))
+}
+
+/// The folder whose `node_modules` holds these packages and what they need. It is filled once.
+pub(crate) fn install_npm(packages: &[&str]) -> Result<PathBuf> {
+    install(&["npm", "install", "--no-audit", "--prefer-offline", "--prefix"], packages)
+}
+
+/// Likewise, a folder to put on Python's path.
+pub(crate) fn install_pip(packages: &[&str]) -> Result<PathBuf> {
+    install(&["python3", "-m", "pip", "install", "--target"], packages)
+}
+
+fn install(client: &[&str], packages: &[&str]) -> Result<PathBuf> {
+    // Another list or version gets another folder.
+    let digest = Sha256::digest(packages.join(" "));
+    let digest = String::from_iter(digest.iter().take(4).map(|byte| format!("{byte:02x}")));
+    let folder = installed(&format!("{}-{digest}", client[0]), |folder| {
+        output(Command::new(client[0]).args(&client[1..]).arg(folder).args(packages)).map(drop)
+    })?;
+    Ok(dunce::canonicalize(folder)?)
 }

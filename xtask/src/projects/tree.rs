@@ -14,11 +14,19 @@ pub(crate) type Files = BTreeMap<String, String>;
 
 /// The text files under `root`.
 pub(super) fn read_tree(root: &Path) -> Result<Files> {
+    read_tree_except(root, &[])
+}
+
+/// Likewise, without the files and folders at these paths.
+pub(super) fn read_tree_except(root: &Path, left_out: &[&str]) -> Result<Files> {
     let (mut files, mut folders) = (Files::new(), vec![String::new()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.join(&folder)).with_context(|| root.display().to_string())? {
             let entry = entry?;
             let path = format!("{folder}{}", entry.file_name().display());
+            if left_out.contains(&path.as_str()) {
+                continue;
+            }
             if entry.path().is_dir() {
                 folders.push(path + "/");
             } else if let Ok(text) = String::from_utf8(fs::read(entry.path())?) {

@@ -51,13 +51,18 @@ pub(super) fn configure(files: &mut Files) -> (&'static str, String) {
 
 /// Makes `.venv`, with a path file that leads to each package's sources, as `uv sync` does.
 pub(super) fn install(root: &Path) -> Result<()> {
+    let packages = make_environment(root)?;
+    for Unit { folder, name } in units() {
+        let sources = format!("{}\n", root.join(folder).join("src").display());
+        fs::write(packages.join(format!("{name}.pth")), sources)?;
+    }
+    Ok(())
+}
+
+/// Makes an empty `.venv`, and returns its folder of packages.
+pub(super) fn make_environment(root: &Path) -> Result<PathBuf> {
     let venv = root.join(".venv");
     output(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(&venv))?;
     let ask = ["-c", "import sysconfig; print(sysconfig.get_path('purelib'))"];
-    let packages = output(Command::new(venv.join("bin/python")).args(ask))?;
-    for Unit { folder, name } in units() {
-        let sources = format!("{}\n", root.join(folder).join("src").display());
-        fs::write(Path::new(packages.trim()).join(format!("{name}.pth")), sources)?;
-    }
-    Ok(())
+    Ok(output(Command::new(venv.join("bin/python")).args(ask))?.trim().into())
 }
