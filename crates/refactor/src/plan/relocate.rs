@@ -1,1 +1,194 @@
-//! The edits that move declarations to another file.
+//! The edits that move declarations to another file, held against the uses that servers know.
+
+use std::path::{Path, PathBuf};
+
+use futures_util::future::join_all;
+use similar::{DiffTag, TextDiff};
+use warden_catalog::resolved;
+use warden_files::read_source;
+use warden_lsp_proto::{
+    Encoding, IfExists, LineIndex, Operation, Range, TextEdit, WorkspaceEdit, uri_to_path,
+};
+use warden_scope::relocate::{self, Plan, Site};
+use warden_scope::{Index, Language};
+
+use crate::checkout::Checkout;
+use crate::examine::{Examination, Use, Uses};
+use crate::target::{Declared, Target};
+use crate::{Error, wrong};
+
+/// How many imports a server is asked about, to tell which are traits.
+const MAX_QUESTIONS: usize = 100;
+
+/// One move of declarations.
+pub struct Relocation {
+    /// The new texts, and what there is to say of them.
+    pub plan: Plan,
+    /// The places that stand in the way, each as `path:line: reason`.
+    pub obstacles: Vec<String>,
+    /// The files that could not be read, and the mentions that stay in doubt.
+    pub examined: Examination,
+}
+
+impl Relocation {
+    /// Plans the move of some declarations of one file.
+    pub async fn draft(
+        checkout: &Checkout,
+        declared: &[Declared],
+        to: &Path,
+    ) -> Result<Self, Error> {
+        let Some(from) = declared.first().map(|it| it.path.clone()) else {
+            return Err(wrong("`move` needs `symbol`."));
+        };
+        let (names, file, to) = (
+            Vec::from_iter(declared.iter().map(|it| it.extent.name.clone())),
+            from.clone(),
+            to.to_owned(),
+        );
+        let planned =
+            plan(checkout, &from, move |site| relocate::declarations(site, &file, &names, &to));
+        let asked = join_all(
+            declared
+                .iter()
+                .map(|it| Box::pin(Uses::at(checkout, &it.path, it.extent.name_start()))),
+        );
+        let (plan, all) = tokio::join!(planned, asked);
+        let plan = plan?;
+        let place =
+            |path: &Path, line: usize, why: &str| format!("{}:{line}: {why}", checkout.show(path));
+        let mut obstacles =
+            Vec::from_iter(plan.obstacles.iter().map(|it| place(&it.path, it.line, &it.why)));
+        let mut examined = Examination::default();
+        for uses in all.into_iter().filter(|_| plan.followed.is_some()) {
+            let Uses { all, examined: found, gap } = uses?;
+            if let Some(gap) = gap.filter(|_| found.uncovered.is_empty() && !found.cut_short) {
+                obstacles.push(format!("some uses could be missed: {gap}"));
+            }
+            let lost = all.iter().filter_map(|it| unfollowed(&plan, it));
+            obstacles.extend(lost.map(|(path, line)| {
+                place(&path, line, "this use is not by an import that can be rewritten")
+            }));
+            examined.uncovered.extend(found.uncovered);
+            examined.cut_short |= found.cut_short;
+            examined
+                .unresolved
+                .extend(found.unresolved.into_iter().filter(|it| unfollowed(&plan, it).is_some()));
+        }
+        obstacles.dedup();
+        Ok(Self { plan, obstacles, examined })
+    }
+}
+
+/// The file and line of a use that the plan has not accounted for.
+fn unfollowed(plan: &Plan, found: &Use) -> Option<(PathBuf, usize)> {
+    let (path, line) = (resolved(&uri_to_path(&found.uri)?), found.range.start.line as usize + 1);
+    let lines = plan.followed.as_ref()?.get(&path);
+    // A name that stands alone is bound by one of the file's imports.
+    let is_bare = || {
+        read_source(&path).is_ok_and(|text| {
+            let at = LineIndex::new(text.as_bytes()).offset(found.range.start, found.encoding);
+            !text
+                .get(..at)
+                .is_some_and(|it| it.ends_with('.') && !it.ends_with("..") || it.ends_with("::"))
+        })
+    };
+    (!lines.is_some_and(|it| it.contains(&line) || is_bare())).then_some((path, line))
+}
+
+/// The texts of an edit to one file, without the imports that it leaves unused.
+pub async fn without_unused(checkout: &Checkout, path: &Path, new: String) -> Result<Plan, Error> {
+    let file = path.to_owned();
+    plan(checkout, path, move |site| relocate::without_unused(site, &file, new.clone())).await
+}
+
+/// Makes a plan, and makes it again if a server has answered its questions.
+pub(super) async fn plan(
+    checkout: &Checkout,
+    path: &Path,
+    work: impl Fn(Site) -> Result<Plan, String> + Clone + Send + 'static,
+) -> Result<Plan, Error> {
+    let repository = checkout.repository().await?;
+    let language = Language::of_name(path).filter(|_| relocate::can_move(path));
+    let refusal = || {
+        Error::Refused(format!(
+            "Declarations of {} cannot be moved yet. Use `read`, `insert` and `delete`.",
+            checkout.show(path)
+        ))
+    };
+    let group = language.ok_or_else(refusal)?.into();
+    let with = async |answers: Vec<(String, PathBuf, usize)>| {
+        let (work, root, deadline) =
+            (work.clone(), checkout.files.root.clone(), checkout.search_limit());
+        let search =
+            move |index: &mut Index| work(Site { index, root: &root, deadline, answers: &answers });
+        repository
+            .search(&group, search)
+            .await?
+            .map_err(|why| Error::Refused(format!("Refused, since {why}.")))
+    };
+    let first = with(Vec::new()).await?;
+    let mut answers = Vec::new();
+    for (name, path, at) in first.questions.iter().take(MAX_QUESTIONS) {
+        let found = async { Target::at(checkout, path, *at).await?.definitions(checkout).await };
+        answers.extend(
+            found
+                .await
+                .unwrap_or_default()
+                .into_iter()
+                .next()
+                .map(|(path, at)| (name.clone(), path, at)),
+        );
+    }
+    if answers.is_empty() { Ok(first) } else { with(answers).await }
+}
+
+/// The edit that gives each file its new text, by whole lines, in any encoding. It is refused where
+/// a file is not as the plan found it.
+pub fn edit_of(
+    checkout: &Checkout,
+    plan: &Plan,
+    encoding: Encoding,
+) -> Result<WorkspaceEdit, Error> {
+    let mut operations = Vec::new();
+    for (path, (old, new)) in &plan.texts {
+        if old.is_none() {
+            operations.push(Operation::Create { path: path.clone(), if_exists: IfExists::Refuse });
+        }
+        let old = old.as_deref().unwrap_or_default();
+        let (diff, lines) = (
+            TextDiff::configure().deadline(checkout.search_limit()).diff_lines(old, &**new),
+            LineIndex::new(old.as_bytes()),
+        );
+        let starts =
+            Vec::from_iter([0].into_iter().chain(diff.iter_old_slices().scan(0, |end, it| {
+                *end += it.len();
+                Some(*end)
+            })));
+        let mut edits = Vec::<TextEdit>::new();
+        for step in diff.ops().iter().filter(|it| it.tag() != DiffTag::Equal) {
+            let span = starts[step.old_range().start]..starts[step.old_range().end];
+            let new_text = String::from_iter(step.new_range().filter_map(|it| diff.new_slice(it)));
+            if old[span.clone()].contains(char::REPLACEMENT_CHARACTER)
+                && std::fs::read_to_string(path).is_err()
+            {
+                return Err(Error::Refused(format!(
+                    "Refused, since {} has bytes that are not UTF-8 in lines that would change. Save it as UTF-8.",
+                    checkout.show(path)
+                )));
+            }
+            edits.push(TextEdit {
+                range: Range::new(
+                    lines.position(span.start, encoding),
+                    lines.position(span.end, encoding),
+                ),
+                new_text,
+            });
+        }
+        operations.extend((!edits.is_empty()).then(|| Operation::Edit {
+            path: path.clone(),
+            version: None,
+            edits,
+        }));
+    }
+    Ok(WorkspaceEdit { operations })
+}

@@ -138,6 +138,11 @@ pub fn lines_in_strings(
     std::iter::once(false).chain(ends).collect()
 }
 
+/// A statement with what is attached to it, and whether that is whole lines.
+pub(crate) fn statement(root: Node, node: Node, text: &str) -> (Range<usize>, bool) {
+    bounds::whole(Some(root), text, bounds::code_of(node, text))
+}
+
 /// The node that declares a name.
 fn node_of<'t>(root: Node<'t>, outline: &Outline, name: &Name) -> Option<Node<'t>> {
     let (item, start) = (outline.item(name.item), name.start as usize);

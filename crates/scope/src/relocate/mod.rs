@@ -1,5 +1,248 @@
 //! The edits that move declarations to another file.
+//!
+//! A name at the top of a module gets its meaning from imports alone, so no types are needed. A
+//! move is drafted on a model of each file, and the model of the result is held against the old one.
+//!
+//! | Part | Its job |
+//! | --- | --- |
+//! | `file`, `language` | What a language's home reads from a file, and writes into one |
+//! | `tree`, `meaning`, `traits` | What each name means, before and after |
+//! | `moving` | What goes, and which files that concerns |
+//! | `draft`, `retarget`, `carry` | A way for each use and import to what it meant |
+//! | `imports`, `text` | Those as changes to a text |
+//! | `unused`, `widen` | The imports that are left over, and the reach that is missing |
+//! | `verify`, `loading` | What would differ all the same |
 
-/// How a language's files get names from each other.
-#[allow(dead_code)]
-pub(crate) trait Modules: Sync {}
+mod carry;
+mod draft;
+pub(crate) mod file;
+mod imports;
+mod language;
+mod loading;
+pub(crate) mod meaning;
+mod moving;
+mod retarget;
+pub(crate) mod text;
+mod traits;
+pub(crate) mod tree;
+mod unused;
+mod verify;
+mod widen;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use self::draft::{Draft, Late};
+use self::file::Kind;
+pub(crate) use self::language::{Loading, Manner, Modules, Naming};
+use self::moving::Moving;
+use self::tree::{Memory, Project, Tree};
+use crate::languages::home_of;
+use crate::{Index, Language};
+
+/// Where a plan is made.
+pub struct Site<'a> {
+    /// The files of the language.
+    pub index: &'a mut Index,
+    /// The top of the checkout.
+    pub root: &'a Path,
+    /// No file is parsed after it.
+    pub deadline: Instant,
+    /// What has been found out for an earlier plan's [`questions`](Plan::questions): the file and
+    /// the byte at which each name is declared.
+    pub answers: &'a [(String, PathBuf, usize)],
+}
+
+/// A place that stands in the way, or that a remark is about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Obstacle {
+    /// The file.
+    pub path: PathBuf,
+    /// The line in its text on disk, from 1.
+    pub line: usize,
+    /// What is the matter there.
+    pub why: String,
+}
+
+/// The result of a move.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Each file's old text, where it has one, and its new text.
+    pub texts: BTreeMap<PathBuf, (Option<Arc<str>>, Arc<str>)>,
+    /// The names that move, which can be more than were asked for.
+    pub names: Vec<String>,
+    /// Why the program would not mean the same.
+    pub obstacles: Vec<Obstacle>,
+    /// What the moved code needs of what stays, where that makes a cycle.
+    pub needed: Vec<String>,
+    /// Why the old file goes on offering the names.
+    pub still_offered: Option<Obstacle>,
+    /// The files in which an import stands in a function, since it would not work at the top.
+    pub delayed: Vec<PathBuf>,
+    /// The names that change, for other modules to see them.
+    pub renamed: Vec<(String, String)>,
+    /// For each file that is known to use a moved name, the lines that do. Any other use would
+    /// break. `None` where the old module offers all that it did.
+    pub followed: Option<BTreeMap<PathBuf, BTreeSet<usize>>>,
+    /// Imported names that may be traits, each with a file and a byte where it is written. With
+    /// their declarations, a further plan brings and keeps just the imports that are needed.
+    pub questions: Vec<(String, PathBuf, usize)>,
+}
+
+/// Whether declarations of this file can be moved.
+pub fn can_move(path: &Path) -> bool {
+    home_of(Language::of_name(path)).modules().is_some()
+}
+
+/// Moves what `from` declares under these names. The error says why there is no such move.
+pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Result<Plan, String> {
+    let mut near = vec![from.to_owned(), to.to_owned()];
+    near.extend(names.iter().flat_map(|name| site.index.files_with(name)));
+    with_tree(site, near, |disk| {
+        let unread =
+            |path: &Path| format!("{} is over 1 MB, or could not be parsed", disk.show(path));
+        let original = disk.file(from).ok_or_else(|| unread(from))?;
+        let made = disk.language.make(disk, &original, to)?;
+        let before = disk.with(made.into_iter().map(|(path, text)| (path, Some(text))));
+        let [source, target] = [from, to].map(|it| before.file(it).ok_or_else(|| unread(it)));
+        let moving = Moving::new(&before, source?, target?, names)?;
+        let (mut plan, cycle) = attempt(&before, &moving, &Late::default());
+        let sides = [(true, false), (false, true), (true, true)];
+        for (inward, outward) in sides.into_iter().filter(|_| !cycle.is_empty()) {
+            let [inward, outward] =
+                [inward, outward].map(|it| if it { cycle.clone() } else { BTreeSet::new() });
+            let (other, cycle) = attempt(&before, &moving, &Late { inward, outward });
+            if cycle.is_empty() {
+                plan = other;
+                break;
+            }
+        }
+        plan.obstacles.extend(verify::clashes(&before, &moving));
+        let names = Vec::from_iter(moving.names.iter().map(String::as_str));
+        let objection = before.language.objection(&before, &moving.source, &moving.target, &names);
+        plan.obstacles.extend(
+            objection.map(|why| before.obstacle(&moving.source, moving.pieces[0].span.start, why)),
+        );
+        plan.followed = moving.withdraws(&before).then(|| followed(&before, &moving));
+        Ok(plan)
+    })
+}
+
+/// A file's new text without the imports that only the old one used.
+pub fn without_unused(site: Site, path: &Path, new: String) -> Result<Plan, String> {
+    with_tree(site, vec![path.to_owned()], |disk| {
+        let after = disk.with([(path.to_owned(), Some(new))]);
+        let after = after.with(unused::tidied(disk, &after, &[path.to_owned()]));
+        Ok(Plan { texts: after.changes(), ..Plan::default() })
+    })
+}
+
+fn with_tree(
+    site: Site,
+    near: Vec<PathBuf>,
+    work: impl FnOnce(&Tree) -> Result<Plan, String>,
+) -> Result<Plan, String> {
+    let Site { index, root, deadline, answers } = site;
+    let language = near.first().and_then(|it| home_of(Language::of_name(it)).modules());
+    let language =
+        language.ok_or("only Python, TypeScript, JavaScript, Rust and Go can be moved")?;
+    let memory = std::mem::take(index.memory.get::<Memory>()).into();
+    let (phrases, questions) = Default::default();
+    let project = Project { language, index, root, near, deadline, memory, phrases, questions };
+    let disk = Tree::on_disk(&project);
+    for (name, path, at) in answers {
+        let is_trait = disk
+            .text(path)
+            .is_some_and(|it| it.get(..*at).is_some_and(|it| it.ends_with("trait ")));
+        let file = is_trait.then(|| disk.file(path)).flatten();
+        let items = file
+            .iter()
+            .flat_map(|it| &it.items)
+            .filter(|it| it.kind == Kind::Trait && it.span.contains(at));
+        let methods =
+            Vec::from_iter(items.flat_map(|it| &it.members).flat_map(|it| it.names.clone()));
+        if !is_trait || !methods.is_empty() {
+            project.memory.borrow_mut().traits.insert(name.clone(), methods);
+        }
+    }
+    let plan = work(&disk);
+    drop(disk);
+    let Project { memory, questions, .. } = project;
+    *index.memory.get() = memory.into_inner();
+    if Instant::now() >= deadline {
+        return Err("the time ran out before all files were read".to_owned());
+    }
+    let mut plan = plan?;
+    plan.questions =
+        questions.into_inner().into_iter().map(|(name, (path, at))| (name, path, at)).collect();
+    plan.obstacles.sort();
+    plan.obstacles.dedup_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
+    Ok(plan)
+}
+
+/// One way to make a move, and the modules of the cycles that would fail.
+fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file::Module>) {
+    let mut draft = Draft::new(before, moving, late);
+    let landing = draft.landing();
+    let texts = draft.carry(landing);
+    let changed = Vec::from_iter(texts.iter().map(|it| it.0.clone()));
+    let after = before.with(texts);
+    let (texts, narrow) = widen::widened(before, &after, moving, &changed);
+    let after = after.with(texts);
+    let after = after.with(unused::tidied(before, &after, &changed));
+    let last = after.file(&moving.source.path).and_then(|new| {
+        let change = after.language.finish(&moving.source, &new)?;
+        Some((new.path.clone(), Some(text::changed(&new.text, 0..new.text.len(), &[change]))))
+    });
+    let after = after.with(last);
+    let mut obstacles = [draft.obstacles, narrow].concat();
+    if obstacles.is_empty() {
+        obstacles = verify::changed_meanings(before, &after, moving, landing);
+    }
+    let loaded = verify::loading(before, &after, moving);
+    let plan = Plan {
+        texts: after.changes(),
+        names: moving.names.iter().cloned().collect(),
+        obstacles: [obstacles, loaded.obstacles].concat(),
+        needed: draft.left_behind.into_iter().filter(|_| !loaded.cycle.is_empty()).collect(),
+        still_offered: moving.still_offered.clone(),
+        delayed: draft.delayed.into_iter().collect(),
+        renamed: moving.renamed.clone().into_iter().collect(),
+        ..Plan::default()
+    };
+    (plan, loaded.cycle)
+}
+
+fn followed(tree: &Tree, moving: &Moving) -> BTreeMap<PathBuf, BTreeSet<usize>> {
+    let mut all = BTreeMap::from([(moving.source.path.clone(), BTreeSet::new())]);
+    let word = tree.language.word_for(tree, &moving.from);
+    for file in &moving.files {
+        let is_named =
+            |name: &String| moving.offered.contains_key(name) || moving.names.contains(name);
+        let is_ours = |found: meaning::Found| {
+            moving.is_moved(&found.meaning)
+                || found.trail.iter().any(|it| moving.holds(&it.file, it.start()))
+        };
+        let uses = file.uses.iter().filter(|it| {
+            it.path.iter().any(|it| is_named(&it.name)) && is_ours(tree.follow(file, it))
+        });
+        let imports = file.imports.iter().enumerate().filter(|(at, it)| {
+            // Another package passes the name on, from a file that is built or is not read here.
+            let is_indirect = matches!(&it.takes, file::Takes::Name(name) if is_named(name))
+                && crate::word::words(&it.source).all(|it| it != word);
+            is_indirect || is_ours(tree.follow_import(file, *at))
+        });
+        let places = uses
+            .flat_map(|it| &it.path)
+            .map(|it| it.span.start)
+            .chain(imports.map(|it| it.1.start()));
+        for at in places {
+            all.entry(file.path.clone()).or_default().insert(tree.obstacle(file, at, "").line);
+        }
+    }
+    all
+}

@@ -19,11 +19,13 @@ pub struct Index {
     files: Files,
     /// Without a grammar, a change reaches the files that share its rarer words.
     is_parsed: bool,
+    /// What moves have parsed.
+    pub(crate) memory: crate::notes::Notes,
 }
 
 impl Index {
     pub(crate) fn with(links: &'static dyn Links, is_parsed: bool) -> Self {
-        Self { files: Files::new(links), is_parsed }
+        Self { files: Files::new(links), is_parsed, memory: Default::default() }
     }
 
     /// Reads each file again. One that is missing, unreadable or over 16 MB is dropped.

@@ -101,7 +101,7 @@ pub(super) fn edits(
     Some(edits)
 }
 
-fn is_specifier(string: Node, text: &str) -> bool {
+pub(super) fn is_specifier(string: Node, text: &str) -> bool {
     let Some(around) = string.parent() else { return false };
     let is_first = around.kind() == "arguments" && around.named_child(0) == Some(string);
     let callee = around.parent().and_then(|call| call.child_by_field_name("function"));
@@ -113,7 +113,7 @@ fn is_specifier(string: Node, text: &str) -> bool {
 }
 
 /// The path to write in place of `written`, which leads to `file`, if that moves.
-fn after_move(written: &Path, file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+pub(super) fn after_move(written: &Path, file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     if from.is_dir() {
         let is_inside = file.starts_with(from);
         return is_inside.then(|| rebased(written, from, to).unwrap_or_else(|| written.into()));
@@ -139,7 +139,7 @@ fn after_move(written: &Path, file: &Path, from: &Path, to: &Path) -> Option<Pat
 
 /// The new spelling of a specifier such as `$lib/a/b`, where its alias stands for a folder that
 /// still holds the file.
-fn by_alias(
+pub(super) fn by_alias(
     importer: &Path,
     written: &str,
     file: &Path,
@@ -158,13 +158,13 @@ fn by_alias(
 }
 
 /// The script beside a declaration file. An import follows that, wherever the declarations are.
-fn described_by(file: &Path) -> Option<PathBuf> {
+pub(super) fn described_by(file: &Path) -> Option<PathBuf> {
     let (name, kind) = file_name(file).rsplit_once(".d.")?;
     let script = file.with_file_name(format!("{name}.{}", kind.replace("ts", "js")));
     script.is_file().then_some(script)
 }
 
-fn relative(folder: &Path, path: &Path) -> String {
+pub(super) fn relative(folder: &Path, path: &Path) -> String {
     let shared = folder.iter().zip(path).take_while(|(a, b)| a == b).count();
     let up = vec![".."; folder.iter().count() - shared];
     let down = path.iter().skip(shared).filter_map(|name| name.to_str());

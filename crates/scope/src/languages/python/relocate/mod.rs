@@ -1,6 +1,279 @@
-//! Moving Python's declarations.
+//! How Python's modules get names from each other.
+
+mod read;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
 
 use super::Python;
-use crate::relocate::Modules;
+use super::imports::{module_of, relative_module};
+use crate::Rules;
+use crate::relocate::file::{File, Import, Module, Takes, When};
+use crate::relocate::tree::Tree;
+use crate::relocate::{Loading, Manner, Modules, Naming};
+use crate::syntax::{Reader, parse};
+use crate::text::{extension, file_name, folder, stem};
+use crate::word::occurrences;
 
-impl Modules for Python {}
+/// The form of `from a import b as b`, which tells a type checker that the name is passed on.
+const REPEATED: &str = "repeated";
+const FUTURE: &str = "from __future__ import annotations\n";
+/// A longer import is wrapped, as most formatters would.
+const LINE_WIDTH: usize = 88;
+
+impl Modules for Python {
+    fn manner(&self) -> &'static Manner {
+        &Manner {
+            joint: ".",
+            gap: 2,
+            naming: Naming::Imports,
+            loading: Loading::InOrder,
+            shows_imports: true,
+            wholesale: &["import *"],
+        }
+    }
+
+    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
+        Some(read::read(path, text, parse(self.syntax(path, text)?, text, deadline)?.root_node()))
+    }
+
+    fn module_of(&self, file: &File) -> Module {
+        Module::at(module_of(&file.path))
+    }
+
+    fn files_of(&self, tree: &Tree, module: &Module) -> Vec<PathBuf> {
+        let all = ["py", "pyi"].map(|it| {
+            [
+                module.path.join("__init__").with_added_extension(it),
+                module.path.with_added_extension(it),
+            ]
+        });
+        all.into_iter().flatten().find(|it| tree.has(it)).into_iter().collect()
+    }
+
+    fn word_for(&self, _: &Tree, module: &Module) -> String {
+        file_name(&module.path).to_owned()
+    }
+
+    fn resolve(&self, tree: &Tree, file: &File, _: &str, source: &str) -> Option<Module> {
+        match source.starts_with('.') {
+            true => relative_module(&file.path, source).filter(|it| is_module(tree, it)),
+            false => root_of(tree, &file.path, source).map(|root| below(&root, source)),
+        }
+        .map(Module::at)
+    }
+
+    fn submodule(&self, tree: &Tree, module: &Module, name: &str) -> Option<Module> {
+        Some(module.path.join(name)).filter(|it| is_module(tree, it)).map(Module::at)
+    }
+
+    fn packages_of(&self, tree: &Tree, module: &Module) -> Vec<Module> {
+        let packages = module.path.ancestors().skip(1).take_while(|it| is_package(tree, it));
+        Vec::from_iter(packages.map(Module::at)).into_iter().rev().collect()
+    }
+
+    fn spell(
+        &self,
+        tree: &Tree,
+        file: &File,
+        module: &Module,
+        models: &[&str],
+    ) -> Result<String, String> {
+        let dotted = |base: &Path| {
+            let parts = module
+                .path
+                .strip_prefix(base)
+                .ok()?
+                .iter()
+                .map(|it| it.to_str().filter(|it| is_name(it)));
+            parts.collect::<Option<Vec<_>>>().map(|it| it.join("."))
+        };
+        let relative = || {
+            let mut above = folder(&file.path).ancestors().enumerate();
+            let (up, base) = above.find(|(_, base)| module.path.starts_with(base))?;
+            let is_inside = is_package(tree, base)
+                || (up == 0 && models.first().is_some_and(|it| it.starts_with('.')));
+            is_inside.then(|| Some(".".repeat(up + 1) + &dotted(base)?))?
+        };
+        let known = models
+            .iter()
+            .filter(|it| !it.starts_with('.'))
+            .filter_map(|it| root_of(tree, &file.path, it));
+        let own = roots(tree, &module.path).into_iter().take(1);
+        let mut absolute =
+            known.chain(own).filter_map(|root| dotted(&root).filter(|it| !it.is_empty()));
+        let absolute =
+            absolute.find(|it| self.resolve(tree, file, "", it).as_ref() == Some(module));
+        let spelled = match models.first().is_some_and(|it| it.starts_with('.')) {
+            true => relative().or(absolute),
+            false => absolute.or_else(relative),
+        };
+        spelled.ok_or_else(|| format!("no import here can name {}", tree.show(&module.path)))
+    }
+
+    fn import(&self, _: &Tree, _: &File, source: String, name: Result<&str, &Module>) -> Import {
+        let (source, local, takes) = match (name, source.rsplit_once('.')) {
+            (Ok(name), _) => (source.clone(), name.to_owned(), Takes::Name(name.to_owned())),
+            (Err(_), None) => (source.clone(), source.clone(), Takes::Module),
+            (Err(_), Some((package, name))) => {
+                let dot = if package.trim_start_matches('.').is_empty() { "." } else { "" };
+                (format!("{package}{dot}"), name.to_owned(), Takes::Name(name.to_owned()))
+            }
+        };
+        Import { source, local, takes, copies: true, ..Import::default() }
+    }
+
+    fn write(&self, file: &File, imports: &[Import]) -> String {
+        let Import { source, local, takes, .. } = &imports[0];
+        let entries = Vec::from_iter(imports.iter().map(|it| {
+            // Nothing else would show that a package passes the name on.
+            let is_idle = it.offers
+                && it.spans.is_empty()
+                && file.uses.iter().all(|used| used.path[0].name != it.local);
+            entry(it, is_idle)
+        }));
+        let line = format!("from {source} import {}\n", entries.join(", "));
+        match takes {
+            Takes::Module if local != source => format!("import {source} as {local}\n"),
+            Takes::Module | Takes::Package | Takes::Nothing => format!("import {source}\n"),
+            _ if line.len() <= LINE_WIDTH => line,
+            _ => format!("from {source} import (\n    {},\n)\n", entries.join(",\n    ")),
+        }
+    }
+
+    fn entry(&self, beside: &Import, new: &Import) -> Option<String> {
+        let are_names = [beside, new].iter().all(|it| matches!(it.takes, Takes::Name(_)));
+        (are_names && beside.source == new.source).then(|| entry(new, false))
+    }
+
+    fn typing_block(&self, file: &File) -> Option<String> {
+        let is_imported = |name: &str| {
+            file.imports
+                .iter()
+                .any(|it| it.local == name && it.scope.is_none() && it.when == When::Load)
+        };
+        let typing = file.imports.iter().find(|it| {
+            it.source == "typing"
+                && it.scope.is_none()
+                && !matches!(it.takes, Takes::Name(_) | Takes::All)
+        });
+        Some(match typing {
+            _ if is_imported("TYPE_CHECKING") => "if TYPE_CHECKING:\n".to_owned(),
+            Some(typing) => format!("if {}.TYPE_CHECKING:\n", typing.local),
+            None => "from typing import TYPE_CHECKING\n\nif TYPE_CHECKING:\n".to_owned(),
+        })
+    }
+
+    fn make(&self, tree: &Tree, from: &File, to: &Path) -> Result<Vec<(PathBuf, String)>, String> {
+        if extension(to) != extension(&from.path) {
+            return Err(format!("the new file's name must end in `.{}`", extension(&from.path)));
+        }
+        let is_lazy = from.text.contains(FUTURE.trim_end());
+        if let Some(file) = tree.file(to) {
+            let lacks_it = is_lazy && !file.text.contains(FUTURE.trim_end());
+            let (head, rest) = file.text.split_at(file.head);
+            let [before, after] = [head, rest].map(|it| {
+                if it.trim().is_empty() || it.starts_with(['\r', '\n']) { "" } else { "\n" }
+            });
+            let line = crate::relocate::text::with_line_ends(
+                &format!("{before}{FUTURE}{after}"),
+                &file.text,
+            );
+            return Ok(Vec::from_iter(
+                lacks_it.then(|| (to.to_owned(), format!("{head}{line}{rest}"))),
+            ));
+        }
+        let new = Vec::from_iter(to.ancestors().skip(1).take_while(|it| !it.is_dir()));
+        for module in new.iter().copied().chain([&*module_of(to)]) {
+            if let Some(fault) = Python.fault_in_name(&module.with_added_extension("py")) {
+                return Err(fault);
+            }
+            if !self.files_of(tree, &Module::at(module)).is_empty() {
+                return Err(format!(
+                    "a module {} exists already, in another form",
+                    tree.show(module)
+                ));
+            }
+        }
+        let mut texts = vec![(to.to_owned(), if is_lazy { FUTURE } else { "" }.to_owned())];
+        let has_packages = is_package(tree, folder(&from.path))
+            || new.last().is_some_and(|it| is_package(tree, folder(it)));
+        let markers =
+            new.iter().map(|it| it.join("__init__.py")).filter(|it| has_packages && it != to);
+        texts.extend(markers.map(|it| (it, String::new())));
+        Ok(texts)
+    }
+
+    fn objection(&self, tree: &Tree, from: &File, _: &File, names: &[&str]) -> Option<String> {
+        let twin =
+            from.path.with_extension(if extension(&from.path) == "py" { "pyi" } else { "py" });
+        let text = tree.text(&twin)?;
+        let name = names.iter().find(|it| occurrences(&text, it).next().is_some())?;
+        Some(format!("{} declares `{name}` too", tree.show(&twin)))
+    }
+
+    fn is_entry(&self, _: &Tree, file: &File) -> bool {
+        stem(&file.path) == "__init__"
+    }
+}
+
+fn entry(import: &Import, is_repeated: bool) -> String {
+    match &import.takes {
+        Takes::Name(name)
+            if *name != import.local || is_repeated || import.offers && import.form == REPEATED =>
+        {
+            format!("{name} as {}", import.local)
+        }
+        Takes::Name(name) => name.clone(),
+        _ => "*".to_owned(),
+    }
+}
+
+fn is_name(part: &str) -> bool {
+    !part.starts_with(|it: char| it.is_ascii_digit())
+        && part.chars().all(|it| it.is_alphanumeric() || it == '_')
+}
+
+fn is_package(tree: &Tree, path: &Path) -> bool {
+    tree.has(&path.join("__init__.py")) || tree.has(&path.join("__init__.pyi"))
+}
+
+fn is_module(tree: &Tree, path: &Path) -> bool {
+    tree.has(&path.with_added_extension("py"))
+        || tree.has(&path.with_added_extension("pyi"))
+        || tree.has_folder(path)
+}
+
+fn below(root: &Path, dotted: &str) -> PathBuf {
+    dotted.split('.').fold(root.to_owned(), |path, part| path.join(part))
+}
+
+/// The folders above a file that can be on the search path, the nearest first.
+fn roots(tree: &Tree, path: &Path) -> Vec<PathBuf> {
+    let above = path
+        .ancestors()
+        .skip(1)
+        .take_while(|it| it.starts_with(tree.root) || *it == folder(tree.root));
+    let roots = above.filter(|it| {
+        !is_package(tree, it) && (it.starts_with(tree.root) || is_package(tree, tree.root))
+    });
+    roots.flat_map(|it| [it.to_owned(), it.join("src")]).collect()
+}
+
+/// The folder from which an absolute import finds its module. The search path is unknown, so that
+/// is one above the importer, or else above what moves.
+fn root_of(tree: &Tree, importer: &Path, source: &str) -> Option<PathBuf> {
+    let first = source.split('.').next()?;
+    let files = std::iter::once(importer).chain(tree.near.iter().take(2).map(|it| &**it));
+    let all = Vec::from_iter(
+        files.flat_map(|it| roots(tree, it)).filter(|root| is_module(tree, &below(root, source))),
+    );
+    // A folder with no `__init__.py` gives way to any module of its name.
+    let is_regular =
+        |root: &&PathBuf| !Python.files_of(tree, &Module::at(root.join(first))).is_empty();
+    all.iter()
+        .find(is_regular)
+        .or(all.first().filter(|_| !super::imports::is_standard(source)))
+        .cloned()
+}

@@ -1,6 +1,373 @@
-//! Moving TypeScript's declarations.
+//! How scripts get names from each other.
 
+mod imports;
+mod read;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use self::imports::Style;
 use super::TypeScript;
-use crate::relocate::Modules;
+use super::moves::{after_move, by_alias, described_by, relative};
+use super::reading::{is_component, is_declarations};
+use super::resolver::Resolver;
+use super::specifiers::{is_relative, module_of};
+use crate::Language;
+use crate::links::join;
+use crate::relocate::file::{Entry, File, Import, Kind, Module, Reach, Takes};
+use crate::relocate::text::Change;
+use crate::relocate::tree::Tree;
+use crate::relocate::{Loading, Manner, Modules, Naming};
+use crate::syntax::{Reader, parse};
+use crate::text::{extension, file_name, folder, read};
+use crate::word::{occurrences, words};
 
-impl Modules for TypeScript {}
+const TABLE: &str = "module.exports = {";
+
+impl Modules for TypeScript {
+    fn manner(&self) -> &'static Manner {
+        &Manner {
+            joint: ".",
+            gap: 1,
+            naming: Naming::Imports,
+            loading: Loading::Whole,
+            shows_imports: false,
+            wholesale: &["* from", "*from", "* as ", "require(", "import(", "mock("],
+        }
+    }
+
+    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
+        let (syntax, code) = self.code(path, text)?;
+        let mut file = read::read(path, text, parse(syntax, &code, deadline)?.root_node());
+        file.is_partial = is_component(path);
+        Some(file)
+    }
+
+    fn word_for(&self, _: &Tree, module: &Module) -> String {
+        let module = module_of(&module.path);
+        let name = file_name(if file_name(&module) == "index" { folder(&module) } else { &module });
+        words(name).max_by_key(|it| it.len()).unwrap_or("index").to_owned()
+    }
+
+    fn resolve(&self, tree: &Tree, file: &File, _: &str, source: &str) -> Option<Module> {
+        found(tree, &file.path, source).map(Module::at)
+    }
+
+    fn spell(
+        &self,
+        tree: &Tree,
+        file: &File,
+        module: &Module,
+        models: &[&str],
+    ) -> Result<String, String> {
+        let to = &*module.path;
+        let aliased = models.first().filter(|it| !is_relative(it)).and_then(|model| {
+            let old = found(tree, &file.path, model)?;
+            by_alias(&file.path, model, &old, (&old, to))
+        });
+        if let Some(source) = aliased {
+            return Ok(source);
+        }
+        if package_of(tree, &file.path) != package_of(tree, to)
+            && !models.first().is_some_and(|it| {
+                is_relative(it)
+                    && package_of(tree, &join(folder(&file.path), it)) == package_of(tree, to)
+            })
+        {
+            return Err(format!(
+                "{} is in another package, whose name for it is not known",
+                tree.show(to)
+            ));
+        }
+        let model = models.iter().find(|it| is_relative(it)).copied();
+        let model = model.unwrap_or(if needs_endings(tree, &file.path) { "./a.js" } else { "./a" });
+        Ok(relative(
+            folder(&file.path),
+            &after_move(Path::new(model), to, to, to).unwrap_or(to.to_owned()),
+        ))
+    }
+
+    fn outside_name(&self, file: &File, source: &str) -> String {
+        match is_relative(source) {
+            true => join(folder(&file.path), source).to_string_lossy().into_owned(),
+            false => source.to_owned(),
+        }
+    }
+
+    fn respell(&self, _: &Tree, source: &str, from: &File, to: &File) -> Result<String, String> {
+        let moved = || relative(folder(&to.path), &join(folder(&from.path), source));
+        Ok(if is_relative(source) { moved() } else { source.to_owned() })
+    }
+
+    fn import(
+        &self,
+        tree: &Tree,
+        file: &File,
+        source: String,
+        name: Result<&str, &Module>,
+    ) -> Import {
+        let model = model_for(tree, file);
+        let is_common = is_common_js(&model) == Some(true);
+        let line = model.lines().find(|it| {
+            it.contains(" from ") && it.contains(['"', '\'']) || it.contains("require(")
+        });
+        let quote = line.unwrap_or(&model).matches(['"', '\'']).next().unwrap_or("\"");
+        let has_semicolons = line
+            .map_or(model.lines().any(|it| it.ends_with(';')), |it| it.trim_end().ends_with(';'));
+        let keyword = if !is_common {
+            "import"
+        } else if model.contains("const ") {
+            "const"
+        } else {
+            "var"
+        };
+        let style =
+            Style { keyword, is_awaited: false, quote, end: if has_semicolons { ";" } else { "" } };
+        let (local, takes) = match name {
+            Ok(name) => (name.to_owned(), Takes::Name(name.to_owned())),
+            Err(module) => (variable_for(&module.path), Takes::Module),
+        };
+        Import { source, local, takes, copies: is_common, form: style.form(), ..Import::default() }
+    }
+
+    fn write(&self, _: &File, imports: &[Import]) -> String {
+        let Import { source, local, takes, form, is_unbound, is_type, .. } = &imports[0];
+        let Style { keyword, is_awaited, quote, end } = Style::of(form);
+        let source = format!("{quote}{source}{quote}");
+        let is_default = |it: &&Import| {
+            !is_unbound && keyword == "import" && it.takes == Takes::Name("default".to_owned())
+        };
+        let default = imports.iter().find(is_default).filter(|_| !is_type || imports.len() == 1);
+        let listed =
+            imports.iter().filter(|it| default.is_none_or(|default| default.local != it.local));
+        let listed = Vec::from_iter(listed.map(entry));
+        let list = (!listed.is_empty()).then(|| format!("{{ {} }}", listed.join(", ")));
+        let names =
+            Vec::from_iter(default.map(|it| it.local.clone()).into_iter().chain(list)).join(", ");
+        let verb = format!(
+            "{}{}",
+            if *is_unbound { "export" } else { "import" },
+            if *is_type { " type" } else { "" }
+        );
+        let load = if is_awaited { "await import" } else { "require" };
+        match (keyword, takes) {
+            ("import", Takes::Nothing) => format!("import {source}{end}\n"),
+            ("import", Takes::All) => format!("{verb} * from {source}{end}\n"),
+            ("import", Takes::Module) => format!("{verb} * as {local} from {source}{end}\n"),
+            ("import", _) => format!("{verb} {names} from {source}{end}\n"),
+            ("equals", _) => format!("{verb} {local} = require({source}){end}\n"),
+            (_, Takes::Module) => format!("{keyword} {local} = {load}({source}){end}\n"),
+            _ => format!("{keyword} {names} = {load}({source}){end}\n"),
+        }
+    }
+
+    fn entry(&self, beside: &Import, new: &Import) -> Option<String> {
+        let key = |it: &Import| {
+            (
+                it.source.clone(),
+                it.is_type,
+                it.is_unbound,
+                it.copies,
+                matches!(it.takes, Takes::Name(_)),
+            )
+        };
+        (key(beside) == key(new)).then(|| entry(new))
+    }
+
+    fn make(&self, tree: &Tree, from: &File, to: &Path) -> Result<Vec<(PathBuf, String)>, String> {
+        if Language::of_name(to) != Some(Language::TypeScript)
+            || is_component(to)
+            || is_component(&from.path)
+        {
+            return Err("both files must be plain scripts, and no components".to_owned());
+        }
+        let is_directive = |line: &&str| {
+            line.starts_with(['"', '\''])
+                || line.starts_with("// @")
+                || line.starts_with("/** @jsx")
+        };
+        let head = from.text[..from.head].lines().filter(is_directive).map(|it| format!("{it}\n"));
+        Ok(Vec::from_iter((!tree.has(to)).then(|| (to.to_owned(), head.collect()))))
+    }
+
+    fn objection(&self, tree: &Tree, from: &File, to: &File, names: &[&str]) -> Option<String> {
+        let is_typed = |it: &File| (extension(&it.path).contains("ts"), is_declarations(&it.path));
+        let stub = module_of(&from.path).with_added_extension("d.ts");
+        let in_stub = tree
+            .text(&stub)
+            .filter(|_| stub != from.path)
+            .and_then(|text| names.iter().find(|it| occurrences(&text, it).next().is_some()));
+        let kind = match extension(&to.path) {
+            "mjs" => Some(false),
+            "cjs" => Some(true),
+            _ => is_common_js(&to.text),
+        };
+        match (is_common_js(&from.text), in_stub) {
+            (_, Some(name)) => Some(format!("{} declares `{name}` too", tree.show(&stub))),
+            (None, _) => Some("its file is no module, so its names may be global".to_owned()),
+            (Some(own), _) if kind.is_some_and(|it| it != own) => {
+                Some("one file is CommonJS, and the other an ES module".to_owned())
+            }
+            _ if is_typed(from).0 && is_typed(from) != is_typed(to) => {
+                Some("the two files are not compiled alike".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    fn is_entry(&self, tree: &Tree, file: &File) -> bool {
+        let Some(root) = package_of(tree, &file.path) else { return false };
+        let manifest = read(&root.join("package.json"))
+            .and_then(|it| serde_json::from_str::<serde_json::Value>(&it).ok());
+        let entries = String::from_iter(
+            ["main", "module", "types", "exports"]
+                .map(|it| manifest.as_ref().map(|all| all[it].to_string()).unwrap_or_default()),
+        );
+        let (module, is_near) =
+            (module_of(&file.path), file.path.ancestors().take(3).any(|it| it == root));
+        let name = if is_near {
+            file_name(&module).to_owned()
+        } else {
+            format!("{}/{}", file_name(folder(&module)), file_name(&module))
+        };
+        (name == "index" && (folder(&module) == root || folder(&module).ends_with("src")))
+            || ["/", "\""].iter().any(|it| entries.contains(&format!("{it}{name}.")))
+    }
+
+    fn widen(
+        &self,
+        tree: &Tree,
+        file: &File,
+        entries: &[(Entry, Reach)],
+    ) -> Result<Vec<Change>, Entry> {
+        let mut names = Vec::new();
+        for &(entry, _) in entries {
+            let Entry::Item(at) = entry else { return Err(entry) };
+            names.push((&*file.items[at].name, entry));
+        }
+        let model = model_for(tree, file);
+        if is_common_js(&model) == Some(true) {
+            return Ok(offers(
+                file,
+                &Vec::from_iter(names.iter().map(|it| it.0)),
+                model.contains(";\n"),
+            ));
+        }
+        let mut changes = Vec::new();
+        for (name, entry) in names {
+            for item in file.items.iter().filter(|it| it.name == name && it.kind != Kind::Companion)
+            {
+                item.fixed.map_or(Ok(()), |_| Err(entry))?;
+                changes.extend(
+                    (item.visibility.reach == Reach::Module)
+                        .then(|| (item.visibility.span.clone(), "export ".to_owned())),
+                );
+            }
+        }
+        Ok(changes)
+    }
+
+    /// A file with no import or export is no module, and cannot be imported.
+    fn finish(&self, old: &File, new: &File) -> Option<Change> {
+        let is_lost =
+            is_common_js(&old.text) == Some(false) && is_common_js(&new.text) != Some(false);
+        let gap = if new.text.trim().is_empty() { "" } else { "\n" };
+        is_lost.then(|| (new.text.len()..new.text.len(), format!("{gap}export {{}};\n")))
+    }
+}
+
+fn entry(import: &Import) -> String {
+    match &import.takes {
+        Takes::Name(name) if *name != import.local => {
+            format!("{name}{} {}", if import.copies { ":" } else { " as" }, import.local)
+        }
+        _ => import.local.clone(),
+    }
+}
+
+/// The changes with which a CommonJS module offers more names.
+fn offers(file: &File, names: &[&str], has_semicolons: bool) -> Vec<Change> {
+    let (text, end) = (&file.text, if has_semicolons { ";" } else { "" });
+    let table =
+        text.match_indices(TABLE).map(|it| it.0).find(|&at| at == 0 || text[..at].ends_with('\n'));
+    let Some(at) = table.map(|it| it + TABLE.len()) else {
+        let code = match text.contains("exports") {
+            true => names.iter().map(|it| format!("module.exports.{it} = {it}{end}\n")).collect(),
+            false => format!("\n{TABLE} {} }}{end}\n", names.join(", ")),
+        };
+        let line_end = if text.ends_with('\n') { "" } else { "\n" };
+        return vec![(text.len()..text.len(), format!("{line_end}{code}"))];
+    };
+    let blanks = &text[at..text.len() - text[at..].trim_start().len()];
+    vec![match text[at + blanks.len()..].starts_with('}') {
+        true => (at..at + blanks.len(), format!(" {} ", names.join(", "))),
+        false => (at..at, names.iter().map(|it| format!("{blanks}{it},")).collect()),
+    }]
+}
+
+/// `None` for a text with no sign of either kind of module.
+fn is_common_js(text: &str) -> Option<bool> {
+    let starts = ["import ", "import{", "export ", "export{"];
+    let is_module = text.lines().any(|line| starts.iter().any(|it| line.starts_with(it)));
+    (is_module || ["require(", "module.exports", "exports."].iter().any(|it| text.contains(it)))
+        .then_some(!is_module)
+}
+
+/// The text whose manner a file's new imports and exports follow: its own, or that of the file that is left.
+fn model_for(tree: &Tree, file: &File) -> String {
+    let own = read(&file.path).filter(|it| is_common_js(it).is_some());
+    own.or_else(|| read(tree.near.first()?)).unwrap_or_default()
+}
+
+/// The project's own script that a specifier leads to.
+fn found(tree: &Tree, importer: &Path, source: &str) -> Option<PathBuf> {
+    let new = || {
+        Resolver::pretending(&Vec::from_iter(
+            tree.texts.keys().map(|it| &**it).filter(|it| !it.exists()),
+        ))
+    };
+    let path =
+        tree.notes::<Option<Resolver>>().get_or_insert_with(new).file(importer, source).ok()?;
+    let is_own = path.starts_with(tree.root) && !Language::TypeScript.is_installed(&path);
+    (is_own && module_of(&path) != path).then(|| described_by(&path).unwrap_or(path))
+}
+
+fn package_of<'p>(tree: &Tree, path: &'p Path) -> Option<&'p Path> {
+    // Such a manifest only says which kind of module the files of a folder are.
+    let is_marker = |text: &str| text.contains("\"type\"") && text.matches(':').count() == 1;
+    let above = path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
+    above
+        .clone()
+        .find(|it| read(&it.join("package.json")).is_some_and(|it| !is_marker(&it)))
+        .or(above.last())
+}
+
+/// Whether a file's imports must name their file's ending, going by its project's settings.
+fn needs_endings(tree: &Tree, path: &Path) -> bool {
+    let above = || path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
+    let nearest =
+        |name: &str| above().find_map(|it| read(&it.join(name))).unwrap_or_default().to_lowercase();
+    let (config, is_module) = (
+        nearest("tsconfig.json"),
+        nearest("package.json").replace(' ', "").contains("\"type\":\"module\""),
+    );
+    matches!(extension(path), "mjs" | "mts" | "cjs" | "cts")
+        || ["nodenext", "node16"].iter().any(|it| config.contains(it))
+        || (is_module && !config.contains("bundler"))
+}
+
+/// `fooBar` for `foo-bar.ts`.
+fn variable_for(path: &Path) -> String {
+    let module = module_of(path);
+    let name = file_name(if file_name(&module) == "index" { folder(&module) } else { &module });
+    let capital = |(at, word): (usize, &str)| {
+        word.chars()
+            .enumerate()
+            .map(|(place, it)| if at > 0 && place == 0 { it.to_ascii_uppercase() } else { it })
+            .collect::<String>()
+    };
+    Some(String::from_iter(words(name).enumerate().map(capital)))
+        .filter(|it| !it.is_empty())
+        .unwrap_or("moved".to_owned())
+}

@@ -1,0 +1,243 @@
+//! A project's files as they are or would be, each parsed once.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use super::Obstacle;
+use super::file::{File, Module};
+use super::language::Modules;
+use super::meaning::Meaning;
+use crate::Index;
+use crate::notes::Notes;
+use crate::text::{folder, read};
+
+/// How much text stays parsed from one call to the next. That takes some six times the memory.
+const MAX_KEPT_BYTES: usize = 6 << 20;
+
+/// What outlasts a call.
+#[derive(Default)]
+pub(crate) struct Memory {
+    files: FxHashMap<PathBuf, Arc<File>>,
+    bytes: usize,
+    /// For the path of a name in a dependency, its methods if it is a trait.
+    pub traits: FxHashMap<String, Vec<String>>,
+}
+
+impl Memory {
+    fn keep(&mut self, file: &Arc<File>) {
+        self.bytes += file.text.len();
+        if self.bytes > MAX_KEPT_BYTES {
+            *self = Self {
+                bytes: file.text.len(),
+                traits: std::mem::take(&mut self.traits),
+                ..Self::default()
+            };
+        }
+        if let Some(old) = self.files.insert(file.path.clone(), file.clone()) {
+            self.bytes -= old.text.len();
+        }
+    }
+}
+
+/// What all the trees of one call share.
+pub(crate) struct Project<'a> {
+    pub language: &'static dyn Modules,
+    pub index: &'a Index,
+    /// The top of the checkout.
+    pub root: &'a Path,
+    /// The files that the call is about, the nearest first. They show where modules are looked for.
+    pub near: Vec<PathBuf>,
+    pub deadline: Instant,
+    pub memory: RefCell<Memory>,
+    pub phrases: RefCell<FxHashMap<String, Vec<PathBuf>>>,
+    /// The imported names that may be traits, each with a place on disk that spells it.
+    pub questions: RefCell<BTreeMap<String, (PathBuf, usize)>>,
+}
+
+/// The disk, with other texts for some files.
+pub(crate) struct Tree<'a> {
+    pub project: &'a Project<'a>,
+    /// `None` is for a file that is gone.
+    pub texts: BTreeMap<PathBuf, Option<Arc<str>>>,
+    files: RefCell<FxHashMap<PathBuf, Option<Arc<File>>>>,
+    modules: RefCell<FxHashMap<PathBuf, Arc<[Arc<File>]>>>,
+    sources: RefCell<FxHashMap<(PathBuf, String, String), Option<Module>>>,
+    /// The source of each import of all, by its file and position.
+    pub(super) wholesale: RefCell<FxHashMap<(PathBuf, usize), Meaning>>,
+    notes: RefCell<Notes>,
+}
+
+impl<'a> std::ops::Deref for Tree<'a> {
+    type Target = Project<'a>;
+
+    fn deref(&self) -> &Project<'a> {
+        self.project
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub(crate) fn on_disk(project: &'a Project<'a>) -> Self {
+        let (texts, files, modules, sources, wholesale, notes) = Default::default();
+        Self { project, texts, files, modules, sources, wholesale, notes }
+    }
+
+    /// The same tree with further texts.
+    pub(crate) fn with(&self, texts: impl IntoIterator<Item = (PathBuf, Option<String>)>) -> Self {
+        let mut tree = Self::on_disk(self.project);
+        (tree.texts, tree.files) = (self.texts.clone(), self.files.clone());
+        for (path, text) in texts {
+            tree.files.get_mut().remove(&path);
+            tree.texts.insert(path, text.map(Arc::from));
+        }
+        tree
+    }
+
+    /// What the language has learnt of this tree.
+    pub(crate) fn notes<T: Default + Send + 'static>(&self) -> RefMut<'_, T> {
+        RefMut::map(self.notes.borrow_mut(), Notes::get)
+    }
+
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        self.texts.get(path).map_or_else(|| path.is_file(), Option::is_some)
+    }
+
+    pub(crate) fn has_folder(&self, path: &Path) -> bool {
+        path.is_dir() || self.texts.keys().any(|it| folder(it).starts_with(path))
+    }
+
+    /// The files in a folder, in order.
+    pub(crate) fn list(&self, path: &Path) -> Vec<PathBuf> {
+        let on_disk = std::fs::read_dir(path).into_iter().flatten().flatten().map(|it| it.path());
+        let new = self.texts.keys().filter(|it| folder(it) == path).cloned();
+        let mut all = Vec::from_iter(on_disk.chain(new).filter(|it| self.has(it)));
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    pub(crate) fn text(&self, path: &Path) -> Option<Arc<str>> {
+        self.texts.get(path).cloned().unwrap_or_else(|| read(path).map(Arc::from))
+    }
+
+    pub(crate) fn file(&self, path: &Path) -> Option<Arc<File>> {
+        if let Some(known) = self.files.borrow().get(path) {
+            return known.clone();
+        }
+        let file = self.text(path).and_then(|text| self.parse(path, &text));
+        self.files.borrow_mut().insert(path.to_owned(), file.clone());
+        file
+    }
+
+    fn parse(&self, path: &Path, text: &Arc<str>) -> Option<Arc<File>> {
+        let mut memory = self.memory.borrow_mut();
+        if let Some(kept) = memory.files.get(path).filter(|it| it.text == *text) {
+            return Some(kept.clone());
+        }
+        let file = self.language.read(path, text, self.deadline).map(|it| Arc::new(it.finish()));
+        file.iter().filter(|_| !self.texts.contains_key(path)).for_each(|it| memory.keep(it));
+        file
+    }
+
+    pub(crate) fn files_of(&self, module: &Module) -> Arc<[Arc<File>]> {
+        if let Some(known) = self.modules.borrow().get(&module.path) {
+            return known.clone();
+        }
+        let files =
+            self.language.files_of(self, module).into_iter().filter_map(|it| self.file(&it));
+        let files =
+            Arc::<[_]>::from_iter(files.filter(|it| self.module(it, "").path == module.path));
+        self.modules.borrow_mut().insert(module.path.clone(), files.clone());
+        files
+    }
+
+    pub(crate) fn module(&self, file: &File, inner: &str) -> Module {
+        Module { inner: inner.to_owned(), ..self.language.module_of(file) }
+    }
+
+    /// The files that may import a module.
+    pub(crate) fn importers(&self, module: &Module) -> Vec<PathBuf> {
+        self.index.files_with(&self.language.word_for(self, module))
+    }
+
+    /// Those of them that hold a name.
+    pub(crate) fn holders(&self, module: &Module, name: &str) -> Vec<PathBuf> {
+        let (mut files, importers) = (self.index.files_with(name), self.importers(module));
+        files.retain(|it| importers.binary_search(it).is_ok());
+        files
+    }
+
+    /// The files on disk that hold a word in a certain phrase.
+    pub(crate) fn declaring(&self, word: &str, phrase: &str) -> Vec<Arc<File>> {
+        let find = || {
+            self.index
+                .files_with(word)
+                .into_iter()
+                .filter(|it| read(it).is_some_and(|it| it.contains(phrase)))
+                .collect()
+        };
+        let paths = self.phrases.borrow_mut().entry(phrase.to_owned()).or_insert_with(find).clone();
+        paths.iter().filter_map(|it| self.file(it)).collect()
+    }
+
+    pub(crate) fn is_on_disk(&self, path: &Path) -> bool {
+        path.is_file()
+    }
+
+    /// Each file whose text differs from the disk's, with both.
+    pub(crate) fn changes(&self) -> BTreeMap<PathBuf, (Option<Arc<str>>, Arc<str>)> {
+        let texts = self.texts.iter().filter_map(|(path, text)| Some((path, text.clone()?)));
+        let both = texts.map(|(path, text)| (path.clone(), (read(path).map(Arc::from), text)));
+        both.filter(|(_, (old, new))| old.as_ref() != Some(new)).collect()
+    }
+
+    /// A path from the top of the checkout.
+    pub(crate) fn show(&self, path: &Path) -> String {
+        let path = path.strip_prefix(self.root).unwrap_or(path).to_string_lossy();
+        if path.is_empty() { "the root".to_owned() } else { path.replace('\\', "/") }
+    }
+
+    /// The byte on disk that is nearest to one in a file of this tree.
+    pub(crate) fn place_on_disk(&self, file: &File, at: usize) -> usize {
+        let Some(old) = self.texts.get(&file.path).and_then(|_| read(&file.path)) else {
+            return at;
+        };
+        let start = super::text::line_start(&file.text, at);
+        let number = file.text[..start].matches('\n').count();
+        let diff =
+            similar::TextDiff::configure().deadline(self.deadline).diff_lines(&*old, &*file.text);
+        let step = diff.ops().iter().find(|it| it.new_range().contains(&number));
+        let line = step.map_or(0, |it| {
+            it.old_range().start + (number - it.new_range().start).min(it.old_range().len())
+        });
+        let line_start: usize = old.split_inclusive('\n').take(line).map(str::len).sum();
+        (line_start + at - start)
+            .min(super::text::line_end(&old, line_start).saturating_sub(1).max(line_start))
+    }
+
+    pub(crate) fn obstacle(&self, file: &File, at: usize, why: impl Into<String>) -> Obstacle {
+        let old = self.texts.get(&file.path).and_then(|_| read(&file.path));
+        let text = old.as_deref().unwrap_or(&file.text).as_bytes();
+        let before = &text[..self.place_on_disk(file, at).min(text.len())];
+        Obstacle {
+            path: file.path.clone(),
+            line: memchr::memchr_iter(b'\n', before).count() + 1,
+            why: why.into(),
+        }
+    }
+
+    /// [`Modules::resolve`], asked once.
+    pub(crate) fn resolve(&self, file: &File, inner: &str, source: &str) -> Option<Module> {
+        let key = (file.path.clone(), inner.to_owned(), source.to_owned());
+        if let Some(known) = self.sources.borrow().get(&key) {
+            return known.clone();
+        }
+        let module = self.language.resolve(self, file, inner, source);
+        self.sources.borrow_mut().insert(key, module.clone());
+        module
+    }
+}

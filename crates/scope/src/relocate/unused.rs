@@ -1,0 +1,111 @@
+//! Taking out the imports that an edit leaves unused.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::file::{Entry, File, Import, Takes};
+use super::imports::Batch;
+use super::meaning::{Meaning, Step};
+use super::tree::Tree;
+
+/// What tells an import from the others of its file, whatever their offsets.
+type Key = (String, String, String, bool);
+
+fn key(import: &Import) -> Key {
+    let source = if import.local.is_empty() || import.takes == Takes::Package {
+        &*import.source
+    } else {
+        ""
+    };
+    (import.inner.clone(), import.local.clone(), source.to_owned(), import.scope.is_some())
+}
+
+/// The texts of these files without the imports that were used `before`, and are not `after`.
+pub(crate) fn tidied(
+    before: &Tree,
+    after: &Tree,
+    paths: &[PathBuf],
+) -> Vec<(PathBuf, Option<String>)> {
+    let mut batch = Batch::default();
+    for path in paths {
+        let Some((old, new)) =
+            before.file(path).zip(after.file(path)).filter(|it| !it.1.is_partial)
+        else {
+            continue;
+        };
+        let (was_used, mut gone) = (used(before, &old, &old, &[]), Vec::new());
+        // One import can be the way to another.
+        loop {
+            let is_used = used(after, &new, &new, &gone);
+            let is_left_over = |&at: &usize| {
+                let import = &new.imports[at];
+                !gone.contains(&at)
+                    && !import.offers
+                    && !import.spans.is_empty()
+                    && was_used.contains(&key(import))
+                    && !is_used.contains(&key(import))
+                    && !is_used_elsewhere(after, &new, at)
+            };
+            let more = Vec::from_iter((0..new.imports.len()).filter(is_left_over));
+            if more.is_empty() {
+                break;
+            }
+            gone.extend(more);
+        }
+        if !gone.is_empty() {
+            batch.of(&new).removed = gone;
+        }
+    }
+    batch.texts(after)
+}
+
+/// The imports of `owner` that `user` goes through, leaving out what its `gone` imports do.
+fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSet<Key> {
+    let mut keys = FxHashSet::default();
+    let is_owners = |step: &&Step, path: &Path| step.file.path == path;
+    for found in tree.uses_of(user) {
+        let trail = tree.follow(user, &found).trail;
+        for import in trail.iter().filter(|it| is_owners(it, &owner.path)).filter_map(Step::import)
+        {
+            keys.insert(key(import));
+            // Each of `import a.b` and `import a.c` binds `a`, and loads what other code may need.
+            let twins = owner.entries(&import.local).iter().filter_map(|entry| match *entry {
+                Entry::Import(at) => Some(key(&owner.imports[at])),
+                Entry::Item(_) => None,
+            });
+            keys.extend(twins.filter(|it| import.takes == Takes::Package && !it.2.is_empty()));
+        }
+    }
+    for at in (0..user.imports.len()).filter(|at| !gone.contains(at)) {
+        let trail = tree.follow_import(user, at).trail;
+        keys.extend(
+            trail.iter().filter(|it| is_owners(it, &owner.path)).filter_map(Step::import).map(key),
+        );
+    }
+    keys
+}
+
+fn is_used_elsewhere(tree: &Tree, file: &Arc<File>, at: usize) -> bool {
+    let import = &file.imports[at];
+    if import.takes == Takes::All
+        && !matches!(tree.source_of_all(file, at), Meaning::Module(_) | Meaning::Item(..))
+    {
+        return true;
+    }
+    if !tree.language.manner().shows_imports || import.scope.is_some() {
+        return false;
+    }
+    let module = tree.module(file, &import.inner);
+    let mut paths = tree.language.neighbours(tree, &module);
+    if paths.is_empty() {
+        paths = match import.takes {
+            Takes::All => tree.importers(&module),
+            _ => tree.holders(&module, &import.local),
+        };
+    }
+    paths.extend(tree.texts.keys().cloned());
+    let others = paths.iter().filter(|it| **it != file.path).filter_map(|it| tree.file(it));
+    others.into_iter().any(|other| used(tree, &other, file, &[]).contains(&key(import)))
+}

@@ -1,0 +1,200 @@
+//! Holding the result of a move against what was there before.
+//!
+//! The edits are not trusted: every name in them must mean what it meant, and every module must load.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Obstacle;
+use super::file::{File, Form, Kind, Module, Takes, Use};
+use super::language::Loading;
+use super::loading::{Failure, Loader};
+use super::meaning::Meaning;
+use super::moving::Moving;
+use super::tree::Tree;
+
+/// How many modules are tried as the one that a program loads first.
+const MAX_FIRST: usize = 200;
+
+/// The uses that would mean something else, and the imports that would find nothing.
+pub(crate) fn changed_meanings(
+    before: &Tree,
+    after: &Tree,
+    moving: &Moving,
+    landing: usize,
+) -> Vec<Obstacle> {
+    let mut obstacles = Vec::new();
+    let uses = |file: &'_ Arc<File>, is_wanted: &dyn Fn(usize) -> bool| -> Vec<(Arc<File>, Use)> {
+        let all = file.uses.iter().filter(|it| it.form != Form::Implied && is_wanted(it.start()));
+        all.map(|it| (file.clone(), it.clone())).collect()
+    };
+    let paths = moving.files.iter().map(|it| &it.path).chain(after.texts.keys());
+    for path in BTreeSet::from_iter(paths) {
+        let Some((old, new)) = before.file(path).zip(after.file(path)) else { continue };
+        if let Some(at) = new.error.filter(|_| old.error.is_none()) {
+            obstacles.push(after.obstacle(&new, at, "the result would not parse"));
+            continue;
+        }
+        let is_target = *path == moving.target.path;
+        let mut expected =
+            uses(&old, &|at| !moving.holds(&old, at) && (!is_target || at < landing));
+        if is_target {
+            expected.extend(
+                moving.pieces.iter().flat_map(|it| uses(&it.file, &|at| it.span.contains(&at))),
+            );
+            expected.extend(uses(&old, &|at| at >= landing));
+        }
+        let mut found = new.uses.iter().filter(|it| it.form != Form::Implied);
+        let differs = |(file, used): &&(Arc<File>, Use)| {
+            let meant = moving.after(before.follow(file, used).meaning);
+            found.next().is_none_or(|it| after.follow(&new, it).meaning != meant)
+        };
+        if let Some((file, used)) = expected.iter().find(differs) {
+            let why = format!(
+                "`{}` would mean something else",
+                used.names().join(before.language.manner().joint)
+            );
+            obstacles.push(before.obstacle(file, used.start(), why));
+        }
+        let lost = |tree: &Tree, file: &Arc<File>| -> Vec<(usize, String)> {
+            let all =
+                file.imports.iter().enumerate().filter(|it| matches!(it.1.takes, Takes::Name(_)));
+            let lost = all.filter_map(|(at, import)| {
+                let found = tree.follow_import(file, at);
+                let is_declared = found
+                    .trail
+                    .last()
+                    .is_some_and(|it| it.item().is_some_and(|it| it.kind != Kind::Module));
+                matches!(found.meaning, Meaning::Item(..) if !is_declared)
+                    .then(|| (import.start(), import.local.clone()))
+            });
+            lost.collect()
+        };
+        let known = [lost(before, &old), lost(before, &moving.source)].concat();
+        for (at, name) in
+            lost(after, &new).into_iter().filter(|it| known.iter().all(|known| known.1 != it.1))
+        {
+            obstacles.push(after.obstacle(
+                &new,
+                at,
+                format!("the import of `{name}` would find nothing"),
+            ));
+        }
+    }
+    obstacles
+}
+
+/// The declarations that have a name which one of the moved or renamed would have in their module.
+pub(crate) fn clashes(tree: &Tree, moving: &Moving) -> Vec<Obstacle> {
+    let moved = moving
+        .names
+        .iter()
+        .filter(|_| moving.from != moving.to)
+        .map(|it| (&moving.to, moving.new_name(it)));
+    let renamed = moving
+        .renamed
+        .iter()
+        .filter(|it| !moving.names.contains(it.0))
+        .map(|it| (&moving.from, &**it.1));
+    let mut obstacles = Vec::new();
+    for file in tree.files_of(&moving.from).iter() {
+        // A field that embeds a type has its name.
+        let is_embedded = |name: &String| {
+            let files = tree.files_of(&moving.from);
+            let mut members = files.iter().flat_map(|it| {
+                it.items.iter().flat_map(|it| &it.members).map(|member| (&it.text, member))
+            });
+            members.any(|(text, it)| text[it.span.clone()].trim_start_matches('*') == name)
+        };
+        let touched = file
+            .touched
+            .iter()
+            .filter(|it| moving.renamed.contains_key(&it.1) && is_embedded(&it.1));
+        obstacles.extend(touched.take(1).map(|it| {
+            tree.obstacle(file, it.0, format!("the field `{}` would get another name", it.1))
+        }));
+    }
+    for (module, name) in moved.chain(renamed) {
+        for file in tree.files_of(module).iter() {
+            let is_rival = |kind: Kind| !matches!(kind, Kind::Companion | Kind::Module);
+            let items = file
+                .items
+                .iter()
+                .filter(|it| it.name == name && it.inner.is_empty() && is_rival(it.kind));
+            let imports = file.imports.iter().enumerate().filter(|(at, it)| {
+                it.local == name
+                    && it.inner.is_empty()
+                    && it.scope.is_none()
+                    && !moving.is_moved(&tree.follow_import(file, *at).meaning)
+            });
+            let places = items.map(|it| it.span.start).chain(imports.map(|it| it.1.start()));
+            obstacles.extend(
+                places.take(1).map(|at| {
+                    tree.obstacle(file, at, format!("`{name}` means something else here"))
+                }),
+            );
+        }
+    }
+    obstacles
+}
+
+/// What would go wrong as the modules load.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub obstacles: Vec<Obstacle>,
+    /// The modules of the cycles that would fail.
+    pub cycle: BTreeSet<Module>,
+}
+
+pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
+    let mut loaded = Loaded::default();
+    if before.language.manner().loading == Loading::Never || moving.from == moving.to {
+        return loaded;
+    }
+    let (mut old, mut new) = (Loader::new(before), Loader::new(after));
+    let changed =
+        after.texts.keys().filter_map(|it| after.file(it)).map(|it| after.module(&it, ""));
+    let changed = BTreeSet::from_iter(changed);
+    let others = new.run(&moving.to).loaded.into_iter().filter(|it| !changed.contains(it));
+    for first in changed.iter().cloned().chain(others).take(MAX_FIRST) {
+        let (mut was, is) = (old.run(&first), new.run(&first));
+        if first == moving.to {
+            was.failures.extend(old.run(&moving.from).failures);
+        }
+        for (name, Failure { file, at, cycle }) in
+            is.failures.iter().filter(|it| !was.failures.contains_key(it.0))
+        {
+            let is_first = loaded.cycle.is_empty();
+            loaded.cycle.extend(cycle.iter().map(|it| it.0.clone()));
+            let mut names = Vec::from_iter(cycle.iter().map(|it| after.show(&it.0.path)));
+            names.dedup();
+            let needed = if name.is_empty() {
+                String::new()
+            } else {
+                format!(", which needs `{name}` as it loads")
+            };
+            let why = format!("an import cycle: {}{needed}", names.join(" imports "));
+            loaded.obstacles.extend(is_first.then(|| after.obstacle(file, *at, why)));
+        }
+        if !changed.contains(&first) {
+            continue;
+        }
+        let effect = |file: &File| file.effects.iter().copied().find(|&at| !moving.holds(file, at));
+        let is_lost = first != moving.to
+            && was.loaded.contains(&moving.from)
+            && !is.loaded.contains(&moving.from);
+        let is_gained = !was.loaded.contains(&moving.to) && is.loaded.contains(&moving.to);
+        for (file, is_so, how) in
+            [(&moving.source, is_lost, "no longer"), (&moving.target, is_gained, "now")]
+        {
+            if let Some(at) = effect(file).filter(|_| is_so) {
+                let why = format!(
+                    "this runs as its file is loaded, which {} would {how} do",
+                    after.show(&first.path)
+                );
+                loaded.obstacles.push(before.obstacle(file, at, why));
+            }
+        }
+    }
+    loaded
+}
