@@ -4,18 +4,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use warden_check::{Baseline, Gap, Occasion, Report};
+use warden_files::read_source;
 use warden_judges::{Foreground, Purpose};
 use warden_lsp_proto::Certainty;
-use warden_scope::Language;
+use warden_scope::signature::Source;
+use warden_scope::{Language, extents};
 
 use super::call::{Call, Entered};
 use crate::render::{describe, failure, verdict_of};
-use crate::{CallOptions, Error, Session, Verdict};
+use crate::{CallOptions, Error, Problem, Session, Verdict};
 use warden_refactor::checkout::resolve;
+use warden_refactor::phrase::words;
 use warden_refactor::printable::quotation;
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(20);
 const SWITCHES: [&str; 2] = ["LSP_WARDEN_DIAGNOSTICS_ON_EDIT", "PI_LSP_DIAGNOSTICS_ON_EDIT"];
+/// The action works from the old parameters, which the edit has just replaced.
+const SIGNATURE_ADVICE: &str = "To mend all such calls in one write, put the old parameters back \
+    and send the new ones to `change_signature`.";
 
 /// What an edit broke. Getting it never fails: trouble makes the verdict incomplete or skipped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -174,7 +180,10 @@ impl Call<'_> {
         if !is_source && verdict.is_clean() && verdict.scope.judges.is_empty() {
             verdict.certainty = Certainty::Skipped;
         }
-        Ok(PostEdit { verdict, text: self.news(report, &first.baseline, is_source).await })
+        Ok(PostEdit {
+            verdict,
+            text: self.news(report, &first.baseline, written.unwrap_or_default(), is_source).await,
+        })
     }
 
     /// What the model has to hear of a report. What cannot be checked is said once a session.
@@ -182,6 +191,7 @@ impl Call<'_> {
         &self,
         mut report: Report,
         baseline: &Baseline,
+        written: &[PathBuf],
         is_source: bool,
     ) -> Option<String> {
         let (cwd, deadline) = (self.session.cwd(), self.attention.deadline());
@@ -194,6 +204,7 @@ impl Call<'_> {
         let is_only_late = report.is_late() && report.uncovered.is_empty();
         let (mut shown, mut notes) = (verdict_of(report, cwd), self.take_notes());
         shown.skipped.retain(|_| is_source);
+        notes.extend(has_broken_calls(&shown, written, cwd).then(|| SIGNATURE_ADVICE.to_owned()));
         for lines in [&mut shown.skipped, &mut notes] {
             baseline.keep_news(lines, String::clone, deadline).await;
         }
@@ -225,4 +236,28 @@ impl Call<'_> {
         baseline.keep_news(&mut lasting, topic, deadline).await;
         report.gaps.extend(lasting);
     }
+}
+
+/// Whether a new error is about the arguments of a call, and names a declaration that has changed.
+fn has_broken_calls(verdict: &Verdict, written: &[PathBuf], cwd: &Path) -> bool {
+    let changed = Vec::from_iter(verdict.scope.names.iter().flat_map(|name| words(name)));
+    // An import counts among the changed names too, and a wrong call often comes with one.
+    let declared = std::cell::LazyCell::new(|| {
+        let limit = std::time::Instant::now() + Duration::from_secs(1);
+        let extents = |path: &PathBuf| extents(path, &read_source(path).ok()?, limit);
+        Vec::from_iter(written.iter().filter_map(extents).flatten().map(|it| it.name))
+    });
+    let is_changed = |word: &str| {
+        changed.contains(&word) && (written.is_empty() || declared.iter().any(|it| it == word))
+    };
+    verdict.introduced.iter().any(|Problem { path, line, code, message, .. }| {
+        let path = cwd.join(path);
+        let names_it = || {
+            let text = read_source(&path).unwrap_or_default();
+            let line = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+            [line, message].into_iter().flat_map(words).any(is_changed)
+        };
+        Source::is_about_arguments(&path, code.as_deref().unwrap_or_default(), message)
+            && names_it()
+    })
 }

@@ -27,6 +27,7 @@ mod reading_faults;
 mod scripts;
 mod secrets;
 mod server_edits;
+mod signatures;
 mod since;
 mod sparse;
 mod stale;

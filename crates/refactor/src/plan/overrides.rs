@@ -19,12 +19,11 @@ use crate::{Error, blocking};
 type Place = (PathBuf, usize);
 
 /// Joins to the inquiry's symbol the members of that name which one class inherits together with it,
-/// directly or through each other. Returns why the rename would change which method is called, if so.
-pub(super) async fn join(
-    checkout: &Checkout,
+/// directly or through each other. Returns the classes that declare them.
+async fn join_members<'a>(
+    checkout: &'a Checkout,
     inquiry: &mut Inquiry<'_>,
-    Renamed { old, new }: &Renamed,
-) -> Result<Option<String>, Error> {
+) -> Result<(Classes<'a>, BTreeSet<Place>), Error> {
     let inventory = checkout.files.repository()?.inventory();
     let (group, rules) = (inquiry.group.clone(), inquiry.rules);
     let mut classes =
@@ -38,7 +37,7 @@ pub(super) async fn join(
         }
     }
     if joined.is_empty() {
-        return Ok(None);
+        return Ok((classes, joined));
     }
     let declaring: BTreeSet<_> = others.keys().chain(&joined).cloned().collect();
     let mut heirs = declaring.clone();
@@ -56,7 +55,37 @@ pub(super) async fn join(
     }
     let members = joined.iter().filter_map(|class| others.get(class)).flatten();
     members.for_each(|(path, start)| inquiry.join(path, *start));
+    Ok((classes, joined))
+}
 
+/// Joins the overrides of a method to the inquiry's symbol. Returns a library's method that is among them.
+pub(super) async fn join_all_of(
+    checkout: &Checkout,
+    inquiry: &mut Inquiry<'_>,
+    name: &str,
+) -> Result<Option<Place>, Error> {
+    let (mut classes, joined) = join_members(checkout, inquiry).await?;
+    for (path, start) in classes.lineage(joined, true).await? {
+        let source = classes.of(&path).await;
+        let method = source.class_at(start).and_then(|class| source.method(class, name));
+        if let Some(at) = method.filter(|_| !classes.inventory.owns(&path)) {
+            return Ok(Some((path, at)));
+        }
+    }
+    Ok(None)
+}
+
+/// The same for a rename. Returns why that would change which method is called, if so.
+pub(super) async fn join(
+    checkout: &Checkout,
+    inquiry: &mut Inquiry<'_>,
+    Renamed { old, new }: &Renamed,
+) -> Result<Option<String>, Error> {
+    let (mut classes, joined) = join_members(checkout, inquiry).await?;
+    if joined.is_empty() {
+        return Ok(None);
+    }
+    let inventory = classes.inventory;
     let mut kin = classes.lineage(joined.clone(), true).await?;
     let has_new_name = |source: &Source, class: &Class| source.has_method(class, new);
     for class in classes.find(BTreeSet::from([new.clone()]), has_new_name).await? {
@@ -104,7 +133,15 @@ impl Source {
     }
 
     fn has_method(&self, class: &Class, name: &str) -> bool {
-        class.methods.iter().any(|it| self.text.get(it.clone()) == Some(name))
+        self.method(class, name).is_some()
+    }
+
+    fn method(&self, class: &Class, name: &str) -> Option<usize> {
+        class
+            .methods
+            .iter()
+            .find(|it| self.text.get((*it).clone()) == Some(name))
+            .map(|it| it.start)
     }
 }
 

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "c")]
 mod c;
+mod calls;
 #[cfg(feature = "csharp")]
 mod csharp;
 #[cfg(feature = "dart")]
@@ -39,7 +40,6 @@ use crate::{Index, Rules};
 /// All that a language says of itself.
 pub(crate) trait Home: Links + Rules {
     /// `None` where its signatures cannot be changed.
-    #[allow(dead_code)]
     fn calls(&self) -> Option<&'static dyn Calls> {
         None
     }

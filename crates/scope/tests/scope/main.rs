@@ -17,3 +17,4 @@ mod rings;
 mod rust;
 mod script;
 mod script_move;
+mod signatures;

@@ -1,1 +1,0 @@
-//! The edits that give a function other parameters.

@@ -1,0 +1,248 @@
+//! The declarations that must take the same arguments: overloads, stubs, and overrides up and down.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use warden_files::read_source;
+use warden_lsp_proto::Location;
+use warden_scope::signature::{Kinship, Site, Source};
+use warden_scope::{Subtyping, rules_for};
+use warden_server_manager as manager;
+
+use super::search::{Declaration, Search, Sought, Standing, places, word_at};
+use crate::checkout::Checkout;
+use crate::examine::{Examination, Inquiry, Request};
+use crate::hierarchy::Place;
+use crate::phrase::{is_word_character, shorten};
+use crate::plan::overrides;
+use crate::target::{Target, byte_of};
+use crate::{Error, wrong};
+
+const FOREIGN: &str = "this declaration has to agree with it, and is outside the project";
+
+impl Search<'_> {
+    /// The function that a target declares or uses. For a class, that is its constructor.
+    pub(super) async fn declaration_at(&mut self, target: &Target) -> Result<Declaration, Error> {
+        let (checkout, path, text) = (self.checkout, &target.document.path, &target.document.text);
+        let start = target.word_span().start;
+        let place = target.place(checkout, start);
+        if !Source::is_supported(path, text) {
+            return Err(Error::Refused(format!(
+                "`change_signature` does not know the language of {}. Edit it with the help of `calls`.",
+                checkout.show(path)
+            )));
+        }
+        // Without a name, the target is a whole line.
+        let mut found = self.declared_in(path, start, target.span.end.max(start + 1)).await;
+        if found.is_none() {
+            for (path, at) in self.definitions(&(path.clone(), start)).await? {
+                let Some(source) = self.source(&path).await.filter(|_| found.is_none()) else {
+                    continue;
+                };
+                // Some servers give the whole declaration, from its first keyword.
+                let line = source.text.get(at..).and_then(|it| it.split(['(', '\n']).next());
+                found = self.declared_in(&path, at, at + line.map_or(0, str::len)).await;
+            }
+        }
+        match found {
+            Some(it) if self.inventory.owns(&it.source.path) => Ok(it),
+            Some(it) => Err(wrong(format!(
+                "`{}` is declared outside the project, in {}.",
+                it.name(),
+                checkout.show(&it.source.path)
+            ))),
+            None => Err(wrong(format!(
+                "`{}` at {place} is no function with a list of parameters that can be read, and no \
+                 class that declares a constructor. Send `symbol` with the name of one.",
+                shorten(target.word(), 80)
+            ))),
+        }
+    }
+
+    /// The first function or constructor that a word between two bytes declares.
+    async fn declared_in(&mut self, path: &Path, start: usize, end: usize) -> Option<Declaration> {
+        let source = self.source(path).await?;
+        let is_start = |at: &usize| {
+            !word_at(&source.text, *at).is_empty()
+                && !source.text[..*at].ends_with(is_word_character)
+        };
+        let mut words = (start..end).filter(is_start);
+        words.find_map(|at| {
+            declared(
+                &source,
+                source.class(at).and_then(|it| it.constructors.last().copied()).unwrap_or(at),
+            )
+        })
+    }
+
+    /// The overload that has the body, which takes all that the others take.
+    pub(super) fn implementation_of(&self, asked: Declaration) -> Declaration {
+        let is_body = |it: &&Declaration| {
+            it.head.has_body
+                && it.source.path == asked.source.path
+                && it.head.is_beside(&asked.head)
+        };
+        self.family.iter().find(is_body).filter(|_| !asked.head.has_body).cloned().unwrap_or(asked)
+    }
+
+    /// Finds a function's family, and the uses of them all in one examination.
+    pub(super) async fn gather_family(&mut self, asked: &Declaration) -> Result<(), Error> {
+        let checkout = self.checkout;
+        self.admit(asked.clone());
+        if asked.head.is_nameless {
+            return Ok(());
+        }
+        let target = Target::at(checkout, &asked.source.path, asked.head.name.start).await?;
+        let references = Request::References.ask(checkout, &target.server, target.params());
+        let (first, inquiry) = tokio::join!(
+            references,
+            Box::pin(Inquiry::open(checkout, &target, Request::References))
+        );
+        let (first, mut inquiry) = (first?, inquiry?);
+        for place in places(&first, false) {
+            let Some(source) = self.source(&place.0).await else { continue };
+            if declared(&source, place.1).is_some() {
+                self.admit_place(place, asked.name()).await?;
+            }
+        }
+        if let Some(inquiry) = &mut inquiry {
+            Box::pin(self.complete(asked, inquiry)).await?;
+        }
+        let examined = match inquiry {
+            Some(inquiry) => Box::pin(inquiry.examine(&first)).await,
+            None => Examination::default(),
+        };
+        self.take(&first, examined, Sought::Function, Standing::Sure).await;
+        // The users of a file with a stub may be led to either.
+        let twin = self.family.iter().find(|it| asked.source.is_twin_of(&it.source.path));
+        if let Some(place) = twin.map(Declaration::place) {
+            Box::pin(self.follow(place, Sought::Function, Standing::Sure)).await?;
+        }
+        let members = Vec::from_iter(self.family.iter().map(Declaration::place));
+        self.namesakes.retain(|it| !members.contains(it));
+        self.strangers.retain(|it, _| !members.contains(it));
+        Ok(())
+    }
+
+    /// Adds the kin of each member, and theirs, and has the inquiry take them all for the symbol.
+    async fn complete(
+        &mut self,
+        asked: &Declaration,
+        inquiry: &mut Inquiry<'_>,
+    ) -> Result<(), Error> {
+        let (checkout, rules) = (self.checkout, inquiry.rules);
+        self.namesakes.extend(inquiry.declarations().into_iter().map(|it| it.0));
+        let twins = self.twins(&asked.source, asked.name()).await?;
+        self.namesakes.extend(twins);
+        let mut namesakes = Vec::new();
+        for (path, at) in self.namesakes.clone() {
+            let is_near = asked.head.is_member || asked.source.may_share_functions(&path);
+            if is_near && let Some(source) = self.source(&path).await {
+                namesakes.extend(declared(&source, at));
+            }
+        }
+        let mut done = 0;
+        while done < self.family.len() {
+            let members = self.family[done..].to_vec();
+            done = self.family.len();
+            let apart = inquiry.declarations().into_iter().filter(|it| !it.1).map(|it| it.0);
+            for (path, at) in
+                Vec::from_iter(apart.filter(|it| members.iter().any(|own| own.place() == *it)))
+            {
+                inquiry.join(&path, at);
+            }
+            let mut kin = Vec::new();
+            if asked.head.is_member && rules.leaves_overrides(asked.name()) {
+                let foreign =
+                    Box::pin(overrides::join_all_of(checkout, inquiry, asked.name())).await?;
+                self.strangers.extend(foreign.map(|place| (place, FOREIGN)));
+                kin.extend(inquiry.declarations().into_iter().filter(|it| it.1).map(|it| it.0));
+            } else if asked.head.is_member && rules.usage().subtyping != Subtyping::InHead {
+                for found in
+                    join_all(Vec::from_iter(members.iter().map(|it| counterparts(checkout, it))))
+                        .await
+                {
+                    kin.extend(found?);
+                }
+            }
+            for other in &namesakes {
+                let kinship = members
+                    .iter()
+                    .map(|it| it.head.kinship(&it.source, &other.head, &other.source));
+                match kinship.max() {
+                    Some(Kinship::Sure) => kin.push(other.place()),
+                    Some(Kinship::Perhaps) => {
+                        self.strangers
+                            .insert(other.place(), "this declaration may have to agree with it");
+                    }
+                    _ => {}
+                }
+            }
+            for place in kin {
+                self.admit_place(place, asked.name()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the stub of a file declares a name, or the file of a stub. No import leads there.
+    pub(super) async fn twins(&self, source: &Source, name: &str) -> Result<Vec<Place>, Error> {
+        let mut found = Vec::new();
+        for (path, _) in self.inventory.watch().files(|path| source.is_twin_of(path)) {
+            let all = self.checkout.extents(&path, &read_source(&path)?).await.unwrap_or_default();
+            let starts = all.iter().filter(|it| it.name == name).flat_map(|it| &it.name_starts);
+            found.extend(starts.map(|&at| (path.clone(), at)));
+        }
+        Ok(found)
+    }
+
+    /// Adds what a server takes for a declaration of the function. That may be the call of a macro.
+    async fn admit_place(&mut self, place: Place, name: &str) -> Result<(), Error> {
+        if !self.inventory.owns(&place.0) {
+            self.strangers.insert(place, FOREIGN);
+            return Ok(());
+        }
+        let mut found =
+            Vec::from_iter(self.source(&place.0).await.and_then(|it| declared(&it, place.1)));
+        if found.is_empty() {
+            for (path, at) in self.definitions(&place).await? {
+                let Some(source) = self.source(&path).await else { continue };
+                let starts = source.generated(at, name).into_iter();
+                found.extend(starts.filter_map(|at| declared(&source, at)));
+            }
+        }
+        // Of several in one macro, it is unknown which this is.
+        match found.pop().filter(|it| found.is_empty() && self.inventory.owns(&it.source.path)) {
+            Some(it) => drop(self.admit(it)),
+            None => drop(
+                self.strangers
+                    .insert(place, "this stands for it, and has no list of parameters to change"),
+            ),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn declared(source: &Arc<Source>, at: usize) -> Option<Declaration> {
+    let Site::Head(head) = source.site(at) else { return None };
+    Some(Declaration { source: Arc::clone(source), head: *head })
+}
+
+/// What a server says that a method implements, or is implemented by.
+async fn counterparts(checkout: &Checkout, member: &Declaration) -> Result<Vec<Place>, Error> {
+    let target = Target::at(checkout, &member.source.path, member.head.name.start).await?;
+    let (server, mut found) = (&target.server, Vec::new());
+    let in_blocks = rules_for(&member.source.path).usage().subtyping == Subtyping::InBlocks;
+    let upward = in_blocks.then_some("textDocument/declaration");
+    for method in upward.into_iter().chain(["textDocument/implementation"]) {
+        let result = match checkout.ask(server, method, target.params()).await {
+            // That is the answer for a file outside the build, which the examination names.
+            Err(Error::Server(manager::Error::Response { .. })) => continue,
+            result => result?,
+        };
+        let all = Location::list_from_json(&result).into_iter();
+        found.extend(all.filter_map(|at| byte_of(&at.uri, at.range.start, server.encoding())));
+    }
+    Ok(found)
+}
