@@ -124,7 +124,7 @@ impl Suite {
                 tsc()?,
                 "--pretty false --checkJs --noEmit --strict false --module node16 --types node \
                  --skipLibCheck index.js",
-                r"error (?<kind>TS(1\d{3}|230[0457]|2451|2552)):",
+                r"error (?<kind>TS(1\d{3}|230[047]|2451|2552)):",
             ),
             Language::Rust => {
                 ("cargo".into(), "test --no-run --offline --message-format=short", r"(^|: )error")

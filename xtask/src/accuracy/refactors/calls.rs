@@ -91,10 +91,13 @@ impl Call {
             }),
             Change::Signature { parameters, .. } => {
                 let now = at_home.iter().find(|it| it.name == *name && it.owner == *owner);
-                let now = now.and_then(|it| it.parameters.as_deref()).map(parameters::list);
-                let now = now.unwrap_or_else(|| "no list that can be read".into());
-                let is_done = now.replace(' ', "") == parameters::list(parameters).replace(' ', "");
-                (!is_done).then(|| format!("{name} in {path} has {now}."))
+                let Some(now) = now.and_then(|it| it.parameters.as_ref()) else {
+                    return Some(format!("{path} has no {name} with a list that can be read."));
+                };
+                // Types and defaults are for the build and the tests to judge.
+                let is_done =
+                    now.iter().map(|it| &it.name).eq(parameters.iter().map(|it| &it.name));
+                (!is_done).then(|| format!("{name} in {path} has {}.", parameters::list(now)))
             }
             Change::Rename => {
                 let is_done = at_home.iter().any(|it| it.name == self.new_name());

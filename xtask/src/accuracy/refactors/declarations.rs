@@ -66,7 +66,7 @@ impl Reader {
                     r"^(?:export )?const (\w+)\b",
                     r"^  (?:(?:public|protected|private|static|async|override) )*(#?\w+) ?[(<]|^\w+\.prototype\.(\w+) = function",
                 ],
-                Some(r"^(export )?(abstract )?class |\.prototype\."),
+                Some(r"^(export )?(abstract )?class |\.prototype\.\w+$"),
                 r" constructor$",
             ),
             Language::Rust => (
@@ -201,6 +201,12 @@ mod tests {
             text,
             &["2 Function f(a: Map<T, T>, b?: T)", "5 Type C", "6 Method #m"],
         );
+    }
+
+    #[test]
+    fn javascript() {
+        let text = "R.prototype.on = function on (a) {\n  if (a) {}\n}\n";
+        check(Language::JavaScript, text, &["1 Method on(a)"]);
     }
 
     #[test]

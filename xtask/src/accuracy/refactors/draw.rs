@@ -72,7 +72,8 @@ impl Deck {
         Ok(calls)
     }
 
-    /// Of ten moves, about six go to a new file, two to a new folder and two to an existing file.
+    /// Of nine moves, five go to a new file, two to a new folder and two to an existing file.
+    /// Every sixth takes a second declaration along.
     fn a_move(&self, number: usize, earlier: &[Call], rng: &mut Rng) -> Option<Call> {
         let kind =
             [Kind::Constant, Kind::Function, Kind::Type, Kind::Function, Kind::Type][number % 5];
@@ -82,16 +83,16 @@ impl Deck {
         let all = || self.candidates.iter().map(|it| &it.declaration).filter(|it| is_top(it));
         let neighbours = all().filter(|it| it.path == subject.path && it.name != subject.name);
         let companion =
-            rng.choice(Vec::from_iter(neighbours)).filter(|_| rng.u8(..6) == 0).cloned();
+            rng.choice(Vec::from_iter(neighbours)).filter(|_| number.is_multiple_of(6)).cloned();
 
         let (home, extension) = (folder(&subject.path), self.language.extension());
         // A file that has the name for something else could not take the declaration.
         let names = Vec::from_iter([&subject].into_iter().chain(&companion).map(|it| &it.name));
         let clashes = |path: &str| all().any(|it| it.path == path && names.contains(&&it.name));
         let existing = self.sources.iter().filter(|it| folder(it) == home && !clashes(it));
-        let target = match (rng.u8(..10), rng.choice(Vec::from_iter(existing))) {
-            (0..2, Some(existing)) => existing.clone(),
-            (2..4, _) => format!("{home}seeded/moved.{extension}"),
+        let target = match (number % 9, rng.choice(Vec::from_iter(existing))) {
+            (3 | 7, Some(existing)) => existing.clone(),
+            (2 | 5, _) => format!("{home}seeded/moved.{extension}"),
             _ => format!("{home}moved.{extension}"),
         };
         Some(Call { number, subject, change: Change::Move { target, companion } })

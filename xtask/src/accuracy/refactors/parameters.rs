@@ -57,7 +57,7 @@ pub(super) fn parse(language: Language, code: &str, text: &str) -> Option<Vec<Pa
         let mut signs = outermost(code, has_angles);
         let has_default = signs.any(|(at, it)| it == '=' && !code[at..].starts_with("=>"));
         let role = match name {
-            "self" | "cls" | "this" if all.is_empty() => Role::Receiver,
+            "self" | "cls" | "this" if all.is_empty() && language != Language::Go => Role::Receiver,
             _ if code.starts_with(['*', '/', '.']) || head.contains(" ...") => Role::Barrier,
             "" | "_" => return None,
             _ if has_default || head.ends_with('?') => Role::Optional,

@@ -11,6 +11,7 @@ from rope.refactor.change_signature import (
     ArgumentReorderer,
     ChangeSignature,
 )
+from rope.refactor.importutils import ImportOrganizer
 from rope.refactor.move import MoveGlobal
 from rope.refactor.rename import Rename
 
@@ -27,6 +28,11 @@ class Call(TypedDict):
 
 def move(project: Project, call: Call) -> None:
     source = project.get_file(call["file"])
+    # rope would leave a relative import of the moved name behind, but it can make those absolute.
+    for file in project.get_python_files():
+        if any(name in file.read() for name in call["names"]):
+            if changes := ImportOrganizer(project).relatives_to_absolutes(file):
+                project.do(changes)
     # rope moves only to a module that exists, and one name at a time.
     target = Path(call["new_name"])
     target.parent.mkdir(exist_ok=True)
@@ -43,8 +49,8 @@ def move(project: Project, call: Call) -> None:
 
 def change_signature(project: Project, call: Call) -> None:
     signature = ChangeSignature(project, project.get_file(call["file"]), call["offset"])
-    # It gives each name with its annotation, and leaves out variadic parameters.
-    old = [text.partition(":")[0].strip() for text, _ in signature.get_args()]
+    # Variadic parameters are not among these.
+    old = [name for name, _ in signature.get_args()]
     kept = [old.index(name) for name in call["parameters"] if name in old]
     changers: list[ArgumentReorderer | ArgumentAdder] = []
     if kept != sorted(kept):

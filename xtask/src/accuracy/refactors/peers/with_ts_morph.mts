@@ -32,21 +32,25 @@ function declares(statement: Statement, name: string): boolean {
 
 function move(project: Project, source: SourceFile, name: string, targetFile: string): void {
   const statements = source.getStatements().filter((it) => declares(it, name));
-  const overloads = statements.filter(Node.isFunctionDeclaration).flatMap((it) => it.getOverloads());
+  const overloads = statements
+    .filter(Node.isFunctionDeclaration)
+    .flatMap((it) => it.getOverloads());
   const all = [...overloads, ...statements];
   const range = {
     pos: Math.min(...all.map((it) => it.getStart())),
     end: Math.max(...all.map((it) => it.getEnd())),
   };
-  const result = project.getLanguageService().compilerObject.getEditsForRefactor(
-    source.getFilePath(),
-    ts.getDefaultFormatCodeSettings("\n"),
-    range,
-    MOVE,
-    MOVE,
-    { allowTextChangesInNewFiles: true },
-    { targetFile },
-  );
+  const result = project
+    .getLanguageService()
+    .compilerObject.getEditsForRefactor(
+      source.getFilePath(),
+      ts.getDefaultFormatCodeSettings("\n"),
+      range,
+      MOVE,
+      MOVE,
+      { allowTextChangesInNewFiles: true },
+      { targetFile },
+    );
   if (!result?.edits.length) {
     throw new Error(result?.notApplicableReason ?? "it offers no edits");
   }
