@@ -28,16 +28,16 @@ class Call(TypedDict):
 
 def move(project: Project, call: Call) -> None:
     source = project.get_file(call["file"])
-    # rope would leave a relative import of the moved name behind, but it can make those absolute.
-    for file in project.get_python_files():
-        if any(name in file.read() for name in call["names"]):
-            if changes := ImportOrganizer(project).relatives_to_absolutes(file):
-                project.do(changes)
     # rope moves only to a module that exists, and one name at a time.
     target = Path(call["new_name"])
     target.parent.mkdir(exist_ok=True)
     for path in (target, target.with_name("__init__.py")):
         path.touch()
+    # rope would leave a relative import of the moved name behind, but it can make those absolute.
+    for file in project.get_python_files():
+        mentions = any(name in file.read() for name in call["names"])
+        if mentions and (changes := ImportOrganizer(project).relatives_to_absolutes(file)):
+            project.do(changes)
     for name in call["names"]:
         module = project.get_pymodule(source)
         _, line = module[name].get_definition_location()
