@@ -63,9 +63,7 @@ impl Deck {
             let call = match action {
                 Action::Move => self.a_move(number, &calls, &mut rng),
                 Action::ChangeSignature => self.a_signature(number, &calls, &mut rng),
-                Action::Rename => self
-                    .pick(&calls, &mut rng, |it| !it.declaration.name.starts_with("__"), |_| true)
-                    .map(|subject| Call { number, subject, change: Change::Rename }),
+                Action::Rename => self.a_rename(number, &calls, &mut rng),
             };
             calls.push(call.context("the project has no declaration for such a call")?);
         }
@@ -116,6 +114,15 @@ impl Deck {
             parameters::add(&mut parameters, new, rng);
         }
         Some(Call { number, subject, change: Change::Signature { parameters, added } })
+    }
+
+    /// Of anything but a method whose name the language fixes.
+    fn a_rename(&self, number: usize, earlier: &[Call], rng: &mut Rng) -> Option<Call> {
+        let fits = |Candidate { declaration: it, .. }: &Candidate| {
+            it.kind != Kind::Method || (it.parameters.is_some() && it.name != "__init__")
+        };
+        let subject = self.pick(earlier, rng, fits, |_| true)?;
+        Some(Call { number, subject, change: Change::Rename })
     }
 
     /// One that `fits`. As long as there are such, it has not been drawn before, is of the `wanted`
