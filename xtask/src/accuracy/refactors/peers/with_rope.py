@@ -35,7 +35,8 @@ def move(project: Project, call: Call) -> None:
         path.touch()
     # rope would leave a relative import of the moved name behind, but it can make those absolute.
     for file in project.get_python_files():
-        mentions = any(name in file.read() for name in call["names"])
+        text = project.get_file(file.path).read()
+        mentions = any(name in text for name in call["names"])
         if mentions and (changes := ImportOrganizer(project).relatives_to_absolutes(file)):
             project.do(changes)
     for name in call["names"]:
