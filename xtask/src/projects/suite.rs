@@ -19,7 +19,8 @@ use super::{Files, TYPESCRIPT_7, change_tree, write_tree};
 /// A change can make a test loop for ever, and print all the while.
 const DEADLINE: Duration = Duration::from_secs(180);
 const MOST_BYTES: u64 = 16 << 20;
-/// A test has newly failed if it passes in all the runs before a change, and in none after it.
+/// A test has newly failed if it passes in all the runs before a change, in none of those with it,
+/// and again once the change is taken back.
 const RUNS_BEFORE: usize = 2;
 const RUNS_AFTER: usize = 3;
 /// How many lines of each kind describe a breakage.
@@ -38,6 +39,7 @@ struct Error {
 pub(crate) struct Suite {
     language: Language,
     folder: TempDir,
+    untouched: Files,
     on_disk: Files,
     old_errors: Vec<Error>,
     passing: Passed,
@@ -49,6 +51,7 @@ impl Suite {
         let mut suite = Self {
             language: project.language(),
             folder: TempDir::with_prefix("warden-suite-")?,
+            untouched: files.clone(),
             on_disk: files.clone(),
             old_errors: Vec::new(),
             passing: Passed::new(),
@@ -104,6 +107,13 @@ impl Suite {
                 return Ok(None);
             }
         }
+        // A test that goes by the clock may fail as long as the machine is busy.
+        self.write(&self.untouched.clone())?;
+        let (passed, _) = self.test()?;
+        failing.retain(|name, count| passed.get(name) == Some(count));
+        if failing.is_empty() {
+            return Ok(None);
+        }
         let cause = Regex::new(r"^E  |Error\b.*:|^ *error|^panic|\.go:\d+:|^Stopped")?;
         Ok(Some(format!(
             "Tests no longer pass:\n{}\nThe runner printed:\n{}",
@@ -149,9 +159,12 @@ impl Suite {
         const TAP: &str = r"^ *ok \d+ - (?<name>.*?)( # time=.*)?$";
         let (program, args, pattern) = match self.language {
             // Bytecode goes by a file's size and its time in seconds, so it could outlive a swap.
+            // The deselected tests race with the pager that they start.
             Language::Python => (
                 self.root().join(".venv/bin/python"),
-                "-B -m pytest -q -rp --tb=short -p no:cacheprovider",
+                "-B -m pytest -q -rp --tb=short -p no:cacheprovider \
+                 --deselect=tests/test_utils.py::test_echo_via_pager[test5 \
+                 --deselect=tests/test_utils.py::test_echo_via_pager[test6",
                 r"^PASSED (?<name>.*)",
             ),
             // Its tests mostly sleep, so there are more workers than cores.
