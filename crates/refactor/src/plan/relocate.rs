@@ -95,34 +95,73 @@ fn unfollowed(plan: &Plan, found: &Use) -> Option<(PathBuf, usize)> {
     (!lines.is_some_and(|it| it.contains(&line) || is_bare())).then_some((path, line))
 }
 
-/// The texts of an edit to one file, without the imports that it leaves unused.
-pub async fn without_unused(checkout: &Checkout, path: &Path, new: String) -> Result<Plan, Error> {
-    let file = path.to_owned();
-    plan(checkout, path, move |site| relocate::without_unused(site, &file, new.clone())).await
+/// The edits from a file's old text to a new one that has lost the imports which only the old one
+/// used. Their columns count code points. `None` where that takes out no import.
+pub async fn without_unused(
+    checkout: &Checkout,
+    path: &Path,
+    old: &str,
+    new: String,
+) -> Result<Option<Vec<TextEdit>>, Error> {
+    if movable(path).is_none() || !checkout.files.is_workspace() {
+        return Ok(None);
+    }
+    let (file, text) = (path.to_owned(), new.clone());
+    let plan =
+        plan(checkout, path, move |site| relocate::without_unused(site, &file, text.clone()))
+            .await?;
+    let tidy =
+        plan.texts.get(path).filter(|(was, tidy)| was.as_deref() == Some(old) && **tidy != *new);
+    tidy.map(|(_, tidy)| line_edits(checkout, path, old, tidy, Encoding::Utf32)).transpose()
+}
+
+/// The plan for a file or folder that is a module, where it gets another parent and the paths
+/// through it must change. `sample` is one of its sources.
+pub async fn module(
+    checkout: &Checkout,
+    sample: &Path,
+    from: &Path,
+    to: &Path,
+) -> Result<Option<Plan>, Error> {
+    if movable(sample).is_none() || !checkout.files.is_workspace() {
+        return Ok(None);
+    }
+    let (file, from, to) = (sample.to_owned(), from.to_owned(), to.to_owned());
+    let plan =
+        plan(checkout, sample, move |site| relocate::module(site, &file, &from, &to)).await?;
+    Ok((!plan.renames.is_empty()).then_some(plan))
+}
+
+fn movable(path: &Path) -> Option<Language> {
+    Language::of_name(path).filter(|it| Site::is_for(*it))
 }
 
 /// Makes a plan, and makes it again if a server has answered its questions.
-pub(super) async fn plan(
+async fn plan(
     checkout: &Checkout,
     path: &Path,
     work: impl Fn(Site) -> Result<Plan, String> + Clone + Send + 'static,
 ) -> Result<Plan, Error> {
     let repository = checkout.repository().await?;
-    let language = Language::of_name(path).filter(|_| relocate::can_move(path));
+
     let refusal = || {
         Error::Refused(format!(
             "Declarations of {} cannot be moved yet. Use `read`, `insert` and `delete`.",
             checkout.show(path)
         ))
     };
-    let group = language.ok_or_else(refusal)?.into();
+    let language = movable(path).ok_or_else(refusal)?;
     let with = async |answers: Vec<(String, PathBuf, usize)>| {
         let (work, root, deadline) =
             (work.clone(), checkout.files.root.clone(), checkout.search_limit());
-        let search =
-            move |index: &mut Index| work(Site { index, root: &root, deadline, answers: &answers });
+        let search = move |index: &mut Index| {
+            let mut site =
+                Site::new(language, index, &root, deadline).ok_or("its language is not known")?;
+            site.answers = &answers;
+            work(site)
+        };
         repository
-            .search(&group, search)
+            .search(&language.into(), search)
             .await?
             .map_err(|why| Error::Refused(format!("Refused, since {why}.")))
     };
@@ -142,8 +181,7 @@ pub(super) async fn plan(
     if answers.is_empty() { Ok(first) } else { with(answers).await }
 }
 
-/// The edit that gives each file its new text, by whole lines, in any encoding. It is refused where
-/// a file is not as the plan found it.
+/// The edit that carries a plan out.
 pub fn edit_of(
     checkout: &Checkout,
     plan: &Plan,
@@ -154,41 +192,49 @@ pub fn edit_of(
         if old.is_none() {
             operations.push(Operation::Create { path: path.clone(), if_exists: IfExists::Refuse });
         }
-        let old = old.as_deref().unwrap_or_default();
-        let (diff, lines) = (
-            TextDiff::configure().deadline(checkout.search_limit()).diff_lines(old, &**new),
-            LineIndex::new(old.as_bytes()),
-        );
-        let starts =
-            Vec::from_iter([0].into_iter().chain(diff.iter_old_slices().scan(0, |end, it| {
-                *end += it.len();
-                Some(*end)
-            })));
-        let mut edits = Vec::<TextEdit>::new();
-        for step in diff.ops().iter().filter(|it| it.tag() != DiffTag::Equal) {
-            let span = starts[step.old_range().start]..starts[step.old_range().end];
-            let new_text = String::from_iter(step.new_range().filter_map(|it| diff.new_slice(it)));
-            if old[span.clone()].contains(char::REPLACEMENT_CHARACTER)
-                && std::fs::read_to_string(path).is_err()
-            {
-                return Err(Error::Refused(format!(
-                    "Refused, since {} has bytes that are not UTF-8 in lines that would change. Save it as UTF-8.",
-                    checkout.show(path)
-                )));
-            }
-            edits.push(TextEdit {
-                range: Range::new(
-                    lines.position(span.start, encoding),
-                    lines.position(span.end, encoding),
-                ),
-                new_text,
-            });
-        }
+        let edits = line_edits(checkout, path, old.as_deref().unwrap_or_default(), new, encoding)?;
         operations.extend((!edits.is_empty()).then(|| Operation::Edit {
             path: path.clone(),
             version: None,
             edits,
         }));
     }
+    let rename = |(from, to): (PathBuf, PathBuf)| Operation::Rename {
+        from,
+        to,
+        if_exists: IfExists::Refuse,
+    };
+    operations.extend(plan.renames.iter().cloned().map(rename));
     Ok(WorkspaceEdit { operations })
+}
+
+/// Only the lines that differ are written, so the others keep even the bytes that are not UTF-8.
+fn line_edits(
+    checkout: &Checkout,
+    path: &Path,
+    old: &str,
+    new: &str,
+    encoding: Encoding,
+) -> Result<Vec<TextEdit>, Error> {
+    let diff = TextDiff::configure().deadline(checkout.search_limit()).diff_lines(old, new);
+    let (lines, mut starts) = (LineIndex::new(old.as_bytes()), vec![0]);
+    diff.iter_old_slices().for_each(|it| starts.push(starts[starts.len() - 1] + it.len()));
+    let mut edits = Vec::new();
+    for step in diff.ops().iter().filter(|it| it.tag() != DiffTag::Equal) {
+        let [start, end] = [step.old_range().start, step.old_range().end].map(|it| starts[it]);
+        if old[start..end].contains(char::REPLACEMENT_CHARACTER)
+            && std::fs::read_to_string(path).is_err()
+        {
+            return Err(Error::Refused(format!(
+                "Refused, since lines of {} that would change are not UTF-8. Save it as UTF-8.",
+                checkout.show(path)
+            )));
+        }
+        let new_text = step.new_range().filter_map(|it| diff.new_slice(it)).collect();
+        edits.push(TextEdit {
+            range: Range::new(lines.position(start, encoding), lines.position(end, encoding)),
+            new_text,
+        });
+    }
+    Ok(edits)
 }

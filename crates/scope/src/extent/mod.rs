@@ -1,6 +1,5 @@
 //! Where each declaration of a text begins and ends, with all that is attached to it.
 
-mod bounds;
 mod head;
 
 use std::ops::Range;
@@ -12,6 +11,7 @@ use tree_sitter::Node;
 use crate::Extent;
 use crate::languages::home_of_text;
 use crate::outline::{Binding, Kind, Name, Outline};
+use crate::syntax::bounds;
 use crate::word::is_word_character;
 
 /// The declarations at the top level of a text and the members of its types, in order. `None` where
@@ -136,11 +136,6 @@ pub fn lines_in_strings(
     };
     let ends = text[span.clone()].match_indices('\n').map(|(at, _)| in_string(span.start + at));
     std::iter::once(false).chain(ends).collect()
-}
-
-/// A statement with what is attached to it, and whether that is whole lines.
-pub(crate) fn statement(root: Node, node: Node, text: &str) -> (Range<usize>, bool) {
-    bounds::whole(Some(root), text, bounds::code_of(node, text))
 }
 
 /// The node that declares a name.

@@ -27,10 +27,11 @@ mod typescript;
 
 use std::ops::Range;
 use std::path::Path;
+use std::time::Instant;
 
 use warden_catalog::Language;
 
-use crate::relocate::Modules;
+use crate::relocate::{Modules, Site};
 use crate::rules::{Subtyping, Usage};
 use crate::search::links::Links;
 use crate::signature::Calls;
@@ -45,7 +46,6 @@ pub(crate) trait Home: Links + Rules {
     }
 
     /// `None` where its declarations cannot be moved.
-    #[allow(dead_code)]
     fn modules(&self) -> Option<&'static dyn Modules> {
         None
     }
@@ -106,6 +106,30 @@ pub fn rules_for(path: &Path) -> &'static dyn Rules {
 /// setting.
 pub fn needs_no_import(path: &Path) -> bool {
     home_of(Language::importing(path)).needs_no_import(path)
+}
+
+impl<'a> Site<'a> {
+    /// For the checkout at `root`, whose files of a language are in `index`. No file is parsed after
+    /// the deadline. `None` where the declarations of that language cannot be moved.
+    pub fn new(
+        language: Language,
+        index: &'a mut Index,
+        root: &'a Path,
+        deadline: Instant,
+    ) -> Option<Self> {
+        Some(Self {
+            language: home_of(Some(language)).modules()?,
+            index,
+            root,
+            deadline,
+            answers: &[],
+        })
+    }
+
+    /// Whether there can be one for a language.
+    pub fn is_for(language: Language) -> bool {
+        home_of(Some(language)).modules().is_some()
+    }
 }
 
 impl Index {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::draft::Draft;
 use super::file::When;
-use super::text::{blanks_after, blanks_before, changed, margin, with_line_ends};
+use super::text::{Change, blanks_after, blanks_before, edited};
 use crate::text::folder;
 
 impl Draft<'_, '_> {
@@ -83,24 +83,19 @@ impl Draft<'_, '_> {
         for mut edits in all {
             let (file, had_nothing) = (edits.file.clone(), edits.added.is_empty());
             let mut cuts = edits.settle(tree);
-            let (text, changes, mut last) = (&file.text, edits.with(&cuts), None);
+            let (text, mut last) = (&file.text, None);
             for span in
                 moving.pieces.iter().filter(|it| it.file.path == file.path).map(|it| &it.span)
             {
                 // What is inserted at either end of a piece belongs to the code around it.
-                let is_inside = |it: &&super::text::Change| {
-                    it.0.start < span.end
-                        && (it.0.start > span.start
-                            || margin(text, span.start).is_none()
-                            || !it.0.is_empty() && it.0.start == span.start)
-                };
-                let inside = Vec::from_iter(changes.iter().filter(is_inside).cloned());
-                let piece = changed(text, span.clone(), &inside);
+                let is_inside = |it: &&Change| span.contains(&it.0.start) && it.0.end > span.start;
+                let inside = Vec::from_iter(edits.changes.iter().filter(is_inside).cloned());
+                let piece = edited(text, span.clone(), &inside, &cuts);
                 let between =
                     last.map(|end| &text[end..span.start]).filter(|it| it.trim().is_empty());
                 code += if code.is_empty() { "" } else { between.unwrap_or(&gap) };
                 code += &outdented(&piece);
-                edits.changes.retain(|it| !inside.contains(it));
+
                 cuts.retain(|it| !span.contains(&it.start));
                 cuts.push(span.clone());
                 last = Some(span.end);
@@ -116,12 +111,7 @@ impl Draft<'_, '_> {
                 let code = format!("{end}{before}{code}{after}");
                 edits.changes.push((at..if at < below.end { below.end } else { at }, code));
             }
-            let new = edits.text(&cuts);
-            let is_new = file.path == moving.target.path && !tree.is_on_disk(&file.path);
-            texts.push((
-                file.path.clone(),
-                Some(if is_new { with_line_ends(&new, &moving.source.text) } else { new }),
-            ));
+            texts.push((file.path.clone(), Some(edits.text(&cuts))));
         }
         texts
     }

@@ -34,6 +34,7 @@ pub(super) struct Need {
 pub(crate) struct Draft<'d, 'a> {
     pub(super) tree: &'d Tree<'a>,
     pub(super) moving: &'d Moving,
+    pub(super) late: &'d Late,
     pub(super) batch: Batch,
     /// By file, block, local name and source.
     pub(super) needs: BTreeMap<(PathBuf, String, String, String), Need>,
@@ -45,9 +46,9 @@ pub(crate) struct Draft<'d, 'a> {
 }
 
 impl<'d, 'a> Draft<'d, 'a> {
-    pub(crate) fn new(tree: &'d Tree<'a>, moving: &'d Moving, late: &Late) -> Self {
+    pub(crate) fn new(tree: &'d Tree<'a>, moving: &'d Moving, late: &'d Late) -> Self {
         let (batch, needs, obstacles, delayed, left_behind) = Default::default();
-        let mut draft = Self { tree, moving, batch, needs, obstacles, delayed, left_behind };
+        let mut draft = Self { tree, moving, late, batch, needs, obstacles, delayed, left_behind };
         for file in &moving.files {
             let is_home = tree.module(file, "").path == moving.from.path;
             let has_trait = || moving.items().any(|it| it.1.kind == Kind::Trait);
@@ -57,7 +58,7 @@ impl<'d, 'a> Draft<'d, 'a> {
         }
         draft.rename_declarations();
         draft.keep_offering();
-        draft.place_needs(late);
+        draft.place_needs();
         draft
     }
 

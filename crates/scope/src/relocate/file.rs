@@ -189,6 +189,7 @@ pub(crate) struct Use {
     pub form: Form,
     /// Whether its last name is given another value.
     pub is_write: bool,
+    pub is_macro: bool,
     pub context: Context,
 }
 
@@ -274,7 +275,13 @@ impl File {
 
     pub(crate) fn add_use(&mut self, path: Vec<Segment>, form: Form, context: &Context) {
         if !path.is_empty() {
-            self.uses.push(Use { path, form, is_write: false, context: context.clone() });
+            self.uses.push(Use {
+                path,
+                form,
+                is_write: false,
+                is_macro: false,
+                context: context.clone(),
+            });
         }
     }
 
@@ -310,6 +317,7 @@ impl File {
         self.uses.retain(|it| {
             let hides = |local: &Local| {
                 local.span.contains(&it.start())
+                    && !it.is_macro
                     && local.depth.is_none_or(|depth| depth == it.context.depth)
                     && (local.hides_paths || it.path.len() == 1)
             };

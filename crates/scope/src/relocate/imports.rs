@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::file::{File, Import, Item, Kind, Takes, When};
 use super::language::Naming;
+use super::meaning::Meaning;
 use super::text::{
-    Change, blanks_after, blanks_before, indented, line_end, line_start, margin, own_lines,
-    removals,
+    Change, blanks_after, blanks_before, edited, indented, line_end, line_start, margin, own_lines,
 };
 use super::tree::Tree;
 
@@ -55,20 +55,40 @@ impl Batch {
 }
 
 impl Edits {
+    /// Puts another import in the place of one.
+    pub(crate) fn swap(&mut self, at: usize, new: Import) {
+        let (imports, old) = (&self.file.imports, &self.file.imports[at]);
+        if old.spans.is_empty() {
+            return self.changes.push((old.source_span.clone(), new.source));
+        }
+        let first = imports
+            .iter()
+            .position(|it| (&it.statement, &it.source) == (&old.statement, &old.source));
+        self.added.push((Spot::Beside(first.unwrap_or(at)), new));
+        self.removed.push(at);
+    }
+
     /// Turns the added imports into changes, and gives the spans of the removed ones.
     pub(crate) fn settle(&mut self, tree: &Tree) -> Vec<Range<usize>> {
         let file = self.file.clone();
         let mut added = std::mem::take(&mut self.added);
-        added.sort_by_key(|(spot, it)| (*spot, it.when, it.source.starts_with('.'), order(it)));
+        let is_one_list = tree.language.manner().naming == Naming::Qualifiers;
+        // The project's own modules come after its dependencies.
+        let is_own =
+            |it: &Import| !is_one_list && !matches!(tree.source_of(&file, it), Meaning::Outside(_));
+        added.sort_by_cached_key(|(spot, it)| (*spot, it.when, is_own(it), order(it)));
         added.dedup_by(|a, b| {
             a.0 == b.0
                 && (order(&a.1), a.1.when, a.1.is_unbound)
                     == (order(&b.1), b.1.when, b.1.is_unbound)
         });
         added.retain(|(spot, import)| !self.join(tree, *spot, import));
-        let (mut top, is_one_list) =
-            (String::new(), tree.language.manner().naming == Naming::Qualifiers);
-        for group in added.chunk_by(|a, b| a.0 == b.0 && a.1.when == b.1.when) {
+        let mut top = String::new();
+        let is_of_group = |a: &(Spot, Import), b: &(Spot, Import)| {
+            (a.0, a.1.when) == (b.0, b.1.when)
+                && (a.0 != Spot::Top || a.1.when == When::Typing || is_own(&a.1) == is_own(&b.1))
+        };
+        for group in added.chunk_by(is_of_group) {
             let (spot, when) = (group[0].0, group[0].1.when);
             let mut imports = Vec::from_iter(group.iter().map(|it| it.1.clone()));
             if let Spot::Beside(at) = spot {
@@ -84,13 +104,21 @@ impl Edits {
                     && (block.is_none() || (it.when == When::Typing))
                     && (block.is_some() || margin(&file.text, it.statement.start) == Some(""))
             };
-            match (spot, file.imports.iter().rfind(is_fit)) {
+            let fitting = || file.imports.iter().filter(is_fit);
+            let like = fitting().rfind(|it| is_own(it) == is_own(&group[0].1));
+            let gap = if tree.language.manner().parts_imports { "\n" } else { "" };
+            match (spot, like.or(fitting().next_back())) {
                 _ if code.is_empty() => {}
                 (Spot::Beside(at), _) => self.put_before(file.imports[at].statement.start, &code),
                 (Spot::Before(at), _) => self.put_before(at, &(code + "\n")),
+                (Spot::Top, Some(last))
+                    if like.is_none() && is_own(&group[0].1) && block.is_none() =>
+                {
+                    self.put_after(&last.statement, &format!("{gap}{code}"))
+                }
                 (Spot::Top, Some(last)) => self.put_after(&last.statement, &code),
                 (Spot::Top, None) => {
-                    top += &block.map_or(code.clone(), |block| {
+                    top += &block.map_or(format!("{gap}{code}"), |block| {
                         format!("\n{block}{}", indented(&code, "    "))
                     });
                 }
@@ -104,13 +132,7 @@ impl Edits {
 
     /// The text with its changes, and without these spans.
     pub(crate) fn text(&self, cuts: &[Range<usize>]) -> String {
-        super::text::changed(&self.file.text, 0..self.file.text.len(), &self.with(cuts))
-    }
-
-    pub(crate) fn with(&self, cuts: &[Range<usize>]) -> Vec<Change> {
-        let insertions = self.changes.iter().filter(|it| it.0.is_empty());
-        let kept = Vec::from_iter(insertions.map(|it| it.0.start));
-        [self.changes.clone(), removals(&self.file.text, cuts, &kept)].concat()
+        edited(&self.file.text, 0..self.file.text.len(), &self.changes, cuts)
     }
 
     /// Adds an entry to a list that has others from its source, if there is one.
@@ -216,11 +238,11 @@ impl Edits {
             "\n"
         };
         let blanks = text[below.clone()].matches('\n').count();
-        let gap = if below.end == text.len() {
-            0
-        } else {
-            tree.language.manner().gap.saturating_sub(blanks)
-        };
+        let next = self.file.items.iter().find(|it| it.span.start == below.end);
+        let is_long = next.is_some_and(|it| text[it.span.clone()].trim().contains('\n'));
+        let gap =
+            if is_long { tree.language.manner().gap } else { usize::from(below.end < text.len()) }
+                .saturating_sub(blanks);
         let code = format!("{above}{}{}", code.trim_start_matches('\n'), "\n".repeat(gap));
         self.changes.push((*head..*head, code));
     }
@@ -285,5 +307,9 @@ fn is_alike(one: &Import, other: &Import) -> bool {
 /// The standard library's sources come first.
 fn order(import: &Import) -> (bool, String, String) {
     let first = import.source.split(['/', ':']).next().unwrap_or_default();
-    (first.contains('.') || first == "crate", import.source.clone(), import.local.clone())
+    (
+        import.takes == Takes::Module && first.contains('.'),
+        import.source.clone(),
+        import.local.clone(),
+    )
 }

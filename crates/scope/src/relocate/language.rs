@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::file::{Entry, File, Import, Module, Reach};
+use super::module::Rehomed;
 use super::text::Change;
 use super::tree::Tree;
 
@@ -14,6 +15,8 @@ pub(crate) struct Manner {
     pub joint: &'static str,
     /// The blank lines between two declarations.
     pub gap: usize,
+    /// Whether a blank line parts the imports of dependencies from the project's own.
+    pub parts_imports: bool,
     pub naming: Naming,
     pub loading: Loading,
     /// Whether one module can use a name that another has only imported for itself.
@@ -45,6 +48,11 @@ pub(crate) enum Loading {
     /// One sees none of the other's names until all of that has run.
     Whole,
 }
+
+/// An entry whose reach cannot grow, and why that is in the way.
+pub(crate) type Narrow = (Entry, &'static str);
+
+pub(crate) const UNSEEN: &str = "this could not be seen from where it would be used";
 
 /// How a language's files get names from each other.
 pub(crate) trait Modules: Sync {
@@ -117,6 +125,12 @@ pub(crate) trait Modules: Sync {
     /// The new texts that make `to` a module, with no declarations, or why it cannot be one.
     fn make(&self, _: &Tree, from: &File, to: &Path) -> Result<Vec<(PathBuf, String)>, String>;
 
+    /// What it takes for a file or folder to be a module at another path. `None` where that is no
+    /// more than its move, and the mending of imports.
+    fn rehome(&self, _: &Tree, _from: &Path, _to: &Path) -> Result<Option<Rehomed>, String> {
+        Ok(None)
+    }
+
     /// Why code from one file would not be compiled, or not seen, in the same way in another.
     fn objection(&self, _: &Tree, _from: &File, _to: &File, _names: &[&str]) -> Option<String> {
         None
@@ -153,8 +167,8 @@ pub(crate) trait Modules: Sync {
     }
 
     /// The changes that give entries a reach, or the first that cannot have it.
-    fn widen(&self, _: &Tree, _: &File, entries: &[(Entry, Reach)]) -> Result<Vec<Change>, Entry> {
-        entries.first().map_or(Ok(Vec::new()), |(entry, _)| Err(*entry))
+    fn widen(&self, _: &Tree, _: &File, entries: &[(Entry, Reach)]) -> Result<Vec<Change>, Narrow> {
+        entries.first().map_or(Ok(Vec::new()), |(entry, _)| Err((*entry, UNSEEN)))
     }
 
     /// What a file that has lost declarations needs, to be a module still.

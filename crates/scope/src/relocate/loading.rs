@@ -29,6 +29,8 @@ struct Need {
     name: String,
     owner: Module,
     declared: usize,
+    /// False where only a function uses it, which a call may not get to.
+    is_sure: bool,
     file: Arc<File>,
     at: usize,
 }
@@ -44,8 +46,8 @@ pub(crate) struct Failure {
 /// What came of loading one module first.
 #[derive(Default)]
 pub(crate) struct Run {
-    /// By the name.
-    pub failures: BTreeMap<String, Failure>,
+    /// By the module that needs a name, that name, and whether it is sure to.
+    pub failures: BTreeMap<(Module, String, bool), Failure>,
     pub loaded: BTreeSet<Module>,
 }
 
@@ -72,24 +74,23 @@ impl<'l, 'a> Loader<'l, 'a> {
                 let (script, next) = (script.clone(), *begun);
                 *begun += 1;
                 let waiting = |module: &Module| stack.iter().position(|it| it.0 == *module);
-                let mut fail = |name: &str, file: &Arc<File>, at: usize, from: usize| {
-                    let import = |(module, script, begun): &(Module, Rc<Script>, usize)| {
-                        script
-                            .loads
-                            .get(begun - 1)
-                            .map(|it| (module.clone(), it.file.clone(), it.at))
+                let mut fail =
+                    |name: &str, is_sure: bool, file: &Arc<File>, at: usize, from: usize| {
+                        let import = |(module, script, begun): &(Module, Rc<Script>, usize)| {
+                            script
+                                .loads
+                                .get(begun - 1)
+                                .map(|it| (module.clone(), it.file.clone(), it.at))
+                        };
+                        let mut cycle = Vec::from_iter(stack[from..].iter().filter_map(import));
+                        cycle.extend(stack.last().map(|it| (it.0.clone(), file.clone(), at)));
+                        run.failures
+                            .entry((tree.module(file, ""), name.to_owned(), is_sure))
+                            .or_insert(Failure { file: file.clone(), at, cycle });
                     };
-                    let mut cycle = Vec::from_iter(stack[from..].iter().filter_map(import));
-                    cycle.extend(stack.last().map(|it| (it.0.clone(), file.clone(), at)));
-                    run.failures.entry(name.to_owned()).or_insert(Failure {
-                        file: file.clone(),
-                        at,
-                        cycle,
-                    });
-                };
                 if let Some(Load { module, file, at }) = script.loads.get(next) {
                     if let Some(from) = waiting(module).filter(|_| mode == Loading::Acyclic) {
-                        fail("", file, *at, from);
+                        fail("", true, file, *at, from);
                     }
                     if run.loaded.insert(module.clone()) {
                         stack.push((
@@ -100,13 +101,13 @@ impl<'l, 'a> Loader<'l, 'a> {
                     }
                     continue;
                 }
-                for Need { name, owner, declared, file, at } in
+                for Need { name, owner, declared, is_sure, file, at } in
                     script.needs.iter().filter(|it| !done.contains(&it.owner))
                 {
                     let from = waiting(owner);
                     let progress = from.and_then(|it| stack[it].1.loads.get(stack[it].2 - 1));
                     if mode != Loading::InOrder || progress.is_some_and(|it| it.at <= *declared) {
-                        fail(name, file, *at, from.unwrap_or(0));
+                        fail(name, *is_sure, file, *at, from.unwrap_or(0));
                     }
                 }
                 done.extend(stack.pop().map(|it| it.0));
@@ -133,7 +134,7 @@ impl<'l, 'a> Loader<'l, 'a> {
 impl Script {
     fn add(&mut self, tree: &Tree, own: &Module, file: &Arc<File>) {
         let mode = tree.language.manner().loading;
-        let mut need = |trail: &[Step], at: usize| {
+        let mut need = |trail: &[Step], at: usize, is_sure: bool| {
             let mut foreign = trail.iter().filter(|it| tree.module(&it.file, "") != *own);
             // An ES module is linked to the declaration itself, through any that pass it on.
             let copies = trail.iter().filter_map(Step::import).any(|it| it.copies)
@@ -148,13 +149,14 @@ impl Script {
                     name,
                     owner,
                     declared: step.start(),
+                    is_sure,
                     file: file.clone(),
                     at,
                 });
             }
         };
         for used in early_uses(file).into_iter().filter(|_| mode != Loading::Acyclic) {
-            need(&tree.follow(file, used).trail, used.start());
+            need(&tree.follow(file, used).trail, used.start(), used.context.when == When::Load);
         }
         let values = FxHashSet::from_iter(
             file.uses
@@ -174,7 +176,7 @@ impl Script {
             };
             let found = (import.copies && matches!(import.takes, Takes::Name(_)))
                 .then(|| tree.follow_import(file, at));
-            found.iter().for_each(|it| need(&it.trail, import.start()));
+            found.iter().for_each(|it| need(&it.trail, import.start(), true));
             let inner = found.and_then(|it| match it.meaning {
                 Meaning::Module(module) if it.trail.is_empty() => Some(module),
                 _ => None,

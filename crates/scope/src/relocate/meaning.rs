@@ -93,10 +93,18 @@ impl Tree<'_> {
         let (site, names) =
             (Site { file, inner: &used.context.inner, at: used.start() }, used.names());
         let is_whole = length == names.len();
-        self.search(|search| match used.form {
+        let found = self.search(|search| match used.form {
             Form::Absolute => search.absolute(site, &names[..length]),
             _ => search.path(site, &names[..length], !is_whole),
-        })
+        });
+        // A macro can have the name of a function or a module, as `write!` often has.
+        let is_other = |it: &Item| it.kind != Kind::Macro && used.is_macro && names.len() == 1;
+        match found.trail.last().and_then(Step::item).filter(|it| is_other(it)) {
+            Some(_) => {
+                Found { meaning: Meaning::Outside(vec![names[0].to_owned()]), trail: Vec::new() }
+            }
+            None => found,
+        }
     }
 
     /// What an import binds or offers. For one that takes all, that is its source.

@@ -9,6 +9,7 @@
 //! | `tree`, `meaning`, `traits` | What each name means, before and after |
 //! | `moving` | What goes, and which files that concerns |
 //! | `draft`, `retarget`, `carry` | A way for each use and import to what it meant |
+//! | `module` | The same for a whole module, where paths lead through it |
 //! | `imports`, `text` | Those as changes to a text |
 //! | `unused`, `widen` | The imports that are left over, and the reach that is missing |
 //! | `verify`, `loading` | What would differ all the same |
@@ -20,6 +21,7 @@ mod imports;
 mod language;
 mod loading;
 pub(crate) mod meaning;
+mod module;
 mod moving;
 mod retarget;
 pub(crate) mod text;
@@ -36,20 +38,19 @@ use std::time::Instant;
 
 use self::draft::{Draft, Late};
 use self::file::Kind;
-pub(crate) use self::language::{Loading, Manner, Modules, Naming};
+pub(crate) use self::language::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
+pub(crate) use self::module::Rehomed;
 use self::moving::Moving;
 use self::tree::{Memory, Project, Tree};
-use crate::languages::home_of;
-use crate::{Index, Language};
+
+use crate::Index;
 
 /// Where a plan is made.
 pub struct Site<'a> {
-    /// The files of the language.
-    pub index: &'a mut Index,
-    /// The top of the checkout.
-    pub root: &'a Path,
-    /// No file is parsed after it.
-    pub deadline: Instant,
+    pub(crate) language: &'static dyn Modules,
+    pub(crate) index: &'a mut Index,
+    pub(crate) root: &'a Path,
+    pub(crate) deadline: Instant,
     /// What has been found out for an earlier plan's [`questions`](Plan::questions): the file and
     /// the byte at which each name is declared.
     pub answers: &'a [(String, PathBuf, usize)],
@@ -73,11 +74,13 @@ pub struct Obstacle {
 pub struct Plan {
     /// Each file's old text, where it has one, and its new text.
     pub texts: BTreeMap<PathBuf, (Option<Arc<str>>, Arc<str>)>,
+    /// The files and folders that move once the texts are written.
+    pub renames: Vec<(PathBuf, PathBuf)>,
     /// The names that move, which can be more than were asked for.
     pub names: Vec<String>,
     /// Why the program would not mean the same.
     pub obstacles: Vec<Obstacle>,
-    /// What the moved code needs of what stays, where that makes a cycle.
+    /// What the moved code needs of what stays, where that is in the way.
     pub needed: Vec<String>,
     /// Why the old file goes on offering the names.
     pub still_offered: Option<Obstacle>,
@@ -91,11 +94,6 @@ pub struct Plan {
     /// Imported names that may be traits, each with a file and a byte where it is written. With
     /// their declarations, a further plan brings and keeps just the imports that are needed.
     pub questions: Vec<(String, PathBuf, usize)>,
-}
-
-/// Whether declarations of this file can be moved.
-pub fn can_move(path: &Path) -> bool {
-    home_of(Language::of_name(path)).modules().is_some()
 }
 
 /// Moves what `from` declares under these names. The error says why there is no such move.
@@ -127,8 +125,24 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
         plan.obstacles.extend(
             objection.map(|why| before.obstacle(&moving.source, moving.pieces[0].span.start, why)),
         );
+        // What is wrong in a file that is not there yet is told at the declaration.
+        let own = before.obstacle(&moving.source, moving.pieces[0].span.start, "");
+        for it in plan.obstacles.iter_mut().filter(|it| !it.path.is_file()) {
+            (it.path, it.line) = (own.path.clone(), own.line);
+        }
         plan.followed = moving.withdraws(&before).then(|| followed(&before, &moving));
         Ok(plan)
+    })
+}
+
+/// Moves a module's file or folder, which `sample` is a source of. The plan is empty where no module
+/// gets another parent, or the language needs no more than [`Rules`](crate::Rules) has.
+pub fn module(site: Site, sample: &Path, from: &Path, to: &Path) -> Result<Plan, String> {
+    let mut near = vec![sample.to_owned()];
+    near.extend(site.index.files_with(crate::text::stem(from)));
+    with_tree(site, near, |disk| {
+        let rehomed = disk.language.rehome(disk, from, to)?;
+        Ok(rehomed.map(|it| module::plan(disk, it)).unwrap_or_default())
     })
 }
 
@@ -136,7 +150,7 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
 pub fn without_unused(site: Site, path: &Path, new: String) -> Result<Plan, String> {
     with_tree(site, vec![path.to_owned()], |disk| {
         let after = disk.with([(path.to_owned(), Some(new))]);
-        let after = after.with(unused::tidied(disk, &after, &[path.to_owned()]));
+        let after = after.with(unused::tidied(disk, &after, &[(path.to_owned(), path.to_owned())]));
         Ok(Plan { texts: after.changes(), ..Plan::default() })
     })
 }
@@ -146,10 +160,7 @@ fn with_tree(
     near: Vec<PathBuf>,
     work: impl FnOnce(&Tree) -> Result<Plan, String>,
 ) -> Result<Plan, String> {
-    let Site { index, root, deadline, answers } = site;
-    let language = near.first().and_then(|it| home_of(Language::of_name(it)).modules());
-    let language =
-        language.ok_or("only Python, TypeScript, JavaScript, Rust and Go can be moved")?;
+    let Site { language, index, root, deadline, answers } = site;
     let memory = std::mem::take(index.memory.get::<Memory>()).into();
     let (phrases, questions) = Default::default();
     let project = Project { language, index, root, near, deadline, memory, phrases, questions };
@@ -179,8 +190,8 @@ fn with_tree(
     let mut plan = plan?;
     plan.questions =
         questions.into_inner().into_iter().map(|(name, (path, at))| (name, path, at)).collect();
-    plan.obstacles.sort();
-    plan.obstacles.dedup_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
+    let mut seen = BTreeSet::new();
+    plan.obstacles.retain(|it| seen.insert((it.path.clone(), it.line)));
     Ok(plan)
 }
 
@@ -191,14 +202,37 @@ fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file:
     let texts = draft.carry(landing);
     let changed = Vec::from_iter(texts.iter().map(|it| it.0.clone()));
     let after = before.with(texts);
-    let (texts, narrow) = widen::widened(before, &after, moving, &changed);
+    let origins = widen::Origins {
+        files: if moving.from == moving.to {
+            Vec::new()
+        } else {
+            before.language.neighbours(before, &moving.from)
+        },
+        touch: &|file, at, inner| {
+            before.module(if moving.holds(file, at) { &moving.target } else { file }, inner)
+        },
+        item: &|file, item| match after.module(file, &item.inner) {
+            module
+                if module == moving.to
+                    && moving.names.iter().any(|it| moving.new_name(it) == item.name) =>
+            {
+                moving.from.clone()
+            }
+            module => module,
+        },
+        path: &Path::to_path_buf,
+    };
+    let (texts, narrow) =
+        widen::widened(before, &after, &origins, &changed, &moving.listed(&after));
+    let pairs = Vec::from_iter(changed.iter().map(|it| (it.clone(), it.clone())));
     let after = after.with(texts);
-    let after = after.with(unused::tidied(before, &after, &changed));
+    let after = after.with(unused::tidied(before, &after, &pairs));
     let last = after.file(&moving.source.path).and_then(|new| {
         let change = after.language.finish(&moving.source, &new)?;
         Some((new.path.clone(), Some(text::changed(&new.text, 0..new.text.len(), &[change]))))
     });
     let after = after.with(last);
+    let is_hidden = narrow.iter().any(|it| it.path == moving.source.path);
     let mut obstacles = [draft.obstacles, narrow].concat();
     if obstacles.is_empty() {
         obstacles = verify::changed_meanings(before, &after, moving, landing);
@@ -207,8 +241,8 @@ fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file:
     let plan = Plan {
         texts: after.changes(),
         names: moving.names.iter().cloned().collect(),
-        obstacles: [obstacles, loaded.obstacles].concat(),
-        needed: draft.left_behind.into_iter().filter(|_| !loaded.cycle.is_empty()).collect(),
+        obstacles: [loaded.obstacles, obstacles].concat(),
+        needed: draft.left_behind.into_iter().filter(|_| loaded.leads_back || is_hidden).collect(),
         still_offered: moving.still_offered.clone(),
         delayed: draft.delayed.into_iter().collect(),
         renamed: moving.renamed.clone().into_iter().collect(),

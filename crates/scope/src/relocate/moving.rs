@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Obstacle;
 use super::file::{File, Form, Item, Kind, Module, Reach, Takes, When};
 use super::language::{Loading, Naming};
-use super::meaning::Meaning;
+use super::meaning::{Meaning, Step};
 use super::tree::Tree;
 
 /// Whole lines that move.
@@ -98,6 +98,21 @@ impl Moving {
 
     pub(crate) fn is_moved(&self, meaning: &Meaning) -> bool {
         matches!(meaning, Meaning::Item(module, names) if *module == self.from && self.names.contains(&names[0]))
+    }
+
+    /// The new declarations of what a list offered, which their module must offer though nothing may use them.
+    pub(crate) fn listed(&self, after: &Tree) -> Vec<Step> {
+        let offers = self.source.imports.iter().filter(|it| it.is_unbound && it.source.is_empty());
+        let step = |name: &String| {
+            let file = after.file(&self.target.path)?;
+            Some(Step {
+                entry: *file.entries(name).first()?,
+                file,
+                name: name.clone(),
+                user: self.from.clone(),
+            })
+        };
+        offers.filter_map(|it| self.offered.get(&it.local)).filter_map(step).collect()
     }
 
     /// Whether the old module loses a name that other code could use.

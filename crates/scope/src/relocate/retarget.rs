@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Obstacle;
-use super::draft::{Draft, Late, Need};
+use super::draft::{Draft, Need};
 use super::file::{Entry, File, Import, Module, Takes, Use, When};
 use super::imports::Spot;
 use super::language::Naming;
@@ -41,11 +41,15 @@ impl Draft<'_, '_> {
                 else {
                     return;
                 };
-                self.swap(
-                    file,
-                    at,
-                    Import { source, takes: Takes::Name(own.clone()), ..import.clone() },
-                );
+                let new = Import { source, takes: Takes::Name(own.clone()), ..import.clone() };
+                let is_plain = import.copies
+                    && !import.offers
+                    && import.scope.is_none()
+                    && import.when == When::Load;
+                match is_plain && self.late.outward.contains(&tree.module(file, "")) {
+                    true => self.put_off(file, at, new),
+                    false => self.batch.of(file).swap(at, new),
+                }
             }
             None if is_moved
                 && matches!(import.takes, Takes::Name(_))
@@ -58,7 +62,7 @@ impl Draft<'_, '_> {
             None if is_moved || (moving.is_moved(&source) && !stays) => {
                 match self.respell(file, import, &home) {
                     Some(source) if source != import.source => {
-                        self.swap(file, at, Import { source, ..import.clone() })
+                        self.batch.of(file).swap(at, Import { source, ..import.clone() })
                     }
                     _ => {}
                 }
@@ -97,17 +101,16 @@ impl Draft<'_, '_> {
         }
     }
 
-    fn swap(&mut self, file: &Arc<File>, at: usize, new: Import) {
-        let old = &file.imports[at];
-        let first = file.imports.iter().position(|it| it.statement == old.statement).unwrap_or(at);
-        let edits = self.batch.of(file);
-        if old.spans.is_empty() {
-            edits.changes.push((old.source_span.clone(), new.source));
-        } else {
-            let beside = if file.imports[first].source == old.source { first } else { at };
-            edits.added.push((Spot::Beside(beside), new));
-            edits.removed.push(at);
-        }
+    /// Takes out an import that would make a cycle, and lets its uses have their own.
+    fn put_off(&mut self, file: &Arc<File>, at: usize, new: Import) {
+        let goes_through = |it: &&Use| {
+            self.tree.follow(file, it).trail.first().is_some_and(|it| it.entry == Entry::Import(at))
+        };
+        let uses = file.uses.iter().filter(|it| it.path[0].name == new.local).filter(goes_through);
+        let users = uses.map(|it| (file.clone(), it.start(), it.context.clone())).collect();
+        let key = (file.path.clone(), String::new(), new.local.clone(), new.source.clone());
+        self.needs.insert(key, Need { file: file.clone(), import: new, users, must_wait: None });
+        self.batch.of(file).removed.push(at);
     }
 
     /// An import of what will be in the same module goes, and its uses take the name that it has there.
@@ -303,8 +306,8 @@ impl Draft<'_, '_> {
         need.users.push((file.clone(), used.start(), used.context.clone()));
     }
 
-    pub(super) fn place_needs(&mut self, late: &Late) {
-        let tree = self.tree;
+    pub(super) fn place_needs(&mut self) {
+        let (tree, late) = (self.tree, self.late);
         for Need { file, import, users, must_wait } in std::mem::take(&mut self.needs).into_values()
         {
             let (own, source) =

@@ -59,7 +59,9 @@ pub(crate) fn own_lines(text: &str, span: &Range<usize>) -> Option<Range<usize>>
 
 /// Code that starts at a margin, on each of its lines.
 pub(crate) fn indented(code: &str, margin: &str) -> String {
-    code.lines().map(|line| format!("{margin}{line}\n")).collect()
+    code.lines()
+        .map(|line| format!("{}{line}\n", if line.is_empty() { margin.trim_end() } else { margin }))
+        .collect()
 }
 
 /// The blank lines that end at the start of a line.
@@ -74,17 +76,42 @@ pub(crate) fn blanks_after(text: &str, at: usize) -> Range<usize> {
     at..if code == text.len() { code } else { line_start(text, code).max(at) }
 }
 
+/// The text in `span` with its changes, and then without the `cuts` that lie in it.
+pub(crate) fn edited(
+    text: &str,
+    span: Range<usize>,
+    changes: &[Change],
+    cuts: &[Range<usize>],
+) -> String {
+    let is_cut = |it: &Change| {
+        cuts.iter().any(|cut| {
+            cut.start < it.0.end
+                && it.0.start < cut.end
+                && cut.start <= it.0.start
+                && it.0.end <= cut.end
+        })
+    };
+    let changes = Vec::from_iter(changes.iter().filter(|it| !is_cut(it)).cloned());
+    let shifted = |cut: &Range<usize>| {
+        let start = changed(text, span.start..cut.start, &changes).len();
+        start..start + cut.len()
+    };
+    let cuts = Vec::from_iter(cuts.iter().filter(|it| span.contains(&it.start)).map(shifted));
+    let new = changed(text, span.clone(), &changes);
+    changed(&new, 0..new.len(), &removals(&new, &cuts))
+}
+
 /// What must go for these spans to go: whole lines with the blank ones that would be left over, or
-/// entries with their commas. No removal reaches over a place in `kept`.
-pub(crate) fn removals(text: &str, spans: &[Range<usize>], kept: &[usize]) -> Vec<Change> {
-    let mut spans = spans.to_vec();
+/// entries with their commas.
+fn removals(text: &str, spans: &[Range<usize>]) -> Vec<Change> {
+    let mut spans =
+        Vec::from_iter(spans.iter().filter(|it| text.get((*it).clone()).is_some()).cloned());
     spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
     let mut merged = Vec::<Range<usize>>::new();
     for span in spans {
         let touches = |last: &&mut Range<usize>| {
             let between = text.get(last.end..span.start).unwrap_or_default();
             between.trim_matches([' ', '\t', '\r', '\n', ',']).is_empty()
-                && !kept.iter().any(|at| (last.end..=span.start).contains(at))
         };
         match merged.last_mut().filter(touches) {
             Some(last) => last.end = last.end.max(span.end),
@@ -92,10 +119,7 @@ pub(crate) fn removals(text: &str, spans: &[Range<usize>], kept: &[usize]) -> Ve
         }
     }
     let whole = |span: Range<usize>| match own_lines(text, &span) {
-        Some(lines) => {
-            let around = blanks_before(text, lines.start).start..=blanks_after(text, lines.end).end;
-            if kept.iter().any(|at| around.contains(at)) { lines } else { with_blanks(text, lines) }
-        }
+        Some(lines) => with_blanks(text, lines),
         None => with_comma(text, span),
     };
     merged.into_iter().map(|span| (whole(span), String::new())).collect()

@@ -19,7 +19,7 @@ impl Tree<'_> {
         if self.language.manner().naming != Naming::Paths {
             return uses;
         }
-        uses.extend(file.uses.iter().flat_map(|it| self.expansion(file, it)));
+        uses.extend(file.uses.iter().flat_map(|it| self.expansion(it)));
         let mut inners = Vec::from_iter(file.touched.iter().map(|it| it.2.clone()));
         inners.sort();
         inners.dedup();
@@ -33,6 +33,7 @@ impl Tree<'_> {
                     path: vec![Segment { name: name.clone(), span: start..start }],
                     form: Form::Implied,
                     is_write: false,
+                    is_macro: false,
                     context: Context { inner: inner.clone(), ..Context::default() },
                 };
                 let methods = self.methods(file, &at(file.text.len()));
@@ -46,9 +47,8 @@ impl Tree<'_> {
     }
 
     /// The names in a macro's rules mean what they do where it is called.
-    fn expansion(&self, file: &Arc<File>, call: &Use) -> Vec<Use> {
-        let Some(name) = call.path.last().filter(|it| file.text[it.span.end..].starts_with('!'))
-        else {
+    fn expansion(&self, call: &Use) -> Vec<Use> {
+        let Some(name) = call.path.last().filter(|_| call.is_macro) else {
             return Vec::new();
         };
         let rules = format!("macro_rules! {}", name.name);
@@ -66,7 +66,7 @@ impl Tree<'_> {
                         name: it.path[0].name.clone(),
                         span: call.start()..call.start(),
                     }];
-                    Use { path, form: Form::Implied, ..call.clone() }
+                    Use { path, form: Form::Implied, is_macro: it.is_macro, ..call.clone() }
                 }));
             }
         }

@@ -12,6 +12,7 @@ use super::Obstacle;
 use super::file::{File, Module};
 use super::language::Modules;
 use super::meaning::Meaning;
+use super::text::{line_end, line_start, with_line_ends};
 use crate::Index;
 use crate::notes::Notes;
 use crate::text::{folder, read};
@@ -184,14 +185,26 @@ impl<'a> Tree<'a> {
         paths.iter().filter_map(|it| self.file(it)).collect()
     }
 
-    pub(crate) fn is_on_disk(&self, path: &Path) -> bool {
-        path.is_file()
-    }
-
     /// Each file whose text differs from the disk's, with both.
     pub(crate) fn changes(&self) -> BTreeMap<PathBuf, (Option<Arc<str>>, Arc<str>)> {
         let texts = self.texts.iter().filter_map(|(path, text)| Some((path, text.clone()?)));
-        let both = texts.map(|(path, text)| (path.clone(), (read(path).map(Arc::from), text)));
+        let both = texts.map(|(path, text)| {
+            let old = read(path);
+            // A text that had no line end for a while has lost the manner of its file.
+            let model = old
+                .clone()
+                .filter(|it| it.contains('\n'))
+                .or_else(|| read(self.near.first()?))
+                .unwrap_or_default();
+            let is_crlf = model.contains('\n')
+                && model.matches('\n').count() == model.matches("\r\n").count();
+            let new = if is_crlf && !text.is_empty() {
+                with_line_ends(&text, &model).into()
+            } else {
+                text
+            };
+            (path.clone(), (old.map(Arc::from), new))
+        });
         both.filter(|(_, (old, new))| old.as_ref() != Some(new)).collect()
     }
 
@@ -206,7 +219,7 @@ impl<'a> Tree<'a> {
         let Some(old) = self.texts.get(&file.path).and_then(|_| read(&file.path)) else {
             return at;
         };
-        let start = super::text::line_start(&file.text, at);
+        let start = line_start(&file.text, at);
         let number = file.text[..start].matches('\n').count();
         let diff =
             similar::TextDiff::configure().deadline(self.deadline).diff_lines(&*old, &*file.text);
@@ -215,12 +228,21 @@ impl<'a> Tree<'a> {
             it.old_range().start + (number - it.new_range().start).min(it.old_range().len())
         });
         let line_start: usize = old.split_inclusive('\n').take(line).map(str::len).sum();
-        (line_start + at - start)
-            .min(super::text::line_end(&old, line_start).saturating_sub(1).max(line_start))
+        (line_start + at - start).min(line_end(&old, line_start).saturating_sub(1).max(line_start))
     }
 
     pub(crate) fn obstacle(&self, file: &File, at: usize, why: impl Into<String>) -> Obstacle {
         let old = self.texts.get(&file.path).and_then(|_| read(&file.path));
+        // A line that has moved is told where it stands now.
+        let line = &file.text[line_start(&file.text, at)..line_end(&file.text, at)];
+        if self.texts.contains_key(&file.path)
+            && old.as_ref().is_none_or(|it| !it.contains(line))
+            && let Some((path, text)) = self.near.first().and_then(|it| Some((it, read(it)?)))
+            && let Some(number) =
+                text.lines().position(|it| it == line.trim_end_matches(['\r', '\n']))
+        {
+            return Obstacle { path: path.clone(), line: number + 1, why: why.into() };
+        }
         let text = old.as_deref().unwrap_or(&file.text).as_bytes();
         let before = &text[..self.place_on_disk(file, at).min(text.len())];
         Obstacle {

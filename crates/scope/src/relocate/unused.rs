@@ -22,16 +22,16 @@ fn key(import: &Import) -> Key {
     (import.inner.clone(), import.local.clone(), source.to_owned(), import.scope.is_some())
 }
 
-/// The texts of these files without the imports that were used `before`, and are not `after`.
+/// The texts of some files, each given by both its paths, without the imports that were used
+/// `before` and are not `after`.
 pub(crate) fn tidied(
     before: &Tree,
     after: &Tree,
-    paths: &[PathBuf],
+    paths: &[(PathBuf, PathBuf)],
 ) -> Vec<(PathBuf, Option<String>)> {
     let mut batch = Batch::default();
-    for path in paths {
-        let Some((old, new)) =
-            before.file(path).zip(after.file(path)).filter(|it| !it.1.is_partial)
+    for (old, new) in paths {
+        let Some((old, new)) = before.file(old).zip(after.file(new)).filter(|it| !it.1.is_partial)
         else {
             continue;
         };

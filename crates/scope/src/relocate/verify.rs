@@ -144,6 +144,8 @@ pub(crate) struct Loaded {
     pub obstacles: Vec<Obstacle>,
     /// The modules of the cycles that would fail.
     pub cycle: BTreeSet<Module>,
+    /// Whether one of them goes from the new module straight back to the old.
+    pub leads_back: bool,
 }
 
 pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
@@ -161,19 +163,28 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         if first == moving.to {
             was.failures.extend(old.run(&moving.from).failures);
         }
-        for (name, Failure { file, at, cycle }) in
-            is.failures.iter().filter(|it| !was.failures.contains_key(it.0))
+        let is_new = |key: &(Module, String, bool)| {
+            let old = (moving.from.clone(), key.1.clone(), key.2);
+            !was.failures.contains_key(key)
+                && !(key.0 == moving.to && was.failures.contains_key(&old))
+        };
+        for ((_, name, _), Failure { file, at, cycle }) in
+            is.failures.iter().filter(|it| is_new(it.0))
         {
             let is_first = loaded.cycle.is_empty();
             loaded.cycle.extend(cycle.iter().map(|it| it.0.clone()));
-            let mut names = Vec::from_iter(cycle.iter().map(|it| after.show(&it.0.path)));
+            let mut steps = cycle.iter().zip(cycle.iter().cycle().skip(1));
+            loaded.leads_back |=
+                steps.any(|(one, next)| (&one.0, &next.0) == (&moving.to, &moving.from));
+            let mut names =
+                Vec::from_iter(cycle.iter().chain(cycle.first()).map(|it| after.show(&it.1.path)));
             names.dedup();
             let needed = if name.is_empty() {
                 String::new()
             } else {
-                format!(", which needs `{name}` as it loads")
+                format!(", and this needs `{name}` as it loads")
             };
-            let why = format!("an import cycle: {}{needed}", names.join(" imports "));
+            let why = format!("an import cycle ({}){needed}", names.join(" > "));
             loaded.obstacles.extend(is_first.then(|| after.obstacle(file, *at, why)));
         }
         if !changed.contains(&first) {

@@ -1,18 +1,29 @@
 //! Giving each declaration the reach that its users need after a move.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Obstacle;
-use super::file::{Entry, File, Form, Kind, Module, Reach, When};
+use super::file::{Entry, File, Form, Item, Kind, Module, Reach, When};
 use super::imports::Batch;
 use super::language::Naming;
 use super::meaning::{Step, is_wholesale};
-use super::moving::Moving;
 use super::tree::Tree;
+
+/// How the code of two trees corresponds, as far as private members are concerned.
+pub(crate) struct Origins<'o> {
+    /// The old files that could see each other's private members.
+    pub files: Vec<PathBuf>,
+    /// The new module of a place in an old file, with the blocks around it.
+    pub touch: &'o dyn Fn(&File, usize, &str) -> Module,
+    /// The old module of an item in a new file.
+    pub item: &'o dyn Fn(&File, &Item) -> Module,
+    /// The new path of an old file.
+    pub path: &'o dyn Fn(&Path) -> PathBuf,
+}
 
 struct Widening<'w, 'a> {
     tree: &'w Tree<'a>,
@@ -21,12 +32,13 @@ struct Widening<'w, 'a> {
     obstacles: Vec<Obstacle>,
 }
 
-/// The texts in which all that the `changed` files use is within their reach.
+/// The texts in which all that the `changed` files use is within their reach, as are the `offered`.
 pub(crate) fn widened(
     before: &Tree,
     after: &Tree,
-    moving: &Moving,
+    origins: &Origins,
     changed: &[PathBuf],
+    offered: &[Step],
 ) -> (Vec<(PathBuf, Option<String>)>, Vec<Obstacle>) {
     let (entries, batch, obstacles) = Default::default();
     let mut widening = Widening { tree: after, entries, batch, obstacles };
@@ -42,26 +54,22 @@ pub(crate) fn widened(
             widening.let_in(step, &step.user);
         }
     }
-    widening.keep_offers(moving);
-    widening.members(before, moving);
+    offered.iter().for_each(|step| widening.let_in(step, &step.user));
+    widening.members(before, origins, changed);
     let Widening { entries, mut batch, mut obstacles, .. } = widening;
     for (file, entries) in
         entries.into_iter().filter_map(|(path, it)| Some((after.file(&path)?, it)))
     {
         match after.language.widen(after, &file, &entries) {
             Ok(changes) => batch.of(&file).changes.extend(changes),
-            Err(entry) => {
+            Err((entry, why)) => {
                 let step = Step {
                     file: file.clone(),
                     entry,
                     name: String::new(),
                     user: Module::default(),
                 };
-                obstacles.push(after.obstacle(
-                    &file,
-                    step.start(),
-                    "this could not be seen from where it would be used",
-                ));
+                obstacles.push(after.obstacle(&file, step.start(), why));
             }
         }
     }
@@ -77,8 +85,7 @@ fn steps(tree: &Tree, file: &Arc<File>) -> Vec<Step> {
 
 impl Widening<'_, '_> {
     fn let_in(&mut self, step: &Step, user: &Module) {
-        let tree = self.tree;
-        let owner = tree.module(&step.file, step.inner());
+        let (tree, owner) = (self.tree, self.tree.module(&step.file, step.inner()));
         // No path leads to a macro until it is imported where it is declared.
         let is_macro = step.item().is_some_and(|it| it.kind == Kind::Macro) && owner != *user;
         let needed =
@@ -118,73 +125,36 @@ impl Widening<'_, '_> {
         }
     }
 
-    /// What a list offered is offered by its new module, though nothing may use it yet.
-    fn keep_offers(&mut self, moving: &Moving) {
-        let Some(target) = self.tree.file(&moving.target.path) else { return };
-        let is_listed = |name: &String| {
-            let taken = super::file::Takes::Name(name.clone());
-            moving
-                .source
-                .imports
-                .iter()
-                .any(|it| it.is_unbound && it.source.is_empty() && it.takes == taken)
-        };
-        for name in moving.names.iter().filter(|it| is_listed(it)) {
-            if let Some(&entry) = target.entries(name).first() {
-                let step = Step {
-                    file: target.clone(),
-                    entry,
-                    name: name.clone(),
-                    user: moving.from.clone(),
-                };
-                self.let_in(&step, &moving.from);
+    /// The types of values are unknown, so a member counts as used wherever it could be seen and one
+    /// of its name is.
+    fn members(&mut self, before: &Tree, origins: &Origins, changed: &[PathBuf]) {
+        let (tree, language) = (self.tree, self.tree.language);
+        let mut users = FxHashMap::<String, BTreeSet<(Module, Module)>>::default();
+        for file in origins.files.iter().filter_map(|it| before.file(it)) {
+            for (at, name, inner) in &file.touched {
+                let modules = (before.module(&file, inner), (origins.touch)(&file, *at, inner));
+                users.entry(name.clone()).or_default().insert(modules);
             }
         }
-    }
-
-    /// The types of values are unknown, so a member counts as used wherever one of its name is.
-    fn members(&mut self, before: &Tree, moving: &Moving) {
-        let tree = self.tree;
-        if moving.from == moving.to {
-            return;
-        }
-        let neighbours = tree.language.neighbours(before, &moving.from);
-        let (mut carried, mut staying) = (FxHashSet::default(), FxHashSet::default());
-        for file in neighbours.iter().filter_map(|it| before.file(it)) {
-            let is_inside =
-                tree.language.reach_needed(before, &moving.from, &before.module(&file, ""))
-                    == Reach::Module;
-            let is_near = is_inside
-                || moving
-                    .items()
-                    .flat_map(|it| &it.1.members)
-                    .any(|it| it.visibility.reach == Reach::Parent);
-            for (at, name, _) in &file.touched {
-                match moving.holds(&file, *at) {
-                    true => drop(carried.insert(name.clone())),
-                    false => staying.extend(is_near.then(|| name.clone())),
-                }
-            }
-        }
-        let own = FxHashSet::from_iter(
-            moving.items().flat_map(|it| &it.1.members).flat_map(|it| &it.names),
-        );
-        let paths = neighbours.iter().chain([&moving.target.path]);
-        for file in paths.filter_map(|it| tree.file(it)) {
+        let paths =
+            origins.files.iter().map(|it| (origins.path)(it)).chain(changed.iter().cloned());
+        let paths = BTreeSet::from_iter(paths.filter(|_| !users.is_empty()));
+        for file in paths.iter().filter_map(|it| tree.file(it)) {
             for item in &file.items {
-                let owner = tree.module(&file, &item.inner);
-                let is_moved = owner == moving.to
-                    && moving.names.iter().any(|it| moving.new_name(it) == item.name);
-                let (user, touched) =
-                    if is_moved { (&moving.from, &staying) } else { (&moving.to, &carried) };
-                let needed = tree.language.reach_needed(tree, &owner, user);
-                let had = tree.language.reach_needed(before, &owner, &moving.from);
-                for member in item.members.iter().filter(|it| it.visibility.reach < needed) {
-                    let Some(name) = member.names.iter().find(|it| touched.contains(*it)) else {
+                let (old, owner) = ((origins.item)(&file, item), tree.module(&file, &item.inner));
+                for member in item.members.iter().filter(|it| it.visibility.reach < Reach::All) {
+                    let reach = member.visibility.reach;
+                    let all = member.names.iter().filter_map(|it| users.get(it)).flatten();
+                    let all = all.filter(|(was, is)| {
+                        (was, &old) != (is, &owner)
+                            && reach >= language.reach_needed(before, &old, was)
+                    });
+                    let needs =
+                        all.map(|(_, user)| (language.reach_needed(tree, &owner, user), user));
+                    let Some((needed, user)) = needs.max().filter(|it| it.0 > reach) else {
                         continue;
                     };
-                    match tree.language.modifier(needed) {
-                        _ if !is_moved && member.visibility.reach < had => {}
+                    match language.modifier(needed) {
                         Some(modifier) => {
                             self.batch
                                 .of(&file)
@@ -192,10 +162,10 @@ impl Widening<'_, '_> {
                                 .push((member.visibility.span.clone(), modifier.to_owned()));
                             self.let_types_in(&file, &|at| member.span.contains(&at), user);
                         }
-                        None if !is_moved && own.contains(name) => {}
                         None => {
                             let why = format!(
-                                "`{name}` is private, and would be used from another package"
+                                "`{}.{}` is private, and may be used from the other package",
+                                item.name, member.names[0]
                             );
                             self.obstacles.push(tree.obstacle(&file, member.span.start, why));
                         }

@@ -1,5 +1,6 @@
 //! From a file's text to its outline.
 
+pub(crate) mod bounds;
 pub(crate) mod draft;
 mod grammar;
 mod tags;

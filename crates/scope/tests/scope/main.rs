@@ -13,6 +13,7 @@ mod others;
 mod properties;
 mod python;
 mod python_move;
+mod relocate;
 mod rings;
 mod rust;
 mod script;

@@ -15,6 +15,7 @@ use crate::phrase::{some_of, words};
 use crate::{Answer, Arguments, Error, Mentions, blocking, one_line};
 use warden_refactor::checkout::Checkout;
 use warden_refactor::plan::layout;
+use warden_refactor::plan::relocate::without_unused;
 use warden_refactor::target::{Declared, Purpose};
 
 pub(super) async fn replace(
@@ -66,7 +67,11 @@ pub(super) async fn delete(
     };
     let span = layout::removal(&declared.text, &declared.extent.span);
     let summary = format!("delete {}", title(checkout, &declared));
-    let mut answer = write(&declared, span, String::new(), summary, writer).await?;
+    let rest = [&declared.text[..span.start], &declared.text[span.end..]].concat();
+    let mut answer = match without_unused(checkout, &declared.path, &declared.text, rest).await? {
+        Some(edits) => submit(&declared, edits, summary, writer).await?,
+        None => write(&declared, span, String::new(), summary, writer).await?,
+    };
     if let Answer::Written(written) = &mut answer {
         written.mentions = mentions;
     }
@@ -155,6 +160,20 @@ async fn write(
     if declared.text[span.clone()] == new_text {
         return Ok(said(format!("Nothing to write: {summary} changes no file.")));
     }
+    // Positions count a byte that is not UTF-8 as one character, which offsets in the text do not.
+    let lines = LineIndex::new(declared.text.as_bytes());
+    let [start, end] = [span.start, span.end].map(|at| lines.position(at, Encoding::Utf32));
+    let change = vec![TextEdit { range: warden_lsp_proto::Range::new(start, end), new_text }];
+    submit(declared, change, summary, writer).await
+}
+
+/// The columns of `change` count code points.
+async fn submit(
+    declared: &Declared,
+    change: Vec<TextEdit>,
+    summary: String,
+    writer: &Writer<'_>,
+) -> Result<Answer, Error> {
     let (path, text, edits) =
         (declared.path.clone(), declared.text.clone(), writer.to.edits.clone());
     writer.prepare(std::slice::from_ref(&path)).await;
@@ -163,10 +182,6 @@ async fn write(
         let bytes = std::fs::read(&path).ok().filter(|bytes| decode_source(bytes) == text);
         let changed = || Error::Refused(format!("{shown} changed meanwhile. Try again."));
         let bytes = bytes.ok_or_else(changed)?;
-        // Positions count a byte that is not UTF-8 as one character, which offsets in the text do not.
-        let lines = LineIndex::new(text.as_bytes());
-        let [start, end] = [span.start, span.end].map(|at| lines.position(at, Encoding::Utf32));
-        let change = vec![TextEdit { range: warden_lsp_proto::Range::new(start, end), new_text }];
         let operations = vec![Operation::Edit { path: path.clone(), version: None, edits: change }];
         let expected = [(path.clone(), sha256(&bytes))].into();
         Ok::<_, Error>(edits.plan_expecting(

@@ -25,6 +25,7 @@ impl Modules for Go {
         &Manner {
             joint: ".",
             gap: 1,
+            parts_imports: false,
             naming: Naming::Qualifiers,
             loading: Loading::Acyclic,
             shows_imports: false,

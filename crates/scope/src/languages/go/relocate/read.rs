@@ -156,7 +156,7 @@ fn declare(file: &mut File, root: Node, statement: Node) {
     let text = file.text.clone();
     let item = |name: Node, whole: Node| {
         let ((span, has_own_lines), word) =
-            (crate::extent::statement(root, whole, &text), &text[name.byte_range()]);
+            (crate::syntax::bounds::statement(root, whole, &text), &text[name.byte_range()]);
         let in_comment = text[span.clone()]
             .trim_start()
             .strip_prefix("// ")

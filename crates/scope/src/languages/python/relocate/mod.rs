@@ -27,6 +27,7 @@ impl Modules for Python {
         &Manner {
             joint: ".",
             gap: 2,
+            parts_imports: true,
             naming: Naming::Imports,
             loading: Loading::InOrder,
             shows_imports: true,

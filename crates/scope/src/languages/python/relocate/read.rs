@@ -426,7 +426,7 @@ impl<'t> Reader<'t> {
             if kind.starts_with("import_") {
                 continue;
             }
-            let (span, has_own_lines) = crate::extent::statement(root, statement, &text);
+            let (span, has_own_lines) = crate::syntax::bounds::statement(root, statement, &text);
             if (at == 0 && is_docstring(statement)) || kind == "future_import_statement" {
                 head = line_end(&text, statement.end_byte() - 1);
             }
@@ -473,7 +473,7 @@ impl<'t> Reader<'t> {
         let first = self
             .top
             .first()
-            .map_or(text.len(), |it| crate::extent::statement(root, *it, &text).0.start);
+            .map_or(text.len(), |it| crate::syntax::bounds::statement(root, *it, &text).0.start);
         let comments = crate::relocate::text::blanks_before(&text, line_start(&text, first)).start;
         self.file.head = head.max(if self.top.is_empty() { text.len() } else { comments });
     }

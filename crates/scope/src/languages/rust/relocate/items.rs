@@ -63,7 +63,7 @@ pub(super) fn declare(file: &mut File, root: Node, node: Node, context: &Context
         }
         _ => return,
     };
-    let (span, has_own_lines) = crate::extent::statement(root, node, &file.text);
+    let (span, has_own_lines) = crate::syntax::bounds::statement(root, node, &file.text);
     let name =
         if kind == Kind::Companion { subject(node) } else { node.child_by_field_name("name") };
     let conditions =
@@ -179,8 +179,9 @@ pub(super) fn frame(file: &mut File, root: Node) {
     let first = top
         .iter()
         .find(|it| it.start_byte() >= own && !it.is_extra() && it.kind() != "attribute_item");
-    let first =
-        first.map_or(file.text.len(), |it| crate::extent::statement(root, *it, &file.text).0.start);
+    let first = first.map_or(file.text.len(), |it| {
+        crate::syntax::bounds::statement(root, *it, &file.text).0.start
+    });
     let modules = file.items.iter().take_while(|it| is_outlined(file, it)).last();
     file.head =
         own.max(blanks_before(&file.text, first).start).max(modules.map_or(0, |it| it.span.end));
@@ -263,6 +264,10 @@ pub(super) fn import(file: &mut File, node: Node, context: &Context) {
             brackets: brackets.filter(|_| !is_self),
             ..common.clone()
         });
+    }
+    let path = node.child_by_field_name("argument").and_then(|it| it.child_by_field_name("path"));
+    if let Some(path) = path.filter(|path| imports.iter().all(|it| it.source == file.of(*path))) {
+        imports.iter_mut().for_each(|it| it.source_span = path.byte_range());
     }
     file.imports.extend(imports);
 }

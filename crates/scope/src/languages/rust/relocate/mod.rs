@@ -3,6 +3,7 @@
 mod crates;
 mod items;
 mod read;
+mod rehome;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use super::modules::name_of;
 use crate::relocate::file::{Entry, File, Import, Item, Kind, Module, Reach, Takes, Visibility};
 use crate::relocate::text::{Change, changed};
 use crate::relocate::tree::Tree;
-use crate::relocate::{Loading, Manner, Modules, Naming};
+use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, Rehomed, UNSEEN};
 use crate::text::{extension, folder, stem};
 use crate::word::occurrences;
 
@@ -37,6 +38,7 @@ impl Modules for Rust {
         &Manner {
             joint: "::",
             gap: 1,
+            parts_imports: true,
             naming: Naming::Paths,
             loading: Loading::Never,
             shows_imports: true,
@@ -203,6 +205,10 @@ impl Modules for Rust {
         Ok(texts)
     }
 
+    fn rehome(&self, tree: &Tree, from: &Path, to: &Path) -> Result<Option<Rehomed>, String> {
+        rehome::rehome(tree, from, to)
+    }
+
     fn objection(&self, tree: &Tree, from: &File, to: &File, _: &[&str]) -> Option<String> {
         let conditions = |file: &File| {
             let own = file.text[..file.head]
@@ -261,11 +267,11 @@ impl Modules for Rust {
         _: &Tree,
         file: &File,
         entries: &[(Entry, Reach)],
-    ) -> Result<Vec<Change>, Entry> {
+    ) -> Result<Vec<Change>, Narrow> {
         let mut changes = Vec::new();
         for &(entry, reach) in entries {
             let (Entry::Item(at), Some(modifier)) = (entry, self.modifier(reach)) else {
-                return Err(entry);
+                return Err((entry, UNSEEN));
             };
             let Item { name, kind, inner, span, .. } = &file.items[at];
             if *kind == Kind::Macro {

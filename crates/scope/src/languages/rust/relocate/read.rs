@@ -12,8 +12,6 @@ use super::{EXAMPLE, items};
 use crate::relocate::file::{Context, File, Form, Met, Segment, Tie, When, paths_in, walk};
 use crate::syntax::{parse, parts};
 
-/// The standard macros that share their name with many a function.
-const MACROS: &str = "assert dbg env file format line matches panic print try vec write writeln";
 /// The attributes that name nothing in scope.
 const INERT: &str = "allow cfg cold deny deprecated doc expect feature forbid ignore inline must_use path repr test warn";
 /// The keys of attributes whose string is a path, as serde has them.
@@ -257,11 +255,11 @@ fn add(file: &mut File, path: Vec<Segment>, form: Form, around: &Around) {
         file.ties
             .push(Tie { span: last.span.clone(), is_to_folder: last.name.starts_with("include") });
     }
-    let is_standard = is_macro && path.len() == 1 && MACROS.split(' ').any(|it| it == first.name);
     let is_keyword =
         path.len() == 1 && matches!(&*first.name, "self" | "super" | "crate" | "$crate");
-    if !is_standard && !is_keyword && first.name != "Self" {
+    if !is_keyword && first.name != "Self" {
         file.add_use(path, form, &around.context);
+        file.uses.last_mut().into_iter().for_each(|it| it.is_macro = is_macro);
     }
 }
 

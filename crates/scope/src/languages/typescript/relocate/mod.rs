@@ -18,7 +18,7 @@ use crate::links::join;
 use crate::relocate::file::{Entry, File, Import, Kind, Module, Reach, Takes};
 use crate::relocate::text::Change;
 use crate::relocate::tree::Tree;
-use crate::relocate::{Loading, Manner, Modules, Naming};
+use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
 use crate::syntax::{Reader, parse};
 use crate::text::{extension, file_name, folder, read};
 use crate::word::{occurrences, words};
@@ -30,6 +30,7 @@ impl Modules for TypeScript {
         &Manner {
             joint: ".",
             gap: 1,
+            parts_imports: false,
             naming: Naming::Imports,
             loading: Loading::Whole,
             shows_imports: false,
@@ -240,14 +241,23 @@ impl Modules for TypeScript {
         tree: &Tree,
         file: &File,
         entries: &[(Entry, Reach)],
-    ) -> Result<Vec<Change>, Entry> {
+    ) -> Result<Vec<Change>, Narrow> {
         let mut names = Vec::new();
         for &(entry, _) in entries {
-            let Entry::Item(at) = entry else { return Err(entry) };
+            let Entry::Item(at) = entry else { return Err((entry, UNSEEN)) };
             names.push((&*file.items[at].name, entry));
         }
         let model = model_for(tree, file);
         if is_common_js(&model) == Some(true) {
+            let is_one_value = file.text.contains("module.exports = ")
+                && !file.text.contains(TABLE)
+                && !file.text.contains("exports.");
+            if let Some((_, entry)) = names.first().filter(|_| is_one_value) {
+                return Err((
+                    *entry,
+                    "it would have to be exported from a module that exports one value",
+                ));
+            }
             return Ok(offers(
                 file,
                 &Vec::from_iter(names.iter().map(|it| it.0)),
@@ -258,7 +268,7 @@ impl Modules for TypeScript {
         for (name, entry) in names {
             for item in file.items.iter().filter(|it| it.name == name && it.kind != Kind::Companion)
             {
-                item.fixed.map_or(Ok(()), |_| Err(entry))?;
+                item.fixed.map_or(Ok(()), |_| Err((entry, UNSEEN)))?;
                 changes.extend(
                     (item.visibility.reach == Reach::Module)
                         .then(|| (item.visibility.span.clone(), "export ".to_owned())),

@@ -217,7 +217,8 @@ impl<'t> Reader<'t> {
 
     fn declare(&mut self, root: Node) {
         let (text, top) = (self.file.text.clone(), self.top.clone());
-        let spans = Vec::from_iter(top.iter().map(|it| crate::extent::statement(root, *it, &text)));
+        let spans =
+            Vec::from_iter(top.iter().map(|it| crate::syntax::bounds::statement(root, *it, &text)));
         let fixed = |at: usize| (!spans[at].1).then_some("it shares a line with other code");
         for &(name, node, at) in self.bound.iter().filter(|it| it.2 < top.len()) {
             let statement = top[at];

@@ -55,7 +55,7 @@ const FILE_REMARKS: [&str; 23] = [
 /// How a line of comment or an annotation begins, in the languages that have no grammar here.
 const PLAIN_COMMENTS: [&str; 8] = ["//", "# ", "--", ";", "/*", "* ", "*/", "@"];
 
-pub(super) fn holds_statements(node: Node) -> bool {
+pub(crate) fn holds_statements(node: Node) -> bool {
     let kind = node.kind();
     node.parent().is_none()
         || ["block", "body", "_list", "compound_statement", "body_statement"]
@@ -63,14 +63,19 @@ pub(super) fn holds_statements(node: Node) -> bool {
             .any(|it| kind.ends_with(it))
 }
 
+/// A statement with what is attached to it, and whether that is whole lines.
+pub(crate) fn statement(root: Node, node: Node, text: &str) -> (Range<usize>, bool) {
+    whole(Some(root), text, code_of(node, text))
+}
+
 /// The statement that a name stands in.
-pub(super) fn statement_of(name: Node) -> Option<Node> {
+pub(crate) fn statement_of(name: Node) -> Option<Node> {
     let is_list = |node: Node| holds_statements(node) && !node.kind().ends_with("_list");
     std::iter::successors(Some(name), Node::parent).find(|it| it.parent().is_some_and(is_list))
 }
 
 /// A declaration with the keywords that are its alone, and the `;` or `,` that ends it.
-pub(super) fn code_of(node: Node, text: &str) -> Range<usize> {
+pub(crate) fn code_of(node: Node, text: &str) -> Range<usize> {
     let wraps_one = |outer: &Node| {
         let mut cursor = outer.walk();
         WRAPPERS.contains(&outer.kind())
@@ -101,7 +106,7 @@ fn end_before_guard(node: Node, text: &str) -> usize {
 
 /// The code with what is attached above it, and whether that is whole lines. It then has their
 /// indentation, a comment at the end of the last, and its line end.
-pub(super) fn whole(root: Option<Node>, text: &str, code: Range<usize>) -> (Range<usize>, bool) {
+pub(crate) fn whole(root: Option<Node>, text: &str, code: Range<usize>) -> (Range<usize>, bool) {
     let mut start = text.floor_char_boundary(code.start);
     let end = text[..text.floor_char_boundary(code.end)].trim_end().len().max(start);
     while let Some(earlier) = attached_before(root, text, start) {
@@ -125,7 +130,7 @@ pub(super) fn whole(root: Option<Node>, text: &str, code: Range<usize>) -> (Rang
 
 /// Whether code that a parser has recovered from an error runs on into what follows it: a later
 /// line is back at the level of the name's, and does not merely open or close the body.
-pub(super) fn overruns(text: &str, name: usize, end: usize) -> bool {
+pub(crate) fn overruns(text: &str, name: usize, end: usize) -> bool {
     let depth = |line: &str| line.len() - line.trim_start().len();
     let first = text[..name].rfind('\n').map_or(0, |at| at + 1);
     let mut lines = text.get(first..end).unwrap_or_default().lines();
