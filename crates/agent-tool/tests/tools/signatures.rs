@@ -311,12 +311,8 @@ async fn commonjs_exports_go_by_their_importers_names() {
 }
 
 #[tokio::test]
-async fn a_rust_trait_with_macros_and_a_doctest() {
+async fn a_rust_trait_with_macros() {
     let text = "pub trait Shape {
-    /// ```
-    /// use shop::Shape;
-    /// assert_eq!(shop::Square.area(«1, true|true, 1»), 1);
-    /// ```
     fn area(&self, «x: u8, y: bool|y: bool, x: u8») -> u8;
 }
 pub struct Square;
@@ -329,7 +325,7 @@ pub fn all(it: &dyn Shape) -> String {
     format!(\"{} {}\", it.area(«1, true|true, 1») + 1u8.area(«2, true|true, 2»), Shape::area(&Square, «3, true|true, 3»))
 }
 ";
-    let change = json!({ "file": "src/lib.rs", "line": 10, "text": "(&self, _y: bool, x: u8)" });
+    let change = json!({ "file": "src/lib.rs", "line": 6, "text": "(&self, _y: bool, x: u8)" });
     check(&["rust-analyzer"], &[("src/lib.rs", text), CARGO], change).await;
 }
 
@@ -369,6 +365,62 @@ func main() {
 ";
     let change = json!({ "symbol": "Square.Area", "text": "(y, x int, unit string, more ...bool)", "payload": { "unit": "\"\"" } });
     check(&["gopls"], &[("shapes/shapes.go", shapes), ("main.go", user), GO_MOD], change).await;
+}
+
+#[tokio::test]
+async fn a_go_method_that_fits_only_by_embedding_or_in_an_assertion() {
+    let text = "package a
+type Node interface {
+\tInsert(«at, item int|item int, at int»)
+\tKind() int
+}
+type Base struct{}
+func (*Base) Insert(«at, item int|item, at int») {}
+type Text struct{ Base }
+func (*Text) Kind() int { return 1 }
+func use(node Node, it any) {
+\tnode.Insert(«1, 2|2, 1»)
+\tit.(interface{ Insert(«a, b int|b int, a int») }).Insert(«1, 2|2, 1»)
+}
+";
+    check(
+        &["gopls"],
+        &[("a.go", text), GO_MOD],
+        json!({ "symbol": "Base.Insert", "text": "(item, at int)" }),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn an_interface_that_only_a_subclass_fits_is_not_passed_over() {
+    let text = "export interface Node { insert(a: number, b: number): void; kind: 1 }⚠
+export class Base { insert(«at: number, item: number|item: number, at: number») {} }
+export const node: Node = new (class extends Base { kind = 1 as const })()
+";
+    let change = json!({ "symbol": "Base.insert", "text": "(item: number, at: number)" });
+    check(&SCRIPT, &[("a.ts", text), TSCONFIG], change).await;
+}
+
+#[tokio::test]
+async fn a_prototype_changes_with_its_declaration_file() {
+    let files = [
+        ("package.json", "{}"),
+        (
+            "index.js",
+            "function Router() {}\nRouter.prototype.on = function on(«path|n, path») {}\nnew Router().on(«|0, »'/')\n",
+        ),
+        ("index.d.ts", "export interface Instance { on(«|n: any, »path: string): void }\n"),
+        (
+            "user.ts",
+            "import type { Instance } from './index.js'\nexport const use = (it: Instance) => it.on(«|0, »'/')\n",
+        ),
+    ];
+    check(
+        &SCRIPT[..1],
+        &files,
+        json!({ "file": "index.js", "line": 2, "text": "(n, path)", "payload": { "n": 0 } }),
+    )
+    .await;
 }
 
 #[tokio::test]

@@ -189,7 +189,7 @@ impl<'a> Binding<'a> {
         for (place, &later) in order.iter().enumerate().filter(|_| !order.is_sorted()) {
             let precedes = |&&it: &&usize| {
                 it < later
-                    && arguments[it].effects.precedes(code(it), &arguments[later].effects, dialect)
+                    && arguments[it].effects.precedes(code(it), &arguments[later].effects, source)
             };
             if let Some(&earlier) = order[place..].iter().find(precedes) {
                 let [earlier, later] = [earlier, later].map(|at| excerpt(code(at)));
@@ -300,7 +300,7 @@ impl<'a> Binding<'a> {
         if !self.given[from].is_empty() {
             return Ok(self.given[from].iter().copied().map(Value::Old).collect());
         }
-        let is_lacking = old.is_optional && new.is_required();
+        let is_lacking = old.loses_default(new);
         if self.may_be_spread(from) {
             let is_cut_off =
                 old.takes_keyword() && !new.takes_keyword() && !self.keyword_spreads.is_empty();

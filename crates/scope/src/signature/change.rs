@@ -75,7 +75,7 @@ impl Change {
                 let old = &self.old[from];
                 (!old.has_position() || (new.has_position() && from == at))
                     && (!old.takes_keyword() || new.takes_keyword())
-                    && (!old.is_optional || (new.is_optional && value.is_none()))
+                    && !(old.loses_default(new) || (old.is_optional && value.is_some()))
             }
         };
         self.removed().next().is_none() && self.new.iter().enumerate().all(keeps)

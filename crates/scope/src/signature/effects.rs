@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Dialect, Source};
+use super::Source;
 use crate::syntax::parts;
 
 /// What evaluating one node does, apart from evaluating its parts.
@@ -23,7 +23,7 @@ pub(crate) enum Act<'t> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Effects {
     pub(super) runs: bool,
-    /// Whether its value depends on something that a call may change.
+    /// Whether its value depends on what is inside some other value.
     reads: bool,
     names: Vec<String>,
     changed: Vec<String>,
@@ -34,7 +34,6 @@ pub(crate) struct Effects {
 impl Effects {
     pub(super) fn of(source: &Source, value: Node) -> Self {
         let mut effects = Self::default();
-        let rebound = source.rebound.get_or_init(|| source.calls.rebound(source));
         let mut waiting = vec![(value, false)];
         while let Some((node, is_changed)) = waiting.pop() {
             let inner = match source.calls.act(source, node) {
@@ -42,7 +41,6 @@ impl Effects {
                 Act::Inert => continue,
                 Act::Name => {
                     let name = source.code(node).to_owned();
-                    effects.reads |= rebound.contains(&name);
                     effects.changed.extend(is_changed.then(|| name.clone()));
                     effects.names.push(name);
                     continue;
@@ -72,11 +70,15 @@ impl Effects {
     }
 
     /// Whether it has to be evaluated before a `later` argument. `code` is its own text.
-    pub(super) fn precedes(&self, code: &str, later: &Self, dialect: &Dialect) -> bool {
+    pub(super) fn precedes(&self, code: &str, later: &Self, source: &Source) -> bool {
+        let is_rebound =
+            |name: &str| source.rebound.get_or_init(|| source.calls.rebound(source)).contains(name);
         let disturbs = |one: &Self, other: &Self| {
             let shares = |names: &[String]| names.iter().any(|it| other.names.contains(it));
-            let is_reached = other.reads && (dialect.shares_freely || shares(&one.names));
-            shares(&one.changed) || (one.runs && (other.runs || is_reached))
+            let is_near = source.calls.dialect().shares_freely || shares(&one.names);
+            let is_reached =
+                || (other.reads && is_near) || other.names.iter().any(|it| is_rebound(it.as_str()));
+            shares(&one.changed) || (one.runs && (other.runs || is_reached()))
         };
         let uses = |place: &String| {
             let root = place.split('.').next().unwrap_or_default();

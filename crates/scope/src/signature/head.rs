@@ -57,6 +57,13 @@ impl Parameter {
         self.default.as_deref().filter(|_| self.is_constant)
     }
 
+    /// Whether a call that leaves it out gets something else from its `new` self.
+    pub(super) fn loses_default(&self, new: &Self) -> bool {
+        let plain = |default: &String| default.replace(char::is_whitespace, "").replace('\'', "\"");
+        let [old, default] = [self, new].map(|it| it.default.as_ref().map(plain));
+        self.is_optional && (!new.is_optional || (old.is_some() && old != default))
+    }
+
     pub(super) fn is_required(&self) -> bool {
         !self.is_optional && !self.is_rest()
     }
@@ -134,32 +141,47 @@ impl Head {
     /// What ties it to a namesake in ways that servers do not follow: it is an overload, a stub, or
     /// a member of an interface that the other's class fits.
     pub fn kinship(&self, source: &Source, other: &Self, other_source: &Source) -> Kinship {
-        let paths = [&source.path, &other_source.path];
         let owners = [self, other].map(|it| it.owner.as_ref());
         let [owner, other_owner] = owners.map(|it| it.map(|it| &it.name));
-        let has_stub = paths[0] != paths[1] && source.may_share_functions(paths[1]);
-        let is_own_stub = source.is_twin_of(paths[1]) && owner == other_owner;
-        if is_own_stub || (paths[0] == paths[1] && self.is_beside(other)) {
-            return Kinship::Sure;
-        }
         let [names, other_names] =
             [self, other].map(|it| Vec::from_iter(it.parameters.iter().map(|it| &it.name)));
+        let has_names = names == other_names;
+        let is_in_file = source.path == other_source.path;
+        if is_in_file && self.is_beside(other) {
+            return Kinship::Sure;
+        } else if source.is_twin_of(&other_source.path) {
+            // A prototype's method has no class around it.
+            return match owner.zip(other_owner) {
+                _ if owner == other_owner => Kinship::Sure,
+                Some(_) => Kinship::None,
+                None if has_names && self.is_member == other.is_member => Kinship::Sure,
+                None => Kinship::Perhaps,
+            };
+        }
+        // The class may get the other members from a base, or leave them to a subclass.
+        let is_alike =
+            (has_names && !names.is_empty()) || (names.len() > 1 && self.has_types_of(other));
         let fit = |shape: &Owner, class: &Owner| {
             let has_all = shape.members.iter().all(|it| class.members.contains(it));
-            let may_inherit = !class.bases.is_empty() && !names.is_empty();
-            match (shape.is_shape, names == other_names) {
-                (true, _) if class.bases.contains(&shape.name) => Kinship::Sure,
-                _ if class.is_shape => Kinship::None,
-                (true, true) if has_all && source.calls.dialect().fits_silently => Kinship::Sure,
-                (true, true) if may_inherit => Kinship::Perhaps,
-                (true, _) if has_all && names.len() == other_names.len() => Kinship::Perhaps,
-                _ => Kinship::None,
+            match () {
+                () if shape.is_shape && class.bases.contains(&shape.name) => Kinship::Sure,
+                () if !shape.is_shape || class.is_shape => Kinship::None,
+                () if has_all && has_names && source.calls.dialect().fits_silently => Kinship::Sure,
+                () if is_alike || (has_all && names.len() == other_names.len()) => Kinship::Perhaps,
+                () => Kinship::None,
             }
         };
+        let has_stub = !is_in_file && source.may_share_functions(&other_source.path);
         match owners {
-            _ if has_stub && names == other_names && !names.is_empty() => Kinship::Perhaps,
             [Some(one), Some(two)] => fit(one, two).max(fit(two, one)),
+            _ if has_stub && is_alike => Kinship::Perhaps,
             _ => Kinship::None,
         }
+    }
+
+    /// Whether both declare the same types for their parameters.
+    pub fn has_types_of(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|it| it.parameters.iter().map(|it| &it.typed));
+        own.clone().all(|it| !it.is_empty()) && own.eq(theirs)
     }
 }

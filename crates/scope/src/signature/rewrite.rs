@@ -74,8 +74,9 @@ impl Rewrite {
         values: &BTreeMap<String, String>,
     ) -> Result<Self, String> {
         let text = text.trim();
-        let texts = [text.to_owned(), format!("({text})")];
-        let read = texts.into_iter().find_map(|text| Some((source.sample(&text, "()")?.0, text)));
+        let mut texts =
+            [text.to_owned(), format!("({text})")].into_iter().filter(|_| !text.is_empty());
+        let read = texts.find_map(|text| Some((source.sample(&text, "()")?.0, text)));
         let (new, text) = read.ok_or("`text` is no list of parameters in this language. Send the list alone, in its parentheses.")?;
         let mut parameters = Vec::from_iter(new.receiver.iter().cloned().chain(new.parameters));
         if let Some(fault) = fault(&parameters, source.calls.dialect().has_keywords) {

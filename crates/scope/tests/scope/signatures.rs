@@ -142,6 +142,8 @@ fn python_arguments_keep_their_parameters() {
         ("f(x for x in y)", "f(x for x in y)"),
     ]);
     Cases { old: "(a, b=1)", ..PYTHON }.check(&[("f(x for x in y)", "f(1, (x for x in y))")]);
+    Cases { old: "(a, b=1)", new: "(a, b=2)", ..PYTHON }
+        .check(&[("f(0), f(0, 3)", "f(0, 1), f(0, 3)")]);
     Cases { old: "(a, b=LIMIT)", ..PYTHON }.check(&[("f(1)", "!relies on the default")]);
     Cases { old: "(a, *rest, **more)", new: "(a, c=5, *rest, **more)", ..PYTHON }
         .check(&[("f(1, 2, *x, k=3)", "f(1, 5, 2, *x, k=3)"), ("f(1, c=3)", "!already")]);
@@ -214,6 +216,7 @@ fn rust_calls_in_macros_and_doctests() {
         ("macro_rules! m { ($x:expr) => { f($x, 1) } }", "macro_rules! m { ($x:expr) => { f(1, $x) } }"),
         ("macro_rules! m { ($($x:expr),*) => { f($($x),*) } }", "!Unread"),
         ("m!(x.map(f))", "!Value"),
+("#[serde(default = \"m::f\")] struct A", "!Lookup"),
         (
             "\n/// f(1, 2)\n/// ```\n/// # f(1,\n/// #   2);\n/// assert_eq!(f(1, 2), 3);\n/// ```\nfn g() {}",
             "\n/// f(1, 2)\n/// ```\n/// # f(2,\n/// #   1);\n/// assert_eq!(f(2, 1), 3);\n/// ```\nfn g() {}",
@@ -303,6 +306,7 @@ fn a_body_must_mean_what_it_did() {
 fn a_wrong_list_or_value_is_explained() {
     for (list, words) in [
         ("(a, b", "no list"),
+        (" ", "no list"),
         ("(a): pass\ndef g()", "no list"),
         ("(a, a)", "twice"),
         ("(a=1, b)", "cannot follow"),

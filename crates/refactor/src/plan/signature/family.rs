@@ -5,21 +5,20 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use warden_files::read_source;
-use warden_lsp_proto::Location;
 use warden_scope::signature::{Kinship, Site, Source};
-use warden_scope::{Subtyping, rules_for};
-use warden_server_manager as manager;
+use warden_scope::{Index, Mention, Role, Subtyping, rules_for};
 
-use super::search::{Declaration, Search, Sought, Standing, places, word_at};
+use super::search::{Declaration, Search, Sought, Standing, ask_for_places, places, word_at};
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Inquiry, Request};
 use crate::hierarchy::Place;
 use crate::phrase::{is_word_character, shorten};
 use crate::plan::overrides;
-use crate::target::{Target, byte_of};
+use crate::target::Target;
 use crate::{Error, wrong};
 
 const FOREIGN: &str = "this declaration has to agree with it, and is outside the project";
+const DOUBTFUL: &str = "this declaration may have to agree with it";
 
 impl Search<'_> {
     /// The function that a target declares or uses. For a class, that is its constructor.
@@ -113,6 +112,7 @@ impl Search<'_> {
             Some(inquiry) => Box::pin(inquiry.examine(&first)).await,
             None => Examination::default(),
         };
+        let known = [&first[..], &examined.added].concat();
         self.take(&first, examined, Sought::Function, Standing::Sure).await;
         // The users of a file with a stub may be led to either.
         let twin = self.family.iter().find(|it| asked.source.is_twin_of(&it.source.path));
@@ -122,7 +122,7 @@ impl Search<'_> {
         let members = Vec::from_iter(self.family.iter().map(Declaration::place));
         self.namesakes.retain(|it| !members.contains(it));
         self.strangers.retain(|it, _| !members.contains(it));
-        Ok(())
+        Box::pin(self.settle_examples(asked, &target, &known)).await
     }
 
     /// Adds the kin of each member, and theirs, and has the inquiry take them all for the symbol.
@@ -142,6 +142,7 @@ impl Search<'_> {
                 namesakes.extend(declared(&source, at));
             }
         }
+        let interfaces = self.interfaces(asked, inquiry, &namesakes).await?;
         let mut done = 0;
         while done < self.family.len() {
             let members = self.family[done..].to_vec();
@@ -166,6 +167,8 @@ impl Search<'_> {
                     kin.extend(found?);
                 }
             }
+            let is_implemented = |all: &[Place]| members.iter().any(|it| all.contains(&it.place()));
+            kin.extend(interfaces.iter().filter(|it| is_implemented(&it.1)).map(|it| it.0.clone()));
             for other in &namesakes {
                 let kinship = members
                     .iter()
@@ -173,8 +176,7 @@ impl Search<'_> {
                 match kinship.max() {
                     Some(Kinship::Sure) => kin.push(other.place()),
                     Some(Kinship::Perhaps) => {
-                        self.strangers
-                            .insert(other.place(), "this declaration may have to agree with it");
+                        self.strangers.insert(other.place(), DOUBTFUL);
                     }
                     _ => {}
                 }
@@ -184,6 +186,49 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Where types fit by shape, each interface's method of the name, with what implements it. Asked
+    /// at a method, a server leaves out the interfaces that only a type which embeds its own fits.
+    async fn interfaces(
+        &mut self,
+        asked: &Declaration,
+        inquiry: &Inquiry<'_>,
+        namesakes: &[Declaration],
+    ) -> Result<Vec<(Place, Vec<Place>)>, Error> {
+        if !asked.head.is_member || inquiry.rules.usage().subtyping != Subtyping::ByShape {
+            return Ok(Vec::new());
+        }
+        // An interface inside a function, as in a type assertion, is in no outline.
+        let (name, limit) = (asked.name().to_owned(), self.checkout.search_limit());
+        let search = move |index: &mut Index| index.mentions(&name, None, limit);
+        let mut all = namesakes.to_vec();
+        for file in self.checkout.files.repository()?.search(&inquiry.group, search).await?.files {
+            for Mention { span, role, .. } in file.mentions {
+                let is_bare = !file.text[..span.start].ends_with('.')
+                    && file.text[span.end..].starts_with('(');
+                if is_bare
+                    && !matches!(role, Role::Prose | Role::Declaration)
+                    && self.inventory.owns(&file.path)
+                {
+                    all.extend(
+                        self.source(&file.path).await.and_then(|it| declared(&it, span.start)),
+                    );
+                }
+            }
+        }
+        all.retain(|it| it.head.is_member && !it.head.has_body && !it.is(asked));
+        let found =
+            join_all(Vec::from_iter(all.iter().map(|it| counterparts(self.checkout, it)))).await;
+        let mut interfaces = Vec::new();
+        for (interface, found) in all.iter().zip(found) {
+            let found = found?;
+            if found.is_empty() && interface.head.has_types_of(&asked.head) {
+                self.strangers.insert(interface.place(), DOUBTFUL);
+            }
+            interfaces.push((interface.place(), found));
+        }
+        Ok(interfaces)
     }
 
     /// Where the stub of a file declares a name, or the file of a stub. No import leads there.
@@ -236,13 +281,7 @@ async fn counterparts(checkout: &Checkout, member: &Declaration) -> Result<Vec<P
     let in_blocks = rules_for(&member.source.path).usage().subtyping == Subtyping::InBlocks;
     let upward = in_blocks.then_some("textDocument/declaration");
     for method in upward.into_iter().chain(["textDocument/implementation"]) {
-        let result = match checkout.ask(server, method, target.params()).await {
-            // That is the answer for a file outside the build, which the examination names.
-            Err(Error::Server(manager::Error::Response { .. })) => continue,
-            result => result?,
-        };
-        let all = Location::list_from_json(&result).into_iter();
-        found.extend(all.filter_map(|at| byte_of(&at.uri, at.range.start, server.encoding())));
+        found.extend(ask_for_places(checkout, server, method, target.params()).await?);
     }
     Ok(found)
 }

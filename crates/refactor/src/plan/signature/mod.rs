@@ -7,9 +7,11 @@
 //! | `search` | What has been found so far, and following the function to its other names |
 //! | `family` | The declarations that must change together |
 //! | `constructor` | The calls of a constructor, which go by the names of classes |
+//! | `examples` | The calls in doctests |
 //! | `settle` | Rewriting each use, or naming it as an obstacle |
 
 mod constructor;
+mod examples;
 mod family;
 mod search;
 mod settle;
@@ -20,6 +22,7 @@ use warden_lsp_proto::{Encoding, LineIndex, Operation, Range, TextEdit, Workspac
 use warden_scope::signature::{FileEdits, Rewrite};
 
 use self::search::Search;
+use self::settle::Settled;
 use crate::checkout::Checkout;
 use crate::examine::Examination;
 use crate::phrase::shorten;
@@ -73,7 +76,7 @@ impl Signature {
         let kin = search.family.iter().filter(|it| !it.is(&asked));
         kin.for_each(|it| rewrite.declare(&it.source, &it.head));
         let is_local = rewrite.keeps_calls() && !asked.head.is_member && !asked.is_static();
-        let (calls, files, obstacles) = Box::pin(search.settle(&asked, rewrite)).await?;
+        let Settled { calls, files, obstacles } = Box::pin(search.settle(&asked, rewrite)).await?;
 
         let encoding = target.server.encoding();
         let operations = files.into_iter().map(|file| operation(file, encoding)).collect();

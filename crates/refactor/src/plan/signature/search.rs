@@ -4,21 +4,26 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures_util::future::join_all;
+use serde_json::{Value, json};
 use warden_catalog::resolved;
 use warden_check::Panel;
 use warden_files::read_source;
-use warden_lsp_proto::{Encoding, LineIndex, uri_to_path};
+use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
 use warden_scope::signature::{Head, Site, Source};
 use warden_scope::{Index, Typing, rules_for};
-use warden_server_manager as manager;
+use warden_server_manager::{self as manager, Server};
 use warden_workspace::Inventory;
 
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Use, Uses};
 use crate::hierarchy::Place;
 use crate::phrase::is_word_character;
-use crate::target::Target;
+use crate::target::{Target, byte_of};
 use crate::{Error, blocking};
+
+/// How many requests are under way at a time.
+const BATCH: usize = 16;
 
 /// One declaration of a function.
 #[derive(Clone)]
@@ -131,11 +136,27 @@ impl<'a> Search<'a> {
 
     /// Where the name at a place is defined.
     pub(super) async fn definitions(&self, (path, at): &Place) -> Result<Vec<Place>, Error> {
-        match Target::at(self.checkout, path, *at).await?.definitions(self.checkout).await {
-            // gopls answers with an error where others answer with nothing.
-            Err(Error::Server(manager::Error::Response { .. })) => Ok(Vec::new()),
-            found => found,
+        Ok(self.definitions_in(path, &[*at]).await?.concat())
+    }
+
+    /// The same for several names in one file, which are asked about together.
+    pub(super) async fn definitions_in(
+        &self,
+        path: &Path,
+        starts: &[usize],
+    ) -> Result<Vec<Vec<Place>>, Error> {
+        let Target { server, document, .. } = &Target::at(self.checkout, path, 0).await?;
+        let (lines, encoding) = (&LineIndex::new(document.text.as_bytes()), server.encoding());
+        let ask = |start: usize| async move {
+            let position = lines.position(start, encoding);
+            let at = json!({ "textDocument": { "uri": document.uri }, "position": position });
+            ask_for_places(self.checkout, server, "textDocument/definition", at).await
+        };
+        let mut all = Vec::new();
+        for batch in starts.chunks(BATCH) {
+            all.extend(join_all(Vec::from_iter(batch.iter().map(|&start| ask(start)))).await);
         }
+        all.into_iter().collect()
     }
 
     /// Finds the declarations and the uses of a function.
@@ -317,4 +338,20 @@ pub(super) fn word_at(text: &str, start: usize) -> &str {
     let rest = text.get(start..).unwrap_or_default();
     let after = rest.trim_start_matches('#').trim_start_matches(is_word_character);
     &rest[..rest.len() - after.len()]
+}
+
+/// The places that a server gives in answer to a request.
+pub(super) async fn ask_for_places(
+    checkout: &Checkout,
+    server: &Server,
+    method: &str,
+    at: Value,
+) -> Result<Vec<Place>, Error> {
+    let result = match checkout.ask(server, method, at).await {
+        // gopls answers with an error where others answer with nothing.
+        Err(Error::Server(manager::Error::Response { .. })) => return Ok(Vec::new()),
+        result => result?,
+    };
+    let all = Location::list_from_json(&result).into_iter();
+    Ok(all.filter_map(|at| byte_of(&at.uri, at.range.start, server.encoding())).collect())
 }

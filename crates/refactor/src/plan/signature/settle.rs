@@ -1,6 +1,7 @@
 //! Rewriting each use of a function, or naming it as an obstacle.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use warden_scope::signature::{Call, FileEdits, Receiver, Rewrite, Site, Source};
 
@@ -11,149 +12,101 @@ use crate::{Error, wrong};
 /// After so many obstacles, the servers are no longer asked whether one more is real.
 const ENOUGH: usize = 20;
 
+/// What a change comes to.
+pub(super) struct Settled {
+    /// How many calls change.
+    pub calls: usize,
+    pub files: Vec<FileEdits>,
+    /// A line for each.
+    pub obstacles: Vec<String>,
+}
+
 impl Search<'_> {
-    /// Gives how many calls change, the edits, and a line for each obstacle.
     pub(super) async fn settle(
         &mut self,
         asked: &Declaration,
         mut rewrite: Rewrite,
-    ) -> Result<(usize, Vec<FileEdits>, Vec<String>), Error> {
-        // Whether anything that holds the function without being seen to call it can break.
-        let matters = !rewrite.keeps_calls() || (asked.is_static() && rewrite.takes_more());
-        let strangers = self.strangers.iter().filter(|_| matters);
+    ) -> Result<Settled, Error> {
+        let strangers = self.strangers.iter().filter(|_| matters(asked, &rewrite));
         let mut obstacles =
             BTreeSet::from_iter(strangers.map(|(at, why)| (at.clone(), (*why).to_owned())));
-        let mut calls = 0;
-        for (place, (site, mut standing)) in std::mem::take(&mut self.uses) {
-            let source = self.source(&place.0).await;
-            let is_concerned = match (&site, &source, standing) {
-                (Site::Call(_), _, Standing::Sure) => true,
-                (Site::Call(call), Some(source), _) => rewrite.concerns(source, call),
-                (Site::Value { gets_more: true }, _, Standing::Sure) => {
-                    matters || rewrite.takes_more()
-                }
-                (Site::Value { .. }, _, Standing::Unresolved) => matters && asked.head.is_member,
-                (Site::Value { .. } | Site::Lookup, ..) => matters,
-                (Site::Unread | Site::Alias(_), _, Standing::Unresolved) => matters,
-                (Site::Unread | Site::Text, _, Standing::Sure | Standing::Shared) => matters,
-                (Site::Head(head), _, Standing::Prose | Standing::Unresolved) => {
-                    matters && head.is_example && head.is_member && asked.head.is_member
-                }
-                _ => false,
-            };
-            if !is_concerned {
-                continue;
+        let (uses, mut calls) = (Vec::from_iter(std::mem::take(&mut self.uses)), 0);
+        for uses in uses.chunk_by(|one, two| one.0.0 == two.0.0) {
+            let path = &uses[0].0.0;
+            let source = self.source(path).await;
+            let uses = uses.iter().map(|((_, at), (site, standing))| (*at, site, *standing));
+            let mut uses = Vec::from_iter(
+                uses.filter(|it| is_concerned(asked, &rewrite, source.as_deref(), it)),
+            );
+            if obstacles.len() < ENOUGH {
+                self.look_again(asked, &rewrite, path, &mut uses).await?;
             }
-            if let (Site::Call(call), Some(source)) = (&site, &source)
-                && call.is_example
-                && standing != Standing::Sure
-            {
-                let Some(it) = self.standing_of_example(source, call) else { continue };
-                standing = it;
-            } else if obstacles.len() < ENOUGH
-                && self.is_worth_asking(asked, &site, standing, &rewrite)
-            {
-                let Some(it) = self.standing_by_definition(&place, standing).await? else {
+            for (at, site, standing) in uses {
+                let (Site::Call(call), Some(source), Standing::Sure) = (site, &source, standing)
+                else {
+                    obstacles.insert(((path.clone(), at), reason(site, standing).to_owned()));
                     continue;
                 };
-                standing = it;
+                if let Some(name) = rewrite.lacking() {
+                    return Err(wrong(format!(
+                        "The calls need a value for `{name}`. Send `payload` with its code, as in \
+                         {{\"{name}\": \"0\"}}."
+                    )));
+                }
+                let is_type = self.goes_by_type(source, call, &rewrite).await?;
+                calls += usize::from(rewrite.call(source, call, is_type));
             }
-            let reason = match (site, source, standing) {
-                (Site::Call(call), Some(source), Standing::Sure) => {
-                    if let Some(name) = rewrite.lacking() {
-                        return Err(wrong(format!(
-                            "The calls need a value for `{name}`. Send `payload` with its code, as in {{\"{name}\": \"0\"}}."
-                        )));
-                    }
-                    let is_type = self.goes_by_type(&source, &call, &rewrite).await?;
-                    calls += usize::from(rewrite.call(&source, &call, is_type));
-                    continue;
-                }
-                (Site::Call(call), Some(source), _) if !rewrite.concerns(&source, &call) => {
-                    continue;
-                }
-                (Site::Call(_), _, Standing::Shared) => {
-                    "the call may reach another function too, which keeps its parameters"
-                }
-                (Site::Call(_), ..) => "this may be a call of it, and no server can tell",
-                (Site::Value { .. }, _, Standing::Sure) => {
-                    "it is used as a value, so its calls are unknown"
-                }
-                (Site::Lookup | Site::Text, ..) => "it may be looked up by this string",
-                (Site::Unread, ..) => "it is named in code that cannot be rewritten",
-                _ => "this may stand for it, and no server can tell",
-            };
-            obstacles.insert((place, reason.to_owned()));
         }
 
         let rewritten = rewrite.finish();
         for it in rewritten.obstacles {
-            let place = (it.path, it.at);
-            if !it.needs_meaning
-                || obstacles.len() >= ENOUGH
-                || !self.definitions(&place).await?.is_empty()
-            {
+            let (place, is_sure) =
+                ((it.path, it.at), !it.needs_meaning || obstacles.len() >= ENOUGH);
+            if is_sure || !self.definitions(&place).await?.is_empty() {
                 obstacles.insert((place, it.reason));
             }
         }
-        let mut lines = Vec::new();
-        for ((path, at), reason) in obstacles {
-            lines.push(format!("{}: {reason}", self.place(&path, at)));
-        }
-        lines.dedup();
-        Ok((calls, rewritten.files, lines))
+        let line =
+            |((path, at), reason): (Place, _)| format!("{}: {reason}", self.place(&path, at));
+        let mut obstacles = Vec::from_iter(obstacles.into_iter().map(line));
+        obstacles.dedup();
+        Ok(Settled { calls, files: rewritten.files, obstacles })
     }
 
-    /// An examination in a hurry leaves members unresolved without asking. And it takes a call on a
-    /// union of types for the symbol's, if that is one of the methods which the call can reach.
-    fn is_worth_asking(
-        &self,
+    /// Asks for the definitions that an examination may have gone without, and drops the uses that
+    /// mean something else. In a hurry it leaves members unresolved. And it takes a call on a union
+    /// of types for the symbol's, if that is one of the methods which the call can reach.
+    async fn look_again(
+        &mut self,
         asked: &Declaration,
-        site: &Site,
-        standing: Standing,
         rewrite: &Rewrite,
-    ) -> bool {
+        path: &Path,
+        uses: &mut Vec<Found<'_>>,
+    ) -> Result<(), Error> {
+        let Some(source) = self.source(path).await else { return Ok(()) };
         let may_be_shared =
             asked.head.is_member && !asked.is_static() && !self.namesakes.is_empty();
-        match standing {
-            Standing::Unresolved => asked.head.class.is_none(),
-            Standing::Sure => {
-                may_be_shared && matches!(site, Site::Call(_)) && !rewrite.keeps_calls()
-            }
-            Standing::Prose | Standing::Shared => false,
+        let is_worth_asking = |(_, site, standing): &&Found<'_>| match (site, standing) {
+            (Site::Call(call), _) if call.is_example => false,
+            (Site::Call(call), Standing::Sure) => may_be_shared && rewrite.concerns(&source, call),
+            (_, standing) => *standing == Standing::Unresolved && asked.head.class.is_none(),
+        };
+        let starts = Vec::from_iter(uses.iter().filter(is_worth_asking).map(|it| it.0));
+        if starts.is_empty() {
+            return Ok(());
         }
-    }
-
-    /// `None` where the name means something else.
-    async fn standing_by_definition(
-        &self,
-        place: &Place,
-        standing: Standing,
-    ) -> Result<Option<Standing>, Error> {
-        let found = self.definitions(place).await?;
-        let is_ours = self.family.iter().any(|it| found.contains(&it.place()));
-        let is_shared = found.iter().any(|it| self.namesakes.contains(it));
-        Ok(match standing {
-            _ if is_ours => Some(if is_shared { Standing::Shared } else { Standing::Sure }),
-            Standing::Unresolved
-                if found.iter().any(|it| it.0 != place.0 || self.namesakes.contains(it)) =>
-            {
-                None
+        let answers = self.definitions_in(path, &starts).await?;
+        uses.retain_mut(|(at, _, standing)| {
+            let Ok(found) = starts.binary_search(at).map(|it| &answers[it]) else { return true };
+            let is_ours = self.family.iter().any(|it| found.contains(&it.place()));
+            let is_other = found.iter().any(|it| self.namesakes.contains(it));
+            if is_ours {
+                *standing = if is_other { Standing::Shared } else { Standing::Sure };
             }
-            _ => Some(standing),
-        })
-    }
-
-    /// No server reads an example. It is about what its file declares, or about the only function of that name.
-    fn standing_of_example(&self, source: &Source, call: &Call) -> Option<Standing> {
-        let is_at_home = self.family.iter().any(|it| it.source.path == source.path);
-        let has_neighbour = self.namesakes.iter().any(|it| it.0 == source.path);
-        let is_only = self.namesakes.is_empty() && call.receiver == Receiver::ByType;
-        match (is_at_home, has_neighbour) {
-            (true, false) => Some(Standing::Sure),
-            (false, true) => None,
-            _ => Some(if is_only { Standing::Sure } else { Standing::Unresolved }),
-        }
+            // An import that leads nowhere is given as its own definition.
+            *standing != Standing::Unresolved || !(is_other || found.iter().any(|it| it.0 != path))
+        });
+        Ok(())
     }
 
     /// Whether a call passes its receiver as an argument, where their number does not show that.
@@ -172,5 +125,49 @@ impl Search<'_> {
             }
         }
         Ok(false)
+    }
+}
+
+/// A use, after the byte at which it starts.
+type Found<'a> = (usize, &'a Site, Standing);
+
+/// Whether code can break that holds the function without being seen to call it.
+fn matters(asked: &Declaration, rewrite: &Rewrite) -> bool {
+    !rewrite.keeps_calls() || (asked.is_static() && rewrite.takes_more())
+}
+
+/// Whether a use has to be rewritten, or else stands in the way.
+fn is_concerned(
+    asked: &Declaration,
+    rewrite: &Rewrite,
+    source: Option<&Source>,
+    (_, site, standing): &Found<'_>,
+) -> bool {
+    let depends = match (site, standing) {
+        (Site::Call(_), Standing::Sure) => return true,
+        (Site::Call(call), _) => return source.is_some_and(|it| rewrite.concerns(it, call)),
+        (Site::Value { gets_more: true }, Standing::Sure) if rewrite.takes_more() => return true,
+        (Site::Value { .. }, Standing::Unresolved) => asked.head.is_member,
+        (Site::Value { .. } | Site::Lookup, _)
+        | (Site::Unread | Site::Alias(_), Standing::Unresolved) => true,
+        (Site::Unread | Site::Text, Standing::Sure | Standing::Shared) => true,
+        (Site::Head(head), Standing::Prose | Standing::Unresolved) => {
+            head.is_example && head.is_member && asked.head.is_member
+        }
+        _ => false,
+    };
+    depends && matters(asked, rewrite)
+}
+
+fn reason(site: &Site, standing: Standing) -> &'static str {
+    match (site, standing) {
+        (Site::Call(_), Standing::Shared) => {
+            "the call may reach another function too, which keeps its parameters"
+        }
+        (Site::Call(_), _) => "this may be a call of it, and no server can tell",
+        (Site::Value { .. }, Standing::Sure) => "it is used as a value, so its calls are unknown",
+        (Site::Lookup | Site::Text, _) => "it may be looked up by this string",
+        (Site::Unread, _) => "it is named in code that cannot be rewritten",
+        _ => "this may stand for it, and no server can tell",
     }
 }

@@ -21,6 +21,8 @@ const PLAIN_TYPES: &str = "String Vec Box Rc Arc Path PathBuf Duration HashMap H
     BTreeSet Default Cow u8 u16 u32 u64 usize i32 i64 f64";
 /// The macros that only make a value.
 const PLAIN_MACROS: &str = "vec format concat stringify matches line file env cfg include_str";
+/// How the keys end with which an attribute names a function in a string.
+const PATH_KEYS: [&str; 4] = ["default", "with", "_if", "getter"];
 
 impl Calls for Rust {
     fn dialect(&self) -> &'static Dialect {
@@ -45,7 +47,10 @@ impl Calls for Rust {
                 _ => Site::Harmless,
             };
         } else if token.kind().contains("string") {
-            return Site::Text;
+            let key = source.text[..token.start_byte()].trim_end_matches(['"', '=', ' ']);
+            let is_path = around(token).any(|it| it.kind() == "attribute")
+                && PATH_KEYS.iter().any(|it| key.ends_with(it));
+            return if is_path { Site::Lookup } else { Site::Text };
         }
         let mut expression = token;
         for parent in around(token) {

@@ -32,7 +32,11 @@ pub(super) fn head(source: &Source, function: Node) -> Option<Head> {
         Some(decorator) => Some(format!("`@{decorator}` may call it, or change what it takes")),
         None if is_constructor => {
             let has_new = class.is_some_and(|it| methods(it).iter().any(is_new));
-            has_new.then(|| "`__new__` gets the same arguments".to_owned())
+            let is_enum =
+                |it: Node| ["Enum", "Flag"].iter().any(|end| source.code(it).ends_with(end));
+            let is_enum = class.is_some_and(|it| bases(it).any(is_enum));
+            let tie = has_new.then_some("`__new__` gets the same arguments");
+            tie.or(is_enum.then_some("each member's value is its arguments")).map(str::to_owned)
         }
         None => (word.starts_with("__") && word.ends_with("__"))
             .then(|| "the language calls it".to_owned()),

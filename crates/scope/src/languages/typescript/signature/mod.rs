@@ -204,7 +204,8 @@ impl Calls for TypeScript {
                 "{dots}{name}{}",
                 default.map(|it| format!(" = {it}")).unwrap_or_default()
             );
-        } else if head.has_body || (default.is_none() && !parameter.is_member) {
+        } else if head.has_body || (default.is_none() && !parameter.is_member && !typed.is_empty())
+        {
             return text.clone();
         }
         let typed = match default.map_or("", String::as_str) {
@@ -212,9 +213,10 @@ impl Calls for TypeScript {
             "true" | "false" => "boolean",
             value if value.starts_with(['"', '\'', '`']) => "string",
             value if value.parse::<f64>().is_ok() => "number",
+            _ if parameter.kind == Kind::Rest => "any[]",
             _ => "any",
         };
-        format!("{name}{}: {typed}", if parameter.is_optional { "?" } else { "" })
+        format!("{dots}{name}{}: {typed}", if parameter.is_optional { "?" } else { "" })
     }
 
     fn act<'t>(&self, source: &Source, node: Node<'t>) -> Act<'t> {
