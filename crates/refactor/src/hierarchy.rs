@@ -115,14 +115,18 @@ pub async fn add_indirect(
     Ok(())
 }
 
-fn owner_of<'a>(member: &Extent, all: &'a [Extent]) -> Option<&'a Extent> {
+pub(crate) fn owner_of<'a>(member: &Extent, all: &'a [Extent]) -> Option<&'a Extent> {
     let holds = |it: &&Extent| {
         Some(&it.name) == member.containers.last() && it.span.contains(&member.span.start)
     };
     all.iter().rfind(holds).filter(|_| member.member)
 }
 
-async fn members_named(checkout: &Checkout, (path, start): &Place, name: &str) -> Vec<Place> {
+pub(crate) async fn members_named(
+    checkout: &Checkout,
+    (path, start): &Place,
+    name: &str,
+) -> Vec<Place> {
     let all = extents_of(checkout, path).await;
     let is_member = |it: &&Extent| {
         it.name == name && owner_of(it, &all).is_some_and(|owner| owner.name_starts.contains(start))

@@ -10,8 +10,10 @@
 //! | [`target`] | From a name or a position to a symbol, or to a whole declaration |
 //! | [`examine`] | All the uses of a symbol, and what stays in doubt |
 //! | [`hierarchy`] | Subtypes, supertypes and implementations |
+//! | [`callers`] | The calls that reach a method through one that it overrides |
 //! | [`plan`] | The edits of a rename or a move, and whether a declaration can go |
 
+pub mod callers;
 pub mod checkout;
 mod error;
 pub mod examine;

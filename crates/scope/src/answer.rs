@@ -117,6 +117,8 @@ pub enum Search<'a> {
 pub struct Declarations {
     /// In order of path and position.
     pub found: Vec<Declaration>,
+    /// The files that hold the name and have no outline, as for their size.
+    pub unread: Vec<PathBuf>,
     /// False if the deadline cut the search short.
     pub complete: bool,
 }

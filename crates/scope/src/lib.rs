@@ -71,7 +71,7 @@ pub use extent::{extent_around, extents, lines_in_strings};
 pub use languages::{needs_no_import, rules, rules_for};
 pub use rules::{
     Bound, Class, Complaint, Implementations, ImportEdit, Key, LongForm, MoveEdits, Moves, Named,
-    Replaced, Rules, Subtyping, Typing, Unbound, Usage,
+    Probe, Quoted, Replaced, Rules, Shorthand, Subtyping, Typing, Unbound, Usage,
 };
 pub use search::Index;
 pub use sources::Sources;

@@ -26,6 +26,8 @@ pub struct Usage {
     pub has_prototypes: bool,
     /// Whether a server leaves the calls in a macro's arguments out of a function's callees.
     pub hides_calls_in_macros: bool,
+    /// What stands before a variable's name in some places, and is no part of it.
+    pub sigil: Option<char>,
     /// The words that a server takes for a module's name, and that a rename must leave.
     pub never_renamed: &'static [&'static str],
     /// A text has one of these words if it declares what a framework binds by name.
@@ -49,6 +51,7 @@ impl Usage {
         has_listed_projects: false,
         has_prototypes: false,
         hides_calls_in_macros: false,
+        sigil: None,
         never_renamed: &[],
         binding_words: &[],
         has_blind_spots: false,
@@ -126,14 +129,44 @@ pub struct Class {
 pub struct Key {
     /// The bytes of the name, without its quotes.
     pub name: Range<usize>,
-    /// Code to put after its closing quote that changes no type, and in which a server resolves the
-    /// name. It ends with the name and two more bytes.
-    pub probe: String,
+    /// Code that changes no type, and in which a server resolves the name.
+    pub probe: Probe,
     /// A byte of the generic's name, and the key's position among its arguments, for
     /// [`Rules::takes_keys`](crate::Rules::takes_keys). `None` for `Pick` and its like, which are known to.
     pub generic: Option<(usize, usize)>,
     /// Where the type around it declares that name anew, as `Omit<A, 'b'> & { b: C }` does.
     pub restated: Vec<usize>,
+}
+
+/// A name in a string or a comment that a tool takes for code, as a doctest is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Quoted {
+    /// The bytes of the name.
+    pub name: Range<usize>,
+    /// Code in which the name means the same, and in which a server resolves it.
+    pub probe: Probe,
+}
+
+/// Code to put into a text for a moment, so as to ask a server about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Probe {
+    /// The byte of the text before which it goes.
+    pub at: usize,
+    /// The code.
+    pub code: String,
+    /// The byte of the code to ask about.
+    pub asked: usize,
+}
+
+/// One word that is both a key and a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shorthand {
+    /// It gives the key the variable's value, as in `return { a }`.
+    Literal,
+    /// It gives the variable the key's value, as in `const { a } = b`.
+    Pattern,
 }
 
 /// The changes for one imported module. Offsets are bytes of the text without a byte order mark.
@@ -199,6 +232,8 @@ pub struct Bound {
     pub span: Range<usize>,
     /// False where it may mean something else of that name.
     pub is_sure: bool,
+    /// For one that is not sure, code in a source file by which a server can tell.
+    pub probe: Option<(PathBuf, Probe)>,
 }
 
 /// A use by name whose declaration is gone.
@@ -311,6 +346,37 @@ pub trait Rules: Sync {
         false
     }
 
+    /// Which of these names in the strings and comments of a text are code to some tool.
+    fn quoted(&self, _: &Path, _text: &str, _names: &[Range<usize>], _: Instant) -> Vec<Quoted> {
+        Vec::new()
+    }
+
+    /// Which of the words at these offsets are short for `key: variable`.
+    fn shorthands(
+        &self,
+        _: &Path,
+        _text: &str,
+        _starts: &[usize],
+        _: Instant,
+    ) -> Vec<(usize, Shorthand)> {
+        Vec::new()
+    }
+
+    /// For a file that only states the types of another, the path of that one.
+    fn source_of_stub(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// Where the types of a file would be stated apart from it.
+    fn stub_of(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether a declaration is found by the name of its file, which must then change with it.
+    fn is_found_by_file_name(&self, _: &Sources<'_>, _: &Path, _: &Extent) -> bool {
+        false
+    }
+
     /// `Some` for a file in which one word can stand for two names.
     fn long_form(&self, _: &Path) -> Option<LongForm> {
         None
@@ -331,6 +397,11 @@ pub trait Rules: Sync {
         _: Instant,
     ) -> Option<MoveEdits> {
         Some(MoveEdits::default())
+    }
+
+    /// Why the first path cannot become the second by a change of imports alone.
+    fn fault_in_move(&self, _: &Sources<'_>, _: (&Path, &Path)) -> Option<String> {
+        None
     }
 
     /// Why no import can name a module at this path.

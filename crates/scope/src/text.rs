@@ -3,7 +3,7 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -41,6 +41,11 @@ pub(crate) fn file_name(path: &Path) -> &str {
 
 pub(crate) fn stem(path: &Path) -> &str {
     path.file_stem().and_then(|it| it.to_str()).unwrap_or_default()
+}
+
+/// A path whose name ends otherwise, if it has the `old` ending.
+pub(crate) fn with_ending(path: &Path, old: &str, new: &str) -> Option<PathBuf> {
+    Some(path.with_file_name(file_name(path).strip_suffix(old)?.to_owned() + new))
 }
 
 pub(crate) fn folder(path: &Path) -> &Path {

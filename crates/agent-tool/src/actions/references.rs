@@ -1,5 +1,6 @@
 //! `references` and `calls`.
 
+use warden_refactor::callers;
 use warden_refactor::examine::{Direction, Uses};
 
 use super::places::{Hit, Listing, doubts};
@@ -41,7 +42,10 @@ async fn list(
     };
     loop {
         let target = Target::find(checkout, arguments.wanted()).await?;
-        let Some(uses) = Uses::ask(checkout, &target, calls).await? else { continue };
+        let Some(mut uses) = Uses::ask(checkout, &target, calls).await? else { continue };
+        if calls == Some(Direction::Incoming) {
+            Box::pin(callers::add_inherited(checkout, &target, &mut uses)).await?;
+        }
         if uses.all.is_empty() && calls.is_none() && arguments.symbol.is_none() {
             checkout.note("The position may not be on a name: send `symbol` to be sure.");
         }

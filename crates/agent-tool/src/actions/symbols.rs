@@ -87,7 +87,9 @@ pub(super) async fn in_workspace(
     }
     let (own, by_servers) =
         tokio::join!(declarations(checkout, query, false), workspace_search(checkout, query));
-    let Found { symbols: own, gap: own_gap, covers_all } = own?;
+    let Found { symbols: own, unread, gap: own_gap, covers_all } = own?;
+    let own_gap = own_gap
+        .or(unread.first().map(|it| format!("{} is too large to search", checkout.show(it))));
     let (results, gap) = match by_servers {
         Err(_) if covers_all && !own.is_empty() => Default::default(),
         outcome => outcome?,

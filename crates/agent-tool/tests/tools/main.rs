@@ -17,6 +17,7 @@ mod embedding;
 mod environments;
 mod frameworks;
 mod layouts;
+mod leftovers;
 mod lifecycle;
 mod local;
 mod navigation;
@@ -32,6 +33,7 @@ mod since;
 mod sparse;
 mod stale;
 mod unnamed;
+mod whole_renames;
 mod worktrees;
 #[cfg(unix)]
 mod wrappers;

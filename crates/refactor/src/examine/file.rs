@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use warden_check::Reason;
 use warden_lsp_proto::{Encoding, LineIndex, path_to_uri};
-use warden_scope::{FileMentions, Role, rules_for};
+use warden_scope::{FileMentions, Role, Shorthand, rules_for};
 
 use super::Use;
+use crate::phrase::is_word_character;
 
 /// What a mention has turned out to mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +35,10 @@ pub(super) struct Mention {
     pub(super) role: Role,
     pub(super) conditional: bool,
     pub(super) meaning: Meaning,
+    /// Whether it is a string that names a property, as in `a['b']`.
+    pub(super) is_subscript: bool,
+    /// It is known only for a mention that has to do with the symbol.
+    pub(super) shorthand: Option<Shorthand>,
 }
 
 pub(super) struct File {
@@ -45,23 +50,38 @@ pub(super) struct File {
 
 impl From<FileMentions> for File {
     fn from(file: FileMentions) -> Self {
+        let FileMentions { path, text, mentions, .. } = file;
+        let has_subscripts = rules_for(&path).usage().infers_properties;
         let open = |it: warden_scope::Mention| Mention {
-            span: it.span,
-            role: it.role,
             conditional: it.conditional,
-            meaning: Meaning::Open,
+            is_subscript: has_subscripts && is_subscript(&text, &it.span),
+            ..Mention::open(it.span, it.role)
         };
-        Self {
-            path: file.path,
-            text: file.text,
-            mentions: file.mentions.into_iter().map(open).collect(),
-        }
+        let mentions = mentions.into_iter().map(open).collect();
+        Self { path, text, mentions }
     }
 }
 
+fn is_subscript(text: &str, name: &Range<usize>) -> bool {
+    let before = text[..name.start].strip_suffix(['\'', '"']).and_then(|it| it.strip_suffix('['));
+    let after = text[name.end..].strip_prefix(['\'', '"']);
+    before.is_some_and(|it| it.ends_with(|it| is_word_character(it) || ".)]".contains(it)))
+        && after.is_some_and(|it| it.starts_with(']'))
+}
+
 impl Mention {
+    fn open(span: Range<usize>, role: Role) -> Self {
+        let (conditional, is_subscript, shorthand) = Default::default();
+        Self { span, role, conditional, meaning: Meaning::Open, is_subscript, shorthand }
+    }
+
     pub(super) fn is_to_ask(&self) -> bool {
-        self.meaning == Meaning::Open && self.role != Role::Prose
+        self.meaning == Meaning::Open && (self.role != Role::Prose || self.is_subscript)
+    }
+
+    /// Whether it means the symbol, in the answer or not.
+    pub(super) fn is_ours(&self) -> bool {
+        matches!(self.meaning, Meaning::Listed | Meaning::Ours)
     }
 }
 
@@ -84,7 +104,7 @@ impl File {
     pub(super) fn resolve_exports(&mut self) {
         let is_ours = |it: &Mention| {
             let rest = self.text.get(it.span.end..).unwrap_or_default();
-            matches!(it.meaning, Meaning::Listed | Meaning::Ours) && !rest.starts_with(" as ")
+            it.is_ours() && !rest.starts_with(" as ")
         };
         let is_binding = |it: &&Mention| matches!(it.role, Role::Import | Role::Declaration);
         let mut bindings = self.mentions.iter().filter(is_binding).peekable();
@@ -109,9 +129,7 @@ impl File {
         let aliased = imports.filter_map(alias).flat_map(|alias| text.match_indices(alias));
         let aliased = aliased.filter(|(at, _)| !text[..*at].ends_with(is_word));
         let aliased: Vec<_> = aliased.map(|(at, alias)| at..at + alias.len()).collect();
-        let (role, conditional) = (Role::Name, false);
-        let open = |span| Mention { span, role, conditional, meaning: Meaning::Open };
-        self.mentions.extend(aliased.into_iter().map(open));
+        self.mentions.extend(aliased.into_iter().map(|span| Mention::open(span, Role::Name)));
         self.mentions.retain(|mention| {
             let after = text.get(mention.span.end..).unwrap_or_default();
             let after = after.trim_start_matches([' ', '!']);
@@ -145,14 +163,25 @@ impl File {
 
     /// The mentions that `wanted` accepts, as a server would have given them.
     pub(super) fn uses(&self, wanted: impl Fn(&Mention) -> bool, encoding: Encoding) -> Vec<Use> {
-        if !self.mentions.iter().any(&wanted) {
+        self.edits(|it| wanted(it).then_some(None), encoding)
+    }
+
+    /// The same, each with the new text that `written` gives it.
+    pub(super) fn edits(
+        &self,
+        written: impl Fn(&Mention) -> Option<Option<String>>,
+        encoding: Encoding,
+    ) -> Vec<Use> {
+        let wanted = Vec::from_iter(self.mentions.iter().filter_map(|it| Some((it, written(it)?))));
+        if wanted.is_empty() {
             return Vec::new();
         }
         let (uri, lines) = (path_to_uri(&self.path), self.lines());
-        let as_use = |Mention { span, .. }: &Mention| {
+        let as_use = |(Mention { span, .. }, new_text): (&Mention, _)| {
             let [start, end] = [span.start, span.end].map(|at| lines.position(at, encoding));
-            Use::new(uri.clone(), warden_lsp_proto::Range::new(start, end), encoding)
+            let range = warden_lsp_proto::Range::new(start, end);
+            Use { new_text, ..Use::new(uri.clone(), range, encoding) }
         };
-        self.mentions.iter().filter(|mention| wanted(mention)).map(as_use).collect()
+        wanted.into_iter().map(as_use).collect()
     }
 }

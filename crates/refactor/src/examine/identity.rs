@@ -8,7 +8,7 @@ use serde_json::Value;
 use warden_catalog::{own_counterpart, resolved};
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
-use warden_scope::{Language, Role};
+use warden_scope::{Language, Role, rules_for};
 use warden_workspace::{Inventory, Units};
 
 use super::file::{File, Meaning, Mention};
@@ -45,6 +45,12 @@ impl Anchor {
             .contains(&Some(name.as_ref()));
         let inner =
             text.get(start..end.max(start + name.len()).min(text.len())).unwrap_or_default();
+        let sigil = rules_for(path).usage().sigil;
+        if let Some(bare) = sigil.and_then(|it| text.get(start..)?.strip_prefix(it))
+            && bare.starts_with(name)
+        {
+            return Self::Name(text.len() - bare.len());
+        }
         match occurrences(inner, name).first() {
             Some(found) if found.start == 0 => Self::Name(start),
             _ if start == 0 && names_file => Self::File,
@@ -93,9 +99,9 @@ impl Identity {
     }
 
     /// Adds a declaration that the server keeps apart.
-    pub(super) fn join(&mut self, file: &File, start: usize) {
+    pub(super) fn join(&mut self, path: &Path, text: &Arc<str>, start: usize) {
         self.is_joined = true;
-        self.add(&file.path, &file.text, Anchor::Name(start));
+        self.add(path, text, Anchor::Name(start));
     }
 
     pub(super) fn places(&self) -> impl Iterator<Item = (&PathBuf, Anchor)> {
@@ -163,6 +169,17 @@ impl Identity {
             Some(Anchor::Name(before.strip_suffix(&self.name)?.len()))
         };
         member().is_some_and(|anchor| self.has(path, anchor))
+    }
+
+    /// Whether these definitions are only a name that the file itself takes the symbol under.
+    pub(super) fn is_bound_in(&self, file: &File, found: &[Definition]) -> bool {
+        let [only] = found else { return false };
+        let binds =
+            |it: &&Mention| it.is_ours() && matches!(it.role, Role::Import | Role::Declaration);
+        only.path == file.path && {
+            let anchor = Anchor::of(only, &file.text, &self.name);
+            file.mentions.iter().filter(binds).any(|it| anchor == Anchor::Name(it.span.start))
+        }
     }
 
     /// What a mention in `file` means that has these definitions, or `None` where they say nothing.

@@ -4,32 +4,33 @@
 //! lacks is put to that file's own server, as a question for the `definition` there.
 
 mod bound;
+mod derived;
 mod file;
 mod identity;
 mod keys;
 mod macro_calls;
 mod outcome;
+mod probes;
+mod quoted;
 mod request;
+mod shorthands;
 mod uses;
 mod witness;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use file::{File, Meaning, Mention};
-use futures_util::future::join_all;
 use identity::{Anchor, Identity, definitions, is_built, package_of};
 pub use outcome::Examination;
 use outcome::Tally;
 pub use request::{Direction, Use};
-pub(crate) use request::{Request, calls};
+pub(crate) use request::{RENAME, Request, calls};
 pub use uses::Uses;
 use warden_catalog::own_counterpart;
-use warden_check::{Group, Panel, Reason, Repository, Uncovered};
+use warden_check::{Group, Panel, Repository, Uncovered};
 use warden_files::read_source;
-use warden_judges::Linters;
 use warden_lsp_proto::{Encoding, LineIndex, Position};
-use warden_scope::{Role, Rules, Search, rules};
+use warden_scope::{Role, Rules, Search, Shorthand, rules, rules_for};
 use warden_server_manager::{self as manager, Coverage};
 use warden_workspace::Inventory;
 use witness::Witness;
@@ -52,6 +53,7 @@ pub(crate) struct Inquiry<'a> {
     /// The files with the name that a sparse checkout leaves out.
     left_out: Vec<Uncovered>,
     complete: bool,
+    is_local: bool,
 }
 
 impl<'a> Inquiry<'a> {
@@ -68,25 +70,39 @@ impl<'a> Inquiry<'a> {
         let Some(group) = checkout.group_of(path).filter(|_| !is_in_vain) else { return Ok(None) };
         let asked = checkout.ask(&target.server, "textDocument/definition", target.params());
         let (found, refreshed) = tokio::join!(asked, checkout.repository());
-        let found = match found {
+        let mut found = match found {
             Err(Error::Unsupported { .. }) => return Ok(None),
             Err(Error::Server(manager::Error::Response { .. })) => Default::default(),
             found => definitions(&found?, target.server.encoding()),
         };
         let repository = refreshed?;
         let inventory = &**repository.inventory();
+        let (text, start) = (&target.document.text, target.word_span().start);
+        let is_in_braces = text[start + name.len()..].trim_start().starts_with([',', '}']);
+        let starts = Vec::from_iter(is_in_braces.then_some(start));
+        let is_key =
+            shorthands::among(checkout, path, text, starts).await == [(start, Shorthand::Literal)];
+        // At `{ a }` a server renames the variable, whose definition comes first. The key may be
+        // read by code that no server can follow.
+        let is_rename = matches!(request, Request::Rename(_));
+        if is_key && is_rename {
+            found = found.iter().take(1).cloned().collect();
+        }
         let (generation, mut identity) = (inventory.generation(), Identity::new(name, &found));
-        if found.is_empty() {
-            identity.add(path, &target.document.text, Anchor::Name(target.word_span().start));
+        if found.is_empty() || (is_key && !is_rename) {
+            identity.add(path, text, Anchor::Name(start));
         }
         add_source_of_output(checkout, repository, &group, &mut identity).await?;
+        join_stubs(checkout, inventory, &mut identity).await;
 
         let own = || identity.places().filter(|(path, _)| inventory.owns(path));
         let is_alias_or_foreign = own().all(|(_, anchor)| matches!(anchor, Anchor::Nameless(_)));
-        if is_alias_or_foreign && matches!(request, Request::Rename(_)) {
+        if is_alias_or_foreign && is_rename {
             return Ok(None);
         }
-        let declared = identity.declared(inventory).pop_first();
+        // No one declaration tells who can use a symbol that is made of two.
+        let is_twofold = identity.is_joined || (is_key && !is_rename);
+        let declared = identity.declared(inventory).pop_first().filter(|_| !is_twofold);
         let (name, limit) = (name.to_owned(), checkout.search_limit());
         let search = move |index: &mut warden_scope::Index| {
             index.mentions(&name, declared.as_ref().map(|(path, at)| (&**path, *at)), limit)
@@ -116,6 +132,7 @@ impl<'a> Inquiry<'a> {
             files,
             left_out,
             complete,
+            is_local: found.is_local,
         }))
     }
 
@@ -138,7 +155,7 @@ impl<'a> Inquiry<'a> {
     /// Takes one of those for the symbol too.
     pub(crate) fn join(&mut self, path: &Path, start: usize) {
         let file = self.files.iter().find(|file| file.path == path);
-        file.into_iter().for_each(|file| self.identity.join(file, start));
+        file.into_iter().for_each(|file| self.identity.join(path, &file.text, start));
     }
 
     /// Adds to the first answer what it lacks, and says what stays in doubt.
@@ -155,6 +172,7 @@ impl<'a> Inquiry<'a> {
             mut files,
             left_out,
             complete,
+            is_local,
         } = self;
         if rules.usage().infers_properties && !matches!(request, Request::Rename(_)) {
             note_shorthand(checkout, &identity, &files);
@@ -164,43 +182,43 @@ impl<'a> Inquiry<'a> {
         }
         let mut tally = Tally::new(&mut files, first);
         identity.learn(&files, inventory);
+        Box::pin(shorthands::join_exported(checkout, &mut identity, &mut files)).await;
         if matches!(request, Request::Rename(_)) {
             keys::settle(checkout, inventory, &mut identity, &mut files).await;
+            quoted::settle(checkout, inventory, &identity, &mut files).await;
         }
 
-        let (open, mut done): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|file| file.mentions.iter().any(|it| it.is_to_ask()));
-        let routes = checkout.route(open.iter().map(|file| (file.path.clone(), Linters::Not)));
-        let mut open: HashMap<PathBuf, File> =
-            open.into_iter().map(|file| (file.path.clone(), file)).collect();
-        for (path, reason) in routes.unserved {
-            let Some(mut file) = open.remove(&path) else { continue };
-            file.close(&Meaning::Unread(Reason::NoServer(reason)));
-            done.push(file);
+        let (encoding, deadline) = (target.server.encoding(), checkout.with_reserve());
+        loop {
+            let witness = Witness {
+                checkout,
+                inventory,
+                generation,
+                target,
+                identity: &identity,
+                rules,
+                request,
+                deadline,
+            };
+            for answer in witness.hear_all(&mut files).await {
+                tally.add(&mut files, answer, encoding, inventory);
+            }
+            if !shorthands::mark(checkout, &mut identity, &mut files).await {
+                break;
+            }
+            let mentions = files.iter_mut().flat_map(|file| &mut file.mentions);
+            let others =
+                mentions.filter(|it| matches!(it.meaning, Meaning::Other | Meaning::Unresolved));
+            others.for_each(|it| it.meaning = Meaning::Open);
         }
-        let mut shares: Vec<Vec<File>> = (routes.served.iter())
-            .map(|route| route.files.iter().filter_map(|path| open.remove(path)).collect())
-            .collect();
-        let (identity, deadline) = (&identity, checkout.with_reserve());
-        let witness =
-            Witness { checkout, inventory, generation, target, identity, rules, request, deadline };
-        let hearings =
-            routes.served.iter().zip(&mut shares).map(|(route, files)| witness.hear(route, files));
-        let answers = join_all(hearings.collect::<Vec<_>>()).await;
-
-        done.extend(shares.into_iter().flatten());
-        done.sort_by(|a, b| a.path.cmp(&b.path));
-        let encoding = target.server.encoding();
-        for answer in answers.into_iter().flatten() {
-            tally.add(&mut done, answer, encoding, inventory);
-        }
-        let mut examined = tally.conclude(done, request, encoding, complete);
+        let mut examined = tally.conclude(files, &identity, request, encoding, complete);
+        examined.is_local = is_local;
         examined.uncovered.extend(left_out);
         if request != Request::Callers {
             let mut places = identity.declared(inventory);
             places.insert((target.document.path.clone(), target.word_span().start));
-            let named = (identity.name.clone(), Vec::from_iter(places));
-            let found = bound::find(checkout, &group, named, encoding).await;
+            let places = Vec::from_iter(places);
+            let found = bound::find(checkout, &group, &identity, places, encoding).await;
             bound::add(found, request, first, &mut examined);
         }
         examined
@@ -223,6 +241,22 @@ fn note_shorthand(checkout: &Checkout, identity: &Identity, files: &[File]) {
                 at.line + 1
             ));
         }
+    }
+}
+
+/// A stub and the source beside it declare one symbol, of which a server may see only one half.
+async fn join_stubs(checkout: &Checkout, inventory: &Inventory, identity: &mut Identity) {
+    for (path, start) in identity.declared(inventory) {
+        let rules = rules_for(&path);
+        let twin = rules.source_of_stub(&path).or_else(|| rules.stub_of(&path));
+        let Some(twin) = twin.filter(|it| inventory.owns(it)) else { continue };
+        let (Ok(own), Ok(text)) = (read_source(&path), read_source(&twin)) else { continue };
+        let own = checkout.extents(&path, &own).await.unwrap_or_default();
+        let Some(own) = own.iter().find(|it| it.name_starts.contains(&start)) else { continue };
+        let all = checkout.extents(&twin, &text).await.unwrap_or_default();
+        let same =
+            all.iter().filter(|it| (&it.name, &it.containers) == (&own.name, &own.containers));
+        same.flat_map(|it| &it.name_starts).for_each(|&at| identity.join(&twin, &text, at));
     }
 }
 

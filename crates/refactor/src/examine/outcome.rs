@@ -10,6 +10,8 @@ use warden_scope::Role;
 use warden_workspace::Inventory;
 
 use super::file::{File, Meaning, Mention};
+use super::identity::Identity;
+use super::shorthands::Sides;
 use super::{Request, Use};
 
 /// What a cross-examination found. For a rename, all of it is in the first server's encoding.
@@ -17,8 +19,11 @@ use super::{Request, Use};
 pub struct Examination {
     /// The uses that the first answer lacked.
     pub added: Vec<Use>,
-    /// The names in imports and exports that are in the answer.
-    pub passed_on: Vec<Use>,
+    /// For a rename, the places in the answer at which two names can stand, as in an import, each
+    /// with what the examination would put there.
+    pub(crate) two_sided: Vec<Use>,
+    /// Whether no other file can refer to the symbol.
+    pub is_local: bool,
     /// Mentions in code that their server could not resolve.
     pub unresolved: Vec<Use>,
     /// Mentions in strings and comments.
@@ -104,37 +109,46 @@ impl Tally {
     pub(super) fn conclude(
         self,
         files: Vec<File>,
+        identity: &Identity,
         request: Request<'_>,
         encoding: Encoding,
         complete: bool,
     ) -> Examination {
         let mut found =
             Examination { added: self.added, cut_short: !complete, ..Examination::default() };
-        let new_text =
-            if let Request::Rename(name) = request { Some(name.to_owned()) } else { None };
+        let new = if let Request::Rename(name) = request { Some(name) } else { None };
         for mut file in files {
             file.resolve_exports();
             for mention in &mut file.mentions {
-                mention.meaning = match (&mention.meaning, new_text.is_some()) {
+                mention.meaning = match (&mention.meaning, new.is_some()) {
                     (Meaning::Shared, false) => Meaning::Ours,
-                    (Meaning::Shared, true) => Meaning::Unresolved,
-                    (Meaning::Ours, true) if mention.role == Role::Shorthand => {
+                    (Meaning::Shared, true) if mention.shorthand.is_none() => Meaning::Unresolved,
+                    (Meaning::Ours, true)
+                        if mention.role == Role::Shorthand && mention.shorthand.is_none() =>
+                    {
                         Meaning::Unread(Reason::Shorthand)
                     }
                     _ => continue,
                 };
             }
-            let uses = |wanted: fn(&Mention) -> bool| file.uses(wanted, encoding);
-            let ours = uses(|it| it.meaning == Meaning::Ours).into_iter();
-            found.added.extend(ours.map(|it| Use { new_text: new_text.clone(), ..it }));
+            let spelled = |it: &Mention| {
+                let sides = Sides::of(it, &file, identity)?;
+                Some(sides.spelled(&identity.name, new?))
+            };
+            let lacking = |it: &Mention| {
+                // The definition at a shorthand is that of its other name.
+                let is_ours = it.meaning == Meaning::Ours || it.shorthand.is_some();
+                (is_ours && it.meaning != Meaning::Listed)
+                    .then(|| spelled(it).or(new.map(str::to_owned)))
+            };
+            found.added.extend(file.edits(lacking, encoding));
+            let listed = |it: &Mention| spelled(it).filter(|_| it.meaning == Meaning::Listed);
+            found.two_sided.extend(file.edits(|it| listed(it).map(Some), encoding));
+            let uses = |wanted: fn(&Mention) -> bool| {
+                file.uses(|it| wanted(it) && it.shorthand.is_none(), encoding)
+            };
             found.unresolved.extend(uses(|it| it.meaning == Meaning::Unresolved));
             found.prose.extend(uses(|it| it.meaning == Meaning::Open));
-            if new_text.is_some() {
-                let passes_on = |it: &Mention| {
-                    it.meaning == Meaning::Listed && matches!(it.role, Role::Import | Role::Export)
-                };
-                found.passed_on.extend(uses(passes_on));
-            }
             let reason = file.mentions.iter().find_map(|mention| match &mention.meaning {
                 Meaning::Unread(reason) => Some(reason.clone()),
                 _ => None,

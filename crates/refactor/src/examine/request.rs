@@ -8,6 +8,7 @@ use warden_server_manager::{OnTimeout, Server};
 use crate::Error;
 use crate::checkout::Checkout;
 
+pub(crate) const RENAME: &str = "textDocument/rename";
 /// Overloads give one item each.
 const MAX_CALL_ITEMS: usize = 16;
 
@@ -75,7 +76,13 @@ impl Request<'_> {
             }
             Self::Rename(name) => {
                 at["newName"] = json!(name);
-                let result = checkout.ask(server, "textDocument/rename", at).await?;
+                let result = match checkout.ask(server, RENAME, at.clone()).await {
+                    Err(Error::Unsupported { .. }) => {
+                        let uses = Box::pin(Self::References.ask(checkout, server, at.clone()));
+                        return Ok(super::derived::edits(uses.await?, &at, encoding, name));
+                    }
+                    result => result?,
+                };
                 let edit = WorkspaceEdit::from_json(&result)
                     .map_err(|it| Error::Refused(it.to_string()))?;
                 Ok(Use::of_edit(&edit, encoding))

@@ -1,12 +1,13 @@
-//! Asking one server what the mentions in its files mean.
+//! Asking each server what the mentions in its files mean.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use warden_check::{Panel, Reason};
-use warden_judges::Route;
+use warden_judges::{Linters, Route};
 use warden_lsp_proto::path_to_uri;
 use warden_scope::{Role, Rules, Typing, Usage};
 use warden_server_manager::{self as manager, Coverage, Document, PoolKey, Server};
@@ -43,8 +44,30 @@ pub(super) struct Witness<'a> {
 }
 
 impl Witness<'_> {
+    /// Puts each open mention to its file's server. The files are in order of path, and stay so.
+    pub(super) async fn hear_all(self, files: &mut Vec<File>) -> Vec<Vec<Use>> {
+        let open = files.extract_if(.., |file| file.mentions.iter().any(Mention::is_to_ask));
+        let open = Vec::from_iter(open);
+        let routes = self.checkout.route(open.iter().map(|it| (it.path.clone(), Linters::Not)));
+        let mut open: HashMap<_, _> = open.into_iter().map(|it| (it.path.clone(), it)).collect();
+        for (path, reason) in routes.unserved {
+            let Some(mut file) = open.remove(&path) else { continue };
+            file.close(&Meaning::Unread(Reason::NoServer(reason)));
+            files.push(file);
+        }
+        let mut shares: Vec<Vec<File>> = (routes.served.iter())
+            .map(|route| route.files.iter().filter_map(|path| open.remove(path)).collect())
+            .collect();
+        let hearings =
+            routes.served.iter().zip(&mut shares).map(|(route, files)| self.hear(route, files));
+        let answers = join_all(hearings.collect::<Vec<_>>()).await;
+        files.extend(shares.into_iter().flatten());
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        answers.into_iter().flatten().collect()
+    }
+
     /// Gives each open mention in a route's files a meaning. Returns the server's further answers.
-    pub(super) async fn hear(self, route: &Route, files: &mut [File]) -> Vec<Vec<Use>> {
+    async fn hear(self, route: &Route, files: &mut [File]) -> Vec<Vec<Use>> {
         let mut answers = Vec::new();
         let heard = timeout_at(self.deadline, self.question(route, files, &mut answers)).await;
         let failure = heard.ok().and_then(Result::err).filter(|error| !is_timeout(error));
@@ -94,7 +117,30 @@ impl Witness<'_> {
                 answers.extend(self.request.ask(self.checkout, &server, at).await.ok());
             }
         }
+        for file in files.iter_mut().filter(|_| self.rules.usage().infers_properties) {
+            answers.extend(self.ask_at_import(&server, file).await?);
+        }
         Ok(())
+    }
+
+    /// An import of the symbol is a variable, all of whose uses go with it. The definition of a call
+    /// can lead past it, to the function that it holds. So the server is asked which they are.
+    async fn ask_at_import(
+        self,
+        server: &Server,
+        file: &mut File,
+    ) -> Result<Option<Vec<Use>>, Error> {
+        let import = file.mentions.iter().find(|it| it.role == Role::Import && it.is_ours());
+        let is_left = |it: &Mention| !it.is_ours() && it.role == Role::Name;
+        let left = file.mentions.iter().position(is_left);
+        let Some((start, left)) = import.map(|it| it.span.start).zip(left) else { return Ok(None) };
+        // If no answer comes, the file counts as unread.
+        let meaning = std::mem::replace(&mut file.mentions[left].meaning, Meaning::Open);
+        let document = server.open(&file.path, self.deadline).await?;
+        let at = params(&document, file.lines().position(start, server.encoding()));
+        let answer = self.request.ask(self.checkout, server, at).await?;
+        file.mentions[left].meaning = meaning;
+        Ok(Some(answer))
     }
 
     /// Returns the file's document where the first server may now have more to say.
@@ -156,6 +202,11 @@ impl Witness<'_> {
             let misled = is_astray.then(|| self.checkout.why_misled(&file.path)).flatten();
             let meaning = misled.map(|why| Meaning::Unread(Reason::Misled(why))).or(meaning);
             file.mentions[at].meaning = meaning.unwrap_or(Meaning::Open);
+        }
+        for (&at, found) in open.iter().zip(&found) {
+            if self.identity.is_bound_in(file, found) {
+                file.mentions[at].meaning = Meaning::Ours;
+            }
         }
         if let Coverage::Partial(reason) = coverage {
             file.close(&Meaning::Unread(Reason::NoAnswer(Some(format!(

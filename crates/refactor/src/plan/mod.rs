@@ -1,5 +1,7 @@
 //! The edits of a write, and what must hold for them to be safe.
 
+mod derived;
+pub mod documents;
 mod imports;
 pub mod layout;
 mod moves;

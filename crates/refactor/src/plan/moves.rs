@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use warden_files::read_source;
 use warden_judges::Route;
 use warden_lsp_proto::{Encoding, IfExists, Operation, WorkspaceEdit, path_to_uri};
-use warden_scope::{Language, Moves, rules, rules_for};
+use warden_scope::{Index, Language, Moves, Sources, rules, rules_for};
 use warden_server_manager::Server;
 
+use super::documents::{self, Sought};
 use super::touched::unite;
 use super::{Preconditions, decode, imports, require_whole};
 use crate::Error;
 use crate::checkout::Checkout;
-use crate::phrase::some_of;
 use crate::target::open_when_ready;
 
 pub(super) const WILL_RENAME: &str = "workspace/willRenameFiles";
@@ -80,39 +79,25 @@ impl Move {
         }
     }
 
-    /// Says which manifests name the old path, as a package's `main` may. No server updates those.
-    pub fn note_manifests(&self, checkout: &Checkout) {
-        let facts = Language::ALL.iter().map(|it| it.facts());
-        let names = Vec::from_iter(
-            facts
-                .flat_map(|it| it.manifests.iter().chain(it.workspace_files))
-                .chain(&["index.html"]),
-        );
-        let from = &self.from;
-        let mut naming = Vec::new();
-        for folder in from.ancestors().skip(1).take_while(|it| it.starts_with(&checkout.files.root))
-        {
-            let path =
-                from.strip_prefix(folder).unwrap_or(from).to_string_lossy().replace('\\', "/");
-            let names_it = |word: &str| {
-                let rest = word
-                    .strip_prefix("./")
-                    .or(word.strip_prefix('/'))
-                    .unwrap_or(word)
-                    .strip_prefix(&path);
-                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            };
-            for manifest in names.iter().map(|name| folder.join(name)) {
-                let text = read_source(&manifest).unwrap_or_default();
-                let mut values =
-                    text.lines().map(|it| it.split_once([':', '=']).map_or(it, |it| it.1));
-                let line = values.position(|value| value.split(['"', '\'', ' ']).any(names_it));
-                naming
-                    .extend(line.map(|line| format!("{}:{}", checkout.show(&manifest), line + 1)));
-            }
-        }
-        if !naming.is_empty() {
-            checkout.note(format!("Look for the old path in {}.", some_of(&naming, 5)));
+    /// Says which docs and configs have the old path, beyond the lines that `edit` changes.
+    pub async fn note_documents(&self, checkout: &Checkout, edit: &WorkspaceEdit) {
+        documents::note(checkout, Sought::Path(self.from.clone()), edit, Default::default()).await;
+    }
+
+    /// Refuses a move that breaks code which no change of imports can mend.
+    pub async fn require_mendable(&self, checkout: &Checkout) -> Result<(), Error> {
+        let Some(language) = Language::of_name(&self.from) else { return Ok(()) };
+        let (from, to, limit) = (self.from.clone(), self.to.clone(), checkout.search_limit());
+        let fault = move |index: &mut Index| {
+            rules(Some(language)).fault_in_move(&Sources::new(index, [], limit), (&from, &to))
+        };
+        match checkout.repository().await?.search(&language.into(), fault).await? {
+            None => Ok(()),
+            Some(fault) => Err(Error::Refused(format!(
+                "Refused, since {}. Use `move` for its declarations, or move the whole folder, or \
+                 send `force: true`.",
+                crate::one_line(&fault)
+            ))),
         }
     }
 

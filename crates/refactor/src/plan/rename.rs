@@ -1,7 +1,8 @@
 //! A rename's edits: the server's, and those that it leaves out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::json;
@@ -9,15 +10,16 @@ use warden_catalog::resolved;
 use warden_check::Renamed;
 use warden_files::read_source;
 use warden_lsp_proto::{
-    LineIndex, Location, Operation, TextEdit, WorkspaceEdit, path_to_uri, uri_to_path,
+    LineIndex, Location, Operation, Position, TextEdit, WorkspaceEdit, path_to_uri, uri_to_path,
 };
 use warden_scope::{Subtyping, rules_for};
 use warden_server_manager::Server;
 
+use super::documents::Sought;
 use super::moves::WILL_RENAME;
-use super::{decode, overrides, shorthands};
+use super::{decode, derived, documents, overrides, shorthands};
 use crate::checkout::Checkout;
-use crate::examine::{Examination, Inquiry, Request, Use};
+use crate::examine::{Examination, Inquiry, RENAME, Request, Use};
 use crate::phrase::{shorten, some_of};
 use crate::target::{Target, byte_of};
 use crate::{Error, one_line};
@@ -33,12 +35,20 @@ pub struct Rename {
 }
 
 impl Rename {
+    /// The declaration of a name that is only used at the target. A server that declines at a use
+    /// may agree there, as tsserver does for a key that CommonJS exports.
+    pub async fn declaration(checkout: &Checkout, target: &Target) -> Option<Target> {
+        let [(path, start)] = &target.definitions(checkout).await.ok()?[..] else { return None };
+        checkout.files.repository().ok()?.inventory().owns(path).then_some(())?;
+        let declared = Target::at(checkout, path, *start).await.ok()?;
+        (declared.word() == target.word()).then_some(declared)
+    }
+
     /// The bytes of the name: as the server sees it where it tells, else the word at the position.
     pub async fn name_at(checkout: &Checkout, target: &Target) -> Result<Range<usize>, Error> {
         let (server, text) = (&target.server, &*target.document.text);
         let word = target.word_span();
-        if server.offers("textDocument/rename").is_none_or(|offer| offer["prepareProvider"] != true)
-        {
+        if server.offers(RENAME).is_none_or(|offer| offer["prepareProvider"] != true) {
             return Ok(word);
         }
         let prepared =
@@ -61,19 +71,27 @@ impl Rename {
     }
 
     /// Asks the server, and holds its edit against the repository. `force` passes over warnings.
+    /// `None` where the server has no edit.
     pub async fn draft(
         checkout: &Checkout,
         target: &Target,
         names: Renamed,
         force: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Option<Self>, Error> {
         let (old, new) = (&*names.old, &*names.new);
         let mut params = target.params();
         params["newName"] = json!(new);
         let inquiry = Box::pin(Inquiry::open(checkout, target, Request::Rename(new)));
-        let (edit, inquiry) =
-            tokio::join!(checkout.ask(&target.server, "textDocument/rename", params), inquiry);
-        let edit = edit?;
+        let (edit, inquiry) = tokio::join!(checkout.ask(&target.server, RENAME, params), inquiry);
+        let edit = match edit {
+            Err(lack @ Error::Unsupported { .. }) => {
+                let Some(inquiry) = inquiry? else { return Err(lack) };
+                return Box::pin(derived::rename(checkout, target, inquiry, names.clone(), force))
+                    .await
+                    .map(Some);
+            }
+            edit => edit?,
+        };
         let warnings = WorkspaceEdit::warnings_in(&edit);
         if !warnings.is_empty() && !force {
             return Err(Error::Refused(format!(
@@ -87,7 +105,7 @@ impl Rename {
             edit.operations.splice(..0, edits_for_moves(checkout, &target.server, &edit).await?);
         }
         if !changes_text(&edit) {
-            return Err(Self::refusal_at(checkout, target));
+            return Ok(None);
         }
         // The server may take more than a word for the name, such as a module's path.
         let examined = match inquiry?.filter(|_| old == target.word()) {
@@ -102,7 +120,7 @@ impl Rename {
             }
             None => Examination::default(),
         };
-        Ok(Self { edit, examined, names })
+        Ok(Some(Self { edit, examined, names }))
     }
 
     /// Adds the edits that the examination found. Without `force` it refuses to unfit an interface.
@@ -129,6 +147,17 @@ impl Rename {
         Ok(())
     }
 
+    /// Says which docs and configs have the old name, beyond the lines that the rename knows of.
+    pub async fn note_documents(&self, checkout: &Checkout) {
+        let Examination { unresolved, prose, is_local, .. } = &self.examined;
+        if !is_local {
+            let listed = unresolved.iter().chain(prose);
+            let listed = listed.filter_map(|it| Some((uri_to_path(&it.uri)?, it.range.start.line)));
+            let name = Sought::Name(self.names.old.clone());
+            documents::note(checkout, name, &self.edit, listed.collect()).await;
+        }
+    }
+
     /// The error for a target that its server does not rename.
     pub fn refusal_at(checkout: &Checkout, target: &Target) -> Error {
         let word = match target.word() {
@@ -143,7 +172,7 @@ impl Rename {
     }
 }
 
-fn refusal(harm: &str) -> Error {
+pub(super) fn refusal(harm: &str) -> Error {
     Error::Refused(format!("Refused, since {harm}. Send `force: true` to rename it all the same."))
 }
 
@@ -218,19 +247,20 @@ fn complete(edit: &mut WorkspaceEdit, examined: &Examination, names: &Renamed) {
 /// tsserver stops at a module's edge, and keeps the old name beyond it as an alias. The users
 /// beyond it have been renamed too, so the alias must go.
 fn drop_aliases(edit: &mut WorkspaceEdit, examined: &Examination, Renamed { old, new }: &Renamed) {
-    let aliases = [
-        format!("{old} as {new}"),
-        format!("{new} as {old}"),
-        format!("{old}: {new}"),
-        format!("{new}: {old}"),
-    ];
-    let edges =
-        examined.passed_on.iter().filter_map(|at| Some((uri_to_path(&at.uri)?, at.range.start)));
-    let edges: HashSet<_> = edges.map(|(path, at)| (path, at.line, at.character)).collect();
+    let (outer, inner) = (format!("{old}: {new}"), format!("{new}: {old}"));
+    let aliases =
+        [format!("{old} as {new}"), format!("{new} as {old}"), outer.clone(), inner.clone()];
+    let place = |path: PathBuf, at: Position| (path, at.line, at.character);
+    let wanted = examined.two_sided.iter().filter_map(|it| {
+        Some((place(uri_to_path(&it.uri)?, it.range.start), it.new_text.as_ref()?))
+    });
+    let wanted: HashMap<_, _> = wanted.collect();
     for operation in &mut edit.operations {
         let Operation::Edit { path, edits, .. } = operation else { continue };
         for edit in edits.iter_mut().filter(|edit| aliases.contains(&edit.new_text)) {
-            if edges.contains(&(resolved(path), edit.range.start.line, edit.range.start.character))
+            // Where the server has renamed the variable and the key is renamed too, one word will do.
+            if let Some(&wanted) = wanted.get(&place(resolved(path), edit.range.start))
+                && (wanted == new || (*wanted == inner && edit.new_text == outer))
             {
                 edit.new_text.clone_from(new);
             }

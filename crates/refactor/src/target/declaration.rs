@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
 use warden_scope::{Extent, rules_for};
 use warden_server_manager::{Coverage, Document};
@@ -48,10 +49,10 @@ pub(super) async fn candidates(
     checkout: &Checkout,
     name: &str,
 ) -> Result<(BTreeSet<PathBuf>, Option<String>), Error> {
-    let last = words(name).pop().unwrap_or(name);
+    let last = parts_of(name).pop().unwrap_or(name);
     let (mut files, mut gap) = files_declaring(checkout, last).await?;
     // A search may leave out members, and the class narrows down a common name.
-    if let [.., owner, _] = words(name)[..] {
+    if let [.., owner, _] = parts_of(name)[..] {
         let (owners, other_gap) = files_declaring(checkout, owner).await?;
         gap = gap.or(other_gap);
         if files.len() > MAX_FILES && !owners.is_empty() {
@@ -65,6 +66,21 @@ pub(super) async fn candidates(
     }
     files.retain(|path| path.is_file());
     Ok((files, gap))
+}
+
+/// The words of a qualified name. No outline has the `prototype` of `Reply.prototype.send`.
+pub(super) fn parts_of(name: &str) -> Vec<&str> {
+    let mut parts = words(name);
+    if let [.., _, "prototype", _] = parts[..] {
+        parts.remove(parts.len() - 2);
+    }
+    parts
+}
+
+/// Whether the first file only states the types of the second, beside it or in another folder.
+pub(super) fn is_stub_of(stub: &Path, source: &Path) -> bool {
+    let described = rules_for(stub).source_of_stub(stub);
+    described.is_some_and(|it| it.file_name() == source.file_name())
 }
 
 pub(super) fn not_found(name: &str, gap: Option<String>) -> Error {
@@ -100,15 +116,26 @@ async fn files_declaring(
     let own = declarations(checkout, word, true).await?;
     let mut files: BTreeSet<_> =
         own.symbols.iter().filter_map(|it| uri_to_path(it.uri.as_ref()?)).collect();
+    // A file without an outline is left to its server.
+    let (is_declared, mut gap) = (!files.is_empty(), own.gap);
+    for path in own.unread {
+        let declared = async { checkout.declared_by_server(&path, &read_source(&path)?).await };
+        match declared.await {
+            Ok(all) if all.iter().all(|it| own_words(&it.symbol.name).last() != Some(&word)) => {}
+            Ok(_) => drop(files.insert(path)),
+            Err(Error::NoServer(_)) if is_declared => {}
+            Err(_) => gap = gap.or(Some(format!("{} could not be read", checkout.show(&path)))),
+        }
+    }
     // A file that no server reads cannot be asked about, and matters only where it is the only one.
     if files.iter().any(|path| checkout.primary(path).is_ok()) {
         files.retain(|path| checkout.primary(path).is_ok());
     }
     if !files.is_empty() && own.covers_all {
-        return Ok((files, own.gap));
+        return Ok((files, gap));
     }
-    let (found, gap) = match workspace_search(checkout, word).await {
-        Err(_) if !files.is_empty() => return Ok((files, own.gap)),
+    let (found, further_gap) = match workspace_search(checkout, word).await {
+        Err(_) if !files.is_empty() => return Ok((files, gap)),
         outcome => outcome?,
     };
     let named = found
@@ -121,7 +148,7 @@ async fn files_declaring(
     if files.iter().any(|path| inventory.owns(path)) {
         files.retain(|path| inventory.owns(path));
     }
-    Ok((files, own.gap.or(gap)))
+    Ok((files, gap.or(further_gap)))
 }
 
 /// Leaves one declaration of each symbol. Where the servers list none, as clangd does not a macro,
@@ -130,7 +157,7 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
     if all.iter().all(|matches| matches.found.is_empty()) {
         for Matches { target: Target { document, .. }, found } in all.iter_mut() {
             let extents = checkout.extents(&document.path, &document.text).await;
-            let (wanted, place) = (words(name), checkout.show(&document.path));
+            let (wanted, place) = (parts_of(name), checkout.show(&document.path));
             for extent in extents.iter().flat_map(|all| all.iter()) {
                 let (start, symbol) = (extent.name_start(), symbol_of(extent));
                 let span = start..start + extent.name.len();
@@ -146,12 +173,21 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
     // A constructor often has its type's name.
     prefer(all, |symbol| symbol.kind != "constructor");
     // `Cart.size` is a member, before it is a parameter of one of the methods.
-    if let [.., owner, _] = words(name)[..] {
+    if let [.., owner, _] = parts_of(name)[..] {
         let is_local = |symbol: &Symbol| {
             symbol.kind == "variable"
                 && symbol.containers.iter().rev().skip(1).any(|it| it == owner)
         };
         prefer(all, |symbol| !is_local(symbol));
+    }
+    // A stub and the source beside it declare one symbol.
+    let declaring = all.iter().filter(|it| !it.found.is_empty());
+    let sources = Vec::from_iter(declaring.map(|it| it.target.document.path.clone()));
+    for Matches { target: Target { document: Document { path, .. }, .. }, found } in all.iter_mut()
+    {
+        if rules_for(path).source_of_stub(path).is_some_and(|it| sources.contains(&it)) {
+            found.clear();
+        }
     }
     drop_repeats(checkout, all).await;
 }
@@ -221,7 +257,7 @@ async fn look_in(checkout: &Checkout, path: &Path, name: &str) -> Result<Matches
     let (document, coverage) = open_when_ready(checkout, &server, path).await?;
     let params = json!({ "textDocument": { "uri": document.uri } });
     let outline = checkout.ask(&server, "textDocument/documentSymbol", params).await?;
-    let (wanted, place) = (words(name), checkout.show(path));
+    let (wanted, place) = (parts_of(name), checkout.show(path));
     let (text, encoding) = (&document.text, server.encoding());
     let lines = LineIndex::new(text.as_bytes());
     let mut found = Vec::new();

@@ -145,9 +145,7 @@ impl Target {
 
     /// The bytes of the word at the position.
     pub fn word_span(&self) -> Range<usize> {
-        let (text, at) = (&*self.document.text, self.span.start);
-        let start = text[..at].trim_end_matches(is_word_character).len();
-        start..text.len() - text[at..].trim_start_matches(is_word_character).len()
+        word_around(&self.document.path, &self.document.text, self.span.start)
     }
 
     /// The answer to a question about this position. `None` means that the file changed meanwhile,
@@ -172,6 +170,14 @@ impl Target {
             _ => Err(Error::Timeout("the file to stop changing")),
         }
     }
+}
+
+/// The bytes of the word at a byte of a file's text, without a variable's sigil.
+pub(crate) fn word_around(path: &Path, text: &str, at: usize) -> Range<usize> {
+    let start = text[..at].trim_end_matches(is_word_character).len();
+    let end = text.len() - text[at..].trim_start_matches(is_word_character).len();
+    let bare = rules_for(path).usage().sigil.and_then(|it| text[start..end].strip_prefix(it));
+    bare.map_or(start, |it| end - it.len())..end
 }
 
 /// Opens a document and waits for the index. The file may change during a long wait.

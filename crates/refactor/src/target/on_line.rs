@@ -25,7 +25,10 @@ pub(super) fn find(
     let found = match (wanted.symbol, wanted.column) {
         (Some(symbol), _) => {
             let (name, nth) = split_ordinal(symbol.trim());
-            let all = occurrences(line, name);
+            let mut all = occurrences(line, name);
+            if all.is_empty() {
+                all = occurrences(line, &format!("${name}"));
+            }
             let Some(found) = all.get(nth - 1) else {
                 let fault = match all.len() {
                     0 => "is not".to_owned(),

@@ -17,10 +17,13 @@ use crate::phrase::shorten;
 use crate::wrong;
 
 /// Declarations from the outlines of the repository's own files, with columns in code points.
+#[derive(Default)]
 pub struct Found {
     /// What was found.
     pub symbols: Vec<Symbol>,
-    /// Why there may be more.
+    /// The files that hold the name, and that are too large to have an outline.
+    pub unread: Vec<PathBuf>,
+    /// Why there may be more in other files.
     pub gap: Option<String>,
     /// Whether every language that a server navigates here has a grammar.
     pub covers_all: bool,
@@ -38,7 +41,7 @@ pub async fn declarations(checkout: &Checkout, name: &str, exactly: bool) -> Res
     let groups: HashSet<_> = samples.into_iter().filter_map(group).collect();
     let (plain, groups): (Vec<_>, Vec<_>) =
         groups.into_iter().partition(|it| !rules(it.language()).usage().is_parsed);
-    let mut found = Found { symbols: Vec::new(), gap: None, covers_all: plain.is_empty() };
+    let mut found = Found { covers_all: plain.is_empty(), ..Found::default() };
     let search = |group| {
         let (name, limit) = (name.to_owned(), checkout.search_limit());
         repository.search(group, move |index| {
@@ -53,6 +56,7 @@ pub async fn declarations(checkout: &Checkout, name: &str, exactly: bool) -> Res
         found
             .symbols
             .extend(declared.found.into_iter().filter(|it| inventory.owns(&it.path)).map(symbol));
+        found.unread.extend(declared.unread.into_iter().filter(|it| inventory.owns(it)));
         if !declared.complete {
             found.gap = Some("the search of the repository did not finish".to_owned());
         }

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex};
-use warden_scope::{Extent, extent_around};
+use warden_scope::{Extent, extent_around, rules_for};
 
-use super::declaration::{ambiguous, candidates, fits, not_found, symbol_of};
+use super::declaration::{ambiguous, candidates, fits, is_stub_of, not_found, parts_of, symbol_of};
 use super::{Target, Wanted, on_line};
 use crate::checkout::{Checkout, Known};
-use crate::phrase::{shorten, words};
+use crate::phrase::shorten;
 use crate::wrong;
 use crate::{Error, blocking};
 
@@ -79,6 +79,7 @@ impl Declared {
         if found.iter().any(|it| it.extent.kind != "constructor") {
             found.retain(|it| it.extent.kind != "constructor");
         }
+        prefer_sources(&mut found, purpose);
         match (found.len(), wanted.file) {
             (0, Some(file)) => Err(wrong(format!(
                 "{} declares no `{}`. `symbols` lists what it does.",
@@ -112,6 +113,16 @@ impl Declared {
         format!("{}:{}", checkout.show(&self.path), self.line_of(self.extent.name_start()))
     }
 
+    /// For a declaration in a stub, the same in the source beside that, if there is one.
+    async fn in_source(self, checkout: &Checkout) -> Result<Self, Error> {
+        let source = rules_for(&self.path).source_of_stub(&self.path).filter(|it| it.is_file());
+        let Some(source) = source else { return Ok(self) };
+        let file = Declarations::of(checkout, source).await?;
+        let mut found = file.named(checkout, &self.full_name()).await?;
+        found.retain(|it| it.extent.containers == self.extent.containers);
+        Ok(found.pop().unwrap_or(self))
+    }
+
     fn listing(&self, checkout: &Checkout) -> String {
         let (kind, signature) = (self.extent.kind, shorten(&self.extent.signature, 100));
         format!("{} {kind} {}: {signature}", self.place(checkout), self.full_name())
@@ -128,7 +139,7 @@ impl Declarations {
     }
 
     async fn named(&self, checkout: &Checkout, name: &str) -> Result<Vec<Declared>, Error> {
-        let (wanted, place) = (words(name), checkout.show(&self.path));
+        let (wanted, place) = (parts_of(name), checkout.show(&self.path));
         let is_named = |extent: &&Extent| fits(&symbol_of(extent), &wanted, &place);
         let may_be =
             |extent: &&Extent| wanted.last().is_some_and(|last| extent.name.contains(last));
@@ -174,7 +185,11 @@ impl Declarations {
             let target = Target::at(checkout, &self.path, span.start).await?;
             let mut found = Vec::new();
             for (path, at) in target.definitions(checkout).await? {
-                found.extend(Declared::at(checkout, path, at).await?);
+                let Some(declared) = Declared::at(checkout, path, at).await? else { continue };
+                found.push(match purpose {
+                    Purpose::Read => declared.in_source(checkout).await?,
+                    Purpose::Write => declared,
+                });
             }
             found.dedup_by(|a, b| (&a.path, &a.extent.span) == (&b.path, &b.extent.span));
             let name = shorten(target.word(), 80);
@@ -274,6 +289,13 @@ impl Declarations {
         let (path, text) = (self.path.clone(), Arc::clone(&self.text));
         Declared { path, text, extent, doubt: doubt.map(str::to_owned) }
     }
+}
+
+/// A reader wants the code, and not its stub. A write to only one of the two has to say which.
+fn prefer_sources(found: &mut Vec<Declared>, purpose: Purpose) {
+    let paths = Vec::from_iter(found.iter().map(|it| it.path.clone()));
+    let is_stub = |it: &Declared| paths.iter().any(|source| is_stub_of(&it.path, source));
+    found.retain(|it| purpose == Purpose::Write || !is_stub(it));
 }
 
 fn has_name_at(extent: &Extent, at: usize) -> bool {

@@ -25,7 +25,7 @@ pub(crate) fn search(files: &mut Files, search: Search<'_>, deadline: Instant) -
             search == Search::Exact(name) || search == Search::Exact(name.trim_start_matches('$'))
         }
     };
-    let mut answer = Declarations { found: Vec::new(), complete: true };
+    let mut answer = Declarations { complete: true, ..Declarations::default() };
     for path in paths {
         if Instant::now() >= deadline || answer.found.len() >= MAX_FOUND {
             answer.complete = false;
@@ -34,7 +34,11 @@ pub(crate) fn search(files: &mut Files, search: Search<'_>, deadline: Instant) -
         let Some(text) = read(&path).filter(|it| part.is_none() || fits(it)) else { continue };
         let outline = match files.outline_of(&path, &text, deadline) {
             Ok(outline) if !outline.is_unread() => outline,
-            Ok(_) | Err(Late) => {
+            Ok(_) => {
+                answer.unread.push(path.to_path_buf());
+                continue;
+            }
+            Err(Late) => {
                 answer.complete = false;
                 continue;
             }

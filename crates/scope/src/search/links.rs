@@ -73,6 +73,17 @@ pub(crate) struct Edited<'a> {
     pub comes_or_goes: bool,
 }
 
+/// What an import takes a name from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The top level of a module.
+    Module,
+    /// Any value, so that the name may be a member.
+    Value,
+    /// A module that comes with the runtime, and so is not the project's.
+    Runtime,
+}
+
 /// Some files outside the index, by the key under which an import of each is looked up.
 pub(crate) type Outside<'a> = dyn Fn(Word) -> Vec<&'a PathBuf> + 'a;
 
@@ -137,6 +148,11 @@ pub(crate) trait Links: Reader {
     /// Whether a local name at this offset may be a method, of a class inside a function.
     fn may_be_local_method(&self, _text: &str, _start: usize) -> bool {
         false
+    }
+
+    /// What the imported name at an offset is taken from.
+    fn origin_of(&self, _: &mut Notes, _: &Path, _: &Outline, _start: u32) -> Origin {
+        Origin::Module
     }
 
     /// Runs before any change is followed.

@@ -8,6 +8,7 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use super::files::{Files, Late};
+use super::links::Origin;
 use super::spread::Spread;
 use crate::outline::{Binding, Kind, Outline, Use};
 use crate::text::read;
@@ -87,9 +88,16 @@ fn collect(
         }
         let Some(text) = read(path) else { continue };
         let outline = files.outline_of(path, &text, deadline)?;
-        let has_member = outline.names.iter().any(|it| it.word == word && it.is_member());
+        let imports = outline.uses_of(word).filter(|it| it.1.role == Role::Import);
+        let origins = Vec::from_iter(imports.map(|(_, Use { start, .. })| {
+            (start, files.links.origin_of(&mut files.notes, path, &outline, start))
+        }));
+        let has_member = outline.names.iter().any(|it| it.word == word && it.is_member())
+            || origins.iter().any(|it| it.1 == Origin::Value);
+        let is_own = declared_at.is_some_and(|it| files.words.id(it.0).is_some());
         let is_def = |start: u32| files.links.may_be_local_method(&text, start as usize);
         let keeps = |start: u32, code: Option<Use>| match (&audience, code) {
+            _ if is_own && !is_home(path) && origins.contains(&(start, Origin::Runtime)) => false,
             (Audience::Members(_), Some(code)) if code.is(Use::LOCAL) && is_def(start) => is_near,
             (Audience::Local { span, .. }, _) if is_home(path) && span.contains(&start) => true,
             (Audience::Local { function, .. }, code) => {

@@ -101,7 +101,7 @@ impl Index {
         self.files.words.files_naming(name).iter().map(|it| it.to_path_buf()).collect()
     }
 
-    /// The declarations with a name. Never complete where a file that may hold one has no outline.
+    /// The declarations with a name.
     pub fn declarations(&mut self, search: Search<'_>, deadline: Instant) -> Declarations {
         declarations::search(&mut self.files, search, deadline)
     }

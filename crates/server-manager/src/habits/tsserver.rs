@@ -44,6 +44,11 @@ impl Habits for Tsserver {
         super::typescript::drop_false_errors(core, judgement);
     }
 
+    /// After an extraction it offers to rename what was made, and fails if that is refused.
+    fn is_for_a_person(&self, method: &str) -> bool {
+        method == "_typescript.rename"
+    }
+
     fn may_miss_new_file(&self, file: &Path) -> bool {
         has_namesake(file)
     }

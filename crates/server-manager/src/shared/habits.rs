@@ -49,6 +49,11 @@ pub(crate) trait Habits: Debug + Sync {
         None
     }
 
+    /// Whether a request of its own only prompts an editor's user, so that an empty answer will do.
+    fn is_for_a_person(&self, _method: &str) -> bool {
+        false
+    }
+
     /// Waits for its index in a way of its own. `sample` is an open document.
     fn ready<'a>(
         &self,

@@ -46,6 +46,7 @@ impl Core {
             "client/unregisterCapability" => state.capabilities.unregister(params),
             "window/workDoneProgress/create" => state.work.announced = true,
             "window/showMessageRequest" => {}
+            _ if self.habits.is_for_a_person(method) => {}
             _ if method.starts_with("workspace/") && method.ends_with("/refresh") => {}
             _ => return Err(ResponseError::method_not_found(method)),
         }

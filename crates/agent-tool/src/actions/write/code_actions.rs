@@ -36,7 +36,10 @@ pub(super) async fn run(
     let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
         preconditions.begin_round()?;
-        let target = Target::find(checkout, arguments.wanted()).await?;
+        let mut target = Target::find(checkout, arguments.wanted()).await?;
+        if let Some(last) = arguments.end_line {
+            target.span = selection(&target, last)?;
+        }
         preconditions.rest_on(&target.document);
         let linters = linters(checkout, &target).await;
         let (mut offers, mut complete) = (Vec::new(), target.coverage == Coverage::Whole);
@@ -90,6 +93,21 @@ pub(super) async fn run(
             None => writer.submit(plan, summary).await,
         };
     }
+}
+
+/// The code from the target to the end of a line. Servers extract nothing from a range that has
+/// blanks at either end.
+fn selection(target: &Target, last: u32) -> Result<std::ops::Range<usize>, Error> {
+    let (text, start) = (&*target.document.text, target.span.start);
+    let lines = LineIndex::new(text.as_bytes());
+    let (first, count) = (target.position().line + 1, text.lines().count());
+    let line = last.checked_sub(1).and_then(|it| lines.line(it));
+    let Some(line) = line.filter(|_| first <= last && last as usize <= count) else {
+        return Err(wrong(format!("Send an `end_line` from {first} to {count}.")));
+    };
+    let code = text.get(start..line.end).unwrap_or_default().trim_end();
+    let end = start + code.len();
+    Ok(end - code.trim_start().len()..end)
 }
 
 async fn linters(checkout: &Checkout, target: &Target) -> Vec<Server> {

@@ -24,9 +24,14 @@ pub(super) async fn run(
         return Err(wrong("`rename` needs `new_name`, on one line."));
     };
     let mut preconditions = Preconditions::new(checkout, writer).await?;
+    let mut declaration = None;
     loop {
         preconditions.begin_round()?;
-        let target = Target::find(checkout, arguments.wanted()).await?;
+        let is_as_sent = declaration.is_none();
+        let target = match declaration.take() {
+            Some(target) => target,
+            None => Target::find(checkout, arguments.wanted()).await?,
+        };
         require_whole(&target.server, &target.coverage)?;
         preconditions.rest_on(&target.document);
         let span = Rename::name_at(checkout, &target).await?;
@@ -37,7 +42,14 @@ pub(super) async fn run(
         }
 
         let names = Renamed { old: old.to_owned(), new: new.to_owned() };
-        let mut rename = Box::pin(Rename::draft(checkout, &target, names, arguments.force)).await?;
+        let drafted = Box::pin(Rename::draft(checkout, &target, names, arguments.force)).await?;
+        let Some(mut rename) = drafted else {
+            declaration = Rename::declaration(checkout, &target).await.filter(|_| is_as_sent);
+            match declaration {
+                Some(_) => continue,
+                None => return Err(Rename::refusal_at(checkout, &target).into()),
+            }
+        };
         let (mentions, mut uncovered) = doubts(checkout, &rename.examined);
         if !arguments.force {
             rename_elsewhere::require_covered(&rename.examined, &uncovered)?;
@@ -52,6 +64,7 @@ pub(super) async fn run(
         uncovered
             .extend(rename_elsewhere::require_checked_out(checkout, moved, arguments.force).await?);
         rename.finish(checkout, &target, arguments.force).await?;
+        rename.note_documents(checkout).await;
         let (edit, names) = (rename.edit, Some(rename.names));
         lock(&writer.renamed).clone_from(&names);
         let proposal =

@@ -39,7 +39,9 @@ pub(super) async fn run(
         checkout.note(format!("No server updates references to it, so search for them. {reason}"));
     }
 
-    step.note_manifests(checkout);
+    if !arguments.force {
+        step.require_mendable(checkout).await?;
+    }
     let kinds: HashMap<_, _> = sources.iter().map(|path| (path.extension(), &**path)).collect();
     let samples = kinds.into_values().map(|path| (path, Vec::from_iter(module_name(&step.from))));
     let uncovered = require_checked_out(checkout, Vec::from_iter(samples), arguments.force).await?;
@@ -49,6 +51,7 @@ pub(super) async fn run(
         preconditions.begin_round()?;
         let (edit, consulted) =
             Box::pin(step.edits(checkout, &routes.served, &sources, &mut preconditions)).await?;
+        step.note_documents(checkout, &edit).await;
         let servers = consulted.iter().map(|(server, _)| server).collect();
         let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };
         let Some(plan) = preconditions.plan(proposal).await? else { continue };

@@ -1,17 +1,18 @@
 //! Go.
 
+mod moves;
 mod packages;
 mod relocate;
 mod signature;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::packages::Package;
 use super::Home;
 use crate::outline::Outline;
 use crate::relocate::Modules;
-use crate::rules::{Subtyping, Typing, Usage, marked};
+use crate::rules::{Moves, Subtyping, Typing, Usage, marked};
 use crate::search::files::Files;
 use crate::search::files::Late;
 use crate::search::links::{Links, Naming};
@@ -21,7 +22,7 @@ use crate::syntax::{Reader, Syntax};
 use crate::text::{file_name, folder, stem};
 use crate::word::{Word, words};
 use crate::word_index::FileId;
-use crate::{Extent, Rules};
+use crate::{Extent, Index, MoveEdits, Rules, Sources};
 use rustc_hash::FxHashMap;
 use std::time::Instant;
 
@@ -112,7 +113,30 @@ impl Links for Go {
 
 impl Rules for Go {
     fn usage(&self) -> &'static Usage {
-        &Usage { typing: Typing::Static, subtyping: Subtyping::ByShape, ..Usage::USUAL }
+        &Usage {
+            typing: Typing::Static,
+            subtyping: Subtyping::ByShape,
+            moves: Moves::ServerElseOwn,
+            ..Usage::USUAL
+        }
+    }
+
+    fn importers_of(&self, index: &mut Index, moved: &Path, _: Instant) -> Vec<PathBuf> {
+        moves::importers(index, moved)
+    }
+
+    fn import_edits(
+        &self,
+        path: &Path,
+        text: &str,
+        step: (&Path, &Path),
+        deadline: Instant,
+    ) -> Option<MoveEdits> {
+        moves::edits(path, text, step, deadline)
+    }
+
+    fn fault_in_move(&self, sources: &Sources<'_>, step: (&Path, &Path)) -> Option<String> {
+        moves::fault(sources, step)
     }
 
     fn is_called_by_language(&self, Extent { kind, name, .. }: &Extent) -> bool {

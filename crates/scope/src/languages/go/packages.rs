@@ -30,6 +30,11 @@ impl Package {
         Self { path, ending: file_name(folder(file)).to_owned() }
     }
 
+    /// The path by which it is imported.
+    pub(crate) fn import_path(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
     /// The last part of its path, which every importer writes.
     pub(crate) fn name(&self) -> &str {
         self.path.as_deref().and_then(|it| it.rsplit('/').next()).unwrap_or(&self.ending)

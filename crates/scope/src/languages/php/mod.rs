@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Home;
 use crate::outline::Outline;
-use crate::rules::marked;
+use crate::rules::{Usage, marked};
 use crate::search::files::Late;
 use crate::search::links::{Links, Naming};
 use crate::search::spread::{Effect, Fact, Sight, Spread};
 use crate::syntax::{Reader, Syntax};
-use crate::text::after_tags;
-use crate::{Extent, Rules};
+use crate::text::{after_tags, file_name, stem};
+use crate::{Extent, Rules, Sources};
 
 const SYNTAX: Syntax = Syntax {
     member_signs: &["->", "?->"],
@@ -61,6 +61,22 @@ impl Links for Php {
 }
 
 impl Rules for Php {
+    fn usage(&self) -> &'static Usage {
+        &Usage { sigil: Some('$'), ..Usage::USUAL }
+    }
+
+    /// An autoloader looks for a type in the file of its name, unless code loads that file itself.
+    fn is_found_by_file_name(&self, sources: &Sources<'_>, path: &Path, it: &Extent) -> bool {
+        let loads = |line: &str| {
+            let after = line.split_once("require").or_else(|| line.split_once("include"));
+            let before = after.and_then(|it| it.1.split_once(file_name(path)));
+            before.is_some_and(|it| it.0.ends_with(['/', '"', '\'']))
+        };
+        matches!(it.kind, "class" | "interface" | "enum")
+            && stem(path) == it.name
+            && !sources.texts_with(&it.name).any(|text| text.lines().any(loads))
+    }
+
     fn is_called_by_language(&self, Extent { kind, name, .. }: &Extent) -> bool {
         *kind == "method" && name.starts_with("__")
     }

@@ -199,6 +199,14 @@ impl Rules for Python {
         occurrences(class, name).find(is_set).map(|at| at..at + name.len())
     }
 
+    fn source_of_stub(&self, path: &Path) -> Option<PathBuf> {
+        crate::text::with_ending(path, ".pyi", ".py")
+    }
+
+    fn stub_of(&self, path: &Path) -> Option<PathBuf> {
+        crate::text::with_ending(path, ".py", ".pyi")
+    }
+
     fn bound_uses(&self, sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
         pytest::uses(sources, named)
     }

@@ -1,14 +1,15 @@
 //! Rust.
 
 mod modules;
+mod quoted;
 mod relocate;
 mod signature;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Home;
-use crate::Rules;
 use crate::outline::{Kind, Outline, Visibility};
 use crate::relocate::Modules;
 use crate::rules::{Subtyping, Typing, Usage, marked};
@@ -21,6 +22,7 @@ use crate::syntax::{Reader, Syntax};
 use crate::text::stem;
 use crate::word::{Word, placed_words};
 use crate::word_index::FileId;
+use crate::{Quoted, Rules};
 use std::time::Instant;
 
 const SYNTAX: Syntax = Syntax {
@@ -140,6 +142,16 @@ impl Rules for Rust {
         };
         let words = placed_words(function).skip_while(|it| !is_before(it, &["!(", "![", "!{"]));
         words.filter(|it| is_before(it, &["(", "::<"])).map(|(at, _)| at).collect()
+    }
+
+    fn quoted(
+        &self,
+        path: &Path,
+        text: &str,
+        names: &[Range<usize>],
+        deadline: Instant,
+    ) -> Vec<Quoted> {
+        quoted::find(path, text, names, deadline)
     }
 
     fn registration(&self, head: &str) -> Option<String> {

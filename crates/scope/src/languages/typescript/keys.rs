@@ -7,9 +7,9 @@ use std::time::Instant;
 use tree_sitter::Node;
 
 use super::TypeScript;
-use crate::Key;
 use crate::syntax::{Reader, parts};
 use crate::word::is_word_character;
+use crate::{Key, Probe};
 
 /// Which of these names in a text are keys. The text is parsed only if one of them is in quotes.
 pub(super) fn keys(path: &Path, text: &str, names: &[Range<usize>], deadline: Instant) -> Vec<Key> {
@@ -46,8 +46,8 @@ fn key_at(root: Node, text: &str, name: &Range<usize>) -> Option<Key> {
     let namesakes = members.filter(|it| text.get(it.byte_range()) == text.get(name.clone()));
     let restated = namesakes.map(|it| it.start_byte()).collect();
     // No server resolves such a string, but each resolves `Options['name']`.
-    let probe =
-        format!(" | never & ({})['{}']", text.get(owner.byte_range())?, &text[name.clone()]);
+    let code = format!(" | never & ({})['{}']", text.get(owner.byte_range())?, &text[name.clone()]);
+    let probe = Probe { at: name.end + 1, asked: code.len() - 2, code };
     Some(Key { name: name.clone(), probe, generic, restated })
 }
 

@@ -16,7 +16,7 @@ use crate::links::{importing, importing_whole};
 use crate::notes::Notes;
 use crate::outline::{Import, ItemId, Name, Outline, Takes, Visibility};
 use crate::search::files::{Files, Late};
-use crate::search::links::{Edited, Links, Naming, Outside};
+use crate::search::links::{Edited, Links, Naming, Origin, Outside};
 use crate::search::spread::{Effect, Fact, Place, Sight, Spread};
 use crate::text::{extension, file_name, folder, read, stem};
 use crate::word::{Word, words};
@@ -102,6 +102,21 @@ impl Links for TypeScript {
             }
             _ => false,
         }
+    }
+
+    fn origin_of(&self, notes: &mut Notes, file: &Path, outline: &Outline, start: u32) -> Origin {
+        let import =
+            outline.imports.iter().filter(|it| it.start <= start).max_by_key(|it| it.start);
+        let (Some(Import { source, .. }), resolver) = (import, notes.get::<Resolver>()) else {
+            return Origin::Module;
+        };
+        if resolver.is_builtin(file, source) {
+            return Origin::Runtime;
+        }
+        // `const { a } = require('./b')` takes apart whatever value that module exports.
+        let is_found =
+            super::specifiers::is_relative(source) || resolver.module(file, source).is_some();
+        if outline.is_commonjs && is_found { Origin::Value } else { Origin::Module }
     }
 
     fn prepare(&self, files: &mut Files, changes: &[Change], deadline: Instant) {

@@ -23,8 +23,13 @@ use super::Home;
 use crate::relocate::Modules;
 use crate::rules::{Implementations, Moves, Usage};
 use crate::signature::Calls;
-use crate::text::extension;
-use crate::{Bound, Extent, Index, Key, LongForm, MoveEdits, Named, Rules, Sources, Unbound};
+use crate::text::{extension, with_ending};
+use crate::{
+    Bound, Extent, Index, Key, LongForm, MoveEdits, Named, Rules, Shorthand, Sources, Unbound,
+};
+
+/// The endings of a file of declarations, and of the source that it describes.
+const STUBS: [(&str, &str); 3] = [(".d.ts", ".js"), (".d.mts", ".mjs"), (".d.cts", ".cjs")];
 
 pub(super) struct TypeScript;
 
@@ -79,6 +84,24 @@ impl Rules for TypeScript {
         deadline: Instant,
     ) -> bool {
         keys::takes_keys(path, text, at, position, deadline)
+    }
+
+    fn shorthands(
+        &self,
+        path: &Path,
+        text: &str,
+        starts: &[usize],
+        deadline: Instant,
+    ) -> Vec<(usize, Shorthand)> {
+        shorthands::in_code(path, text, starts, deadline).unwrap_or_default()
+    }
+
+    fn source_of_stub(&self, path: &Path) -> Option<PathBuf> {
+        STUBS.iter().find_map(|(stub, source)| with_ending(path, stub, source))
+    }
+
+    fn stub_of(&self, path: &Path) -> Option<PathBuf> {
+        STUBS.iter().find_map(|(stub, source)| with_ending(path, source, stub))
     }
 
     fn long_form(&self, path: &Path) -> Option<LongForm> {

@@ -199,6 +199,11 @@ impl Resolver {
         }
     }
 
+    /// Whether it names a module that the runtime brings.
+    pub(crate) fn is_builtin(&mut self, importer: &Path, specifier: &str) -> bool {
+        matches!(self.resolve(importer, specifier), Target::Builtin)
+    }
+
     /// Whether a specifier is not relative, and leads nowhere known.
     pub(crate) fn is_unresolved(&mut self, importer: &Path, specifier: &str) -> bool {
         self.unresolved.contains(&spelling(specifier))

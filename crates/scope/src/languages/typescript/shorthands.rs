@@ -1,16 +1,39 @@
-//! Attributes in components where one word stands for two names, of which a rename means only one.
+//! Keys and attributes where one word stands for two names, of which a rename means only one.
 
+use std::path::Path;
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use regex::Regex;
 
-use crate::Replaced;
+use super::TypeScript;
+use crate::syntax::{Reader, parse};
+use crate::{Replaced, Shorthand};
 
 /// A tag that is still open, up to the `:` or `v-bind:` with which its last attribute starts.
 static VUE_BINDING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let attribute = r#"[\w:@#.\[\]-]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|[\w.-]+))?"#;
     Regex::new(&format!(r"<[\w.-]+(?:\s+{attribute})*\s+(?:v-bind)?:$")).ok()
 });
+
+/// See [`Rules::shorthands`](crate::Rules::shorthands).
+pub(super) fn in_code(
+    path: &Path,
+    text: &str,
+    starts: &[usize],
+    deadline: Instant,
+) -> Option<Vec<(usize, Shorthand)>> {
+    let (syntax, code) = TypeScript.code(path, text)?;
+    let tree = parse(syntax, &code, deadline)?;
+    let at =
+        |&start: &usize| match tree.root_node().descendant_for_byte_range(start, start + 1)?.kind()
+        {
+            "shorthand_property_identifier" => Some((start, Shorthand::Literal)),
+            "shorthand_property_identifier_pattern" => Some((start, Shorthand::Pattern)),
+            _ => None,
+        };
+    Some(starts.iter().filter_map(at).collect())
+}
 
 fn ends_attribute(after: &str) -> bool {
     after.starts_with([' ', '\t', '\r', '\n', '>', '/']) && !after.trim_start().starts_with('=')

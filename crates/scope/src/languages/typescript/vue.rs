@@ -11,8 +11,12 @@ pub(super) fn mentions(
     sources: &Sources<'_>,
     Named { path, text, name, .. }: Named<'_>,
 ) -> Vec<Bound> {
-    let bound =
-        |path: &std::path::Path, span| Bound { path: path.to_owned(), span, is_sure: false };
+    let bound = |path: &std::path::Path, span| Bound {
+        path: path.to_owned(),
+        span,
+        is_sure: false,
+        probe: None,
+    };
     let mut found = Vec::from_iter(watchers(text, name).into_iter().map(|span| bound(path, span)));
     if let Some(name) = hyphenated(name) {
         for path in sources.files_with(&name).iter().filter(|it| extension(it) == "vue") {

@@ -183,6 +183,7 @@ pub(super) fn uses(
         family.extend(tie.places.iter().cloned());
     }
     let bound = |path: &Path, start: usize, is_sure: bool| Bound {
+        probe: None,
         path: path.to_owned(),
         span: start..start + asked_as.len(),
         is_sure: is_sure && asked_as == name,

@@ -63,7 +63,7 @@ impl Module {
     fn add_function(&mut self, function: Node, text: &str) -> Option<()> {
         let own = function.child_by_field_name("name")?.byte_range();
         let (class, marks) = (class_around(function), decorators(function));
-        let declaring = marks.iter().find(|it| callee(**it, text) == "fixture");
+        let declaring = marks.iter().find(|it| declares_fixture(**it, text));
         let name = declaring.map(|it| given_name(*it, text).unwrap_or(own.clone()));
         let bases = class.and_then(|it| it.child_by_field_name("superclasses"));
         // pytest passes no fixture to a method of unittest's.
@@ -113,7 +113,7 @@ impl Module {
     fn add_assignment(&mut self, assignment: Node, text: &str) -> Option<()> {
         let own = assignment.child_by_field_name("left")?.byte_range();
         let calls = all_of(assignment.child_by_field_name("right")?, &["call"]);
-        let declaring = calls.into_iter().find(|it| callee(*it, text) == "fixture")?;
+        let declaring = calls.into_iter().find(|it| declares_fixture(*it, text))?;
         let (name, class) =
             (given_name(declaring, text), class_around(assignment).map(|it| it.byte_range()));
         self.fixtures.push(Fixture { name: name.unwrap_or(own.clone()), function: own, class });
@@ -170,6 +170,13 @@ fn decorators(definition: Node) -> Vec<Node> {
 fn callee<'t>(node: Node, text: &'t str) -> &'t str {
     let node = node.child_by_field_name("function").unwrap_or(node);
     &text[node.child_by_field_name("attribute").unwrap_or(node).byte_range()]
+}
+
+/// Whether it is a use of `fixture`, under that name or one that an import gives it.
+fn declares_fixture(node: Node, text: &str) -> bool {
+    let name = callee(node, text);
+    let mut aliases = text.split("fixture as ").skip(1).map(|it| crate::word::words(it).next());
+    name == "fixture" || aliases.any(|it| it == Some(name))
 }
 
 fn first_argument(call: Node) -> Option<Node> {

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use tree_sitter::Node;
 use warden_catalog::resolved;
 
-use self::template::{Reading, attributes, expressions, readings};
+use self::template::{Reading, attributes, expressions, in_class, readings};
 use super::reading::TYPESCRIPT;
 use crate::syntax::{all_of, parse, parts};
 use crate::text::extension;
 use crate::word::words;
-use crate::{Bound, Named, Sources, Unbound};
+use crate::{Bound, Named, Probe, Sources, Unbound};
 
 /// A class with `@Component` or `@Directive`.
 struct Component {
@@ -169,12 +169,21 @@ pub(super) fn uses(sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
         let may_inherit =
             component.has_more && component.members.iter().all(|it| text[it.clone()] != *name);
         for view in &component.views {
-            let mut add = |at: usize, is_sure| {
-                found.push(Bound { path: view.path.clone(), span: at..at + name.len(), is_sure })
+            let mut add = |at: usize, is_sure, probe| {
+                let (path, span) = (view.path.clone(), at..at + name.len());
+                found.push(Bound { path, span, is_sure, probe })
             };
             for (at, reading) in view.readings(name) {
-                if is_owner || may_inherit || reading == Reading::Member {
-                    add(at, is_owner && reading == Reading::Own);
+                if is_owner && reading == Reading::Own {
+                    add(at, true, None);
+                } else if is_owner || may_inherit || reading == Reading::Member {
+                    let code =
+                        in_class(&view.text, &view.markup, &view.expressions, at + name.len(), 0);
+                    let probe = code.filter(|_| reading != Reading::OwnOrLocal).map(|code| {
+                        let code = format!("\n;probe_{at}() {{ {code} }}\n");
+                        Probe { at: component.span.end - 1, asked: code.len() - 4, code }
+                    });
+                    add(at, false, probe.map(|it| (file.clone(), it)));
                 }
             }
             for (at, element) in
@@ -186,6 +195,7 @@ pub(super) fn uses(sources: &Sources<'_>, named: Named<'_>) -> Vec<Bound> {
                     add(
                         at,
                         element == selector && !view.text[at + name.len()..].starts_with("Change"),
+                        None,
                     );
                 }
             }

@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::word::occurrences;
+use crate::word::{is_word_character, occurrences};
+
+/// How many variables are followed that are taken from each other.
+const MAX_VARIABLES: usize = 8;
 
 /// Each group is an expression. A comment matches too, so that what it holds does not.
 static EXPRESSIONS: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -38,14 +41,14 @@ pub(super) fn expressions(text: &str, template: Range<usize>) -> Vec<Range<usize
     groups.map(|it| template.start + it.start()..template.start + it.end()).collect()
 }
 
-/// Where some expressions of a text use a name, and how.
-pub(super) fn readings(
-    text: &str,
-    markup: &Range<usize>,
-    expressions: &[Range<usize>],
-    name: &str,
-) -> Vec<(usize, Reading)> {
-    let declares = |at: usize| {
+/// Where a template declares a variable of this name.
+fn declarations<'a>(
+    text: &'a str,
+    markup: &'a Range<usize>,
+    expressions: &'a [Range<usize>],
+    name: &'a str,
+) -> impl Iterator<Item = usize> {
+    occurrences(text, name).filter(move |&at| {
         let (before, after) = (&text[..at], text[at + name.len()..].trim_start());
         let is_reference =
             before.strip_suffix('#').is_some_and(|it| it.ends_with(char::is_whitespace));
@@ -55,8 +58,58 @@ pub(super) fn readings(
             || ["of ", "= $"].iter().any(|it| after.starts_with(it));
         (in_markup && markup.contains(&at))
             || (in_code && expressions.iter().any(|it| it.contains(&at)))
+    })
+}
+
+/// The chain of members and calls that ends at a byte, as the component's own code would write it.
+/// A variable of the template stands for what it is taken from. `None` where that is not plain.
+pub(super) fn in_class(
+    text: &str,
+    markup: &Range<usize>,
+    expressions: &[Range<usize>],
+    end: usize,
+    depth: usize,
+) -> Option<String> {
+    let span = expressions.iter().find(|it| it.start < end && end <= it.end)?;
+    let mut open = 0;
+    let lead = text[span.start..end].trim_end_matches(|it| {
+        open += i32::from(matches!(it, ')' | ']')) - i32::from(matches!(it, '(' | '['));
+        open > 0 || (open == 0 && (is_word_character(it) || ".?!([".contains(it)))
+    });
+    let chain = text[span.start + lead.len()..end].trim_start_matches('!');
+    let root = chain.split(|it| !is_word_character(it)).next().filter(|it| !it.is_empty())?;
+    (depth < MAX_VARIABLES && !lead.trim_end().ends_with('.')).then_some(())?;
+    let value_of = |at: usize| {
+        let own = expressions.iter().find(|it| it.end > at)?;
+        let (before, after) = (text.get(own.start..at), &text[at + root.len()..own.end]);
+        let value = |end| in_class(text, markup, expressions, end, depth + 1);
+        if let Some(code) = before.and_then(|it| it.strip_suffix(" as ")) {
+            let code = code.trim_end_matches([';', ' ']);
+            return value(own.start + code.len()).filter(|_| !code.contains(' '));
+        }
+        let list = after.trim_start().strip_prefix("of ")?;
+        let code = list.split(';').next()?.trim_end();
+        let list =
+            value(own.end - list.len() + code.len()).filter(|_| !code.trim().contains(' '))?;
+        Some(format!("{list}![0]"))
     };
-    let has_local = occurrences(text, name).any(declares);
+    let mut values = declarations(text, markup, expressions, root).map(value_of);
+    let receiver = match values.next() {
+        Some(first) => first.filter(|first| values.all(|it| it.as_ref() == Some(first)))?,
+        None if root == "this" => root.to_owned(),
+        None => format!("this.{root}"),
+    };
+    Some(receiver + &chain[root.len()..])
+}
+
+/// Where some expressions of a text use a name, and how.
+pub(super) fn readings(
+    text: &str,
+    markup: &Range<usize>,
+    expressions: &[Range<usize>],
+    name: &str,
+) -> Vec<(usize, Reading)> {
+    let has_local = declarations(text, markup, expressions, name).next().is_some();
     let mut found = Vec::new();
     for span in expressions {
         let code = &text[span.clone()];

@@ -1,0 +1,181 @@
+//! The code in Rust's comments and strings: doctests, links in docs, and paths in attributes.
+
+use std::iter::successors;
+use std::ops::Range;
+use std::path::Path;
+use std::time::Instant;
+
+use tree_sitter::Node;
+
+use super::SYNTAX;
+use crate::syntax::parse;
+use crate::text::read;
+use crate::word::is_word_character;
+use crate::{Probe, Quoted};
+
+/// The attributes whose strings are known to be code, after the keys below.
+const ATTRIBUTES: &str = "serde serde_as schemars validate darling";
+const VALUE_KEYS: &str = "default serialize_with deserialize_with skip_serializing_if getter \
+    schema_with function custom map and_then";
+const TYPE_KEYS: &str = "with from try_from into remote as serialize_as deserialize_as";
+/// What may follow the fence of a block of Rust, beside an edition or an error's code.
+const FENCE_WORDS: &str = "rust ignore should_panic no_run compile_fail test_harness \
+    standalone_crate";
+
+pub(super) fn find(
+    path: &Path,
+    text: &str,
+    names: &[Range<usize>],
+    deadline: Instant,
+) -> Vec<Quoted> {
+    let Some(tree) = parse(&SYNTAX, text, deadline) else { return Vec::new() };
+    let quoted = |name: &Range<usize>| {
+        let leaf = tree.root_node().descendant_for_byte_range(name.start, name.end)?;
+        let is_prose = |it: &Node| it.kind().ends_with("comment") && it.is_extra();
+        let probe = match successors(Some(leaf), Node::parent).find(is_prose) {
+            Some(comment) => in_docs(path, text, &doc_lines(comment, text)?, name),
+            None => in_attribute(leaf, text, name),
+        };
+        Some(Quoted { name: name.clone(), probe: probe? })
+    };
+    names.iter().filter_map(quoted).collect()
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|it| it == word)
+}
+
+/// `#[serde(default = "a::b")]` means what `a::b` does beside the item.
+fn in_attribute(content: Node, text: &str, name: &Range<usize>) -> Option<Probe> {
+    let code = |node: Node| text.get(node.byte_range()).unwrap_or_default();
+    let string = content.parent().filter(|_| content.kind() == "string_content")?;
+    let key = code(string.prev_sibling().filter(|it| it.kind() == "=")?.prev_sibling()?);
+    let around = || successors(string.parent(), Node::parent);
+    let lists = around().take_while(|it| it.kind() == "token_tree");
+    let heads = Vec::from_iter(lists.filter_map(|it| it.prev_sibling()).map(code));
+    heads.iter().find(|it| is_among(ATTRIBUTES, it))?;
+    let (before, after) = match key {
+        _ if is_among(VALUE_KEYS, key) => ("{ ", "; }"),
+        _ if is_among(TYPE_KEYS, key) => ("{ let _: ", "; }"),
+        _ if key == "bound" || heads.first() == Some(&"bound") => ("where ", " {}"),
+        _ => return None,
+    };
+    let scope = around().find(|it| matches!(it.kind(), "declaration_list" | "block"));
+    let mut written = code(content).to_owned();
+    // A module is no type, and a server resolves it only before `::`.
+    if key == "with" && name.end == content.end_byte() && heads.first() == Some(&"serde") {
+        written += "::serialize";
+    }
+    let head = format!("\nfn probe_{}() {before}", name.start);
+    Some(Probe {
+        at: scope.map_or(text.len(), |it| it.end_byte() - 1),
+        asked: head.len() + name.start - content.start_byte(),
+        code: format!("{head}{written}{after}\n"),
+    })
+}
+
+/// The lines of the docs that a comment is a part of, without their markers.
+fn doc_lines(comment: Node, text: &str) -> Option<Vec<Range<usize>>> {
+    let marker = |it: &Node| text.get(it.start_byte()..it.start_byte() + 3);
+    comment.child_by_field_name("doc")?;
+    let is_part = |it: &Node| marker(it) == marker(&comment) || it.kind() == "attribute_item";
+    let first = successors(Some(comment), Node::prev_sibling).take_while(is_part).last()?;
+    let parts = successors(Some(first), Node::next_sibling).take_while(is_part);
+    let mut lines = Vec::new();
+    for doc in parts.filter_map(|it| it.child_by_field_name("doc")) {
+        let mut start = doc.start_byte();
+        for line in text.get(doc.byte_range())?.split_inclusive('\n') {
+            let starred = line.trim_start().strip_prefix('*');
+            let rest = starred.filter(|_| comment.kind() == "block_comment").unwrap_or(line);
+            let from = start + line.len() - rest.len();
+            lines.push(from..from + rest.trim_end().len());
+            start += line.len();
+        }
+    }
+    Some(lines)
+}
+
+fn in_docs(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>) -> Option<Probe> {
+    let own = lines.iter().position(|it| it.contains(&name.start))?;
+    let line = |at: usize| &text[lines[at].clone()];
+    let is_fence = |at: &usize| ["```", "~~~"].iter().any(|it| line(*at).trim().starts_with(it));
+    let fences = Vec::from_iter((0..lines.len()).filter(is_fence));
+    let block =
+        match fences.chunks(2).find(|it| it[0] < own && it.get(1).is_none_or(|&it| own < it)) {
+            Some(fences) => {
+                let words = line(fences[0]).split(['`', '~', ',', ' ']).filter(|it| !it.is_empty());
+                let is_rust = |word: &str| {
+                    is_among(FENCE_WORDS, word)
+                        || ["edition", "E0", "ignore-"].iter().any(|it| word.starts_with(it))
+                };
+                words.clone().all(is_rust).then_some(())?;
+                fences[0] + 1..fences.get(1).copied().unwrap_or(lines.len())
+            }
+            None => {
+                let is_code = |at: &usize| line(*at).is_empty() || line(*at).starts_with("     ");
+                let first = (0..=own).rev().take_while(is_code).last();
+                match (link(text, &lines[own], name), first) {
+                    (None, Some(first)) if line(first).is_empty() => {
+                        first..(own..lines.len()).take_while(is_code).last()? + 1
+                    }
+                    (link, _) => return link,
+                }
+            }
+        };
+    doctest(path, text, &lines[block], name)
+}
+
+/// A doctest is a crate of its own, in which only the name of this one leads to its items.
+fn doctest(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>) -> Option<Probe> {
+    let own = crate_name(path)?;
+    let mut code =
+        format!("\nmod probe_{} {{ use crate as {own}; async fn main() {{\n", name.start);
+    let mut asked = None;
+    for span in lines {
+        let line = text[span.clone()].trim_start();
+        let shown = line.strip_prefix('#').filter(|it| it.is_empty() || it.starts_with([' ', '#']));
+        let shown = shown.unwrap_or(line);
+        if shown.contains(&format!("extern crate {own};")) {
+            continue;
+        } else if span.contains(&name.start) {
+            asked = Some(code.len() + name.start.checked_sub(span.end - shown.len())?);
+        }
+        code += shown;
+        code.push('\n');
+    }
+    Some(Probe { at: text.len(), code: code + "}}\n", asked: asked? })
+}
+
+/// A server resolves a link as a whole, so the probe is a link that ends with the name.
+fn link(text: &str, line: &Range<usize>, name: &Range<usize>) -> Option<Probe> {
+    let is_in_path = |it| is_word_character(it) || matches!(it, ':' | '@');
+    let lead = text[line.start..name.start].trim_end_matches(is_in_path);
+    let target = &text[line.start + lead.len()..name.end];
+    let rest = &text[name.end..line.end];
+    let after = rest.trim_start_matches(is_in_path).trim_start_matches("()");
+    let after = after.trim_start_matches('!');
+    let after = after.strip_prefix('<').and_then(|it| Some(it.split_once('>')?.1)).unwrap_or(after);
+    let (lead, after) = (lead.trim_end_matches('`'), after.trim_start_matches('`'));
+    let is_link = (lead.ends_with('[') && after.starts_with(']'))
+        || (lead.ends_with("](") && after.starts_with(')'))
+        || (lead.trim_end().ends_with("]:") && after.is_empty());
+    // `fn@` says what the last name of the path is.
+    let target = target.split_once('@').filter(|_| rest.starts_with(':')).map_or(target, |it| it.1);
+    // A line that defines a link can hold nothing else, so the probe is a paragraph before it.
+    let marker = text[..line.start].rsplit('\n').next()?;
+    let marker = if marker.contains("/*") { "" } else { marker };
+    let code = format!("\n{marker} [{target}]\n{marker}\n{marker}");
+    is_link.then(|| Probe { at: line.start, asked: marker.len() + target.len() + 2, code })
+}
+
+/// The name by which code outside the library of a file's package refers to that.
+fn crate_name(path: &Path) -> Option<String> {
+    let manifest = path.ancestors().skip(1).find_map(|it| read(&it.join("Cargo.toml")))?;
+    let name_in = |table: &str| {
+        let lines = manifest.lines().map(str::trim).skip_while(|it| !it.starts_with(table)).skip(1);
+        let mut pairs =
+            lines.take_while(|it| !it.starts_with('[')).filter_map(|it| it.split_once('='));
+        pairs.find(|it| it.0.trim() == "name")?.1.split(['"', '\'']).nth(1)
+    };
+    Some(name_in("[lib]").or_else(|| name_in("[package]"))?.replace('-', "_"))
+}
