@@ -10,7 +10,7 @@ use warden_server_manager::Server;
 
 use super::documents::{self, Sought};
 use super::touched::unite;
-use super::{Preconditions, decode, imports, require_whole};
+use super::{Preconditions, decode, imports, relocate, require_whole};
 use crate::Error;
 use crate::checkout::Checkout;
 use crate::target::open_when_ready;
@@ -69,6 +69,29 @@ impl Move {
             }
         }
         Ok((self.after(operations), consulted))
+    }
+
+    /// The same for a module that gets another parent, and whose declaration must go along. No
+    /// server does that. `None` for any other move.
+    pub async fn of_module(
+        &self,
+        checkout: &Checkout,
+        routes: &[Route],
+        force: bool,
+    ) -> Result<Option<(WorkspaceEdit, Vec<(Server, Value)>)>, Error> {
+        for (route, sample) in routes.iter().filter_map(|it| Some((it, it.files.first()?))) {
+            let Some(plan) = relocate::module(checkout, sample, &self.from, &self.to).await? else {
+                continue;
+            };
+            relocate::require_clear(checkout, &relocate::places(checkout, &plan), "", force)?;
+            let server = checkout.server(&route.launch, Some(sample)).await?;
+            let (edit, params) = (
+                relocate::edit_of(checkout, &plan, server.encoding())?,
+                self.params(&server, DID_RENAME, route),
+            );
+            return Ok(Some((edit, vec![(server, params)])));
+        }
+        Ok(None)
     }
 
     /// Tells those servers that the move has been made.

@@ -14,11 +14,15 @@ use warden_scope::{Index, Language};
 
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Use, Uses};
+use crate::phrase::some_of;
+use crate::printable::report;
 use crate::target::{Declared, Target};
 use crate::{Error, wrong};
 
 /// How many imports a server is asked about, to tell which are traits.
 const MAX_QUESTIONS: usize = 100;
+/// How many obstacles a refusal names.
+const SHOWN: usize = 8;
 
 /// One move of declarations.
 pub struct Relocation {
@@ -54,10 +58,7 @@ impl Relocation {
         );
         let (plan, all) = tokio::join!(planned, asked);
         let plan = plan?;
-        let place =
-            |path: &Path, line: usize, why: &str| format!("{}:{line}: {why}", checkout.show(path));
-        let mut obstacles =
-            Vec::from_iter(plan.obstacles.iter().map(|it| place(&it.path, it.line, &it.why)));
+        let mut obstacles = places(checkout, &plan);
         let mut examined = Examination::default();
         for uses in all.into_iter().filter(|_| plan.followed.is_some()) {
             let Uses { all, examined: found, gap } = uses?;
@@ -66,7 +67,10 @@ impl Relocation {
             }
             let lost = all.iter().filter_map(|it| unfollowed(&plan, it));
             obstacles.extend(lost.map(|(path, line)| {
-                place(&path, line, "this use is not by an import that can be rewritten")
+                format!(
+                    "{}:{line}: this use is not by an import that can be rewritten",
+                    checkout.show(&path)
+                )
             }));
             examined.uncovered.extend(found.uncovered);
             examined.cut_short |= found.cut_short;
@@ -77,6 +81,36 @@ impl Relocation {
         obstacles.dedup();
         Ok(Self { plan, obstacles, examined })
     }
+}
+
+pub(super) fn places(checkout: &Checkout, plan: &Plan) -> Vec<String> {
+    plan.obstacles
+        .iter()
+        .map(|it| format!("{}:{}: {}", checkout.show(&it.path), it.line, it.why))
+        .collect()
+}
+
+/// Refuses a move that has obstacles, with some `advice`. With `force` it lists them in the answer.
+pub fn require_clear(
+    checkout: &Checkout,
+    obstacles: &[String],
+    advice: &str,
+    force: bool,
+) -> Result<(), Error> {
+    if force || obstacles.is_empty() {
+        obstacles.first().into_iter().for_each(|_| {
+            checkout.note(format!("Mend these by hand: {}.", some_of(obstacles, SHOWN)))
+        });
+        return Ok(());
+    }
+    let more = obstacles
+        .get(SHOWN..)
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("and {} more", it.len()));
+    let places = report(obstacles.iter().take(SHOWN).cloned().chain(more));
+    Err(Error::Refused(format!(
+        "Refused, since the program would not mean the same:\n{places}\n{advice}`force: true` moves it all the same."
+    )))
 }
 
 /// The file and line of a use that the plan has not accounted for.
@@ -117,7 +151,7 @@ pub async fn without_unused(
 
 /// The plan for a file or folder that is a module, where it gets another parent and the paths
 /// through it must change. `sample` is one of its sources.
-pub async fn module(
+pub(super) async fn module(
     checkout: &Checkout,
     sample: &Path,
     from: &Path,

@@ -129,6 +129,8 @@ pub(crate) struct Import {
     /// Whether it takes the value of the moment, and so misses later assignments.
     pub copies: bool,
     pub when: When,
+    /// Whether its file can be loaded without it.
+    pub is_conditional: bool,
     pub inner: String,
     /// The block that it is local to.
     pub scope: Option<Range<usize>>,

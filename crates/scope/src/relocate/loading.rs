@@ -48,7 +48,9 @@ pub(crate) struct Failure {
 pub(crate) struct Run {
     /// By the module that needs a name, that name, and whether it is sure to.
     pub failures: BTreeMap<(Module, String, bool), Failure>,
-    pub loaded: BTreeSet<Module>,
+    pub loaded: FxHashSet<Module>,
+    /// The modules on the ways that lead back to one that is waiting, other than to a package from inside it.
+    pub circling: BTreeSet<Module>,
 }
 
 pub(crate) struct Loader<'l, 'a> {
@@ -89,8 +91,13 @@ impl<'l, 'a> Loader<'l, 'a> {
                             .or_insert(Failure { file: file.clone(), at, cycle });
                     };
                 if let Some(Load { module, file, at }) = script.loads.get(next) {
-                    if let Some(from) = waiting(module).filter(|_| mode == Loading::Acyclic) {
-                        fail("", true, file, *at, from);
+                    if let Some(from) = waiting(module) {
+                        if mode == Loading::Acyclic {
+                            fail("", true, file, *at, from);
+                        }
+                        if !file.path.starts_with(&module.path) {
+                            run.circling.extend(stack[from..].iter().map(|it| it.0.clone()));
+                        }
                     }
                     if run.loaded.insert(module.clone()) {
                         stack.push((
@@ -155,8 +162,16 @@ impl Script {
                 });
             }
         };
-        for used in early_uses(file).into_iter().filter(|_| mode != Loading::Acyclic) {
-            need(&tree.follow(file, used).trail, used.start(), used.context.when == When::Load);
+        // The imports in functions that run by then, each with the place that has it run.
+        let mut late = FxHashMap::default();
+        for (used, cause) in early_uses(file).into_iter().filter(|_| mode != Loading::Acyclic) {
+            let trail = tree.follow(file, used).trail;
+            need(&trail, used.start(), used.context.when == When::Load);
+            if let Some(Step { entry: Entry::Import(at), .. }) =
+                trail.first().filter(|it| it.import().is_some_and(|it| it.when == When::Call))
+            {
+                late.entry(*at).or_insert(cause);
+            }
         }
         let values = FxHashSet::from_iter(
             file.uses
@@ -164,7 +179,12 @@ impl Script {
                 .filter(|it| it.context.when != When::Typing)
                 .map(|it| &it.path[0].name),
         );
-        for (at, import) in file.imports.iter().enumerate().filter(|it| it.1.when == When::Load) {
+        for (at, import) in file
+            .imports
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.when == When::Load || late.contains_key(&it.0))
+        {
             // A compiler leaves out an import that only types use.
             let is_erased = mode == Loading::Whole
                 && !import.copies
@@ -174,8 +194,10 @@ impl Script {
             let Some(source) = tree.resolve(file, "", &import.source).filter(|_| !is_erased) else {
                 continue;
             };
-            let found = (import.copies && matches!(import.takes, Takes::Name(_)))
-                .then(|| tree.follow_import(file, at));
+            let found = (import.copies
+                && import.when == When::Load
+                && matches!(import.takes, Takes::Name(_)))
+            .then(|| tree.follow_import(file, at));
             found.iter().for_each(|it| need(&it.trail, import.start(), true));
             let inner = found.and_then(|it| match it.meaning {
                 Meaning::Module(module) if it.trail.is_empty() => Some(module),
@@ -183,32 +205,37 @@ impl Script {
             });
             let modules =
                 tree.language.packages_of(tree, &source).into_iter().chain([source]).chain(inner);
-            let load = |module| Load { module, file: file.clone(), at: import.start() };
+            let load = |module| Load {
+                module,
+                file: file.clone(),
+                at: late.get(&at).copied().unwrap_or(import.start()),
+            };
             self.loads.extend(modules.filter(|it| it != own).map(load));
         }
+        self.loads.sort_by_key(|it| it.at);
     }
 }
 
 /// The uses that run as a file is loaded: those at its top, and in its functions that those call.
-fn early_uses(file: &File) -> Vec<&Use> {
-    let is_code = |it: &&Use| it.form == Form::Code;
+/// Each comes with the place at the top that leads to it.
+fn early_uses(file: &File) -> Vec<(&Use, usize)> {
+    let with = |when: When| move |it: &&Use| it.form == Form::Code && it.context.when == when;
     let mut uses =
-        Vec::from_iter(file.uses.iter().filter(is_code).filter(|it| it.context.when == When::Load));
+        Vec::from_iter(file.uses.iter().filter(with(When::Load)).map(|it| (it, it.start())));
     let (mut called, mut next) = (FxHashSet::default(), 0);
-    while let Some(&used) = uses.get(next) {
+    while let Some(&(used, cause)) = uses.get(next) {
         next += 1;
         for entry in file.entries(&used.path[0].name).iter().filter(|_| is_called(file, used)) {
             if let Entry::Item(at) = *entry
                 && called.insert(at)
             {
                 let span = &file.items[at].span;
-                let inside =
+                let rest =
                     file.uses[file.uses.partition_point(|it| it.start() < span.start)..].iter();
                 uses.extend(
-                    inside
-                        .take_while(|it| it.start() < span.end)
-                        .filter(is_code)
-                        .filter(|it| it.context.when == When::Call),
+                    rest.take_while(|it| it.start() < span.end)
+                        .filter(with(When::Call))
+                        .map(|it| (it, cause)),
                 );
             }
         }

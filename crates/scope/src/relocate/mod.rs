@@ -110,7 +110,10 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
         let moving = Moving::new(&before, source?, target?, names)?;
         let (mut plan, cycle) = attempt(&before, &moving, &Late::default());
         let sides = [(true, false), (false, true), (true, true)];
-        for (inward, outward) in sides.into_iter().filter(|_| !cycle.is_empty()) {
+        for (inward, outward) in sides
+            .into_iter()
+            .filter(|_| !cycle.is_empty() && disk.language.manner().loading != Loading::Acyclic)
+        {
             let [inward, outward] =
                 [inward, outward].map(|it| if it { cycle.clone() } else { BTreeSet::new() });
             let (other, cycle) = attempt(&before, &moving, &Late { inward, outward });
@@ -162,8 +165,9 @@ fn with_tree(
 ) -> Result<Plan, String> {
     let Site { language, index, root, deadline, answers } = site;
     let memory = std::mem::take(index.memory.get::<Memory>()).into();
-    let (phrases, questions) = Default::default();
-    let project = Project { language, index, root, near, deadline, memory, phrases, questions };
+    let (kinds, phrases, questions) = Default::default();
+    let project =
+        Project { language, index, root, near, deadline, memory, kinds, phrases, questions };
     let disk = Tree::on_disk(&project);
     for (name, path, at) in answers {
         let is_trait = disk

@@ -31,6 +31,10 @@ pub(crate) struct Moving {
     pub renamed: BTreeMap<String, String>,
     /// Why the old module goes on offering them, so that their users are left alone.
     pub still_offered: Option<Obstacle>,
+    /// Where the old module is loaded on demand, if the new one is there already and is not.
+    pub lazy_source: Option<Obstacle>,
+    /// The other way round.
+    pub lazy_target: Option<Obstacle>,
     /// The files that may have to change.
     pub files: Vec<Arc<File>>,
 }
@@ -47,6 +51,12 @@ impl Moving {
         let home = if from == to { [source.clone()].into() } else { tree.files_of(&from) };
         let (pieces, names) = pieces(&source, &home, wanted)?;
         let (offered, renamed, still_offered, files) = Default::default();
+        let is_loaded = target.path.is_file() && tree.language.manner().naming == Naming::Imports;
+        let (lazy_source, lazy_target) =
+            match [&from, &to].map(|it| is_loaded.then(|| on_demand(tree, it)).flatten()) {
+                [Some(_), Some(_)] => (None, None),
+                [source, target] => (source, target),
+            };
         let mut moving = Self {
             source,
             target,
@@ -57,6 +67,8 @@ impl Moving {
             offered,
             renamed,
             still_offered,
+            lazy_source,
+            lazy_target,
             files,
         };
         if moving.from != moving.to {
@@ -257,6 +269,26 @@ impl Moving {
     }
 }
 
+/// Where a module is imported in a function or under a condition, if only tests import it otherwise.
+/// It may be slow to load, or work on one system only.
+fn on_demand(tree: &Tree, module: &Module) -> Option<Obstacle> {
+    let mut place = None;
+    let paths = tree.importers(module).into_iter().filter(|it| !tree.show(it).contains("test"));
+    for file in paths.filter_map(|it| tree.file(&it)) {
+        for (at, import) in file.imports.iter().enumerate().filter(|it| it.1.when != When::Typing) {
+            let whole = Meaning::Module(module.clone());
+            if tree.source_of(&file, import) == whole
+                || (import.local == tree.language.word_for(tree, module)
+                    && tree.follow_import(&file, at).meaning == whole)
+            {
+                (import.when == When::Call || import.is_conditional).then_some(())?;
+                place = Some(tree.obstacle(&file, import.start(), "this loads its module only when that is needed, and another import would do so always"));
+            }
+        }
+    }
+    place
+}
+
 /// The statements of these names, of those that share a statement with them, and their companions.
 fn pieces(
     source: &Arc<File>,
@@ -267,6 +299,11 @@ fn pieces(
     let declared = || source.items.iter().filter(at_top).filter(|it| it.kind != Kind::Companion);
     if let Some(name) = wanted.iter().find(|name| declared().all(|it| it.name != **name)) {
         return Err(format!("`{name}` is not declared at the top level of its file"));
+    }
+    if let Some((name, why)) =
+        declared().filter(|it| wanted.contains(&it.name)).find_map(|it| Some((&it.name, it.fixed?)))
+    {
+        return Err(format!("`{name}` cannot be moved: {why}"));
     }
     let (mut names, mut known) = (BTreeSet::from_iter(wanted.iter().cloned()), 0);
     while known < names.len() {

@@ -46,7 +46,9 @@ impl Draft<'_, '_> {
                     && !import.offers
                     && import.scope.is_none()
                     && import.when == When::Load;
-                match is_plain && self.late.outward.contains(&tree.module(file, "")) {
+                let is_late = moving.lazy_target.is_some()
+                    || self.late.outward.contains(&tree.module(file, ""));
+                match is_plain && !import.is_conditional && is_late {
                     true => self.put_off(file, at, new),
                     false => self.batch.of(file).swap(at, new),
                 }
@@ -320,6 +322,13 @@ impl Draft<'_, '_> {
                 true => source.iter().chain(&taken).any(|it| late.inward.contains(it)),
                 false => late.outward.contains(&own),
             };
+            let lazy = if own == self.moving.to {
+                &self.moving.lazy_source
+            } else {
+                &self.moving.lazy_target
+            };
+            let must_wait =
+                must_wait.or(lazy.clone().filter(|_| import.copies && import.when == When::Load));
             let has_block = tree.language.typing_block(&file).is_some();
             let can_wait = import.copies
                 && users.iter().all(|(_, _, it)| match it.when {

@@ -1,11 +1,14 @@
 //! What a file needs in scope and never names: the traits of its methods, and the names in its macros.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::file::{Context, Entry, File, Form, Import, Kind, Segment, Takes, Use};
 use super::language::Naming;
 use super::meaning::{Meaning, Step};
 use super::tree::Tree;
+use crate::text::read;
+use crate::word::occurrences;
 
 /// How many imports of all are followed in a row.
 const MAX_WHOLESALE: usize = 3;
@@ -117,11 +120,15 @@ impl Tree<'_> {
         };
         let import = step.import()?;
         if let (Takes::Name(name), Some(entry)) = (&import.takes, import.spans.first()) {
-            let at = crate::word::occurrences(&step.file.text[entry.clone()], name).next();
+            let at = occurrences(&step.file.text[entry.clone()], name).next();
             let place = self.place_on_disk(&step.file, entry.start + at.unwrap_or(0));
             self.questions.borrow_mut().entry(path).or_insert((step.file.path.clone(), place));
         }
-        let is_spelled = |file: &File| file.uses.iter().any(|it| it.path[0].name == import.local);
-        (import.offers || is_spelled(&step.file)).then(Vec::new)
+        // On disk, since a move takes the uses away.
+        let is_spelled = |path: &PathBuf| {
+            read(path).is_some_and(|it| occurrences(&it, &import.local).nth(1).is_some())
+        };
+        (import.offers || [&step.file.path].into_iter().chain(self.near.first()).any(is_spelled))
+            .then(Vec::new)
     }
 }

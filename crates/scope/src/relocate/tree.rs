@@ -2,7 +2,10 @@
 
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -55,19 +58,25 @@ pub(crate) struct Project<'a> {
     pub near: Vec<PathBuf>,
     pub deadline: Instant,
     pub memory: RefCell<Memory>,
+    /// What is at each path on disk that was asked about.
+    pub kinds: RefCell<FxHashMap<OsString, Option<FileType>>>,
     pub phrases: RefCell<FxHashMap<String, Vec<PathBuf>>>,
     /// The imported names that may be traits, each with a place on disk that spells it.
     pub questions: RefCell<BTreeMap<String, (PathBuf, usize)>>,
 }
+
+/// What a source means, by its file and block.
+type Sources = FxHashMap<(OsString, String, String), Option<Module>>;
 
 /// The disk, with other texts for some files.
 pub(crate) struct Tree<'a> {
     pub project: &'a Project<'a>,
     /// `None` is for a file that is gone.
     pub texts: BTreeMap<PathBuf, Option<Arc<str>>>,
-    files: RefCell<FxHashMap<PathBuf, Option<Arc<File>>>>,
+    files: RefCell<FxHashMap<OsString, Option<Arc<File>>>>,
     modules: RefCell<FxHashMap<PathBuf, Arc<[Arc<File>]>>>,
-    sources: RefCell<FxHashMap<(PathBuf, String, String), Option<Module>>>,
+    /// It is shared by the trees that have the same files.
+    sources: Rc<RefCell<Sources>>,
     /// The source of each import of all, by its file and position.
     pub(super) wholesale: RefCell<FxHashMap<(PathBuf, usize), Meaning>>,
     notes: RefCell<Notes>,
@@ -91,8 +100,12 @@ impl<'a> Tree<'a> {
     pub(crate) fn with(&self, texts: impl IntoIterator<Item = (PathBuf, Option<String>)>) -> Self {
         let mut tree = Self::on_disk(self.project);
         (tree.texts, tree.files) = (self.texts.clone(), self.files.clone());
+        tree.sources = self.sources.clone();
         for (path, text) in texts {
-            tree.files.get_mut().remove(&path);
+            if self.has(&path) != text.is_some() {
+                tree.sources = Rc::default();
+            }
+            tree.files.get_mut().remove(path.as_os_str());
             tree.texts.insert(path, text.map(Arc::from));
         }
         tree
@@ -103,12 +116,26 @@ impl<'a> Tree<'a> {
         RefMut::map(self.notes.borrow_mut(), Notes::get)
     }
 
+    fn kind(&self, path: &Path) -> Option<FileType> {
+        let known = self.kinds.borrow().get(path.as_os_str()).copied();
+        known.unwrap_or_else(|| {
+            *self
+                .kinds
+                .borrow_mut()
+                .entry(path.into())
+                .or_insert(path.metadata().ok().map(|it| it.file_type()))
+        })
+    }
+
     pub(crate) fn has(&self, path: &Path) -> bool {
-        self.texts.get(path).map_or_else(|| path.is_file(), Option::is_some)
+        self.texts
+            .get(path)
+            .map_or_else(|| self.kind(path).is_some_and(|it| it.is_file()), Option::is_some)
     }
 
     pub(crate) fn has_folder(&self, path: &Path) -> bool {
-        path.is_dir() || self.texts.keys().any(|it| folder(it).starts_with(path))
+        self.kind(path).is_some_and(|it| it.is_dir())
+            || self.texts.keys().any(|it| folder(it).starts_with(path))
     }
 
     /// The files in a folder, in order.
@@ -126,11 +153,11 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn file(&self, path: &Path) -> Option<Arc<File>> {
-        if let Some(known) = self.files.borrow().get(path) {
+        if let Some(known) = self.files.borrow().get(path.as_os_str()) {
             return known.clone();
         }
         let file = self.text(path).and_then(|text| self.parse(path, &text));
-        self.files.borrow_mut().insert(path.to_owned(), file.clone());
+        self.files.borrow_mut().insert(path.into(), file.clone());
         file
     }
 
@@ -254,7 +281,7 @@ impl<'a> Tree<'a> {
 
     /// [`Modules::resolve`], asked once.
     pub(crate) fn resolve(&self, file: &File, inner: &str, source: &str) -> Option<Module> {
-        let key = (file.path.clone(), inner.to_owned(), source.to_owned());
+        let key = (file.path.clone().into(), inner.to_owned(), source.to_owned());
         if let Some(known) = self.sources.borrow().get(&key) {
             return known.clone();
         }

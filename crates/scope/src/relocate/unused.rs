@@ -1,5 +1,6 @@
 //! Taking out the imports that an edit leaves unused.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -65,7 +66,19 @@ pub(crate) fn tidied(
 fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSet<Key> {
     let mut keys = FxHashSet::default();
     let is_owners = |step: &&Step, path: &Path| step.file.path == path;
-    for found in tree.uses_of(user) {
+    // A use can be the condition of a block that goes with its imports.
+    let is_gone = |span: &&Range<usize>| {
+        user.imports
+            .iter()
+            .enumerate()
+            .all(|(at, it)| gone.contains(&at) || !span.contains(&it.start()))
+    };
+    let spans = Vec::from_iter(gone.iter().flat_map(|&at| &user.imports[at].spans).filter(is_gone));
+    for found in tree
+        .uses_of(user)
+        .into_iter()
+        .filter(|it| spans.iter().all(|span| !span.contains(&it.start())))
+    {
         let trail = tree.follow(user, &found).trail;
         for import in trail.iter().filter(|it| is_owners(it, &owner.path)).filter_map(Step::import)
         {

@@ -47,7 +47,13 @@ pub(crate) fn changed_meanings(
         let mut found = new.uses.iter().filter(|it| it.form != Form::Implied);
         let differs = |(file, used): &&(Arc<File>, Use)| {
             let meant = moving.after(before.follow(file, used).meaning);
-            found.next().is_none_or(|it| after.follow(&new, it).meaning != meant)
+            found.next().is_none_or(|it| match (after.follow(&new, it).meaning, &meant) {
+                // A derive macro shares its name with the trait that is imported.
+                (Meaning::Outside(path), Meaning::Outside(bare)) if used.form == Form::Tokens => {
+                    !path.ends_with(bare)
+                }
+                (meaning, _) => meaning != meant,
+            })
         };
         if let Some((file, used)) = expected.iter().find(differs) {
             let why = format!(
@@ -157,8 +163,14 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
     let changed =
         after.texts.keys().filter_map(|it| after.file(it)).map(|it| after.module(&it, ""));
     let changed = BTreeSet::from_iter(changed);
-    let others = new.run(&moving.to).loaded.into_iter().filter(|it| !changed.contains(it));
-    for first in changed.iter().cloned().chain(others).take(MAX_FIRST) {
+    let effect = |file: &File| file.effects.iter().copied().find(|&at| !moving.holds(file, at));
+    let has_effects = effect(&moving.source).or(effect(&moving.target)).is_some();
+    // A user that the new module does not load is in no cycle with it, and comes in by it.
+    let own = new.run(&moving.to);
+    let users = changed.iter().filter(|it| has_effects || own.loaded.contains(it));
+    let firsts = [&moving.to, &moving.from].into_iter().chain(users).chain(&own.circling);
+    let mut tried = BTreeSet::new();
+    for first in firsts.filter(|it| tried.insert(*it)).take(MAX_FIRST).cloned() {
         let (mut was, is) = (old.run(&first), new.run(&first));
         if first == moving.to {
             was.failures.extend(old.run(&moving.from).failures);
@@ -190,7 +202,7 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         if !changed.contains(&first) {
             continue;
         }
-        let effect = |file: &File| file.effects.iter().copied().find(|&at| !moving.holds(file, at));
+
         let is_lost = first != moving.to
             && was.loaded.contains(&moving.from)
             && !is.loaded.contains(&moving.from);

@@ -1,9 +1,9 @@
 //! `move`: declarations go to another file, or the places that stand in the way are named.
 
 use warden_refactor::checkout::Checkout;
-use warden_refactor::plan::relocate::{Relocation, edit_of};
+use warden_refactor::plan::relocate::{Relocation, edit_of, require_clear};
 use warden_refactor::plan::{Preconditions, Proposal, Reach};
-use warden_refactor::printable::report;
+
 use warden_refactor::target::{Declared, Purpose, Wanted};
 
 use super::writer::Writer;
@@ -14,7 +14,7 @@ use crate::phrase::some_of;
 use crate::{Answer, Arguments, Error};
 
 const MAX_NAMES: usize = 100;
-const SHOWN_OBSTACLES: usize = 10;
+
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -43,21 +43,10 @@ pub(super) async fn run(
         };
         if !arguments.force {
             rename_elsewhere::require_covered(&examined, &uncovered)?;
-            if !obstacles.is_empty() {
-                let more = match plan.needed.is_empty() {
-                    true => String::new(),
-                    false => format!(
-                        "It needs {}: name those in `symbol` too, to move them along. ",
-                        quoted(&plan.needed, 10)
-                    ),
-                };
-                return Err(Error::Refused(format!(
-                    "Refused, since the program would not mean the same:\n{}\n{more}`force: true` moves it all the same.",
-                    listed(&obstacles)
-                )));
             }
-        }
-        let server = checkout.server_for(from).await?;
+let advice = (!plan.needed.is_empty()).then(|| format!("It needs {}: add those to `symbol`, to move them along. ", quoted(&plan.needed, 10)));
+require_clear(checkout, &obstacles, &advice.unwrap_or_default(), arguments.force)?;
+let server = checkout.server_for(from).await?;
         let edit = edit_of(checkout, &plan, server.encoding())?;
         let proposal =
             Proposal { edit, servers: vec![&server], reach: Reach::Project, names: None };
@@ -70,9 +59,9 @@ pub(super) async fn run(
             Vec::from_iter(plan.renamed.iter().map(|(old, new)| format!("`{old}` is now `{new}`")));
         let notes = [
             plan.still_offered.map(|it| format!("{} still offers it, since {} ({}:{}).", checkout.show(from), it.why, checkout.show(&it.path), it.line)),
-            (!plan.delayed.is_empty()).then(|| format!("In {}, an import stands in a function, since at the top it would make a cycle or miss a new value.", show(&plan.delayed))),
+            (!plan.delayed.is_empty()).then(|| format!("In {}, an import stands in a function, since at the top it would make a cycle, run too early or miss a new value.", show(&plan.delayed))),
             (!renamed.is_empty()).then(|| format!("For the other package to see them, {}.", some_of(&renamed, 10))),
-            (!obstacles.is_empty()).then(|| format!("Mend these by hand: {}", some_of(&obstacles, SHOWN_OBSTACLES))),
+            ,
         ];
         notes.into_iter().flatten().for_each(|note| checkout.note(note));
         let summary = format!(
@@ -87,15 +76,6 @@ pub(super) async fn run(
         }
         return Ok(answer);
     }
-}
-
-fn listed(obstacles: &[String]) -> String {
-    let more = obstacles
-        .len()
-        .checked_sub(SHOWN_OBSTACLES)
-        .filter(|it| *it > 0)
-        .map(|it| format!("and {it} more"));
-    report(obstacles.iter().take(SHOWN_OBSTACLES).cloned().chain(more))
 }
 
 /// At least one declaration, all of one file.

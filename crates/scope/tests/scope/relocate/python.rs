@@ -236,6 +236,10 @@ fn what_would_change_the_meaning_is_named() {
             "print(1)\ndef f(): ...\n//- c.py\nfrom a import f\n",
         ),
         ("b.py:1: this runs as its file is loaded", "def f(): ...\ng = f\n//- b.py\nprint(1)\n"),
+        (
+            "c.py:2: this loads its module only",
+            "import msvcrt\nf = msvcrt.x\n//- b.py\n//- c.py\ndef g():\n    import a\n",
+        ),
         ("a.pyi declares `f` too", "def f(): ...\n//- a.pyi\ndef f(): ...\n"),
     ];
     for (reason, fixture) in cases {

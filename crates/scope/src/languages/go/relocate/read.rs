@@ -24,7 +24,14 @@ struct Around {
 
 pub(super) fn read(path: &Path, text: &Arc<str>, root: Node) -> File {
     let mut file = File::new(path, text, root);
-    walk(root, Around::default(), |met, around| visit(&mut file, met, around));
+    let types =
+        parts(root).into_iter().filter(|it| it.kind() == "type_declaration").flat_map(parts);
+    let keyed =
+        types.filter(|it| it.child_by_field_name("type").is_some_and(|it| is_keyed(file.of(it))));
+    let keyed = Vec::from_iter(
+        keyed.filter_map(|it| text.get(it.child_by_field_name("name")?.byte_range())),
+    );
+    walk(root, Around::default(), |met, around| visit(&mut file, &keyed, met, around));
     for statement in parts(root) {
         declare(&mut file, root, statement);
     }
@@ -36,7 +43,13 @@ pub(super) fn read(path: &Path, text: &Arc<str>, root: Node) -> File {
     file
 }
 
-fn visit(file: &mut File, Met { node, parent, field }: Met, mut around: Around) -> Option<Around> {
+/// `keyed` has the names of the file's types that are maps, slices or arrays.
+fn visit(
+    file: &mut File,
+    keyed: &[&str],
+    Met { node, parent, field }: Met,
+    mut around: Around,
+) -> Option<Around> {
     let block = around.context.block.clone();
     let rest = |from: usize| Some(block.as_ref().map_or(0..0, |it| from..it.end));
     let declares = || parent.children(&mut parent.walk()).any(|it| it.kind() == ":=");
@@ -109,7 +122,8 @@ fn visit(file: &mut File, Met { node, parent, field }: Met, mut around: Around) 
             if parent.kind() == "keyed_element" && parent.named_child(0) == Some(node) =>
         {
             let key = node.named_child(0).filter(|it| it.kind() == "identifier");
-            if let Some(key) = key.filter(|_| !has_keys(file, &around.literal)) {
+            let written = &file.text[around.literal.clone()];
+            if let Some(key) = key.filter(|_| !is_keyed(written) && !keyed.contains(&written)) {
                 file.touch(key.start_byte(), &file.segment(key).name, &around.context);
                 return None;
             }
@@ -127,22 +141,14 @@ fn visit(file: &mut File, Met { node, parent, field }: Met, mut around: Around) 
 fn element(file: &File, own: Option<Range<usize>>, outer: Range<usize>) -> Range<usize> {
     own.unwrap_or_else(|| {
         let text = &file.text[outer.clone()];
-        let inner =
-            text.split_once(']').filter(|_| text.starts_with('[') || text.starts_with("map["));
+        let inner = text.split_once(']').filter(|_| is_keyed(text));
         outer.end - inner.map_or(0, |it| it.1.trim_start_matches('*').len())..outer.end
     })
 }
 
 /// Whether the keys in a literal of a type are values, and not the names of fields.
-fn has_keys(file: &File, written: &Range<usize>) -> bool {
-    let name = &file.text[written.clone()];
-    let is_keyed = |text: &str| text.starts_with('[') || text.starts_with("map[");
-    let is_declared = |at: usize| {
-        file.text[..at].ends_with("type ")
-            && is_keyed(file.text[at + name.len()..].trim_start_matches(' '))
-            && file.text[at + name.len()..].starts_with(' ')
-    };
-    is_keyed(name) || occurrences(&file.text, name).any(is_declared)
+fn is_keyed(written: &str) -> bool {
+    written.starts_with('[') || written.starts_with("map[")
 }
 
 fn visibility(name: &str) -> Visibility {

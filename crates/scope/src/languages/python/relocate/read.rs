@@ -16,21 +16,9 @@ use crate::relocate::text::{line_end, line_start, margin};
 use crate::syntax::{all_of, parts};
 use crate::text::stem;
 
-/// The decorators that never read the annotations of what they get.
-const BLIND: [&str; 12] = [
-    "abstractmethod",
-    "cache",
-    "cached_property",
-    "classmethod",
-    "contextmanager",
-    "dataclass",
-    "lru_cache",
-    "overload",
-    "override",
-    "property",
-    "setter",
-    "staticmethod",
-];
+/// The decorators that neither keep what they get, nor read its annotations.
+const BLIND: &str = "abstractmethod cache cached_property classmethod contextmanager dataclass final \
+    lru_cache overload override property runtime_checkable setter staticmethod total_ordering wraps";
 /// The generics in whose brackets a string is a type.
 const GENERICS: &str = "Annotated Callable Dict Generic Iterable Iterator List Mapping Optional Sequence \
     Set Tuple Type Union dict frozenset list set tuple type";
@@ -125,7 +113,7 @@ impl<'t> Reader<'t> {
         let file = &self.file;
         let decorators = |definition: Node| {
             let all = parts(definition).into_iter().filter(|it| it.kind() == "decorator");
-            all.into_iter().any(|it| !BLIND.iter().any(|name| file.of(it).contains(name)))
+            all.into_iter().any(|it| !is_blind(file.of(it)))
         };
         let context = &mut around.context;
         match (parent.kind(), field) {
@@ -136,6 +124,9 @@ impl<'t> Reader<'t> {
             ("decorated_definition", "definition") => around.is_inspected = decorators(parent),
             ("function_definition" | "class_definition", "name") => around.binds = true,
             ("function_definition" | "lambda", "body") => {
+                // Python calls a module's `__getattr__` in the middle of any import from it.
+                let is_hook =
+                    around.class.is_none() && file.of(parent).starts_with("def __getattr__");
                 let mut code = parts(node)
                     .into_iter()
                     .enumerate()
@@ -145,7 +136,7 @@ impl<'t> Reader<'t> {
                     .map(|it| it.1.start_byte())
                     .filter(|&at| margin(&file.text, at).is_some());
                 context.body = if context.depth == 0 {
-                    first.filter(|_| node.kind() == "block")
+                    first.filter(|_| node.kind() == "block" && !is_hook)
                 } else {
                     context.body
                 };
@@ -364,6 +355,7 @@ impl<'t> Reader<'t> {
             source: from.map_or("", |it| file.of(it)).replace(char::is_whitespace, ""),
             source_span: from.map_or(0..0, |it| it.byte_range()),
             copies: true,
+            is_conditional,
             when: context.when,
             is_type: context.when == When::Typing,
             scope: around.class.clone().or(context.block.clone()),
@@ -441,8 +433,10 @@ impl<'t> Reader<'t> {
             for &(name, _) in names {
                 let twins = || names.iter().filter(|it| self.file.of(it.0) == self.file.of(name));
                 let is_type = twins().all(|it| it.1);
-                let registers =
-                    Python.registration(&text[statement.start_byte()..name.start_byte()]).is_some();
+                let decorators = text[statement.start_byte()..name.start_byte()].lines();
+                let registers = decorators
+                    .filter(|it| !is_blind(it))
+                    .any(|it| Python.registration(it).is_some());
                 self.file.effects.extend(registers.then_some(statement.start_byte()));
                 let is_optional = kind == "if_statement"
                     && !is_type
@@ -501,6 +495,11 @@ impl<'t> Reader<'t> {
             _ => {}
         }
     }
+}
+
+fn is_blind(decorator: &str) -> bool {
+    let name = crate::word::words(decorator.split('(').next().unwrap_or_default()).last();
+    BLIND.split(' ').any(|it| Some(it) == name)
 }
 
 fn is_docstring(statement: Node) -> bool {
