@@ -7,14 +7,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use warden_catalog::resolved;
+use warden_catalog::{module_name, resolved};
 use warden_files::read_source;
 use warden_lsp_proto::{Operation, WorkspaceEdit};
 use warden_scope::Language;
 
 use crate::blocking;
 use crate::checkout::Checkout;
-use crate::phrase::{is_word_character, some_of};
+use crate::phrase::{is_word_character, some_of, words};
 
 /// A larger file is data, or was made by a tool.
 const MAX_BYTES: u64 = 1 << 20;
@@ -32,6 +32,8 @@ pub enum Sought {
     Name(String),
     /// A file or a folder, however a text spells the way to it.
     Path(PathBuf),
+    /// Declarations that have left a file, on the lines that name that too.
+    Moved(PathBuf, Vec<String>),
 }
 
 /// The places that spell it.
@@ -78,7 +80,11 @@ pub async fn note(
     edit: &WorkspaceEdit,
     mut listed: HashSet<(PathBuf, u32)>,
 ) {
-    let what = if matches!(sought, Sought::Name(_)) { "name" } else { "path" };
+    let what = match sought {
+        Sought::Name(_) => "name",
+        Sought::Path(_) => "path",
+        Sought::Moved(..) => "place",
+    };
     let Spelled { files, cut_short } = search(checkout, sought).await;
     let mut moves = Vec::new();
     for operation in edit.operations.iter().filter(|_| !files.is_empty()) {
@@ -133,6 +139,16 @@ impl Sought {
     fn lines_in(&self, file: &Path, text: &str, root: &Path) -> Vec<u32> {
         let word = match self {
             Self::Name(name) => name,
+            Self::Moved(path, names) => {
+                let (module, lines) =
+                    (module_name(path).unwrap_or_default(), (0..).zip(text.lines()));
+                let is_meant = |line: &str| {
+                    line.contains(module)
+                        && words(line).contains(&module)
+                        && names.iter().any(|it| words(line).contains(&&**it))
+                };
+                return lines.filter(|it| is_meant(it.1)).map(|it| it.0).collect();
+            }
             Self::Path(path) => path.file_stem().and_then(|it| it.to_str()).unwrap_or_default(),
         };
         if word.is_empty() || !text.contains(word) || text.contains('\0') {
@@ -155,7 +171,7 @@ impl Sought {
                         Self::Name(_) => {
                             (is_prose(file) && is_code()) || looks_like_name(before, word, after)
                         }
-                        Self::Path(path) => {
+                        Self::Path(path) | Self::Moved(path, _) => {
                             let is_code = !is_prose(file) || is_code();
                             spells_path(path, (before, after), is_code, file, root)
                         }

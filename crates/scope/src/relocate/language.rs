@@ -141,6 +141,11 @@ pub(crate) trait Modules: Sync {
         false
     }
 
+    /// Whether a framework may load a file by its name, and take what it declares.
+    fn is_loaded_by_name(&self, _: &File) -> bool {
+        false
+    }
+
     /// Whether a file is no part of its module when another imports that.
     fn is_test(&self, _: &File) -> bool {
         false

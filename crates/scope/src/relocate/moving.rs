@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Obstacle;
-use super::file::{File, Form, Item, Kind, Module, Reach, Takes, When};
+use super::file::{File, Form, Item, Kind, Module, Reach, Takes, Use, When};
 use super::language::{Loading, Naming};
 use super::meaning::{Meaning, Step};
 use super::tree::Tree;
@@ -198,6 +198,18 @@ impl Moving {
         paths.iter().filter_map(|path| tree.file(path)).collect()
     }
 
+    fn is_used(&self, tree: &Tree) -> bool {
+        self.files.iter().any(|file| {
+            let is_named = |it: &&Use| {
+                !self.holds(file, it.start())
+                    && it.path.iter().any(|it| self.names.contains(&it.name))
+            };
+            let uses = file.uses.iter().filter(is_named).map(|it| tree.follow(file, it));
+            uses.chain((0..file.imports.len()).map(|at| tree.follow_import(file, at)))
+                .any(|it| self.is_moved(&it.meaning))
+        })
+    }
+
     /// Code that cannot be followed may use any name that the module offers.
     fn reason_to_offer(&self, tree: &Tree) -> Option<Obstacle> {
         let manner = tree.language.manner();
@@ -210,6 +222,13 @@ impl Moving {
             ));
         }
         let whole = Meaning::Module(self.from.clone());
+        if tree.language.is_loaded_by_name(&self.source) && !self.is_used(tree) {
+            return Some(tree.obstacle(
+                file,
+                item.span.start,
+                "no code uses it, so a framework may look for it there",
+            ));
+        }
         let default = Takes::Name("default".to_owned());
         let takes_default = |file: &Arc<File>| {
             file.imports.iter().any(|it| it.takes == default && tree.source_of(file, it) == whole)

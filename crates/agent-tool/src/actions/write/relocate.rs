@@ -1,6 +1,7 @@
 //! `move`: declarations go to another file, or the places that stand in the way are named.
 
 use warden_refactor::checkout::Checkout;
+use warden_refactor::plan::documents::{self, Sought};
 use warden_refactor::plan::relocate::{Relocation, edit_of, require_clear};
 use warden_refactor::plan::{Preconditions, Proposal, Reach};
 
@@ -14,7 +15,6 @@ use crate::phrase::some_of;
 use crate::{Answer, Arguments, Error};
 
 const MAX_NAMES: usize = 100;
-
 
 pub(super) async fn run(
     checkout: &Checkout,
@@ -43,11 +43,25 @@ pub(super) async fn run(
         };
         if !arguments.force {
             rename_elsewhere::require_covered(&examined, &uncovered)?;
-            }
-let advice = (!plan.needed.is_empty()).then(|| format!("It needs {}: add those to `symbol`, to move them along. ", quoted(&plan.needed, 10)));
-require_clear(checkout, &obstacles, &advice.unwrap_or_default(), arguments.force)?;
-let server = checkout.server_for(from).await?;
+        }
+        let advice = (!plan.needed.is_empty()).then(|| {
+            format!(
+                "It needs {}: add those to `symbol`, to move them along. ",
+                quoted(&plan.needed, 10)
+            )
+        });
+        require_clear(checkout, &obstacles, &advice.unwrap_or_default(), arguments.force)?;
+        let server = checkout.server_for(from).await?;
         let edit = edit_of(checkout, &plan, server.encoding())?;
+        if plan.followed.is_some() {
+            documents::note(
+                checkout,
+                Sought::Moved(from.clone(), plan.names.clone()),
+                &edit,
+                Default::default(),
+            )
+            .await;
+        }
         let proposal =
             Proposal { edit, servers: vec![&server], reach: Reach::Project, names: None };
         let Some(ready) = preconditions.plan(proposal).await? else { continue };
@@ -61,7 +75,6 @@ let server = checkout.server_for(from).await?;
             plan.still_offered.map(|it| format!("{} still offers it, since {} ({}:{}).", checkout.show(from), it.why, checkout.show(&it.path), it.line)),
             (!plan.delayed.is_empty()).then(|| format!("In {}, an import stands in a function, since at the top it would make a cycle, run too early or miss a new value.", show(&plan.delayed))),
             (!renamed.is_empty()).then(|| format!("For the other package to see them, {}.", some_of(&renamed, 10))),
-            ,
         ];
         notes.into_iter().flatten().for_each(|note| checkout.note(note));
         let summary = format!(

@@ -49,10 +49,14 @@ pub(super) async fn run(
     let mut preconditions = Preconditions::new(checkout, writer).await?;
     loop {
         preconditions.begin_round()?;
-        let (edit, consulted) = match Box::pin(step.of_module(checkout, &routes.served, arguments.force)).await? {
-    Some(whole) => whole,
-    None => Box::pin(step.edits(checkout, &routes.served, &sources, &mut preconditions)).await?,
-};
+        let (edit, consulted) =
+            match Box::pin(step.of_module(checkout, &routes.served, arguments.force)).await? {
+                Some(whole) => whole,
+                None => {
+                    Box::pin(step.edits(checkout, &routes.served, &sources, &mut preconditions))
+                        .await?
+                }
+            };
         step.note_documents(checkout, &edit).await;
         let servers = consulted.iter().map(|(server, _)| server).collect();
         let proposal = Proposal { edit, servers, reach: Reach::Project, names: None };

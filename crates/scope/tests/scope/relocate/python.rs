@@ -213,6 +213,21 @@ def f(): ...
 }
 
 #[test]
+fn a_framework_still_finds_what_it_loads_by_name() {
+    check(
+        "commands/a.py",
+        "Command",
+        "b.py",
+        "
+//- commands/a.py
+«class Command: ...→from b import Command as Command»
+//- +b.py
+class Command: ...
+",
+    );
+}
+
+#[test]
 fn what_would_change_the_meaning_is_named() {
     let cases = [
         ("a.py:3: `n` is assigned here", "n = 0\ndef f():\n    global n; n += 1\n"),

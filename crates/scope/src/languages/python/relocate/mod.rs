@@ -19,6 +19,8 @@ use crate::word::occurrences;
 /// The form of `from a import b as b`, which tells a type checker that the name is passed on.
 const REPEATED: &str = "repeated";
 const FUTURE: &str = "from __future__ import annotations\n";
+/// The modules and folders in which frameworks and tools look for names.
+const BY_NAME: &str = "admin apps asgi commands conf conftest migrations noxfile settings signals tasks templatetags urls versions wsgi";
 /// A longer import is wrapped, as most formatters would.
 const LINE_WIDTH: usize = 88;
 
@@ -215,7 +217,14 @@ impl Modules for Python {
     }
 
     fn is_entry(&self, _: &Tree, file: &File) -> bool {
+        // Django knows only the models that an app's `models` module loads.
         stem(&file.path) == "__init__"
+            || (stem(&file.path) == "models" && file.text.contains("django"))
+    }
+
+    fn is_loaded_by_name(&self, file: &File) -> bool {
+        let is_known = |it: &str| BY_NAME.split(' ').any(|name| name == it);
+        is_known(stem(&file.path)) || is_known(file_name(folder(&file.path)))
     }
 }
 
