@@ -93,6 +93,17 @@ mod a_key_that_commonjs_exports_is_renamed_in_every_user {
     on_every_server!(a_key_that_commonjs_exports_is_renamed_in_every_user: typescript_language_server typescript7);
 }
 
+#[tokio::test]
+async fn a_shorthand_stays_one_word_where_both_of_its_names_change() {
+    require!("typescript-language-server");
+    let user = "import { o, O } from './a'\nconst { size } = o\nexport const p: O = { size }\n";
+    let own = "export interface O { size: number }\nexport declare const o: O\n";
+    let host = Host::on(sandbox(&[("tsconfig.json", "{}"), ("a.ts", own), ("b.ts", user)])).await;
+    succeed(&host, rename("b.ts", 2, "size", "area")).await;
+    assert_eq!(host.files.read("a.ts"), own.replace("size", "area"));
+    assert_eq!(host.files.read("b.ts"), user.replace("size", "area"));
+}
+
 /// `OLD` stands for the name where it means the function.
 const DOCUMENTED: &str = r#"//! See [`OLD`], [this](crate::OLD) and [`Cart::total`]. The total is plain.
 //!

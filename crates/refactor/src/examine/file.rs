@@ -1,5 +1,6 @@
 //! The mentions of a name in one file, and what is known of each.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub(super) struct Mention {
     pub(super) is_subscript: bool,
     /// It is known only for a mention that has to do with the symbol.
     pub(super) shorthand: Option<Shorthand>,
+    /// For a shorthand, the different texts that the answers to a rename have put there.
+    pub(super) written: BTreeSet<String>,
 }
 
 pub(super) struct File {
@@ -71,8 +74,8 @@ fn is_subscript(text: &str, name: &Range<usize>) -> bool {
 
 impl Mention {
     fn open(span: Range<usize>, role: Role) -> Self {
-        let (conditional, is_subscript, shorthand) = Default::default();
-        Self { span, role, conditional, meaning: Meaning::Open, is_subscript, shorthand }
+        let (conditional, is_subscript, shorthand, written) = Default::default();
+        Self { span, role, conditional, meaning: Meaning::Open, is_subscript, shorthand, written }
     }
 
     pub(super) fn is_to_ask(&self) -> bool {
@@ -155,6 +158,17 @@ impl File {
             first..self.mentions.partition_point(|it| it.span.start < end + reach).max(first)
         };
         uses.into_iter().map(touched).collect()
+    }
+
+    /// Keeps what some edits put in place of the shorthands that they touch.
+    pub(super) fn note_written(&mut self, edits: &[&Use], touched: &[Range<usize>]) {
+        for (edit, touched) in edits.iter().zip(touched) {
+            if let [mention @ Mention { role: Role::Shorthand, .. }] =
+                &mut self.mentions[touched.clone()]
+            {
+                mention.written.extend(edit.new_text.clone());
+            }
+        }
     }
 
     pub(super) fn list(&mut self, mentions: impl IntoIterator<Item = Range<usize>>) {

@@ -64,7 +64,9 @@ impl Tally {
         let mut answered = HashSet::new();
         for (path, uses) in by_file(first) {
             if let Some(file) = find(files, &path) {
-                file.list(file.touched_by(uses));
+                let touched = file.touched_by(uses.iter().copied());
+                file.note_written(&uses, &touched);
+                file.list(touched);
                 answered.insert(file.path.clone());
             }
             answered.insert(path);
@@ -90,13 +92,14 @@ impl Tally {
                 continue;
             };
             let is_first = self.answered.insert(file.path.clone());
+            let touched = file.touched_by(uses.iter().copied());
+            file.note_written(&uses, &touched);
             let is_new = |(_, touched): &(&Use, std::ops::Range<usize>)| match &file.mentions
                 [touched.clone()]
             {
                 [] => is_first,
                 mentions => mentions.iter().all(|mention| mention.meaning != Meaning::Listed),
             };
-            let touched = file.touched_by(uses.iter().copied());
             let (uses, touched): (Vec<_>, Vec<_>) =
                 uses.into_iter().zip(touched).filter(is_new).unzip();
             let lines = file.lines();

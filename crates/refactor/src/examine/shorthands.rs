@@ -119,6 +119,8 @@ impl Sides {
                 Some(Self::Key)
             }
             (Role::Export, Some(_)) => Some(Self::Both),
+            // One answer has renamed its key, and another its variable.
+            (_, Some(_)) if mention.written.len() > 1 => Some(Self::Both),
             (_, Some(Shorthand::Literal)) if declares => Some(Self::Key),
             (_, Some(Shorthand::Literal)) => Some(Self::Variable),
             (_, Some(Shorthand::Pattern)) if declares => Some(Self::Variable),
