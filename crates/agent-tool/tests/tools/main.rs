@@ -20,6 +20,7 @@ mod layouts;
 mod leftovers;
 mod lifecycle;
 mod local;
+mod moves;
 mod navigation;
 mod network;
 mod own_judges;

@@ -1,5 +1,6 @@
 //! What a file declares, imports and uses, in terms that fit every language. Offsets are bytes.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 /// Whatever has names of its own: a file, a folder of Go, or a `mod` block in a file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, Eq, PartialOrd, Ord)]
 pub(crate) struct Module {
     pub path: PathBuf,
     /// The blocks around it, each with `/` before its name.
@@ -16,8 +17,21 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub(crate) fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), inner: String::new() }
+    pub(crate) fn at(path: impl AsRef<Path>) -> Self {
+        Self { path: path.as_ref().components().collect(), inner: String::new() }
+    }
+}
+
+/// Paths are slow to compare part by part, and a module's has one spelling.
+impl PartialEq for Module {
+    fn eq(&self, other: &Self) -> bool {
+        self.path.as_os_str() == other.path.as_os_str() && self.inner == other.inner
+    }
+}
+
+impl Hash for Module {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.path.as_os_str(), &self.inner).hash(state);
     }
 }
 

@@ -18,29 +18,30 @@ struct Script {
     needs: Vec<Need>,
 }
 
+/// A file, and a byte of it.
+pub(crate) type Place = (Arc<File>, usize);
+
 struct Load {
-    module: Module,
-    file: Arc<File>,
-    at: usize,
+    module: Id,
+    is_own_package: bool,
+    place: Place,
 }
 
 /// A name that must have its value by then.
 struct Need {
     name: String,
-    owner: Module,
+    owner: Id,
     declared: usize,
     /// False where only a function uses it, which a call may not get to.
     is_sure: bool,
-    file: Arc<File>,
-    at: usize,
+    place: Place,
 }
 
 /// A name that is needed while its module is still waiting for the one that needs it.
 pub(crate) struct Failure {
-    pub file: Arc<File>,
-    pub at: usize,
+    pub place: Place,
     /// The imports that lead round to it, each with its module.
-    pub cycle: Vec<(Module, Arc<File>, usize)>,
+    pub cycle: Vec<(Module, Place)>,
 }
 
 /// What came of loading one module first.
@@ -48,98 +49,135 @@ pub(crate) struct Failure {
 pub(crate) struct Run {
     /// By the module that needs a name, that name, and whether it is sure to.
     pub failures: BTreeMap<(Module, String, bool), Failure>,
-    pub loaded: FxHashSet<Module>,
+    states: FxHashMap<Id, State>,
     /// The modules on the ways that lead back to one that is waiting, other than to a package from inside it.
-    pub circling: BTreeSet<Module>,
+    circling: BTreeSet<Id>,
+}
+
+/// A module's position among those that a loader has met.
+type Id = usize;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// For an import of its own, at this height of the stack.
+    Waiting(usize),
+    Done,
 }
 
 pub(crate) struct Loader<'l, 'a> {
     tree: &'l Tree<'a>,
-    scripts: FxHashMap<(Module, bool), Rc<Script>>,
+    modules: Vec<Module>,
+    ids: FxHashMap<Module, Id>,
+    /// With and without its tests.
+    scripts: FxHashMap<(Id, bool), Rc<Script>>,
 }
 
 impl<'l, 'a> Loader<'l, 'a> {
     pub(crate) fn new(tree: &'l Tree<'a>) -> Self {
-        Self { tree, scripts: FxHashMap::default() }
+        let (modules, ids, scripts) = Default::default();
+        Self { tree, modules, ids, scripts }
+    }
+
+    pub(crate) fn has_loaded(&self, run: &Run, module: &Module) -> bool {
+        self.ids.get(module).is_some_and(|id| run.states.contains_key(id))
+    }
+
+    pub(crate) fn circling(&self, run: &Run) -> Vec<Module> {
+        run.circling.iter().map(|&id| self.modules[id].clone()).collect()
+    }
+
+    fn id(&mut self, module: &Module) -> Id {
+        self.ids.get(module).copied().unwrap_or_else(|| {
+            self.ids.insert(module.clone(), self.modules.len());
+            self.modules.push(module.clone());
+            self.modules.len() - 1
+        })
     }
 
     pub(crate) fn run(&mut self, first: &Module) -> Run {
         let (tree, mut run) = (self.tree, Run::default());
-        let (mode, mut done) = (tree.language.manner().loading, FxHashSet::default());
+        let mode = tree.language.manner().loading;
         for start in tree.language.packages_of(tree, first).iter().chain([first]) {
             // Each module that waits, with the number of its imports that have begun.
-            let mut stack = Vec::<(Module, Rc<Script>, usize)>::new();
-            if run.loaded.insert(start.clone()) {
-                stack.push((start.clone(), self.script(start, true), 0));
-            }
-            while let Some((_, script, begun)) = stack.last_mut() {
-                let (script, next) = (script.clone(), *begun);
+            let (mut stack, mut entered) =
+                (Vec::<(Id, Rc<Script>, usize)>::new(), Some(self.id(start)));
+            loop {
+                if let Some(id) = entered.take().filter(|it| !run.states.contains_key(it)) {
+                    run.states.insert(id, State::Waiting(stack.len()));
+                    stack.push((
+                        id,
+                        self.script(id, stack.is_empty() || mode != Loading::Acyclic),
+                        0,
+                    ));
+                }
+                let Some((own, script, begun)) = stack.last_mut() else { break };
+                let (own, script, next) = (*own, script.clone(), *begun);
                 *begun += 1;
-                let waiting = |module: &Module| stack.iter().position(|it| it.0 == *module);
-                let mut fail =
-                    |name: &str, is_sure: bool, file: &Arc<File>, at: usize, from: usize| {
-                        let import = |(module, script, begun): &(Module, Rc<Script>, usize)| {
-                            script
-                                .loads
-                                .get(begun - 1)
-                                .map(|it| (module.clone(), it.file.clone(), it.at))
-                        };
-                        let mut cycle = Vec::from_iter(stack[from..].iter().filter_map(import));
-                        cycle.extend(stack.last().map(|it| (it.0.clone(), file.clone(), at)));
-                        run.failures
-                            .entry((tree.module(file, ""), name.to_owned(), is_sure))
-                            .or_insert(Failure { file: file.clone(), at, cycle });
-                    };
-                if let Some(Load { module, file, at }) = script.loads.get(next) {
-                    if let Some(from) = waiting(module) {
-                        if mode == Loading::Acyclic {
-                            fail("", true, file, *at, from);
+                let height = |id: Id| match run.states.get(&id) {
+                    Some(State::Waiting(height)) => Some(*height),
+                    _ => None,
+                };
+                let import = |(_, script, begun): &(Id, Rc<Script>, usize)| {
+                    script.loads.get(begun - 1).map(|it| it.place.clone())
+                };
+                let mut fail = |name: &str, is_sure: bool, place: &Place, from: usize| {
+                    let steps = stack[from..].iter().map(|it| {
+                        (self.modules[it.0].clone(), import(it).unwrap_or(place.clone()))
+                    });
+                    let failure = || Failure { place: place.clone(), cycle: steps.collect() };
+                    run.failures
+                        .entry((self.modules[own].clone(), name.to_owned(), is_sure))
+                        .or_insert_with(failure);
+                };
+                if let Some(Load { module, is_own_package, place }) = script.loads.get(next) {
+                    match height(*module) {
+                        Some(from) if mode == Loading::Acyclic => fail("", true, place, from),
+                        Some(from) if !is_own_package => {
+                            run.circling.extend(stack[from..].iter().map(|it| it.0))
                         }
-                        if !file.path.starts_with(&module.path) {
-                            run.circling.extend(stack[from..].iter().map(|it| it.0.clone()));
-                        }
-                    }
-                    if run.loaded.insert(module.clone()) {
-                        stack.push((
-                            module.clone(),
-                            self.script(module, mode != Loading::Acyclic),
-                            0,
-                        ));
+                        _ => entered = Some(*module),
                     }
                     continue;
                 }
-                for Need { name, owner, declared, is_sure, file, at } in
-                    script.needs.iter().filter(|it| !done.contains(&it.owner))
+                for need in
+                    script.needs.iter().filter(|it| run.states.get(&it.owner) != Some(&State::Done))
                 {
-                    let from = waiting(owner);
-                    let progress = from.and_then(|it| stack[it].1.loads.get(stack[it].2 - 1));
-                    if mode != Loading::InOrder || progress.is_some_and(|it| it.at <= *declared) {
-                        fail(name, *is_sure, file, *at, from.unwrap_or(0));
+                    let progress = height(need.owner).and_then(|it| import(&stack[it]));
+                    if mode != Loading::InOrder
+                        || progress.is_some_and(|(_, at)| at <= need.declared)
+                    {
+                        fail(
+                            &need.name,
+                            need.is_sure,
+                            &need.place,
+                            height(need.owner).unwrap_or(0),
+                        );
                     }
                 }
-                done.extend(stack.pop().map(|it| it.0));
+                run.states.insert(own, State::Done);
+                stack.pop();
             }
         }
         run
     }
 
-    fn script(&mut self, module: &Module, with_tests: bool) -> Rc<Script> {
-        let tree = self.tree;
-        let script = self.scripts.entry((module.clone(), with_tests)).or_insert_with(|| {
-            let mut script = Script::default();
-            for file in
-                tree.files_of(module).iter().filter(|it| with_tests || !tree.language.is_test(it))
-            {
-                script.add(tree, module, file);
-            }
-            Rc::new(script)
-        });
-        script.clone()
+    fn script(&mut self, id: Id, with_tests: bool) -> Rc<Script> {
+        if let Some(known) = self.scripts.get(&(id, with_tests)) {
+            return known.clone();
+        }
+        let (tree, module, mut script) = (self.tree, self.modules[id].clone(), Script::default());
+        for file in
+            tree.files_of(&module).iter().filter(|it| with_tests || !tree.language.is_test(it))
+        {
+            script.add(self, &module, file);
+        }
+        self.scripts.entry((id, with_tests)).or_insert(Rc::new(script)).clone()
     }
 }
 
 impl Script {
-    fn add(&mut self, tree: &Tree, own: &Module, file: &Arc<File>) {
+    fn add(&mut self, loader: &mut Loader, own: &Module, file: &Arc<File>) {
+        let (tree, mut needs) = (loader.tree, Vec::new());
         let mode = tree.language.manner().loading;
         let mut need = |trail: &[Step], at: usize, is_sure: bool| {
             let mut foreign = trail.iter().filter(|it| tree.module(&it.file, "") != *own);
@@ -152,14 +190,7 @@ impl Script {
                 foreign.next_back().filter(|it| it.item().is_some())
             } {
                 let (name, owner) = (step.name.clone(), tree.module(&step.file, ""));
-                self.needs.push(Need {
-                    name,
-                    owner,
-                    declared: step.start(),
-                    is_sure,
-                    file: file.clone(),
-                    at,
-                });
+                needs.push((owner, name, step.start(), is_sure, at));
             }
         };
         // The imports in functions that run by then, each with the place that has it run.
@@ -205,14 +236,25 @@ impl Script {
             });
             let modules =
                 tree.language.packages_of(tree, &source).into_iter().chain([source]).chain(inner);
-            let load = |module| Load {
-                module,
-                file: file.clone(),
-                at: late.get(&at).copied().unwrap_or(import.start()),
-            };
-            self.loads.extend(modules.filter(|it| it != own).map(load));
+            for module in modules.filter(|it| it != own) {
+                let place = (file.clone(), late.get(&at).copied().unwrap_or(import.start()));
+                self.loads.push(Load {
+                    module: loader.id(&module),
+                    is_own_package: file.path.starts_with(&module.path),
+                    place,
+                });
+            }
         }
-        self.loads.sort_by_key(|it| it.at);
+        for (owner, name, declared, is_sure, at) in needs {
+            self.needs.push(Need {
+                name,
+                owner: loader.id(&owner),
+                declared,
+                is_sure,
+                place: (file.clone(), at),
+            });
+        }
+        self.loads.sort_by_key(|it| it.place.1);
     }
 }
 

@@ -167,8 +167,9 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
     let has_effects = effect(&moving.source).or(effect(&moving.target)).is_some();
     // A user that the new module does not load is in no cycle with it, and comes in by it.
     let own = new.run(&moving.to);
-    let users = changed.iter().filter(|it| has_effects || own.loaded.contains(it));
-    let firsts = [&moving.to, &moving.from].into_iter().chain(users).chain(&own.circling);
+    let users = Vec::from_iter(changed.iter().filter(|it| has_effects || new.has_loaded(&own, it)));
+    let circling = new.circling(&own);
+    let firsts = [&moving.to, &moving.from].into_iter().chain(users).chain(&circling);
     let mut tried = BTreeSet::new();
     for first in firsts.filter(|it| tried.insert(*it)).take(MAX_FIRST).cloned() {
         let (mut was, is) = (old.run(&first), new.run(&first));
@@ -177,10 +178,10 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         }
         let is_new = |key: &(Module, String, bool)| {
             let old = (moving.from.clone(), key.1.clone(), key.2);
-            !was.failures.contains_key(key)
-                && !(key.0 == moving.to && was.failures.contains_key(&old))
+            !(was.failures.contains_key(key)
+                || (key.0 == moving.to && was.failures.contains_key(&old)))
         };
-        for ((_, name, _), Failure { file, at, cycle }) in
+        for ((_, name, _), Failure { place: (file, at), cycle }) in
             is.failures.iter().filter(|it| is_new(it.0))
         {
             let is_first = loaded.cycle.is_empty();
@@ -188,8 +189,9 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
             let mut steps = cycle.iter().zip(cycle.iter().cycle().skip(1));
             loaded.leads_back |=
                 steps.any(|(one, next)| (&one.0, &next.0) == (&moving.to, &moving.from));
-            let mut names =
-                Vec::from_iter(cycle.iter().chain(cycle.first()).map(|it| after.show(&it.1.path)));
+            let mut names = Vec::from_iter(
+                cycle.iter().chain(cycle.first()).map(|it| after.show(&it.1.0.path)),
+            );
             names.dedup();
             let needed = if name.is_empty() {
                 String::new()
@@ -204,9 +206,9 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         }
 
         let is_lost = first != moving.to
-            && was.loaded.contains(&moving.from)
-            && !is.loaded.contains(&moving.from);
-        let is_gained = !was.loaded.contains(&moving.to) && is.loaded.contains(&moving.to);
+            && old.has_loaded(&was, &moving.from)
+            && !new.has_loaded(&is, &moving.from);
+        let is_gained = !old.has_loaded(&was, &moving.to) && new.has_loaded(&is, &moving.to);
         for (file, is_so, how) in
             [(&moving.source, is_lost, "no longer"), (&moving.target, is_gained, "now")]
         {

@@ -1,5 +1,6 @@
 //! Moves of declarations. A fixture shows all that one changes, as `«old→new»`.
 
+mod damaged;
 mod go;
 mod python;
 mod rust;
@@ -37,10 +38,12 @@ fn planned(
     let Repository { root, index, .. } =
         &mut Repository::new(Language::of_name(from.as_ref()), &old);
     let plan = plan(
-        Site::new(Language::of_name(from.as_ref()).unwrap(), index, root, ample()).unwrap(),
+        Site::new(Language::of_name(from.as_ref()).expect("a plan"), index, root, ample())
+            .expect("a plan"),
         root,
     )?;
-    let name = |path: &Path| path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+    let name =
+        |path: &Path| path.strip_prefix(&root).unwrap_or(path).to_string_lossy().replace('\\', "/");
     files.extend(plan.texts.iter().map(|(path, (_, new))| (name(path), new.to_string())));
     for (from, to) in &plan.renames {
         let moved = |path: String| match path.strip_prefix(&name(from)) {
@@ -80,7 +83,7 @@ fn assert_gives((plan, files): (Plan, BTreeMap<String, String>), fixture: &str) 
 #[track_caller]
 fn check(from: &str, names: &str, to: &str, fixture: &str) {
     for fixture in [fixture.to_owned(), fixture.replace('\n', "\r\n")] {
-        assert_gives(moved(from, names, to, &fixture).unwrap(), &fixture);
+        assert_gives(moved(from, names, to, &fixture).expect("a plan"), &fixture);
     }
 }
 
@@ -91,7 +94,12 @@ fn refused(from: &str, names: &str, to: &str, reason: &str, fixture: &str) {
         Ok((plan, _)) => {
             let all = plan.obstacles.iter();
             all.map(|it| {
-                format!("{}:{}: {}\n", it.path.file_name().unwrap().display(), it.line, it.why)
+                format!(
+                    "{}:{}: {}\n",
+                    it.path.file_name().unwrap_or_default().display(),
+                    it.line,
+                    it.why
+                )
             })
             .collect()
         }
