@@ -192,6 +192,8 @@ def use(a: A, either: A | B, unknown, pair, g):
     unknown.run(1, 2)⚠
     unknown.run(b=1, a=2)
     getattr(a, 'run')(1, 2)⚠
+def other(b: B):
+    getattr(b, 'run')(1, 2)
 ";
     check(&PYTHON, &[("a.py", text)], json!({ "symbol": "A.run", "text": "(self, b, a)" })).await;
 }
@@ -326,6 +328,22 @@ pub fn all(it: &dyn Shape) -> String {
 }
 ";
     let change = json!({ "file": "src/lib.rs", "line": 6, "text": "(&self, _y: bool, x: u8)" });
+    check(&["rust-analyzer"], &[("src/lib.rs", text), CARGO], change).await;
+}
+
+#[tokio::test]
+async fn a_doctest_changes_only_where_it_means_the_method() {
+    let text = "pub struct Row;
+impl Row {
+    /// ```
+    /// use shop::Row;
+    /// let row = Row;
+    /// assert_eq!(row.get(«|true, »1), *[1, 2].get(0).unwrap());
+    /// ```
+    pub fn get(&self, «|_all: bool, »at: u8) -> u8 { at }
+}
+";
+    let change = json!({ "symbol": "Row.get", "text": "(&self, _all: bool, at: u8)", "payload": { "_all": true } });
     check(&["rust-analyzer"], &[("src/lib.rs", text), CARGO], change).await;
 }
 

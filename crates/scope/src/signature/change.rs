@@ -86,6 +86,15 @@ impl Change {
         self.new.iter().any(|it| it.from.is_none() && it.parameter.kind <= Kind::Rest)
     }
 
+    /// The same change for a call with further arguments, which no parameter takes before or after.
+    pub(super) fn with_surplus(&self) -> Option<Self> {
+        let (mut change, rest) =
+            (self.clone(), Parameter { kind: Kind::Rest, ..Parameter::default() });
+        change.new.push(Slot { parameter: rest.clone(), from: Some(self.old.len()), value: None });
+        change.old.push(rest);
+        self.new.iter().all(|it| !it.parameter.is_rest()).then_some(change)
+    }
+
     /// The same change to an override or an overload, whose parameters may have other names, and be
     /// more or fewer. `Err` says why there is none.
     pub(super) fn of_kin(&self, source: &Source, head: &Head) -> Result<Self, String> {
@@ -136,6 +145,14 @@ impl Change {
         change.new.truncate(needed);
         change.new.extend(extras.into_iter().map(kept));
         change.new.sort_by_key(|it| it.parameter.kind.max(Kind::Either));
+        let required = change.new.iter().rposition(|it| it.parameter.is_required()).unwrap_or(0);
+        for Slot { parameter, .. } in &mut change.new[..required] {
+            if let Some(required) =
+                source.calls.required(parameter).filter(|_| parameter.is_optional)
+            {
+                *parameter = required;
+            }
+        }
         fault(change.new.iter().map(|it| &it.parameter), has_keywords)
             .map_or(Ok(change), |fault| Err(format!("in this declaration {fault}")))
     }

@@ -149,12 +149,14 @@ impl Head {
         let is_in_file = source.path == other_source.path;
         if is_in_file && self.is_beside(other) {
             return Kinship::Sure;
-        } else if source.is_twin_of(&other_source.path) {
+        } else if source.twin().as_ref() == Some(&other_source.path) {
             // A prototype's method has no class around it.
             return match owner.zip(other_owner) {
                 _ if owner == other_owner => Kinship::Sure,
                 Some(_) => Kinship::None,
-                None if has_names && self.is_member == other.is_member => Kinship::Sure,
+                None if names.len() == other_names.len() && self.is_member == other.is_member => {
+                    Kinship::Sure
+                }
                 None => Kinship::Perhaps,
             };
         }

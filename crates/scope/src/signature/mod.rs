@@ -34,12 +34,12 @@ pub use self::head::{Head, Kinship};
 pub(crate) use self::head::{Kind, Owner, Parameter};
 pub(crate) use self::list::{List, children};
 pub use self::rewrite::{FileEdits, Obstacle, Rewrite, Rewritten};
-use crate::Language;
+use crate::Rules;
 use crate::syntax::Syntax;
-use crate::text::{file_name, folder};
+use crate::text::file_name;
 
 /// How a language writes its parameters and its calls.
-pub(crate) trait Calls: Sync {
+pub(crate) trait Calls: Rules {
     /// What is the same in every file.
     fn dialect(&self) -> &'static Dialect;
 
@@ -80,9 +80,9 @@ pub(crate) trait Calls: Sync {
         parameter.text.clone()
     }
 
-    /// Whether a file only declares what another one defines.
-    fn is_stub(&self, _: &Path) -> bool {
-        false
+    /// An optional parameter as it is written before a required one, where that takes the same values.
+    fn required(&self, _: &Parameter) -> Option<Parameter> {
+        None
     }
 
     /// What no longer compiles for being unused, once some code is `dropped` and other is `written`.
@@ -134,8 +134,8 @@ pub enum Site {
         /// Whether that code is known to pass more arguments than most functions take.
         gets_more: bool,
     },
-    /// It is in a string by which a function is looked up.
-    Lookup,
+    /// It is in a string by which a function is looked up, in the value whose name starts at this byte.
+    Lookup(Option<usize>),
     /// It is in any other string.
     Text,
     /// It does not depend on the parameters, as an import or a comment does not.
@@ -214,17 +214,13 @@ impl Source {
 
     /// Whether a file can declare a function of this one again: it is the same, or one is a stub.
     pub fn may_share_functions(&self, other: &Path) -> bool {
-        self.path == other || self.calls.is_stub(&self.path) != self.calls.is_stub(other)
+        let is_stub = |path| self.calls.source_of_stub(path).is_some();
+        self.path == other || is_stub(&self.path) != is_stub(other)
     }
 
-    /// Whether a file is the stub of this one, or this is its stub.
-    pub fn is_twin_of(&self, other: &Path) -> bool {
-        let [own, theirs] =
-            [&self.path, other].map(|it| (file_name(it).split('.').next(), folder(it)));
-        own == theirs
-            && self.path != other
-            && self.may_share_functions(other)
-            && Language::of_name(other) == Language::of_name(&self.path)
+    /// Where the stub of this file would be, or the file of this stub.
+    pub fn twin(&self) -> Option<PathBuf> {
+        self.calls.source_of_stub(&self.path).or_else(|| self.calls.stub_of(&self.path))
     }
 
     fn token(&self, at: usize) -> Option<Node<'_>> {

@@ -174,7 +174,9 @@ impl Rewrite {
             receiver => receiver != Receiver::Apart,
         };
         let ignores_more = source.calls.dialect().absent.is_some();
-        let entries = match self.binding(source, call, has_receiver) {
+        let surplus = self.changes[0].with_surplus().filter(|_| ignores_more);
+        let with_surplus = || Binding::new(surplus.as_ref()?, call, has_receiver);
+        let entries = match self.binding(source, call, has_receiver).or_else(with_surplus) {
             Some(binding) => binding.rearranged(source, &self.unnamed()),
             None if self.keeps_calls() && !(ignores_more && self.takes_more()) => Ok(None),
             None => Err("has arguments that do not match the parameters one by one".to_owned()),

@@ -192,7 +192,11 @@ fn script_calls_in_every_form() {
             "f.call(this, 2, 1); new f(2, 1); await f<T>(2, 1)",
         ),
         ("if (x.f && typeof f) x.f = x.f.bind(this)", "if (x.f && typeof f) x.f = x.f.bind(this)"),
-        ("f(1, 2, 3)", "!do not match"),
+        ("f(1, 2, 3)", "f(2, 1, 3)"),
+        (
+            "interface I { f(a: A, b?: () => B): void }",
+            "interface I { f(b: (() => B) | undefined, a: A): void }",
+        ),
         ("f(...both)", "!spreads"),
         ("f.apply(null, both)", "!Value"),
         ("f.bind(null, 1)", "!Value"),
@@ -201,6 +205,7 @@ fn script_calls_in_every_form() {
         ("all.map(f)", "!gets_more: true"),
         ("x.f = function (a, b) { return arguments[0] }", "!`arguments`"),
     ]);
+    Cases { new: "(a, b, c = 0)", ..SCRIPT }.check(&[("f(1, 2, 3)", "f(1, 2, undefined, 3)")]);
     Cases { old: "()", new: "(c)", values: ZERO, ..SCRIPT }.check(&[("new f", "new f(0)")]);
     Cases { old: "({ x, y }, b?)", new: "(c, { x, y, z }, b?)", values: ZERO, ..SCRIPT }
         .check(&[("f({ x: 1 })", "f(0, { x: 1 })")]);
@@ -216,6 +221,8 @@ fn rust_calls_in_macros_and_doctests() {
         ("macro_rules! m { ($x:expr) => { f($x, 1) } }", "macro_rules! m { ($x:expr) => { f(1, $x) } }"),
         ("macro_rules! m { ($($x:expr),*) => { f($($x),*) } }", "!Unread"),
         ("m!(x.map(f))", "!Value"),
+("\n/**\n * ~~~\n * f(1, 2);\n * ~~~\n */ fn g() {}", "\n/**\n * ~~~\n * f(2, 1);\n * ~~~\n */ fn g() {}"),
+("\n///\n///     f(1, 2);\nfn g() {}", "\n///\n///     f(2, 1);\nfn g() {}"),
 ("#[serde(default = \"m::f\")] struct A", "!Lookup"),
         (
             "\n/// f(1, 2)\n/// ```\n/// # f(1,\n/// #   2);\n/// assert_eq!(f(1, 2), 3);\n/// ```\nfn g() {}",

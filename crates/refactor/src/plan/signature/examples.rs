@@ -19,7 +19,7 @@ impl Search<'_> {
         let is_code = |site: &Site| match site {
             Site::Call(call) => call.is_example,
             Site::Head(head) => head.is_example,
-            site => matches!(site, Site::Lookup),
+            site => matches!(site, Site::Lookup(_)),
         };
         let open = self
             .uses

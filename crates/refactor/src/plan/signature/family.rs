@@ -115,8 +115,9 @@ impl Search<'_> {
         let known = [&first[..], &examined.added].concat();
         self.take(&first, examined, Sought::Function, Standing::Sure).await;
         // The users of a file with a stub may be led to either.
-        let twin = self.family.iter().find(|it| asked.source.is_twin_of(&it.source.path));
-        if let Some(place) = twin.map(Declaration::place) {
+        let twin =
+            self.family.iter().find(|it| asked.source.twin().as_ref() == Some(&it.source.path));
+        if let Some(place) = twin.map(Declaration::place).filter(|it| !self.uses.contains_key(it)) {
             Box::pin(self.follow(place, Sought::Function, Standing::Sure)).await?;
         }
         let members = Vec::from_iter(self.family.iter().map(Declaration::place));
@@ -233,13 +234,11 @@ impl Search<'_> {
 
     /// Where the stub of a file declares a name, or the file of a stub. No import leads there.
     pub(super) async fn twins(&self, source: &Source, name: &str) -> Result<Vec<Place>, Error> {
-        let mut found = Vec::new();
-        for (path, _) in self.inventory.watch().files(|path| source.is_twin_of(path)) {
-            let all = self.checkout.extents(&path, &read_source(&path)?).await.unwrap_or_default();
-            let starts = all.iter().filter(|it| it.name == name).flat_map(|it| &it.name_starts);
-            found.extend(starts.map(|&at| (path.clone(), at)));
-        }
-        Ok(found)
+        let twin = source.twin().filter(|it| it.is_file() && self.inventory.owns(it));
+        let Some(path) = twin else { return Ok(Vec::new()) };
+        let all = self.checkout.extents(&path, &read_source(&path)?).await.unwrap_or_default();
+        let starts = all.iter().filter(|it| it.name == name).flat_map(|it| &it.name_starts);
+        Ok(starts.map(|&at| (path.clone(), at)).collect())
     }
 
     /// Adds what a server takes for a declaration of the function. That may be the call of a macro.

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use warden_files::read_source;
 use warden_scope::signature::{Call, FileEdits, Receiver, Rewrite, Site, Source};
 
-use super::search::{Declaration, Search, Standing};
+use super::search::{Declaration, Search, Standing, ask_for_places};
 use crate::hierarchy::Place;
+use crate::target::Target;
 use crate::{Error, wrong};
 
 /// After so many obstacles, the servers are no longer asked whether one more is real.
@@ -42,6 +44,12 @@ impl Search<'_> {
                 self.look_again(asked, &rewrite, path, &mut uses).await?;
             }
             for (at, site, standing) in uses {
+                if let (Site::Lookup(Some(object)), Standing::Prose, true) =
+                    (site, standing, obstacles.len() < ENOUGH)
+                    && self.has_its_own(path, *object).await?
+                {
+                    continue;
+                }
                 let (Site::Call(call), Some(source), Standing::Sure) = (site, &source, standing)
                 else {
                     obstacles.insert(((path.clone(), at), reason(site, standing).to_owned()));
@@ -109,6 +117,28 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Whether the value that is named at a byte has a type with another member of the function's name.
+    async fn has_its_own(&self, path: &Path, at: usize) -> Result<bool, Error> {
+        let target = Target::at(self.checkout, path, at).await?;
+        let types = ask_for_places(
+            self.checkout,
+            &target.server,
+            "textDocument/typeDefinition",
+            target.params(),
+        );
+        let types = types.await.unwrap_or_default();
+        for (file, start) in &types {
+            let all = self.checkout.extents(file, &read_source(file)?).await.unwrap_or_default();
+            let class = all.iter().find(|it| it.name_starts.contains(start));
+            let is_inside =
+                |it: &Place| it.0 == *file && class.is_some_and(|class| class.span.contains(&it.1));
+            if !self.namesakes.iter().any(is_inside) {
+                return Ok(false);
+            }
+        }
+        Ok(!types.is_empty())
+    }
+
     /// Whether a call passes its receiver as an argument, where their number does not show that.
     async fn goes_by_type(
         &mut self,
@@ -148,7 +178,7 @@ fn is_concerned(
         (Site::Call(call), _) => return source.is_some_and(|it| rewrite.concerns(it, call)),
         (Site::Value { gets_more: true }, Standing::Sure) if rewrite.takes_more() => return true,
         (Site::Value { .. }, Standing::Unresolved) => asked.head.is_member,
-        (Site::Value { .. } | Site::Lookup, _)
+        (Site::Value { .. } | Site::Lookup(_), _)
         | (Site::Unread | Site::Alias(_), Standing::Unresolved) => true,
         (Site::Unread | Site::Text, Standing::Sure | Standing::Shared) => true,
         (Site::Head(head), Standing::Prose | Standing::Unresolved) => {
@@ -166,7 +196,7 @@ fn reason(site: &Site, standing: Standing) -> &'static str {
         }
         (Site::Call(_), _) => "this may be a call of it, and no server can tell",
         (Site::Value { .. }, Standing::Sure) => "it is used as a value, so its calls are unknown",
-        (Site::Lookup | Site::Text, _) => "it may be looked up by this string",
+        (Site::Lookup(_) | Site::Text, _) => "it may be looked up by this string",
         (Site::Unread, _) => "it is named in code that cannot be rewritten",
         _ => "this may stand for it, and no server can tell",
     }

@@ -38,7 +38,7 @@ impl Calls for Go {
                 let call = around(token).take(3).find(|it| it.kind() == "call_expression");
                 let is_lookup =
                     call.is_some_and(|it| source.field(it, "function").ends_with("MethodByName"));
-                return if is_lookup { Site::Lookup } else { Site::Text };
+                return if is_lookup { Site::Lookup(None) } else { Site::Text };
             }
             _ => {}
         }

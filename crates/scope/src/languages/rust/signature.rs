@@ -39,8 +39,7 @@ impl Calls for Rust {
     fn site(&self, source: &Source, token: Node, at: usize) -> Site {
         let is_comment = |it: &Node| matches!(it.kind(), "line_comment" | "block_comment");
         if let Some(comment) = [token].into_iter().chain(token.parent()).find(is_comment) {
-            let example =
-                doctest(source, comment).filter(|lines| lines.iter().any(|it| it.contains(&at)));
+            let example = doctest(source, comment, at);
             return match example.and_then(|it| source.within(&it, ";")).map(|it| it.site(at)) {
                 Some(Site::Call(call)) => Site::Call(Call { is_example: true, ..*call }.into()),
                 Some(Site::Head(head)) => Site::Head(Head { is_example: true, ..*head }.into()),
@@ -50,7 +49,7 @@ impl Calls for Rust {
             let key = source.text[..token.start_byte()].trim_end_matches(['"', '=', ' ']);
             let is_path = around(token).any(|it| it.kind() == "attribute")
                 && PATH_KEYS.iter().any(|it| key.ends_with(it));
-            return if is_path { Site::Lookup } else { Site::Text };
+            return if is_path { Site::Lookup(None) } else { Site::Text };
         }
         let mut expression = token;
         for parent in around(token) {
@@ -188,23 +187,34 @@ fn is_in_use(source: &Source, name: Node) -> bool {
     !is_renamed && placed_words(statement).any(|it| it.1 == "use") && !statement.contains('(')
 }
 
-/// The lines of code between the fences around a line of a doc comment.
-fn doctest(source: &Source, comment: Node) -> Option<Vec<Range<usize>>> {
-    let is_doc = |it: &Node| it.kind() == "line_comment" && it.child_by_field_name("doc").is_some();
-    let is_fence = |it: &Node| source.field(*it, "doc").trim_start().starts_with("```");
-    let above = std::iter::successors(Some(comment), Node::prev_sibling).take_while(is_doc);
-    let above = Vec::from_iter(above);
-    (above.iter().filter(|it| is_fence(it)).count() % 2 == 1).then_some(())?;
-    let first = above.into_iter().find(is_fence)?.next_sibling();
-    let lines = std::iter::successors(first, Node::next_sibling)
-        .take_while(|it| is_doc(it) && !is_fence(it));
-    let code = |line: Node| {
-        let code = source.field(line, "doc").trim_start_matches([' ', '\t']);
-        let code =
-            code.strip_prefix('#').filter(|it| it.starts_with(char::is_whitespace)).unwrap_or(code);
-        line.end_byte() - code.len()..line.end_byte()
-    };
-    Some(lines.map(code).collect())
+/// The lines of the block of code that holds a byte of a doc comment.
+fn doctest(source: &Source, comment: Node, at: usize) -> Option<Vec<Range<usize>>> {
+    let is_doc = |it: &Node| it.child_by_field_name("doc").is_some();
+    let first =
+        std::iter::successors(Some(comment), Node::prev_sibling).take_while(is_doc).last()?;
+    let comments = std::iter::successors(Some(first), Node::next_sibling).take_while(is_doc);
+    let (mut block, mut is_fenced) = (Vec::<Range<usize>>::new(), false);
+    for (comment, doc) in comments.filter_map(|it| Some((it, it.child_by_field_name("doc")?))) {
+        let mut end = doc.start_byte();
+        for line in source.code(doc).split_inclusive('\n') {
+            end += line.len();
+            let starred =
+                line.trim_start().strip_prefix('*').filter(|_| comment.kind() == "block_comment");
+            let line = starred.unwrap_or(line);
+            let code = line.trim_start_matches([' ', '\t']);
+            let is_fence = code.starts_with("```") || code.starts_with("~~~");
+            is_fenced ^= is_fence;
+            if !is_fence && (is_fenced || line.starts_with("     ")) {
+                let shown = code.strip_prefix('#').filter(|it| it.starts_with(char::is_whitespace));
+                block.push(end - shown.unwrap_or(code).len()..end);
+            } else if end <= at {
+                block.clear();
+            } else {
+                return block.iter().any(|it| it.contains(&at)).then_some(block);
+            }
+        }
+    }
+    block.iter().any(|it| it.contains(&at)).then_some(block)
 }
 
 fn call(source: &Source, name: Node, node: Node) -> Option<Call> {

@@ -4,7 +4,6 @@ mod effects;
 mod head;
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use tree_sitter::Node;
 
@@ -15,11 +14,10 @@ use crate::signature::{
     children, is_among, is_field,
 };
 use crate::syntax::all_of;
-use crate::text::extension;
 
 /// The functions that take a class without making an object of it.
 const CLASS_TESTS: &str = "isinstance issubclass super cast raises warns TypeVar suppress \
-    assertIsInstance assertNotIsInstance assertRaises assertRaisesRegex assertRaisesMessage";
+    assert_type assertIsInstance assertNotIsInstance assertRaises assertRaisesRegex assertRaisesMessage";
 
 impl Calls for Python {
     fn dialect(&self) -> &'static Dialect {
@@ -156,10 +154,6 @@ impl Calls for Python {
     fn rebound(&self, source: &Source) -> HashSet<String> {
         effects::rebound(source)
     }
-
-    fn is_stub(&self, path: &Path) -> bool {
-        extension(path) == "pyi"
-    }
 }
 
 /// The expression that ends in a name, and what holds it. `Err` has the site of a name in an import.
@@ -210,7 +204,11 @@ fn in_prose(source: &Source, token: Node, at: usize, read: fn(&Source, usize) ->
     let holder = around(string).find(|it| !matches!(it.kind(), "list" | "tuple" | "argument_list"));
     let lookups = "getattr setattr patch object methodcaller";
     match holder {
-        Some(it) if is_last && is_among(lookups, callee(source, it)) => Site::Lookup,
+        Some(it) if is_last && is_among(lookups, callee(source, it)) => {
+            let object = it.child_by_field_name("arguments").and_then(|it| it.named_child(0));
+            let object = object.filter(|it| it.kind() != "subscript").and_then(last_name);
+            Site::Lookup(object.map(|it| it.start_byte()))
+        }
         Some(it)
             if it.kind() == "expression_statement" || source.code(it).starts_with("__all__") =>
         {

@@ -4,13 +4,11 @@ mod effects;
 mod head;
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use tree_sitter::Node;
 
 use self::head::{declared, head, name_of_class};
 use super::TypeScript;
-use super::reading::is_declarations;
 use crate::signature::{
     Act, Argument, Call, Calls, Class, Dialect, Form, Head, Kind, List, Parameter, Receiver, Site,
     Source, around, children, is_among, is_field,
@@ -187,6 +185,22 @@ impl Calls for TypeScript {
         found
     }
 
+    fn required(&self, parameter: &Parameter) -> Option<Parameter> {
+        let Parameter { name, typed, default: None, is_member: false, .. } = parameter else {
+            return None;
+        };
+        let typed = match typed.contains("=>") {
+            true => format!("({typed}) | undefined"),
+            false => format!("{} | undefined", if typed.is_empty() { "any" } else { typed }),
+        };
+        Some(Parameter {
+            text: format!("{name}: {typed}"),
+            typed,
+            is_optional: false,
+            ..parameter.clone()
+        })
+    }
+
     /// A signature can have no default, and JavaScript no type.
     fn spell(
         &self,
@@ -226,10 +240,6 @@ impl Calls for TypeScript {
     fn rebound(&self, source: &Source) -> HashSet<String> {
         effects::rebound(source)
     }
-
-    fn is_stub(&self, path: &Path) -> bool {
-        is_declarations(path)
-    }
 }
 
 /// The expression that ends in a name, and what holds it. `Err` has the site of a name that is in none.
@@ -247,7 +257,11 @@ fn named<'t>(source: &Source, token: Node<'t>) -> Result<(Node<'t>, Node<'t>), S
                 if holder.named_child(1) == Some(string)
                     && holder.parent().is_some_and(|it| is_among(lookups, callee(source, it))) =>
             {
-                return Err(Site::Lookup);
+                let object = holder
+                    .named_child(0)
+                    .map(|it| it.child_by_field_name("property").unwrap_or(it));
+                let object = object.filter(|it| it.kind().ends_with("identifier"));
+                return Err(Site::Lookup(object.map(|it| it.start_byte())));
             }
             _ => return Err(Site::Text),
         }
