@@ -21,6 +21,7 @@ use crate::projects::Project;
 use crate::{cargo, tools};
 use edits::Editor;
 use oracle::Oracle;
+pub(crate) use refactors::peer_scripts;
 use score::Score;
 use session::Session;
 use subjects::{Server, Subject};

@@ -10,9 +10,9 @@ mod uv_workspace;
 
 use std::fs;
 #[cfg(unix)]
-use std::os::unix::fs::symlink as link_folder;
+pub(crate) use std::os::unix::fs::symlink as link_folder;
 #[cfg(windows)]
-use std::os::windows::fs::symlink_dir as link_folder;
+pub(crate) use std::os::windows::fs::symlink_dir as link_folder;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -76,7 +76,7 @@ async fn a_member_or_another_language_is_refused_with_the_next_step() {
 
 #[tokio::test]
 async fn traits_go_with_the_calls_of_their_methods() {
-    require!("rust_analyzer");
+    require!("rust-analyzer");
     let main = "use std::fmt::Write;\nuse std::hash::Hasher;\nuse std::str::FromStr;\n\n\
         fn show() -> String {\n    let mut text = String::new();\n    write!(text, \"a\").ok();\n    text\n}\n\n\
         fn idle() -> bool {\n    u8::from_str(\"1\").is_ok()\n}\n\n\

@@ -204,12 +204,7 @@ async fn plan(
     for (name, path, at) in first.questions.iter().take(MAX_QUESTIONS) {
         let found = async { Target::at(checkout, path, *at).await?.definitions(checkout).await };
         answers.extend(
-            found
-                .await
-                .unwrap_or_default()
-                .into_iter()
-                .next()
-                .map(|(path, at)| (name.clone(), path, at)),
+            found.await.unwrap_or_default().into_iter().map(|(path, at)| (name.clone(), path, at)),
         );
     }
     if answers.is_empty() { Ok(first) } else { with(answers).await }

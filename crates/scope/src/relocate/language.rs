@@ -151,6 +151,11 @@ pub(crate) trait Modules: Sync {
         false
     }
 
+    /// The methods of the trait whose name is at a byte of a dependency's text. None for anything else.
+    fn methods_at(&self, _text: &str, _at: usize) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a name needs no declaration. `None` where that cannot be told from the name.
     fn is_built_in(&self, _name: &str) -> Option<bool> {
         None

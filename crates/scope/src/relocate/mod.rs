@@ -37,7 +37,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use self::draft::{Draft, Late};
-use self::file::Kind;
+
 pub(crate) use self::language::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
 pub(crate) use self::module::Rehomed;
 use self::moving::Moving;
@@ -170,19 +170,9 @@ fn with_tree(
         Project { language, index, root, near, deadline, memory, kinds, phrases, questions };
     let disk = Tree::on_disk(&project);
     for (name, path, at) in answers {
-        let is_trait = disk
-            .text(path)
-            .is_some_and(|it| it.get(..*at).is_some_and(|it| it.ends_with("trait ")));
-        let file = is_trait.then(|| disk.file(path)).flatten();
-        let items = file
-            .iter()
-            .flat_map(|it| &it.items)
-            .filter(|it| it.kind == Kind::Trait && it.span.contains(at));
         let methods =
-            Vec::from_iter(items.flat_map(|it| &it.members).flat_map(|it| it.names.clone()));
-        if !is_trait || !methods.is_empty() {
-            project.memory.borrow_mut().traits.insert(name.clone(), methods);
-        }
+            disk.text(path).map(|text| language.methods_at(&text, *at)).unwrap_or_default();
+        project.memory.borrow_mut().traits.entry(name.clone()).or_default().extend(methods);
     }
     let plan = work(&disk);
     drop(disk);

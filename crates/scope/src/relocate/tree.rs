@@ -105,7 +105,11 @@ impl<'a> Tree<'a> {
             if self.has(&path) != text.is_some() {
                 tree.sources = Rc::default();
             }
-            tree.files.get_mut().remove(path.as_os_str());
+            let is_same =
+                |file: &Option<Arc<File>>| file.as_ref().map(|it| &*it.text) == text.as_deref();
+            if !tree.files.get_mut().get(path.as_os_str()).is_some_and(is_same) {
+                tree.files.get_mut().remove(path.as_os_str());
+            }
             tree.texts.insert(path, text.map(Arc::from));
         }
         tree

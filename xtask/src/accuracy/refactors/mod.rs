@@ -11,6 +11,7 @@ mod peers;
 mod table;
 mod trial;
 
+pub(crate) use peers::peer_scripts;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};

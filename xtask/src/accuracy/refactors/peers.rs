@@ -84,3 +84,8 @@ impl Peer {
         Ok(Attempt { succeeded, text, after: suite.read()?, fault: None })
     }
 }
+
+/// The scripts for rope and for ts-morph, each beside the packages that it imports.
+pub(crate) fn peer_scripts() -> Result<(PathBuf, PathBuf)> {
+    Ok((Peer::Rope.install()?, Peer::TsMorph.install()?))
+}

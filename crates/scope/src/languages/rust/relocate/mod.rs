@@ -234,6 +234,26 @@ impl Modules for Rust {
                 || is_public(&file.path) && tree.near.get(1).is_some_and(|it| !is_public(it)))
     }
 
+    /// By lines, since the standard library has syntax that the grammar lacks.
+    fn methods_at(&self, text: &str, at: usize) -> Vec<String> {
+        let Some((before, rest)) = text.split_at_checked(at).filter(|it| it.0.ends_with("trait "))
+        else {
+            return Vec::new();
+        };
+        let first = before.rsplit('\n').next().unwrap_or_default();
+        let end = format!("{}}}", &first[..first.len() - first.trim_start().len()]);
+        let lines = rest
+            .lines()
+            .take_while(|it| !it.starts_with(&end))
+            .filter(|it| !it.trim_start().starts_with("//"));
+        let words = Vec::from_iter(lines.flat_map(crate::word::words));
+        words
+            .windows(2)
+            .filter(|it| matches!(it[0], "fn" | "const" | "type"))
+            .map(|it| it[1].to_owned())
+            .collect()
+    }
+
     fn is_built_in(&self, name: &str) -> Option<bool> {
         Some(!name.starts_with(char::is_uppercase) || PRELUDE.split(' ').any(|it| it == name))
     }
