@@ -208,6 +208,15 @@ async fn a_default_at_the_end_leaves_no_doubt_and_may_be_in_use_already() {
 
 #[tokio::test]
 async fn what_a_library_calls_is_refused() {
+    const EMBEDDED: &str = "package a
+import \"sort\"
+type A []int
+func (a A) Less(i, j int) bool { return a[i] < a[j] }
+type B struct{ A }
+func (B) Len() int { return 0 }
+func (B) Swap(i, j int) {}
+func use() { sort.Sort(B{}) }
+";
     let cases = [
         (
             &PYTHON[..],
@@ -230,6 +239,7 @@ async fn what_a_library_calls_is_refused() {
             "drop",
             "(&mut self, n: u8)",
         ),
+        (&["gopls"], "a.go", EMBEDDED, "A.Less", "(j, i int)"),
         (
             &["gopls"],
             "a.go",
@@ -417,6 +427,33 @@ export const node: Node = new (class extends Base { kind = 1 as const })()
 ";
     let change = json!({ "symbol": "Base.insert", "text": "(item: number, at: number)" });
     check(&SCRIPT, &[("a.ts", text), TSCONFIG], change).await;
+}
+
+#[tokio::test]
+async fn an_object_of_the_same_shape_may_get_the_same_calls() {
+    let text = "class A { run(«a, b|b, a») { return a - b } }
+const fake = { run(a, b) { return a * b } }⚠
+const other = { run(task) {} }
+new A().run(«1, 2|2, 1»), other.run(1)
+";
+    check(
+        &SCRIPT,
+        &[("package.json", "{}"), ("a.js", text)],
+        json!({ "symbol": "A.run", "text": "(b, a)" }),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_variable_that_holds_a_class_passes_the_receiver_first() {
+    let text = "class A:
+    def run(self, «|n, »a, b=0): ...
+Other = A
+def use(kind: type[A], it: A):
+    Other.run(it, «|0, »1), kind.run(it, «|0, »1), it.run(«|0, »it, 1)
+";
+    let change = json!({ "symbol": "A.run", "text": "(self, n, a, b=0)", "payload": { "n": "0" } });
+    check(&PYTHON, &[("a.py", text)], change).await;
 }
 
 #[tokio::test]

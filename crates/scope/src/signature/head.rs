@@ -133,6 +133,11 @@ impl Head {
         self.list.span.start
     }
 
+    /// The name of the type that it belongs to.
+    pub fn owner(&self) -> Option<&str> {
+        self.owner.as_ref().map(|it| it.name.as_str())
+    }
+
     /// Whether another declaration of its name and its file is an overload of it.
     pub fn is_beside(&self, other: &Self) -> bool {
         self.scope == other.scope
@@ -142,7 +147,7 @@ impl Head {
     /// a member of an interface that the other's class fits.
     pub fn kinship(&self, source: &Source, other: &Self, other_source: &Source) -> Kinship {
         let owners = [self, other].map(|it| it.owner.as_ref());
-        let [owner, other_owner] = owners.map(|it| it.map(|it| &it.name));
+        let [owner, other_owner] = [self, other].map(|it| it.owner().filter(|it| !it.is_empty()));
         let [names, other_names] =
             [self, other].map(|it| Vec::from_iter(it.parameters.iter().map(|it| &it.name)));
         let has_names = names == other_names;
@@ -167,6 +172,9 @@ impl Head {
             let has_all = shape.members.iter().all(|it| class.members.contains(it));
             match () {
                 () if shape.is_shape && class.bases.contains(&shape.name) => Kinship::Sure,
+                () if has_all && has_names && is_alike && !source.calls.dialect().fits_silently => {
+                    Kinship::Perhaps
+                }
                 () if !shape.is_shape || class.is_shape => Kinship::None,
                 () if has_all && has_names && source.calls.dialect().fits_silently => Kinship::Sure,
                 () if is_alike || (has_all && names.len() == other_names.len()) => Kinship::Perhaps,

@@ -56,6 +56,16 @@ pub(crate) trait Calls: Rules {
         None
     }
 
+    /// Whether a token declares a type, or a variable that is seen to hold one.
+    fn is_type(&self, _: &Source, _token: Node) -> bool {
+        false
+    }
+
+    /// The names of the types in a file that take on the methods of one with this name.
+    fn embedders(&self, _: &Source, _name: &str) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+
     /// What a file does with the modules that it imports whole, and whose specifiers have a word.
     /// Each site comes after a byte of its specifier.
     fn module_sites(&self, _: &Source, _word: &str, _is_class: bool) -> Vec<(usize, Site)> {
@@ -102,7 +112,8 @@ pub(crate) struct Dialect {
     pub absent: Option<&'static str>,
     /// Whether a call is likely to reach values that it does not name.
     pub shares_freely: bool,
-    /// Whether a class that has all of an interface's members usually says nothing of that.
+    /// Whether a class that has all of an interface's members usually says nothing of that. If not,
+    /// its checker may still take one class for another that has the same members.
     pub fits_silently: bool,
     /// Parts of the codes and messages with which its checkers object to a call's arguments.
     pub complaints: &'static [&'static str],
@@ -198,6 +209,16 @@ impl Source {
         let mut class = self.calls.class(self, self.token(at)?)?;
         class.to_self.iter_mut().for_each(|it| it.is_dynamic = true);
         Some(class)
+    }
+
+    /// Whether a type is declared at a byte, or a variable that is seen to hold one.
+    pub fn is_type(&self, at: usize) -> bool {
+        self.token(at).is_some_and(|token| self.calls.is_type(self, token))
+    }
+
+    /// The names of the types here that take on the methods of one with this name, by embedding it.
+    pub fn embedders(&self, name: &str) -> Vec<Range<usize>> {
+        self.calls.embedders(self, name)
     }
 
     /// What this file does with each module that it imports whole, and that may be this one, which

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use warden_check::Group;
 use warden_files::read_source;
 use warden_scope::signature::{Kinship, Site, Source};
 use warden_scope::{Index, Mention, Role, Subtyping, rules_for};
@@ -17,8 +18,9 @@ use crate::plan::overrides;
 use crate::target::Target;
 use crate::{Error, wrong};
 
-const FOREIGN: &str = "this declaration has to agree with it, and is outside the project";
-const DOUBTFUL: &str = "this declaration may have to agree with it";
+pub(super) const FOREIGN: &str =
+    "this declaration has to agree with it, and is outside the project";
+pub(super) const DOUBTFUL: &str = "this declaration may have to agree with it";
 
 impl Search<'_> {
     /// The function that a target declares or uses. For a class, that is its constructor.
@@ -136,6 +138,10 @@ impl Search<'_> {
         self.namesakes.extend(inquiry.declarations().into_iter().map(|it| it.0));
         let twins = self.twins(&asked.source, asked.name()).await?;
         self.namesakes.extend(twins);
+        if asked.head.is_member {
+            let unlisted = self.unlisted(asked, &inquiry.group).await?;
+            self.namesakes.extend(unlisted);
+        }
         let mut namesakes = Vec::new();
         for (path, at) in self.namesakes.clone() {
             let is_near = asked.head.is_member || asked.source.may_share_functions(&path);
@@ -143,7 +149,9 @@ impl Search<'_> {
                 namesakes.extend(declared(&source, at));
             }
         }
-        let interfaces = self.interfaces(asked, inquiry, &namesakes).await?;
+        let is_by_shape = asked.head.is_member && rules.usage().subtyping == Subtyping::ByShape;
+        let interfaces =
+            if is_by_shape { self.interfaces(asked, &namesakes).await? } else { Vec::new() };
         let mut done = 0;
         while done < self.family.len() {
             let members = self.family[done..].to_vec();
@@ -186,50 +194,37 @@ impl Search<'_> {
                 self.admit_place(place, asked.name()).await?;
             }
         }
+        if is_by_shape {
+            Box::pin(self.find_foreign_interfaces(asked.name(), &inquiry.group)).await?;
+        }
         Ok(())
     }
 
-    /// Where types fit by shape, each interface's method of the name, with what implements it. Asked
-    /// at a method, a server leaves out the interfaces that only a type which embeds its own fits.
-    async fn interfaces(
-        &mut self,
-        asked: &Declaration,
-        inquiry: &Inquiry<'_>,
-        namesakes: &[Declaration],
-    ) -> Result<Vec<(Place, Vec<Place>)>, Error> {
-        if !asked.head.is_member || inquiry.rules.usage().subtyping != Subtyping::ByShape {
-            return Ok(Vec::new());
-        }
-        // An interface inside a function, as in a type assertion, is in no outline.
-        let (name, limit) = (asked.name().to_owned(), self.checkout.search_limit());
-        let search = move |index: &mut Index| index.mentions(&name, None, limit);
-        let mut all = namesakes.to_vec();
-        for file in self.checkout.files.repository()?.search(&inquiry.group, search).await?.files {
+    /// The methods of a name that are in no outline, as those of an object's literal or of an
+    /// interface inside a function are not.
+    async fn unlisted(&mut self, asked: &Declaration, group: &Group) -> Result<Vec<Place>, Error> {
+        let (name, (path, at)) = (asked.name().to_owned(), asked.place());
+        let limit = self.checkout.search_limit();
+        let search = move |index: &mut Index| index.mentions(&name, Some((&path, at)), limit);
+        let mut found = Vec::new();
+        for file in self.checkout.files.repository()?.search(group, search).await?.files {
             for Mention { span, role, .. } in file.mentions {
-                let is_bare = !file.text[..span.start].ends_with('.')
-                    && file.text[span.end..].starts_with('(');
-                if is_bare
+                let after = file.text[span.end..].trim_start_matches([' ', '?']);
+                if !file.text[..span.start].ends_with(['.', ':'])
+                    && after.starts_with(['(', ':', '<'])
                     && !matches!(role, Role::Prose | Role::Declaration)
                     && self.inventory.owns(&file.path)
+                    && let Some(source) = self.source(&file.path).await
                 {
-                    all.extend(
-                        self.source(&file.path).await.and_then(|it| declared(&it, span.start)),
+                    found.extend(
+                        declared(&source, span.start)
+                            .filter(|it| it.head.is_member)
+                            .map(|it| it.place()),
                     );
                 }
             }
         }
-        all.retain(|it| it.head.is_member && !it.head.has_body && !it.is(asked));
-        let found =
-            join_all(Vec::from_iter(all.iter().map(|it| counterparts(self.checkout, it)))).await;
-        let mut interfaces = Vec::new();
-        for (interface, found) in all.iter().zip(found) {
-            let found = found?;
-            if found.is_empty() && interface.head.has_types_of(&asked.head) {
-                self.strangers.insert(interface.place(), DOUBTFUL);
-            }
-            interfaces.push((interface.place(), found));
-        }
-        Ok(interfaces)
+        Ok(found)
     }
 
     /// Where the stub of a file declares a name, or the file of a stub. No import leads there.
@@ -274,7 +269,10 @@ pub(super) fn declared(source: &Arc<Source>, at: usize) -> Option<Declaration> {
 }
 
 /// What a server says that a method implements, or is implemented by.
-async fn counterparts(checkout: &Checkout, member: &Declaration) -> Result<Vec<Place>, Error> {
+pub(super) async fn counterparts(
+    checkout: &Checkout,
+    member: &Declaration,
+) -> Result<Vec<Place>, Error> {
     let target = Target::at(checkout, &member.source.path, member.head.name.start).await?;
     let (server, mut found) = (&target.server, Vec::new());
     let in_blocks = rules_for(&member.source.path).usage().subtyping == Subtyping::InBlocks;

@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | `search` | What has been found so far, and following the function to its other names |
 //! | `family` | The declarations that must change together |
+//! | `shapes` | Those among them that only an embedding type ties to it |
 //! | `constructor` | The calls of a constructor, which go by the names of classes |
 //! | `examples` | The calls in doctests |
 //! | `settle` | Rewriting each use, or naming it as an obstacle |
@@ -15,6 +16,7 @@ mod examples;
 mod family;
 mod search;
 mod settle;
+mod shapes;
 
 use std::collections::BTreeMap;
 

@@ -150,7 +150,7 @@ impl Search<'_> {
             return Ok(false);
         };
         for (path, start) in self.definitions(&(source.path.clone(), at)).await? {
-            if self.source(&path).await.is_some_and(|it| it.class(start).is_some()) {
+            if self.source(&path).await.is_some_and(|it| it.is_type(start)) {
                 return Ok(true);
             }
         }

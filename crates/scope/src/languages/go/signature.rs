@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::Go;
 use crate::signature::{
-    Act, Argument, Call, Calls, Class, Dialect, Form, Head, Kind, List, Parameter, Receiver, Site,
+    Act, Argument, Call, Calls, Dialect, Form, Head, Kind, List, Owner, Parameter, Receiver, Site,
     Source, Stranded, around, children, is_among, is_field,
 };
 use crate::syntax::{all_of, parts};
@@ -73,12 +73,17 @@ impl Calls for Go {
         Site::Unread
     }
 
-    /// A type has no constructor, but a method can be called by way of it.
-    fn class(&self, _: &Source, token: Node) -> Option<Class> {
-        token
-            .parent()
-            .filter(|it| matches!(it.kind(), "type_spec" | "type_alias"))
-            .map(|_| Class::default())
+    fn is_type(&self, _: &Source, token: Node) -> bool {
+        token.parent().is_some_and(|it| matches!(it.kind(), "type_spec" | "type_alias"))
+    }
+
+    fn embedders(&self, source: &Source, name: &str) -> Vec<Range<usize>> {
+        let embeds = |field: &Node| {
+            source.field(*field, "name").is_empty() && type_name(source, *field) == Some(name)
+        };
+        let fields = all_of(source.root(), &["field_declaration"]).into_iter().filter(embeds);
+        let types = fields.filter_map(|it| around(it).nth(2)?.child_by_field_name("name"));
+        types.map(|it| it.byte_range()).collect()
     }
 
     fn act<'t>(&self, source: &Source, node: Node<'t>) -> Act<'t> {
@@ -206,6 +211,11 @@ fn lines_of(source: &Source, import: Node) -> Range<usize> {
     kept.strip_suffix('\r').unwrap_or(kept).len()..node.end_byte()
 }
 
+/// The first type that a node names, without its package.
+fn type_name<'s>(source: &'s Source, node: Node) -> Option<&'s str> {
+    all_of(node, &["type_identifier"]).first().map(|it| source.code(*it))
+}
+
 fn receiver_of(operand: Node) -> Receiver {
     let mut node = operand;
     loop {
@@ -270,6 +280,7 @@ fn head(source: &Source, function: Node) -> Option<Head> {
     let variables = body
         .into_iter()
         .flat_map(|it| all_of(it, &["identifier", "type_identifier", "package_identifier"]));
+    let receiver = function.child_by_field_name("receiver").and_then(|it| type_name(source, it));
     let is_member = function.kind() != "function_declaration";
     let comment = function.prev_named_sibling().map_or("", |it| source.code(it));
     let is_foreign = comment.starts_with("//export ")
@@ -285,6 +296,7 @@ fn head(source: &Source, function: Node) -> Option<Head> {
         variables: variables.filter(is_variable).chain(others).map(|it| it.byte_range()).collect(),
         tie: is_foreign.then(|| "it is linked to code outside the language".to_owned()),
         scope: function.start_byte(),
+        owner: receiver.map(|name| Owner { name: name.to_owned(), ..Owner::default() }),
         ..Head::default()
     })
 }

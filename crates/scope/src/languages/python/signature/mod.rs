@@ -11,7 +11,7 @@ use self::head::{bases, decorators, head, methods};
 use super::Python;
 use crate::signature::{
     Act, Argument, Call, Calls, Class, Dialect, Form, List, Receiver, Site, Source, around,
-    children, is_among, is_field,
+    children, is_among, is_constant_name, is_field,
 };
 use crate::syntax::all_of;
 
@@ -145,6 +145,22 @@ impl Calls for Python {
             }
         }
         Some(class)
+    }
+
+    fn is_type(&self, source: &Source, token: Node) -> bool {
+        let Some(parent) = token.parent() else { return false };
+        let is_class = |value: Node| {
+            let name = last_name(value).map_or("", |it| source.code(it));
+            let is_capitalised = name.starts_with(char::is_uppercase)
+                && (name.len() == 1 || !is_constant_name(name));
+            is_capitalised || name == "__class__" || callee(source, value) == "type"
+        };
+        let annotation = source.field(parent, "type").trim_start_matches(['"', '\'']);
+        let annotation = annotation.split('[').next().and_then(|it| it.rsplit('.').next());
+        parent.kind() == "class_definition"
+            || matches!(annotation, Some("type" | "Type"))
+            || (parent.kind() == "assignment"
+                && parent.child_by_field_name("right").is_some_and(is_class))
     }
 
     fn act<'t>(&self, source: &Source, node: Node<'t>) -> Act<'t> {

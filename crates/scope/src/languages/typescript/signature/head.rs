@@ -169,9 +169,9 @@ pub(super) fn binds(source: &Source, pattern: Node) -> Vec<String> {
 }
 
 fn owner(source: &Source, body: Node) -> Option<Owner> {
-    let node = body.parent()?;
+    let node = if body.kind() == "object" { body } else { body.parent()? };
     let is_shape = matches!(node.kind(), "interface_declaration" | "type_alias_declaration");
-    (is_shape || is_among(CLASSES, node.kind())).then_some(())?;
+    (is_shape || node == body || is_among(CLASSES, node.kind())).then_some(())?;
     let clauses = parts(node)
         .into_iter()
         .filter(|it| matches!(it.kind(), "class_heritage" | "extends_type_clause"));
@@ -180,7 +180,9 @@ fn owner(source: &Source, body: Node) -> Option<Owner> {
     let required = parts(body)
         .into_iter()
         .filter(|it| !is_shape || children(*it).iter().all(|it| it.kind() != "?"));
-    let members = required.filter_map(|it| it.child_by_field_name("name"));
+    let members =
+        required.filter_map(|it| it.child_by_field_name("name").or(it.child_by_field_name("key")));
+    let members = members.filter(|it| source.code(*it) != "constructor");
     Some(Owner {
         name: source.field(node, "name").to_owned(),
         bases: bases.filter(is_base).map(|it| source.code(it).to_owned()).collect(),
