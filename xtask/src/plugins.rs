@@ -28,7 +28,7 @@ pub(crate) fn run(_: Args) -> anyhow::Result<()> {
     let python: [&[&str]; 3] = [
         &["ruff", "check", "--isolated", "--no-cache"],
         &["ruff", "format", "--check", "--isolated", "--no-cache", "--line-length=100"],
-        &["ty", "check"],
+        &["ty", "check", "--python-version=3.11"],
     ];
     for words in python {
         let mut command = Command::new(which::which_in(words[0], Some(tools.search_path()), ".")?);

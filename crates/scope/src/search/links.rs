@@ -150,6 +150,11 @@ pub(crate) trait Links: Reader {
         false
     }
 
+    /// Whether a file's documentation may have code with this name, which is compiled apart from it.
+    fn has_example_of(&self, _: &Path, _name: &str) -> bool {
+        false
+    }
+
     /// What the imported name at an offset is taken from.
     fn origin_of(&self, _: &mut Notes, _: &Path, _: &Outline, _start: u32) -> Origin {
         Origin::Module

@@ -76,8 +76,10 @@ fn collect(
                     .is_some_and(|(it, id)| files.words.holds(id, it))
         }
     });
-    if far.len() > MANY_FILES || matches!(audience, Audience::Local { .. }) {
+    if matches!(audience, Audience::Local { .. }) {
         far.clear();
+    } else if far.len() > MANY_FILES {
+        far.retain(|path| files.links.has_example_of(path, name));
     }
     let needs_receiver = files.links.naming().needs_receiver;
     let mut bytes = 0;

@@ -96,3 +96,12 @@ fn a_member_can_be_on_any_receiver() {
         "a.py Declaration, b.py Member",
     );
 }
+
+#[test]
+fn an_everyday_name_is_still_found_in_a_doctest() {
+    let others = String::from_iter((0..101).map(|it| format!("//- b{it}.rs\nfn f(it: u8) {{}}\n")));
+    let fixture = format!(
+        "//- a.rs\npub fn it() {{}}\n//- c.rs\n/// ```\n/// a::it();\n/// ```\nfn c() {{}}\n{others}"
+    );
+    check(Rust, &fixture, "a.rs Declaration, c.rs Prose");
+}

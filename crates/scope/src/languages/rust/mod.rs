@@ -19,8 +19,8 @@ use crate::search::links::{Links, Naming};
 use crate::search::spread::{Effect, Fact, Place, Sight, Spread};
 use crate::signature::Calls;
 use crate::syntax::{Reader, Syntax};
-use crate::text::stem;
-use crate::word::{Word, placed_words};
+use crate::text::{read, stem};
+use crate::word::{Word, occurrences, placed_words};
 use crate::word_index::FileId;
 use crate::{Quoted, Rules};
 use std::time::Instant;
@@ -46,6 +46,15 @@ impl Links for Rust {
 
     fn spelling<'p>(&self, path: &'p Path) -> &'p str {
         modules::name_of(path)
+    }
+
+    fn has_example_of(&self, path: &Path, name: &str) -> bool {
+        let is_doc =
+            |line: &&str| ["///", "//!"].iter().any(|it| line.trim_start().starts_with(it));
+        read(path).is_some_and(|text| {
+            text.contains("```")
+                && text.lines().filter(is_doc).any(|it| occurrences(it, name).next().is_some())
+        })
     }
 
     fn is_conditional(
