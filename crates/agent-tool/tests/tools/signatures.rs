@@ -323,8 +323,12 @@ async fn commonjs_exports_go_by_their_importers_names() {
 }
 
 #[tokio::test]
-async fn a_rust_trait_with_macros() {
+async fn a_rust_trait_with_macros_and_a_doctest() {
     let text = "pub trait Shape {
+    /// ```
+    /// struct Own;
+    /// impl shop::Shape for Own { fn area(&self, «a: u8, _: bool|_: bool, a: u8») -> u8 { a } }
+    /// ```
     fn area(&self, «x: u8, y: bool|y: bool, x: u8») -> u8;
 }
 pub struct Square;
@@ -337,7 +341,7 @@ pub fn all(it: &dyn Shape) -> String {
     format!(\"{} {}\", it.area(«1, true|true, 1») + 1u8.area(«2, true|true, 2»), Shape::area(&Square, «3, true|true, 3»))
 }
 ";
-    let change = json!({ "file": "src/lib.rs", "line": 6, "text": "(&self, _y: bool, x: u8)" });
+    let change = json!({ "file": "src/lib.rs", "line": 10, "text": "(&self, _y: bool, x: u8)" });
     check(&["rust-analyzer"], &[("src/lib.rs", text), CARGO], change).await;
 }
 

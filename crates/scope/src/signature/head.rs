@@ -133,7 +133,7 @@ impl Head {
         self.list.span.start
     }
 
-    /// The name of the type that it belongs to.
+    /// The name of the type or the trait that it belongs to.
     pub fn owner(&self) -> Option<&str> {
         self.owner.as_ref().map(|it| it.name.as_str())
     }

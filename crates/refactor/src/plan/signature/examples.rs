@@ -42,7 +42,9 @@ impl Search<'_> {
             else {
                 continue;
             };
-            if ours.contains(&place) {
+            // A server takes an implementation in a doctest for a symbol of its own.
+            let is_kin = matches!(&site, Site::Head(it) if it.owner().is_some() && it.owner() == asked.head.owner());
+            if is_kin || ours.contains(&place) {
                 self.add(&source, place.1, site, Standing::Sure);
             } else if unresolved.contains(&place) || prose.contains(&place) || examined.cut_short {
                 let standing = self.standing_by_place(asked, &place, &source.text, &site);

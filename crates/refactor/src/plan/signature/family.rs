@@ -122,7 +122,10 @@ impl Search<'_> {
         if let Some(place) = twin.map(Declaration::place).filter(|it| !self.uses.contains_key(it)) {
             Box::pin(self.follow(place, Sought::Function, Standing::Sure)).await?;
         }
-        let members = Vec::from_iter(self.family.iter().map(Declaration::place));
+        let second_names =
+            self.family.iter().filter_map(|it| Some((it.source.path.clone(), it.head.other_name?)));
+        let members =
+            Vec::from_iter(self.family.iter().map(Declaration::place).chain(second_names));
         self.namesakes.retain(|it| !members.contains(it));
         self.strangers.retain(|it, _| !members.contains(it));
         Box::pin(self.settle_examples(asked, &target, &known)).await

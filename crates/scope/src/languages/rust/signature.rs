@@ -7,8 +7,8 @@ use tree_sitter::Node;
 use super::Rust;
 use crate::Rules;
 use crate::signature::{
-    Act, Argument, Call, Calls, Dialect, Form, Head, List, Parameter, Receiver, Site, Source,
-    around, children, is_among, is_field,
+    Act, Argument, Call, Calls, Dialect, Form, Head, List, Owner, Parameter, Receiver, Site,
+    Source, around, children, is_among, is_field,
 };
 use crate::syntax::{all_of, parts};
 use crate::word::placed_words;
@@ -31,7 +31,8 @@ impl Calls for Rust {
             has_keywords: false,
             absent: None,
             shares_freely: false,
-            fits_silently: false,
+            // No type is taken for another because of its members.
+            fits_silently: true,
             complaints: &["E0061", "E0107"],
         }
     }
@@ -282,12 +283,18 @@ fn head(source: &Source, function: Node) -> Option<Head> {
     let attributes = attributes.take_while(|it| it.kind() == "attribute_item" || it.is_extra());
     let attributes =
         String::from_iter(attributes.filter(|it| !it.is_extra()).map(|it| source.code(it)));
+    let is_trait = |it: &Node| it.kind() == "trait_item";
+    let of_trait =
+        block.and_then(|it| it.child_by_field_name(if is_trait(&it) { "name" } else { "trait" }));
+    let owner = of_trait.map(|it| {
+        let name = all_of(it, &["type_identifier"]).first().map_or("", |it| source.code(*it));
+        Owner { name: name.to_owned(), ..Owner::default() }
+    });
     let is_foreign = block.is_some_and(|it| it.kind() == "foreign_mod_item");
     Some(Head {
         name: name.byte_range(),
-        is_member: block.is_some_and(|it| {
-            it.kind() == "trait_item" || it.child_by_field_name("trait").is_some()
-        }),
+        is_member: owner.is_some(),
+        owner,
         has_body: body.is_some(),
         list,
         receiver: takes_receiver.then(|| parameters.remove(0)),
