@@ -142,10 +142,15 @@ impl Sought {
             Self::Moved(path, names) => {
                 let (module, lines) =
                     (module_name(path).unwrap_or_default(), (0..).zip(text.lines()));
+                // A package goes by the name of its folder.
+                let folder =
+                    path.parent().and_then(|it| it.file_name()?.to_str()).unwrap_or(module);
                 let is_meant = |line: &str| {
-                    line.contains(module)
-                        && words(line).contains(&module)
-                        && names.iter().any(|it| words(line).contains(&&**it))
+                    names.iter().any(|it| {
+                        line.contains(it)
+                            && (words(line).contains(&module) && words(line).contains(&&**it)
+                                || line.contains(&format!("/{folder}.{it}")))
+                    })
                 };
                 return lines.filter(|it| is_meant(it.1)).map(|it| it.0).collect();
             }

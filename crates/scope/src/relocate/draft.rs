@@ -56,6 +56,7 @@ impl<'d, 'a> Draft<'d, 'a> {
             uses.iter().for_each(|used| draft.mend_use(file, used));
             (0..file.imports.len()).for_each(|at| draft.mend_import(file, at));
         }
+        draft.bring_effects();
         draft.rename_declarations();
         draft.keep_offering();
         draft.place_needs();
@@ -103,14 +104,12 @@ impl<'d, 'a> Draft<'d, 'a> {
         let found = tree.follow_part(file, used, 1);
         match (found.trail.first(), &found.meaning) {
             (Some(step), _) if !is_moved => {
-                if is_wholesale(step) {
-                    self.mend_wholesale(&found.trail);
-                } else if step.item().is_some() && moving.is_moved(&found.meaning) {
+                if step.item().is_none() {
+                    self.mend_wholesale(&tree.follow(file, used).trail);
+                } else if moving.is_moved(&found.meaning) {
                     self.reach(file, used, &moving.to, step);
-                } else if step.item().is_some() {
-                    self.rename(file, used, step);
                 } else {
-                    self.mend_wholesale(&found.trail);
+                    self.rename(file, used, step);
                 }
             }
             (Some(_), _) => self.bring(file, used, &found.trail),
@@ -243,7 +242,7 @@ impl<'d, 'a> Draft<'d, 'a> {
                     offers: false,
                     visibility,
                     inner: String::new(),
-                    ..import.clone()
+                    ..import.copied(owner)
                 };
                 self.need(file, used, copy, &meaning, None);
             }
@@ -434,6 +433,29 @@ impl<'d, 'a> Draft<'d, 'a> {
         let old = &used.path[position];
         if old.name != name && used.form != Form::Implied {
             self.batch.of(file).changes.push((old.span.clone(), name.to_owned()));
+        }
+    }
+
+    /// An import that takes nothing may be there for the moved code, as a polyfill or a driver is.
+    fn bring_effects(&mut self) {
+        let (tree, Moving { source, target, from, to, .. }) = (self.tree, self.moving);
+        let is_wanted = |it: &&Import| {
+            // Within one module, only a directive can need one.
+            let is_needed = from != to
+                || source.ties.iter().any(|tie| self.moving.holds(source, tie.span.start));
+            it.takes == Takes::Nothing && !it.copies && it.when == When::Load && is_needed
+        };
+        let is_run = self.moving.items().any(|it| it.1.kind != Kind::Type);
+        for import in Vec::from_iter(source.imports.iter().filter(is_wanted).filter(|_| is_run)) {
+            let meaning = tree.source_of(source, import);
+            let is_there = meaning == Meaning::Module(to.clone())
+                || target.imports.iter().any(|it| tree.source_of(target, it) == meaning);
+            if let Some(new) = (!is_there).then(|| self.respell(source, import, target)).flatten() {
+                self.batch
+                    .of(target)
+                    .added
+                    .push((Spot::Top, Import { source: new, ..import.copied(source) }));
+            }
         }
     }
 

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
+use super::text::own_lines;
+
 /// Whatever has names of its own: a file, a folder of Go, or a `mod` block in a file.
 #[derive(Clone, Debug, Default, Eq, PartialOrd, Ord)]
 pub(crate) struct Module {
@@ -100,6 +102,12 @@ pub(crate) struct Item {
     pub fixed: Option<&'static str>,
     /// Whether loading its module can leave the name unbound.
     pub is_optional: bool,
+    /// Whether a second copy of it would do as well, as for a function or a number.
+    pub is_plain: bool,
+    /// Whether it is a class, so that a call of it runs only a part.
+    pub has_methods: bool,
+    /// Whether code that is not read here may keep it as it loads, as a framework's decorator does.
+    pub registers: bool,
 }
 
 /// A field, method or variant.
@@ -157,9 +165,23 @@ pub(crate) struct Import {
     pub brackets: Option<Range<usize>>,
     /// How its statement is written, in terms of the language's own.
     pub form: String,
+    /// For a new one, the comment that is to end its line.
+    pub remark: String,
 }
 
 impl Import {
+    /// A copy for another place, with the comment that speaks of it in its file.
+    pub(crate) fn copied(&self, file: &File) -> Self {
+        let spans = self.spans.iter().filter(|it| {
+            it.len() <= self.statement.len() && !file.text[(*it).clone()].contains('\n')
+        });
+        let line = spans.filter_map(|it| Some((it, own_lines(&file.text, it)?))).next();
+        let remark = line.map_or("", |(span, line)| {
+            file.text[span.end..line.end].trim_start_matches(',').trim_end()
+        });
+        Self { remark: remark.to_owned(), ..self.clone() }
+    }
+
     pub(crate) fn start(&self) -> usize {
         self.spans.first().map_or(self.statement.start, |entry| entry.start)
     }
@@ -264,6 +286,8 @@ pub(crate) struct File {
     pub style: String,
     /// Whether some of its code was not read, such as a component's markup.
     pub is_partial: bool,
+    /// Where it looks up its own names by strings.
+    pub reflection: Option<usize>,
     /// Where the grammar first failed.
     pub error: Option<usize>,
     locals: FxHashMap<String, Vec<Local>>,

@@ -59,7 +59,9 @@ impl Edits {
     pub(crate) fn swap(&mut self, at: usize, new: Import) {
         let (imports, old) = (&self.file.imports, &self.file.imports[at]);
         if old.spans.is_empty() {
-            return self.changes.push((old.source_span.clone(), new.source));
+            return self.changes.extend(
+                (!old.source_span.is_empty()).then(|| (old.source_span.clone(), new.source)),
+            );
         }
         let first = imports
             .iter()
@@ -76,7 +78,15 @@ impl Edits {
         // The project's own modules come after its dependencies.
         let is_own =
             |it: &Import| !is_one_list && !matches!(tree.source_of(&file, it), Meaning::Outside(_));
-        added.sort_by_cached_key(|(spot, it)| (*spot, it.when, is_own(it), order(it)));
+        added.sort_by_cached_key(|(spot, it)| {
+            (
+                *spot,
+                it.when,
+                it.takes != Takes::Nothing || is_one_list,
+                is_own(it),
+                (it.takes != Takes::Nothing || is_one_list).then(|| order(it)),
+            )
+        });
         added.dedup_by(|a, b| {
             a.0 == b.0
                 && (order(&a.1), a.1.when, a.1.is_unbound)
@@ -94,13 +104,21 @@ impl Edits {
             if let Spot::Beside(at) = spot {
                 self.respell(at, &mut imports);
             }
-            let lines = imports
-                .chunk_by(|a, b| is_one_list || is_alike(a, b))
-                .map(|it| tree.language.write(&file, it));
+            let lines = imports.chunk_by(|a, b| is_one_list || is_alike(a, b)).map(|it| {
+                match (&it[0].remark, tree.language.write(&file, it)) {
+                    (remark, line) if it.len() == 1 && !remark.is_empty() => {
+                        format!("{}{remark}\n", line.trim_end())
+                    }
+                    (_, lines) => lines,
+                }
+            });
+            let first_use =
+                imports.iter().map(|it| first_use(&file, it)).min().unwrap_or(usize::MAX);
             let code = String::from_iter(lines);
             let block = tree.language.typing_block(&file).filter(|_| when == When::Typing);
             let is_fit = |it: &&Import| {
                 is_at_top(&file, it)
+                    && it.start() < first_use
                     && (block.is_none() || (it.when == When::Typing))
                     && (block.is_some() || margin(&file.text, it.statement.start) == Some(""))
             };
@@ -125,7 +143,11 @@ impl Edits {
             }
         }
         if !top.is_empty() {
-            self.put_at_top(tree, &top);
+            self.put_at_top(
+                tree,
+                &top,
+                added.iter().map(|it| first_use(&file, &it.1)).min().unwrap_or(usize::MAX),
+            );
         }
         self.cuts()
     }
@@ -143,6 +165,7 @@ impl Edits {
             Spot::Beside(at) => (&imports[at].scope, imports[at].statement.end),
             Spot::Before(_) => return false,
         };
+        let first_use = first_use(&self.file, new);
         let fits = |it: &&Import| {
             let loses_some = self.removed.iter().any(|&at| imports[at].statement == it.statement);
             let is_as_early = match scope {
@@ -150,7 +173,9 @@ impl Edits {
                 Some(_) => it.start() < limit,
             };
             it.is_listed
-                && !loses_some
+                && new.remark.is_empty()
+                && (scope.is_some() || it.start() < first_use)
+                && (!loses_some || tree.language.manner().naming == Naming::Qualifiers)
                 && is_as_early
                 && (&it.scope, &it.inner) == (scope, &new.inner)
                 && (it.when == When::Typing) == (new.when == When::Typing)
@@ -216,6 +241,9 @@ impl Edits {
 
     fn put_after(&mut self, statement: &Range<usize>, code: &str) {
         let text = &self.file.text;
+        if own_lines(text, statement).is_none() {
+            return self.put_before(statement.start, code);
+        }
         let at = line_end(text, statement.end.saturating_sub(1));
         let code = indented(code, margin(text, statement.start).unwrap_or_default());
         let end = if text[..at].ends_with('\n') { "" } else { "\n" };
@@ -223,11 +251,13 @@ impl Edits {
     }
 
     /// For a file that has no import to put these after.
-    fn put_at_top(&mut self, tree: &Tree, code: &str) {
+    fn put_at_top(&mut self, tree: &Tree, code: &str, before: usize) {
         let File { text, imports, head, .. } = &*self.file;
-        let plain = imports
-            .iter()
-            .rfind(|it| is_at_top(&self.file, it) && margin(text, it.statement.start) == Some(""));
+        let plain = imports.iter().rfind(|it| {
+            it.start() < before
+                && is_at_top(&self.file, it)
+                && margin(text, it.statement.start) == Some("")
+        });
         if let Some(last) = plain.map(|it| it.statement.clone()) {
             return self.put_after(&last, code);
         }
@@ -268,7 +298,10 @@ impl Edits {
                 import.spans.iter().skip(1).take_while(can_go).last().or(import.spans.first());
             match import.brackets.as_ref().map(|it| (it, staying(it))) {
                 Some((list, left))
-                    if left.len() == 1 && left[0].brackets == import.brackets && !gains(list) =>
+                    if left.len() == 1
+                        && left[0].brackets == import.brackets
+                        && &file.text[left[0].spans[0].clone()] != "self"
+                        && !gains(list) =>
                 {
                     unbracketed
                         .push((list.clone(), file.text[left[0].spans[0].clone()].to_owned()));
@@ -296,19 +329,28 @@ fn is_at_top(file: &File, import: &Import) -> bool {
             .any(|it| it.inner.is_empty() && is_earlier(it.span.start))
 }
 
+/// Where the file's top level first needs what an import binds.
+fn first_use(file: &File, import: &Import) -> usize {
+    let mut early = file.uses.iter().filter(|it| it.context.when == When::Load);
+    early.find(|it| it.path[0].name == import.local).map_or(usize::MAX, |it| it.start())
+}
+
 /// Whether two can share a statement.
 fn is_alike(one: &Import, other: &Import) -> bool {
     let key = |it: &Import| {
         (matches!(it.takes, Takes::Name(_)), it.is_type, it.is_unbound, it.visibility.reach)
     };
-    (&one.source, &one.form, key(one)) == (&other.source, &other.form, key(other)) && key(one).0
+    (&one.source, &one.form, key(one)) == (&other.source, &other.form, key(other))
+        && key(one).0
+        && one.remark.is_empty()
+        && other.remark.is_empty()
 }
 
 /// The standard library's sources come first.
 fn order(import: &Import) -> (bool, String, String) {
     let first = import.source.split(['/', ':']).next().unwrap_or_default();
     (
-        import.takes == Takes::Module && first.contains('.'),
+        matches!(import.takes, Takes::Module | Takes::Nothing) && first.contains('.'),
         import.source.clone(),
         import.local.clone(),
     )

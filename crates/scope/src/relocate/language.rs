@@ -146,6 +146,16 @@ pub(crate) trait Modules: Sync {
         false
     }
 
+    /// Whether the project keeps track of the subclasses of a declaration with this name and code.
+    fn watches_subclasses(&self, _: &Tree, _name: &str, _code: &str) -> bool {
+        false
+    }
+
+    /// Whether loading a dependency's module is known to have an effect.
+    fn has_effect(&self, _source: &str) -> bool {
+        false
+    }
+
     /// Whether a file is no part of its module when another imports that.
     fn is_test(&self, _: &File) -> bool {
         false

@@ -12,10 +12,11 @@
 //! | `module` | The same for a whole module, where paths lead through it |
 //! | `imports`, `text` | Those as changes to a text |
 //! | `unused`, `widen` | The imports that are left over, and the reach that is missing |
-//! | `verify`, `loading` | What would differ all the same |
+//! | `verify`, `loading`, `effects` | What would differ all the same |
 
 mod carry;
 mod draft;
+mod effects;
 pub(crate) mod file;
 mod imports;
 mod language;
@@ -123,6 +124,7 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
             }
         }
         plan.obstacles.extend(verify::clashes(&before, &moving));
+        plan.obstacles.extend(effects::reordered(&before, &moving));
         let names = Vec::from_iter(moving.names.iter().map(String::as_str));
         let objection = before.language.objection(&before, &moving.source, &moving.target, &names);
         plan.obstacles.extend(
@@ -226,6 +228,11 @@ fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file:
         Some((new.path.clone(), Some(text::changed(&new.text, 0..new.text.len(), &[change]))))
     });
     let after = after.with(last);
+    let narrow = Vec::from_iter(narrow.into_iter().chain(effects::reloaded(
+        before,
+        moving,
+        &Vec::from_iter(&draft.left_behind),
+    )));
     let is_hidden = narrow.iter().any(|it| it.path == moving.source.path);
     let mut obstacles = [draft.obstacles, narrow].concat();
     if obstacles.is_empty() {

@@ -68,6 +68,19 @@ pub(super) fn plan(before: &Tree, Rehomed { file, renames, texts }: Rehomed) -> 
     let pairs = Vec::from_iter(repair.files.iter().map(|it| (it.clone(), repair.path(it))));
     let after = after.with(unused::tidied(before, &after, &pairs));
     repair.check(&after);
+    if let Some(old) = before
+        .file(&file)
+        .filter(|it| !renames.iter().any(|(from, _)| *from == crate::text::folder(&it.path)))
+    {
+        let why = "this names a file by a path from its own folder";
+        let ties = old
+            .ties
+            .iter()
+            .filter(|it| it.is_to_folder && old.path.parent() != repair.path(&old.path).parent());
+        repair
+            .obstacles
+            .extend(Vec::from_iter(ties.map(|it| before.obstacle(&old, it.span.start, why))));
+    }
 
     let mut plan =
         Plan { obstacles: [repair.obstacles, narrow].concat(), renames, ..Plan::default() };

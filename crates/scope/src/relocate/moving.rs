@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Obstacle;
+use super::effects::Deeds;
 use super::file::{File, Form, Item, Kind, Module, Reach, Takes, Use, When};
 use super::language::{Loading, Naming};
 use super::meaning::{Meaning, Step};
@@ -127,6 +128,11 @@ impl Moving {
         offers.filter_map(|it| self.offered.get(&it.local)).filter_map(step).collect()
     }
 
+    /// A moved declaration that a decorator may keep.
+    pub(crate) fn registration(&self) -> Option<(&Arc<File>, &Item)> {
+        self.items().find(|it| it.1.registers)
+    }
+
     /// Whether the old module loses a name that other code could use.
     pub(crate) fn withdraws(&self, tree: &Tree) -> bool {
         let is_open = tree.language.manner().loading != Loading::Whole || self.public().is_some();
@@ -193,6 +199,10 @@ impl Moving {
             };
             if !signs.is_empty() {
                 paths.extend(tree.importers(&self.from).into_iter().filter(may_take));
+                // What takes all from the target gets its new names too.
+                if self.target.path.is_file() && tree.language.manner().shows_imports {
+                    paths.extend(tree.importers(&self.to).into_iter().filter(may_take));
+                }
             }
         }
         paths.iter().filter_map(|path| tree.file(path)).collect()
@@ -213,7 +223,18 @@ impl Moving {
     /// Code that cannot be followed may use any name that the module offers.
     fn reason_to_offer(&self, tree: &Tree) -> Option<Obstacle> {
         let manner = tree.language.manner();
+        let moved = Deeds::of(tree, self, true);
+        let deed = moved.change_to(self, false).map(|(file, at)| (file, *at));
+        if let Some((file, at)) = deed
+            .or(self.registration().map(|(file, item)| (file, item.span.start)))
+            .filter(|_| manner.naming == Naming::Imports)
+        {
+            return Some(tree.obstacle(file, at, "loading it has an effect"));
+        }
         let (file, item) = self.public()?;
+        if let Some(at) = self.source.reflection {
+            return Some(tree.obstacle(file, at, "its names are looked up by strings"));
+        }
         if tree.language.is_entry(tree, &self.source) {
             return Some(tree.obstacle(
                 file,

@@ -41,7 +41,7 @@ impl Draft<'_, '_> {
                 else {
                     return;
                 };
-                let new = Import { source, takes: Takes::Name(own.clone()), ..import.clone() };
+                let new = Import { source, takes: Takes::Name(own.clone()), ..import.copied(file) };
                 let is_plain = import.copies
                     && !import.offers
                     && import.scope.is_none()

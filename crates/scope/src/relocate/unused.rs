@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::file::{Entry, File, Import, Takes};
+use super::file::{Entry, File, Import, Takes, When};
 use super::imports::Batch;
+use super::language::Loading;
 use super::meaning::{Meaning, Step};
 use super::tree::Tree;
 
@@ -55,8 +56,23 @@ pub(crate) fn tidied(
             }
             gone.extend(more);
         }
-        if !gone.is_empty() {
-            batch.of(&new).removed = gone;
+        for &at in &gone {
+            let import = &new.imports[at];
+            let mut others = new
+                .imports
+                .iter()
+                .enumerate()
+                .filter(|it| it.1.source == import.source && it.1.when == When::Load);
+            let is_last = others.clone().all(|it| gone.contains(&it.0))
+                && others.next_back().is_some_and(|it| it.0 == at);
+            match (is_last && has_effect(after, &new, at), after.language.manner().loading) {
+                (true, Loading::InOrder) => {}
+                (true, _) => batch.of(&new).swap(
+                    at,
+                    Import { takes: Takes::Nothing, local: String::new(), ..import.clone() },
+                ),
+                (false, _) => batch.of(&new).removed.push(at),
+            }
         }
     }
     batch.texts(after)
@@ -98,6 +114,28 @@ fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSe
         );
     }
     keys
+}
+
+/// Whether an import loads a module that does more than declare names, so that it must stay loaded.
+fn has_effect(tree: &Tree, file: &Arc<File>, at: usize) -> bool {
+    let import = &file.imports[at];
+    let meanings = [tree.follow_import(file, at).meaning, tree.source_of(file, import)];
+    match meanings
+        .iter()
+        .find_map(|it| if let Meaning::Module(module) = it { Some(module) } else { None })
+    {
+        // A package is loaded before anything in it.
+        Some(module)
+            if tree.language.packages_of(tree, &tree.module(file, "")).contains(module) =>
+        {
+            false
+        }
+        Some(module) => tree
+            .files_of(module)
+            .iter()
+            .any(|it| !it.effects.is_empty() && !tree.language.is_test(it)),
+        None => tree.language.has_effect(&import.source),
+    }
 }
 
 fn is_used_elsewhere(tree: &Tree, file: &Arc<File>, at: usize) -> bool {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Obstacle;
+use super::effects::Deeds;
 use super::file::{File, Form, Kind, Module, Takes, Use};
 use super::language::Loading;
 use super::loading::{Failure, Loader};
@@ -163,8 +164,24 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
     let changed =
         after.texts.keys().filter_map(|it| after.file(it)).map(|it| after.module(&it, ""));
     let changed = BTreeSet::from_iter(changed);
-    let effect = |file: &File| file.effects.iter().copied().find(|&at| !moving.holds(file, at));
-    let has_effects = effect(&moving.source).or(effect(&moving.target)).is_some();
+    let effect = |module: &Module| {
+        let own = |file: &Arc<File>| {
+            Some((file.clone(), *file.effects.iter().find(|&&at| !moving.holds(file, at))?))
+        };
+        before.files_of(module).iter().find_map(own)
+    };
+    let filling = || Deeds::of(before, moving, false).change_to(moving, true).cloned();
+    let (old_effect, new_effect) = (effect(&moving.from).or_else(filling), effect(&moving.to));
+    let deed = Deeds::of(before, moving, true).change_to(moving, false).cloned();
+    let has_effects = old_effect.is_some() || new_effect.is_some();
+    if let Some((file, at)) = deed {
+        let run = new.run(&moving.from);
+        let why =
+            "this has an effect as it loads, and what loads the old module would no longer run it";
+        loaded
+            .obstacles
+            .extend((!new.has_loaded(&run, &moving.to)).then(|| before.obstacle(&file, at, why)));
+    }
     // A user that the new module does not load is in no cycle with it, and comes in by it.
     let own = new.run(&moving.to);
     let users = Vec::from_iter(changed.iter().filter(|it| has_effects || new.has_loaded(&own, it)));
@@ -209,15 +226,15 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
             && old.has_loaded(&was, &moving.from)
             && !new.has_loaded(&is, &moving.from);
         let is_gained = !old.has_loaded(&was, &moving.to) && new.has_loaded(&is, &moving.to);
-        for (file, is_so, how) in
-            [(&moving.source, is_lost, "no longer"), (&moving.target, is_gained, "now")]
+        for (effect, is_so, how) in
+            [(&old_effect, is_lost, "no longer"), (&new_effect, is_gained, "now")]
         {
-            if let Some(at) = effect(file).filter(|_| is_so) {
+            if let Some((file, at)) = effect.as_ref().filter(|_| is_so) {
                 let why = format!(
                     "this runs as its file is loaded, which {} would {how} do",
-                    after.show(&first.path)
+                    after.files_of(&first).first().map_or(String::new(), |it| after.show(&it.path))
                 );
-                loaded.obstacles.push(before.obstacle(file, at, why));
+                loaded.obstacles.push(before.obstacle(file, *at, why));
             }
         }
     }

@@ -116,6 +116,10 @@ async fn find(checkout: &Checkout, arguments: &Arguments) -> Result<Vec<Declared
     };
     let mut all = Vec::<Declared>::new();
     for wanted in wanted {
+        if let Some(own) = in_outline(checkout, wanted).await {
+            all.extend(own);
+            continue;
+        }
         let declared = Declared::find(checkout, wanted, Purpose::Write).await?;
         let title = format!("`{}` ({})", declared.full_name(), declared.place(checkout));
         if declared.extent.member || !declared.extent.containers.is_empty() {
@@ -131,4 +135,21 @@ async fn find(checkout: &Checkout, arguments: &Arguments) -> Result<Vec<Declared
         all.push(declared);
     }
     Ok(all)
+}
+
+/// All that a file declares under a name at its top level, as a value and a type can share one.
+async fn in_outline(checkout: &Checkout, wanted: Wanted<'_>) -> Option<Vec<Declared>> {
+    let path = checkout.source_file(wanted.file.filter(|_| wanted.line.is_none())?).ok()?;
+    let text = warden_files::read_source(&path).ok()?;
+    let extents = checkout.extents(&path, &text).await?;
+    let named = extents
+        .iter()
+        .filter(|it| Some(&*it.name) == wanted.symbol && !it.member && it.containers.is_empty());
+    let declared = named.map(|it| Declared {
+        path: path.clone(),
+        text: text.clone(),
+        extent: it.clone(),
+        doubt: None,
+    });
+    Some(Vec::from_iter(declared)).filter(|it| !it.is_empty())
 }

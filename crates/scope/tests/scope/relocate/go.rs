@@ -90,6 +90,38 @@ func Round(n int) int { return n }
 }
 
 #[test]
+fn a_package_with_an_init_stays_loaded() {
+    check(
+        "a/a.go",
+        "T",
+        "b/b.go",
+        r#"
+//- go.mod
+module shop.test
+//- a/a.go
+package a
+
+«var T = map[int]int{}→import "shop.test/b"»
+
+func init() { «→b.»T[1] = 2 }
+//- +b/b.go
+package b
+
+var T = map[int]int{}
+//- main.go
+package main
+
+import (
+	«→_ »"shop.test/a"
+«→	"shop.test/b"
+»)
+
+var x = «a→b».T
+"#,
+    );
+}
+
+#[test]
 fn what_would_not_compile_is_named() {
     let cases = [
         ("b/b.go", "an import cycle", "const N = 1\nfunc F() int { return N }\nvar X = F()\n"),
@@ -100,6 +132,11 @@ fn what_would_not_compile_is_named() {
         ),
         ("b/b.go", "`T.n` is private", "type T struct{ n int }\nvar F = T{1}\n"),
         ("b/b.go", "`N` means something else", "const n, N = 1, 2\nconst F = n\n"),
+        (
+            "a/b.go",
+            "use `n` as they load",
+            "var n int\nfunc id() int { n++; return n }\nvar G = id()\nvar F = id()\n",
+        ),
         ("a/b_linux.go", "different conditions", "func F() {}\n"),
         ("b/b.go", "is a program", "func F() {}\nvar X = F\n//- b/main.go\npackage main\n"),
         ("b/internal/c/c.go", "is internal", "func F() {}\nvar X = F\n"),

@@ -213,6 +213,29 @@ def f(): ...
 }
 
 #[test]
+fn what_registers_itself_stays_loaded_and_comments_stay_with_their_imports() {
+    check(
+        "a.py",
+        "f",
+        "b.py",
+        "
+//- a.py
+«from web import app  # type: ignore
+
+
+@app.get('/')
+def f(): ...→from b import f as f»
+//- +b.py
+from web import app  # type: ignore
+
+
+@app.get('/')
+def f(): ...
+",
+    );
+}
+
+#[test]
 fn a_framework_still_finds_what_it_loads_by_name() {
     check(
         "commands/a.py",
@@ -233,7 +256,25 @@ fn what_would_change_the_meaning_is_named() {
         ("a.py:3: `n` is assigned here", "n = 0\ndef f():\n    global n; n += 1\n"),
         ("a.py:2: `__name__` would mean", "def f():\n    return __name__\n"),
         ("an import cycle", "class A: ...\nclass f(A): ...\nclass C(f): ...\n"),
-        ("may register it", "from x import app\n@app.route('/')\ndef f(): ...\n"),
+        (
+            "a.py:4: this runs",
+            "from x import app\n@app.get('/')\ndef f(): ...\n@app.get('/g')\ndef g(): ...\n",
+        ),
+        ("a.py:2: this runs", "import os\nos.load()\nf = os.getenv('Q')\n"),
+        ("a.py:3: this and the moved code use `c`", "c = iter('ab')\nf = next(c)\ng = next(c)\n"),
+        ("a.py:3: this and the moved code use `L`", "L = []\nf = len(L)\nL.append(1)\n"),
+        (
+            "use `R` as they load",
+            "from r import reg\n@reg\ndef f(): ...\n@reg\ndef g(): ...\n//- r.py\nR = []\ndef reg(it):\n    R.append(it)\n",
+        ),
+        (
+            "a.py:1: its file is run as a script",
+            "class C: ...\ndef f():\n    return C\nif __name__ == '__main__':\n    f()\n",
+        ),
+        (
+            "c.py:3: `sqrt` would mean",
+            "from cmath import sqrt\nf = sqrt\n//- b.py\n//- c.py\nfrom m import *\nfrom b import *\nsqrt\n",
+        ),
         ("declared in a block", "if 1:\n    def f(): ...\n"),
         ("a.py:1: `w` is not always set", "if 1:\n    import w\ndef f():\n    return w\n"),
         (

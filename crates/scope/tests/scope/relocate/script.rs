@@ -142,6 +142,44 @@ console.log(R, Same, blank, require('./lib/«a→b»').Reply)
 }
 
 #[test]
+fn bare_imports_come_along_and_a_module_with_an_effect_stays_loaded() {
+    check(
+        "a.ts",
+        "f",
+        "b.ts",
+        "
+//- a.ts
+import './polyfill'
+import «{ log } from →»'./log'
+«
+export const f = () => log
+→»//- +b.ts
+import './polyfill'
+import { log } from './log'
+
+export const f = () => log
+//- log.ts
+export const log = 1
+console.log(log)
+",
+    );
+    check(
+        "a.js",
+        "f",
+        "b.js",
+        "
+//- a.js
+«exports.f = function () {}
+→»exports.g = 1
+//- +b.js
+exports.f = function () {}
+//- c.js
+const { f } = require('./«a→b»')
+",
+    );
+}
+
+#[test]
 fn a_module_that_is_used_whole_goes_on_offering_it() {
     for user in [
         "vi.mock('./a')\n",

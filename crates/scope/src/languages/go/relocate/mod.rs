@@ -162,6 +162,21 @@ impl Modules for Go {
         is_test(&file.path)
     }
 
+    /// These register a hash, an image format or a handler.
+    fn has_effect(&self, source: &str) -> bool {
+        [
+            "crypto/md5",
+            "crypto/sha",
+            "image/gif",
+            "image/jpeg",
+            "image/png",
+            "expvar",
+            "net/http/pprof",
+        ]
+        .iter()
+        .any(|it| source.starts_with(it))
+    }
+
     fn is_built_in(&self, name: &str) -> Option<bool> {
         Some(BUILT_IN.split(' ').any(|it| it == name))
     }
@@ -203,7 +218,10 @@ fn package_name(tree: &Tree, path: &Path) -> String {
 }
 
 fn constraint(file: &File) -> Option<&str> {
-    file.text[..file.head].lines().find_map(|it| it.strip_prefix("//go:build ")).map(str::trim)
+    file.text[..file.head]
+        .lines()
+        .find_map(|it| it.strip_prefix("//go:build ").or(it.strip_prefix("// +build ")))
+        .map(str::trim)
 }
 
 /// The folder and the name of a file's module.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tree_sitter::Node;
 
 use crate::relocate::file::{
-    Context, File, Form, Import, Item, Kind, Member, Met, Reach, Takes, Tie, Visibility, walk,
+    Context, File, Form, Import, Item, Kind, Member, Met, Reach, Takes, Tie, Visibility, When, walk,
 };
 use crate::relocate::text::line_end;
 use crate::syntax::{all_of, parts};
@@ -38,8 +38,10 @@ pub(super) fn read(path: &Path, text: &Arc<str>, root: Node) -> File {
     let directives = ["//go:embed", "//go:linkname", "//export "]
         .into_iter()
         .flat_map(|it| text.match_indices(it));
-    file.ties
-        .extend(directives.map(|(at, it)| Tie { span: at..at + it.len(), is_to_folder: false }));
+    file.ties.extend(
+        directives
+            .map(|(at, it)| Tie { span: at..at + it.len(), is_to_folder: it == "//go:embed" }),
+    );
     file
 }
 
@@ -80,6 +82,9 @@ fn visit(
         ("expression_list", _) => around.binds,
         _ => None,
     };
+    if field == "body" && parent.child_by_field_name("parameters").is_some() {
+        around.context.when = When::Call;
+    }
     match node.kind() {
         "package_clause" | "import_declaration" => return None,
         "block"
@@ -107,14 +112,19 @@ fn visit(
             file.touch(node.start_byte(), &format!("{} {mark}", file.of(node)), &around.context);
         }
         "selector_expression" | "qualified_type" => {
-            let [operand, name] = parts(node)[..] else { return Some(around) };
-            file.touch(name.start_byte(), &file.segment(name).name, &around.context);
-            if matches!(operand.kind(), "identifier" | "package_identifier") {
-                file.add_use(
-                    vec![file.segment(operand), file.segment(name)],
-                    Form::Code,
-                    &around.context,
-                );
+            let (mut path, mut operand) = (Vec::new(), node);
+            while let ("selector_expression" | "qualified_type", [inner, name]) =
+                (operand.kind(), &parts(operand)[..])
+            {
+                path.insert(0, file.segment(*name));
+                operand = *inner;
+            }
+            let is_named = matches!(operand.kind(), "identifier" | "package_identifier");
+            let own = if is_named { &path[..] } else { &path[path.len().saturating_sub(1)..] };
+            own.iter().for_each(|it| file.touch(it.span.start, &it.name, &around.context));
+            if is_named {
+                path.insert(0, file.segment(operand));
+                file.add_use(path, Form::Code, &around.context);
                 return None;
             }
         }
@@ -196,6 +206,7 @@ fn declare(file: &mut File, root: Node, statement: Node) {
             .for_each(|it| import(file, statement, it)),
         ("function_declaration", Some(name)) => {
             let item = item(name, statement);
+            file.effects.extend((item.name == "init").then_some(statement.start_byte()));
             let fixed = matches!(&*item.name, "init" | "main")
                 .then_some("the language calls it where it is");
             file.items.push(Item { fixed: fixed.or(item.fixed), ..item });

@@ -192,6 +192,14 @@ impl Modules for Python {
             if let Some(fault) = Python.fault_in_name(&module.with_added_extension("py")) {
                 return Err(fault);
             }
+            let (name, package) =
+                (file_name(module), tree.file(&module.with_file_name("__init__.py")));
+            if package
+                .as_ref()
+                .map_or(super::imports::is_standard(name), |it| !it.entries(name).is_empty())
+            {
+                return Err(format!("a module named `{name}` would hide another `{name}`"));
+            }
             if !self.files_of(tree, &Module::at(module)).is_empty() {
                 return Err(format!(
                     "a module {} exists already, in another form",
@@ -208,7 +216,16 @@ impl Modules for Python {
         Ok(texts)
     }
 
-    fn objection(&self, tree: &Tree, from: &File, _: &File, names: &[&str]) -> Option<String> {
+    fn objection(&self, tree: &Tree, from: &File, to: &File, names: &[&str]) -> Option<String> {
+        let is_test =
+            |it: &File| stem(&it.path).starts_with("test") || stem(&it.path).ends_with("_test");
+        let mut items = from.items.iter().filter(|it| names.contains(&&*it.name));
+        let has_test = items.any(|it| {
+            it.name.starts_with("test") || from.text[it.span.clone()].contains("def test")
+        });
+        if has_test && is_test(from) && !is_test(to) {
+            return Some("no test runner would find it in the other file".to_owned());
+        }
         let twin =
             from.path.with_extension(if extension(&from.path) == "py" { "pyi" } else { "py" });
         let text = tree.text(&twin)?;
@@ -220,6 +237,12 @@ impl Modules for Python {
         // Django knows only the models that an app's `models` module loads.
         stem(&file.path) == "__init__"
             || (stem(&file.path) == "models" && file.text.contains("django"))
+    }
+
+    fn watches_subclasses(&self, tree: &Tree, name: &str, code: &str) -> bool {
+        let is_listed =
+            || !tree.declaring("__subclasses__", &format!("{name}.__subclasses__")).is_empty();
+        code.contains("def __init_subclass__") || (code.contains("class ") && is_listed())
     }
 
     fn is_loaded_by_name(&self, file: &File) -> bool {

@@ -14,7 +14,7 @@ use crate::relocate::file::{
 };
 use crate::relocate::text::{line_end, line_start, margin};
 use crate::syntax::{all_of, parts};
-use crate::text::stem;
+use crate::text::{folder, stem};
 
 /// The decorators that neither keep what they get, nor read its annotations.
 const BLIND: &str = "abstractmethod cache cached_property classmethod contextmanager dataclass final \
@@ -271,6 +271,9 @@ impl<'t> Reader<'t> {
                 .ties
                 .push(Tie { span: first.span.clone(), is_to_folder: first.name == "__package__" });
         }
+        if first.name == "globals" {
+            self.file.reflection = Some(first.span.start);
+        }
         let form = if last.name == "TYPE_CHECKING" { Form::Implied } else { Form::Code };
         self.file.add_use(path, form, &around.context);
         if is_write {
@@ -394,9 +397,7 @@ impl<'t> Reader<'t> {
             let is_passed_on = stem(&file.path) == "__init__"
                 && context.block.is_none()
                 && (import.source.starts_with('.')
-                    || import
-                        .source
-                        .starts_with(crate::text::file_name(crate::text::folder(&file.path))));
+                    || import.source.split('.').any(|it| folder(&file.path).ends_with(it)));
             import.offers = is_repeated || is_kept || is_passed_on;
             import.form = if is_repeated { super::REPEATED } else { "" }.to_owned();
             optional.extend(local.filter(|_| is_conditional && context.when != When::Typing));
@@ -446,9 +447,11 @@ impl<'t> Reader<'t> {
                     name: self.file.of(name).to_owned(),
                     span: span.clone(),
                     kind: if is_type { Kind::Type } else { Kind::Value },
-                    fixed: fixed.or(registers.then_some(
-                        "its decorator may register it, and nothing might load the new file",
-                    )),
+                    fixed,
+                    registers,
+                    has_methods: text[statement.start_byte()..name.start_byte()]
+                        .ends_with("class "),
+                    is_plain: is_plain(statement),
                     is_optional,
                     ..Item::default()
                 });
@@ -495,6 +498,23 @@ impl<'t> Reader<'t> {
             _ => {}
         }
     }
+}
+
+/// A function, or the assignment of a literal that cannot change.
+fn is_plain(statement: Node) -> bool {
+    let value = statement.named_child(0).and_then(|it| it.child_by_field_name("right"));
+    let changes = [
+        "call",
+        "list",
+        "dictionary",
+        "set",
+        "list_comprehension",
+        "dictionary_comprehension",
+        "set_comprehension",
+    ];
+    statement.kind() == "function_definition"
+        || (statement.kind() == "expression_statement"
+            && value.is_some_and(|it| all_of(it, &changes).is_empty()))
 }
 
 fn is_blind(decorator: &str) -> bool {

@@ -141,7 +141,7 @@ fn hidden(file: &mut File, node: Node, context: &Context) {
             let before = text[crate::relocate::text::line_start(&text, start)..start].trim();
             depth <= 1
                 && !is_keyword(word)
-                && (before.is_empty() || before.starts_with("pub") || before.ends_with(['{', '(']))
+                && (before.is_empty() || before.contains("pub") || before.ends_with(['{', '(']))
         });
         if let Some(start) = start {
             let is_public =
@@ -247,7 +247,8 @@ pub(super) fn import(file: &mut File, node: Node, context: &Context) {
         } else {
             Some(entry)
         }));
-        let is_self = path.len() > 1 && path.pop_if(|it| it == "self").is_some();
+        let has_parent = path.len() > 1;
+        path.pop_if(|it| has_parent && it == "self");
         let name = (entry.kind() != "use_wildcard").then(|| path.pop()).flatten();
         let local = match (alias, &name) {
             (Some("_"), Some(name)) => format!("{}{name}", super::UNNAMED),
@@ -255,15 +256,7 @@ pub(super) fn import(file: &mut File, node: Node, context: &Context) {
         };
         let is_listed = brackets.is_some() && path.len() == outer && outer > 0;
         let (source, takes) = (path.join("::"), name.map_or(Takes::All, Takes::Name));
-        imports.push(Import {
-            source,
-            takes,
-            local,
-            spans,
-            is_listed,
-            brackets: brackets.filter(|_| !is_self),
-            ..common.clone()
-        });
+        imports.push(Import { source, takes, local, spans, is_listed, brackets, ..common.clone() });
     }
     let path = node.child_by_field_name("argument").and_then(|it| it.child_by_field_name("path"));
     if let Some(path) = path.filter(|path| imports.iter().all(|it| it.source == file.of(*path))) {

@@ -17,6 +17,7 @@ use self::items::is_outlined;
 use super::Rust;
 use super::modules::name_of;
 use crate::relocate::file::{Entry, File, Import, Item, Kind, Module, Reach, Takes, Visibility};
+use crate::relocate::meaning::Meaning;
 use crate::relocate::text::{Change, changed};
 use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, Rehomed, UNSEEN};
@@ -188,7 +189,7 @@ impl Modules for Rust {
                 if is_public { "pub " } else { "" }
             );
             let text = match tree.file(&owner) {
-                Some(file) if file.entries(name).iter().any(|it| is_type_name(&file, *it)) => {
+                Some(file) if is_taken(tree, &file, name) => {
                     return Err(format!(
                         "{} has something named `{name}` already",
                         tree.show(&owner)
@@ -331,9 +332,24 @@ fn has_dependency(path: &Path, name: &str) -> bool {
     package(path).is_some_and(|it| occurrences(&it.1.replace('-', "_"), name).next().is_some())
 }
 
-/// Whether an entry takes a name that a module could not have beside it.
-fn is_type_name(file: &File, entry: Entry) -> bool {
-    matches!(entry, Entry::Item(at) if file.items[at].kind == Kind::Module && file.items[at].inner.is_empty())
+/// Whether a new module of this name would clash with another in a file, or hide a crate.
+fn is_taken(tree: &Tree, file: &Arc<File>, name: &str) -> bool {
+    let is_module = |entry: &Entry| match *entry {
+        Entry::Item(at) => file.items[at].kind == Kind::Module && file.items[at].inner.is_empty(),
+        Entry::Import(at) => {
+            file.imports[at].inner.is_empty()
+                && !matches!(tree.follow_import(file, at).meaning, Meaning::Item(..))
+        }
+    };
+    let starts_path = file
+        .uses
+        .iter()
+        .any(|it| it.path.len() > 1 && it.path[0].name == name && it.context.inner.is_empty());
+    let starts_import = file
+        .imports
+        .iter()
+        .any(|it| it.inner.is_empty() && it.source.split("::").next() == Some(name));
+    file.entries(name).iter().any(is_module) || starts_path || starts_import
 }
 
 /// Puts a `mod` line among the others, and below the macros that those can use.

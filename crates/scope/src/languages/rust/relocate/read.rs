@@ -300,10 +300,17 @@ fn tokens(file: &mut File, tree: Node, around: &Around) {
                 });
                 let is_path = key.is_some_and(|key| PATH_KEYS.split(' ').any(|it| it == key));
                 let is_captured = |it: &Segment| {
-                    text[..it.span.start].ends_with('{')
-                        && text[it.span.end..].starts_with(['}', ':'])
+                    (text[..it.span.start].ends_with('{')
+                        && text[it.span.end..].starts_with(['}', ':']))
+                        || text[it.span.end..].starts_with("$}")
                 };
-                let found = paths_in(&text, token.byte_range(), &["::"]).into_iter();
+                let mut found = paths_in(&text, token.byte_range(), &["::"]);
+                // A width is written as `{:NAME$}`.
+                for it in found.iter_mut().flatten().filter(|it| it.name.ends_with('$')) {
+                    it.name.pop();
+                    it.span.end -= 1;
+                }
+                let found = found.into_iter();
                 found
                     .filter(|it| is_path || is_captured(&it[0]))
                     .for_each(|it| add(file, it, Form::Tokens, around));

@@ -56,6 +56,13 @@ pub(super) fn rehome(tree: &Tree, from: &Path, to: &Path) -> Result<Option<Rehom
             Some(changed(&owner.text, 0..owner.text.len(), &[change])),
         )]);
     }
+    if let Some(why) = made
+        .file(&new)
+        .and_then(|it| Rust.objection(&made, &file, &it, &[]))
+        .filter(|_| !file.text.contains("#![cfg("))
+    {
+        return Err(why);
+    }
     let (parent, line) =
         mod_line(&made, &old).ok_or(format!("`mod {}` was not found", name_of(&old)))?;
 

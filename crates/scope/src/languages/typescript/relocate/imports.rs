@@ -5,8 +5,8 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::super::moves::is_specifier;
-use crate::relocate::file::{Context, File, Import, Takes, When};
-use crate::syntax::parts;
+use crate::relocate::file::{Context, File, Import, Takes, Tie, When};
+use crate::syntax::{all_of, parts};
 
 /// How a statement is written. It is kept as an import's `form`.
 pub(super) struct Style<'s> {
@@ -213,8 +213,38 @@ fn inline(file: &File, string: Node, arguments: Node, context: &Context) -> Opti
         copies: !is_bare,
         when: if callee == "require" { context.when } else { context.when.max(When::Call) },
         scope: Some(call.byte_range()),
+        form: Style {
+            keyword: "const",
+            is_awaited: false,
+            quote: file.of(string).get(..1)?,
+            end: if file.of(around).ends_with(';') { ";" } else { "" },
+        }
+        .form(),
         ..of_source(file, string, if is_bare { around.byte_range() } else { call.byte_range() })
     }])
+}
+
+/// A specifier that is put together leads from its file's folder, and may name a module in a part.
+pub(super) fn computed(file: &mut File, call: Node) -> Option<()> {
+    let argument =
+        call.child_by_field_name("arguments")?.named_child(0).filter(|it| it.kind() != "string")?;
+    matches!(file.of(call.child_by_field_name("function")?), "require" | "import").then_some(())?;
+    file.ties.push(Tie { span: call.byte_range(), is_to_folder: true });
+    let part = all_of(argument, &["string_fragment"])
+        .pop()
+        .map(|it| file.of(it).trim_start_matches('/'))?;
+    let source = format!("./{part}");
+    let (statement, scope) = (call.byte_range(), Some(call.byte_range()));
+    file.imports.push(Import {
+        source,
+        is_unbound: true,
+        copies: true,
+        when: When::Call,
+        statement,
+        scope,
+        ..Import::default()
+    });
+    None
 }
 
 /// `module.exports = { a }` or `exports.a = a`. True if that is all of the statement.

@@ -82,7 +82,7 @@ impl Modules for TypeScript {
             ));
         }
         let model = models.iter().find(|it| is_relative(it)).copied();
-        let model = model.unwrap_or(if needs_endings(tree, &file.path) { "./a.js" } else { "./a" });
+        let model = model.unwrap_or_else(|| usual_specifier(tree, &file.path));
         Ok(relative(
             folder(&file.path),
             &after_move(Path::new(model), to, to, to).unwrap_or(to.to_owned()),
@@ -158,6 +158,7 @@ impl Modules for TypeScript {
             ("import", Takes::Module) => format!("{verb} * as {local} from {source}{end}\n"),
             ("import", _) => format!("{verb} {names} from {source}{end}\n"),
             ("equals", _) => format!("{verb} {local} = require({source}){end}\n"),
+            (_, Takes::Nothing) => format!("{load}({source}){end}\n"),
             (_, Takes::Module) => format!("{keyword} {local} = {load}({source}){end}\n"),
             _ => format!("{keyword} {names} = {load}({source}){end}\n"),
         }
@@ -204,7 +205,14 @@ impl Modules for TypeScript {
             "cjs" => Some(true),
             _ => is_common_js(&to.text),
         };
-        match (is_common_js(&from.text), in_stub) {
+        let own =
+            is_common_js(&from.text).or(is_declared_module(tree, &from.path).then_some(false));
+        if own == Some(true)
+            && let Some(why) = common_js_objection(from, to, names)
+        {
+            return Some(why.to_owned());
+        }
+        match (own, in_stub) {
             (_, Some(name)) => Some(format!("{} declares `{name}` too", tree.show(&stub))),
             (None, _) => Some("its file is no module, so its names may be global".to_owned()),
             (Some(own), _) if kind.is_some_and(|it| it != own) => {
@@ -296,6 +304,36 @@ fn entry(import: &Import) -> String {
     }
 }
 
+/// What a CommonJS module's code can count on, and would not find in another.
+fn common_js_objection(from: &File, to: &File, names: &[&str]) -> Option<&'static str> {
+    let moved =
+        || from.items.iter().filter(|it| names.contains(&&*it.name) && it.kind != Kind::Companion);
+    let code = String::from_iter(
+        moved()
+            .filter(|it| !it.has_methods && !it.name.starts_with(char::is_uppercase))
+            .map(|it| &from.text[it.span.clone()]),
+    );
+    let has = |text: &str, owner: &str, name: &str| {
+        occurrences(text, name).filter(|&at| text[..at].ends_with(owner)).count()
+    };
+    let mut offered = from.imports.iter().filter(|it| it.offers).map(|it| &it.local);
+    let is_strict = |it: &File| it.text[..it.head].contains("use strict");
+    let mut assigned = moved().filter(|it| {
+        from.text[it.span.clone()].lines().any(|line| read::exported(line) == Some(&it.name))
+    });
+    if offered.any(|name| has(&code, "this.", name) > 0) {
+        Some("it reaches its module as `this`")
+    } else if is_strict(from) != is_strict(to) {
+        Some("only one of the two files is in strict mode")
+    } else if assigned
+        .any(|it| has(&from.text, "exports.", &it.name) > 1 || to.text.contains("module.exports ="))
+    {
+        Some("it is a property of `exports`, which its file reads or the other replaces")
+    } else {
+        None
+    }
+}
+
 /// The changes with which a CommonJS module offers more names.
 fn offers(file: &File, names: &[&str], has_semicolons: bool) -> Vec<Change> {
     let (text, end) = (&file.text, if has_semicolons { ";" } else { "" });
@@ -353,18 +391,28 @@ fn package_of<'p>(tree: &Tree, path: &'p Path) -> Option<&'p Path> {
         .or(above.last())
 }
 
-/// Whether a file's imports must name their file's ending, going by its project's settings.
-fn needs_endings(tree: &Tree, path: &Path) -> bool {
-    let above = || path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
-    let nearest =
-        |name: &str| above().find_map(|it| read(&it.join(name))).unwrap_or_default().to_lowercase();
-    let (config, is_module) = (
-        nearest("tsconfig.json"),
-        nearest("package.json").replace(' ', "").contains("\"type\":\"module\""),
-    );
-    matches!(extension(path), "mjs" | "mts" | "cjs" | "cts")
-        || ["nodenext", "node16"].iter().any(|it| config.contains(it))
-        || (is_module && !config.contains("bundler"))
+/// The text of the nearest file of a name above a path, in lower case and without spaces.
+fn nearest(tree: &Tree, path: &Path, name: &str) -> String {
+    let mut above = path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
+    above.find_map(|it| read(&it.join(name))).unwrap_or_default().to_lowercase().replace(' ', "")
+}
+
+fn is_declared_module(tree: &Tree, path: &Path) -> bool {
+    matches!(extension(path), "mjs" | "mts")
+        || nearest(tree, path, "package.json").contains("\"type\":\"module\"")
+}
+
+/// How a file's imports end, going by its project's settings.
+fn usual_specifier(tree: &Tree, path: &Path) -> &'static str {
+    let config = nearest(tree, path, "tsconfig.json");
+    let has = |words: &[&str]| words.iter().any(|it| config.contains(it));
+    let is_exact = matches!(extension(path), "cjs" | "cts")
+        || (is_declared_module(tree, path) && !has(&["bundler"]));
+    match has(&["importingtsextensions\":true", "importextensions\":true"]) {
+        true => "./a.ts",
+        false if is_exact || has(&["nodenext", "node16"]) => "./a.js",
+        false => "./a",
+    }
 }
 
 /// `fooBar` for `foo-bar.ts`.

@@ -82,6 +82,10 @@ impl<'t> Reader<'t> {
                     None => return Some(Around { binds: None, ..around }),
                 }
             }
+            "call_expression" => {
+                imports::computed(&mut self.file, node);
+                return Some(around);
+            }
             "meta_property" => {
                 let rest = &self.file.text[node.end_byte()..];
                 if self.file.of(node) == "import.meta" && !rest.starts_with(".env") {
@@ -239,6 +243,7 @@ impl<'t> Reader<'t> {
             self.file.items.push(Item {
                 name: self.file.of(name).to_owned(),
                 span: spans[at].0.clone(),
+                has_methods: node.kind().contains("class"),
                 kind: if matches!(node.kind(), "interface_declaration" | "type_alias_declaration") {
                     Kind::Type
                 } else {
@@ -267,6 +272,15 @@ impl<'t> Reader<'t> {
                 && (code.starts_with(['"', '\'']) || statement.kind() == "hash_bang_line")
             {
                 (prologue, self.file.head) = (at + 1, line_end(&text, statement.end_byte() - 1));
+            } else if let Some(name) = exported(code).filter(|_| !is_known) {
+                // It declares the name for other modules only.
+                self.file.ties.retain(|it| it.span.start != statement.start_byte());
+                self.file.items.push(Item {
+                    name: name.to_owned(),
+                    span: spans[at].0.clone(),
+                    fixed: fixed(at),
+                    ..Item::default()
+                });
             } else if code.starts_with("module.exports") || code.starts_with("exports.") {
                 let is_trailing = self.bound.iter().all(|it| it.2 < at);
                 self.file.foot = if is_trailing {
@@ -305,4 +319,12 @@ impl<'t> Reader<'t> {
         (is_own && (is_filler || subject[name.len()..].starts_with(['.', '['])))
             .then(|| name.to_owned())
     }
+}
+
+/// The name in `exports.a = …`.
+pub(super) fn exported(code: &str) -> Option<&str> {
+    let rest = code.strip_prefix("module.").unwrap_or(code).strip_prefix("exports.")?;
+    crate::word::words(rest)
+        .next()
+        .filter(|it| rest.strip_prefix(it).is_some_and(|it| it.trim_start().starts_with('=')))
 }
