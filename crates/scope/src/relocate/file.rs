@@ -228,6 +228,8 @@ pub(crate) struct Use {
     /// Whether its last name is given another value.
     pub is_write: bool,
     pub is_macro: bool,
+    /// Whether an earlier use in its file has the same names, and must mean the same.
+    pub is_repeat: bool,
     pub context: Context,
 }
 
@@ -288,6 +290,8 @@ pub(crate) struct File {
     pub is_partial: bool,
     /// Where it looks up its own names by strings.
     pub reflection: Option<usize>,
+    /// The path of its module.
+    pub module: PathBuf,
     /// Where the grammar first failed.
     pub error: Option<usize>,
     locals: FxHashMap<String, Vec<Local>>,
@@ -320,6 +324,7 @@ impl File {
                 form,
                 is_write: false,
                 is_macro: false,
+                is_repeat: false,
                 context: context.clone(),
             });
         }
@@ -365,6 +370,19 @@ impl File {
                 || !locals.get(&it.path[0].name).is_some_and(|all| all.iter().any(hides))
         });
         self.uses.sort_by_key(Use::start);
+        let local = FxHashSet::from_iter(
+            self.imports
+                .iter()
+                .filter(|it| it.scope.is_some() && !it.is_unbound)
+                .map(|it| &*it.local),
+        );
+        let mut seen = FxHashSet::default();
+        let repeats = Vec::from_iter(self.uses.iter().map(|it| {
+            let is_plain =
+                it.form == Form::Code && !local.contains("") && !local.contains(&*it.path[0].name);
+            is_plain && !seen.insert((it.names(), &it.context.inner, it.is_macro))
+        }));
+        self.uses.iter_mut().zip(repeats).for_each(|(it, is_repeat)| it.is_repeat = is_repeat);
         self.heads = self.uses.iter().map(|it| it.path[0].name.clone()).collect();
         for (at, item) in self.items.iter().enumerate().filter(|it| it.1.kind != Kind::Companion) {
             let default = item.default.as_ref().map(|_| "default");

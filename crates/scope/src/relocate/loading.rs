@@ -1,5 +1,6 @@
 //! Playing through how modules load each other, to find the cycles that fail.
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,14 +9,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{Entry, File, Form, Module, Takes, Use, When};
 use super::language::Loading;
-use super::meaning::{Meaning, Step};
+use super::meaning::{Found, Step};
 use super::tree::Tree;
 
 /// What happens when a module is loaded.
 #[derive(Default)]
 struct Script {
     loads: Vec<Load>,
-    needs: Vec<Need>,
+    files: Vec<Arc<File>>,
+    /// They are worked out only for a module that is in a cycle.
+    needs: OnceCell<Vec<Need>>,
 }
 
 /// A file, and a byte of it.
@@ -24,6 +27,8 @@ pub(crate) type Place = (Arc<File>, usize);
 struct Load {
     module: Id,
     is_own_package: bool,
+    /// Whether its names can be had through the import, which is not so for a package on the way.
+    is_seen: bool,
     place: Place,
 }
 
@@ -51,7 +56,7 @@ pub(crate) struct Run {
     pub failures: BTreeMap<(Module, String, bool), Failure>,
     states: FxHashMap<Id, State>,
     /// The modules on the ways that lead back to one that is waiting, other than to a package from inside it.
-    circling: BTreeSet<Id>,
+    circling: Vec<Vec<Id>>,
 }
 
 /// A module's position among those that a loader has met.
@@ -82,8 +87,14 @@ impl<'l, 'a> Loader<'l, 'a> {
         self.ids.get(module).is_some_and(|id| run.states.contains_key(id))
     }
 
-    pub(crate) fn circling(&self, run: &Run) -> Vec<Module> {
-        run.circling.iter().map(|&id| self.modules[id].clone()).collect()
+    /// The modules of the cycles that hold one of these.
+    pub(crate) fn circling(&self, run: &Run, some: &BTreeSet<Module>) -> BTreeSet<Module> {
+        let ids = FxHashSet::from_iter(some.iter().filter_map(|it| self.ids.get(it)));
+        let cycles = run.circling.iter().filter(|cycle| cycle.iter().any(|it| ids.contains(it)));
+        FxHashSet::from_iter(cycles.flatten())
+            .into_iter()
+            .map(|&id| self.modules[id].clone())
+            .collect()
     }
 
     fn id(&mut self, module: &Module) -> Id {
@@ -113,6 +124,19 @@ impl<'l, 'a> Loader<'l, 'a> {
                 let Some((own, script, begun)) = stack.last_mut() else { break };
                 let (own, script, next) = (*own, script.clone(), *begun);
                 *begun += 1;
+                let is_waiting = |it: &Load| {
+                    it.is_seen && matches!(run.states.get(&it.module), Some(State::Waiting(_)))
+                };
+                if next == script.loads.len()
+                    && match mode {
+                        Loading::InOrder => script.loads.iter().any(is_waiting),
+                        _ => mode == Loading::Whole && !run.circling.is_empty(),
+                    }
+                {
+                    script.needs.get_or_init(|| {
+                        script.files.iter().flat_map(|it| self.needs(it)).collect()
+                    });
+                }
                 let height = |id: Id| match run.states.get(&id) {
                     Some(State::Waiting(height)) => Some(*height),
                     _ => None,
@@ -129,18 +153,22 @@ impl<'l, 'a> Loader<'l, 'a> {
                         .entry((self.modules[own].clone(), name.to_owned(), is_sure))
                         .or_insert_with(failure);
                 };
-                if let Some(Load { module, is_own_package, place }) = script.loads.get(next) {
+                if let Some(Load { module, is_own_package, place, .. }) = script.loads.get(next) {
                     match height(*module) {
                         Some(from) if mode == Loading::Acyclic => fail("", true, place, from),
                         Some(from) if !is_own_package => {
-                            run.circling.extend(stack[from..].iter().map(|it| it.0))
+                            run.circling.push(stack[from..].iter().map(|it| it.0).collect())
                         }
                         _ => entered = Some(*module),
                     }
                     continue;
                 }
-                for need in
-                    script.needs.iter().filter(|it| run.states.get(&it.owner) != Some(&State::Done))
+                for need in script
+                    .needs
+                    .get()
+                    .into_iter()
+                    .flatten()
+                    .filter(|it| run.states.get(&it.owner) != Some(&State::Done))
                 {
                     let progress = height(need.owner).and_then(|it| import(&stack[it]));
                     if mode != Loading::InOrder
@@ -169,47 +197,39 @@ impl<'l, 'a> Loader<'l, 'a> {
         for file in
             tree.files_of(&module).iter().filter(|it| with_tests || !tree.language.is_test(it))
         {
-            script.add(self, &module, file);
+            script.loads.extend(self.loads(&module, file));
+            script.files.push(file.clone());
         }
         self.scripts.entry((id, with_tests)).or_insert(Rc::new(script)).clone()
     }
-}
 
-impl Script {
-    fn add(&mut self, loader: &mut Loader, own: &Module, file: &Arc<File>) {
-        let (tree, mut needs) = (loader.tree, Vec::new());
+    /// In the order in which they run.
+    fn loads(&mut self, own: &Module, file: &Arc<File>) -> Vec<Load> {
+        let (tree, mut loads) = (self.tree, Vec::new());
         let mode = tree.language.manner().loading;
-        let mut need = |trail: &[Step], at: usize, is_sure: bool| {
-            let mut foreign = trail.iter().filter(|it| tree.module(&it.file, "") != *own);
-            // An ES module is linked to the declaration itself, through any that pass it on.
-            let copies = trail.iter().filter_map(Step::import).any(|it| it.copies)
-                || mode == Loading::InOrder;
-            if let Some(step) = if copies {
-                foreign.next()
-            } else {
-                foreign.next_back().filter(|it| it.item().is_some())
-            } {
-                let (name, owner) = (step.name.clone(), tree.module(&step.file, ""));
-                needs.push((owner, name, step.start(), is_sure, at));
-            }
-        };
         // The imports in functions that run by then, each with the place that has it run.
         let mut late = FxHashMap::default();
-        for (used, cause) in early_uses(file).into_iter().filter(|_| mode != Loading::Acyclic) {
-            let trail = tree.follow(file, used).trail;
-            need(&trail, used.start(), used.context.when == When::Load);
+        let waits = |name: &str| {
+            file.entries(name)
+                .iter()
+                .any(|it| matches!(it, Entry::Import(at) if file.imports[*at].when == When::Call))
+        };
+        let early = file.imports.iter().any(|it| it.when == When::Call).then(|| early_uses(file));
+        for (used, cause) in early.into_iter().flatten().filter(|it| waits(&it.0.path[0].name)) {
             if let Some(Step { entry: Entry::Import(at), .. }) =
-                trail.first().filter(|it| it.import().is_some_and(|it| it.when == When::Call))
+                tree.follow(file, used).trail.first()
             {
                 late.entry(*at).or_insert(cause);
             }
         }
-        let values = FxHashSet::from_iter(
-            file.uses
-                .iter()
-                .filter(|it| it.context.when != When::Typing)
-                .map(|it| &it.path[0].name),
-        );
+        let values = LazyCell::new(|| {
+            FxHashSet::from_iter(
+                file.uses
+                    .iter()
+                    .filter(|it| it.context.when != When::Typing)
+                    .map(|it| &it.path[0].name),
+            )
+        });
         for (at, import) in file
             .imports
             .iter()
@@ -225,36 +245,59 @@ impl Script {
             let Some(source) = tree.resolve(file, "", &import.source).filter(|_| !is_erased) else {
                 continue;
             };
-            let found = (import.copies
-                && import.when == When::Load
-                && matches!(import.takes, Takes::Name(_)))
-            .then(|| tree.follow_import(file, at));
-            found.iter().for_each(|it| need(&it.trail, import.start(), true));
-            let inner = found.and_then(|it| match it.meaning {
-                Meaning::Module(module) if it.trail.is_empty() => Some(module),
+            let inner = match &import.takes {
+                Takes::Name(name) => tree.language.submodule(tree, &source, name),
                 _ => None,
-            });
-            let modules =
-                tree.language.packages_of(tree, &source).into_iter().chain([source]).chain(inner);
-            for module in modules.filter(|it| it != own) {
-                let place = (file.clone(), late.get(&at).copied().unwrap_or(import.start()));
-                self.loads.push(Load {
-                    module: loader.id(&module),
-                    is_own_package: file.path.starts_with(&module.path),
-                    place,
+            };
+            let is_first = at == 0
+                || file.imports[at - 1].statement != import.statement
+                || file.imports[at - 1].source != import.source;
+            let packages =
+                if is_first { tree.language.packages_of(tree, &source) } else { Vec::new() };
+            let all = packages.iter().map(|it| (it, import.takes == Takes::Package));
+            let place =
+                (file.clone(), if import.when == When::Load { import.start() } else { late[&at] });
+            for (module, is_seen) in all
+                .chain([&source].into_iter().chain(&inner).map(|it| (it, true)))
+                .filter(|it| it.0 != own)
+            {
+                let is_own_package = file.path.starts_with(&module.path);
+                loads.push(Load {
+                    module: self.id(module),
+                    is_own_package,
+                    is_seen,
+                    place: place.clone(),
                 });
             }
         }
-        for (owner, name, declared, is_sure, at) in needs {
-            self.needs.push(Need {
-                name,
-                owner: loader.id(&owner),
-                declared,
-                is_sure,
-                place: (file.clone(), at),
-            });
-        }
-        self.loads.sort_by_key(|it| it.place.1);
+        loads.sort_by_key(|it| it.place.1);
+        loads
+    }
+
+    fn needs(&mut self, file: &Arc<File>) -> Vec<Need> {
+        let tree = self.tree;
+        let uses = early_uses(file)
+            .into_iter()
+            .map(|(it, _)| (tree.follow(file, it), it.start(), it.context.when == When::Load));
+        let copies = file.imports.iter().enumerate().filter(|(_, it)| {
+            it.copies && it.when == When::Load && matches!(it.takes, Takes::Name(_))
+        });
+        let all =
+            uses.chain(copies.map(|(at, it)| (tree.follow_import(file, at), it.start(), true)));
+        let need = |(Found { trail, .. }, at, is_sure): (Found, usize, bool)| {
+            let mut foreign = trail.iter().filter(|it| it.file.module != file.module);
+            let is_copy = tree.language.manner().loading == Loading::InOrder
+                || trail.iter().filter_map(Step::import).any(|it| it.copies);
+            // An ES module is linked to the declaration itself, through any that pass it on.
+            let step = if is_copy {
+                foreign.next()
+            } else {
+                foreign.next_back().filter(|it| it.item().is_some())
+            }?;
+            let (name, owner) = (step.name.clone(), self.id(&tree.module(&step.file, "")));
+            Some(Need { name, owner, declared: step.start(), is_sure, place: (file.clone(), at) })
+        };
+        all.filter_map(need).collect()
     }
 }
 

@@ -16,9 +16,9 @@ const MAX_WHOLESALE: usize = 3;
 const ANY: &str = "any trait";
 
 impl Tree<'_> {
-    /// All that a file uses, said or not.
-    pub(crate) fn uses_of(&self, file: &Arc<File>) -> Vec<Use> {
-        let mut uses = file.uses.clone();
+    /// What a file uses beyond what it says.
+    pub(crate) fn implied(&self, file: &Arc<File>) -> Vec<Use> {
+        let mut uses = Vec::new();
         if self.language.manner().naming != Naming::Paths {
             return uses;
         }
@@ -37,6 +37,7 @@ impl Tree<'_> {
                     form: Form::Implied,
                     is_write: false,
                     is_macro: false,
+                    is_repeat: false,
                     context: Context { inner: inner.clone(), ..Context::default() },
                 };
                 let methods = self.methods(file, &at(file.text.len()));
@@ -69,7 +70,13 @@ impl Tree<'_> {
                         name: it.path[0].name.clone(),
                         span: call.start()..call.start(),
                     }];
-                    Use { path, form: Form::Implied, is_macro: it.is_macro, ..call.clone() }
+                    Use {
+                        path,
+                        form: Form::Implied,
+                        is_macro: it.is_macro,
+                        is_repeat: false,
+                        ..call.clone()
+                    }
                 }));
             }
         }

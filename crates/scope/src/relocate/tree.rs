@@ -18,7 +18,7 @@ use super::meaning::Meaning;
 use super::text::{line_end, line_start, with_line_ends};
 use crate::Index;
 use crate::notes::Notes;
-use crate::text::{folder, read};
+use crate::text::{Fingerprint, folder, read};
 
 /// How much text stays parsed from one call to the next. That takes some six times the memory.
 const MAX_KEPT_BYTES: usize = 6 << 20;
@@ -26,26 +26,11 @@ const MAX_KEPT_BYTES: usize = 6 << 20;
 /// What outlasts a call.
 #[derive(Default)]
 pub(crate) struct Memory {
-    files: FxHashMap<PathBuf, Arc<File>>,
+    /// With the texts that plans have made, since a preview is followed by its write.
+    files: FxHashMap<(OsString, Fingerprint), Arc<File>>,
     bytes: usize,
     /// For the path of a name in a dependency, its methods if it is a trait.
     pub traits: FxHashMap<String, Vec<String>>,
-}
-
-impl Memory {
-    fn keep(&mut self, file: &Arc<File>) {
-        self.bytes += file.text.len();
-        if self.bytes > MAX_KEPT_BYTES {
-            *self = Self {
-                bytes: file.text.len(),
-                traits: std::mem::take(&mut self.traits),
-                ..Self::default()
-            };
-        }
-        if let Some(old) = self.files.insert(file.path.clone(), file.clone()) {
-            self.bytes -= old.text.len();
-        }
-    }
 }
 
 /// What all the trees of one call share.
@@ -74,7 +59,7 @@ pub(crate) struct Tree<'a> {
     /// `None` is for a file that is gone.
     pub texts: BTreeMap<PathBuf, Option<Arc<str>>>,
     files: RefCell<FxHashMap<OsString, Option<Arc<File>>>>,
-    modules: RefCell<FxHashMap<PathBuf, Arc<[Arc<File>]>>>,
+    modules: RefCell<FxHashMap<OsString, Arc<[Arc<File>]>>>,
     /// It is shared by the trees that have the same files.
     sources: Rc<RefCell<Sources>>,
     /// The source of each import of all, by its file and position.
@@ -133,13 +118,18 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn has(&self, path: &Path) -> bool {
         self.texts
-            .get(path)
+            .iter()
+            .find(|it| it.0.as_os_str() == path.as_os_str())
+            .map(|it| it.1)
             .map_or_else(|| self.kind(path).is_some_and(|it| it.is_file()), Option::is_some)
     }
 
     pub(crate) fn has_folder(&self, path: &Path) -> bool {
         self.kind(path).is_some_and(|it| it.is_dir())
-            || self.texts.keys().any(|it| folder(it).starts_with(path))
+            || self.texts.keys().any(|it| {
+                it.as_os_str().as_encoded_bytes().starts_with(path.as_os_str().as_encoded_bytes())
+                    && folder(it).starts_with(path)
+            })
     }
 
     /// The files in a folder, in order.
@@ -167,28 +157,32 @@ impl<'a> Tree<'a> {
 
     fn parse(&self, path: &Path, text: &Arc<str>) -> Option<Arc<File>> {
         let mut memory = self.memory.borrow_mut();
-        if let Some(kept) = memory.files.get(path).filter(|it| it.text == *text) {
+        let key = (path.into(), Fingerprint::of(text));
+        if let Some(kept) = memory.files.get(&key) {
             return Some(kept.clone());
         }
-        let file = self.language.read(path, text, self.deadline).map(|it| Arc::new(it.finish()));
-        file.iter().filter(|_| !self.texts.contains_key(path)).for_each(|it| memory.keep(it));
-        file
+        let mut file = self.language.read(path, text, self.deadline)?.finish();
+        file.module = self.language.module_of(&file).path;
+        memory.bytes += text.len();
+        if memory.bytes > MAX_KEPT_BYTES {
+            (memory.files, memory.bytes) = (FxHashMap::default(), text.len());
+        }
+        Some(memory.files.entry(key).or_insert(Arc::new(file)).clone())
     }
 
     pub(crate) fn files_of(&self, module: &Module) -> Arc<[Arc<File>]> {
-        if let Some(known) = self.modules.borrow().get(&module.path) {
+        if let Some(known) = self.modules.borrow().get(module.path.as_os_str()) {
             return known.clone();
         }
         let files =
             self.language.files_of(self, module).into_iter().filter_map(|it| self.file(&it));
-        let files =
-            Arc::<[_]>::from_iter(files.filter(|it| self.module(it, "").path == module.path));
-        self.modules.borrow_mut().insert(module.path.clone(), files.clone());
+        let files = Arc::<[_]>::from_iter(files.filter(|it| it.module == module.path));
+        self.modules.borrow_mut().insert(module.path.clone().into(), files.clone());
         files
     }
 
     pub(crate) fn module(&self, file: &File, inner: &str) -> Module {
-        Module { inner: inner.to_owned(), ..self.language.module_of(file) }
+        Module { path: file.module.clone(), inner: inner.to_owned() }
     }
 
     /// The files that may import a module.

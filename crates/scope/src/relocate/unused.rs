@@ -1,5 +1,6 @@
 //! Taking out the imports that an edit leaves unused.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,7 +38,7 @@ pub(crate) fn tidied(
         else {
             continue;
         };
-        let (was_used, mut gone) = (used(before, &old, &old, &[]), Vec::new());
+        let (was_used, mut gone) = (LazyCell::new(|| used(before, &old, &old, &[])), Vec::new());
         // One import can be the way to another.
         loop {
             let is_used = used(after, &new, &new, &gone);
@@ -46,8 +47,8 @@ pub(crate) fn tidied(
                 !gone.contains(&at)
                     && !import.offers
                     && !import.spans.is_empty()
-                    && was_used.contains(&key(import))
                     && !is_used.contains(&key(import))
+                    && was_used.contains(&key(import))
                     && !is_used_elsewhere(after, &new, at)
             };
             let more = Vec::from_iter((0..new.imports.len()).filter(is_left_over));
@@ -90,12 +91,10 @@ fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSe
             .all(|(at, it)| gone.contains(&at) || !span.contains(&it.start()))
     };
     let spans = Vec::from_iter(gone.iter().flat_map(|&at| &user.imports[at].spans).filter(is_gone));
-    for found in tree
-        .uses_of(user)
-        .into_iter()
-        .filter(|it| spans.iter().all(|span| !span.contains(&it.start())))
-    {
-        let trail = tree.follow(user, &found).trail;
+    let implied = tree.implied(user);
+    let uses = user.uses.iter().filter(|it| !it.is_repeat).chain(&implied);
+    for found in uses.filter(|it| spans.iter().all(|span| !span.contains(&it.start()))) {
+        let trail = tree.follow(user, found).trail;
         for import in trail.iter().filter(|it| is_owners(it, &owner.path)).filter_map(Step::import)
         {
             keys.insert(key(import));
@@ -158,5 +157,6 @@ fn is_used_elsewhere(tree: &Tree, file: &Arc<File>, at: usize) -> bool {
     }
     paths.extend(tree.texts.keys().cloned());
     let others = paths.iter().filter(|it| **it != file.path).filter_map(|it| tree.file(it));
-    others.into_iter().any(|other| used(tree, &other, file, &[]).contains(&key(import)))
+    let may_use = |it: &Arc<File>| !it.entries("*").is_empty() || it.text.contains(&import.local);
+    others.filter(may_use).any(|other| used(tree, &other, file, &[]).contains(&key(import)))
 }

@@ -2,6 +2,7 @@
 //!
 //! The edits are not trusted: every name in them must mean what it meant, and every module must load.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -25,10 +26,6 @@ pub(crate) fn changed_meanings(
     landing: usize,
 ) -> Vec<Obstacle> {
     let mut obstacles = Vec::new();
-    let uses = |file: &'_ Arc<File>, is_wanted: &dyn Fn(usize) -> bool| -> Vec<(Arc<File>, Use)> {
-        let all = file.uses.iter().filter(|it| it.form != Form::Implied && is_wanted(it.start()));
-        all.map(|it| (file.clone(), it.clone())).collect()
-    };
     let paths = moving.files.iter().map(|it| &it.path).chain(after.texts.keys());
     for path in BTreeSet::from_iter(paths) {
         let Some((old, new)) = before.file(path).zip(after.file(path)) else { continue };
@@ -37,18 +34,24 @@ pub(crate) fn changed_meanings(
             continue;
         }
         let is_target = *path == moving.target.path;
-        let mut expected =
-            uses(&old, &|at| !moving.holds(&old, at) && (!is_target || at < landing));
+        let mut expected = uses(&old, |at| !moving.holds(&old, at) && (!is_target || at < landing));
         if is_target {
             expected.extend(
-                moving.pieces.iter().flat_map(|it| uses(&it.file, &|at| it.span.contains(&at))),
+                moving.pieces.iter().flat_map(|it| uses(&it.file, |at| it.span.contains(&at))),
             );
-            expected.extend(uses(&old, &|at| at >= landing));
+            expected.extend(uses(&old, |at| at >= landing));
         }
         let mut found = new.uses.iter().filter(|it| it.form != Form::Implied);
-        let differs = |(file, used): &&(Arc<File>, Use)| {
+        let differs = |(file, used): &&(&Arc<File>, &Use)| {
+            let next = found.next();
+            let is_known = |it: &&Use| {
+                it.is_repeat && used.is_repeat && it.names() == used.names() && file.path == *path
+            };
+            if next.as_ref().is_some_and(is_known) {
+                return false;
+            }
             let meant = moving.after(before.follow(file, used).meaning);
-            found.next().is_none_or(|it| match (after.follow(&new, it).meaning, &meant) {
+            next.is_none_or(|it| match (after.follow(&new, it).meaning, &meant) {
                 // A derive macro shares its name with the trait that is imported.
                 (Meaning::Outside(path), Meaning::Outside(bare)) if used.form == Form::Tokens => {
                     !path.ends_with(bare)
@@ -77,7 +80,7 @@ pub(crate) fn changed_meanings(
             });
             lost.collect()
         };
-        let known = [lost(before, &old), lost(before, &moving.source)].concat();
+        let known = LazyCell::new(|| [lost(before, &old), lost(before, &moving.source)].concat());
         for (at, name) in
             lost(after, &new).into_iter().filter(|it| known.iter().all(|known| known.1 != it.1))
         {
@@ -185,11 +188,15 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
     // A user that the new module does not load is in no cycle with it, and comes in by it.
     let own = new.run(&moving.to);
     let users = Vec::from_iter(changed.iter().filter(|it| has_effects || new.has_loaded(&own, it)));
-    let circling = new.circling(&own);
+    let circling = new.circling(&own, &changed);
     let firsts = [&moving.to, &moving.from].into_iter().chain(users).chain(&circling);
     let mut tried = BTreeSet::new();
     for first in firsts.filter(|it| tried.insert(*it)).take(MAX_FIRST).cloned() {
-        let (mut was, is) = (old.run(&first), new.run(&first));
+        let is = new.run(&first);
+        if is.failures.is_empty() && !has_effects {
+            continue;
+        }
+        let mut was = old.run(&first);
         if first == moving.to {
             was.failures.extend(old.run(&moving.from).failures);
         }
@@ -239,4 +246,10 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         }
     }
     loaded
+}
+
+/// The uses that are written in a file, in some of its places.
+fn uses(file: &Arc<File>, is_wanted: impl Fn(usize) -> bool) -> Vec<(&Arc<File>, &Use)> {
+    let all = file.uses.iter().filter(|it| it.form != Form::Implied && is_wanted(it.start()));
+    all.map(|it| (file, it)).collect()
 }

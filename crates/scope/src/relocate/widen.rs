@@ -1,5 +1,6 @@
 //! Giving each declaration the reach that its users need after a move.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,10 +47,13 @@ pub(crate) fn widened(
         (tree.module(&it.file, it.inner()), it.name.clone(), it.user.clone())
     };
     for path in changed {
-        let old = before.file(path).map(|it| steps(before, &it)).unwrap_or_default();
         // What worked before was within reach, whatever is made of it here.
-        let old = FxHashSet::from_iter(old.iter().map(|it| place(before, it)));
-        let new = after.file(path).map(|it| steps(after, &it)).unwrap_or_default();
+        let old = LazyCell::new(|| {
+            let old = before.file(path).map(|it| steps(before, &it)).unwrap_or_default();
+            FxHashSet::from_iter(old.iter().map(|it| place(before, it)))
+        });
+        let mut new = after.file(path).map(|it| steps(after, &it)).unwrap_or_default();
+        new.retain(|it| it.reach() < Reach::All && it.user != after.module(&it.file, it.inner()));
         for step in new.iter().filter(|it| !old.contains(&place(after, it))) {
             widening.let_in(step, &step.user);
         }
@@ -77,8 +81,11 @@ pub(crate) fn widened(
 }
 
 fn steps(tree: &Tree, file: &Arc<File>) -> Vec<Step> {
-    let uses =
-        file.uses.iter().filter(|it| it.form != Form::Implied).map(|it| tree.follow(file, it));
+    let uses = file
+        .uses
+        .iter()
+        .filter(|it| it.form != Form::Implied && !it.is_repeat)
+        .map(|it| tree.follow(file, it));
     let imports = (0..file.imports.len()).map(|at| tree.follow_import(file, at));
     uses.chain(imports).flat_map(|it| it.trail).filter(|it| !is_wholesale(it)).collect()
 }
@@ -130,9 +137,14 @@ impl Widening<'_, '_> {
     fn members(&mut self, before: &Tree, origins: &Origins, changed: &[PathBuf]) {
         let (tree, language) = (self.tree, self.tree.language);
         let mut users = FxHashMap::<String, BTreeSet<(Module, Module)>>::default();
-        for file in origins.files.iter().filter_map(|it| before.file(it)) {
-            for (at, name, inner) in &file.touched {
-                let modules = (before.module(&file, inner), (origins.touch)(&file, *at, inner));
+        let files = Vec::from_iter(origins.files.iter().filter_map(|it| before.file(it)));
+        let members = files.iter().flat_map(|it| &it.items).flat_map(|it| &it.members);
+        let private = FxHashSet::from_iter(
+            members.filter(|it| it.visibility.reach < Reach::All).flat_map(|it| &it.names),
+        );
+        for file in &files {
+            for (at, name, inner) in file.touched.iter().filter(|it| private.contains(&it.1)) {
+                let modules = (before.module(file, inner), (origins.touch)(file, *at, inner));
                 users.entry(name.clone()).or_default().insert(modules);
             }
         }

@@ -2,9 +2,12 @@
 
 mod read;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 
 use super::Python;
 use super::imports::{module_of, relative_module};
@@ -23,6 +26,14 @@ const FUTURE: &str = "from __future__ import annotations\n";
 const BY_NAME: &str = "admin apps asgi commands conf conftest migrations noxfile settings signals tasks templatetags urls versions wsgi";
 /// A longer import is wrapped, as most formatters would.
 const LINE_WIDTH: usize = 88;
+
+/// What is the same for all the files of a folder.
+#[derive(Default)]
+struct Known {
+    roots: FxHashMap<OsString, Vec<PathBuf>>,
+    /// The root of each absolute import.
+    found: FxHashMap<(OsString, String), Option<PathBuf>>,
+}
 
 impl Modules for Python {
     fn manner(&self) -> &'static Manner {
@@ -68,7 +79,10 @@ impl Modules for Python {
     }
 
     fn submodule(&self, tree: &Tree, module: &Module, name: &str) -> Option<Module> {
-        Some(module.path.join(name)).filter(|it| is_module(tree, it)).map(Module::at)
+        tree.has_folder(&module.path)
+            .then(|| module.path.join(name))
+            .filter(|it| is_module(tree, it))
+            .map(Module::at)
     }
 
     fn packages_of(&self, tree: &Tree, module: &Module) -> Vec<Module> {
@@ -284,6 +298,9 @@ fn below(root: &Path, dotted: &str) -> PathBuf {
 
 /// The folders above a file that can be on the search path, the nearest first.
 fn roots(tree: &Tree, path: &Path) -> Vec<PathBuf> {
+    if let Some(known) = tree.notes::<Known>().roots.get(folder(path).as_os_str()) {
+        return known.clone();
+    }
     let above = path
         .ancestors()
         .skip(1)
@@ -291,17 +308,34 @@ fn roots(tree: &Tree, path: &Path) -> Vec<PathBuf> {
     let roots = above.filter(|it| {
         !is_package(tree, it) && (it.starts_with(tree.root) || is_package(tree, tree.root))
     });
-    roots.flat_map(|it| [it.to_owned(), it.join("src")]).collect()
+    let roots = roots
+        .flat_map(|it| [it.to_owned(), it.join("src")])
+        .filter(|it| tree.has_folder(it))
+        .collect();
+    tree.notes::<Known>().roots.entry(folder(path).into()).or_insert(roots).clone()
 }
 
 /// The folder from which an absolute import finds its module. The search path is unknown, so that
 /// is one above the importer, or else above what moves.
 fn root_of(tree: &Tree, importer: &Path, source: &str) -> Option<PathBuf> {
+    let key = (folder(importer).into(), source.to_owned());
+    let known = tree.notes::<Known>().found.get(&key).cloned();
+    known.unwrap_or_else(|| {
+        let root = find_root(tree, importer, source);
+        tree.notes::<Known>().found.entry(key).or_insert(root).clone()
+    })
+}
+
+fn find_root(tree: &Tree, importer: &Path, source: &str) -> Option<PathBuf> {
     let first = source.split('.').next()?;
     let files = std::iter::once(importer).chain(tree.near.iter().take(2).map(|it| &**it));
-    let all = Vec::from_iter(
-        files.flat_map(|it| roots(tree, it)).filter(|root| is_module(tree, &below(root, source))),
-    );
+    let mut all = Vec::new();
+    for root in files.flat_map(|it| roots(tree, it)) {
+        if !all.contains(&root) {
+            all.push(root);
+        }
+    }
+    all.retain(|root| is_module(tree, &below(root, source)));
     // A folder with no `__init__.py` gives way to any module of its name.
     let is_regular =
         |root: &&PathBuf| !Python.files_of(tree, &Module::at(root.join(first))).is_empty();
