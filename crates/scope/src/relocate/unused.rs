@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::file::{Entry, File, Import, Takes, When};
 use super::imports::Batch;
 use super::language::Loading;
+use super::loading::Loader;
 use super::meaning::{Meaning, Step};
 use super::tree::Tree;
 
@@ -66,7 +67,7 @@ pub(crate) fn tidied(
                 .filter(|it| it.1.source == import.source && it.1.when == When::Load);
             let is_last = others.clone().all(|it| gone.contains(&it.0))
                 && others.next_back().is_some_and(|it| it.0 == at);
-            match (is_last && has_effect(after, &new, at), after.language.manner().loading) {
+            match (is_last && has_effect(after, &new, at, &gone), after.language.manner().loading) {
                 (true, Loading::InOrder) => {}
                 (true, _) => batch.of(&new).swap(
                     at,
@@ -115,24 +116,29 @@ fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSe
     keys
 }
 
-/// Whether an import loads a module that does more than declare names, so that it must stay loaded.
-fn has_effect(tree: &Tree, file: &Arc<File>, at: usize) -> bool {
+/// Whether an import loads a module that does more than declare names, and that would not be loaded
+/// without the `gone` imports.
+fn has_effect(tree: &Tree, file: &Arc<File>, at: usize, gone: &[usize]) -> bool {
     let import = &file.imports[at];
     let meanings = [tree.follow_import(file, at).meaning, tree.source_of(file, import)];
     match meanings
         .iter()
         .find_map(|it| if let Meaning::Module(module) = it { Some(module) } else { None })
     {
-        // A package is loaded before anything in it.
-        Some(module)
-            if tree.language.packages_of(tree, &tree.module(file, "")).contains(module) =>
-        {
-            false
+        Some(module) => {
+            let is_loaded = || {
+                let mut batch = Batch::default();
+                batch.of(file).removed = gone.to_vec();
+                let without = tree.with(batch.texts(tree));
+                let mut loader = Loader::new(&without);
+                let run = loader.run(&tree.module(file, ""));
+                loader.has_loaded(&run, module)
+            };
+            tree.files_of(module)
+                .iter()
+                .any(|it| !it.effects.is_empty() && !tree.language.is_test(it))
+                && !is_loaded()
         }
-        Some(module) => tree
-            .files_of(module)
-            .iter()
-            .any(|it| !it.effects.is_empty() && !tree.language.is_test(it)),
         None => tree.language.has_effect(&import.source),
     }
 }
