@@ -183,6 +183,8 @@ const { f } = require('./«a→b»')
 fn a_module_that_is_used_whole_goes_on_offering_it() {
     for user in [
         "vi.mock('./a')\n",
+        "declare module './a' {}\n",
+        "require(path.join(__dirname, 'a'))\n",
         "import * as a from './a'\nObject.keys(a)\n",
         "export * as a from './a'\n",
         "import('./a').then(it => it.f)\n",
@@ -214,6 +216,7 @@ fn what_would_change_the_meaning_is_named() {
             "an import cycle",
             "class A {}\nexport class f extends A {}\nexport class C extends f {}\n",
         ),
+        ("no semicolon", "const a = b\nexport function f() {}\n[a].map(f)\n"),
         ("may be global", "function f() {}\n"),
         ("CommonJS", "export function f() {}\n//- b.ts\nmodule.exports = {}\n"),
         (

@@ -1,5 +1,6 @@
 //! How Python's modules get names from each other.
 
+mod items;
 mod read;
 
 use std::ffi::OsString;

@@ -44,6 +44,16 @@ pub(super) fn take(file: &mut File, node: Node, parent: Node, context: &Context)
                 .take_while(|it| it.source.is_empty())
                 .any(|it| it.spans.first() == Some(&node.byte_range()));
         }
+        // `declare module "./a"` adds to what that module offers.
+        "string" if parent.kind() == "module" => {
+            let (whole, when) = (parent.byte_range(), When::Typing);
+            Some(vec![Import {
+                is_unbound: true,
+                copies: true,
+                when,
+                ..of_source(file, node, whole)
+            }])
+        }
         "string" if is_specifier(node, &file.text) => inline(file, node, parent, context),
         _ => None,
     };

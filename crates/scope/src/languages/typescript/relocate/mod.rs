@@ -1,29 +1,30 @@
 //! How scripts get names from each other.
 
+mod common_js;
 mod imports;
+mod project;
 mod read;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use self::common_js::{TABLE, is_common_js, offers};
 use self::imports::Style;
+use self::project::{found, is_declared_module, package_of, usual_specifier};
 use super::TypeScript;
-use super::moves::{after_move, by_alias, described_by, relative};
+use super::moves::{after_move, by_alias, relative};
 use super::reading::{is_component, is_declarations};
-use super::resolver::Resolver;
 use super::specifiers::{is_relative, module_of};
 use crate::Language;
 use crate::links::join;
-use crate::relocate::file::{Entry, File, Import, Kind, Module, Reach, Takes};
+use crate::relocate::file::{Entry, File, Import, Item, Kind, Module, Reach, Takes};
 use crate::relocate::text::Change;
 use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
 use crate::syntax::{Reader, parse};
 use crate::text::{extension, file_name, folder, read};
 use crate::word::{occurrences, words};
-
-const TABLE: &str = "module.exports = {";
 
 impl Modules for TypeScript {
     fn manner(&self) -> &'static Manner {
@@ -34,7 +35,15 @@ impl Modules for TypeScript {
             naming: Naming::Imports,
             loading: Loading::Whole,
             shows_imports: false,
-            wholesale: &["* from", "*from", "* as ", "require(", "import(", "mock("],
+            wholesale: &[
+                "* from",
+                "*from",
+                "* as ",
+                "require(",
+                "import(",
+                "mock(",
+                "declare module",
+            ],
         }
     }
 
@@ -208,9 +217,20 @@ impl Modules for TypeScript {
         let own =
             is_common_js(&from.text).or(is_declared_module(tree, &from.path).then_some(false));
         if own == Some(true)
-            && let Some(why) = common_js_objection(from, to, names)
+            && let Some(why) = common_js::objection(from, to, names)
         {
             return Some(why.to_owned());
+        }
+        let joins_lines = |it: &Item| {
+            let (before, after) =
+                (from.text[..it.span.start].trim_end(), from.text[it.span.end..].trim_start());
+            after.starts_with(['(', '[', '`']) && !before.is_empty() && !before.ends_with(';')
+        };
+        if from.items.iter().any(|it| names.contains(&&*it.name) && joins_lines(it)) {
+            return Some(
+                "the code below it would continue the code above, which has no semicolon"
+                    .to_owned(),
+            );
         }
         match (own, in_stub) {
             (_, Some(name)) => Some(format!("{} declares `{name}` too", tree.show(&stub))),
@@ -304,115 +324,10 @@ fn entry(import: &Import) -> String {
     }
 }
 
-/// What a CommonJS module's code can count on, and would not find in another.
-fn common_js_objection(from: &File, to: &File, names: &[&str]) -> Option<&'static str> {
-    let moved =
-        || from.items.iter().filter(|it| names.contains(&&*it.name) && it.kind != Kind::Companion);
-    let code = String::from_iter(
-        moved()
-            .filter(|it| !it.has_methods && !it.name.starts_with(char::is_uppercase))
-            .map(|it| &from.text[it.span.clone()]),
-    );
-    let has = |text: &str, owner: &str, name: &str| {
-        occurrences(text, name).filter(|&at| text[..at].ends_with(owner)).count()
-    };
-    let mut offered = from.imports.iter().filter(|it| it.offers).map(|it| &it.local);
-    let is_strict = |it: &File| it.text[..it.head].contains("use strict");
-    let mut assigned = moved().filter(|it| {
-        from.text[it.span.clone()].lines().any(|line| read::exported(line) == Some(&it.name))
-    });
-    if offered.any(|name| has(&code, "this.", name) > 0) {
-        Some("it reaches its module as `this`")
-    } else if is_strict(from) != is_strict(to) {
-        Some("only one of the two files is in strict mode")
-    } else if assigned
-        .any(|it| has(&from.text, "exports.", &it.name) > 1 || to.text.contains("module.exports ="))
-    {
-        Some("it is a property of `exports`, which its file reads or the other replaces")
-    } else {
-        None
-    }
-}
-
-/// The changes with which a CommonJS module offers more names.
-fn offers(file: &File, names: &[&str], has_semicolons: bool) -> Vec<Change> {
-    let (text, end) = (&file.text, if has_semicolons { ";" } else { "" });
-    let table =
-        text.match_indices(TABLE).map(|it| it.0).find(|&at| at == 0 || text[..at].ends_with('\n'));
-    let Some(at) = table.map(|it| it + TABLE.len()) else {
-        let code = match text.contains("exports") {
-            true => names.iter().map(|it| format!("module.exports.{it} = {it}{end}\n")).collect(),
-            false => format!("\n{TABLE} {} }}{end}\n", names.join(", ")),
-        };
-        let line_end = if text.ends_with('\n') { "" } else { "\n" };
-        return vec![(text.len()..text.len(), format!("{line_end}{code}"))];
-    };
-    let blanks = &text[at..text.len() - text[at..].trim_start().len()];
-    vec![match text[at + blanks.len()..].starts_with('}') {
-        true => (at..at + blanks.len(), format!(" {} ", names.join(", "))),
-        false => (at..at, names.iter().map(|it| format!("{blanks}{it},")).collect()),
-    }]
-}
-
-/// `None` for a text with no sign of either kind of module.
-fn is_common_js(text: &str) -> Option<bool> {
-    let starts = ["import ", "import{", "export ", "export{"];
-    let is_module = text.lines().any(|line| starts.iter().any(|it| line.starts_with(it)));
-    (is_module || ["require(", "module.exports", "exports."].iter().any(|it| text.contains(it)))
-        .then_some(!is_module)
-}
-
 /// The text whose manner a file's new imports and exports follow: its own, or that of the file that is left.
 fn model_for(tree: &Tree, file: &File) -> String {
     let own = read(&file.path).filter(|it| is_common_js(it).is_some());
     own.or_else(|| read(tree.near.first()?)).unwrap_or_default()
-}
-
-/// The project's own script that a specifier leads to.
-fn found(tree: &Tree, importer: &Path, source: &str) -> Option<PathBuf> {
-    let new = || {
-        Resolver::pretending(&Vec::from_iter(
-            tree.texts.keys().map(|it| &**it).filter(|it| !it.exists()),
-        ))
-    };
-    let path =
-        tree.notes::<Option<Resolver>>().get_or_insert_with(new).file(importer, source).ok()?;
-    let is_own = path.starts_with(tree.root) && !Language::TypeScript.is_installed(&path);
-    (is_own && module_of(&path) != path).then(|| described_by(&path).unwrap_or(path))
-}
-
-fn package_of<'p>(tree: &Tree, path: &'p Path) -> Option<&'p Path> {
-    // Such a manifest only says which kind of module the files of a folder are.
-    let is_marker = |text: &str| text.contains("\"type\"") && text.matches(':').count() == 1;
-    let above = path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
-    above
-        .clone()
-        .find(|it| read(&it.join("package.json")).is_some_and(|it| !is_marker(&it)))
-        .or(above.last())
-}
-
-/// The text of the nearest file of a name above a path, in lower case and without spaces.
-fn nearest(tree: &Tree, path: &Path, name: &str) -> String {
-    let mut above = path.ancestors().skip(1).take_while(|it| it.starts_with(tree.root));
-    above.find_map(|it| read(&it.join(name))).unwrap_or_default().to_lowercase().replace(' ', "")
-}
-
-fn is_declared_module(tree: &Tree, path: &Path) -> bool {
-    matches!(extension(path), "mjs" | "mts")
-        || nearest(tree, path, "package.json").contains("\"type\":\"module\"")
-}
-
-/// How a file's imports end, going by its project's settings.
-fn usual_specifier(tree: &Tree, path: &Path) -> &'static str {
-    let config = nearest(tree, path, "tsconfig.json");
-    let has = |words: &[&str]| words.iter().any(|it| config.contains(it));
-    let is_exact = matches!(extension(path), "cjs" | "cts")
-        || (is_declared_module(tree, path) && !has(&["bundler"]));
-    match has(&["importingtsextensions\":true", "importextensions\":true"]) {
-        true => "./a.ts",
-        false if is_exact || has(&["nodenext", "node16"]) => "./a.js",
-        false => "./a",
-    }
 }
 
 /// `fooBar` for `foo-bar.ts`.
