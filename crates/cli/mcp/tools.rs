@@ -12,7 +12,7 @@ imports and types, and says when its list may be incomplete.
 Its read action gives one declaration by name, in place of the whole file.
 Use its check action before running the compiler: it lists only the errors that your edits \
 introduced, in any file.
-Use lsp to replace a declaration, rename a symbol or move a file. Its writes are all or \
+Use lsp to replace or move a declaration, rename a symbol, change a signature or move a file. Its writes are all or \
 nothing, and rewind undoes them.
 Text search is still right for strings, comments and config, and tests for behaviour.";
 
