@@ -483,6 +483,99 @@ async fn a_prototype_changes_with_its_declaration_file() {
 }
 
 #[tokio::test]
+async fn a_member_that_a_pattern_takes_is_followed_beside_its_other_calls() {
+    let user = "import { o } from './a.js'
+export const { sub } = o
+o.sub(«4, 1|1, 4»)
+export function one() { const { sub } = o; return sub(«3, 1|1, 3») }
+export function two() { const { sub } = o; return sub(«2, 1|1, 2») }
+";
+    let files = [
+        (
+            "a.ts",
+            "export const o = { sub(«a: number, b: number|b: number, a: number») { return a - b } }\n",
+        ),
+        ("b.ts", user),
+        ("c.ts", "import { sub } from './b.js'\nsub(«5, 1|1, 5»)\n"),
+        TSCONFIG,
+    ];
+    check(
+        &SCRIPT,
+        &files,
+        json!({ "file": "a.ts", "symbol": "sub", "text": "(b: number, a: number)" }),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn overloads_are_one_function() {
+    let text = "export function pad(«|n: 0, »a: string): void
+export function pad(«|n: 0, »a: number): void
+export function pad(«|n: 0, »a: unknown) {}
+pad(«|0, »1)
+";
+    let change = json!({ "symbol": "pad", "text": "(n: 0, a: unknown)", "payload": { "n": 0 } });
+    check(&SCRIPT, &[("a.ts", text), TSCONFIG], change).await;
+}
+
+#[tokio::test]
+async fn a_go_template_may_call_a_method_and_a_new_package_is_imported() {
+    let text = "package a«|\n\nimport \"context\"»
+type T struct{}
+func (T) Sub(«|ctx context.Context, »x int) int { return x }
+";
+    let page = "package a
+const one = `{{if gt (.Item.Sub 3) 1}}{{end}}`⚠
+const two = `{{.Other}} T.Sub is no call`
+";
+    let files = [
+        ("a.go", text),
+        ("b.go", "package a«|\n\nimport \"context\"»\nvar _ = T{}.Sub(«|context.TODO(), »1)\n"),
+        ("page.go", page),
+        ("pages/a.gohtml", "<p>T.Sub</p>\n{{ 1 | .Sub }}⚠\n"),
+        GO_MOD,
+    ];
+    let change = json!({ "symbol": "T.Sub", "text": "(ctx context.Context, x int)", "payload": { "ctx": "context.TODO()" } });
+    check(&["gopls"], &files, change).await;
+}
+
+#[tokio::test]
+async fn a_rust_parameter_goes_unless_its_value_has_a_destructor() {
+    let text = "pub struct Guard;
+impl Drop for Guard { fn drop(&mut self) {} }
+pub struct Holder(pub Option<Guard>);
+#[derive(Clone, Copy)]
+pub struct Point(pub u8);
+pub struct Named<T> { pub name: String, pub at: T }
+";
+    let plain = "mod types;\nuse types::*;
+fn run(«_a: &Guard, _b: Point, _c: Named<Point>|») {}
+pub fn all(a: Guard, b: Point, c: Named<Point>) { run(«&a, b, c|») }
+";
+    let owning = "mod types;
+fn run(«_a: Vec<types::Holder>|») {}⚠
+pub fn all(a: Vec<types::Holder>) { run(«a|») }
+";
+    for lib in [plain, owning] {
+        let files = [("src/lib.rs", lib), ("src/types.rs", text), CARGO];
+        check(&["rust-analyzer"], &files, json!({ "symbol": "run", "text": "()" })).await;
+    }
+}
+
+#[tokio::test]
+async fn a_function_is_looked_up_in_a_module_and_not_in_an_object() {
+    let user = "import a
+class R: ...
+def use(r: R, unknown):
+    getattr(r, 'total', 0)
+    getattr(a, 'total')⚠
+    getattr(unknown, 'total')⚠
+";
+    let files = [("a.py", "def total(«a, b|b, a»): ...\n"), ("b.py", user)];
+    check(&PYTHON, &files, json!({ "symbol": "total", "text": "(b, a)" })).await;
+}
+
+#[tokio::test]
 async fn wrong_arguments_say_what_to_send() {
     let Some(project) =
         Project::new("ty", &[("a.py", "LIMIT = 1\ndef price(n): ...\nprice(1)\n")]).await

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, uri_to_path};
+use warden_scope::signature::{Head, Site, Source};
 use warden_scope::{Extent, rules_for};
 use warden_server_manager::{Coverage, Document};
 
 use super::{Target, declarations, is_word_character, on_line, open_when_ready, workspace_search};
-use crate::Error;
 use crate::checkout::Checkout;
 use crate::phrase::{own_words, shorten, words};
-use crate::wrong;
+use crate::{Error, blocking, wrong};
 
 /// A name that is declared in more files than this is not looked into further.
 const MAX_FILES: usize = 20;
@@ -189,7 +189,27 @@ async fn sift(checkout: &Checkout, name: &str, all: &mut [Matches]) {
             found.clear();
         }
     }
+    for matches in all.iter_mut().filter(|it| it.found.len() > 1) {
+        drop_overloads(checkout, matches).await;
+    }
     drop_repeats(checkout, all).await;
+}
+
+/// Signatures without a body are one function with the declaration beside them that has it, or
+/// else with the first of them.
+async fn drop_overloads(checkout: &Checkout, Matches { target, found }: &mut Matches) {
+    let Document { path, text, .. } = &target.document;
+    let (path, text, limit) = (path.clone(), text.clone(), checkout.search_limit());
+    let Ok(Some(source)) = blocking(move || Source::parse(&path, text, limit)).await else {
+        return;
+    };
+    let head = |at: usize| if let Site::Head(head) = source.site(at) { Some(head) } else { None };
+    let heads = Vec::from_iter(found.iter().filter_map(|it| head(it.0.start)));
+    let is_repeat = |own: &Head| {
+        let mut beside = heads.iter().filter(|it| it.is_beside(own));
+        !own.has_body && beside.any(|it| it.has_body || it.start() < own.start())
+    };
+    found.retain(|it| !head(it.0.start).is_some_and(|it| is_repeat(&it)));
 }
 
 /// Where a class first sets a member that it does not declare. Not every server lists those.

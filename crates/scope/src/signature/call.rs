@@ -54,12 +54,14 @@ pub(crate) struct Argument {
     pub effects: Effects,
     /// Whether it needs parentheses after a keyword.
     pub is_loose: bool,
+    /// Whether it may give several values, as long as it is the only argument.
+    pub may_be_many: bool,
 }
 
 impl Argument {
     pub(crate) fn new(source: &Source, form: Form, value: Node) -> Self {
         let effects = Effects::of(source, value);
-        Self { form, value: value.byte_range(), effects, is_loose: false }
+        Self { form, value: value.byte_range(), effects, is_loose: false, may_be_many: false }
     }
 }
 
@@ -204,6 +206,10 @@ impl<'a> Binding<'a> {
             .iter()
             .cloned()
             .eq(items.map(|(at, it)| (Some(at), vec![Piece::Old(it.code.clone())])));
+        let takes_many = self.change.old.iter().any(Parameter::is_rest);
+        if !is_same && takes_many && matches!(&arguments[..], [only] if only.may_be_many) {
+            return Err(format!("may get several arguments from `{}`", excerpt(code(0))));
+        }
         Ok((!is_same).then_some(entries))
     }
 

@@ -95,6 +95,37 @@ pub(crate) trait Calls: Rules {
         None
     }
 
+    /// New code as it has to be written at a byte. `None` where it cannot stand there.
+    fn fit(&self, _: &Source, _at: usize, code: &str) -> Option<String> {
+        Some(code.to_owned())
+    }
+
+    /// The imports that a file lacks for some `written` code, each after the byte at which it goes.
+    /// `origin` is the file that the code was written for.
+    fn imports(&self, _: &Source, _written: &str, _origin: &Source) -> Vec<(usize, String)> {
+        Vec::new()
+    }
+
+    /// The extensions of the files that may be templates which call a method of this name.
+    fn templates(&self, _name: &str) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Where the types are named that a parameter or a field owns, and that may have a destructor.
+    fn owned(&self, _: &Source, _holder: Node) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// The same for the type that a token declares. `None` where its declaration does not tell.
+    fn owned_by_type(&self, _: &Source, _token: Node) -> Option<Vec<usize>> {
+        None
+    }
+
+    /// Whether a file gives a destructor to a type of this name.
+    fn has_destructor(&self, _: &Source, _name: &str) -> bool {
+        false
+    }
+
     /// What no longer compiles for being unused, once some code is `dropped` and other is `written`.
     fn stranded(&self, _: &Source, _dropped: &[Range<usize>], _written: &str) -> Vec<Stranded> {
         Vec::new()
@@ -147,6 +178,8 @@ pub enum Site {
     },
     /// It is in a string by which a function is looked up, in the value whose name starts at this byte.
     Lookup(Option<usize>),
+    /// It names a member of whatever value a template is given.
+    Template,
     /// It is in any other string.
     Text,
     /// It does not depend on the parameters, as an import or a comment does not.
@@ -233,6 +266,22 @@ impl Source {
         self.token(at).map(|token| self.calls.generated(self, token, name)).unwrap_or_default()
     }
 
+    /// The extensions of the files that may be templates which call a method of this name.
+    pub fn templates(&self, name: &str) -> &'static [&'static str] {
+        self.calls.templates(name)
+    }
+
+    /// Where the types are named that the type declared at a byte owns, and that may have a
+    /// destructor. `None` where its declaration does not tell.
+    pub fn owned_by_type(&self, at: usize) -> Option<Vec<usize>> {
+        self.calls.owned_by_type(self, self.token(at)?)
+    }
+
+    /// Whether this file gives a destructor to a type of this name.
+    pub fn has_destructor(&self, name: &str) -> bool {
+        self.calls.has_destructor(self, name)
+    }
+
     /// Whether a file can declare a function of this one again: it is the same, or one is a stub.
     pub fn may_share_functions(&self, other: &Path) -> bool {
         let is_stub = |path| self.calls.source_of_stub(path).is_some();
@@ -302,6 +351,12 @@ impl Source {
     fn beside(&self, text: Arc<str>, tree: Tree) -> Self {
         Self::new(&self.path, text, tree, self.syntax, self.calls)
     }
+}
+
+/// Whether the word at a byte names a member between double braces, as in `{{.Total 1}}`.
+pub fn is_in_template(text: &str, at: usize) -> bool {
+    let before = text.get(..at).and_then(|it| it.strip_suffix('.'));
+    before.and_then(|it| it.rsplit_once("{{")).is_some_and(|it| !it.1.contains("}}"))
 }
 
 /// A node's ancestors, the nearest first.

@@ -14,6 +14,8 @@ use super::{Call, Head, Kind, List, Parameter, Receiver, Source, Stranded};
 pub struct Rewrite {
     /// That of the declaration which was asked about comes first.
     changes: Vec<Change>,
+    /// The file of that declaration.
+    origin: Arc<Source>,
     files: BTreeMap<PathBuf, Draft>,
     obstacles: Vec<Obstacle>,
 }
@@ -104,8 +106,12 @@ impl Rewrite {
         }
 
         let change = Change::new(head, parameters, values)?;
-        let mut rewrite =
-            Self { changes: Vec::new(), files: BTreeMap::new(), obstacles: Vec::new() };
+        let mut rewrite = Self {
+            changes: Vec::new(),
+            origin: Arc::clone(source),
+            files: BTreeMap::new(),
+            obstacles: Vec::new(),
+        };
         let all = Vec::from_iter(change.new.iter().map(|it| &it.parameter));
         let is_spelled = |it: &&Parameter| source.calls.spell(source, head, it, &all) == it.text;
         let has_layout =
@@ -136,6 +142,17 @@ impl Rewrite {
         let slot =
             slots.find(|it| it.from.is_none() && it.value.is_none() && it.parameter.is_required());
         slot.map(|it| it.parameter.name.as_str())
+    }
+
+    /// The name of each parameter that the first declaration loses, with where the types are named
+    /// that it owns and that may have a destructor.
+    pub fn owned_by_removed(&self, source: &Source, head: &Head) -> Vec<(String, Vec<usize>)> {
+        let owned = |(_, it): (usize, &Parameter)| {
+            let Range { start, end } = head.list.items.get(it.item)?.code;
+            let node = source.root().descendant_for_byte_range(start, end)?;
+            Some((it.name.clone(), source.calls.owned(source, node)))
+        };
+        self.changes[0].removed().filter_map(owned).collect()
     }
 
     /// Makes the same change to an override, an overload or a stub.
@@ -181,7 +198,7 @@ impl Rewrite {
             None if self.keeps_calls() && !(ignores_more && self.takes_more()) => Ok(None),
             None => Err("has arguments that do not match the parameters one by one".to_owned()),
         };
-        match entries {
+        match entries.and_then(|it| it.map(|it| fitted(source, call, it)).transpose()) {
             Ok(Some(entries)) => return self.write(source, &call.list, entries, false),
             Ok(None) => {}
             Err(reason) => self.object(source, call.name, format!("the call {reason}")),
@@ -191,8 +208,9 @@ impl Rewrite {
 
     /// The edits, with those of a call within a call made one.
     pub fn finish(self) -> Rewritten {
-        let Self { files, mut obstacles, .. } = self;
-        let mut files = Vec::from_iter(files.into_values().map(|it| it.finish(&mut obstacles)));
+        let Self { files, origin, mut obstacles, .. } = self;
+        let mut files =
+            Vec::from_iter(files.into_values().map(|it| it.finish(&origin, &mut obstacles)));
         files.retain(|it| !it.edits.is_empty());
         obstacles.sort();
         obstacles.dedup();
@@ -345,8 +363,20 @@ impl Rewrite {
     }
 }
 
+/// The entries of a call, with their new code as the string or the comment around it needs that.
+fn fitted(source: &Source, call: &Call, mut entries: Vec<Entry>) -> Result<Vec<Entry>, String> {
+    for piece in entries.iter_mut().flat_map(|it| &mut it.1) {
+        let Piece::New(code) = piece else { continue };
+        let fit = source.calls.fit(source, call.name, code);
+        *code = fit
+            .filter(|it| !(call.is_example && it.contains('\n')))
+            .ok_or("is in a string or a comment, where the new argument's code cannot stand")?;
+    }
+    Ok(entries)
+}
+
 impl Draft {
-    fn finish(self, obstacles: &mut Vec<Obstacle>) -> FileEdits {
+    fn finish(self, origin: &Source, obstacles: &mut Vec<Obstacle>) -> FileEdits {
         let Self { source, lists, dropped, mut orphans } = self;
         let (path, text) = (source.path.clone(), Arc::clone(&source.text));
         orphans.retain(|it| !dropped.iter().any(|span| span.contains(&it.at)));
@@ -385,6 +415,9 @@ impl Draft {
                     object(span.start, format!("`{}` would be left unused", &text[span]))
                 }
             }
+        }
+        for (at, import) in source.calls.imports(&source, &written, origin) {
+            edits.entry(at).or_insert((at, String::new())).1 += &import.replace('\n', line_end);
         }
         let mut edits =
             Vec::from_iter(edits.into_iter().map(|(start, (end, new))| (start..end, new)));

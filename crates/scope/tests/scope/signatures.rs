@@ -255,6 +255,57 @@ fn go_calls_and_what_they_leave_unused() {
 }
 
 #[test]
+fn go_arguments_that_may_be_many_and_templates() {
+    Cases { old: "(a int, rest ...int)", new: "(c, a int, rest ...int)", values: ZERO, ..GO }
+        .check(&[
+            ("f(two())", "!several arguments"),
+            ("f(len(x)); f(one(), 1)", "f(0, len(x)); f(0, one(), 1)"),
+            ("f(one()) }\nfunc one() int {", "f(0, one()) }\nfunc one() int {"),
+        ]);
+    Cases { old: "(a int)", new: "(c, a int)", values: ZERO, ..GO }
+        .check(&[("f(g())", "f(0, g())")]);
+}
+
+#[test]
+fn go_imports_what_the_new_code_names() {
+    for (before, after) in [
+        (" // a\n", " // a\n\nimport \"io\"\n"),
+        ("\r\nimport \"os\"\r\n", "\r\nimport \"os\"\r\nimport \"io\"\r\n"),
+        (
+            "\nimport (\n\t\"fmt\" // a\n\n\t\"a.b/c\"\n)\n",
+            "\nimport (\n\t\"fmt\" // a\n\t\"io\"\n\n\t\"a.b/c\"\n)\n",
+        ),
+        ("\nimport (\n\t\"fmt\"\n)\n", "\nimport (\n\t\"fmt\"\n\t\"io\"\n)\n"),
+        ("\nimport \"a.b/io\"\n", "\nimport \"a.b/io\"\n"),
+        ("\nvar io T\n", "\nvar io T\n"),
+    ] {
+        let code = "g(io.Discard, \"\\\" os.Args\", x.time.Now)";
+        let text = format!("package a{before}func f() {{ f() }}");
+        let expected = format!("package a{after}func f(c any) {{ f({code}) }}");
+        assert_eq!(changed("a.go", &text, "(c any)", &[("c", code)]), Ok(expected));
+    }
+    let text = "package a\nimport (\n\t\"os\"\n)\nfunc f(a *os.File) {}";
+    let expected =
+        "package a\nimport (\n\t\"io\"\n)\nfunc f(a ...io.Reader) {}".replace("a ...", "b ...");
+    assert_eq!(changed("a.go", text, "(b ...io.Reader)", &[]), Ok(expected));
+}
+
+#[test]
+fn new_code_fits_the_string_around_it() {
+    let cases = |values| Cases { old: "()", new: "(c)", values, ..PYTHON };
+    cases(&[("c", "\"x\"")]).check(&[
+        (
+            "F\"{f()}\", F'{f()}', F\"\"\"{f()}\"\"\"",
+            "F\"{f('x')}\", F'{f(\"x\")}', F\"\"\"{f(\"x\")}\"\"\"",
+        ),
+        ("F\"{F'{f()}'}\"", "!cannot stand"),
+    ]);
+    cases(&[("c", "\"it's\"")]).check(&[("F\"{f()}\"", "!cannot stand")]);
+    cases(&[("c", "'\\n'")])
+        .check(&[("f()", "f('\\n')"), ("\"\"\"\n>>> f()\n\"\"\"", "!cannot stand")]);
+}
+
+#[test]
 fn side_effects_are_neither_swapped_nor_dropped() {
     let swapped = "!would evaluate";
     PYTHON.check(&[

@@ -9,9 +9,11 @@
 //! | `shapes` | Those among them that only an embedding type ties to it |
 //! | `constructor` | The calls of a constructor, which go by the names of classes |
 //! | `examples` | The calls in doctests |
+//! | `destructors` | The parameters that cannot go, since they end their arguments' lives |
 //! | `settle` | Rewriting each use, or naming it as an obstacle |
 
 mod constructor;
+mod destructors;
 mod examples;
 mod family;
 mod search;

@@ -10,7 +10,7 @@ use warden_catalog::resolved;
 use warden_check::Panel;
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Location, uri_to_path};
-use warden_scope::signature::{Head, Site, Source};
+use warden_scope::signature::{Head, Site, Source, is_in_template};
 use warden_scope::{Index, Typing, rules_for};
 use warden_server_manager::{self as manager, Server};
 use warden_workspace::Inventory;
@@ -19,7 +19,7 @@ use crate::checkout::Checkout;
 use crate::examine::{Examination, Use, Uses};
 use crate::hierarchy::Place;
 use crate::phrase::is_word_character;
-use crate::target::{Target, byte_of};
+use crate::target::{Target, byte_of, occurrences};
 use crate::{Error, blocking};
 
 /// How many requests are under way at a time.
@@ -176,6 +176,31 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        self.gather_templates(asked).await
+    }
+
+    /// Takes in the templates that name a method. No server reads those.
+    async fn gather_templates(&mut self, asked: &Declaration) -> Result<(), Error> {
+        let (name, kinds) = (asked.name().to_owned(), asked.source.templates(asked.name()));
+        if kinds.is_empty() || !asked.head.is_member {
+            return Ok(());
+        }
+        let is_template =
+            |path: &Path| path.extension().is_some_and(|it| kinds.iter().any(|kind| it == *kind));
+        let files = self.inventory.files(is_template);
+        let search = move || {
+            let mut found = Vec::new();
+            for path in files {
+                let text = read_source(&path).unwrap_or_default();
+                let starts = text.match_indices(&name).map(|it| it.0);
+                let uses =
+                    starts.filter(|&at| word_at(&text, at) == name && is_in_template(&text, at));
+                found
+                    .extend(uses.map(|at| ((path.clone(), at), (Site::Template, Standing::Prose))));
+            }
+            found
+        };
+        self.uses.extend(blocking(search).await?);
         Ok(())
     }
 
@@ -194,30 +219,39 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Whether every file with an alias has a use of it in the answers so far. Some servers follow
-    /// aliases, and others stop there.
+    /// Whether the answers so far have all the uses of an alias. Some servers follow aliases, and
+    /// others stop there. One call of its name proves nothing, since that may be the function's own.
     async fn is_known(&mut self, (path, at): &Place) -> Result<bool, Error> {
         let (Some(source), Some(group)) = (self.source(path).await, self.checkout.group_of(path))
         else {
             return Ok(false);
         };
         let alias = word_at(&source.text, *at).to_owned();
-        let has_use = |file: &PathBuf| {
-            let Some(Some(source)) = self.sources.get(file) else { return false };
-            let mut uses = self.uses.range((file.clone(), 0)..(file.clone(), usize::MAX));
-            uses.any(|((_, start), (site, standing))| {
-                *standing == Standing::Sure
-                    && matches!(site, Site::Call(_))
-                    && word_at(&source.text, *start) == alias
-            })
-        };
         // A pattern that takes a member under its own name declares a variable of that file.
-        if matches!(self.uses.get(&(path.clone(), *at)), Some((Site::Alias(_), _))) {
-            return Ok(has_use(path));
+        let is_variable = matches!(self.uses.get(&(path.clone(), *at)), Some((Site::Alias(_), _)));
+        let is_settled = |file: &PathBuf| {
+            let Some(Some(source)) = self.sources.get(file) else { return false };
+            let mut is_called = false;
+            for span in occurrences(&source.text, &alias) {
+                match self.uses.get(&(file.clone(), span.start)) {
+                    Some((Site::Call(_), Standing::Sure)) => {
+                        let is_member = source.text[..span.start].trim_end().ends_with('.');
+                        is_called |= !(is_variable && is_member);
+                    }
+                    Some((_, Standing::Sure)) => {}
+                    _ if (file, span.start) == (path, *at) => {}
+                    _ if matches!(source.site(span.start), Site::Harmless | Site::Text) => {}
+                    _ => return false,
+                }
+            }
+            is_called
+        };
+        if is_variable {
+            return Ok(is_settled(path));
         }
         let word = alias.clone();
         let holders = move |index: &mut Index| index.files_with(&word);
-        Ok(self.checkout.files.repository()?.search(&group, holders).await?.iter().all(has_use))
+        Ok(self.checkout.files.repository()?.search(&group, holders).await?.iter().all(is_settled))
     }
 
     /// Takes in what each importer does with a module.
@@ -316,8 +350,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The real paths and the bytes of some uses. Of `prose`, only what looks like a call or ends a
-/// string is worth parsing its file for.
+/// The real paths and the bytes of some uses. Of `prose`, only what looks like a call, ends a
+/// string or is in a template is worth parsing its file for.
 pub(super) fn places(uses: &[Use], is_prose: bool) -> Vec<Place> {
     let mut found = Vec::new();
     for run in uses.chunk_by(|a, b| a.uri == b.uri) {
@@ -326,7 +360,11 @@ pub(super) fn places(uses: &[Use], is_prose: bool) -> Vec<Place> {
         let lines = LineIndex::new(text.as_bytes());
         for at in run.iter().map(|it| lines.offset(it.range.start, it.encoding)) {
             let rest = text.get(at + word_at(&text, at).len()..).unwrap_or_default();
-            if !is_prose || rest.starts_with(['(', '"', '\'']) || rest.starts_with("::<") {
+            if !is_prose
+                || rest.starts_with(['(', '"', '\''])
+                || rest.starts_with("::<")
+                || is_in_template(&text, at)
+            {
                 found.push((path.clone(), at));
             }
         }

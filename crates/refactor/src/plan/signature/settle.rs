@@ -46,7 +46,7 @@ impl Search<'_> {
             for (at, site, standing) in uses {
                 if let (Site::Lookup(Some(object)), Standing::Prose, true) =
                     (site, standing, obstacles.len() < ENOUGH)
-                    && self.has_its_own(path, *object).await?
+                    && self.is_apart(asked, path, *object).await?
                 {
                     continue;
                 }
@@ -66,6 +66,9 @@ impl Search<'_> {
             }
         }
 
+        if calls > 0 {
+            obstacles.extend(self.lost_destructors(asked, &rewrite).await?);
+        }
         let rewritten = rewrite.finish();
         for it in rewritten.obstacles {
             let (place, is_sure) =
@@ -117,8 +120,9 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Whether the value that is named at a byte has a type with another member of the function's name.
-    async fn has_its_own(&self, path: &Path, at: usize) -> Result<bool, Error> {
+    /// Whether the value that is named at a byte cannot have the function as a member: its type has
+    /// another of that name, or is one of the project's classes while the function is a module's.
+    async fn is_apart(&self, asked: &Declaration, path: &Path, at: usize) -> Result<bool, Error> {
         let target = Target::at(self.checkout, path, at).await?;
         let types = ask_for_places(
             self.checkout,
@@ -132,7 +136,9 @@ impl Search<'_> {
             let class = all.iter().find(|it| it.name_starts.contains(start));
             let is_inside =
                 |it: &Place| it.0 == *file && class.is_some_and(|class| class.span.contains(&it.1));
-            if !self.namesakes.iter().any(is_inside) {
+            let is_object = self.inventory.owns(file) && class.is_some_and(|it| it.kind == "class");
+            let is_no_module = is_object && !asked.head.is_member;
+            if !is_no_module && !self.namesakes.iter().any(is_inside) {
                 return Ok(false);
             }
         }
@@ -177,7 +183,7 @@ fn is_concerned(
         (Site::Call(_), Standing::Sure) => return true,
         (Site::Call(call), _) => return source.is_some_and(|it| rewrite.concerns(it, call)),
         (Site::Value { gets_more: true }, Standing::Sure) if rewrite.takes_more() => return true,
-        (Site::Value { .. }, Standing::Unresolved) => asked.head.is_member,
+        (Site::Value { .. }, Standing::Unresolved) | (Site::Template, _) => asked.head.is_member,
         (Site::Value { .. } | Site::Lookup(_), _)
         | (Site::Unread | Site::Alias(_), Standing::Unresolved) => true,
         (Site::Unread | Site::Text, Standing::Sure | Standing::Shared) => true,
@@ -197,6 +203,7 @@ fn reason(site: &Site, standing: Standing) -> &'static str {
         (Site::Call(_), _) => "this may be a call of it, and no server can tell",
         (Site::Value { .. }, Standing::Sure) => "it is used as a value, so its calls are unknown",
         (Site::Lookup(_) | Site::Text, _) => "it may be looked up by this string",
+        (Site::Template, _) => "this template may call it",
         (Site::Unread, _) => "it is named in code that cannot be rewritten",
         _ => "this may stand for it, and no server can tell",
     }

@@ -163,6 +163,20 @@ impl Calls for Python {
                 && parent.child_by_field_name("right").is_some_and(is_class))
     }
 
+    /// Before Python 3.12, code in a string can have neither that string's quotes nor a backslash.
+    fn fit(&self, source: &Source, at: usize, code: &str) -> Option<String> {
+        let token = source.root().descendant_for_byte_range(at, at + 1)?;
+        let strings = around(token).filter(|it| it.kind() == "string");
+        let ends =
+            Vec::from_iter(strings.filter_map(|it| Some(source.code(*children(it).last()?))));
+        let fits = |code: &String| {
+            ends.iter().all(|end| !code.contains(end) && !code.contains(['\\', '\n']))
+        };
+        let requoted = [('"', "'"), ('\'', "\"")].into_iter().filter(|it| !code.contains(it.1));
+        let requoted = requoted.map(|(old, new)| code.replace(old, new));
+        std::iter::once(code.to_owned()).chain(requoted).find(fits)
+    }
+
     fn act<'t>(&self, source: &Source, node: Node<'t>) -> Act<'t> {
         effects::act(source, node)
     }

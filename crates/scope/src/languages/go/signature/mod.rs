@@ -1,5 +1,7 @@
 //! Go's parameters and calls.
 
+mod imports;
+
 use std::ops::Range;
 
 use tree_sitter::Node;
@@ -7,7 +9,7 @@ use tree_sitter::Node;
 use super::Go;
 use crate::signature::{
     Act, Argument, Call, Calls, Dialect, Form, Head, Kind, List, Owner, Parameter, Receiver, Site,
-    Source, Stranded, around, children, is_among, is_field,
+    Source, Stranded, around, children, is_among, is_field, is_in_template,
 };
 use crate::syntax::{all_of, parts};
 use crate::word::occurrences;
@@ -31,10 +33,14 @@ impl Calls for Go {
         }
     }
 
-    fn site(&self, source: &Source, token: Node, _: usize) -> Site {
+    fn site(&self, source: &Source, token: Node, at: usize) -> Site {
         match token.kind() {
             "comment" => return Site::Harmless,
             kind if kind.contains("string") => {
+                let name = source.text.get(at..).unwrap_or_default();
+                if is_in_template(&source.text, at) && !self.templates(name).is_empty() {
+                    return Site::Template;
+                }
                 let call = around(token).take(3).find(|it| it.kind() == "call_expression");
                 let is_lookup =
                     call.is_some_and(|it| source.field(it, "function").ends_with("MethodByName"));
@@ -118,6 +124,16 @@ impl Calls for Go {
             (true, false) if is_unnamed(parameter) => format!("_ {}", parameter.typed),
             _ => parameter.text.clone(),
         }
+    }
+
+    /// A template reaches only the exported methods.
+    fn templates(&self, name: &str) -> &'static [&'static str] {
+        let all = &["tmpl", "tpl", "gotmpl", "gohtml", "gotxt", "template", "html", "htm", "txt"];
+        if name.starts_with(char::is_uppercase) { all } else { &[] }
+    }
+
+    fn imports(&self, source: &Source, written: &str, origin: &Source) -> Vec<(usize, String)> {
+        imports::lacking(source, written, origin)
     }
 
     fn stranded(&self, source: &Source, dropped: &[Range<usize>], written: &str) -> Vec<Stranded> {
@@ -237,9 +253,27 @@ fn call(source: &Source, name: Node, node: Node, receiver: Receiver) -> Option<C
     let (list, items) = List::of(&tokens, &source.text)?;
     let argument = |item: Vec<Node>| {
         let is_spread = item[0].kind() == "variadic_argument";
-        Argument::new(source, if is_spread { Form::Spread } else { Form::Positional }, item[0])
+        let form = if is_spread { Form::Spread } else { Form::Positional };
+        Argument {
+            may_be_many: may_be_many(source, item[0]),
+            ..Argument::new(source, form, item[0])
+        }
     };
     Some(Call::new(name, receiver, list, items.into_iter().map(argument).collect()))
+}
+
+/// Whether a value is a call that is not seen to have just one result.
+fn may_be_many(source: &Source, value: Node) -> bool {
+    let function = source.field(value, "function");
+    let has_one = |it: Node| {
+        let result = it.child_by_field_name("result").filter(|it| it.kind() != "parameter_list");
+        it.kind() == "function_declaration"
+            && source.field(it, "name") == function
+            && result.is_some()
+    };
+    value.kind() == "call_expression"
+        && !is_among(PURE_FUNCTIONS, function)
+        && !parts(source.root()).into_iter().any(has_one)
 }
 
 fn head(source: &Source, function: Node) -> Option<Head> {

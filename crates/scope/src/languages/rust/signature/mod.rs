@@ -1,5 +1,7 @@
 //! Rust's parameters and calls, also among a macro's tokens and in doctests.
 
+mod drops;
+
 use std::ops::Range;
 
 use tree_sitter::Node;
@@ -142,6 +144,18 @@ impl Calls for Rust {
             | "continue_expression" => Act::Runs,
             _ => Act::Nothing,
         }
+    }
+
+    fn owned(&self, source: &Source, holder: Node) -> Vec<usize> {
+        drops::owned(source, holder.child_by_field_name("type").unwrap_or(holder))
+    }
+
+    fn owned_by_type(&self, source: &Source, token: Node) -> Option<Vec<usize>> {
+        drops::owned_by_type(source, token)
+    }
+
+    fn has_destructor(&self, source: &Source, name: &str) -> bool {
+        drops::is_implemented(source, name)
     }
 
     /// Without a body, a parameter can have no pattern.
