@@ -52,8 +52,8 @@ impl<'d, 'a> Draft<'d, 'a> {
         for file in &moving.files {
             let is_home = tree.module(file, "").path == moving.from.path;
             let has_trait = || moving.items().any(|it| it.1.kind == Kind::Trait);
-            let implied = if is_home || has_trait() { tree.implied(file) } else { Vec::new() };
-            file.uses.iter().chain(&implied).for_each(|used| draft.mend_use(file, used));
+            let implied = if is_home || has_trait() { tree.implied(file) } else { [].into() };
+            file.uses.iter().chain(&*implied).for_each(|used| draft.mend_use(file, used));
             (0..file.imports.len()).for_each(|at| draft.mend_import(file, at));
         }
         draft.bring_effects();

@@ -376,10 +376,17 @@ impl File {
                 .filter(|it| it.scope.is_some() && !it.is_unbound)
                 .map(|it| &*it.local),
         );
+        let wholesale = Vec::from_iter(
+            self.imports
+                .iter()
+                .filter(|it| it.takes == Takes::All)
+                .filter_map(|it| it.scope.as_ref()),
+        );
         let mut seen = FxHashSet::default();
         let repeats = Vec::from_iter(self.uses.iter().map(|it| {
-            let is_plain =
-                it.form == Form::Code && !local.contains("") && !local.contains(&*it.path[0].name);
+            let is_plain = matches!(it.form, Form::Code | Form::Tokens)
+                && wholesale.iter().all(|scope| !scope.contains(&it.start()))
+                && !local.contains(&*it.path[0].name);
             is_plain && !seen.insert((it.names(), &it.context.inner, it.is_macro))
         }));
         self.uses.iter_mut().zip(repeats).for_each(|(it, is_repeat)| it.is_repeat = is_repeat);

@@ -151,6 +151,11 @@ pub(crate) trait Modules: Sync {
         false
     }
 
+    /// Whether a dependency costs nothing to load.
+    fn is_free(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Whether loading a dependency's module is known to have an effect.
     fn has_effect(&self, _source: &str) -> bool {
         false

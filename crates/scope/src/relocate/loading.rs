@@ -87,6 +87,24 @@ impl<'l, 'a> Loader<'l, 'a> {
         self.ids.get(module).is_some_and(|id| run.states.contains_key(id))
     }
 
+    /// The imports of dependencies that a run has made, by the dependency's name.
+    pub(crate) fn dependencies(&self, run: &Run) -> BTreeMap<String, Place> {
+        let mut all = BTreeMap::new();
+        for file in run
+            .states
+            .keys()
+            .filter_map(|&id| self.scripts.get(&(id, true)))
+            .flat_map(|it| &it.files)
+        {
+            let early = file.imports.iter().filter(|it| it.when == When::Load);
+            for import in early.filter(|it| self.tree.resolve(file, "", &it.source).is_none()) {
+                let name = crate::word::words(&import.source).next().unwrap_or_default();
+                all.entry(name.to_owned()).or_insert((file.clone(), import.start()));
+            }
+        }
+        all
+    }
+
     /// The modules of the cycles that hold one of these.
     pub(crate) fn circling(&self, run: &Run, some: &BTreeSet<Module>) -> BTreeSet<Module> {
         let ids = FxHashSet::from_iter(some.iter().filter_map(|it| self.ids.get(it)));

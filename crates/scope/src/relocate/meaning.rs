@@ -1,5 +1,6 @@
 //! What a name means, and the imports by which it comes to.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -243,10 +244,8 @@ impl Search<'_, '_> {
                 steps.extend(steps_in(file, name, &module.inner, user).filter(is_shown));
             }
         }
-        let is_hidden = |step: &Step| {
-            step.reach() != Reach::All
-                && step.reach() < tree.language.reach_needed(tree, module, user)
-        };
+        let needed = LazyCell::new(|| tree.language.reach_needed(tree, module, user));
+        let is_hidden = |step: &Step| step.reach() != Reach::All && step.reach() < *needed;
         steps.retain(|step| !(by_all && is_hidden(step)));
         steps.sort_by_key(|step| (is_wholesale(step), is_hidden(step)));
         let submodule = || tree.language.submodule(tree, module, name).map(Meaning::Module);

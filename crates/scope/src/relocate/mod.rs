@@ -191,7 +191,7 @@ fn with_tree(
     Ok(plan)
 }
 
-/// One way to make a move, and the modules of the cycles that would fail.
+/// One way to make a move, and the modules whose imports are in its way.
 fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file::Module>) {
     let mut draft = Draft::new(before, moving, late);
     let landing = draft.landing();
@@ -249,7 +249,7 @@ fn attempt(before: &Tree, moving: &Moving, late: &Late) -> (Plan, BTreeSet<file:
         renamed: moving.renamed.clone().into_iter().collect(),
         ..Plan::default()
     };
-    (plan, loaded.cycle)
+    (plan, loaded.delayable)
 }
 
 fn followed(tree: &Tree, moving: &Moving) -> BTreeMap<PathBuf, BTreeSet<usize>> {

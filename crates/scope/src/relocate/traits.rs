@@ -1,6 +1,7 @@
 //! What a file needs in scope and never names: the traits of its methods, and the names in its macros.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::file::{Context, Entry, File, Form, Import, Kind, Segment, Takes, Use};
@@ -17,13 +18,22 @@ const ANY: &str = "any trait";
 
 impl Tree<'_> {
     /// What a file uses beyond what it says.
-    pub(crate) fn implied(&self, file: &Arc<File>) -> Vec<Use> {
+    pub(crate) fn implied(&self, file: &Arc<File>) -> Rc<[Use]> {
+        let known = self.implied.borrow().get(file.path.as_os_str()).cloned();
+        known.unwrap_or_else(|| {
+            let uses = Rc::from(self.find_implied(file));
+            self.implied.borrow_mut().entry(file.path.clone().into()).or_insert(uses).clone()
+        })
+    }
+
+    fn find_implied(&self, file: &Arc<File>) -> Vec<Use> {
         let mut uses = Vec::new();
         if self.language.manner().naming != Naming::Paths {
             return uses;
         }
         uses.extend(file.uses.iter().flat_map(|it| self.expansion(it)));
         let mut inners = Vec::from_iter(file.touched.iter().map(|it| it.2.clone()));
+        inners.dedup_by(|a, b| Arc::ptr_eq(a, b));
         inners.sort();
         inners.dedup();
         for inner in inners {
@@ -41,8 +51,11 @@ impl Tree<'_> {
                     context: Context { inner: inner.clone(), ..Context::default() },
                 };
                 let methods = self.methods(file, &at(file.text.len()));
+                if methods.as_ref().is_some_and(Vec::is_empty) {
+                    continue;
+                }
                 let needs_it = |it: &&(usize, String, Arc<str>)| {
-                    it.2 == inner && methods.as_ref().is_none_or(|all| all.contains(&it.1))
+                    methods.as_ref().is_none_or(|all| all.contains(&it.1)) && it.2 == inner
                 };
                 uses.extend(file.touched.iter().filter(needs_it).map(|it| at(it.0)));
             }

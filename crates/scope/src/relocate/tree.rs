@@ -12,7 +12,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::Obstacle;
-use super::file::{File, Module};
+use super::file::{File, Module, Use};
 use super::language::Modules;
 use super::meaning::Meaning;
 use super::text::{line_end, line_start, with_line_ends};
@@ -64,6 +64,7 @@ pub(crate) struct Tree<'a> {
     sources: Rc<RefCell<Sources>>,
     /// The source of each import of all, by its file and position.
     pub(super) wholesale: RefCell<FxHashMap<(PathBuf, usize), Meaning>>,
+    pub(super) implied: RefCell<FxHashMap<OsString, Rc<[Use]>>>,
     notes: RefCell<Notes>,
 }
 
@@ -77,8 +78,8 @@ impl<'a> std::ops::Deref for Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub(crate) fn on_disk(project: &'a Project<'a>) -> Self {
-        let (texts, files, modules, sources, wholesale, notes) = Default::default();
-        Self { project, texts, files, modules, sources, wholesale, notes }
+        let (texts, files, modules, sources, wholesale, implied, notes) = Default::default();
+        Self { project, texts, files, modules, sources, wholesale, implied, notes }
     }
 
     /// The same tree with further texts.

@@ -93,7 +93,7 @@ fn used(tree: &Tree, user: &Arc<File>, owner: &File, gone: &[usize]) -> FxHashSe
     };
     let spans = Vec::from_iter(gone.iter().flat_map(|&at| &user.imports[at].spans).filter(is_gone));
     let implied = tree.implied(user);
-    let uses = user.uses.iter().filter(|it| !it.is_repeat).chain(&implied);
+    let uses = user.uses.iter().filter(|it| !it.is_repeat).chain(&*implied);
     for found in uses.filter(|it| spans.iter().all(|span| !span.contains(&it.start()))) {
         let trail = tree.follow(user, found).trail;
         for import in trail.iter().filter(|it| is_owners(it, &owner.path)).filter_map(Step::import)

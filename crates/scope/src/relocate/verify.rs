@@ -152,8 +152,8 @@ pub(crate) fn clashes(tree: &Tree, moving: &Moving) -> Vec<Obstacle> {
 #[derive(Default)]
 pub(crate) struct Loaded {
     pub obstacles: Vec<Obstacle>,
-    /// The modules of the cycles that would fail.
-    pub cycle: BTreeSet<Module>,
+    /// The modules whose imports of each other would have to wait: those of a cycle that fails.
+    pub delayable: BTreeSet<Module>,
     /// Whether one of them goes from the new module straight back to the old.
     pub leads_back: bool,
 }
@@ -185,6 +185,24 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
             .obstacles
             .extend((!new.has_loaded(&run, &moving.to)).then(|| before.obstacle(&file, at, why)));
     }
+    // What a package does not load at once can be slow, or need what is not installed.
+    let packages = [&moving.from, &moving.to]
+        .into_iter()
+        .flat_map(|it| before.language.packages_of(before, it));
+    for package in BTreeSet::from_iter(packages.filter(|_| moving.target.path.is_file())) {
+        let (was, is) = (old.run(&package), new.run(&package));
+        let known = old.dependencies(&was);
+        let is_new = |name: &String| !known.contains_key(name) && !before.language.is_free(name);
+        if let Some((name, (file, at))) = new.dependencies(&is).into_iter().find(|it| is_new(&it.0))
+        {
+            let why = format!(
+                "importing the package {} would now load `{name}`",
+                after.show(&package.path)
+            );
+            loaded.obstacles.push(after.obstacle(&file, at, why));
+            loaded.delayable.extend(changed.iter().cloned());
+        }
+    }
     // A user that the new module does not load is in no cycle with it, and comes in by it.
     let own = new.run(&moving.to);
     let users = Vec::from_iter(changed.iter().filter(|it| has_effects || new.has_loaded(&own, it)));
@@ -208,8 +226,8 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         for ((_, name, _), Failure { place: (file, at), cycle }) in
             is.failures.iter().filter(|it| is_new(it.0))
         {
-            let is_first = loaded.cycle.is_empty();
-            loaded.cycle.extend(cycle.iter().map(|it| it.0.clone()));
+            let is_first = loaded.delayable.is_empty();
+            loaded.delayable.extend(cycle.iter().map(|it| it.0.clone()));
             let mut steps = cycle.iter().zip(cycle.iter().cycle().skip(1));
             loaded.leads_back |=
                 steps.any(|(one, next)| (&one.0, &next.0) == (&moving.to, &moving.from));

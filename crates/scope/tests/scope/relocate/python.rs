@@ -236,6 +236,35 @@ def f(): ...
 }
 
 #[test]
+fn a_package_loads_no_dependency_that_it_did_not() {
+    let fixture = "
+//- p/__init__.py
+from .a import g
+//- p/a.py
+«def f(): ...
+
+
+→»def g():
+«→    from p.b import f
+
+»    return f()
+//- p/b.py
+import yaml
+«→
+
+def f(): ...
+»";
+    check("p/a.py", "f", "p/b.py", fixture);
+    refused(
+        "p/a.py",
+        "g",
+        "p/b.py",
+        "b.py:1: importing the package p would now load `yaml`",
+        fixture,
+    );
+}
+
+#[test]
 fn a_framework_still_finds_what_it_loads_by_name() {
     check(
         "commands/a.py",

@@ -260,6 +260,10 @@ impl Modules for Python {
         code.contains("def __init_subclass__") || (code.contains("class ") && is_listed())
     }
 
+    fn is_free(&self, name: &str) -> bool {
+        matches!(name, "__future__" | "abc" | "os" | "sys" | "typing")
+    }
+
     fn is_loaded_by_name(&self, file: &File) -> bool {
         let is_known = |it: &str| BY_NAME.split(' ').any(|name| name == it);
         is_known(stem(&file.path)) || is_known(file_name(folder(&file.path)))

@@ -18,6 +18,7 @@ const MAX_DEPTH: usize = 64;
 struct Known {
     /// For a file, the one with its `mod` line, and that line's position among its items.
     lines: FxHashMap<PathBuf, Option<(Arc<File>, usize)>>,
+    lineages: FxHashMap<Module, Vec<Module>>,
     /// The libraries that the call may be about, each with its root.
     libraries: Option<Vec<(String, PathBuf)>>,
 }
@@ -60,7 +61,13 @@ pub(super) fn parent(tree: &Tree, Module { path, inner }: &Module) -> Option<Mod
 
 /// A module and those around it, with its crate's root last.
 pub(super) fn lineage(tree: &Tree, module: &Module) -> Vec<Module> {
-    std::iter::successors(Some(module.clone()), |it| parent(tree, it)).take(MAX_DEPTH).collect()
+    let known = tree.notes::<Known>().lineages.get(module).cloned();
+    known.unwrap_or_else(|| {
+        let all = std::iter::successors(Some(module.clone()), |it| parent(tree, it))
+            .take(MAX_DEPTH)
+            .collect();
+        tree.notes::<Known>().lineages.entry(module.clone()).or_insert(all).clone()
+    })
 }
 
 pub(super) fn root(tree: &Tree, module: &Module) -> Module {

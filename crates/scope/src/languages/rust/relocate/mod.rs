@@ -260,6 +260,9 @@ impl Modules for Rust {
     }
 
     fn reach_needed(&self, tree: &Tree, owner: &Module, user: &Module) -> Reach {
+        if owner == user {
+            return Reach::Module;
+        }
         let (around, line) = (lineage(tree, owner), lineage(tree, user));
         match around.iter().position(|it| line.contains(it)) {
             Some(0) => Reach::Module,
@@ -272,9 +275,11 @@ impl Modules for Rust {
     fn neighbours(&self, tree: &Tree, module: &Module) -> Vec<PathBuf> {
         let (mut inside, mut next) = (vec![module.clone()], 0);
         while let Some(outer) = inside.get(next).cloned().filter(|_| next < 4096) {
-            let items = tree.file(&outer.path).map(|it| it.items.clone()).unwrap_or_default();
-            let lines =
-                items.iter().filter(|it| it.kind == Kind::Module && it.inner == outer.inner);
+            let file = tree.file(&outer.path);
+            let lines = file
+                .iter()
+                .flat_map(|it| &it.items)
+                .filter(|it| it.kind == Kind::Module && it.inner == outer.inner);
             inside.extend(lines.filter_map(|it| child(tree, &outer, &it.name)));
             next += 1;
         }
