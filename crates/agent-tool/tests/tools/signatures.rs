@@ -621,3 +621,28 @@ async fn a_hook_mentions_the_action_once_and_only_for_a_changed_signature() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_stub_that_has_the_type_under_another_name_leads_to_the_calls() {
+    let files = [
+        ("package.json", "{}"),
+        (
+            "a.js",
+            "function Router () {}\nRouter.prototype.on = function () {}\nRouter.prototype.all = function (a, b) {}\nmodule.exports = () => new Router()\n",
+        ),
+        (
+            "a.d.ts",
+            "type Short = (a: number, b: number) => void\ndeclare namespace Router { interface Instance {\n  on(): void\n  all: Short\n} }\ndeclare function make(): Router.Instance\nexport = make\n",
+        ),
+        ("main.js", "const make = require('./a')\nmake().all(1, 2)\n"),
+    ];
+    let Some(project) = Project::new("typescript-language-server", &files).await else { return };
+    let refused = project
+        .change(json!({ "file": "a.js", "line": 3, "symbol": "all", "text": "(b, a)" }))
+        .await;
+    assert!(!refused.success && refused.text.contains("a.d.ts:4"), "{}", refused.text);
+
+    let rename = json!({ "action": "rename", "file": "a.js", "line": 3, "symbol": "all", "new_name": "any", "apply": true });
+    let renamed = project.host.lsp(rename).await;
+    assert!(project.host.files.read("main.js").contains(".any("), "{}", renamed.text);
+}

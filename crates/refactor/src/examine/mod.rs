@@ -30,7 +30,7 @@ use warden_catalog::own_counterpart;
 use warden_check::{Group, Panel, Repository, Uncovered};
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position};
-use warden_scope::{Role, Rules, Search, Shorthand, rules, rules_for};
+use warden_scope::{Extent, Role, Rules, Search, Shorthand, rules, rules_for};
 use warden_server_manager::{self as manager, Coverage};
 use warden_workspace::Inventory;
 use witness::Witness;
@@ -251,11 +251,26 @@ async fn join_stubs(checkout: &Checkout, inventory: &Inventory, identity: &mut I
         let twin = rules.source_of_stub(&path).or_else(|| rules.stub_of(&path));
         let Some(twin) = twin.filter(|it| inventory.owns(it)) else { continue };
         let (Ok(own), Ok(text)) = (read_source(&path), read_source(&twin)) else { continue };
-        let own = checkout.extents(&path, &own).await.unwrap_or_default();
-        let Some(own) = own.iter().find(|it| it.name_starts.contains(&start)) else { continue };
+        let source = checkout.extents(&path, &own).await.unwrap_or_default();
+        let Some(own) = source.iter().find(|it| it.name_starts.contains(&start)) else { continue };
         let all = checkout.extents(&twin, &text).await.unwrap_or_default();
-        let same =
-            all.iter().filter(|it| (&it.name, &it.containers) == (&own.name, &own.containers));
+        let named = || all.iter().filter(|it| (&it.name, it.member) == (&own.name, own.member));
+        // A stub that is written by hand may have the type under another name, as an interface.
+        let shared = |other: &&Extent| {
+            let members = all.iter().filter(|it| it.containers == other.containers);
+            members
+                .filter(|it| {
+                    source
+                        .iter()
+                        .any(|mine| (&mine.name, &mine.containers) == (&it.name, &own.containers))
+                })
+                .count()
+        };
+        let is_found = named().any(|it| it.containers == own.containers);
+        let likest =
+            named().filter(|it| own.member && !is_found && shared(it) > 1).max_by_key(shared);
+        let containers = &likest.unwrap_or(own).containers;
+        let same = named().filter(|it| it.containers == *containers);
         same.flat_map(|it| &it.name_starts).for_each(|&at| identity.join(&twin, &text, at));
     }
 }

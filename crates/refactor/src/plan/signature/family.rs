@@ -22,6 +22,8 @@ pub(super) const FOREIGN: &str =
     "this declaration has to agree with it, and is outside the project";
 pub(super) const DOUBTFUL: &str = "this declaration may have to agree with it";
 
+const LISTLESS: &str = "this stands for it, and has no list of parameters to change";
+
 impl Search<'_> {
     /// The function that a target declares or uses. For a class, that is its constructor.
     pub(super) async fn declaration_at(&mut self, target: &Target) -> Result<Declaration, Error> {
@@ -140,6 +142,11 @@ impl Search<'_> {
         let (checkout, rules) = (self.checkout, inquiry.rules);
         self.namesakes.extend(inquiry.declarations().into_iter().map(|it| it.0));
         let twins = self.twins(&asked.source, asked.name()).await?;
+        if let Some(stub) = self.source(twins.first().map_or(&asked.source.path, |it| &it.0)).await
+            && twins.iter().all(|it| declared(&stub, it.1).is_none())
+        {
+            self.strangers.extend(twins.iter().map(|it| (it.clone(), LISTLESS)));
+        }
         self.namesakes.extend(twins);
         if asked.head.is_member {
             let unlisted = self.unlisted(asked, &inquiry.group).await?;
@@ -257,10 +264,7 @@ impl Search<'_> {
         // Of several in one macro, it is unknown which this is.
         match found.pop().filter(|it| found.is_empty() && self.inventory.owns(&it.source.path)) {
             Some(it) => drop(self.admit(it)),
-            None => drop(
-                self.strangers
-                    .insert(place, "this stands for it, and has no list of parameters to change"),
-            ),
+            None => drop(self.strangers.insert(place, LISTLESS)),
         }
         Ok(())
     }
