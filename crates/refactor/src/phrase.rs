@@ -42,3 +42,9 @@ pub(crate) fn own_words(name: &str) -> Vec<&str> {
         name.char_indices().find(|&(at, character)| at > 0 && matches!(character, '(' | '<'));
     words(&name[..suffix.map_or(name.len(), |(at, _)| at)])
 }
+
+/// At most `cap` lines, and one more that counts the rest.
+pub fn capped(lines: &[String], cap: usize) -> Vec<String> {
+    let more = (lines.len() > cap).then(|| format!("and {} more", lines.len() - cap));
+    lines.iter().take(cap).cloned().chain(more).collect()
+}

@@ -14,7 +14,7 @@ use warden_scope::{Index, Language};
 
 use crate::checkout::Checkout;
 use crate::examine::{Examination, Use, Uses};
-use crate::phrase::some_of;
+use crate::phrase::{capped, some_of};
 use crate::printable::report;
 use crate::target::{Declared, Target};
 use crate::{Error, wrong};
@@ -97,17 +97,14 @@ pub fn require_clear(
     advice: &str,
     force: bool,
 ) -> Result<(), Error> {
-    if force || obstacles.is_empty() {
-        obstacles.first().into_iter().for_each(|_| {
-            checkout.note(format!("Mend these by hand: {}.", some_of(obstacles, SHOWN)))
-        });
+    if obstacles.is_empty() {
         return Ok(());
     }
-    let more = obstacles
-        .get(SHOWN..)
-        .filter(|it| !it.is_empty())
-        .map(|it| format!("and {} more", it.len()));
-    let places = report(obstacles.iter().take(SHOWN).cloned().chain(more));
+    if force {
+        checkout.note(format!("Mend these by hand: {}.", some_of(obstacles, SHOWN)));
+        return Ok(());
+    }
+    let places = report(capped(obstacles, SHOWN));
     Err(Error::Refused(format!(
         "Refused, since the program would not mean the same:\n{places}\n{advice}`force: true` moves it all the same."
     )))

@@ -115,11 +115,11 @@ fn is_changed(file: &File, used: &Use) -> bool {
 
 /// The places where the moved code would run before or after code that it shares state with.
 pub(crate) fn reordered(tree: &Tree, moving: &Moving) -> Vec<Obstacle> {
-    let (moved, first) = (Deeds::of(tree, moving, true), moving.pieces[0].span.start);
+    let (moved, first) = (moving.deeds(tree, true), moving.pieces[0].span.start);
     if moved.reads.is_empty() && moved.calls.is_none() && moving.registration().is_none() {
         return Vec::new();
     }
-    let staying = Deeds::of(tree, moving, false);
+    let staying = moving.deeds(tree, false);
     let is_own = |(module, name): &Name| *module == moving.from && moving.names.contains(name);
     let is_later =
         |(file, at): &&(Arc<File>, usize)| file.path != moving.source.path || *at > first;

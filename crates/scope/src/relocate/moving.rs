@@ -1,5 +1,6 @@
 //! What a move takes, from where and to where.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -38,6 +39,8 @@ pub(crate) struct Moving {
     pub lazy_target: Option<Obstacle>,
     /// The files that may have to change.
     pub files: Vec<Arc<File>>,
+    /// Of what stays, and of what moves.
+    deeds: [OnceCell<Deeds>; 2],
 }
 
 impl Moving {
@@ -51,7 +54,7 @@ impl Moving {
         let (from, to) = (tree.module(&source, ""), tree.module(&target, ""));
         let home = if from == to { [source.clone()].into() } else { tree.files_of(&from) };
         let (pieces, names) = pieces(&source, &home, wanted)?;
-        let (offered, renamed, still_offered, files) = Default::default();
+        let (offered, renamed, still_offered, files, deeds) = Default::default();
         let is_loaded = target.path.is_file() && tree.language.manner().naming == Naming::Imports;
         let (lazy_source, lazy_target) =
             match [&from, &to].map(|it| is_loaded.then(|| on_demand(tree, it)).flatten()) {
@@ -71,6 +74,7 @@ impl Moving {
             lazy_source,
             lazy_target,
             files,
+            deeds,
         };
         if moving.from != moving.to {
             moving.offered = moving.offers();
@@ -126,6 +130,11 @@ impl Moving {
             })
         };
         offers.filter_map(|it| self.offered.get(&it.local)).filter_map(step).collect()
+    }
+
+    /// What the code that moves, or that which stays, does as it loads. `before` is the tree that this is of.
+    pub(crate) fn deeds(&self, before: &Tree, is_moved: bool) -> &Deeds {
+        self.deeds[usize::from(is_moved)].get_or_init(|| Deeds::of(before, self, is_moved))
     }
 
     /// A moved declaration that a decorator may keep.
@@ -223,8 +232,7 @@ impl Moving {
     /// Code that cannot be followed may use any name that the module offers.
     fn reason_to_offer(&self, tree: &Tree) -> Option<Obstacle> {
         let manner = tree.language.manner();
-        let moved = Deeds::of(tree, self, true);
-        let deed = moved.change_to(self, false).map(|(file, at)| (file, *at));
+        let deed = self.deeds(tree, true).change_to(self, false).map(|(file, at)| (file, *at));
         if let Some((file, at)) = deed
             .or(self.registration().map(|(file, item)| (file, item.span.start)))
             .filter(|_| manner.naming == Naming::Imports)
@@ -358,8 +366,7 @@ fn pieces(
     for file in std::iter::once(source).chain(others) {
         let mut items =
             Vec::from_iter(file.items.iter().filter(at_top).filter(|it| names.contains(&it.name)));
-        items.sort_by_key(|it| (it.kind == Kind::Companion, it.span.start));
-        items.sort_by_key(|it| it.span.start);
+        items.sort_by_key(|it| (it.span.start, it.kind == Kind::Companion));
         for Item { name, span, fixed, kind, .. } in items {
             let is_twin = file.path != source.path && *kind != Kind::Companion;
             if let Some(why) = fixed.or(is_twin.then_some("another file declares it too")) {

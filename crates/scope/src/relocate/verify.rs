@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Obstacle;
-use super::effects::Deeds;
 use super::file::{File, Form, Kind, Module, Takes, Use};
 use super::language::Loading;
 use super::loading::{Failure, Loader};
@@ -173,9 +172,9 @@ pub(crate) fn loading(before: &Tree, after: &Tree, moving: &Moving) -> Loaded {
         };
         before.files_of(module).iter().find_map(own)
     };
-    let filling = || Deeds::of(before, moving, false).change_to(moving, true).cloned();
+    let filling = || moving.deeds(before, false).change_to(moving, true).cloned();
     let (old_effect, new_effect) = (effect(&moving.from).or_else(filling), effect(&moving.to));
-    let deed = Deeds::of(before, moving, true).change_to(moving, false).cloned();
+    let deed = moving.deeds(before, true).change_to(moving, false).cloned();
     let has_effects = old_effect.is_some() || new_effect.is_some();
     if let Some((file, at)) = deed {
         let run = new.run(&moving.from);

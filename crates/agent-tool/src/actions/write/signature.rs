@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use warden_refactor::checkout::Checkout;
+use warden_refactor::phrase::capped;
 use warden_refactor::plan::signature::{Parameters, Signature};
 use warden_refactor::plan::{Preconditions, Proposal, Reach, require_whole};
 use warden_refactor::printable::report;
@@ -39,7 +40,8 @@ pub(super) async fn run(
         preconditions.rest_on(&target.document);
         let Signature { edit, symbol, declarations, calls, obstacles, examined } =
             Box::pin(Signature::draft(checkout, &target, new)).await?;
-        let (uncovered, mut obstacles) = (doubts(checkout, &examined).1, listed(obstacles));
+        let (uncovered, mut obstacles) =
+            (doubts(checkout, &examined).1, capped(&obstacles, SHOWN_OBSTACLES));
         if !arguments.force && !obstacles.is_empty() {
             return Err(Error::Refused(format!(
                 "Refused, since the program's meaning could change:\n{}\nEdit those places first, or \
@@ -80,11 +82,4 @@ fn values(payload: Option<&Value>) -> Result<BTreeMap<String, String>, Error> {
     payload.as_object().and_then(|all| all.iter().map(code).collect()).ok_or_else(|| {
         wrong("For `change_signature`, `payload` gives each new parameter's argument as code, as in {\"tax\": \"0\"}.")
     })
-}
-
-fn listed(mut obstacles: Vec<String>) -> Vec<String> {
-    let more = obstacles.len().saturating_sub(SHOWN_OBSTACLES);
-    obstacles.truncate(SHOWN_OBSTACLES);
-    obstacles.extend((more > 0).then(|| format!("and {more} more")));
-    obstacles
 }

@@ -1,6 +1,6 @@
 //! Go's packages, and the files that a build may leave out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::outline::Outline;
 use crate::text::{file_name, folder, read, stem};
@@ -19,12 +19,9 @@ pub(crate) struct Package {
 
 impl Package {
     pub(crate) fn of(file: &Path) -> Self {
-        let module = file.ancestors().skip(1).find_map(|it| Some((it, read(&it.join("go.mod"))?)));
-        let path = module.and_then(|(root, text)| {
-            let line = text.lines().find_map(|it| it.trim_start().strip_prefix("module"))?;
-            let name = line.split_whitespace().next()?.trim_matches('"');
+        let path = go_mod(file).and_then(|(root, name)| {
             let below = folder(file).strip_prefix(root).ok()?.iter().filter_map(|it| it.to_str());
-            let parts: Vec<_> = std::iter::once(name).chain(below).collect();
+            let parts: Vec<_> = std::iter::once(&*name).chain(below).collect();
             (!parts.contains(&"vendor")).then(|| parts.join("/"))
         });
         Self { path, ending: file_name(folder(file)).to_owned() }
@@ -54,4 +51,12 @@ impl Package {
 pub(crate) fn is_for_one_platform(path: &Path) -> bool {
     let suffix = stem(path).trim_end_matches("_test").rsplit_once('_');
     suffix.is_some_and(|(_, suffix)| PLATFORMS.split(' ').any(|it| it == suffix))
+}
+
+/// The folder and the name of a file's module.
+pub(super) fn go_mod(file: &Path) -> Option<(PathBuf, String)> {
+    let (root, text) =
+        file.ancestors().skip(1).find_map(|it| Some((it, read(&it.join("go.mod"))?)))?;
+    let line = text.lines().find_map(|it| it.trim_start().strip_prefix("module"))?;
+    Some((root.to_owned(), line.split_whitespace().next()?.trim_matches('"').to_owned()))
 }

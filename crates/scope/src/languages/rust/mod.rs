@@ -1,5 +1,6 @@
 //! Rust.
 
+mod manifest;
 mod modules;
 mod quoted;
 mod relocate;

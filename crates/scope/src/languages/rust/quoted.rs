@@ -8,8 +8,9 @@ use std::time::Instant;
 use tree_sitter::Node;
 
 use super::SYNTAX;
+use super::manifest::{library_name, package};
 use crate::syntax::parse;
-use crate::text::read;
+
 use crate::word::is_word_character;
 use crate::{Probe, Quoted};
 
@@ -127,7 +128,7 @@ fn in_docs(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>)
 
 /// A doctest is a crate of its own, in which only the name of this one leads to its items.
 fn doctest(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>) -> Option<Probe> {
-    let own = crate_name(path)?;
+    let own = library_name(&package(path)?.1)?;
     let mut code =
         format!("\nmod probe_{} {{ use crate as {own}; async fn main() {{\n", name.start);
     let mut asked = None;
@@ -166,16 +167,4 @@ fn link(text: &str, line: &Range<usize>, name: &Range<usize>) -> Option<Probe> {
     let marker = if marker.contains("/*") { "" } else { marker };
     let code = format!("\n{marker} [{target}]\n{marker}\n{marker}");
     is_link.then(|| Probe { at: line.start, asked: marker.len() + target.len() + 2, code })
-}
-
-/// The name by which code outside the library of a file's package refers to that.
-fn crate_name(path: &Path) -> Option<String> {
-    let manifest = path.ancestors().skip(1).find_map(|it| read(&it.join("Cargo.toml")))?;
-    let name_in = |table: &str| {
-        let lines = manifest.lines().map(str::trim).skip_while(|it| !it.starts_with(table)).skip(1);
-        let mut pairs =
-            lines.take_while(|it| !it.starts_with('[')).filter_map(|it| it.split_once('='));
-        pairs.find(|it| it.0.trim() == "name")?.1.split(['"', '\'']).nth(1)
-    };
-    Some(name_in("[lib]").or_else(|| name_in("[package]"))?.replace('-', "_"))
 }

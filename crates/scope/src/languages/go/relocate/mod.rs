@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::packages::is_for_one_platform;
+use super::packages::{go_mod, is_for_one_platform};
 use super::{Go, SYNTAX, is_test};
 use crate::relocate::file::{File, Import, Module, Takes};
 use crate::relocate::tree::Tree;
@@ -222,12 +222,4 @@ fn constraint(file: &File) -> Option<&str> {
         .lines()
         .find_map(|it| it.strip_prefix("//go:build ").or(it.strip_prefix("// +build ")))
         .map(str::trim)
-}
-
-/// The folder and the name of a file's module.
-fn go_mod(file: &Path) -> Option<(PathBuf, String)> {
-    let (root, text) =
-        file.ancestors().skip(1).find_map(|it| Some((it, read(&it.join("go.mod"))?)))?;
-    let line = text.lines().find_map(|it| it.trim_start().strip_prefix("module"))?;
-    Some((root.to_owned(), line.split_whitespace().next()?.trim_matches('"').to_owned()))
 }

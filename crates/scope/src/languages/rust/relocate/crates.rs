@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::super::manifest::{library_name, package, value};
 use super::super::modules::{name_of, parents};
 use super::items::is_outlined;
 use crate::relocate::file::{File, Item, Kind, Module};
 use crate::relocate::tree::Tree;
-use crate::text::{extension, file_name, folder, read, stem};
+use crate::text::{extension, file_name, folder, stem};
 
 /// No module lies deeper.
 const MAX_DEPTH: usize = 64;
@@ -104,23 +105,12 @@ pub(super) fn child(tree: &Tree, module: &Module, name: &str) -> Option<Module> 
         .map(Module::at)
 }
 
-/// The folder and the manifest of a file's package.
-pub(super) fn package(path: &Path) -> Option<(&Path, String)> {
-    path.ancestors().skip(1).find_map(|it| Some((it, read(&it.join("Cargo.toml"))?)))
-}
-
 /// The name and the root of the library in a file's package.
 pub(super) fn library(path: &Path) -> Option<(String, PathBuf)> {
     let (root, manifest) = package(path)?;
-    let value = |table: &str, key: &str| {
-        let lines = manifest.lines().map(str::trim).skip_while(|it| *it != table).skip(1);
-        let mut pairs =
-            lines.take_while(|it| !it.starts_with('[')).filter_map(|it| it.split_once('='));
-        pairs.find(|it| it.0.trim() == key).and_then(|it| it.1.split('"').nth(1))
-    };
-    let name = value("[lib]", "name").or(value("[package]", "name"))?;
-    let path = root.join(value("[lib]", "path").unwrap_or("src/lib.rs"));
-    path.is_file().then(|| (name.replace('-', "_"), path))
+    let name = library_name(&manifest)?;
+    let path = root.join(value(&manifest, "[lib]", "path").unwrap_or("src/lib.rs"));
+    path.is_file().then_some((name, path))
 }
 
 /// The root of the library with this name, among those whose files hold what moves.

@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use self::crates::{
-    child, library, library_named, lineage, mod_line, mod_lines, package, parent, root,
-};
+use self::crates::{child, library, library_named, lineage, mod_line, mod_lines, parent, root};
 use self::items::is_outlined;
 use super::Rust;
+use super::manifest::package;
 use super::modules::name_of;
 use crate::relocate::file::{Entry, File, Import, Item, Kind, Module, Reach, Takes, Visibility};
 use crate::relocate::meaning::Meaning;
