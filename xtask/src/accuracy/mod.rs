@@ -1,9 +1,12 @@
 //! `cargo xtask accuracy`: compares the first word, the last word and `rename` with each language's
-//! batch checker, on seeded edits of real projects. `refactors` has the projects' tests judge too.
+//! batch checker, on seeded edits of real projects. In `refactors` and `impact`, tests judge too.
 
 mod checker;
+mod declarations;
 mod edits;
+mod impact;
 mod oracle;
+mod parameters;
 mod recipes;
 mod refactors;
 mod score;
@@ -64,10 +67,11 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum Part {
     Refactors(refactors::Args),
+    Impact(impact::Args),
 }
 
 impl Args {
-    /// Whether nothing narrows the run, which then ends with the refactors.
+    /// Whether nothing narrows the run, which then ends with the refactors and `impact`.
     fn is_whole(&self) -> bool {
         let numbers = self.only.len() + self.only_renames.len();
         self.servers.is_empty() && self.projects.is_empty() && numbers == 0 && !self.oracle_only
@@ -89,8 +93,10 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    if let Some(Part::Refactors(args)) = &args.part {
-        return refactors::run(args);
+    match &args.part {
+        Some(Part::Refactors(args)) => return refactors::run(args),
+        Some(Part::Impact(args)) => return impact::run(args),
+        None => {}
     }
     let subjects: Vec<_> = subjects::all().into_iter().filter(|it| args.wants(it)).collect();
     ensure!(!subjects.is_empty(), "none of those servers is tried on any of those projects");
@@ -112,10 +118,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
     }
     println!("{}", score::tables(&scores));
-    let refactors =
-        args.is_whole().then(|| refactors::run(&refactors::Args::all(args.seed, binary)));
+    let parts = args.is_whole().then(|| {
+        let refactors = refactors::run(&refactors::Args::all(args.seed, binary.clone()));
+        refactors.and(impact::run(&impact::Args::all(args.seed, binary)))
+    });
     ensure!(holds, "not all agrees with the batch checker: repeat with --only or --only-renames");
-    refactors.unwrap_or(Ok(()))
+    parts.unwrap_or(Ok(()))
 }
 
 fn measure(subject: Subject, binary: &Path, args: &Args) -> Result<Score> {

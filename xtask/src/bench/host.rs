@@ -10,7 +10,7 @@ use warden_testkit::Sandbox;
 use super::answer::{Broken, names_a_component};
 use super::processes::{processor_time, think};
 use super::stage::daemon;
-use crate::projects::{Files, change_tree, differing};
+use crate::projects::{Files, change_tree, differing, output};
 
 const SESSION: &str = "bench";
 
@@ -102,6 +102,13 @@ impl<'a> Host<'a> {
     /// Asks for the last word, and returns it with the time that it took.
     pub(super) fn check(&self) -> Result<(Broken, Duration)> {
         timed_check(self.sandbox, &["--session", SESSION])
+    }
+
+    /// The details of what the session's changes reach.
+    pub(super) fn impact(&self) -> Result<Value> {
+        let call = ["impact", "--session", SESSION, "--timeout", "300", "--json"];
+        let mut answer: Value = serde_json::from_str(&output(self.sandbox.command().args(call))?)?;
+        Ok(answer["details"].take())
     }
 
     /// Runs a shell command that changes nothing.

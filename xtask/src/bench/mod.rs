@@ -43,9 +43,6 @@ pub(crate) struct Args {
     /// The lsp-warden to time [default: build one in release mode]
     #[arg(long)]
     binary: Option<PathBuf>,
-    /// Another lsp-warden, such as the last release, for the rows `own-share` and `footprint`
-    #[arg(long)]
-    beside: Option<PathBuf>,
     /// Only try out the rows for large code, on small projects, and keep no figures
     #[arg(long, conflicts_with = "write")]
     small: bool,
@@ -62,8 +59,7 @@ pub(crate) struct Args {
 
 impl Args {
     fn wants(&self, row: Row, server: Option<Server>) -> bool {
-        let is_default = row != Row::OwnShare || self.beside.is_some();
-        (self.rows.contains(&row) || (self.rows.is_empty() && is_default))
+        (self.rows.contains(&row) || self.rows.is_empty())
             && (self.servers.is_empty() || server.is_none_or(|it| self.servers.contains(&it)))
     }
 }

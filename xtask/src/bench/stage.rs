@@ -34,8 +34,6 @@ pub(super) type Variables = Vec<(&'static str, OsString)>;
 #[derive(Clone)]
 pub(super) struct Bench {
     binary: PathBuf,
-    /// Another lsp-warden to compare with.
-    beside: Option<PathBuf>,
     variables: Variables,
     verbose: bool,
     /// The most edits to time in one row.
@@ -70,14 +68,9 @@ pub(super) struct Agent {
 impl Bench {
     pub(super) fn new(binary: &Path, args: &super::Args) -> Result<Self> {
         let variables = tools::provide(binary, &TOOLS)?.environment();
-        let (beside, verbose, small) = (args.beside.clone(), args.verbose, args.small);
+        let (verbose, small) = (args.verbose, args.small);
         let most_samples = args.samples.map_or(if small { 1 } else { usize::MAX }, usize::from);
-        Ok(Self { binary: binary.into(), beside, variables, verbose, most_samples, small })
-    }
-
-    /// The same bench for the binary that `--beside` names.
-    pub(super) fn beside(&self) -> Option<Self> {
-        Some(Self { binary: self.beside.clone()?, beside: None, ..self.clone() })
+        Ok(Self { binary: binary.into(), variables, verbose, most_samples, small })
     }
 
     /// The same bench with one more variable for the binary.
@@ -139,16 +132,10 @@ impl Bench {
             variables
                 .push(("PATH", std::env::join_paths(first.chain(std::env::split_paths(path)))?));
         }
-        let stage = self.lay_out(variables, subject, |files| {
+        self.lay_out(variables, subject, |files| {
             server.name_in(files);
             files.extend(more);
-        })?;
-        if server == Server::Ty {
-            // Older binaries prefer these, whatever the project names.
-            stage.sandbox.configure("servers.pyright.disabled = true");
-            stage.sandbox.configure("servers.basedpyright.disabled = true");
-        }
-        Ok(stage)
+        })
     }
 
     /// A trusted project that names no checker.

@@ -112,6 +112,16 @@ impl Subject {
         Ok(files)
     }
 
+    /// The project with one more statement at the head of a Python function's body.
+    pub(super) fn with_statement(&self, files: &Files, (file, name): Function) -> Result<Files> {
+        let mut files = files.clone();
+        let text = files.get_mut(file).with_context(|| format!("there is no {file}"))?;
+        let (_, list) = self.declaration(text, name)?;
+        let head = text[list..].find(":\n").with_context(|| format!("{name} has no body"))?;
+        text.insert_str(list + head + 2, &with_new_name("    print(\"NAME\")\n"));
+        Ok(files)
+    }
+
     /// The project after each of its edits, with the edit's name.
     pub(super) fn edits(&self, files: &Files) -> Result<Vec<(&'static str, Files)>> {
         let mut edits = Vec::new();

@@ -21,7 +21,9 @@ use serde_json::{Value, json};
 
 use registries::{fetch_crate, fetch_npm, fetch_sdist, fetch_wheel};
 pub(crate) use registries::{install_npm, install_pip};
-pub(crate) use suite::{Suite, read_checkout, run_bounded};
+pub(crate) use suite::{
+    PYTEST_ARGS, STOPPED, Suite, VITEST_ARGS, read_checkout, run_bounded, run_in,
+};
 pub(crate) use tested::{Language, Tested};
 use tree::read_tree;
 pub(crate) use tree::{Files, change_tree, commit, differing, git, write_tree};
@@ -209,6 +211,15 @@ impl Project {
             }
         })
     }
+}
+
+/// The Python files of Django's own tests, which its wheel lacks.
+pub(crate) fn django_tests() -> Result<Files> {
+    let fetch =
+        |scratch: &Path| Ok(vec![(fetch_sdist("django", DJANGO, scratch)?.join("tests"), "tests")]);
+    let mut files = read_tree(&fetched(&format!("tests of Django {DJANGO}"), fetch)?)?;
+    files.retain(|path, _| path.ends_with(".py"));
+    Ok(files)
 }
 
 /// Downloaded folders, each with its place in the project.

@@ -26,6 +26,17 @@ const RUNS_AFTER: usize = 3;
 /// How many lines of each kind describe a breakage.
 const SHOWN: usize = 8;
 
+/// What stands for the output of a run that had to be ended.
+pub(crate) const STOPPED: &str = "Stopped: it ran too long, or printed too much";
+/// Bytecode goes by a file's size and its time in seconds, so it could outlive a swap.
+/// The deselected tests of click race with the pager that they start.
+pub(crate) const PYTEST_ARGS: &str = "-B -m pytest -q -rp -p no:cacheprovider \
+    --deselect=tests/test_utils.py::test_echo_via_pager[test5 \
+    --deselect=tests/test_utils.py::test_echo_via_pager[test6";
+/// The tests mostly sleep, so there are more workers than cores.
+pub(crate) const VITEST_ARGS: &str = "--environment=jsdom --pool=vmThreads --minWorkers=3 \
+    --maxWorkers=3 --no-cache --reporter=tap-flat";
+
 /// How many tests of each name passed. Names can repeat.
 type Passed = BTreeMap<String, usize>;
 
@@ -141,7 +152,7 @@ impl Suite {
             }
             Language::Go => ("go".into(), "build ./...", r"\.go:\d+:|import cycle|^found packages"),
         };
-        let (succeeded, printed) = self.run(&program, args)?;
+        let (succeeded, printed) = run_in(self.root(), &program, args)?;
         let pattern = Regex::new(pattern)?;
         let error = |line: &str| {
             let kind = pattern.captures(line)?.name("kind").map_or("", |it| it.as_str());
@@ -158,22 +169,14 @@ impl Suite {
     fn test(&self) -> Result<(Passed, String)> {
         const TAP: &str = r"^ *ok \d+ - (?<name>.*?)( # time=.*)?$";
         let (program, args, pattern) = match self.language {
-            // Bytecode goes by a file's size and its time in seconds, so it could outlive a swap.
-            // The deselected tests race with the pager that they start.
             Language::Python => (
                 self.root().join(".venv/bin/python"),
-                "-B -m pytest -q -rp --tb=short -p no:cacheprovider \
-                 --deselect=tests/test_utils.py::test_echo_via_pager[test5 \
-                 --deselect=tests/test_utils.py::test_echo_via_pager[test6",
+                &*format!("{PYTEST_ARGS} --tb=short"),
                 r"^PASSED (?<name>.*)",
             ),
-            // Its tests mostly sleep, so there are more workers than cores.
-            Language::TypeScript => (
-                self.root().join("node_modules/.bin/vitest"),
-                "run --environment=jsdom --pool=vmThreads --minWorkers=3 --maxWorkers=3 --no-cache \
-                 --reporter=tap-flat",
-                TAP,
-            ),
+            Language::TypeScript => {
+                (self.root().join("node_modules/.bin/vitest"), &*format!("run {VITEST_ARGS}"), TAP)
+            }
             Language::JavaScript => (
                 "node".into(),
                 "--test --experimental-test-isolation=none --test-reporter=tap test/*.test.js",
@@ -192,7 +195,7 @@ impl Suite {
                 r"^ *--- PASS: (?<name>\S+)",
             ),
         };
-        let ((_, printed), pattern) = (self.run(&program, args)?, Regex::new(pattern)?);
+        let ((_, printed), pattern) = (run_in(self.root(), &program, args)?, Regex::new(pattern)?);
         let mut passed = Passed::new();
         for found in printed.lines().filter_map(|line| pattern.captures(line)) {
             let name = found.name("name").map_or("a doctest", |it| it.as_str());
@@ -200,13 +203,14 @@ impl Suite {
         }
         Ok((passed, printed))
     }
+}
 
-    fn run(&self, program: &Path, args: &str) -> Result<(bool, String)> {
-        let mut command = Command::new(program);
-        command.args(args.split(' ')).current_dir(self.root());
-        command.env_remove("CARGO_TARGET_DIR").env_remove("VIRTUAL_ENV").env("NO_COLOR", "1");
-        run_bounded(command)
-    }
+/// Runs a program as [`run_bounded`] does, apart from our own build and environment.
+pub(crate) fn run_in(folder: &Path, program: &Path, args: &str) -> Result<(bool, String)> {
+    let mut command = Command::new(program);
+    command.args(args.split_whitespace()).current_dir(folder);
+    command.env_remove("CARGO_TARGET_DIR").env_remove("VIRTUAL_ENV").env("NO_COLOR", "1");
+    run_bounded(command)
 }
 
 /// The text files of a checkout, without what is installed or built in it.
@@ -235,7 +239,7 @@ pub(crate) fn run_bounded(mut command: Command) -> Result<(bool, String)> {
         let _ = Command::new("kill").args(["-KILL", "--", &format!("-{}", child.id())]).status();
         child.kill()?;
     }
-    let bytes = bytes.unwrap_or_else(|| b"Stopped: it ran too long, or printed too much".into());
+    let bytes = bytes.unwrap_or_else(|| STOPPED.into());
     Ok((child.wait()?.success(), String::from_utf8_lossy(&bytes).into_owned()))
 }
 

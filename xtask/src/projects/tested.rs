@@ -1,4 +1,4 @@
-//! Real projects that come with their own tests, one for each language.
+//! Real projects that come with their own tests.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,10 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::registries::{fetch_crate, fetch_deb, fetch_npm, fetch_sdist, install_npm, install_pip};
-use super::{CLICK, Files, fetched, link_folder, output, read_tree, uv_workspace};
+use super::{CLICK, Files, Project, SEMVER, fetched, link_folder, output, read_tree, uv_workspace};
 
+const BOLTONS: &str = "25.0.0";
+const STARLETTE: &str = "0.41.0";
 const QUERY_CORE: &str = "5.40.0";
 const FIND_MY_WAY: &str = "9.3.0";
 const REGEX_LITE: &str = "0.1.8";
@@ -17,6 +19,17 @@ const REGEX_LITE: &str = "0.1.8";
 const GOLDMARK: &str = "1.5.4-1";
 
 const PYTEST: [&str; 1] = ["pytest==8.4.2"];
+/// What Starlette and its tests import.
+const STARLETTE_NEEDS: [&str; 8] = [
+    "anyio==4.6.2.post1",
+    "httpx==0.27.2",
+    "itsdangerous==2.2.0",
+    "jinja2==3.1.6",
+    PYTEST[0],
+    "python-multipart==0.0.12",
+    "pyyaml==6.0.2",
+    "trio==0.27.0",
+];
 /// What the two projects from npm and their tests import, and the TypeScript for their server.
 const NODE_MODULES: [&str; 15] = [
     "@testing-library/dom@10.4.0",
@@ -40,12 +53,18 @@ const NODE_MODULES: [&str; 15] = [
 pub(crate) enum Tested {
     /// Python, with pytest
     Click,
+    /// Python, in modules that stand alone
+    Boltons,
+    /// Python, with fixtures and objects that are called
+    Starlette,
     /// TypeScript, with Vitest
     QueryCore,
     /// CommonJS, with `node --test`
     FindMyWay,
     /// Rust, with unit tests and doctests
     RegexLite,
+    /// Rust, with tests in a folder of their own
+    Semver,
     /// Go, in ten packages
     Goldmark,
 }
@@ -71,7 +90,7 @@ impl Language {
     }
 
     /// Its servers, and the programs that build and test it.
-    pub(crate) fn tools(self) -> &'static [&'static str] {
+    fn tools(self) -> &'static [&'static str] {
         match self {
             Self::Python => &["node", "pyright", "ty"],
             Self::TypeScript | Self::JavaScript => &["node", "typescript_language_server"],
@@ -82,10 +101,24 @@ impl Language {
 }
 
 impl Tested {
+    /// The tools that these projects need, each once.
+    pub(crate) fn tools(projects: &[Self]) -> Vec<&'static str> {
+        let mut needed = Vec::new();
+        for tool in projects.iter().flat_map(|project| project.language().tools()) {
+            if !needed.contains(tool) {
+                needed.push(*tool);
+            }
+        }
+        needed
+    }
+
     /// Its name and version.
     pub(crate) fn label(self) -> String {
         match self {
             Self::Click => format!("click {CLICK}"),
+            Self::Boltons => format!("boltons {BOLTONS}"),
+            Self::Starlette => format!("Starlette {STARLETTE}"),
+            Self::Semver => format!("semver {SEMVER}"),
             Self::QueryCore => format!("query-core {QUERY_CORE}"),
             Self::FindMyWay => format!("find-my-way {FIND_MY_WAY}"),
             Self::RegexLite => format!("regex-lite {REGEX_LITE}"),
@@ -95,10 +128,10 @@ impl Tested {
 
     pub(crate) fn language(self) -> Language {
         match self {
-            Self::Click => Language::Python,
+            Self::Click | Self::Boltons | Self::Starlette => Language::Python,
             Self::QueryCore => Language::TypeScript,
             Self::FindMyWay => Language::JavaScript,
-            Self::RegexLite => Language::Rust,
+            Self::RegexLite | Self::Semver => Language::Rust,
             Self::Goldmark => Language::Go,
         }
     }
@@ -107,9 +140,11 @@ impl Tested {
     pub(crate) fn is_source(self, path: &str) -> bool {
         let (folders, left_out): (&[&str], &[&str]) = match self {
             Self::Click => (&["src/"], &["_winconsole"]),
+            Self::Boltons => (&["boltons/"], &[]),
+            Self::Starlette => (&["starlette/"], &[]),
             Self::QueryCore => (&["src/"], &["__tests__/"]),
             Self::FindMyWay => (&["index.", "lib/"], &[]),
-            Self::RegexLite => (&["src/"], &[]),
+            Self::RegexLite | Self::Semver => (&["src/"], &[]),
             Self::Goldmark => (&[""], &["_test.go", "_tools/", "testutil/", "safe.go"]),
         };
         path.rsplit('.').next() == Some(self.language().extension())
@@ -127,6 +162,10 @@ impl Tested {
         };
         match self {
             Self::Click => keep(&["src/", "tests/", "pyproject.toml"]),
+            Self::Boltons => keep(&["boltons/", "tests/", "pyproject.toml"]),
+            // A test serves the README.
+            Self::Starlette => keep(&["starlette/", "tests/", "pyproject.toml", "README.md"]),
+            Self::Semver => files = Project::Semver.files(Path::new(""))?,
             Self::FindMyWay => keep(&["index.", "lib/", "test/", "package.json"]),
             Self::QueryCore => {
                 keep(&["src/"]);
@@ -165,7 +204,9 @@ impl Tested {
         match self.language() {
             Language::Python => {
                 let packages = uv_workspace::make_environment(root)?;
-                let paths = [root.join("src"), install_pip(&PYTEST)?];
+                let sources = if self == Self::Click { root.join("src") } else { root.into() };
+                let needs: &[_] = if self == Self::Starlette { &STARLETTE_NEEDS } else { &PYTEST };
+                let paths = [sources, install_pip(needs)?];
                 let paths = String::from_iter(paths.map(|it| format!("{}\n", it.display())));
                 Ok(fs::write(packages.join("project.pth"), paths)?)
             }
@@ -184,6 +225,9 @@ impl Tested {
     fn fetch(self, scratch: &Path) -> Result<PathBuf> {
         match self {
             Self::Click => fetch_sdist("click", CLICK, scratch),
+            Self::Boltons => fetch_sdist("boltons", BOLTONS, scratch),
+            Self::Starlette => fetch_sdist("starlette", STARLETTE, scratch),
+            Self::Semver => fetch_crate("semver", SEMVER, scratch),
             Self::QueryCore => fetch_npm("@tanstack/query-core", QUERY_CORE, scratch),
             Self::FindMyWay => fetch_npm("find-my-way", FIND_MY_WAY, scratch),
             Self::RegexLite => fetch_crate("regex-lite", REGEX_LITE, scratch),

@@ -3,8 +3,8 @@
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::declarations::{Declaration, Kind, Reader};
-use super::parameters::{self, Parameter};
+use crate::accuracy::declarations::{Declaration, Kind, Reader};
+use crate::accuracy::parameters::{self, Parameter};
 use crate::projects::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use regex::Regex;
 
 use super::calls::{Action, Call, Change};
-use super::declarations::{Declaration, Kind, Reader};
-use super::parameters::{self, Parameter};
+use crate::accuracy::declarations::{Declaration, Kind, Reader};
+use crate::accuracy::parameters::{self, Parameter};
 use crate::projects::{Files, Language, Tested};
 
 /// A declaration whose name the code uses.

@@ -2,11 +2,9 @@
 //! judged by each project's build and tests, beside other tools that have those refactorings.
 
 mod calls;
-mod declarations;
 mod draw;
 mod ours;
 mod outcome;
-mod parameters;
 mod peers;
 mod table;
 mod trial;
@@ -26,8 +24,12 @@ use trial::Trial;
 /// Only `move` and `change_signature`, judged by the builds and tests of real projects
 #[derive(Parser)]
 pub(super) struct Args {
-    /// The projects to try [default: all]
-    #[arg(long, value_delimiter = ',')]
+    /// The projects to try
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "click,query-core,find-my-way,regex-lite,goldmark"
+    )]
     projects: Vec<Tested>,
     /// The actions to try
     #[arg(long, value_delimiter = ',', default_value = "move,change_signature")]
@@ -53,24 +55,17 @@ pub(super) struct Args {
 }
 
 impl Args {
-    /// Every project and action.
+    /// One project of each language, and every action.
     pub(super) fn all(seed: u64, binary: PathBuf) -> Self {
         Self { seed, binary: Some(binary), ..Self::parse_from(["refactors"]) }
     }
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let projects = if args.projects.is_empty() { Tested::value_variants() } else { &args.projects };
     let binary = args.binary.clone().map_or_else(|| cargo::binary("release"), Ok)?;
-    let mut needed = Vec::new();
-    for tool in projects.iter().flat_map(|project| project.language().tools()) {
-        if !needed.contains(tool) {
-            needed.push(*tool);
-        }
-    }
-    tools::rerun_with(&binary, &needed)?;
+    tools::rerun_with(&binary, &Tested::tools(&args.projects))?;
     let mut trials = Vec::new();
-    for &project in projects {
+    for &project in &args.projects {
         let mut trial = Trial::start(project, args).with_context(|| project.label())?;
         trial.try_ours(&binary).with_context(|| project.label())?;
         trials.push(trial);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::calls::Call;
-use super::declarations::Reader;
+use crate::accuracy::declarations::Reader;
 use crate::projects::{Files, Suite};
 
 pub(super) struct Attempt {

@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 use similar::TextDiff;
 
 use super::calls::{Action, Call};
-use super::declarations::Reader;
 use super::draw::Deck;
 use super::ours::Ours;
 use super::outcome::{Attempt, Outcome};
 use super::peers::Peer;
 use super::table::{Row, Tally};
 use super::{Args, value_name};
+use crate::accuracy::declarations::Reader;
 use crate::projects::{Files, Suite, Tested, change_tree, commit, differing};
 
 pub(super) struct Trial<'a> {

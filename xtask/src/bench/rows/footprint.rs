@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::bench::figure::{Figure, Target, number};
+use crate::bench::figure::{Figure, Target};
 use crate::bench::resident::Resident;
 use crate::bench::stage::{Agent, Bench};
 use crate::bench::subject::Server::{Clangd, Gopls, Pyright, RustAnalyzer, Typescript5};
@@ -12,11 +12,7 @@ use crate::projects::commit;
 const WHAT: &str = "Footprint";
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
-    let Resident { total, mut note } = with_five_servers(bench)?;
-    if let Some(other) = bench.beside() {
-        let theirs = with_five_servers(&other)?.total;
-        note += &format!("; {}× the other binary's {}", number(total / theirs), number(theirs));
-    }
+    let Resident { total, note } = with_five_servers(bench)?;
     let case = "Resident memory with five servers, MB";
     let resident = Figure::amount(WHAT, case, total, Target::Below(35.0, 10.0));
 

@@ -8,8 +8,8 @@ mod fleet;
 mod footprint;
 mod hook;
 mod idle_hook;
+mod impact;
 mod memory;
-mod own_share;
 mod peer;
 mod references;
 mod scale;
@@ -42,8 +42,6 @@ pub(super) enum Row {
     Events,
     /// Resident memory with five servers, and the size of `tools/list`
     Footprint,
-    /// Our share of a warm hook and of `references`, beside that of the binary in `--beside`
-    OwnShare,
     /// The hook after a breaking edit of a large project, beside the batch checker
     Hook,
     /// The same with the runner at work
@@ -58,6 +56,8 @@ pub(super) enum Row {
     IdleHook,
     /// Cold `check --since main`, beside the batch checker on both revisions
     Since,
+    /// Warm `impact` on Django after an edit in a body, beside the hook for that edit
+    Impact,
     /// Resident memory with 100,000 files and five sessions
     Memory,
     /// Peak memory, starts and the hook, with agents in 1, 4 and 16 worktrees
@@ -69,7 +69,7 @@ impl Row {
     pub(super) fn servers(self) -> &'static [Option<Server>] {
         use Server::{Clangd, Gopls, Pyright, RustAnalyzer, Ty, Typescript5, Typescript7};
         match self {
-            Self::Check | Self::References | Self::Peer | Self::Cold | Self::OwnShare => &[
+            Self::Check | Self::References | Self::Peer | Self::Cold => &[
                 Some(Pyright),
                 Some(Typescript5),
                 Some(Typescript7),
@@ -81,6 +81,7 @@ impl Row {
                 &[Some(Pyright), Some(Typescript5)]
             }
             Self::DefaultHook => &[Some(Pyright)],
+            Self::Impact => &[Some(Pyright), Some(Ty)],
             Self::Verdict => &[Some(Pyright), Some(Typescript5), Some(Ty)],
             Self::Fleet => &[Some(Ty), Some(Pyright), Some(Typescript5), Some(Typescript7)],
             Self::Apply
@@ -103,7 +104,6 @@ impl Row {
             Self::Scale => scale::measure(bench),
             Self::Events => events::measure(bench),
             Self::Footprint => footprint::measure(bench),
-            Self::OwnShare => own_share::measure(bench, server?),
             Self::Hook => hook::measure(bench, server?, Setting::AtRest),
             Self::BusyHook => hook::measure(bench, server?, Setting::RunnerAtWork),
             Self::DefaultHook => hook::measure(bench, server?, Setting::NoChecker),
@@ -111,6 +111,7 @@ impl Row {
             Self::Verdict => verdict::measure(bench, server?),
             Self::IdleHook => idle_hook::measure(bench),
             Self::Since => since::measure(bench, server?),
+            Self::Impact => impact::measure(bench, server?),
             Self::Memory => memory::measure(bench),
             Self::Fleet => fleet::measure(bench, server?),
         }

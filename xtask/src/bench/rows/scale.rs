@@ -1,13 +1,13 @@
 //! Our own share of a warm hook, with and without 50,000 unrelated source files.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::own_share::same_edit_on_both;
 use crate::bench::figure::{Figure, Target, median, number};
 use crate::bench::generated;
-use crate::bench::host::Host;
-use crate::bench::stage::Bench;
-use crate::bench::subject::Server;
+use crate::bench::host::{Host, Told};
+use crate::bench::processes::wait_for_quiet;
+use crate::bench::stage::{Bench, Stage};
+use crate::bench::subject::{Function, Server};
 use crate::projects::commit;
 
 const WHAT: &str = "Our own share of a warm hook, with 50,000 unrelated files beside without";
@@ -35,4 +35,29 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Figure>> {
         note,
         ..Figure::of(WHAT, server.label(), &own[1..], Target::Within(1.5, 1.0))
     }])
+}
+
+/// Breaks a function's callers and mends them, on one side after the other. Fails unless the two
+/// hooks name the same files.
+fn same_edit_on_both(
+    stages: &[Stage; 2],
+    hosts: &[Host; 2],
+    function @ (file, name): Function,
+) -> Result<[Told; 2]> {
+    let [first, second] = [0, 1].map(|side| {
+        let Stage { subject, files, .. } = &stages[side];
+        let edited = subject.with_parameter(files, function)?;
+        wait_for_quiet(&hosts.each_ref().map(|host| host.daemon));
+        let told = hosts[side].edit(files, &edited)?;
+        hosts[side].edit(&edited, files)?;
+        hosts[side].check().map(|_| told)
+    });
+    let told = [first?, second?];
+    let [mut first, mut second] = told.each_ref().map(|told| told.files(&stages[0].files));
+    let are_both_told = !first.is_empty() && !second.is_empty();
+    // A text may name the edited file only as the cause.
+    first.remove(file);
+    second.remove(file);
+    ensure!(are_both_told && first == second, "{name}: {first:?} against {second:?}");
+    Ok(told)
 }
