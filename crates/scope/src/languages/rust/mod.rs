@@ -1,5 +1,6 @@
 //! Rust.
 
+mod docs;
 mod manifest;
 mod modules;
 mod quoted;

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use tree_sitter::Node;
 
-use super::SYNTAX;
 use super::manifest::{library_name, package};
+use super::{SYNTAX, docs};
 use crate::syntax::parse;
 
 use crate::word::is_word_character;
@@ -19,9 +19,6 @@ const ATTRIBUTES: &str = "serde serde_as schemars validate darling";
 const VALUE_KEYS: &str = "default serialize_with deserialize_with skip_serializing_if getter \
     schema_with function custom map and_then";
 const TYPE_KEYS: &str = "with from try_from into remote as serialize_as deserialize_as";
-/// What may follow the fence of a block of Rust, beside an edition or an error's code.
-const FENCE_WORDS: &str = "rust ignore should_panic no_run compile_fail test_harness \
-    standalone_crate";
 
 pub(super) fn find(
     path: &Path,
@@ -34,7 +31,7 @@ pub(super) fn find(
         let leaf = tree.root_node().descendant_for_byte_range(name.start, name.end)?;
         let is_prose = |it: &Node| it.kind().ends_with("comment") && it.is_extra();
         let probe = match successors(Some(leaf), Node::parent).find(is_prose) {
-            Some(comment) => in_docs(path, text, &doc_lines(comment, text)?, name),
+            Some(comment) => in_docs(path, text, &docs::lines(comment, text), name),
             None => in_attribute(leaf, text, name),
         };
         Some(Quoted { name: name.clone(), probe: probe? })
@@ -75,55 +72,12 @@ fn in_attribute(content: Node, text: &str, name: &Range<usize>) -> Option<Probe>
     })
 }
 
-/// The lines of the docs that a comment is a part of, without their markers.
-fn doc_lines(comment: Node, text: &str) -> Option<Vec<Range<usize>>> {
-    let marker = |it: &Node| text.get(it.start_byte()..it.start_byte() + 3);
-    comment.child_by_field_name("doc")?;
-    let is_part = |it: &Node| marker(it) == marker(&comment) || it.kind() == "attribute_item";
-    let first = successors(Some(comment), Node::prev_sibling).take_while(is_part).last()?;
-    let parts = successors(Some(first), Node::next_sibling).take_while(is_part);
-    let mut lines = Vec::new();
-    for doc in parts.filter_map(|it| it.child_by_field_name("doc")) {
-        let mut start = doc.start_byte();
-        for line in text.get(doc.byte_range())?.split_inclusive('\n') {
-            let starred = line.trim_start().strip_prefix('*');
-            let rest = starred.filter(|_| comment.kind() == "block_comment").unwrap_or(line);
-            let from = start + line.len() - rest.len();
-            lines.push(from..from + rest.trim_end().len());
-            start += line.len();
-        }
-    }
-    Some(lines)
-}
-
 fn in_docs(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>) -> Option<Probe> {
-    let own = lines.iter().position(|it| it.contains(&name.start))?;
-    let line = |at: usize| &text[lines[at].clone()];
-    let is_fence = |at: &usize| ["```", "~~~"].iter().any(|it| line(*at).trim().starts_with(it));
-    let fences = Vec::from_iter((0..lines.len()).filter(is_fence));
-    let block =
-        match fences.chunks(2).find(|it| it[0] < own && it.get(1).is_none_or(|&it| own < it)) {
-            Some(fences) => {
-                let words = line(fences[0]).split(['`', '~', ',', ' ']).filter(|it| !it.is_empty());
-                let is_rust = |word: &str| {
-                    is_among(FENCE_WORDS, word)
-                        || ["edition", "E0", "ignore-"].iter().any(|it| word.starts_with(it))
-                };
-                words.clone().all(is_rust).then_some(())?;
-                fences[0] + 1..fences.get(1).copied().unwrap_or(lines.len())
-            }
-            None => {
-                let is_code = |at: &usize| line(*at).is_empty() || line(*at).starts_with("     ");
-                let first = (0..=own).rev().take_while(is_code).last();
-                match (link(text, &lines[own], name), first) {
-                    (None, Some(first)) if line(first).is_empty() => {
-                        first..(own..lines.len()).take_while(is_code).last()? + 1
-                    }
-                    (link, _) => return link,
-                }
-            }
-        };
-    doctest(path, text, &lines[block], name)
+    let own = lines.iter().find(|it| it.contains(&name.start))?;
+    let example = docs::examples(text, lines).into_iter().find(|it| it.holds(name.start));
+    let is_fenced = example.as_ref().is_some_and(|it| it.is_fenced);
+    let link = link(text, own, name).filter(|_| !is_fenced);
+    link.or_else(|| doctest(path, text, &example.filter(|it| it.is_rust)?.lines, name))
 }
 
 /// A doctest is a crate of its own, in which only the name of this one leads to its items.
@@ -133,15 +87,13 @@ fn doctest(path: &Path, text: &str, lines: &[Range<usize>], name: &Range<usize>)
         format!("\nmod probe_{} {{ use crate as {own}; async fn main() {{\n", name.start);
     let mut asked = None;
     for span in lines {
-        let line = text[span.clone()].trim_start();
-        let shown = line.strip_prefix('#').filter(|it| it.is_empty() || it.starts_with([' ', '#']));
-        let shown = shown.unwrap_or(line);
+        let shown = &text[span.clone()];
         if shown.contains(&format!("extern crate {own};")) {
             continue;
         } else if span.contains(&name.start) {
-            asked = Some(code.len() + name.start.checked_sub(span.end - shown.len())?);
+            asked = Some(code.len() + name.start - span.start);
         }
-        code += shown;
+        code += shown.trim_end();
         code.push('\n');
     }
     Some(Probe { at: text.len(), code: code + "}}\n", asked: asked? })
@@ -152,7 +104,7 @@ fn link(text: &str, line: &Range<usize>, name: &Range<usize>) -> Option<Probe> {
     let is_in_path = |it| is_word_character(it) || matches!(it, ':' | '@');
     let lead = text[line.start..name.start].trim_end_matches(is_in_path);
     let target = &text[line.start + lead.len()..name.end];
-    let rest = &text[name.end..line.end];
+    let rest = text.get(name.end..line.end)?.trim_end();
     let after = rest.trim_start_matches(is_in_path).trim_start_matches("()");
     let after = after.trim_start_matches('!');
     let after = after.strip_prefix('<').and_then(|it| Some(it.split_once('>')?.1)).unwrap_or(after);

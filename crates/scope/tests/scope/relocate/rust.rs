@@ -125,6 +125,41 @@ fn call() { 1.sum() }
 }
 
 #[test]
+fn a_doctest_is_mended_behind_any_fence_and_other_text_is_not() {
+    check(
+        "src/a.rs",
+        "f",
+        "src/b.rs",
+        "
+//- Cargo.toml
+[package]
+name = \"shop\"
+//- src/lib.rs
+/// ~~~edition2021
+/// # «shop::a::f→shop::b::f»();
+/// ~~~
+/// ```text
+/// shop::a::f();
+/// ```
+pub mod a;
+/**
+ * ```compile_fail,E0061
+ * «shop::a::f→shop::b::f»(1);
+ * shop::a::hidden();
+ * ```
+ */
+pub mod b;
+//- src/a.rs
+fn hidden() {}
+«
+pub fn f() {}
+→»//- src/b.rs
+«→pub fn f() {}
+»",
+    );
+}
+
+#[test]
 fn what_would_not_compile_is_named() {
     let cases = [
         ("src/c/b.rs", "`include_str` would mean", "", "const F: &str = include_str!(\"a\");\n"),

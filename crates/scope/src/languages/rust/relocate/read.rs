@@ -1,5 +1,6 @@
 //! What a Rust file uses, in its code, its macros and the examples of its documentation.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::time::Instant;
 
 use tree_sitter::Node;
 
-use super::super::SYNTAX;
+use super::super::{SYNTAX, docs};
 use super::{EXAMPLE, items};
 use crate::relocate::file::{Context, File, Form, Met, Segment, Tie, When, paths_in, walk};
 use crate::syntax::{parse, parts};
@@ -35,7 +36,7 @@ pub(super) fn read(path: &Path, text: &Arc<str>, deadline: Instant) -> Option<Fi
     walk(root, start.clone(), |met, around| visit(&mut file, root, met, around));
     items::frame(&mut file, root);
 
-    let (code, blocks) = examples(text);
+    let (code, blocks) = examples(root, text);
     let touched = file.touched.len();
     if let Some(tree) = (!blocks.is_empty()).then(|| parse(&SYNTAX, &code, deadline)).flatten() {
         walk(tree.root_node(), start, |met, mut around| {
@@ -51,32 +52,25 @@ pub(super) fn read(path: &Path, text: &Arc<str>, deadline: Instant) -> Option<Fi
     Some(file)
 }
 
-/// A text of the same length with only the code of the examples left, and where each of those is.
-fn examples(text: &str) -> (String, Vec<Range<usize>>) {
-    let (mut code, mut blocks, mut open) = (String::new(), Vec::new(), None::<(usize, bool)>);
-    for line in text.split_inclusive('\n').take(if text.contains("```") { usize::MAX } else { 0 }) {
-        let trimmed = line.trim_start();
-        let remark = trimmed
-            .strip_prefix("///")
-            .or(trimmed.strip_prefix("//!"))
-            .map(|it| it.trim_start_matches(' '));
-        let mut kept = "";
-        match (remark, remark.and_then(|it| it.strip_prefix("```")), open) {
-            (_, Some(words), None) => {
-                let is_rust = crate::word::words(words).all(|it| {
-                    ["rust", "no_run", "should_panic", "ignore"].contains(&it)
-                        || it.starts_with("edition")
-                });
-                open = Some((code.len(), is_rust));
+/// A text with only the code of the examples, each byte in its old place, and where each example is.
+fn examples(root: Node, text: &str) -> (String, Vec<Range<usize>>) {
+    let (mut code, mut blocks) = (String::new(), Vec::new());
+    for (at, _) in
+        text.match_indices("```").chain(text.match_indices("~~~")).collect::<BTreeSet<_>>()
+    {
+        let comment = root.descendant_for_byte_range(at, at + 1).and_then(|it| it.parent());
+        let Some(comment) = comment.filter(|_| at >= code.len()) else { continue };
+        let lines = docs::lines(comment, text);
+        for example in docs::examples(text, &lines).iter().filter(|it| it.is_rust && it.is_fenced) {
+            let Some(start) = example.lines.first().map(|it| it.start) else { continue };
+            for line in &example.lines {
+                code.extend(std::iter::repeat_n(' ', line.start.saturating_sub(code.len())));
+                code += &text[line.clone()];
             }
-            (Some(remark), None, Some((_, true))) => {
-                kept = remark.strip_prefix("# ").unwrap_or(remark)
-            }
-            (Some(_), None, _) => {}
-            _ => blocks.extend(open.take().filter(|it| it.1).map(|it| it.0..code.len())),
+            blocks.push(start..code.len());
         }
-        code.extend(std::iter::repeat_n(' ', line.len() - kept.len()));
-        code += kept;
+        let end = lines.last().map_or(0, |it| it.end);
+        code.extend(std::iter::repeat_n(' ', end.saturating_sub(code.len())));
     }
     (code, blocks)
 }

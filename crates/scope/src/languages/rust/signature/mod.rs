@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::Rust;
+use super::{Rust, docs};
 use crate::Rules;
 use crate::signature::{
     Act, Argument, Call, Calls, Dialect, Form, Head, List, Owner, Parameter, Receiver, Site,
@@ -42,8 +42,10 @@ impl Calls for Rust {
     fn site(&self, source: &Source, token: Node, at: usize) -> Site {
         let is_comment = |it: &Node| matches!(it.kind(), "line_comment" | "block_comment");
         if let Some(comment) = [token].into_iter().chain(token.parent()).find(is_comment) {
-            let example = doctest(source, comment, at);
-            return match example.and_then(|it| source.within(&it, ";")).map(|it| it.site(at)) {
+            let examples = docs::examples(&source.text, &docs::lines(comment, &source.text));
+            let example = examples.into_iter().find(|it| it.is_rust && it.holds(at));
+            return match example.and_then(|it| source.within(&it.lines, ";")).map(|it| it.site(at))
+            {
                 Some(Site::Call(call)) => Site::Call(Call { is_example: true, ..*call }.into()),
                 Some(Site::Head(head)) => Site::Head(Head { is_example: true, ..*head }.into()),
                 _ => Site::Harmless,
@@ -200,36 +202,6 @@ fn is_in_use(source: &Source, name: Node) -> bool {
     let statement = source.text[..name.start_byte()].rsplit(';').next().unwrap_or_default();
     let is_renamed = source.text[name.end_byte()..].starts_with(" as ");
     !is_renamed && placed_words(statement).any(|it| it.1 == "use") && !statement.contains('(')
-}
-
-/// The lines of the block of code that holds a byte of a doc comment.
-fn doctest(source: &Source, comment: Node, at: usize) -> Option<Vec<Range<usize>>> {
-    let is_doc = |it: &Node| it.child_by_field_name("doc").is_some();
-    let first =
-        std::iter::successors(Some(comment), Node::prev_sibling).take_while(is_doc).last()?;
-    let comments = std::iter::successors(Some(first), Node::next_sibling).take_while(is_doc);
-    let (mut block, mut is_fenced) = (Vec::<Range<usize>>::new(), false);
-    for (comment, doc) in comments.filter_map(|it| Some((it, it.child_by_field_name("doc")?))) {
-        let mut end = doc.start_byte();
-        for line in source.code(doc).split_inclusive('\n') {
-            end += line.len();
-            let starred =
-                line.trim_start().strip_prefix('*').filter(|_| comment.kind() == "block_comment");
-            let line = starred.unwrap_or(line);
-            let code = line.trim_start_matches([' ', '\t']);
-            let is_fence = code.starts_with("```") || code.starts_with("~~~");
-            is_fenced ^= is_fence;
-            if !is_fence && (is_fenced || line.starts_with("     ")) {
-                let shown = code.strip_prefix('#').filter(|it| it.starts_with(char::is_whitespace));
-                block.push(end - shown.unwrap_or(code).len()..end);
-            } else if end <= at {
-                block.clear();
-            } else {
-                return block.iter().any(|it| it.contains(&at)).then_some(block);
-            }
-        }
-    }
-    block.iter().any(|it| it.contains(&at)).then_some(block)
 }
 
 fn call(source: &Source, name: Node, node: Node) -> Option<Call> {
