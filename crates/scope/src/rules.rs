@@ -372,6 +372,11 @@ pub trait Rules: Sync {
         None
     }
 
+    /// Where the stub of a file would be, or the file of a stub.
+    fn twin_of(&self, path: &Path) -> Option<PathBuf> {
+        self.source_of_stub(path).or_else(|| self.stub_of(path))
+    }
+
     /// Whether a declaration is found by the name of its file, which must then change with it.
     fn is_found_by_file_name(&self, _: &Sources<'_>, _: &Path, _: &Extent) -> bool {
         false

@@ -247,8 +247,7 @@ fn note_shorthand(checkout: &Checkout, identity: &Identity, files: &[File]) {
 /// A stub and the source beside it declare one symbol, of which a server may see only one half.
 async fn join_stubs(checkout: &Checkout, inventory: &Inventory, identity: &mut Identity) {
     for (path, start) in identity.declared(inventory) {
-        let rules = rules_for(&path);
-        let twin = rules.source_of_stub(&path).or_else(|| rules.stub_of(&path));
+        let twin = rules_for(&path).twin_of(&path);
         let Some(twin) = twin.filter(|it| inventory.owns(it)) else { continue };
         let (Ok(own), Ok(text)) = (read_source(&path), read_source(&twin)) else { continue };
         let source = checkout.extents(&path, &own).await.unwrap_or_default();

@@ -127,6 +127,7 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
         plan.obstacles.extend(effects::reordered(&before, &moving));
         let names = Vec::from_iter(moving.names.iter().map(String::as_str));
         let objection = before.language.objection(&before, &moving.source, &moving.target, &names);
+        let objection = objection.or_else(|| in_twin(&before, from, &names));
         plan.obstacles.extend(
             objection.map(|why| before.obstacle(&moving.source, moving.pieces[0].span.start, why)),
         );
@@ -138,6 +139,14 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
         plan.followed = moving.withdraws(&before).then(|| followed(&before, &moving));
         Ok(plan)
     })
+}
+
+/// A stub and its source must go on declaring the same names.
+fn in_twin(tree: &Tree, path: &Path, names: &[&str]) -> Option<String> {
+    let twin = crate::rules_for(path).twin_of(path)?;
+    let text = tree.text(&twin)?;
+    let name = names.iter().find(|it| crate::word::occurrences(&text, it).next().is_some())?;
+    Some(format!("{} declares `{name}` too", tree.show(&twin)))
 }
 
 /// Moves a module's file or folder, which `sample` is a source of. The plan is empty where no module

@@ -290,7 +290,7 @@ impl Source {
 
     /// Where the stub of this file would be, or the file of this stub.
     pub fn twin(&self) -> Option<PathBuf> {
-        self.calls.source_of_stub(&self.path).or_else(|| self.calls.stub_of(&self.path))
+        self.calls.twin_of(&self.path)
     }
 
     fn token(&self, at: usize) -> Option<Node<'_>> {

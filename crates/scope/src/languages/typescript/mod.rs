@@ -29,7 +29,8 @@ use crate::{
 };
 
 /// The endings of a file of declarations, and of the source that it describes.
-const STUBS: [(&str, &str); 3] = [(".d.ts", ".js"), (".d.mts", ".mjs"), (".d.cts", ".cjs")];
+const STUBS: [(&str, &str); 4] =
+    [(".d.ts", ".js"), (".d.ts", ".jsx"), (".d.mts", ".mjs"), (".d.cts", ".cjs")];
 
 pub(super) struct TypeScript;
 

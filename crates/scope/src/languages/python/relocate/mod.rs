@@ -18,7 +18,6 @@ use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming};
 use crate::syntax::{Reader, parse};
 use crate::text::{extension, file_name, folder, stem};
-use crate::word::occurrences;
 
 /// The form of `from a import b as b`, which tells a type checker that the name is passed on.
 const REPEATED: &str = "repeated";
@@ -231,21 +230,15 @@ impl Modules for Python {
         Ok(texts)
     }
 
-    fn objection(&self, tree: &Tree, from: &File, to: &File, names: &[&str]) -> Option<String> {
+    fn objection(&self, _: &Tree, from: &File, to: &File, names: &[&str]) -> Option<String> {
         let is_test =
             |it: &File| stem(&it.path).starts_with("test") || stem(&it.path).ends_with("_test");
         let mut items = from.items.iter().filter(|it| names.contains(&&*it.name));
         let has_test = items.any(|it| {
             it.name.starts_with("test") || from.text[it.span.clone()].contains("def test")
         });
-        if has_test && is_test(from) && !is_test(to) {
-            return Some("no test runner would find it in the other file".to_owned());
-        }
-        let twin =
-            from.path.with_extension(if extension(&from.path) == "py" { "pyi" } else { "py" });
-        let text = tree.text(&twin)?;
-        let name = names.iter().find(|it| occurrences(&text, it).next().is_some())?;
-        Some(format!("{} declares `{name}` too", tree.show(&twin)))
+        (has_test && is_test(from) && !is_test(to))
+            .then(|| "no test runner would find it in the other file".to_owned())
     }
 
     fn is_entry(&self, _: &Tree, file: &File) -> bool {

@@ -24,7 +24,7 @@ use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
 use crate::syntax::{Reader, parse};
 use crate::text::{extension, file_name, folder, read};
-use crate::word::{occurrences, words};
+use crate::word::words;
 
 impl Modules for TypeScript {
     fn manner(&self) -> &'static Manner {
@@ -204,11 +204,6 @@ impl Modules for TypeScript {
 
     fn objection(&self, tree: &Tree, from: &File, to: &File, names: &[&str]) -> Option<String> {
         let is_typed = |it: &File| (extension(&it.path).contains("ts"), is_declarations(&it.path));
-        let stub = module_of(&from.path).with_added_extension("d.ts");
-        let in_stub = tree
-            .text(&stub)
-            .filter(|_| stub != from.path)
-            .and_then(|text| names.iter().find(|it| occurrences(&text, it).next().is_some()));
         let kind = match extension(&to.path) {
             "mjs" => Some(false),
             "cjs" => Some(true),
@@ -232,10 +227,9 @@ impl Modules for TypeScript {
                     .to_owned(),
             );
         }
-        match (own, in_stub) {
-            (_, Some(name)) => Some(format!("{} declares `{name}` too", tree.show(&stub))),
-            (None, _) => Some("its file is no module, so its names may be global".to_owned()),
-            (Some(own), _) if kind.is_some_and(|it| it != own) => {
+        match own {
+            None => Some("its file is no module, so its names may be global".to_owned()),
+            Some(own) if kind.is_some_and(|it| it != own) => {
                 Some("one file is CommonJS, and the other an ES module".to_owned())
             }
             _ if is_typed(from).0 && is_typed(from) != is_typed(to) => {
