@@ -52,7 +52,10 @@ async fn the_importers_of_a_go_package_follow_it() {
         ("main.go", main),
         ("main_plan9.go", "package main\n\nimport _ \"shop.test/prices/own\"\n"),
         ("prices/prices.go", "package prices\n\nfunc Total() int { return 1 }\n"),
-        ("prices/alone.go", "package prices\n\nfunc Alone() {}\n"),
+        ("prices/alone.go", "package prices\n\nfunc Alone(Total int) int { return Total }\n"),
+        ("prices/names.go", "package prices\n\ntype Names map[int]string\n"),
+        ("prices/keys.go", "package prices\n\nconst one = 1\n"),
+        ("prices/table.go", "package prices\n\nvar _ = Names{one: \"\"}\n"),
         (
             "prices/a_test.go",
             "package prices_test\n\nimport \"shop.test/prices\"\n\nvar _ = prices.Total()\n",
@@ -63,8 +66,15 @@ async fn the_importers_of_a_go_package_follow_it() {
         ("pricesx/a.go", "package pricesx\n\nconst A = 1\n"),
     ]))
     .await;
-    let refusal = host.lsp(moving("prices/prices.go", "pricesx/prices.go")).await;
-    assert!(!refusal.success && refusal.text.contains("`Total`"), "{}", refusal.text);
+    for (from, tie) in [
+        ("prices/prices.go", "`Total`"),
+        ("prices/tax/tax.go", "`Rate`"),
+        ("prices/keys.go", "`one`"),
+        ("prices/table.go", "`one`"),
+    ] {
+        let refusal = host.lsp(moving(from, "pricesx/b.go")).await;
+        assert!(!refusal.success && refusal.text.contains(tie), "{}", refusal.text);
+    }
     for (from, to) in [
         ("prices", "internal/prices"),
         ("internal/prices", "money"),

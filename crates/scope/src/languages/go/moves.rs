@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use tree_sitter::Node;
-
 use super::packages::Package;
-use super::{SYNTAX, is_test};
-use crate::syntax::{all_of, parse, whole};
+use super::{Go, SYNTAX, is_test};
+use crate::relocate::Modules;
+use crate::relocate::file::{File, Kind};
+use crate::syntax::{all_of, parse};
 use crate::text::{extension, file_name, folder, read};
 use crate::word::{is_word_character, words};
 use crate::{ImportEdit, Index, MoveEdits, Sources};
@@ -92,21 +92,22 @@ pub(super) fn fault(sources: &Sources<'_>, (from, to): (&Path, &Path)) -> Option
     if extension(from) != "go" || folder(from) == folder(to) || moved_folders(from, to).is_some() {
         return None;
     }
+    let read = |path: &Path| Go.read(path, &sources.text(path), sources.deadline).map(File::finish);
     let declared = |path: &Path| {
-        let outline = whole(Some(&SYNTAX), &sources.text(path), sources.deadline);
-        let names = outline.into_iter().flat_map(|it| it.names);
-        let own = names.filter(|it| it.is_declaration() && !it.is_member());
-        own.map(|it| it.text.to_string()).filter(|it| !matches!(&**it, "init" | "main" | "_"))
+        let items = read(path).into_iter().flat_map(|it| it.items);
+        let own = items.filter(|it| it.kind != Kind::Companion).map(|it| it.name);
+        own.filter(|it| !matches!(&**it, "init" | "main" | "_"))
     };
-    let uses = |path: &Path, name: &str, kinds: &[&str]| {
-        let text = sources.text(path);
-        let is_it = |it: &Node| text.get(it.byte_range()) == Some(name);
-        // A file that cannot be parsed may use any word in it.
-        text.contains(name)
-            && parse(&SYNTAX, &text, sources.deadline)
-                .is_none_or(|tree| all_of(tree.root_node(), kinds).iter().any(is_it))
+    // Among the first `depth` names of a path. A file that cannot be parsed may use any word in it.
+    let uses = |path: &Path, name: &str, depth: usize| {
+        sources.text(path).contains(name)
+            && read(path).is_none_or(|file| {
+                // The key of a literal may be a constant, where another file declares the map's type.
+                let is_key = |at: usize| !file.text[..at].trim_end().ends_with('.');
+                file.uses.iter().any(|it| it.path.iter().take(depth).any(|it| it.name == name))
+                    || file.touched.iter().any(|it| it.1 == name && is_key(it.0))
+            })
     };
-    let (bare, any) = (&["identifier", "type_identifier"], &NAMES);
     let import = import_path(folder(from)).filter(|_| !is_test(from));
     let sees_it = |path: &PathBuf| {
         let imports = |it: &String| sources.text(path).contains(&format!("{it}\""));
@@ -121,19 +122,16 @@ pub(super) fn fault(sources: &Sources<'_>, (from, to): (&Path, &Path)) -> Option
     };
     for own in declared(from) {
         let mut users = sources.files_with(&own).into_iter().filter(sees_it);
-        if let Some(user) = users.find(|it| uses(it, &own, any)) {
+        if let Some(user) = users.find(|it| uses(it, &own, 2)) {
             return Some(fault(&user, &own, from));
         }
     }
     let siblings = files_in(folder(from)).into_iter().filter(|it| it != from);
     siblings.into_iter().find_map(|sibling| {
-        let used = declared(&sibling).find(|it| uses(from, it, bare))?;
+        let used = declared(&sibling).find(|it| uses(from, it, 1))?;
         Some(fault(from, &used, &sibling))
     })
 }
-
-/// The kinds of node by which code can name a declaration, with or without its package.
-const NAMES: [&str; 3] = ["identifier", "type_identifier", "field_identifier"];
 
 /// The two folders, where a whole package moves: as a folder, or as its only file to a new place.
 fn moved_folders<'p>(from: &'p Path, to: &'p Path) -> Option<(&'p Path, &'p Path)> {
@@ -158,8 +156,8 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 /// The name of a folder's package. A generator that the build leaves out may lie there as `main`.
 fn package_in(folder: &Path, deadline: Instant) -> Option<String> {
     files_in(folder).iter().find_map(|path| {
-        let text = read(path).filter(|it| !it.contains("//go:build ignore"))?;
-        Some(text[clause(&text, deadline)?].trim_end_matches("_test").to_owned())
+        let file = Go.read(path, &read(path)?.into(), deadline)?;
+        (Go.module_of(&file).path != *path).then(|| file.style.trim_end_matches("_test").to_owned())
     })
 }
 
