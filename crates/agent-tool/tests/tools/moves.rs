@@ -60,6 +60,22 @@ async fn a_use_that_only_the_server_knows_stands_in_the_way() {
 }
 
 #[tokio::test]
+async fn a_bare_name_means_all_that_one_file_declares_at_its_top_level() {
+    require!("ty");
+    let source = "class A:\n    def f(self): ...\n\n\ndef f(): ...\n\n\ndef g(): ...\n";
+    let files = sandbox(&[("a.py", source), ("c.py", "def g(): ...\n")]);
+    files.configure(ONLY_TY);
+    let host = Host::on(files).await;
+    let call =
+        |name| json!({ "action": "move", "symbol": name, "new_name": "b.py", "apply": true });
+    let refused = host.lsp(call("g")).await;
+    assert!(!refused.success && refused.text.contains("c.py:1"), "{}", refused.text);
+    let moved = host.lsp(call("f")).await;
+    assert!(moved.success, "{}", moved.text);
+    assert_eq!(host.files.read("b.py"), "def f(): ...\n");
+}
+
+#[tokio::test]
 async fn a_member_or_another_language_is_refused_with_the_next_step() {
     let host = Host::on(sandbox(&[
         ("a.rb", "def f; end\n"),

@@ -53,10 +53,40 @@ impl Declared {
         wanted: Wanted<'_>,
         purpose: Purpose,
     ) -> Result<Self, Error> {
+        let mut found = Self::fitting(checkout, wanted, purpose).await?;
+        match found.len() {
+            1 => Ok(found.remove(0)),
+            _ => Err(several(checkout, wanted, &found)),
+        }
+    }
+
+    /// All that one file declares under a name at its top level, as a value and a type can share
+    /// one. It is never empty.
+    pub async fn at_top_level(checkout: &Checkout, wanted: Wanted<'_>) -> Result<Vec<Self>, Error> {
+        let found = Self::fitting(checkout, wanted, Purpose::Write).await?;
+        let (top, inner): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|it| !it.extent.member && it.extent.containers.is_empty());
+        match (&top[..], &inner[..]) {
+            ([], [it, ..]) => Err(wrong(format!(
+                "`{}` ({}) is not at the top level of its file. Move what it is in.",
+                it.full_name(),
+                it.place(checkout)
+            ))),
+            ([first, ..], _) if top.iter().all(|it| it.path == first.path) => Ok(top),
+            _ => Err(several(checkout, wanted, &top)),
+        }
+    }
+
+    /// At least one.
+    async fn fitting(
+        checkout: &Checkout,
+        wanted: Wanted<'_>,
+        purpose: Purpose,
+    ) -> Result<Vec<Self>, Error> {
         let (name, (paths, gap)) = match (wanted.file, wanted.line, wanted.symbol) {
             (Some(file), Some(line), _) => {
                 let file = Declarations::of(checkout, checkout.source_file(file)?).await?;
-                return file.on_line(checkout, line, wanted, purpose).await;
+                return Ok(vec![file.on_line(checkout, line, wanted, purpose).await?]);
             }
             (Some(file), None, Some(name)) => (name, ([checkout.source_file(file)?].into(), None)),
             (None, None, Some(name)) => (name, candidates(checkout, name).await?),
@@ -87,8 +117,7 @@ impl Declared {
                 shorten(name, 80)
             ))),
             (0, None) => Err(not_found(name, gap)),
-            (1, _) => Ok(found.remove(0)),
-            _ => Err(ambiguous(name, found.iter().map(|it| it.listing(checkout)).collect())),
+            _ => Ok(found),
         }
     }
 
@@ -289,6 +318,11 @@ impl Declarations {
         let (path, text) = (self.path.clone(), Arc::clone(&self.text));
         Declared { path, text, extent, doubt: doubt.map(str::to_owned) }
     }
+}
+
+fn several(checkout: &Checkout, wanted: Wanted<'_>, found: &[Declared]) -> Error {
+    let listed = found.iter().map(|it| it.listing(checkout));
+    ambiguous(wanted.symbol.unwrap_or_default(), listed.collect())
 }
 
 /// A reader wants the code, and not its stub. A write to only one of the two has to say which.

@@ -5,7 +5,7 @@ use warden_refactor::plan::documents::{self, Sought};
 use warden_refactor::plan::relocate::{Relocation, edit_of, require_clear};
 use warden_refactor::plan::{Preconditions, Proposal, Reach};
 
-use warden_refactor::target::{Declared, Purpose, Wanted};
+use warden_refactor::target::{Declared, Wanted};
 
 use super::writer::Writer;
 use super::{rename_elsewhere, said};
@@ -116,40 +116,15 @@ async fn find(checkout: &Checkout, arguments: &Arguments) -> Result<Vec<Declared
     };
     let mut all = Vec::<Declared>::new();
     for wanted in wanted {
-        if let Some(own) = in_outline(checkout, wanted).await {
-            all.extend(own);
-            continue;
-        }
-        let declared = Declared::find(checkout, wanted, Purpose::Write).await?;
+        let found = Declared::at_top_level(checkout, wanted).await?;
+        let declared = &found[0];
         let title = format!("`{}` ({})", declared.full_name(), declared.place(checkout));
-        if declared.extent.member || !declared.extent.containers.is_empty() {
-            return Err(wrong(format!(
-                "{title} is not at the top level of its file. Move what it is in."
-            )));
-        }
         if all.first().is_some_and(|first| first.path != declared.path) {
             return Err(wrong(format!(
                 "{title} is in another file. Move from one file at a time."
             )));
         }
-        all.push(declared);
+        all.extend(found);
     }
     Ok(all)
-}
-
-/// All that a file declares under a name at its top level, as a value and a type can share one.
-async fn in_outline(checkout: &Checkout, wanted: Wanted<'_>) -> Option<Vec<Declared>> {
-    let path = checkout.source_file(wanted.file.filter(|_| wanted.line.is_none())?).ok()?;
-    let text = warden_files::read_source(&path).ok()?;
-    let extents = checkout.extents(&path, &text).await?;
-    let named = extents
-        .iter()
-        .filter(|it| Some(&*it.name) == wanted.symbol && !it.member && it.containers.is_empty());
-    let declared = named.map(|it| Declared {
-        path: path.clone(),
-        text: text.clone(),
-        extent: it.clone(),
-        doubt: None,
-    });
-    Some(Vec::from_iter(declared)).filter(|it| !it.is_empty())
 }
