@@ -2,6 +2,12 @@
 //! and which events have been handled.
 //!
 //! A lost record costs only a convenience, so every failure here is passed over.
+//!
+//! They are in `hosts-v1`. `sessions/HASH` is a JSON list of a session's last workspaces.
+//! `HOST/HASH` is an empty file, whose time says when that host last came to a workspace.
+//! `events/HASH` is an empty file that marks an event as handled, since Copilot and VS Code run
+//! each other's hooks and Claude Code's. A hash is the first 24 hex digits of the SHA-256 of the
+//! id, the path or the event.
 
 use std::fs;
 use std::io::ErrorKind;

@@ -1,4 +1,16 @@
 //! Many sessions make mixed calls while their servers misbehave. `cargo xtask soak` runs this.
+//!
+//! The seed fixes each session's choices, but not how they interleave. It needs Linux. A run fails
+//! if:
+//!
+//! - A call ends after its deadline, the 2 s wind-up and `--slack`.
+//! - A place or an error does not match the disk. Each edit moves the lines, so a stale one shows.
+//! - The first sure verdict after a break does not name the file. With `--real`, the batch checker
+//!   must also pass whatever a verdict finds no error in.
+//! - A rename or a rewind has changed some of its files, or other ones than its result says.
+//! - A process, descriptor, thread, task or temporary file is left.
+//! - From 10,000 calls on, the second half's resident peak is over 1.25 times the first's, or half
+//!   or fewer got a sure answer.
 
 mod agent;
 mod census;

@@ -1,4 +1,13 @@
 //! `cargo xtask wine`.
+//!
+//! It needs Debian's `wine` and `gcc-mingw-w64-x86-64`, and micromamba, and is not part of CI. The
+//! suites that it leaves out run by name, and do not pass as a whole:
+//!
+//! - Wine has no git, so the tests that commit fail.
+//! - In `manager` a few tests fail, not always the same ones. Wine cannot remove a folder that
+//!   holds an open file, and the others depend on timing.
+//! - Wine makes no junctions, so `check` is `incomplete` where a copy of the checkout has to link a
+//!   folder.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,7 +23,7 @@ const TY: &str = "1.5.0";
 /// Each test program is ended after 20 minutes.
 const RUNNER: &str = "timeout 1200 wine";
 
-/// What is run by default, as arguments of `cargo test`. `docs/install.md` says why no more.
+/// What is run by default, as arguments of `cargo test`.
 const RUNS: [&str; 2] = ["--lib --test wire --test edits --test catalog", "--test e2e real_server"];
 
 /// Wine 8 lacks `bcryptprimitives.dll`, from which every Rust program takes this function.

@@ -1,4 +1,7 @@
 //! Whether a workspace may choose what is executed, and the record of that decision.
+//!
+//! The record is `trust/<SHA-256 of the workspace's path>.json` in the state folder, and holds
+//! `{version: 1, workspace, config: {path: hash}}`. Programs are not pinned.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

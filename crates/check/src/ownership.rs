@@ -1,5 +1,17 @@
 //! Whose each change is. It is decided once, when the change is first seen, and shows from then on
 //! only in the tree without the session's changes.
+//!
+//! | The change | Is |
+//! | --- | --- |
+//! | is a conflict that git left | the session's |
+//! | came from git, with a text that the session has had before | whoever's it was then |
+//! | came from git otherwise | foreign |
+//! | was made by a tool call of the session or its subagents | the session's |
+//! | was made by another session's tool, or between turns | foreign |
+//! | is any other, since some tools have no hook | the session's |
+//!
+//! Two commands that overlap in time own a change together. There is no time between turns in a
+//! host that sends no prompt event, or while a command of the session runs in the background.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

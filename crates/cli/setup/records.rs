@@ -1,5 +1,8 @@
 //! What `setup` remembers: which files it made, where it has asked its question, and the text of the
 //! few files that `--remove` could not otherwise restore to the byte, such as one on a single line.
+//!
+//! In the state folder's `setup`, `HASH.json` is `{version: 1, original}`, and `HASH.made` is
+//! `{version: 1, folders}`. `HASH.asked` marks a project that was asked.
 
 use std::fs;
 use std::path::{Path, PathBuf};

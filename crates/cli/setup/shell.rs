@@ -3,6 +3,8 @@
 //! One committed file reaches both, and Copilot denies every tool where a hook cannot be parsed.
 //! PowerShell takes a word that begins with a quote for a string, unless `&` comes first, and that
 //! is a syntax error in the others. So the quotes open inside the word: `C:/'Program Files/it.exe'`.
+//!
+//! That is tested with PowerShell 7 on Linux.
 
 /// PowerShell ends a quoted text at the typographic ones too.
 const SINGLE_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201a}', '\u{201b}'];

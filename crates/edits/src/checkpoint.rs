@@ -1,4 +1,18 @@
 //! What a batch replaced, and the one file that it is packed into.
+//!
+//! The journal has the same format. Version 1 is three lines, then raw bytes:
+//!
+//! 1. `warden-checkpoint 1`
+//! 2. A JSON object: `id`, `created_micros`, `description`, `session`, `group`, `files` (a count)
+//!    and `rewinds` (the ids that this write undid).
+//! 3. A JSON list of `{path, before, after}`, each folder ahead of its contents. A path is relative
+//!    to the workspace. It is a string, or a list of bytes where it is not UTF-8.
+//! 4. The contents of each `before` that is a file, in the list's order, with no separators.
+//!
+//! A `before` or `after` has a `kind`: `missing`; `file`, with `size`, `sha256` and `access`;
+//! `link`, with `target`; or `folder`, with `access`. That is `{mode, uid, gid}`, or `null` for the
+//! defaults of a new file. Extended attributes are in its `attributes`, a list of `[name, value]`
+//! with each as a list of bytes.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, Read, Write};

@@ -1,4 +1,15 @@
 //! The handle through which one workspace is edited.
+//!
+//! ```text
+//! <state folder>/edits/<hash of the workspace's root>/    mode 0700
+//!     lock
+//!     journal                        only during a write, or after a crash
+//!     trials/<id>/                   the journals of a trial, and the lock `open` while it lasts
+//!     checkpoints/<id>.checkpoint    mode 0600
+//! ```
+//!
+//! The journal is apart from the checkpoints, so that recovery works with a host's store that lives
+//! in memory.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

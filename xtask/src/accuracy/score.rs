@@ -1,4 +1,9 @@
 //! Compares each verdict with the oracle's, file by file.
+//!
+//! A file that `check` names is no false alarm where the batch checker stopped before it, or blames
+//! only a header that it includes. An error that takes the place of an old one may be that error in
+//! other words, and counts neither way. A verdict may be `incomplete` only where the batch checker
+//! also overlooks an error put in the unread file. Those of jdtls are `settled`.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

@@ -1,4 +1,4 @@
-//! What one layer can say about one checker. `docs/configuration.md` describes the fields.
+//! What one layer can say about one checker. `docs/catalog.md` describes the fields.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! What one layer can say about one server. `docs/configuration.md` describes the fields.
+//! What one layer can say about one server. `docs/catalog.md` describes the fields.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;

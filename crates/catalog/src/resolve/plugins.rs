@@ -1,5 +1,8 @@
 //! tsserver reads Vue and Svelte components only through a plugin, which is installed with the
 //! framework's own server.
+//!
+//! `vue-language-server` itself runs only if the user sets its `command`, or if it is version 2 and
+//! typescript-language-server is missing. Neither has been tried.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,20 @@
 //! Where a durable session keeps its baseline between processes.
+//!
+//! It is `baselines-v3/<hash of checkout and id>/` in the state folder.
+//!
+//! - `texts`: the copies, end to end. A file that matches git's index needs none.
+//! - `files.jsonl`: one `[path, {stamp, kept, without}]` a line, later lines winning, and `null`
+//!   for a deleted file. `kept` says where the text that was last seen is: `{"blob": id}` or
+//!   `{"packed": {offset, length}}`, or `{"stamped": n}`, `{"hashed": n}` or `"present"` for one
+//!   that is not kept. `without` is the same for the second tree, where that differs.
+//! - `errors.json`: the errors that the model has been told of, the state of the turn, and where
+//!   git stood.
+//! - `packages.json`: the packages of the second tree.
+//! - `whole`: empty. It shows that `errors.json` was once written.
+//! - `lock`: held by the process that writes the folder. Another one works on a private copy.
+//!
+//! Beside it lie `claims-v1/CHECKOUT/SESSION`, `pasts-v2/SESSION` with one `[name, text, without]`
+//! a line, and the cache `results-v1/TREE/JUDGE-SURROUNDINGS`.
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};

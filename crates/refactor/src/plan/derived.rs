@@ -1,6 +1,8 @@
 //! A rename for a server that has none, from its references.
 //!
 //! Nobody else looks for a clash of names here, or for an override that is left behind.
+//!
+//! It has been tried with PHP only.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,7 @@
 //! The members that override a renamed one, or that it overrides. Some servers rename only the
 //! member that they are asked about, and no checker objects when an override is left behind.
+//!
+//! A base that a call computes is not followed.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};

@@ -2,6 +2,10 @@
 //!
 //! What runs in a container is no descendant of ours, and gets neither our folder nor our variables.
 //! Only the three streams are sure to reach it, so a shell script in there takes all it needs from those.
+//!
+//! A program that is out of our sight, as in a virtual machine, stays if it hangs with more input
+//! unread than a pipe holds. On Windows there is no script: the wrapper must print nothing, and
+//! only its descendants are ended.
 
 use std::ffi::OsString;
 use std::io;

@@ -1,4 +1,9 @@
 //! On Unix a watchdog process does the killing, so that it also happens after the host's SIGKILL.
+//!
+//! A library cannot take over its host's signals. The watchdog is `/bin/sh` with a fixed script,
+//! reading a pipe that only the host holds. When that closes, it kills the leader's descendants,
+//! its process group, and every process whose environment has the tree's random mark. The mark is
+//! read from `/proc`, so on macOS a process that has left both its group and its parent is missed.
 
 use std::fs::Permissions;
 use std::io::{self, PipeWriter, Write};

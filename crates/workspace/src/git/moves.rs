@@ -1,4 +1,6 @@
 //! What git has done to a checkout's files since it was last asked.
+//!
+//! Jujutsu's moves are known only where it shares the folder with git, and that has not been tried.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

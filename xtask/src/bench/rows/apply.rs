@@ -1,4 +1,6 @@
 //! The `apply` command, checkpoint included, beside plain writes and beside a tenth of the work.
+//!
+//! It writes copies of rxjs's files, and each must have the expected bytes afterwards.
 
 use std::fs::{self, File};
 use std::io::Write;

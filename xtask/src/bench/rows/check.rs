@@ -1,4 +1,8 @@
 //! A breaking edit in a warm session: its hook, and then `check`, beside the batch checker.
+//!
+//! A function with a handful of callers gets one more parameter, under a name that no cache has
+//! seen. Each sample is another function. The answer must be `final`, and name every file that the
+//! batch checker does. Any further file must mention the function, since compilers stop early.
 
 use anyhow::{Result, ensure};
 

@@ -1,5 +1,7 @@
 //! From no process to the first complete `references`, beside a bare client that waits for the
 //! same signal. Our side includes starting `mcp` and the daemon, and the session's baseline.
+//!
+//! The servers' caches on disk are warm on both sides.
 
 use std::time::Instant;
 

@@ -1,4 +1,7 @@
 //! Calls in a large checkout with the file events of other systems, and with none, beside Linux's.
+//!
+//! The stream is Linux's imitation of one, so it leaves out the other systems' own delay. The hook
+//! must name a broken file, and `check` find none after the undoing.
 
 use std::time::{Duration, Instant};
 

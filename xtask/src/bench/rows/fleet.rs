@@ -1,4 +1,12 @@
 //! Many agents over one daemon, each in a worktree of its own.
+//!
+//! Each breaks a function in its own way, one second after the last agent's hook. Then all end
+//! their turns at once, undo the edit, and end them again. The tight budget is twice one agent's
+//! peak, and there all edit at once, with cold servers. Memory is the RSS of all the daemon's
+//! descendants, read every 50 ms.
+//!
+//! Each hook must tell of errors, or say that they follow. Every turn with errors must be held, and
+//! none unconfirmed.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,4 +1,8 @@
 //! Our resident memory with five servers at work, and what the tools cost in a model's context.
+//!
+//! Memory is the daemon's RSS plus the pages that `mcp` has to itself, so the binary's pages count
+//! once. It is read between calls, after a breaking edit and its undoing in each project; during a
+//! parse it is some 9 MB more. It leaves out the servers and their watchdogs.
 
 use anyhow::{Result, ensure};
 use serde_json::json;

@@ -1,4 +1,7 @@
 //! The hooks around a session's first breaking edit, to a central function of a large project.
+//!
+//! Each sample has new servers. The text must name every direct caller in under 2 KB, and the next
+//! hook repeat none of it.
 
 use anyhow::{Result, ensure};
 

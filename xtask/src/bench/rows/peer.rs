@@ -1,4 +1,7 @@
 //! Warm `references`, and `diagnostics` right after an edit, beside mcpls.
+//!
+//! The file gains a type error, on another line each time. Both sides must give the same
+//! references, and the error on its line. Where mcpls is wrong once, there is no ratio.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,7 @@
 //! Warm `references` through `mcp`, beside a bare client on the same server.
+//!
+//! We must give all of the bare client's lines. A further one must spell the name, since clangd
+//! leaves out uses in a macro's body.
 
 use anyhow::Result;
 

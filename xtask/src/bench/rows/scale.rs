@@ -1,4 +1,6 @@
 //! Our own share of a warm hook, with and without 50,000 unrelated source files.
+//!
+//! The edits are those of the `check` row, with ty. Both sides must give the same errors.
 
 use anyhow::{Result, ensure};
 

@@ -1,4 +1,7 @@
 //! The wait at the end of a turn that has broken nothing, on a large project.
+//!
+//! It comes 5 s after a new declaration, a comment or an edit in a typed body, and must not be
+//! held.
 
 use std::time::Duration;
 

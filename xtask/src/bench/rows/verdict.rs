@@ -1,5 +1,8 @@
 //! Breaking edits of a large project: the hook, and then `check`. The limits are for any edit, so
 //! each figure is the worst one.
+//!
+//! The session first looks at a file and lets the daemon come to rest, as a model's pause would.
+//! The answer must name the batch checker's files, up to 100, and no sound one.
 
 use std::time::Duration;
 

@@ -1,4 +1,7 @@
 //! The packages that an environment takes from their source folders.
+//!
+//! A package behind an import hook cannot be put on the path where its folder has another name, and
+//! its users are then not covered.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

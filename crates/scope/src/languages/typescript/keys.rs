@@ -1,4 +1,7 @@
 //! TypeScript's string types that stand for a property, as in `Omit<Options, 'name'>`.
+//!
+//! A string that gets there through an alias, or is a value as in `'name' in x`, is left and
+//! listed.
 
 use std::ops::Range;
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! pytest gives a test the fixtures that its parameters name.
+//!
+//! A fixture that was never declared, or that may come from a plugin or a base class, is left to
+//! pytest.
 
 mod module;
 mod settings;

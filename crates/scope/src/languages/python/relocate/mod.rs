@@ -1,4 +1,7 @@
 //! How Python's modules get names from each other.
+//!
+//! A package's `__init__.py` must not come to load more than it did. A script is never imported,
+//! since it would be loaded twice, with two copies of its classes and variables.
 
 mod items;
 mod read;

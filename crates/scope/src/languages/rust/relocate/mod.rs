@@ -1,4 +1,7 @@
 //! How Rust's modules get names from each other.
+//!
+//! Without types, methods go by their names. So a member can become `pub(crate)`, or a trait be
+//! imported, where none was needed, and such a trait is in scope for all of the target.
 
 mod crates;
 mod items;

@@ -1,4 +1,8 @@
 //! Angular's templates use their component's members, and set those of others, by name.
+//!
+//! A name that was never declared is left to `ngc`. Where only the spelling shows that a template
+//! may mean a member, as behind a pipe or a `#ref`, a rename leaves the place, and it stops a
+//! `delete`.
 
 mod template;
 
