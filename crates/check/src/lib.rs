@@ -51,10 +51,7 @@ pub use turn::TurnEnd;
 pub use view::{Side, View};
 pub use words::Subject;
 
-/// Locks a mutex whose data stays sound after another holder's panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use warden_files::lock;
 
 /// Runs work that would hold up the runtime. It finishes even where its future is dropped.
 async fn blocking<T: Send + 'static>(

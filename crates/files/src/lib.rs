@@ -33,6 +33,7 @@ pub use source::{MAX_FILE_BYTES, Stamp, decode_source, read_source};
 pub use watch::{ChangeKind, Changes, Events, FileChange, IgnoreRules, Watch, Watches, git_folder};
 
 /// Locks a mutex whose data stays sound after another holder's panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+#[doc(hidden)]
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

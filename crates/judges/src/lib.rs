@@ -39,10 +39,7 @@ pub use purpose::Purpose;
 pub use routes::{Linters, Route, Routes};
 pub use server::gaps_of;
 
-/// Locks a mutex whose data stays sound after another holder's panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use warden_files::lock;
 
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 pub use warden_judges::shorten;
+pub(crate) use warden_scope::is_word_character;
 
 /// A path relative to the working directory, where it lies inside that.
 pub fn display_path(cwd: &Path, path: &Path) -> String {
@@ -25,10 +26,6 @@ pub fn some_of(names: &[String], limit: usize) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
-}
-
-pub(crate) fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
 /// The words of a text.

@@ -76,3 +76,4 @@ pub use rules::{
 pub use search::Index;
 pub use sources::Sources;
 pub use warden_catalog::Language;
+pub use word::is_word_character;

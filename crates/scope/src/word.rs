@@ -33,8 +33,14 @@ impl Word {
     }
 }
 
-pub(crate) fn is_word_character(character: char) -> bool {
+/// Whether a name can hold this character, in any language.
+pub fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// Whether a word is in a list that has spaces between its words.
+pub(crate) fn is_among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|it| it == word)
 }
 
 /// The identifiers of any text, those in comments and strings included.

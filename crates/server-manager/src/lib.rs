@@ -61,7 +61,4 @@ pub use shared::line_ends::recounted;
 pub use status::{Counters, DocumentStatus, Memory, Occupant, Phase, ServerStatus, Waiter};
 pub use ticket::{Lack, Priority, Ticket, Urging};
 
-/// Locks a mutex whose data stays sound after another holder's panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use warden_files::lock;

@@ -54,7 +54,4 @@ pub use tree_copy::TreeCopy;
 pub use trees::{Change, IsCode, Snapshot, Trees};
 pub use units::{Unit, Units};
 
-/// Locks a mutex whose data stays sound after another holder's panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use warden_files::lock;

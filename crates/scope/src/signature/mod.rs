@@ -364,11 +364,6 @@ pub(crate) fn around(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(node.parent(), Node::parent)
 }
 
-/// Whether a word is one of those in a text.
-pub(crate) fn is_among(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|it| it == word)
-}
-
 /// Whether a node is this field of its parent.
 pub(crate) fn is_field(parent: Node, name: &str, node: Node) -> bool {
     parent.child_by_field_name(name) == Some(node)

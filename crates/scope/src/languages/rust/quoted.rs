@@ -11,7 +11,7 @@ use super::manifest::{library_name, package};
 use super::{SYNTAX, docs};
 use crate::syntax::parse;
 
-use crate::word::is_word_character;
+use crate::word::{is_among, is_word_character};
 use crate::{Probe, Quoted};
 
 /// The attributes whose strings are known to be code, after the keys below.
@@ -37,10 +37,6 @@ pub(super) fn find(
         Some(Quoted { name: name.clone(), probe: probe? })
     };
     names.iter().filter_map(quoted).collect()
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it == word)
 }
 
 /// `#[serde(default = "a::b")]` means what `a::b` does beside the item.

@@ -9,10 +9,10 @@ use tree_sitter::Node;
 use super::Go;
 use crate::signature::{
     Act, Argument, Call, Calls, Dialect, Form, Head, Kind, List, Owner, Parameter, Receiver, Site,
-    Source, Stranded, around, children, is_among, is_field, is_in_template,
+    Source, Stranded, around, children, is_field, is_in_template,
 };
 use crate::syntax::{all_of, parts};
-use crate::word::occurrences;
+use crate::word::{is_among, occurrences};
 
 /// The conversions and the functions that change nothing.
 const PURE_FUNCTIONS: &str = "len cap min max new make string bool byte rune int int8 int16 int32 \

@@ -13,7 +13,7 @@ use regex::Regex;
 
 use self::classes::enclosing_class;
 use self::models::Models;
-use crate::word::{occurrences, placed_words, words};
+use crate::word::{is_among, occurrences, placed_words, words};
 use crate::{Complaint, Sources};
 
 /// How ty, pyright, pyrefly and zuban say that a type lacks an attribute.
@@ -47,10 +47,6 @@ const OF_REQUESTS: &str = "user auser session site LANGUAGE_CODE urlconf current
 /// What the admin reads from a function.
 const OF_FUNCTIONS: &str = "short_description admin_order_field boolean empty_value_display \
     allowed_permissions alters_data";
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it == word)
-}
 
 /// See [`Rules::blind_spots`](crate::Rules::blind_spots).
 pub(super) fn blind_spots(sources: &Sources<'_>, errors: &[Complaint<'_>]) -> Vec<bool> {
@@ -91,17 +87,17 @@ fn is_blind_spot(sources: &Sources<'_>, models: &Models<'_>, error: &Complaint<'
     if let Some(found) = missing.filter(|_| !message.contains("assignable")) {
         let (owner, name) = (&found["type"], &found["name"]);
         if owner.starts_with("def ") || owner == "FunctionType" {
-            return is_in(OF_FUNCTIONS, name);
+            return is_among(OF_FUNCTIONS, name);
         }
         let own = owner.contains("Self@").then(|| enclosing_class(error.text, number)).flatten();
         // After `&`, ty adds what a condition has shown of the value.
         let members = owner.split('|').filter_map(|it| it.split('&').next()).flat_map(words);
-        let members = members.filter(|it| !is_in("type None Unknown class", it));
+        let members = members.filter(|it| !is_among("type None Unknown class", it));
         let classes = own.map_or_else(|| members.collect(), |it| vec![it]);
         let has_it = |class: &&str| match *class {
             "HttpRequest" | "WSGIRequest" | "ASGIRequest" => {
                 let set = format!("request.{name} =");
-                is_in(OF_REQUESTS, name) || sources.texts_with(name).any(|it| it.contains(&set))
+                is_among(OF_REQUESTS, name) || sources.texts_with(name).any(|it| it.contains(&set))
             }
             "ForeignKey" | "OneToOneField" => {
                 let mut relations = occurrences(line, name)

@@ -6,9 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::classes::{Field, before_call, class_name, classes, field, fields};
-use super::is_in;
 use crate::Sources;
-use crate::word::{occurrences, words};
+use crate::word::{is_among, occurrences, words};
 
 /// Every model has these.
 const ALWAYS: &str =
@@ -44,7 +43,7 @@ struct Lineage {
 
 impl Lineage {
     fn is_model(&self) -> bool {
-        self.foreign.iter().any(|it| is_in(LIBRARY, it))
+        self.foreign.iter().any(|it| is_among(LIBRARY, it))
             || (self.has_database && self.bodies.contains("= models."))
     }
 
@@ -114,7 +113,7 @@ impl<'a> Models<'a> {
             let lineage = self.lineage(target);
             lineage.foreign.iter().any(|it| it != "Model")
                 || occurrences(&lineage.bodies, name).next().is_some()
-                || is_in(OF_BASE, name)
+                || is_among(OF_BASE, name)
                 || self.generates(target, name)
         };
         let all = self.fields_named(relation);
@@ -148,7 +147,7 @@ impl<'a> Models<'a> {
                         .any(|it| it.kind.ends_with("Manager") && it.kind != "TaggableManager")
             }
             _ => {
-                is_in(ALWAYS, name)
+                is_among(ALWAYS, name)
                     || name.trim_end_matches("_id").ends_with("_ptr")
                     || own(name.strip_suffix("_id")).is_some_and(|it| is_relation(&it))
                     || own(dated.or(shown)).is_some()

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::callee;
-use crate::signature::{Act, Source, is_among, is_constant_name};
+use crate::signature::{Act, Source, is_constant_name};
 use crate::syntax::{all_of, parts};
+use crate::word::is_among;
 
 /// The built-in functions that change nothing, and use up no iterator.
 const PURE_FUNCTIONS: &str = "len str int float bool bytes repr type isinstance issubclass abs id \

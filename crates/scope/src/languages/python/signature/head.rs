@@ -3,10 +3,9 @@
 use tree_sitter::Node;
 
 use super::last_name;
-use crate::signature::{
-    Head, Kind, List, Owner, Parameter, Source, around, children, is_among, is_field,
-};
+use crate::signature::{Head, Kind, List, Owner, Parameter, Source, around, children, is_field};
 use crate::syntax::{all_of, parts};
+use crate::word::is_among;
 
 /// The decorators that pass their callers' arguments on as they are.
 const PLAIN_DECORATORS: &str = "staticmethod classmethod abstractmethod overload override final \

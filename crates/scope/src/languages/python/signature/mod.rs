@@ -11,9 +11,10 @@ use self::head::{bases, decorators, head, methods};
 use super::Python;
 use crate::signature::{
     Act, Argument, Call, Calls, Class, Dialect, Form, List, Receiver, Site, Source, around,
-    children, is_among, is_constant_name, is_field,
+    children, is_constant_name, is_field,
 };
 use crate::syntax::all_of;
+use crate::word::is_among;
 
 /// The functions that take a class without making an object of it.
 const CLASS_TESTS: &str = "isinstance issubclass super cast raises warns TypeVar suppress \

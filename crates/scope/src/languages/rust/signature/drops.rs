@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::signature::{Source, around, is_among};
+use crate::signature::{Source, around};
 use crate::syntax::{all_of, parts};
-use crate::word::occurrences;
+use crate::word::{is_among, occurrences};
 
 /// The standard types and bounds that only free memory, and drop what their type arguments name.
 const CONTAINERS: &str = "String Vec VecDeque Box Rc Arc Option Result Cow PathBuf OsString CString \

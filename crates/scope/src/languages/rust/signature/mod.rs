@@ -10,10 +10,10 @@ use super::{Rust, docs};
 use crate::Rules;
 use crate::signature::{
     Act, Argument, Call, Calls, Dialect, Form, Head, List, Owner, Parameter, Receiver, Site,
-    Source, around, children, is_among, is_field,
+    Source, around, children, is_field,
 };
 use crate::syntax::{all_of, parts};
-use crate::word::placed_words;
+use crate::word::{is_among, placed_words};
 
 /// The methods that by custom change nothing.
 const PURE_METHODS: &str = "len clone to_string to_owned to_vec to_path_buf into iter borrow \

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::head::{FUNCTION_VALUES, FUNCTIONS, binds};
-use crate::signature::{Act, Source, is_among, is_constant_name};
+use crate::signature::{Act, Source, is_constant_name};
 use crate::syntax::parts;
+use crate::word::is_among;
 
 /// The built-in functions and classes that change nothing.
 const PURE_FUNCTIONS: &str = "String Number Boolean BigInt Symbol Object.keys Object.values \

@@ -2,10 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::signature::{
-    Head, Kind, List, Owner, Parameter, Source, around, children, is_among, is_field,
-};
+use crate::signature::{Head, Kind, List, Owner, Parameter, Source, around, children, is_field};
 use crate::syntax::{all_of, parts};
+use crate::word::is_among;
 
 pub(super) const FUNCTION_VALUES: [&str; 3] =
     ["arrow_function", "function_expression", "generator_function"];

@@ -11,10 +11,11 @@ use self::head::{declared, head, name_of_class};
 use super::TypeScript;
 use crate::signature::{
     Act, Argument, Call, Calls, Class, Dialect, Form, Head, Kind, List, Parameter, Receiver, Site,
-    Source, around, children, is_among, is_field,
+    Source, around, children, is_field,
 };
 use crate::syntax::{all_of, parts};
 use crate::text::extension;
+use crate::word::is_among;
 
 /// The methods that pass their callback an index too.
 const ITERATORS: &str = "map flatMap forEach filter find findIndex findLast findLastIndex some \
