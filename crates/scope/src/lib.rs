@@ -67,13 +67,13 @@ pub use answer::{
     Role, Search,
 };
 pub use contained::is_contained;
-pub use extent::{extent_around, extents, lines_in_strings};
+pub use extent::{extent_around, extents, imported_names, lines_in_strings};
 pub use languages::{needs_no_import, rules, rules_for};
 pub use rules::{
     Bound, Class, Complaint, Implementations, ImportEdit, Key, LongForm, MoveEdits, Moves, Named,
     Probe, Quoted, Replaced, Rules, Shorthand, Subtyping, Typing, Unbound, Usage,
 };
-pub use search::Index;
+pub use search::{Index, Popular};
 pub use sources::Sources;
 pub use warden_catalog::Language;
 pub use word::is_word_character;

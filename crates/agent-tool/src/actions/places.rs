@@ -139,7 +139,7 @@ impl Listing {
             }
         }
         let Self { noun, subject, gap, offset, .. } = self;
-        let (mentions, uncovered) = Default::default();
+        let (mentions, uncovered, layout) = Default::default();
         Locations {
             locations,
             total,
@@ -150,6 +150,7 @@ impl Listing {
             noun,
             subject,
             offset,
+            layout,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Places in files.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use crate::Uncovered;
@@ -61,6 +63,33 @@ pub struct Locations {
     pub(crate) subject: String,
     #[serde(skip)]
     pub(crate) offset: usize,
+    #[serde(skip)]
+    pub(crate) layout: Layout,
+}
+
+/// How the places are shown as text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// One to a line, each with its path.
+    #[default]
+    List,
+    /// A file's declarations. For each place, how many others are around it.
+    Outline(Vec<usize>),
+    /// A folder's files. The first line is that of the folder itself.
+    Map(Vec<MapLine>),
+}
+
+/// A file in a map, or a folder with those of its files that have no line of their own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct MapLine {
+    /// Its path from the folder that it is indented under. A folder's ends in a slash.
+    pub(crate) name: String,
+    pub(crate) depth: usize,
+    /// How many files it stands for, apart from those `aside`: tests, generated and vendored ones.
+    pub(crate) files: usize,
+    pub(crate) aside: usize,
+    /// Which of the answer's places are its names.
+    pub(crate) places: Range<usize>,
 }
 
 /// A name in strings and comments, and in code where no server can tell what it means.

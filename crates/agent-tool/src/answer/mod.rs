@@ -11,6 +11,7 @@ mod verdict;
 mod written;
 
 pub use locations::{Hover, Locations, Mentions, Place};
+pub(crate) use locations::{Layout, MapLine};
 pub use problems::Diagnostics;
 pub(crate) use problems::cap;
 use serde::Serialize;

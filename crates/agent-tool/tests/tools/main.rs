@@ -33,6 +33,7 @@ mod signatures;
 mod since;
 mod sparse;
 mod stale;
+mod symbols;
 mod unnamed;
 mod whole_renames;
 mod worktrees;

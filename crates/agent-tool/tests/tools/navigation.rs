@@ -42,7 +42,8 @@ async fn every_read_action(files: Sandbox, sample: &Sample) {
     assert_eq!(paths(&of_value, "locations"), [sample.spot("type").file], "{}", of_value.text);
 
     let outline = host.lsp(json!({ "action": "symbols", "file": body.file })).await;
-    assert!(outline.text.contains(&format!("function {}", body.name)), "{}", outline.text);
+    let head = format!("\n{}-", body.line);
+    assert!(outline.text.contains(&head) && outline.text.contains(body.name), "{}", outline.text);
     let search = host.lsp(json!({ "action": "workspace_symbols", "query": &body.name[..5] })).await;
     assert!(paths(&search, "locations").contains(&body.file), "{}", search.text);
 

@@ -1,6 +1,7 @@
 //! Where each declaration of a text begins and ends, with all that is attached to it.
 
 mod head;
+mod imports;
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::time::Instant;
 
 use tree_sitter::Node;
 
+pub use self::imports::imported_names;
 use crate::Extent;
 use crate::languages::home_of_text;
 use crate::outline::{Binding, Kind, Name, Outline};

@@ -61,7 +61,7 @@ pub(crate) fn search(files: &mut Files, search: Search<'_>, deadline: Instant) -
     answer
 }
 
-fn declaration(path: &Path, text: &str, outline: &Outline, name: &Name) -> Declaration {
+pub(super) fn declaration(path: &Path, text: &str, outline: &Outline, name: &Name) -> Declaration {
     let line = outline.line_of(name.start);
     let line_start =
         line.checked_sub(1).map_or(0, |it| outline.line_ends[it as usize] as usize + 1);

@@ -5,6 +5,7 @@ pub(crate) mod files;
 mod imported;
 pub(crate) mod links;
 mod mentions;
+mod popular;
 pub(crate) mod spread;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::time::Instant;
 
 use self::files::Files;
 use self::links::Links;
+pub use self::popular::Popular;
 use crate::{Change, Declarations, Mentions, Reach, Search, clues};
 
 /// The files of one language in a whole repository, by their real, absolute paths.
@@ -99,6 +101,12 @@ impl Index {
     /// The files that hold `name` as a word, in order of path.
     pub fn files_with(&self, name: &str) -> Vec<PathBuf> {
         self.files.words.files_naming(name).iter().map(|it| it.to_path_buf()).collect()
+    }
+
+    /// The declarations at the top level of these files, the most used first, and whether the
+    /// deadline was kept. Use is guessed from words. Of very many files, the least imported are left out.
+    pub fn most_used(&mut self, paths: Vec<PathBuf>, deadline: Instant) -> (Vec<Popular>, bool) {
+        popular::search(&mut self.files, paths, deadline)
     }
 
     /// The declarations with a name.

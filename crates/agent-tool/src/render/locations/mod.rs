@@ -1,12 +1,21 @@
-//! Places, one to a line.
+//! Places: one to a line, or as an outline or a map.
+
+mod map;
+mod outline;
 
 use super::count;
+use crate::answer::Layout;
 use crate::phrase::rest_of_list;
 use crate::{Hover, Locations, Mentions, Place, Source, one_line, printable};
 use warden_refactor::printable::report;
 
 pub(crate) fn text(found: &Locations) -> String {
     let Locations { locations, total, noun, subject, .. } = found;
+    let body = match &found.layout {
+        Layout::List => locations.iter().map(line).collect(),
+        Layout::Outline(depths) => outline::lines(locations, depths),
+        Layout::Map(lines) => return report(map::lines(found, lines)),
+    };
     let mut lines = vec![match (&found.gap, total) {
         (None, 0) => format!("No {noun}s {subject}."),
         (None, _) => format!("{} {subject}:", count(*total, noun)),
@@ -17,7 +26,7 @@ pub(crate) fn text(found: &Locations) -> String {
             )
         }
     }];
-    lines.extend(locations.iter().map(line));
+    lines.extend(body);
     lines.extend(rest_of_list(found.offset, locations.len(), *total));
     lines.extend(super::describe_uncovered(&found.uncovered, "may use it"));
     lines.extend(mentions(&found.mentions, "The name also stands", 3));
