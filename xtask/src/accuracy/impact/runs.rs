@@ -47,8 +47,8 @@ impl<'a> Runs<'a> {
     pub(super) fn failing(&self, faulty: &Files) -> Result<Option<Vec<String>>> {
         change_tree(self.root(), self.files, faulty)?;
         let mut failing = self.passed(&[])?.map(|passed| &self.passing - &passed);
-        // These tests go by the clock, so on a busy machine any of them can fail once.
-        if self.language == Language::TypeScript
+        // Some of these tests go by the clock, and can fail once on a busy machine.
+        if matches!(self.language, Language::Python | Language::TypeScript)
             && let Some(first) = failing.take_if(|it| !it.is_empty())
         {
             failing = self.passed(&files_of(&first))?.map(|passed| &first - &passed);
@@ -66,7 +66,7 @@ impl<'a> Runs<'a> {
         Ok(files_of(&tests_in(&printed, r"^ok \d+ - (?<file>\S+)(?<name>)")?))
     }
 
-    /// Runs every test, or with Vitest `only` some files.
+    /// Runs every test, or with pytest and Vitest `only` some files.
     fn passed(&self, only: &[String]) -> Result<Option<Tests>> {
         let (program, args, pattern) = match self.language {
             // What one test leaves to the garbage collector must not fail another file's.
@@ -74,7 +74,8 @@ impl<'a> Runs<'a> {
                 ".venv/bin/python",
                 format!(
                     "{PYTEST_ARGS} --tb=no --continue-on-collection-errors \
-                     -p no:unraisableexception -p no:threadexception tests"
+                     -p no:unraisableexception -p no:threadexception {}",
+                    if only.is_empty() { "tests".into() } else { only.join(" ") }
                 ),
                 r"^PASSED (?<file>[^:]+)::(?<name>.*)",
             ),
