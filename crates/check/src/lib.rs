@@ -24,6 +24,7 @@ mod error;
 mod findings;
 mod gap;
 mod hearing;
+mod impact;
 mod judge;
 mod matching;
 mod occasion;
@@ -49,6 +50,7 @@ pub use report::{Basis, Extent, Report};
 pub use repository::{Group, Repository};
 pub use turn::TurnEnd;
 pub use view::{Side, View};
+pub use warden_scope::impact::{ChangeOf, Changed, Impact, TestFile, Unsure, User};
 pub use words::Subject;
 
 use warden_files::lock;

@@ -14,6 +14,7 @@
 //! | `search` | From those names to their users, and on through what the users offer |
 //! | `sources` | The texts of either tree, for the rules about frameworks |
 //! | [`relocate`] | The edits that move declarations to another file |
+//! | [`impact`] | The declarations that a change touches, and the tests that can run them |
 //! | [`signature`] | The edits that give a function other parameters |
 //! | `languages` | One home a language, behind the traits of those parts and [`Rules`] |
 //!
@@ -47,6 +48,7 @@ mod clues;
 mod contained;
 mod difference;
 mod extent;
+pub mod impact;
 mod languages;
 mod links;
 mod notes;

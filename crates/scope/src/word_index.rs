@@ -92,6 +92,10 @@ impl WordIndex {
         self.files.iter().flatten().map(|it| &it.0)
     }
 
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &(Arc<Path>, Fingerprint)> {
+        self.files.iter().flatten()
+    }
+
     fn postings(&self, word: Word) -> (List<'_>, &[(Word, FileId)]) {
         let rest = &self.recent[self.recent.partition_point(|it| it.0 < word)..];
         (self.settled.get(word), &rest[..rest.partition_point(|it| it.0 == word)])

@@ -31,6 +31,8 @@ use std::time::Instant;
 
 use warden_catalog::Language;
 
+use crate::impact::language::Suites;
+use crate::impact::{Impact, Question};
 use crate::relocate::{Modules, Site};
 use crate::rules::{Subtyping, Usage};
 use crate::search::links::Links;
@@ -47,6 +49,11 @@ pub(crate) trait Home: Links + Rules {
 
     /// `None` where its declarations cannot be moved.
     fn modules(&self) -> Option<&'static dyn Modules> {
+        None
+    }
+
+    /// `None` where its tests are not known.
+    fn suites(&self) -> Option<&'static dyn Suites> {
         None
     }
 
@@ -136,6 +143,20 @@ impl Index {
     /// An index with no files. `None` is for a language that has no grammar.
     pub fn new(language: Option<Language>) -> Self {
         Self::with(home_of(language), rules(language).usage().is_parsed)
+    }
+}
+
+impl Question {
+    /// Whether the tests of a language are known.
+    pub fn is_for(language: Language) -> bool {
+        home_of(Some(language)).suites().is_some()
+    }
+
+    /// What the changes reach among the files of a language, which are in `index`. What was parsed
+    /// before the deadline is kept.
+    pub fn answer(&self, language: Language, index: &mut Index, deadline: Instant) -> Impact {
+        let suites = home_of(Some(language)).suites();
+        suites.map(|it| crate::impact::find(it, index, self, deadline)).unwrap_or_default()
     }
 }
 

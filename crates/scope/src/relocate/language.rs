@@ -8,6 +8,7 @@ use super::file::{Entry, File, Import, Module, Reach};
 use super::module::Rehomed;
 use super::text::Change;
 use super::tree::Tree;
+use crate::syntax::{Reader, parse};
 
 /// What is the same in all of a language's files.
 pub(crate) struct Manner {
@@ -55,11 +56,23 @@ pub(crate) type Narrow = (Entry, &'static str);
 pub(crate) const UNSEEN: &str = "this could not be seen from where it would be used";
 
 /// How a language's files get names from each other.
-pub(crate) trait Modules: Sync {
+pub(crate) trait Modules: Reader {
     fn manner(&self) -> &'static Manner;
 
-    /// `None` for a file that cannot be parsed. The answer may depend on nothing else.
-    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File>;
+    /// What a file with this syntax tree has. The answer may depend on nothing else.
+    fn model(
+        &self,
+        path: &Path,
+        text: &Arc<str>,
+        root: tree_sitter::Node,
+        deadline: Instant,
+    ) -> File;
+
+    /// The same from its text. `None` for a file that cannot be parsed.
+    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
+        let (syntax, code) = self.code(path, text)?;
+        Some(self.model(path, text, parse(syntax, &code, deadline)?.root_node(), deadline))
+    }
 
     fn module_of(&self, file: &File) -> Module {
         Module::at(&file.path)

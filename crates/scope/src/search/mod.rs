@@ -23,11 +23,16 @@ pub struct Index {
     is_parsed: bool,
     /// What moves have parsed.
     pub(crate) memory: crate::notes::Notes,
+    /// The ways between all declarations, once tests have been asked for.
+    pub(crate) impacts: crate::notes::Notes,
+    /// How often it has forgotten where imports lead.
+    pub(crate) resolutions: u64,
 }
 
 impl Index {
     pub(crate) fn with(links: &'static dyn Links, is_parsed: bool) -> Self {
-        Self { files: Files::new(links), is_parsed, memory: Default::default() }
+        let (memory, impacts) = Default::default();
+        Self { files: Files::new(links), is_parsed, memory, impacts, resolutions: 0 }
     }
 
     /// Reads each file again. One that is missing, unreadable or over 16 MB is dropped.
@@ -38,6 +43,7 @@ impl Index {
     /// Forgets where imports lead. Call it when a file comes or goes, or a setting changes.
     pub fn forget_resolutions(&mut self) {
         self.files.links.forget(&mut self.files.notes);
+        self.resolutions += 1;
     }
 
     /// The files that `changes` may have broken.
@@ -96,6 +102,13 @@ impl Index {
     /// Whether it has read a file.
     pub fn contains(&self, path: &Path) -> bool {
         self.files.words.id(path).is_some()
+    }
+
+    /// Its files, each with what stands for its text.
+    pub(crate) fn contents(
+        &self,
+    ) -> impl Iterator<Item = &(std::sync::Arc<Path>, crate::text::Fingerprint)> {
+        self.files.words.contents()
     }
 
     /// The files that hold `name` as a word, in order of path.

@@ -6,6 +6,7 @@ mod declarations;
 mod extents;
 mod fixture;
 mod go;
+mod impact;
 mod imported;
 mod index;
 mod mentions;

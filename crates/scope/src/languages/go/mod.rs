@@ -4,6 +4,7 @@ mod moves;
 mod packages;
 mod relocate;
 mod signature;
+mod suites;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -154,6 +155,10 @@ impl Home for Go {
     }
 
     fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
+    fn suites(&self) -> Option<&'static dyn crate::impact::language::Suites> {
         Some(&Self)
     }
 

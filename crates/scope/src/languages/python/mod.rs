@@ -9,6 +9,7 @@ mod pytest;
 mod relocate;
 mod signature;
 mod spread;
+mod suites;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -281,6 +282,10 @@ impl Home for Python {
     }
 
     fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
+    fn suites(&self) -> Option<&'static dyn crate::impact::language::Suites> {
         Some(&Self)
     }
 

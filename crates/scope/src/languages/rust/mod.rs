@@ -6,6 +6,7 @@ mod modules;
 mod quoted;
 mod relocate;
 mod signature;
+mod suites;
 
 use std::ops::Range;
 use std::path::Path;
@@ -176,6 +177,10 @@ impl Home for Rust {
     }
 
     fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
+    fn suites(&self) -> Option<&'static dyn crate::impact::language::Suites> {
         Some(&Self)
     }
 }

@@ -13,6 +13,7 @@ mod resolver;
 mod shorthands;
 mod signature;
 mod specifiers;
+mod suites;
 mod vue;
 
 use std::ops::Range;
@@ -138,6 +139,10 @@ impl Home for TypeScript {
     }
 
     fn modules(&self) -> Option<&'static dyn Modules> {
+        Some(&Self)
+    }
+
+    fn suites(&self) -> Option<&'static dyn crate::impact::language::Suites> {
         Some(&Self)
     }
 }

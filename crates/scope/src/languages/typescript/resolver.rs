@@ -246,6 +246,12 @@ impl Resolver {
         Ok(own.flatten().unwrap_or(found.to_owned()))
     }
 
+    /// Whether a folder is that of the package which a specifier names.
+    pub(super) fn is_package(&mut self, folder: &Path, specifier: &str) -> bool {
+        let project = self.project(folder);
+        project.package.as_ref().is_some_and(|it| it.0 == folder && it.1 == package_of(specifier))
+    }
+
     pub(crate) fn project(&mut self, folder: &Path) -> Arc<Project> {
         if let Some(known) = self.projects.get(folder) {
             return known.clone();

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::packages::{go_mod, is_for_one_platform};
-use super::{Go, SYNTAX, is_test};
+use super::{Go, is_test};
 use crate::relocate::file::{File, Import, Module, Takes};
 use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming};
-use crate::syntax::parse;
+
 use crate::text::{extension, file_name, folder, read, stem};
 
 /// Stands after a folder for the package of its external tests.
@@ -33,8 +33,8 @@ impl Modules for Go {
         }
     }
 
-    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
-        Some(read::read(path, text, parse(&SYNTAX, text, deadline)?.root_node()))
+    fn model(&self, path: &Path, text: &Arc<str>, root: tree_sitter::Node, _: Instant) -> File {
+        read::read(path, text, root)
     }
 
     fn module_of(&self, file: &File) -> Module {

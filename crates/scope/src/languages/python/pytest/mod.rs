@@ -4,7 +4,7 @@
 //! pytest.
 
 mod module;
-mod settings;
+pub(super) mod settings;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -24,7 +24,7 @@ const OF_PLUGINS: [(&str, &str); 10] = [
 ];
 
 /// The files that may hold settings or list packages, from a file's folder up to the checkout's top.
-fn around(file: &Path) -> Vec<PathBuf> {
+pub(crate) fn around(file: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for folder in file.ancestors().skip(1) {
         let entries =

@@ -98,7 +98,9 @@ impl<'t> Reader<'t> {
             for &(name, _) in names {
                 let twins = || names.iter().filter(|it| self.file.of(it.0) == self.file.of(name));
                 let is_type = twins().all(|it| it.1);
-                let decorators = text[statement.start_byte()..name.start_byte()].lines();
+                let before =
+                    text.get(statement.start_byte()..name.start_byte()).unwrap_or_default();
+                let decorators = before.lines();
                 let registers = decorators
                     .filter(|it| !is_blind(it))
                     .any(|it| Python.registration(it).is_some());
@@ -113,8 +115,7 @@ impl<'t> Reader<'t> {
                     kind: if is_type { Kind::Type } else { Kind::Value },
                     fixed,
                     registers,
-                    has_methods: text[statement.start_byte()..name.start_byte()]
-                        .ends_with("class "),
+                    has_methods: before.ends_with("class "),
                     is_plain: is_plain(statement),
                     is_optional,
                     ..Item::default()

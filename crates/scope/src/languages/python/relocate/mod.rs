@@ -4,7 +4,7 @@
 //! since it would be loaded twice, with two copies of its classes and variables.
 
 mod items;
-mod read;
+pub(super) mod read;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::Rules;
 use crate::relocate::file::{File, Import, Module, Takes, When};
 use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming};
-use crate::syntax::{Reader, parse};
+
 use crate::text::{extension, file_name, folder, stem};
 
 /// The form of `from a import b as b`, which tells a type checker that the name is passed on.
@@ -51,8 +51,8 @@ impl Modules for Python {
         }
     }
 
-    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
-        Some(read::read(path, text, parse(self.syntax(path, text)?, text, deadline)?.root_node()))
+    fn model(&self, path: &Path, text: &Arc<str>, root: tree_sitter::Node, _: Instant) -> File {
+        read::read(path, text, root)
     }
 
     fn module_of(&self, file: &File) -> Module {

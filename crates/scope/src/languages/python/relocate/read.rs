@@ -345,12 +345,12 @@ impl<'t> Reader<'t> {
     }
 }
 
-pub(super) fn is_blind(decorator: &str) -> bool {
+pub(crate) fn is_blind(decorator: &str) -> bool {
     let name = crate::word::words(decorator.split('(').next().unwrap_or_default()).last();
     BLIND.split(' ').any(|it| Some(it) == name)
 }
 
-pub(super) fn is_docstring(statement: Node) -> bool {
+pub(crate) fn is_docstring(statement: Node) -> bool {
     statement.kind() == "expression_statement"
         && statement.named_child(0).is_some_and(|it| it.kind() == "string")
 }

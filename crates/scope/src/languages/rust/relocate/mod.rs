@@ -27,7 +27,7 @@ use crate::text::{extension, folder, stem};
 use crate::word::occurrences;
 
 /// Stands for the block of the examples in a file's documentation, each of which is a crate.
-const EXAMPLE: &str = "/```";
+pub(super) const EXAMPLE: &str = "/```";
 /// Stands before the name of a trait that is imported `as _`.
 const UNNAMED: &str = "_ ";
 const PRELUDE: &str = "AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default DoubleEndedIterator Drop Eq Err \
@@ -49,8 +49,14 @@ impl Modules for Rust {
         }
     }
 
-    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
-        read::read(path, text, deadline)
+    fn model(
+        &self,
+        path: &Path,
+        text: &Arc<str>,
+        root: tree_sitter::Node,
+        deadline: Instant,
+    ) -> File {
+        read::read(path, text, root, deadline)
     }
 
     fn word_for(&self, _: &Tree, module: &Module) -> String {

@@ -28,9 +28,8 @@ struct Around {
     own: Range<usize>,
 }
 
-pub(super) fn read(path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
-    let tree = parse(&SYNTAX, text, deadline)?;
-    let (root, context) = (tree.root_node(), Context { when: When::Typing, ..Context::default() });
+pub(super) fn read(path: &Path, text: &Arc<str>, root: Node, deadline: Instant) -> File {
+    let context = Context { when: When::Typing, ..Context::default() };
     let mut file = File::new(path, text, root);
     let start = Around { context, binds: None, own: 0..0 };
     walk(root, start.clone(), |met, around| visit(&mut file, root, met, around));
@@ -49,7 +48,7 @@ pub(super) fn read(path: &Path, text: &Arc<str>, deadline: Instant) -> Option<Fi
         });
     }
     file.touched.truncate(touched);
-    Some(file)
+    file
 }
 
 /// A text with only the code of the examples, each byte in its old place, and where each example is.

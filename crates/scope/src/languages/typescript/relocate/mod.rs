@@ -22,7 +22,7 @@ use crate::relocate::file::{Entry, File, Import, Item, Kind, Module, Reach, Take
 use crate::relocate::text::Change;
 use crate::relocate::tree::Tree;
 use crate::relocate::{Loading, Manner, Modules, Naming, Narrow, UNSEEN};
-use crate::syntax::{Reader, parse};
+
 use crate::text::{extension, file_name, folder, read};
 use crate::word::words;
 
@@ -47,11 +47,10 @@ impl Modules for TypeScript {
         }
     }
 
-    fn read(&self, path: &Path, text: &Arc<str>, deadline: Instant) -> Option<File> {
-        let (syntax, code) = self.code(path, text)?;
-        let mut file = read::read(path, text, parse(syntax, &code, deadline)?.root_node());
+    fn model(&self, path: &Path, text: &Arc<str>, root: tree_sitter::Node, _: Instant) -> File {
+        let mut file = read::read(path, text, root);
         file.is_partial = is_component(path);
-        Some(file)
+        file
     }
 
     fn word_for(&self, _: &Tree, module: &Module) -> String {

@@ -1,0 +1,325 @@
+//! Which tests get to a change, and how near each is.
+//!
+//! The first is worked out exactly, by carrying each test along every edge. The second is a guess,
+//! from how many ways lead from a test to the change, and how short and how sure those are.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::layout::Hub;
+use super::link::{Edge, Way};
+use super::memory::Linked;
+use super::summary::{LOAD, Name, Shape, TESTS, Unit};
+use super::{ChangeOf, TestFile};
+use crate::text::{folder, stem};
+
+/// The cost of one sure call. Each such step makes it about three times less likely that a test
+/// runs the change.
+const STEP: u32 = 10;
+/// For so many of the nearest methods, a use of the name is weighed by whether its file knows the class.
+const MAX_WEIGHED: usize = 400;
+const UNREACHED: u32 = u32::MAX;
+
+/// Which of 512 tests get to a node.
+type Tests = [u64; 8];
+
+/// A node that counts as changed.
+pub(super) struct Seed<'a> {
+    node: u32,
+    cost: u32,
+    /// The file that it stands in for, if it does.
+    name: &'a str,
+}
+
+impl<'a> Seed<'a> {
+    /// Code that names a changed file.
+    pub(super) fn named(node: u32, name: &'a str) -> Self {
+        Self { node, cost: STEP, name }
+    }
+
+    /// Code that may read one.
+    pub(super) fn remote(node: u32, name: &'a str) -> Self {
+        Self { node, cost: 8 * STEP, name }
+    }
+}
+
+pub(super) struct Graph<'a> {
+    linked: &'a Linked<'a>,
+    /// By node, where its edges start.
+    starts: Vec<u32>,
+    /// By the node that they lead to.
+    edges: Vec<Edge>,
+}
+
+/// The nodes that lead to a change.
+struct Cone {
+    /// The nearest first.
+    nodes: Vec<u32>,
+    /// By file: how much leads from it to the change, and the cost and the far end of its best edge.
+    scores: Vec<(f64, u32, u32)>,
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn new(linked: &'a Linked<'a>) -> Self {
+        let count = linked.layout.hub(Hub::Word(linked.names.texts.len() as Name)) as usize;
+        let (all, mut starts) = (|| linked.edges.iter().flatten(), vec![0_u32; count + 1]);
+        all().for_each(|it| starts[it.to as usize] += 1);
+        (1..=count).for_each(|at| starts[at] += starts[at - 1]);
+        let mut edges =
+            vec![Edge { to: 0, from: 0, way: Way::Uses, times: 0 }; starts[count] as usize];
+        for edge in all() {
+            starts[edge.to as usize] -= 1;
+            edges[starts[edge.to as usize] as usize] = *edge;
+        }
+        Self { linked, starts, edges }
+    }
+
+    fn leading_to(&self, node: u32) -> &[Edge] {
+        &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+
+    fn unit(&self, node: u32) -> Option<(usize, u32, &'a Unit)> {
+        let (file, unit) = self.linked.layout.place(node)?;
+        Some((file, unit, &self.linked.summaries[file].units[unit as usize]))
+    }
+
+    /// A changed unit, and the loading of each file that can fail by that change.
+    pub(super) fn seeds_for(&self, node: u32, change: ChangeOf) -> Vec<Seed<'static>> {
+        let Some((file, _, unit)) = self.unit(node) else { return Vec::new() };
+        let load = self.linked.layout.node(file, LOAD);
+        let is_evaluated = |it: &Edge| match it.way {
+            Way::Evaluates => change != ChangeOf::Body || unit.shape != Shape::Function,
+            Way::Imports => change == ChangeOf::Removed,
+            _ => false,
+        };
+        let loads = self.leading_to(node).iter().filter(|it| is_evaluated(it)).map(|it| it.from);
+        let is_worked_out = match unit.shape {
+            Shape::Function => unit.calls && change != ChangeOf::Body,
+            _ => {
+                unit.calls
+                    || unit.uses.iter().any(|it| it.when == crate::relocate::file::When::Load)
+            }
+        };
+        let loads = loads.chain(is_worked_out.then_some(load));
+        let own =
+            Seed { node, cost: if unit.shape == Shape::File { 3 * STEP } else { 0 }, name: "" };
+        loads.map(|node| Seed::remote(node, "")).chain([own]).collect()
+    }
+
+    /// The units that use some others, those outside tests first.
+    pub(super) fn users(&self, nodes: &[u32]) -> Vec<u32> {
+        let mut users = Vec::new();
+        for (&node, edge) in
+            nodes.iter().flat_map(|node| self.leading_to(*node).iter().map(move |it| (node, it)))
+        {
+            let is_own_use = |at: u32| {
+                self.unit(at)
+                    .is_some_and(|it| it.1 == LOAD && !it.2.uses.is_empty() || it.1 >= TESTS)
+            };
+            match edge.way {
+                Way::Uses | Way::Types if is_own_use(edge.from) => users.push(edge.from),
+                Way::Spells => {
+                    let touching =
+                        self.leading_to(edge.from).iter().filter(|it| it.way == Way::Touches);
+                    let is_only = self.namesakes(node) == 1;
+                    users.extend(
+                        touching
+                            .map(|it| it.from)
+                            .filter(|&it| is_only || self.knows_owner(it, node)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let is_test = |node: u32| {
+            self.unit(node).is_some_and(|it| self.linked.layout.files[it.0].is_of_tests)
+        };
+        users.retain(|it| !nodes.contains(it));
+        users.sort_unstable_by_key(|&it| (is_test(it), it));
+        users.dedup();
+        users
+    }
+
+    /// How many methods have the name of this one.
+    fn namesakes(&self, method: u32) -> u32 {
+        let name = self.unit(method).and_then(|it| it.2.names.first());
+        name.and_then(|it| self.linked.words.get(it)).copied().unwrap_or(1)
+    }
+
+    /// Whether the file of some code names the class of a method, or declares the method.
+    fn knows_owner(&self, code: u32, method: u32) -> bool {
+        let (Some((file, ..)), Some((own, unit, _))) = (self.unit(code), self.unit(method)) else {
+            return false;
+        };
+        let summaries = self.linked.summaries;
+        let is_named = |name| summaries[file].paths.iter().any(|it| it.contains(&name));
+        file == own || summaries[own].owner_name(unit).is_none_or(is_named)
+    }
+
+    /// The test files that get to a seed.
+    pub(super) fn tests(&self, seeds: &[Seed], changed: &[&Path]) -> Vec<TestFile> {
+        let (layout, cone) = (self.linked.layout, self.cone(seeds));
+        let mut places = vec![UNREACHED; self.starts.len()];
+        cone.nodes.iter().zip(0..).for_each(|(&node, at)| places[node as usize] = at);
+        let is_due = |file: &usize| {
+            self.linked.is_test[*file] && places[layout.node(*file, TESTS) as usize] != UNREACHED
+        };
+        let (due, mut found) = (Vec::from_iter((0..layout.files.len()).filter(is_due)), Vec::new());
+        for files in due.chunks(512) {
+            let reached = self.carry(&cone.nodes, &places, files);
+            let mut all = Tests::default();
+            seeds
+                .iter()
+                .for_each(|it| _ = add(&mut all, &reached[places[it.node as usize] as usize]));
+            found.extend(
+                files
+                    .iter()
+                    .enumerate()
+                    .filter(|it| all[it.0 / 64] >> (it.0 % 64) & 1 == 1)
+                    .map(|it| *it.1),
+            );
+        }
+        let file = |file: usize| {
+            let (path, (score, _, via)) = (&layout.files[file].path, cone.scores[file]);
+            let named = seeds.iter().find(|it| it.node == via && !it.name.is_empty());
+            let label = || {
+                self.unit(via).map(|it| self.linked.summaries[it.0].label(it.1, self.linked.names))
+            };
+            let via = named.map(|it| it.name.to_owned()).or_else(label).unwrap_or_default();
+            TestFile { path: path.to_path_buf(), via, nearness: score * kinship(path, changed) }
+        };
+        found.into_iter().map(file).filter(|it| it.path.is_file()).collect()
+    }
+
+    /// Goes back from the seeds, the cheapest way first.
+    fn cone(&self, seeds: &[Seed]) -> Cone {
+        let mut costs = vec![UNREACHED; self.starts.len()];
+        let mut waiting = BinaryHeap::from_iter(seeds.iter().map(|it| Reverse((it.cost, it.node))));
+        let scores = vec![(f64::MIN_POSITIVE, UNREACHED, UNREACHED); self.linked.is_test.len()];
+        let (mut cone, mut weighed) = (Cone { nodes: Vec::new(), scores }, 0);
+        let mut is_done = vec![false; self.starts.len()];
+        let mut files = vec![UNREACHED; self.starts.len()];
+        for (file, bounds) in
+            self.linked.layout.bases.windows(2).enumerate().filter(|it| self.linked.is_test[it.0])
+        {
+            files[bounds[0] as usize..bounds[1] as usize].fill(file as u32);
+        }
+        let note = |cone: &mut Cone, from: u32, cost: u32, times: u8, to: u32| {
+            if let Some(score) = cone.scores.get_mut(files[from as usize] as usize) {
+                score.0 += f64::from(times).sqrt() * (-f64::from(cost) / f64::from(STEP)).exp();
+                (score.1, score.2) = (score.1, score.2).min((cost, to));
+            }
+        };
+        seeds.iter().for_each(|it| note(&mut cone, it.node, it.cost, 1, it.node));
+        while let Some(Reverse((cost, node))) = waiting.pop() {
+            if std::mem::replace(&mut is_done[node as usize], true) {
+                continue;
+            }
+            cone.nodes.push(node);
+            let mut step = |edge: &Edge, more: u32| {
+                let (from, cost) = (edge.from as usize, cost + more);
+                if edge.way != Way::Runs && files[from] != files[node as usize]
+                    || edge.way == Way::Uses
+                {
+                    note(&mut cone, edge.from, cost, edge.times, node);
+                }
+                if cost < costs[from] {
+                    costs[from] = cost;
+                    waiting.push(Reverse((cost, edge.from)));
+                }
+            };
+            for edge in self.leading_to(node) {
+                let more = match edge.way {
+                    Way::Types | Way::Evaluates | Way::Imports => continue,
+                    Way::Runs => 0,
+                    Way::Constructs => STEP / 5,
+                    Way::Uses | Way::Touches => STEP,
+                    Way::Implies => 2 * STEP,
+                    Way::Holds => 4 * STEP,
+                    Way::Loads => 3 * STEP,
+                    Way::Opens => 4 * STEP,
+                    Way::Spells => {
+                        let touching = self.leading_to(edge.from);
+                        let doubt = STEP * self.namesakes(node).ilog2() / 2;
+                        weighed += 1;
+                        let near = touching
+                            .iter()
+                            .filter(|it| weighed <= MAX_WEIGHED && it.way == Way::Touches);
+                        near.filter(|it| self.knows_owner(it.from, node))
+                            .for_each(|it| step(it, STEP + doubt / 4));
+                        STEP / 2 + doubt
+                    }
+                };
+                step(edge, more);
+            }
+        }
+        cone
+    }
+
+    /// For each node of a cone, which of these test files get to it.
+    fn carry(&self, nodes: &[u32], places: &[u32], files: &[usize]) -> Vec<Tests> {
+        // By place, the round in which it last grew.
+        let (mut reached, mut grown) =
+            (vec![Tests::default(); nodes.len()], vec![0_u32; nodes.len()]);
+        for (bit, &file) in files.iter().enumerate() {
+            let place = places[self.linked.layout.node(file, TESTS) as usize] as usize;
+            reached[place][bit / 64] |= 1 << (bit % 64);
+            grown[place] = 1;
+        }
+        for round in 1.. {
+            let mut is_growing = false;
+            for (place, &node) in nodes.iter().enumerate().rev() {
+                let (mut new, mut holding, mut spelling) = <(Tests, Tests, Tests)>::default();
+                for edge in self.leading_to(node) {
+                    let from = places[edge.from as usize] as usize;
+                    match edge.way {
+                        Way::Types | Way::Evaluates | Way::Imports => {}
+                        Way::Holds => _ = add(&mut holding, &reached[from]),
+                        Way::Spells => _ = add(&mut spelling, &reached[from]),
+                        _ if grown[from] + 1 >= round && grown[from] > 0 => {
+                            _ = add(&mut new, &reached[from])
+                        }
+                        _ => {}
+                    }
+                }
+                add(&mut new, &std::array::from_fn(|at| holding[at] & spelling[at]));
+                if add(&mut reached[place], &new) {
+                    (grown[place], is_growing) = (round, true);
+                }
+            }
+            if !is_growing {
+                break;
+            }
+        }
+        reached
+    }
+}
+
+/// Whether that added any.
+fn add(all: &mut Tests, more: &Tests) -> bool {
+    let before = *all;
+    all.iter_mut().zip(more).for_each(|(all, more)| *all |= more);
+    *all != before
+}
+
+/// How much likelier a test is for having the name of a changed file, or for lying near one.
+fn kinship(test: &Path, changed: &[&Path]) -> f64 {
+    let words = |path: &'_ Path| -> FxHashSet<String> {
+        let name = stem(path).split(|it: char| !it.is_alphanumeric());
+        name.filter(|it| it.len() > 2 && !it.starts_with("test") && *it != "spec")
+            .map(|it| it.trim_end_matches('s').to_lowercase())
+            .collect()
+    };
+    let own = words(test);
+    let kinship = |other: &&Path| {
+        let theirs = words(other);
+        let shared =
+            own.intersection(&theirs).count() as f64 / own.len().max(theirs.len()).max(1) as f64;
+        let common = folder(test).iter().zip(folder(other)).take_while(|it| it.0 == it.1).count();
+        (1.0 + 4.0 * shared) * 1.2_f64.powi(common as i32)
+    };
+    changed.iter().map(kinship).fold(1.0, f64::max)
+}

@@ -1,0 +1,303 @@
+//! How Python's code comes to run, and what pytest and unittest take for tests.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
+
+use super::Python;
+use super::imports::{is_standard, module_of, relative_module};
+use super::pytest::settings::around;
+use super::relocate::read::{is_blind, is_docstring};
+use crate::impact::language::{
+    Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
+};
+use crate::impact::layout::Layout;
+use crate::relocate::Modules;
+use crate::relocate::file::{File, Met};
+use crate::syntax::parts;
+use crate::text::{extension, file_name, folder, read, stem};
+
+/// The modules that call no methods of what they get, but for [`PROTOCOLS`].
+const KNOWN: &str = "__future__ base64 bisect collections contextlib copy dataclasses datetime decimal errno fractions \
+    functools gettext hashlib heapq itertools json math mock operator os pathlib platform pytest random re stat \
+    statistics string struct sys textwrap time types unicodedata unittest uuid warnings weakref";
+const PROTOCOLS: &str = "aclose append as_integer_ratio close copy dst extend fileno flush fromutc get getrandbits \
+    items keys pop random read readline send throw tzname update utcoffset values write";
+/// What a runner calls on a class of tests, or on one that is mixed into it.
+const OF_RUNNERS: [&str; 7] =
+    ["test", "setUp", "tearDown", "setup", "teardown", "asyncSetUp", "asyncTearDown"];
+/// The functions that load a module by a name or a path.
+const LOADERS: &str = "__import__ discover entry_points import_module import_string importorskip iter_modules \
+    load_entry_point resolve_name run_module run_path spec_from_file_location SourceFileLoader walk_packages";
+
+/// What the settings above a folder say to pytest.
+#[derive(Default)]
+struct Settings {
+    patterns: Vec<String>,
+    has_doctests: bool,
+}
+
+impl Suites for Python {
+    fn mark<'t>(&self, met: Met<'_>, text: &'t str) -> Mark<'t> {
+        let Met { node, parent, field: place } = met;
+        let code = || &text[node.byte_range()];
+        let whole =
+            || if parent.kind() == "decorated_definition" { parent } else { node }.byte_range();
+        match node.kind() {
+            "comment" | "line_continuation" | "future_import_statement" => Mark::Remark,
+            "expression_statement"
+                if parent.kind() == "module" && is_docstring(node) && !text.contains("__doc__") =>
+            {
+                Mark::Remark
+            }
+            "function_definition" | "lambda" => function(met, field(node, "name", text), whole()),
+            "class_definition" => Mark::Class {
+                name: field(node, "name", text).unwrap_or_default(),
+                span: whole(),
+                body: node
+                    .child_by_field_name("body")
+                    .map_or(node.end_byte(), |it| it.start_byte()),
+                bases: node.child_by_field_name("superclasses").map_or(0..0, |it| it.byte_range()),
+            },
+            "decorator" if is_blind(code()) || is_of_pytest(code()) => Mark::Blind,
+            "decorator" => Mark::Decorator,
+            "keyword_argument"
+                if code().starts_with("metaclass") && !code().ends_with("ABCMeta") =>
+            {
+                Mark::Decorator
+            }
+            "call" => Mark::Call,
+            "if_statement" if parent.kind() == "module" && code().starts_with("if __name__ ==") => {
+                Mark::Main
+            }
+            "identifier" => name(met, code(), text),
+            "string_content" if is_plugin(parent, text) => Mark::Module(code()),
+            "string_content" => Mark::Text,
+            _ if place == "attribute" => Mark::Member,
+            _ => Mark::None,
+        }
+    }
+
+    fn role(&self, Declared { name, head, is_member, .. }: Declared) -> Role {
+        let fixture = head.split('@').skip(1).find(|it| {
+            it.split(['(', '\n']).next().is_some_and(|it| it.trim_end().ends_with("fixture"))
+        });
+        if let Some(decorator) = fixture {
+            let other = decorator.split_once("name=").and_then(|it| it.1.split(['"', '\'']).nth(1));
+            return match decorator.contains("autouse") {
+                true if is_member => Role::Implicit,
+                true => Role::Loaded,
+                false => Role::Requested(other.unwrap_or(name).to_owned()),
+            };
+        }
+        match name {
+            _ if !is_member && name.starts_with("pytest_") => Role::Loaded,
+            _ if !is_member => Role::Plain,
+            "__init_subclass__" => Role::Loaded,
+            "__init__" | "__new__" | "__post_init__" => Role::Constructor,
+            _ if name.starts_with('_') && name.ends_with('_') || lists(PROTOCOLS, name) => {
+                Role::Implicit
+            }
+            _ if OF_RUNNERS.iter().any(|it| name.starts_with(it)) => Role::Implicit,
+            _ if name.starts_with('_') => Role::Private,
+            _ => Role::Plain,
+        }
+    }
+
+    fn standing(&self, file: &File) -> Standing {
+        let (text, name) = (&file.text, stem(&file.path));
+        let is_test = |name: &str| name.to_lowercase().contains("test");
+        let has_tests = text.contains("def test")
+            || file.items.iter().any(|it| it.has_methods || is_test(&it.name))
+            || file
+                .imports
+                .iter()
+                .any(|it| it.local.is_empty() || it.local.to_lowercase().starts_with("test"));
+        let examples = text.contains(">>> ").then(|| {
+            let lines = text.lines().filter_map(|it| it.trim_start().strip_prefix(">>> "));
+            let sources =
+                lines.filter_map(|it| it.strip_prefix("from ").or(it.strip_prefix("import ")));
+            Vec::from_iter(sources.filter_map(|it| it.split([' ', ',']).next()).map(str::to_owned))
+        });
+        let has_hooks =
+            text.contains("pytest") && (text.contains("fixture") || text.contains("def pytest_"));
+        let is_of_django =
+            text.contains("django") && (self.is_loaded_by_name(file) || name == "models");
+        Standing {
+            has_tests,
+            examples,
+            is_plugin: has_hooks && name != "conftest" && !text.contains("def test"),
+            is_found_by_name: !matches!(name, "conftest" | "conf" | "noxfile") && is_of_django,
+            lists_subclasses: text.contains(".__subclasses__("),
+        }
+    }
+
+    fn is_test_file(&self, layout: &Layout, path: &Path, standing: &Standing) -> bool {
+        let (name, settings) = (file_name(path), settings(layout, path));
+        let is_usual = name.starts_with("test_")
+            || name.ends_with("_test.py")
+            || matches!(name, "tests.py" | "test.py");
+        let is_named = is_usual || settings.patterns.iter().any(|it| fits(it, name));
+        extension(path) == "py"
+            && (is_named && standing.has_tests
+                || settings.has_doctests && standing.examples.is_some())
+    }
+
+    fn module_path(&self, path: &Path) -> PathBuf {
+        module_of(path)
+    }
+
+    /// The search path is unknown, so any folder that is no package may be on it.
+    fn source(&self, layout: &Layout, importer: &Path, source: &str) -> Source {
+        if source.starts_with('.') {
+            let module = relative_module(importer, source).and_then(|it| layout.module(&it));
+            return module.map_or(Source::outside(Dependency::Unknown), |it| Source::own([it]));
+        }
+        let (tail, first) =
+            (PathBuf::from_iter(source.split('.')), source.split('.').next().unwrap_or_default());
+        let (mut near, mut far, mut odd) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, module) in layout.ending_in(&tail) {
+            let Some(root) = module.path.ancestors().nth(tail.iter().count()) else { continue };
+            let is_regular = layout.filled(&root.join(first)).is_some();
+            let is_above =
+                importer.starts_with(if root.ends_with("src") { folder(root) } else { root });
+            match layout.filled(root) {
+                _ if is_standard(source) && !(is_regular && is_above) => {}
+                Some(_) => odd.extend((is_above && !is_standard(source)).then_some(at)),
+                None if is_above && is_regular => near.push(at),
+                None => far.push(at),
+            }
+        }
+        let dependency = match first {
+            "typing" | "typing_extensions" | "abc" => Dependency::Marker,
+            "subprocess" | "pexpect" | "sh" => Dependency::Starter,
+            _ if lists(KNOWN, first) => Dependency::Known,
+            _ => Dependency::Unknown,
+        };
+        match [near, far].into_iter().find(|it| !it.is_empty()) {
+            Some(modules) => Source::own(modules),
+            None => Source { modules: odd, ..Source::outside(dependency) },
+        }
+    }
+
+    fn child(&self, layout: &Layout, module: &Path, name: &str) -> Vec<u32> {
+        Vec::from_iter(layout.module(&module.join(name)))
+    }
+
+    fn loaded_with(&self, layout: &Layout, path: &Path) -> Vec<u32> {
+        Vec::from_iter(layout.upward(folder(&module_of(path))).find_map(|it| layout.filled(it)))
+    }
+
+    fn set_up(&self, layout: &Layout, folder: &Path) -> [Vec<u32>; 2] {
+        [
+            layout.upward(folder).filter_map(|it| layout.filled(&it.join("conftest"))).collect(),
+            Vec::new(),
+        ]
+    }
+}
+
+fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> Mark<'t> {
+    let callee = if field == "attribute" { parent } else { node };
+    let argument = |at: usize| {
+        let call =
+            callee.parent().filter(|it| it.child_by_field_name("function") == Some(callee))?;
+        let argument = parts(call.child_by_field_name("arguments")?).get(at).copied();
+        Some(argument.and_then(|it| literal(it, text)))
+    };
+    match name {
+        "getattr" | "getfixturevalue" | "methodcaller" | "attrgetter"
+            if argument(usize::from(name == "getattr")) == Some(None) =>
+        {
+            Mark::Opens(Opening::Members)
+        }
+        "getmembers" | "vars" | "__dict__" => Mark::Opens(Opening::Members),
+        "eval" | "exec" if field == "function" => Mark::Opens(Opening::Module),
+        "executable" | "modules" if text[..node.start_byte()].ends_with("sys.") => {
+            match &text[node.end_byte()..] {
+                rest if rest.starts_with("[__name__]") => Mark::Opens(Opening::Module),
+                _ if name == "modules" => Mark::Member,
+                _ => Mark::Opens(Opening::Program),
+            }
+        }
+        "pytester" | "testdir" | "system" => Mark::Opens(Opening::Program),
+        _ if name.len() > 7
+            && lists(LOADERS, name)
+            && let Some(source) = argument(0) =>
+        {
+            match source {
+                Some(source)
+                    if !source.contains('/')
+                        && !source.starts_with('.')
+                        && name.contains("import") =>
+                {
+                    Mark::Module(source)
+                }
+                _ => Mark::Opens(Opening::Project),
+            }
+        }
+        // A parameter can be the request for a fixture.
+        _ if field == "attribute"
+            || matches!(parent.kind(), "parameters" | "typed_parameter" | "keyword_pattern") =>
+        {
+            Mark::Member
+        }
+        _ => Mark::None,
+    }
+}
+
+/// The content of a string that has no parts.
+fn literal<'t>(node: Node, text: &'t str) -> Option<&'t str> {
+    match parts(node)[..] {
+        [_, content, _] if content.kind() == "string_content" => text.get(content.byte_range()),
+        _ => None,
+    }
+}
+
+fn is_plugin(string: Node, text: &str) -> bool {
+    let before = &text
+        [text.floor_char_boundary(string.start_byte().saturating_sub(2048))..string.start_byte()];
+    before.ends_with([' ', '[', '(', '\t'])
+        && before.rfind("pytest_plugins").is_some_and(|at| !before[at..].contains([']', ')']))
+}
+
+fn is_of_pytest(decorator: &str) -> bool {
+    let name = decorator.split('(').next().unwrap_or_default();
+    name.ends_with("fixture") || name.contains("mark.") || name.ends_with("hookimpl")
+}
+
+/// Whether a name fits a pattern in which `*` is any text.
+fn fits(pattern: &str, name: &str) -> bool {
+    let pattern = pattern.rsplit('/').next().unwrap_or(pattern);
+    let (start, rest) = pattern.split_once('*').unwrap_or((pattern, ""));
+    name.strip_prefix(start).is_some_and(|it| rest.split('*').all(|part| it.contains(part)))
+}
+
+fn settings(layout: &Layout, test: &Path) -> Arc<Settings> {
+    type Known = FxHashMap<PathBuf, Arc<Settings>>;
+    // Settings lie beside packages, and not in them.
+    let top =
+        layout.upward(folder(test)).find(|it| layout.filled(it).is_none()).unwrap_or(&layout.root);
+    let find = || {
+        let mut settings = Settings::default();
+        let files = around(&top.join("_"))
+            .into_iter()
+            .filter(|it| matches!(extension(it), "toml" | "ini" | "cfg"));
+        for text in files.filter_map(|it| read(&it)) {
+            let value = |key: &str| {
+                let rest = text.split_once(&format!("\n{key}"))?.1;
+                let mut lines = rest.lines().enumerate();
+                let end = lines.position(|(at, it)| at > 0 && !it.starts_with([' ', '\t']));
+                Some(String::from_iter(rest.split_inclusive('\n').take(end.unwrap_or(usize::MAX))))
+            };
+            let patterns = value("python_files").unwrap_or_default();
+            let patterns = patterns.split(|it: char| it.is_whitespace() || "=[],\"'".contains(it));
+            settings.patterns.extend(patterns.filter(|it| !it.is_empty()).map(str::to_owned));
+            settings.has_doctests |=
+                value("addopts").is_some_and(|it| it.contains("--doctest-modules"));
+        }
+        Arc::new(settings)
+    };
+    layout.notes::<Known>().entry(top.to_owned()).or_insert_with(find).clone()
+}
