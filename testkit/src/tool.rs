@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let found = match name {
-        "typescript7" | "frameworks" | "django" => {
+        "typescript7" | "frameworks" | "django" | "pytest" | "test_runners" => {
             std::env::var_os(format!("WARDEN_TEST_{}", name.to_uppercase())).map(PathBuf::from)
         }
         "symlinks" => crate::files::has_symlinks().then(PathBuf::new),

@@ -210,3 +210,23 @@ fn code_comes_from_stdin() {
     let ran = sandbox.run_with_input(&["insert", "a.rb:1", "--before", "--apply"], "FIRST = 1\n");
     assert_eq!(sandbox.read("a.rb"), "FIRST = 1\nLAST = 2\n", "{ran:?}");
 }
+
+#[test]
+fn the_exit_status_of_impact_says_what_its_tests_found() {
+    let Some(_) = warden_testkit::tool("python3") else { return };
+    let test = "import unittest\nfrom prices import price\n\n\nclass Price(unittest.TestCase):\n    \
+        def test_it(self):\n        self.assertEqual(price(1), 2)\n";
+    let sandbox = sandbox();
+    sandbox
+        .write_all(&[("prices.py", "def price(n):\n    return n * 2\n"), ("test_price.py", test)]);
+    sandbox.commit();
+    sandbox.replace("prices.py", "n * 2", "n * 3");
+    let status = |args: &[&str]| sandbox.run(args).code;
+    assert_eq!(
+        [status(&["impact"]), status(&["impact", "--run"]), status(&["trust"])],
+        [0, 2, 0].map(Some)
+    );
+    assert_eq!(status(&["impact", "--run"]), Some(1));
+    sandbox.replace("prices.py", "n * 3", "n + n");
+    assert_eq!(status(&["impact", "--since", "HEAD", "--run"]), Some(0));
+}

@@ -14,6 +14,8 @@ const TOOLS: &[&str] = &[
     "frameworks",
     "yarn",
     "django",
+    "pytest",
+    "test_runners",
     "rust_analyzer",
     "gopls",
     "clangd",

@@ -42,6 +42,9 @@ const PROGRAMS: &[Program] = &[
 const FRAMEWORKS: [&str; 5] =
     ["vue@3.5.48", "vue-tsc@3.4.4", "svelte@5.63.0", "svelte-check@4.8.2", "typescript@5.9.3"];
 
+/// The npm packages that tests of `impact` link into their project.
+const TEST_RUNNERS: [&str; 2] = ["vitest@4.1.12", "jest@30.5.2"];
+
 /// The agents that are run for real, and what checks our plugins for them.
 const HOSTS: [&str; 10] = [
     "@anthropic-ai/claude-code@2.1.358",
@@ -68,7 +71,7 @@ pub(crate) struct Tools {
 }
 
 /// Provides each of `names` in order: one of [`PROGRAMS`], `tsc` (TypeScript 5), `frameworks`,
-/// `django`, `yarn`, `hosts`, or a server's id. Name `node` before a server from npm.
+/// `django`, `pytest`, `test_runners`, `yarn`, `hosts`, or a server's id. Name `node` before a server from npm.
 /// `binary` is `lsp-warden`, which installs the servers.
 pub(crate) fn provide(binary: &Path, names: &[&str]) -> anyhow::Result<Tools> {
     let mut tools = Tools {
@@ -150,7 +153,13 @@ impl Tools {
                 self.folders.push(("WARDEN_TEST_FRAMEWORKS", packages));
                 return Ok(());
             }
-            "django" => return self.add_django(),
+            "test_runners" => {
+                let packages = self.npm_install("test-runners", &TEST_RUNNERS)?;
+                self.folders.push(("WARDEN_TEST_TEST_RUNNERS", packages));
+                return Ok(());
+            }
+            "django" => return self.pip_install(name, "django==5.2.6", "WARDEN_TEST_DJANGO"),
+            "pytest" => return self.pip_install(name, "pytest==8.4.2", "WARDEN_TEST_PYTEST"),
             "yarn" => self.add_yarn()?,
             "hosts" => self.npm_install(name, &HOSTS)?.join(".bin/claude"),
             // What starts is typescript-language-server, which finds the plugin by Vue's program.
@@ -169,22 +178,20 @@ impl Tools {
         if name == "rust_analyzer" { self.fetch_standard_library() } else { Ok(()) }
     }
 
-    fn add_django(&mut self) -> anyhow::Result<()> {
-        let folder = self.folder("django");
-        if !folder.join("django").exists() {
+    /// Installs a Python package in a folder of its name, which `variable` then gives.
+    fn pip_install(
+        &mut self,
+        name: &str,
+        package: &str,
+        variable: &'static str,
+    ) -> anyhow::Result<()> {
+        let folder = self.folder(name);
+        if !folder.join(name).exists() {
             let mut pip = Command::new(self.find("python3")?);
-            pip.args([
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-compile",
-                "django==5.2.6",
-                "--target",
-            ]);
-            ensure!(pip.arg(&folder).status()?.success(), "pip could not install Django");
+            pip.args(["-m", "pip", "install", "--quiet", "--no-compile", package, "--target"]);
+            ensure!(pip.arg(&folder).status()?.success(), "pip could not install {package}");
         }
-        self.folders.push(("WARDEN_TEST_DJANGO", folder));
+        self.folders.push((variable, folder));
         Ok(())
     }
 

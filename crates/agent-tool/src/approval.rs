@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warden_edits::{ChangeKind, Diff, Plan};
 
-/// Exactly what is written if the host approves.
+/// Exactly what is written if the host approves. A run of tests has only a summary.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Proposal {
@@ -32,6 +32,12 @@ pub struct ProposedFile {
 }
 
 impl Proposal {
+    /// Tests may write anything, so it has no diff.
+    pub(crate) fn of_tests(commands: &[String]) -> Self {
+        let summary = format!("run tests: {}", crate::phrase::shorten(&commands.join("; "), 500));
+        Self { summary: crate::one_line(&summary), diff: Diff::default(), files: Vec::new() }
+    }
+
     pub(crate) fn of(plan: &Plan, summary: String) -> Self {
         let files = plan.files().into_iter().zip(plan.contents());
         let files = files.map(|((path, kind), [old, new])| ProposedFile { path, kind, old, new });

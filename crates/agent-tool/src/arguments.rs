@@ -84,6 +84,8 @@ actions! {
     Move = "move",
     /// Gives a function other parameters, and mends its calls.
     ChangeSignature = "change_signature",
+    /// The changed declarations and the tests that can reach them, which `apply` runs.
+    Impact = "impact",
 }
 
 impl Action {
@@ -104,7 +106,7 @@ impl Action {
         )
     }
 
-    /// Whether it leaves files and servers alone, whatever its arguments.
+    /// Whether it leaves files and servers alone, unless it is told to [run tests](Arguments::mutates).
     pub(crate) fn only_reads(self) -> bool {
         !self.can_write() && !matches!(self, Self::Reload | Self::Request)
     }
@@ -143,7 +145,7 @@ pub struct Arguments {
     pub query: Option<String>,
     /// The new name or path.
     pub new_name: Option<String>,
-    /// Whether to write, rather than preview.
+    /// Whether to write, rather than preview. For `impact`, whether to run the tests.
     pub apply: bool,
     /// Whether a write goes ahead despite a doubt, and a rewind overwrites newer changes.
     pub force: bool,
@@ -151,7 +153,7 @@ pub struct Arguments {
     pub timeout: Option<u32>,
     /// The parameters of a raw request, or for `change_signature` the code of each new argument by name.
     pub payload: Option<Value>,
-    /// For `check`, a git revision: the changes since its merge base are judged, in no session.
+    /// For `check` and `impact`, a git revision: the changes since its merge base are judged, in no session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Whether `check` lists new warnings too.
@@ -269,17 +271,28 @@ impl Arguments {
         Self { if_clean: true, ..self }
     }
 
-    /// Makes it write.
+    /// Counts the changes from the merge base with a git revision.
+    #[must_use]
+    pub fn since(self, revision: impl Into<String>) -> Self {
+        Self { since: Some(revision.into()), ..self }
+    }
+
+    /// Makes it write, or run the tests.
     #[must_use]
     pub fn apply(self) -> Self {
         Self { apply: true, ..self }
     }
 
-    /// Whether this call may change files. A raw request can, as a server writes what it likes.
+    /// Whether this call may change files. A raw request can, as a server writes what it likes, and so can tests.
     pub fn mutates(&self) -> bool {
         let is_command = |method: &str| !warden_lsp_proto::only_reads(method.trim());
         self.writes()
+            || self.runs_tests()
             || (self.action == Action::Request && self.query.as_deref().is_some_and(is_command))
+    }
+
+    pub(crate) fn runs_tests(&self) -> bool {
+        self.apply && self.action == Action::Impact
     }
 
     /// Whether it is one of our own writes, which ends with a receipt.
@@ -331,7 +344,9 @@ impl Arguments {
     }
 
     pub(crate) fn time_limit(&self) -> Duration {
-        let asks_for_build = self.if_clean || (self.action == Action::Check && self.file.is_none());
+        let asks_for_build = self.if_clean
+            || self.runs_tests()
+            || (self.action == Action::Check && self.file.is_none());
         let default = match (&self.since, asks_for_build) {
             (Some(_), _) => Duration::from_secs(300),
             (None, true) => BUILD_TIME,

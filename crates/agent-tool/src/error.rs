@@ -32,8 +32,8 @@ pub enum Error {
     /// An edit cannot be had, or cannot be trusted.
     #[error("{0}")]
     Refused(String),
-    /// The host did not approve a write, for this reason.
-    #[error("The write was not approved. {0}")]
+    /// The host did not approve a write or a run of tests, for this reason.
+    #[error("It was not approved. {0}")]
     Declined(String),
     /// A call that was to write failed, perhaps after some of its batches.
     #[error("{cause}")]

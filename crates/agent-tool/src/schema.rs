@@ -44,14 +44,14 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
         "column": field("integer", "1-based, instead of symbol."),
         "query": field("string", "symbols: search text. calls: outgoing for callees. hierarchy: supertypes. insert: before (default after). check: all for every file. code_actions: index or title. rewind: checkpoint ids (default: last write). request: LSP method."),
         "new_name": field("string", "rename: new name. rename_file: new path. move: the file to move to."),
-        "apply": field("boolean", "Write. Default: preview."),
+        "apply": field("boolean", "Write. Default: preview. impact: run the tests."),
         "force": field("boolean", "Write despite the refusal just given."),
         "text": field("string", "replace, insert: the whole declaration, with its comments. change_signature: the new parameter list, matched by name."),
         "if_clean": field("boolean", "Undo the write unless it is known to add no error."),
         "offset": field("integer", "Skip this many entries of a list."),
         "timeout": field("integer", "Seconds, 5-300. Default 20."),
         "payload": field("string", r#"JSON. request: params. change_signature: what calls pass for new parameters, e.g. {"tax":"0"}."#),
-        "since": field("string", "check: all changes since this git revision."),
+        "since": field("string", "check, impact: all changes since this git revision."),
         "warnings": field("boolean", "check: new warnings too."),
     });
     vec![
@@ -61,6 +61,7 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
                 definitions, references and callers, and to rename. move and change_signature also \
                 mend every user. read, replace, insert and delete take a whole declaration by name. \
                 After editing, run check: it lists the errors your changes introduced, in any file. \
+                impact lists the tests they can reach. \
                 Writes only preview unless apply is true; they are all-or-nothing, and rewind undoes \
                 them. An answer that may be incomplete says so.",
             parameters: object(lsp, "action", form),
@@ -88,13 +89,14 @@ pub fn read_tool_definition(form: SchemaForm) -> ToolDefinition {
         "query": field("string", "symbols: search text. calls: outgoing. hierarchy: supertypes. check: all."),
         "offset": field("integer", "Skip this many entries."),
         "timeout": field("integer", "Seconds."),
-        "since": field("string", "check: a git revision."),
+        "since": field("string", "check, impact: a git revision."),
         "warnings": field("boolean", "check: new warnings too."),
     });
     ToolDefinition {
         name: LSP_READ,
         description: "The actions of lsp that change nothing, so no approval is needed: find \
-            definitions, references and callers, read a declaration by name, and check which errors your changes introduced.",
+            definitions, references and callers, read a declaration by name, check which errors your changes introduced, \
+            and list the tests they can reach (impact).",
         parameters: object(properties, "action", form),
     }
 }

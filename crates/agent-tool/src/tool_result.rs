@@ -20,7 +20,7 @@ pub struct ToolResult {
 pub enum Outcome {
     /// Nothing is wrong.
     Fine = 0,
-    /// The code has errors, or a change introduced some.
+    /// The code has errors, or a change introduced some or made a test fail.
     ErrorsFound = 1,
     /// The call failed, or its answer is incomplete.
     Unsure = 2,
@@ -38,7 +38,9 @@ impl ToolResult {
         let counts = ["errors", "introduced_total", "unattributed_total"];
         let broken =
             |part: &&Value| counts.iter().any(|key| part[key].as_u64().is_some_and(|n| n > 0));
-        if !self.success
+        if self.details["failed_total"].as_u64().is_some_and(|n| n > 0) {
+            Outcome::ErrorsFound
+        } else if !self.success
             || self.details["certainty"] == "incomplete"
             || self.details["complete"] == false
         {

@@ -1,6 +1,6 @@
 //! A checker or a formatter as a command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -77,6 +77,36 @@ pub struct LocalCommand {
 }
 
 impl LocalCommand {
+    /// One whose output its caller reads.
+    pub(crate) fn new(
+        id: &str,
+        program: PathBuf,
+        args: Vec<String>,
+        environment: Environment,
+        cwd: &Path,
+    ) -> Self {
+        Self {
+            id: id.to_owned(),
+            program,
+            args,
+            environment,
+            cwd: cwd.to_owned(),
+            coverage: Coverage::File,
+            patterns: Vec::new(),
+            output: OutputFormat::Text,
+            total: None,
+            inputs: None,
+            cache: None,
+            dependency_files: false,
+            counts_whole_seconds: false,
+            syntax_only: false,
+            is_build: false,
+            exit_codes: None,
+            stopping_codes: None,
+            install_hint: String::new(),
+        }
+    }
+
     /// Where the program is a script, the command that hands it to its interpreter.
     pub(crate) fn interpreted(mut self) -> Self {
         if let Some(interpreter) = self.environment.interpreter_of(&self.program) {

@@ -46,6 +46,14 @@ impl Environment {
         changes.into_iter().fold(self, choose)
     }
 
+    /// Has the paths in a variable that lie under `from` lead to their counterparts under `to`.
+    pub(crate) fn rebase(&mut self, name: &str, from: &Path, to: &Path) {
+        let paths = self.paths(name).map(|it| crate::rebased(&it, from, to).unwrap_or(it));
+        if let Some(value) = std::env::join_paths(paths).ok().filter(|it| !it.is_empty()) {
+            *self = self.clone().with(name, value);
+        }
+    }
+
     fn choose(mut self, name: OsString, value: Option<OsString>) -> Self {
         let (name, variables) = (key(name), Arc::make_mut(&mut self.variables));
         match value {

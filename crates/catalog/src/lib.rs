@@ -46,6 +46,7 @@ mod program;
 mod resolve;
 mod site;
 mod targets;
+mod test_runner;
 mod trust;
 mod wrapper;
 
@@ -71,7 +72,9 @@ pub use language::Language;
 pub use launch::{Languages, Launch};
 pub use resolve::{
     Catalog, CheckerRole, InstallStep, Loader, LocalPlan, Missing, NoServer, NotRun,
-    ProjectChecker, Recipe, Runs, Selection, ServerStatus, Skipped,
+    ProjectChecker, Recipe, Runs, Selection, ServerStatus, Skipped, TestCommand, TestRun,
+    TestSuite,
 };
+pub use test_runner::{TestCase, TestOutcome, TestResults};
 pub use trust::{Project, RecordedTrust, TrustDecision};
 pub use wrapper::Wrapper;

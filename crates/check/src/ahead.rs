@@ -99,7 +99,7 @@ impl Check<'_> {
         Ok(())
     }
 
-    /// The two trees, for [`keep`](Self::keep).
+    /// The two trees as they are now. Nothing counts as told or judged by this.
     pub async fn view(&self) -> Result<Arc<View>, Error> {
         self.look(&mut *self.state().await?, Occasion::Question(&[])).await
     }

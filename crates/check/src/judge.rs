@@ -8,11 +8,11 @@ use futures_util::future::BoxFuture;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
-use warden_catalog::{NoServer, rebased};
+use warden_catalog::{NoServer, TestSuite, rebased};
 use warden_files::read_source;
 use warden_workspace::Content;
 
-use crate::{Basis, Gap, Group, Problem, Side, View};
+use crate::{Basis, Gap, Group, Problem, Side, TestGap, TestOpinion, View};
 
 /// Why a file is to be read. Where there are several reasons, the first in this order counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -270,6 +270,18 @@ pub trait Panel: Sync {
     /// Why a server would judge this file against another checkout's packages, or against none.
     fn why_misled(&self, _: &Path) -> Option<&'static str> {
         None
+    }
+
+    /// Runs some tests on one of the two trees.
+    fn test<'a>(
+        &'a self,
+        suite: &'a TestSuite,
+        _: &'a Arc<View>,
+        _: Side,
+        _deadline: Instant,
+    ) -> BoxFuture<'a, TestOpinion> {
+        let gaps = vec![TestGap::Missing(suite.id())];
+        Box::pin(std::future::ready(TestOpinion { gaps, ..TestOpinion::default() }))
     }
 
     /// Lets a running server work on these changed files while their dependents are being found.

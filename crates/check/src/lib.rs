@@ -11,6 +11,7 @@
 //! | `matching` | which of the errors are in both |
 //! | `coverage` | how sure that is, from the files that were due less those that were read |
 //! | `told` | which errors the model has not heard of yet |
+//! | `tested` | where tests are asked for, which of their failures only the checkout has |
 //! | `turn` | whether a turn is held, clean or unconfirmed |
 //!
 //! The crate starts no server and writes no English: its tests show a panel of fake judges.
@@ -33,6 +34,7 @@ mod problem;
 mod report;
 mod repository;
 mod results;
+mod tested;
 mod told;
 mod turn;
 mod view;
@@ -48,6 +50,7 @@ pub use occasion::Occasion;
 pub use problem::Problem;
 pub use report::{Basis, Extent, Report};
 pub use repository::{Group, Repository};
+pub use tested::{Failure, TestGap, TestOpinion, Tested};
 pub use turn::TurnEnd;
 pub use view::{Side, View};
 pub use warden_scope::impact::{ChangeOf, Changed, Impact, TestFile, Unsure, User};

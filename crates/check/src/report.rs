@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use warden_lsp_proto::Certainty;
 
-use crate::{Doubt, Gap, Problem, Uncovered};
+use crate::{Doubt, Gap, Problem, Tested, Uncovered};
 
 /// How much a verdict rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -50,6 +51,8 @@ pub struct Report {
     pub doubts: Vec<Doubt>,
     /// Whether an earlier report of this turn has said that judges are [late](Gap::Late), and none was in time since.
     pub is_still_late: bool,
+    /// What the tests found, where they were part of the end of a turn.
+    pub tests: Option<Arc<Tested>>,
     /// The id of the tree that it is about, and whether asking again could tell more.
     pub(crate) tree: u64,
     pub(crate) is_unfinished: bool,
@@ -105,6 +108,7 @@ impl Report {
             skipped,
             doubts,
             is_still_late: false,
+            tests: None,
             tree: 0,
             is_unfinished: false,
         }

@@ -1,9 +1,12 @@
 //! The end of a turn: held, clean or unconfirmed.
 
+use std::collections::BTreeSet;
+
 use warden_lsp_proto::Certainty;
+use warden_workspace::digest;
 
 use crate::baseline::State;
-use crate::{Check, Error, Occasion, Report, Subject};
+use crate::{Check, Error, Gap, Occasion, Report, Subject};
 
 /// A model is sent back this often in one turn at most.
 const MAX_HOLDS: u8 = 3;
@@ -13,7 +16,7 @@ const MAX_UNDELIVERED: usize = 20;
 #[derive(Debug)]
 pub enum TurnEnd {
     /// Errors of the session stand, and the model is sent back. The report counts them all as
-    /// `standing`, and lists the first as `introduced`.
+    /// `standing`, and lists the first as `introduced`. Or its `tests` have failed.
     Held(Report),
     /// The last word found none.
     Clean,
@@ -74,6 +77,15 @@ impl Check<'_> {
             .last_word(occasion, Subject::Changes)
             .await
             .unwrap_or_else(|error| Report::failed(error.to_string()));
+        // Errors would fail the tests too, and say more.
+        let has_errors = !report.introduced.is_empty() || !report.standing.is_empty();
+        let wants_tests = self.catalog.tests_at_end_of_turn();
+        if wants_tests && !has_errors {
+            match Box::pin(self.tests_at_end()).await {
+                Ok(tested) => report.tests = Some(tested),
+                Err(error) => report.add_gap(Gap::ServerFailed(error.to_string())),
+            }
+        }
         let mut state = self.late().state().await?;
         // A process that cannot keep count of its holds would never let go.
         let may_hold = !state.is_borrowed && state.memory.turn.holds < MAX_HOLDS;
@@ -81,17 +93,23 @@ impl Check<'_> {
         let (turn, told) = (&mut memory.turn, &mut memory.errors);
         if std::mem::take(&mut turn.is_renewed) {
             told.own().for_each(|mark| mark.has_held = false);
+            turn.held_tests.clear();
         }
         let (mut own, mut has_news) = (Vec::new(), false);
         for (has_held, problem) in told.still_true(report.tree) {
             has_news |= !std::mem::replace(has_held, true);
             own.push(problem);
         }
+        let failed = report.tests.iter().flat_map(|it| &it.failed);
+        let failed = BTreeSet::from_iter(failed.map(|it| digest((&it.path, &it.name))));
+        has_news |= !failed.is_subset(&turn.held_tests);
+        let has_errors = !own.is_empty() || !failed.is_empty();
+        turn.held_tests = failed;
         let is_sure = report.certainty > Certainty::Incomplete
             || (report.certainty == Certainty::Skipped && report.uncovered.is_empty());
-        let is_clean = own.is_empty() && is_sure && report.unattributed.is_empty();
+        let is_tested = report.tests.as_ref().map_or(!wants_tests, |it| it.is_complete());
+        let is_clean = !has_errors && is_sure && is_tested && report.unattributed.is_empty();
         turn.was_clean = (!report.is_unfinished).then_some(is_clean);
-        let has_errors = !own.is_empty();
         report.standing = told.standing();
         report.introduced = own.into_iter().flatten().collect();
         let end = match (has_news, may_hold) {

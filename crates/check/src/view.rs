@@ -68,7 +68,8 @@ impl View {
         digest((self.trees[1], None::<u64>, self.packages[1].id()))
     }
 
-    pub(crate) fn has_new_packages(&self) -> bool {
+    /// Whether the session has changed the installed packages, which both trees then have.
+    pub fn has_new_packages(&self) -> bool {
         self.packages[0].id() != self.packages[1].id()
     }
 

@@ -178,6 +178,18 @@ pub(crate) enum Action {
         #[arg(long)]
         format: Option<Format>,
     },
+    /// List the changed declarations, and the tests that can reach them
+    #[command(after_help = "Examples:
+  lsp-warden impact
+  lsp-warden impact --since origin/main --run")]
+    Impact {
+        /// Take the commits and uncommitted files since the merge base with REV, in no session
+        #[arg(long, value_name = "REV", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        since: Option<String>,
+        /// Run the tests, and list those that the changes make fail
+        #[arg(long)]
+        run: bool,
+    },
     /// Rename a symbol everywhere
     #[command(
         override_usage = "lsp-warden rename [OPTIONS] [PLACE] <NEW_NAME>",
@@ -357,6 +369,9 @@ impl Action {
             Self::Check { file, all, since, warnings, format: _ } => {
                 let more = json!({ "since": since, "warnings": warnings });
                 ("check", json!({ "file": file, "query": all.then_some("all") }), more)
+            }
+            Self::Impact { since, run } => {
+                ("impact", json!({ "since": since, "apply": run }), none)
             }
             Self::Rename { place, new_name, symbol, force, write } => (
                 "rename",

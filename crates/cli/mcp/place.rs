@@ -116,7 +116,7 @@ impl Places {
         let writes = || warden_agent_tool::mutates(tool, &Value::Object(arguments.clone()));
         let kind = || match text(arguments.get("action")) {
             _ if writes() => Kind::Write,
-            None | Some("check" | "diagnostics") => Kind::Verdict,
+            None | Some("check" | "diagnostics" | "impact") => Kind::Verdict,
             Some(_) => Kind::Read,
         };
         let named = text(named.as_ref());

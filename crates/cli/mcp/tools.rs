@@ -12,6 +12,7 @@ imports and types, and says when its list may be incomplete.
 Its read action gives one declaration by name, in place of the whole file.
 Use its check action before running the compiler: it lists only the errors that your edits \
 introduced, in any file.
+Its impact action lists the tests that your edits can reach, and with apply on lsp runs them.
 Use lsp to replace or move a declaration, rename a symbol, change a signature or move a file. Its writes are all or \
 nothing, and rewind undoes them.
 Text search is still right for strings, comments and config, and tests for behaviour.";

@@ -5,6 +5,7 @@
 //! | [`Judges`] | Finds the judges of each round for some files, and leases their servers |
 //! | `server` | A language server as a judge. It is shown the other tree in memory where it can be |
 //! | `build` | A checker, a linter or a compiler as a judge |
+//! | `test_runs` | A test runner as a judge |
 //! | [`Guest`] | A host's own judge |
 //! | `local` | One run of such a program, and the reading of its output |
 //! | `runner` | The builds: each is run once for a tree, whichever checkout asks, and ends at the next edit |
@@ -27,6 +28,7 @@ mod purpose;
 mod routes;
 mod runner;
 mod server;
+mod test_runs;
 
 pub use background::{Background, Foreground};
 pub use fleet::{Fleet, sweep};

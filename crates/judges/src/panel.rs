@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use warden_catalog::{Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker};
-use warden_check::{Assignment, Cause, Due, Group, Panel, Round, View};
+use tokio::time::Instant;
+use warden_catalog::{
+    Build, CheckerRole, Dependents, Language, NoServer, ProjectChecker, TestSuite,
+};
+use warden_check::{Assignment, Cause, Due, Group, Panel, Round, Side, TestOpinion, View};
 use warden_files::Stamp;
 use warden_server_manager::Server;
 use warden_workspace::{Content, digest};
@@ -261,6 +264,19 @@ impl Panel for Judges {
             .unserved
             .pop()
             .map(|(_, reason)| reason)
+    }
+
+    fn test<'a>(
+        &'a self,
+        suite: &'a TestSuite,
+        view: &'a Arc<View>,
+        side: Side,
+        deadline: Instant,
+    ) -> BoxFuture<'a, TestOpinion> {
+        Box::pin(async move {
+            let opinion = self.run_suite(suite, view, side, deadline).await;
+            opinion.unwrap_or_else(|gap| TestOpinion { gaps: vec![gap], ..TestOpinion::default() })
+        })
     }
 
     fn wake<'a>(&'a self, files: &'a [PathBuf]) -> BoxFuture<'a, ()> {

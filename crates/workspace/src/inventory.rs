@@ -98,6 +98,11 @@ impl Inventory {
             .ok()
     }
 
+    /// The files that are new or have changed since the last commit, where git can say.
+    pub async fn uncommitted(&self, deadline: Instant) -> Option<Vec<PathBuf>> {
+        self.git(deadline).uncommitted().await
+    }
+
     /// Whether any file that `wanted` accepts is new or has changed since the last commit.
     pub async fn has_uncommitted(&self, wanted: impl Fn(&Path) -> bool, deadline: Instant) -> bool {
         let uncommitted = self.git(deadline).uncommitted().await;

@@ -3,6 +3,7 @@
 mod check;
 mod diagnostics;
 mod hierarchy;
+mod impact;
 mod navigate;
 mod operate;
 mod places;
@@ -13,6 +14,7 @@ mod write;
 
 pub(crate) use check::{check, check_since, local};
 pub(crate) use diagnostics::run as diagnostics;
+pub(crate) use impact::run as impact;
 pub(crate) use write::{Destination, Terms, Writer, checkpoints, run as write};
 
 use crate::{Action, Answer, Arguments, Error};

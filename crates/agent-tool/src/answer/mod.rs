@@ -3,6 +3,7 @@
 //! Paths are relative to the working directory where they lie inside it. Lines and columns count
 //! from 1, columns in code points.
 
+mod impact;
 mod locations;
 mod problems;
 mod source;
@@ -10,6 +11,7 @@ mod status;
 mod verdict;
 mod written;
 
+pub use impact::{Changed, Impact, TestCommand, TestFailure, TestFile, TestReport, User};
 pub use locations::{Hover, Locations, Mentions, Place};
 pub(crate) use locations::{Layout, MapLine};
 pub use problems::Diagnostics;
@@ -19,7 +21,7 @@ use serde_json::Value;
 pub use source::Source;
 pub use status::{Reloaded, ServerEntry, ServerState, Status};
 pub use verdict::{LocalReport, Scope, Uncovered, Verdict};
-pub use warden_check::Problem;
+pub use warden_check::{ChangeOf, Problem};
 pub use warden_server_manager::{Lack, Memory, Occupant, Priority, Waiter};
 pub use written::{Checkpoints, CodeActions, KeptCheckpoint, OfferedAction, Written};
 
@@ -40,6 +42,8 @@ pub enum Answer {
     Diagnostics(Diagnostics),
     /// From `check`.
     Verdict(Verdict),
+    /// From `impact`.
+    Impact(Box<Impact>),
     /// From the `lsp_diagnostics` tool.
     Local(LocalReport),
     /// From the write actions, previewed or applied.

@@ -1,6 +1,7 @@
 //! From typed answers to the text that a model reads: short, true, and enough to act on.
 
 mod gaps;
+mod impact;
 mod locations;
 mod problems;
 mod status;
@@ -10,6 +11,9 @@ mod written;
 use std::path::Path;
 
 pub(crate) use gaps::{describe, describe_uncovered, failure, uncovered, verdict_of};
+pub(crate) use impact::{
+    MAX_COMMAND_BYTES, describe_test_gaps, test_doubt, test_reminder, test_report,
+};
 pub(crate) use locations::text as locations;
 use serde_json::json;
 pub(crate) use verdict::{brief, mended_in_batch, reminder, text as verdict, unconfirmed};
@@ -86,6 +90,7 @@ fn text(answer: &Answer) -> String {
         Answer::Source(found) => locations::source(found),
         Answer::Diagnostics(found) => problems::text(found),
         Answer::Verdict(verdict) => verdict::text(verdict),
+        Answer::Impact(found) => impact::text(found),
         Answer::Local(report) => verdict::local(report),
         Answer::Written(receipt) => written::text(receipt),
         Answer::CodeActions(offer) => written::actions(offer),

@@ -1,6 +1,6 @@
 //! From a call's arguments to its action, which gets the parts of the session that it needs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use warden_check::{Report, Subject};
 use warden_judges::Foreground;
@@ -9,15 +9,17 @@ use super::call::{Call, Entered};
 use crate::actions::{self, Destination, Terms, Writer};
 use crate::arguments::wrong;
 use crate::render::verdict_of;
-use crate::{Action, Answer, Arguments, Error};
+use crate::{Action, Answer, Arguments, Error, Proposal};
 
 impl Call<'_> {
     pub(super) async fn run(&self, arguments: &Arguments) -> Result<Answer, Error> {
         let file =
             arguments.file.as_deref().filter(|file| *file != "*").map(|file| self.resolve(file));
         let _running = Foreground::new(&self.session.conversation.calls);
-        if arguments.action == Action::Check {
-            return self.check(file, arguments).await;
+        match arguments.action {
+            Action::Check => return self.check(file, arguments).await,
+            Action::Impact => return Box::pin(self.impact(file.as_deref(), arguments)).await,
+            _ => {}
         }
         let entered = self.enter(file.as_deref()).await?;
         let Entered { checkout, baseline, .. } = &entered;
@@ -60,6 +62,29 @@ impl Call<'_> {
             || (terms == Terms::Apply && is_judged && session.reports_edits());
         let baseline = gets_verdict.then_some(&*entered.baseline);
         Writer::new(&entered.checkout, &self.attention, destination, terms, baseline)
+    }
+
+    /// A file only chooses the checkout. Nothing goes on after it, so no server starts.
+    async fn impact(&self, file: Option<&Path>, arguments: &Arguments) -> Result<Answer, Error> {
+        // Each look takes the deadline anew, which an approval moves.
+        let look = async |runs_tests| {
+            let Entered { checkout, baseline, .. } = self.enter(file).await?;
+            let since = arguments.since.as_deref();
+            let impact = actions::impact(&checkout, &baseline, since, runs_tests).await?;
+            if since.is_none() && impact.since.is_some() {
+                checkout.note("These are all uncommitted changes, since the session's baseline does not show them.");
+            }
+            Ok::<_, Error>(impact)
+        };
+        if arguments.apply && self.attention.needs_approval() {
+            let planned = look(false).await?;
+            if planned.commands.is_empty() {
+                return Ok(Answer::Impact(Box::new(planned)));
+            }
+            let lines = Vec::from_iter(planned.commands.into_iter().map(|it| it.shell));
+            self.attention.approval(Proposal::of_tests(&lines)).await?;
+        }
+        Ok(Answer::Impact(Box::new(look(arguments.apply).await?)))
     }
 
     /// Without a file, it covers every checkout that the session has worked in.

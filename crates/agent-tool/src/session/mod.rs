@@ -167,6 +167,9 @@ impl Session {
                     wrong(format!("{LSP_READ} has no action `{}`. Use {LSP}.", action.name()))
                         .into()
                 }
+                Ok(arguments) if tool == LSP_READ && arguments.mutates() => {
+                    wrong(format!("{LSP_READ} runs no tests. Use {LSP}.")).into()
+                }
                 Ok(arguments) => self.run_with(&arguments, options).await,
                 Err(error) => error.into(),
             },

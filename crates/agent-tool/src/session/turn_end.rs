@@ -1,6 +1,6 @@
 //! The beginning of a turn, the end of a batch of tool calls, and the end of the turn.
 
-use warden_check::{Check, Occasion, Report};
+use warden_check::{Baseline, Check, Occasion, Report, Tested};
 use warden_judges::{Foreground, Purpose};
 
 use super::call::Call;
@@ -143,6 +143,16 @@ impl Session {
 }
 
 impl Call<'_> {
+    /// Why the tests do not confirm a turn. What the next run would meet again is said once.
+    async fn news_of_tests(&self, report: &Report, baseline: &Baseline) -> Option<String> {
+        let mut tested = Tested::clone(report.tests.as_ref()?);
+        let mut lasting = Vec::from_iter(tested.gaps.extract_if(.., |it| it.is_lasting()));
+        let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(1);
+        baseline.keep_news(&mut lasting, |gap| format!("user: tests {gap:?}"), deadline).await;
+        tested.gaps.splice(..0, lasting);
+        render::test_doubt(&tested, self.session.cwd())
+    }
+
     async fn decide(&self, occasion: Occasion<'_>) -> Result<TurnEnd, Error> {
         let (session, mut all) = (self.session, TurnEnd::Clean);
         let _running = Foreground::new(&session.conversation.calls);
@@ -170,6 +180,14 @@ impl Call<'_> {
             };
             all = all.and(match end.unwrap_or_else(failed) {
                 warden_check::TurnEnd::Clean => TurnEnd::Clean,
+                warden_check::TurnEnd::Held(Report { tests: Some(tested), .. })
+                    if !tested.failed.is_empty() =>
+                {
+                    TurnEnd::Held(render::test_reminder(&render::test_report(
+                        &tested,
+                        session.cwd(),
+                    )))
+                }
                 warden_check::TurnEnd::Held(report) => {
                     let mut verdict = verdict_of(report, session.cwd());
                     verdict.introduced_total = verdict.introduced_total.max(verdict.standing);
@@ -179,7 +197,11 @@ impl Call<'_> {
                 warden_check::TurnEnd::Unconfirmed(Some(mut report)) => {
                     self.keep_news(&mut report, &entered.baseline, "user: ").await;
                     report.skipped.clear();
-                    TurnEnd::Unconfirmed(render::unconfirmed(&verdict_of(report, session.cwd())))
+                    let doubt = self.news_of_tests(&report, &entered.baseline).await;
+                    let line = render::unconfirmed(&verdict_of(report, session.cwd()));
+                    TurnEnd::Unconfirmed(
+                        line.or_else(|| render::unconfirmed(&Verdict::unknown(doubt?))),
+                    )
                 }
             });
             self.go_on(entered, &[]);

@@ -85,6 +85,7 @@ pub(crate) struct Config {
     pub has_project_memory: bool,
     pub warnings_after_edit: bool,
     pub hold_end_of_turn: Option<bool>,
+    pub tests_at_end_of_turn: bool,
     pub judge_ahead: Option<bool>,
     /// The user's, then the project's. That runs inside the user's, and so cannot lift a sandbox.
     pub wrappers: [Vec<String>; 2],
@@ -124,6 +125,8 @@ impl Config {
             config.warnings_after_edit =
                 table.warnings_after_edit.unwrap_or(config.warnings_after_edit);
             config.hold_end_of_turn = table.hold_end_of_turn.or(config.hold_end_of_turn);
+            config.tests_at_end_of_turn =
+                table.tests_at_end_of_turn.unwrap_or(config.tests_at_end_of_turn);
             config.judge_ahead = table.judge_ahead.or(config.judge_ahead);
             if let Some(words) = table.wrapper {
                 config.wrappers[usize::from(file.layer == Layer::Project)] = words;

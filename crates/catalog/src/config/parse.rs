@@ -18,6 +18,7 @@ pub(super) struct Table {
     pub max_memory_mb: Option<NonZeroU64>,
     pub warnings_after_edit: Option<bool>,
     pub hold_end_of_turn: Option<bool>,
+    pub tests_at_end_of_turn: Option<bool>,
     pub judge_ahead: Option<bool>,
     pub wrapper: Option<Vec<String>>,
     pub servers: BTreeMap<String, Entry>,

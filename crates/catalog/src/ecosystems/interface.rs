@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::environment::Variables;
 use crate::placeholders::Values;
 use crate::site::Site;
+use crate::test_runner::Invocation;
 use crate::{Environment, Language, Launch, LineEnds};
 
 /// What is the same for every project in a language.
@@ -250,6 +251,9 @@ pub(crate) struct Subject<'a> {
     pub root_markers: &'a [String],
 }
 
+/// Gives how one of a project's test files is run, where that is known.
+pub(crate) type RunnerChoice = Box<dyn Fn(&Path) -> Option<Invocation>>;
+
 /// The part of an ecosystem that finds programs and sets them up.
 pub(crate) trait Tooling: Ecosystem {
     /// The folders of the programs that the project in a folder has installed.
@@ -284,6 +288,21 @@ pub(crate) trait Tooling: Ecosystem {
     /// The folder of the workspace that declares a package, among those `above` it.
     fn workspace_of<'a>(&self, _package: &Path, _above: &[&'a Path]) -> Option<&'a Path> {
         None
+    }
+
+    /// Whether the tests under a folder are run from there.
+    fn is_test_root(&self, folder: &Path) -> bool {
+        self.facts().manifests.iter().any(|it| folder.join(it).is_file())
+    }
+
+    /// The test runners of the project in such a folder, or at the top of the checkout.
+    fn test_runners(&self, _: &Site, _root: &Path) -> Option<RunnerChoice> {
+        None
+    }
+
+    /// What a runner needs to test this checkout's code, and to build in `cache`.
+    fn test_environment(&self, _: Subject<'_>, _cache: &Path, given: Environment) -> Environment {
+        given
     }
 
     /// Whether a folder is inside a package, so that imports start above it.

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 pub use self::interface::{
     Borrowed, Build, Declared, Ecosystem, Facts, Furnishing, Input, LeftOut, Package,
 };
-pub(crate) use self::interface::{Subject, Tooling};
+pub(crate) use self::interface::{RunnerChoice, Subject, Tooling};
 use crate::Language;
 use crate::disk::has_extension;
 use crate::environment::Variables;

@@ -15,10 +15,7 @@ use crate::ecosystems::c::{borrowed, database};
 use crate::ecosystems::keys::Workspaces;
 use crate::marker::Marker;
 use crate::program::is_store_alias;
-use crate::{
-    Catalog, CompileDatabase, Coverage, Dependents, Environment, Language, LocalCommand,
-    OutputFormat,
-};
+use crate::{Catalog, CompileDatabase, Coverage, Dependents, Environment, Language, LocalCommand};
 
 static CHECKERS: LazyLock<Vec<Tool>> =
     LazyLock::new(|| tools(include_str!("../../data/checkers.toml")));
@@ -244,24 +241,15 @@ impl Tool {
         cwd: PathBuf,
     ) -> LocalCommand {
         LocalCommand {
-            id: self.id.clone(),
-            program,
-            args,
-            environment,
-            cwd,
             coverage: self.coverage,
             patterns: self.patterns.clone(),
             inputs: self.inputs.clone(),
-            cache: None,
             dependency_files: self.dependency_files,
             counts_whole_seconds: self.counts_whole_seconds,
             syntax_only: self.syntax_only,
             is_build: self.is_build,
-            output: OutputFormat::Text,
-            total: None,
-            exit_codes: None,
-            stopping_codes: None,
             install_hint: self.install_hint.clone(),
+            ..LocalCommand::new(&self.id, program, args, environment, &cwd)
         }
     }
 }

@@ -11,6 +11,7 @@ mod project_checker;
 mod roots;
 mod selection;
 mod status;
+mod test_suite;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use self::local::{LocalPlan, Skipped};
 pub use self::project_checker::{CheckerRole, NotRun, ProjectChecker, Runs};
 pub use self::selection::{Missing, NoServer, Selection};
 pub use self::status::ServerStatus;
+pub use self::test_suite::{TestCommand, TestRun, TestSuite};
 use crate::config::Config;
 use crate::disk::resolved;
 use crate::site::Site;
@@ -114,6 +116,12 @@ impl Catalog {
     /// Whether an agent that stops while its errors stand is sent back to them.
     pub fn holds_end_of_turn(&self) -> bool {
         self.config.hold_end_of_turn.unwrap_or(true)
+    }
+
+    /// Whether the tests that a session's changes reach are part of the end of a turn. They are the
+    /// project's code, so that takes trust whoever sets it.
+    pub fn tests_at_end_of_turn(&self) -> bool {
+        self.config.tests_at_end_of_turn && self.is_trusted()
     }
 
     /// Whether the last word is begun when edits pause.

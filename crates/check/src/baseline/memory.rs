@@ -21,6 +21,8 @@ pub(crate) struct Memory {
     pub(crate) is_hooked: bool,
     /// Whether errors from before now may pass for old ones, and no report has said so yet.
     pub(crate) has_hole: bool,
+    /// Whether both trees have changes that may be the session's, as after a clean check with no hooks.
+    pub(crate) hides_changes: bool,
     /// When it turned out, in this turn, that the trees began after the session's first writes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) found_late: Option<SystemTime>,

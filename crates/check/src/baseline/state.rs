@@ -16,7 +16,7 @@ use super::folder::{LockedFolder, Opened, Place};
 use super::memory::Memory;
 use super::past::Past;
 use crate::findings::Findings;
-use crate::{Due, Error, Gap, Occasion, Repository, View, blocking};
+use crate::{Due, Error, Gap, Occasion, Repository, Tested, View, blocking};
 
 #[derive(Debug)]
 pub(crate) struct State {
@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub(crate) last_view: Option<Arc<View>>,
     /// A last word that was had ahead, and whether a report has passed it on.
     pub(crate) ahead: Option<(Arc<Findings>, bool)>,
+    /// What the tests found last, with the ids of its trees.
+    pub(crate) tested: Option<([u64; 2], Arc<Tested>)>,
     /// Whether a hook went without a first word that no report has made up for, even by failing.
     pub(crate) is_behind: bool,
     /// Whether it has been said in this turn that a judge is late.
@@ -119,6 +121,7 @@ impl State {
             tries: 0,
             last_view: None,
             ahead: None,
+            tested: None,
             is_behind: false,
             is_lateness_told: false,
             late: None,

@@ -1,5 +1,7 @@
 //! Where a session is between its prompts.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Occasion;
@@ -20,6 +22,8 @@ pub(crate) struct Turn {
     pub(crate) is_renewed: bool,
     /// Whether the last word was clean, where one was had at the end of a turn and nothing has changed.
     pub(crate) was_clean: Option<bool>,
+    /// Digests of the failing tests that have held a turn.
+    pub(crate) held_tests: BTreeSet<u64>,
 }
 
 impl Turn {

@@ -4,6 +4,7 @@ mod first;
 mod last;
 mod late;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +43,30 @@ impl<'a> Check<'a> {
     /// Sorts the changes up to now, and claims these files for an edit, or with none for a command.
     pub async fn announce(&self, files: &[PathBuf]) -> Result<(), Error> {
         self.look(&mut *self.state().await?, Occasion::Before(files)).await.map(drop)
+    }
+
+    /// [`view`](Self::view), or `None` where the last commit says better what has changed: the trees
+    /// began after the uncommitted changes, or have since taken some of them in.
+    pub async fn own_changes(&self) -> Result<Option<Arc<View>>, Error> {
+        let view = self.view().await?;
+        let own = BTreeSet::from_iter(
+            view.edits.iter().filter(|it| !it.1.ignored).map(|it| it.0.clone()),
+        );
+        let state = self.state().await?;
+        if !own.is_empty() && (state.memory.is_hooked || !state.memory.hides_changes) {
+            return Ok(Some(view));
+        }
+        drop(state);
+        let uncommitted = view.inventory.uncommitted(self.deadline).await.unwrap_or_default();
+        let uncommitted = BTreeSet::from_iter(uncommitted);
+        // The last commit would hide what the session has committed.
+        if uncommitted == own || !uncommitted.is_superset(&own) {
+            return Ok(Some(view));
+        }
+        let mut state = self.state().await?;
+        state.memory.hides_changes = true;
+        state.save();
+        Ok(None)
     }
 
     /// Lets later verdicts recognise the old errors whose messages a rename changes.
@@ -172,6 +197,7 @@ impl State {
             && self.since_last_word.is_empty()
             && self.memory.errors.own().next().is_none()
         {
+            self.memory.hides_changes |= !view.edits.is_empty();
             self.trees.take_in(|_| true);
             self.at_last_word.1.clear();
         }

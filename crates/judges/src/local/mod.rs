@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use cache::BUILDS;
 pub(crate) use command::Place;
 pub use command::{End, Run};
+pub(crate) use output::plain;
 use tempfile::TempDir;
 use warden_catalog::{Coverage, Language, LocalCommand};
 use warden_server_manager::Ticket;
@@ -21,6 +22,14 @@ use crate::Judges;
 const SCRATCH: &str = "scratch";
 /// No checker runs this long, so an older scratch folder is that of a process that was killed.
 const SCRATCH_LIFE: std::time::Duration = std::time::Duration::from_secs(2 * 86_400);
+
+/// A wrapper sees the state folder, and an agent's sandbox may let us write only to the system's.
+pub(crate) fn scratch_folder(state: &Path) -> std::io::Result<TempDir> {
+    let shared = state.join(SCRATCH);
+    (std::fs::create_dir_all(&shared)
+        .and_then(|()| TempDir::new_in(warden_catalog::resolved(&shared))))
+    .or_else(|_| TempDir::with_prefix("lsp-warden-"))
+}
 
 pub(crate) fn sweep_scratch(state: &Path) {
     for entry in std::fs::read_dir(state.join(SCRATCH)).into_iter().flatten().flatten() {
@@ -44,10 +53,7 @@ pub struct Checkers {
 impl Checkers {
     /// The error says why there is none.
     pub fn for_file(judges: &Judges, file: &Path) -> Result<Self, String> {
-        // A wrapper sees the state folder, and an agent's sandbox may let us write only to the other.
-        let shared = judges.catalog.folders().state.join(SCRATCH);
-        let scratch = (std::fs::create_dir_all(&shared).and_then(|()| TempDir::new_in(&shared)))
-            .or_else(|_| TempDir::with_prefix("lsp-warden-"))
+        let scratch = scratch_folder(&judges.catalog.folders().state)
             .map_err(|error| format!("No scratch folder: {error}."))?;
         let plan = judges.catalog.checkers(file, scratch.path());
         plan.trust_note.into_iter().for_each(|note| judges.note(note));

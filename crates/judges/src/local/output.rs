@@ -35,7 +35,7 @@ const STAND_INS: [(&str, &str); 2] = [("\n", "\u{f000a}"), ("\r", "\u{f000d}")];
 
 /// A stream as text, without the colours that some tools cannot be kept from, and with the name of
 /// each of these files on one line.
-pub(super) fn plain(bytes: &[u8], files: &[PathBuf]) -> String {
+pub(crate) fn plain(bytes: &[u8], files: &[PathBuf]) -> String {
     static COLOURS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").ok());
     let text = String::from_utf8_lossy(bytes);
     let text =

@@ -5,6 +5,7 @@ mod environments;
 mod mypy;
 mod poetry;
 mod stores;
+mod testing;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 pub(crate) use self::environments::VENV_BIN;
 use self::environments::{PythonEnvironment, active, known_places, places, site_packages};
 pub(super) use self::mypy::Mypy;
-use super::{Ecosystem, Facts, Input, Subject, Tooling};
+use super::{Ecosystem, Facts, Input, RunnerChoice, Subject, Tooling};
 use crate::disk::{entries, has_extension, read_text, rebased, resolved, strings};
 use crate::environment::Variables;
 use crate::placeholders::Values;
@@ -153,6 +154,18 @@ impl Tooling for Python {
 
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
         members::nearest(package, above, uv_lists)
+    }
+
+    fn is_test_root(&self, folder: &Path) -> bool {
+        testing::is_root(folder)
+    }
+
+    fn test_runners(&self, site: &Site, root: &Path) -> Option<RunnerChoice> {
+        Some(testing::runners(site, root))
+    }
+
+    fn test_environment(&self, subject: Subject<'_>, _: &Path, given: Environment) -> Environment {
+        testing::environment(subject, given)
     }
 
     fn is_inside_package(&self, folder: &Path) -> bool {

@@ -10,7 +10,7 @@ use crate::members::plain;
 
 const DEPENDENCY_TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
 /// The kinds of target that can require features, each with its usual folder.
-const TARGETS: [(&str, &str); 4] =
+pub(super) const TARGETS: [(&str, &str); 4] =
     [("bin", "src/bin"), ("example", "examples"), ("test", "tests"), ("bench", "benches")];
 
 pub(super) fn read(root: &Path, top: &Path) -> Declared {

@@ -2,14 +2,16 @@
 
 mod manifest;
 mod programs;
+mod testing;
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Build, Declared, Ecosystem, Facts, Input, LeftOut, Subject, Tooling};
+use super::{Build, Declared, Ecosystem, Facts, Input, LeftOut, RunnerChoice, Subject, Tooling};
 use crate::placeholders::Values;
 use crate::site::Site;
+use crate::test_runner::Invocation;
 use crate::{Environment, LineEnds, members};
 
 pub(super) struct Rust;
@@ -80,6 +82,15 @@ impl Tooling for Rust {
         }
         let moved = environment.clone().with("CARGO_BUILD_BUILD_DIR", &target);
         *environment = moved.with("CARGO_TARGET_DIR", target);
+    }
+
+    fn test_runners(&self, _: &Site, root: &Path) -> Option<RunnerChoice> {
+        self.is_test_root(root)
+            .then_some(Box::new(|_| Some(Invocation::new(&testing::CargoTest, "cargo"))))
+    }
+
+    fn test_environment(&self, _: Subject<'_>, cache: &Path, given: Environment) -> Environment {
+        given.with("CARGO_TARGET_DIR", cache).with("CARGO_BUILD_BUILD_DIR", cache)
     }
 
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {

@@ -3,6 +3,7 @@
 pub(crate) mod built;
 mod packages;
 mod pnp;
+mod testing;
 pub(super) mod tsconfig;
 pub(crate) mod versions;
 mod workspaces;
@@ -12,7 +13,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Borrowed, Declared, Ecosystem, Facts, Furnishing, Input, Package, Subject, Tooling};
+use super::{
+    Borrowed, Declared, Ecosystem, Facts, Furnishing, Input, Package, RunnerChoice, Subject,
+    Tooling,
+};
 use crate::disk::{has_extension, read_settings, rebased};
 use crate::environment::Variables;
 use crate::placeholders::Values;
@@ -113,6 +117,7 @@ impl Tooling for TypeScript {
         environment: &mut Environment,
         _: &mut [&mut Value],
     ) {
+        environment.rebase("NODE_PATH", &site.workspace, copy);
         let Some(map) = pnp::map_of(site, root) else { return };
         let of_main = || rebased(&map, &site.main_checkout.as_ref()?.folder, copy);
         let moved = rebased(&map, &site.workspace, copy).or_else(of_main);
@@ -124,6 +129,14 @@ impl Tooling for TypeScript {
         let tsserver = versions::tsserver(subject.site, subject.root, subject.program);
         let folder = tsserver.as_deref().and_then(Path::parent).map(PathBuf::from);
         Some(vec![("tsserver", Vec::from_iter(tsserver)), ("tsdk", Vec::from_iter(folder))])
+    }
+
+    fn is_test_root(&self, folder: &Path) -> bool {
+        testing::is_root(folder)
+    }
+
+    fn test_runners(&self, _: &Site, root: &Path) -> Option<RunnerChoice> {
+        Some(testing::runners(root))
     }
 
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {

@@ -1,14 +1,19 @@
 //! Go, with its modules and `go.work`.
 
+mod testing;
+
 use std::path::{Path, PathBuf};
 
-use super::{Borrowed, Build, Declared, Ecosystem, Facts, Input, LeftOut, Package, Tooling};
+use super::{
+    Borrowed, Build, Declared, Ecosystem, Facts, Input, LeftOut, Package, RunnerChoice, Tooling,
+};
 use crate::checkouts::{lender_of, own_counterpart};
 use crate::disk::{entries, read_text, resolved, up_to};
 use crate::environment::Variables;
 use crate::members::{self, plain};
 use crate::site::Site;
-use crate::{Language, LineEnds};
+use crate::test_runner::Invocation;
+use crate::{Environment, Language, LineEnds};
 
 pub(super) struct Go;
 
@@ -92,6 +97,22 @@ impl Tooling for Go {
         let own = file.and_then(|it| own_counterpart(&resolved(&it), &site.workspace));
         let value = own.map(|it| if it.is_file() { it } else { "off".into() });
         Vec::from_iter(value.map(|it| ("GOWORK", Some(it))))
+    }
+
+    fn relocate(
+        &self,
+        site: &Site,
+        _: &Path,
+        copy: &Path,
+        environment: &mut Environment,
+        _: &mut [&mut serde_json::Value],
+    ) {
+        environment.rebase("GOWORK", &site.workspace, copy);
+    }
+
+    fn test_runners(&self, _: &Site, root: &Path) -> Option<RunnerChoice> {
+        self.is_test_root(root)
+            .then_some(Box::new(|_| Some(Invocation::new(&testing::GoTest, "go"))))
     }
 
     fn workspace_of<'a>(&self, package: &Path, above: &[&'a Path]) -> Option<&'a Path> {
