@@ -129,7 +129,7 @@ impl Check<'_> {
         for part in parts {
             let mut now = self.panel.test(&part, view, Side::Now, deadline).await;
             // A runner may take more files than it was given, and so one twice.
-            now.results.cases.retain(|it| !seen.contains(&it.path));
+            now.results.cases.retain(|it| it.name.is_empty() || !seen.contains(&it.path));
             seen.extend(now.results.cases.iter().map(|it| it.path.clone()));
             self.judge_part(&part, &now.results, view, &mut tested).await;
             let unrun = Some(now.results.unrun).filter(|it| !it.is_empty()).map(TestGap::NotRun);
@@ -180,13 +180,16 @@ impl Check<'_> {
         let failing = HashSet::<_>::from_iter(failing);
         // Which of the files has a crash, or brings in a test from elsewhere, is not known.
         let is_vague = now.is_broken || failing.iter().any(|it| !part.files.contains(it));
-        let again =
-            part.files.iter().filter(|it| (is_vague || failing.contains(it)) && !is_new(it));
-        let again = part.with_files(again.cloned().collect());
-        let without = match again.files.is_empty() {
-            true => TestOpinion::default(),
-            false => self.panel.test(&again, view, Side::Without, self.deadline).await,
+        let run_again = async |side, wanted: &(dyn Fn(&PathBuf) -> bool + Sync)| {
+            let again =
+                part.with_files(part.files.iter().filter(|it| wanted(it)).cloned().collect());
+            match again.files.is_empty() {
+                true => TestOpinion::default(),
+                false => self.panel.test(&again, view, side, self.deadline).await,
+            }
         };
+        let without =
+            run_again(Side::Without, &|it| (is_vague || failing.contains(it)) && !is_new(it)).await;
         let before = HashMap::<_, _>::from_iter(keyed(&without.results.cases));
         // A test that the other tree has no result for is new only if its file was run there.
         let has_run = |path: &Path| {
@@ -196,14 +199,15 @@ impl Check<'_> {
                 && !before.get(&(path, "", 0)).is_some_and(|it| it.has_failed())
                 && (!was_empty || view.edits.contains_key(path))
         };
+        let mut failures = Vec::new();
         for (key, case) in keyed(&now.cases) {
             let TestOutcome::Failed(message) = &case.outcome else {
                 let is_passed = case.outcome == TestOutcome::Passed;
                 *(if is_passed { &mut tested.passed } else { &mut tested.skipped }) += 1;
                 continue;
             };
-            let list = match before.get(&key).map(|it| &it.outcome) {
-                Some(TestOutcome::Passed) => &mut tested.failed,
+            let is_own = match before.get(&key).map(|it| &it.outcome) {
+                Some(TestOutcome::Passed) => true,
                 // A test can fail in a copy for reasons of the copy's own, and a file that loads in
                 // neither tree says nothing of its tests.
                 Some(TestOutcome::Failed(old))
@@ -214,16 +218,21 @@ impl Check<'_> {
                     tested.failed_before += 1;
                     continue;
                 }
-                None if has_run(&case.path) || (is_new(&case.path) && !now.is_broken) => {
-                    &mut tested.failed
-                }
-                _ => &mut tested.undecided,
+                Some(_) => false,
+                None => has_run(&case.path) || (is_new(&case.path) && !now.is_broken),
             };
-            list.push(Failure {
-                path: case.path.clone(),
-                name: case.name.clone(),
-                message: message.clone(),
-            });
+            let (path, name, message) = (case.path.clone(), case.name.clone(), message.clone());
+            failures.push((key, is_own, Failure { path, name, message }));
+        }
+        // A test that passes at a second try failed by chance, or through another file's tests.
+        let suspects = failures.iter().filter(|it| it.1 && !it.2.name.is_empty());
+        let suspects = HashSet::<_>::from_iter(suspects.map(|it| it.0.0));
+        let second = run_again(Side::Now, &|it| suspects.contains(&**it)).await;
+        let passing = keyed(&second.results.cases).filter(|it| it.1.outcome == TestOutcome::Passed);
+        let passing = HashSet::<_>::from_iter(passing.map(|it| it.0));
+        for (key, is_own, failure) in failures {
+            let is_own = is_own && !passing.contains(&key);
+            if is_own { &mut tested.failed } else { &mut tested.undecided }.push(failure);
         }
     }
 }

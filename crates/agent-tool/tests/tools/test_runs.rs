@@ -235,6 +235,15 @@ async fn a_test_that_fails_otherwise_in_the_copy_is_undecided() {
 }
 
 #[tokio::test]
+async fn a_test_that_fails_only_once_is_undecided() {
+    let test = "import os\n\nfrom prices import price\n\n\ndef test_it():\n    is_first = not os.path.exists('ran.log')\n    \
+        open('ran.log', 'w').close()\n    assert price(1) and not is_first\n";
+    let Some(host) = with_pytest(&[PRICES, ("test_price.py", test)]).await else { return };
+    let result = fails(&host, ("prices.py", "n + n"), &[]).await;
+    assert_eq!(named(&result, "undecided"), ["test_price.py test_it"]);
+}
+
+#[tokio::test]
 async fn unittest_and_django_are_judges() {
     let test = format!(
         "{}\n    def test_old(self):\n        self.assertEqual(price(0), 1)\n",
