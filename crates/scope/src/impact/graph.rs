@@ -9,6 +9,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use super::language::Role;
 use super::layout::Hub;
 use super::link::{Edge, Way};
 use super::memory::Linked;
@@ -122,8 +123,10 @@ impl<'a> Graph<'a> {
             match edge.way {
                 Way::Uses | Way::Types if is_own_use(edge.from) => users.push(edge.from),
                 Way::Spells => {
-                    let touching =
-                        self.leading_to(edge.from).iter().filter(|it| it.way == Way::Touches);
+                    let touching = self
+                        .leading_to(edge.from)
+                        .iter()
+                        .filter(|it| it.way == self.way_to_word(node));
                     let is_only = self.namesakes(node) == 1;
                     users.extend(
                         touching
@@ -141,6 +144,13 @@ impl<'a> Graph<'a> {
         users.sort_unstable_by_key(|&it| (is_test(it), it));
         users.dedup();
         users
+    }
+
+    /// How code usually spells a unit that a word leads to.
+    fn way_to_word(&self, node: u32) -> Way {
+        let is_requested =
+            self.unit(node).is_some_and(|it| matches!(it.2.role, Role::Requested(_)));
+        if is_requested { Way::Quotes } else { Way::Touches }
     }
 
     /// How many methods have the name of this one.
@@ -188,7 +198,9 @@ impl<'a> Graph<'a> {
             let label = || {
                 self.unit(via).map(|it| self.linked.summaries[it.0].label(it.1, self.linked.names))
             };
-            let via = named.map(|it| it.name.to_owned()).or_else(label).unwrap_or_default();
+            let word = || layout.name_of_hub(via).map(|it| self.linked.names.text(it).to_owned());
+            let via =
+                named.map(|it| it.name.to_owned()).or_else(label).or_else(word).unwrap_or_default();
             TestFile { path: path.to_path_buf(), via, nearness: score * kinship(path, changed) }
         };
         found.into_iter().map(file).filter(|it| it.path.is_file()).collect()
@@ -239,15 +251,15 @@ impl<'a> Graph<'a> {
                     Way::Uses | Way::Touches => STEP,
                     Way::Implies => 2 * STEP,
                     Way::Holds => 4 * STEP,
-                    Way::Loads => 3 * STEP,
+                    Way::Loads | Way::Quotes => 3 * STEP,
                     Way::Opens => 4 * STEP,
                     Way::Spells => {
                         let touching = self.leading_to(edge.from);
                         let doubt = STEP * self.namesakes(node).ilog2() / 2;
                         weighed += 1;
-                        let near = touching
-                            .iter()
-                            .filter(|it| weighed <= MAX_WEIGHED && it.way == Way::Touches);
+                        let way = self.way_to_word(node);
+                        let near =
+                            touching.iter().filter(|it| weighed <= MAX_WEIGHED && it.way == way);
                         near.filter(|it| self.knows_owner(it.from, node))
                             .for_each(|it| step(it, STEP + doubt / 4));
                         STEP / 2 + doubt

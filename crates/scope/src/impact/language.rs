@@ -34,7 +34,7 @@ pub(crate) enum Mark<'t> {
     Blind,
     /// The name of a member, of whatever type.
     Member,
-    /// The content of a string.
+    /// The content of a string, or other words that are no code.
     Text,
     /// It loads the module with this source, and may use all of it.
     Module(&'t str),

@@ -118,6 +118,11 @@ impl Layout {
         (file < self.files.len()).then(|| (file, node - self.bases[file]))
     }
 
+    /// The name that a node stands for, if it is the hub of one.
+    pub(super) fn name_of_hub(&self, node: u32) -> Option<u32> {
+        node.checked_sub(self.hub(Hub::Word(0))).filter(|_| node != u32::MAX).map(|it| it / 2)
+    }
+
     /// The node of something that is no unit.
     pub(super) fn hub(&self, hub: Hub) -> u32 {
         self.bases[self.files.len()]

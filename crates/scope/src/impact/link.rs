@@ -29,6 +29,8 @@ pub(super) enum Way {
     Imports,
     /// It has the word.
     Touches,
+    /// It has the word in a string.
+    Quotes,
     /// From a word to a method. The method runs where both this and [`Way::Holds`] lead to it.
     Spells,
     /// From a class to such a method.
@@ -228,8 +230,10 @@ impl<'a> Linker<'a> {
                 .into_iter()
                 .flatten()
         {
-            for &word in unit.touches.iter().filter(|it| self.words.contains_key(it)) {
-                self.edge(from, Way::Touches, self.hub(Hub::Word(word)));
+            for (words, way) in [(&unit.touches, Way::Touches), (&unit.quotes, Way::Quotes)] {
+                for &word in words.iter().filter(|it| self.words.contains_key(it)) {
+                    self.edge(from, way, self.hub(Hub::Word(word)));
+                }
             }
             for opening in &unit.openings {
                 let to = match opening {

@@ -114,6 +114,8 @@ pub(super) struct Unit {
     pub uses: Vec<Use>,
     /// The names of the members that it may use.
     pub touches: Vec<Name>,
+    /// The words of its strings, which may be such names too.
+    pub quotes: Vec<Name>,
     /// Its strings that may be the paths of sources.
     pub files: Vec<Name>,
     pub openings: Vec<Opening>,
@@ -421,9 +423,13 @@ impl Reading<'_> {
         let quoted =
             scan.texts.iter().filter(is_wordy).flat_map(|it| words(it.1).map(|word| (it.0, word)));
         let touched = file.touched.iter().map(|it| (it.0, &*it.1));
-        for (at, word) in scan.members.iter().copied().chain(own).chain(quoted).chain(touched) {
+        for (at, word) in scan.members.iter().copied().chain(own).chain(touched) {
             let name = self.names.of(word);
             self.unit(at).touches.push(name);
+        }
+        for (at, word) in quoted {
+            let name = self.names.of(word);
+            self.unit(at).quotes.push(name);
         }
         for &(at, path) in scan.texts.iter().filter(is_wordy).filter(|it| !is_import[it.0]) {
             if path.starts_with('.') || crate::Language::of_name(Path::new(path)).is_some() {
@@ -448,11 +454,13 @@ impl Reading<'_> {
                 kept.times = kept.times.saturating_add(u8::from(is_same));
                 is_same
             });
-            unit.touches.sort_unstable();
-            unit.touches.dedup();
+            for words in [&mut unit.touches, &mut unit.quotes] {
+                words.sort_unstable();
+                words.dedup();
+                words.shrink_to_fit();
+            }
             unit.openings.dedup();
             unit.uses.shrink_to_fit();
-            unit.touches.shrink_to_fit();
         }
     }
 

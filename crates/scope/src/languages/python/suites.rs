@@ -214,14 +214,16 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
         }
         "getmembers" | "vars" | "__dict__" => Mark::Opens(Opening::Members),
         "eval" | "exec" if field == "function" => Mark::Opens(Opening::Module),
-        "executable" | "modules" if text[..node.start_byte()].ends_with("sys.") => {
-            match &text[node.end_byte()..] {
-                rest if rest.starts_with("[__name__]") => Mark::Opens(Opening::Module),
-                _ if name == "modules" => Mark::Member,
-                _ => Mark::Opens(Opening::Program),
-            }
+        "executable" if parent.parent().is_some_and(|it| it.kind() == "list") => {
+            Mark::Opens(Opening::Project)
         }
-        "pytester" | "testdir" | "system" => Mark::Opens(Opening::Program),
+        "modules" if text[node.end_byte()..].starts_with("[__name__]") => {
+            Mark::Opens(Opening::Module)
+        }
+        "system" | "popen" if text[..node.start_byte()].ends_with("os.") => {
+            Mark::Opens(Opening::Program)
+        }
+        "pytester" | "testdir" => Mark::Opens(Opening::Program),
         _ if name.len() > 7
             && lists(LOADERS, name)
             && let Some(source) = argument(0) =>
@@ -237,12 +239,9 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
                 _ => Mark::Opens(Opening::Project),
             }
         }
+        _ if field == "attribute" || parent.kind() == "keyword_pattern" => Mark::Member,
         // A parameter can be the request for a fixture.
-        _ if field == "attribute"
-            || matches!(parent.kind(), "parameters" | "typed_parameter" | "keyword_pattern") =>
-        {
-            Mark::Member
-        }
+        _ if matches!(parent.kind(), "parameters" | "typed_parameter") => Mark::Text,
         _ => Mark::None,
     }
 }
