@@ -250,7 +250,8 @@ impl<'a> Linker<'a> {
             let near = language.module_path(&join(folder(&placed.path), written));
             let near = layout.filled(&near).or_else(|| layout.filled(&near.join("index")));
             let is_file = crate::Language::of_name(Path::new(written)).is_some();
-            let is_meant = is_file || written.starts_with("./") || written.starts_with("../");
+            let is_relative = written.starts_with("./") || written.starts_with("../");
+            let is_meant = is_file || is_relative && language.manner().loading == Loading::Whole;
             let far =
                 layout.ending_in(&tail).filter(|_| near.is_none() && is_file && placed.is_of_tests);
             for module in near.filter(|_| is_meant).into_iter().chain(far.map(|it| it.0)) {

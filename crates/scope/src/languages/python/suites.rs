@@ -28,6 +28,8 @@ const PROTOCOLS: &str = "aclose append as_integer_ratio close copy dst extend fi
 /// What a runner calls on a class of tests, or on one that is mixed into it.
 const OF_RUNNERS: [&str; 7] =
     ["test", "setUp", "tearDown", "setup", "teardown", "asyncSetUp", "asyncTearDown"];
+/// The functions that make a type, and run nothing that they get.
+const OF_TYPES: &str = "NewType ParamSpec TypeVar TypeVarTuple";
 /// The functions that load a module by a name or a path.
 const LOADERS: &str = "__import__ discover entry_points import_module import_string importorskip iter_modules \
     load_entry_point resolve_name run_module run_path spec_from_file_location SourceFileLoader walk_packages";
@@ -67,6 +69,12 @@ impl Suites for Python {
                 if code().starts_with("metaclass") && !code().ends_with("ABCMeta") =>
             {
                 Mark::Decorator
+            }
+            "call"
+                if field(node, "function", text)
+                    .is_some_and(|it| lists(OF_TYPES, it.rsplit('.').next().unwrap_or(it))) =>
+            {
+                Mark::None
             }
             "call" => Mark::Call,
             "if_statement" if parent.kind() == "module" && code().starts_with("if __name__ ==") => {
