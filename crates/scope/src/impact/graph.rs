@@ -127,7 +127,7 @@ impl<'a> Graph<'a> {
                         .leading_to(edge.from)
                         .iter()
                         .filter(|it| it.way == self.way_to_word(node));
-                    let is_only = self.namesakes(node) == 1;
+                    let is_only = self.namesakes(edge.from) == 1;
                     users.extend(
                         touching
                             .map(|it| it.from)
@@ -153,10 +153,10 @@ impl<'a> Graph<'a> {
         if is_requested { Way::Quotes } else { Way::Touches }
     }
 
-    /// How many methods have the name of this one.
-    fn namesakes(&self, method: u32) -> u32 {
-        let name = self.unit(method).and_then(|it| it.2.names.first());
-        name.and_then(|it| self.linked.words.get(it)).copied().unwrap_or(1)
+    /// How many methods a word leads to.
+    fn namesakes(&self, word: u32) -> u32 {
+        let name = self.linked.layout.name_of_hub(word);
+        name.and_then(|it| self.linked.words.get(&it)).copied().unwrap_or(1)
     }
 
     /// Whether the file of some code names the class of a method, or declares the method.
@@ -177,7 +177,10 @@ impl<'a> Graph<'a> {
         let is_due = |file: &usize| {
             self.linked.is_test[*file] && places[layout.node(*file, TESTS) as usize] != UNREACHED
         };
-        let (due, mut found) = (Vec::from_iter((0..layout.files.len()).filter(is_due)), Vec::new());
+        let is_sure = self.needing_no_word(seeds);
+        let due = (0..layout.files.len()).filter(is_due);
+        let (mut found, due): (Vec<_>, Vec<_>) =
+            due.partition(|&it| is_sure[layout.node(it, TESTS) as usize]);
         for files in due.chunks(512) {
             let reached = self.carry(&cone.nodes, &places, files);
             let mut all = Tests::default();
@@ -255,11 +258,13 @@ impl<'a> Graph<'a> {
                     Way::Opens => 4 * STEP,
                     Way::Spells => {
                         let touching = self.leading_to(edge.from);
-                        let doubt = STEP * self.namesakes(node).ilog2() / 2;
+                        let doubt = STEP * self.namesakes(edge.from).ilog2() / 2;
                         weighed += 1;
-                        let way = self.way_to_word(node);
-                        let near =
-                            touching.iter().filter(|it| weighed <= MAX_WEIGHED && it.way == way);
+                        let way = (weighed <= MAX_WEIGHED).then(|| self.way_to_word(node));
+                        let near = touching
+                            .iter()
+                            .take_while(|_| way.is_some())
+                            .filter(|it| Some(it.way) == way);
                         near.filter(|it| self.knows_owner(it.from, node))
                             .for_each(|it| step(it, STEP + doubt / 4));
                         STEP / 2 + doubt
@@ -269,6 +274,23 @@ impl<'a> Graph<'a> {
             }
         }
         cone
+    }
+
+    /// By node, whether it leads to a seed by some way on which no method needs its word. That is
+    /// much quicker to find, and in a large project settles most tests.
+    fn needing_no_word(&self, seeds: &[Seed]) -> Vec<bool> {
+        let (mut found, mut waiting) =
+            (vec![false; self.starts.len()], Vec::from_iter(seeds.iter().map(|it| it.node)));
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut found[node as usize], true) {
+                let edges = self
+                    .leading_to(node)
+                    .iter()
+                    .filter(|it| it.way.is_enough() && !found[it.from as usize]);
+                waiting.extend(edges.map(|it| it.from));
+            }
+        }
+        found
     }
 
     /// For each node of a cone, which of these test files get to it.
@@ -286,15 +308,15 @@ impl<'a> Graph<'a> {
             for (place, &node) in nodes.iter().enumerate().rev() {
                 let (mut new, mut holding, mut spelling) = <(Tests, Tests, Tests)>::default();
                 for edge in self.leading_to(node) {
+                    let all = match edge.way {
+                        Way::Holds => &mut holding,
+                        Way::Spells => &mut spelling,
+                        way if way.is_enough() => &mut new,
+                        _ => continue,
+                    };
                     let from = places[edge.from as usize] as usize;
-                    match edge.way {
-                        Way::Types | Way::Evaluates | Way::Imports => {}
-                        Way::Holds => _ = add(&mut holding, &reached[from]),
-                        Way::Spells => _ = add(&mut spelling, &reached[from]),
-                        _ if grown[from] + 1 >= round && grown[from] > 0 => {
-                            _ = add(&mut new, &reached[from])
-                        }
-                        _ => {}
+                    if grown[from] > 0 && (grown[from] + 1 >= round || !edge.way.is_enough()) {
+                        add(all, &reached[from]);
                     }
                 }
                 add(&mut new, &std::array::from_fn(|at| holding[at] & spelling[at]));

@@ -45,6 +45,13 @@ pub(super) enum Way {
     Runs,
 }
 
+impl Way {
+    /// Whether its far end may run wherever its near end does.
+    pub(super) fn is_enough(self) -> bool {
+        !matches!(self, Self::Types | Self::Evaluates | Self::Imports | Self::Spells | Self::Holds)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Edge {
     pub to: u32,
