@@ -143,7 +143,7 @@ pub(super) fn compare(
         add(TOP_LEVEL, vec![LOAD], is_own_code || is_silent);
     }
     // A comment can be an example, or speak to the runner.
-    if old.remarks != new.remarks && new.standing.has_tests {
+    if old.remarks != new.remarks {
         add(WHOLE, vec![TESTS], false);
     }
     (both, difference)

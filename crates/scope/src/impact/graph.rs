@@ -13,7 +13,7 @@ use super::language::Role;
 use super::layout::Hub;
 use super::link::{Edge, Way};
 use super::memory::Linked;
-use super::summary::{LOAD, Name, Shape, TESTS, Unit};
+use super::summary::{LOAD, Name, Owner, Shape, TESTS, Unit};
 use super::{ChangeOf, TestFile};
 use crate::text::{folder, stem};
 
@@ -98,6 +98,8 @@ impl<'a> Graph<'a> {
         };
         let loads = self.leading_to(node).iter().filter(|it| is_evaluated(it)).map(|it| it.from);
         let is_worked_out = match unit.shape {
+            // The language itself calls such a function of a module, on any import from that.
+            Shape::Function if unit.role == Role::Implicit && unit.owner == Owner::None => true,
             Shape::Function => unit.calls && change != ChangeOf::Body,
             _ => {
                 unit.calls
@@ -182,11 +184,7 @@ impl<'a> Graph<'a> {
         let (mut found, due): (Vec<_>, Vec<_>) =
             due.partition(|&it| is_sure[layout.node(it, TESTS) as usize]);
         for files in due.chunks(512) {
-            let reached = self.carry(&cone.nodes, &places, files);
-            let mut all = Tests::default();
-            seeds
-                .iter()
-                .for_each(|it| _ = add(&mut all, &reached[places[it.node as usize] as usize]));
+            let all = self.carry(&cone.nodes, &places, files, seeds);
             found.extend(
                 files
                     .iter()
@@ -293,8 +291,8 @@ impl<'a> Graph<'a> {
         found
     }
 
-    /// For each node of a cone, which of these test files get to it.
-    fn carry(&self, nodes: &[u32], places: &[u32], files: &[usize]) -> Vec<Tests> {
+    /// Which of these test files get to a seed, through the nodes of its cone.
+    fn carry(&self, nodes: &[u32], places: &[u32], files: &[usize], seeds: &[Seed]) -> Tests {
         // By place, the round in which it last grew.
         let (mut reached, mut grown) =
             (vec![Tests::default(); nodes.len()], vec![0_u32; nodes.len()]);
@@ -303,6 +301,7 @@ impl<'a> Graph<'a> {
             reached[place][bit / 64] |= 1 << (bit % 64);
             grown[place] = 1;
         }
+        let mut arrived = Tests::default();
         for round in 1.. {
             let mut is_growing = false;
             for (place, &node) in nodes.iter().enumerate().rev() {
@@ -324,11 +323,16 @@ impl<'a> Graph<'a> {
                     (grown[place], is_growing) = (round, true);
                 }
             }
-            if !is_growing {
+            seeds
+                .iter()
+                .for_each(|it| _ = add(&mut arrived, &reached[places[it.node as usize] as usize]));
+            if !is_growing
+                || arrived.iter().map(|it| it.count_ones() as usize).sum::<usize>() == files.len()
+            {
                 break;
             }
         }
-        reached
+        arrived
     }
 }
 

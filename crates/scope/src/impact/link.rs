@@ -104,7 +104,7 @@ impl<'a> Linker<'a> {
             }
         }
         summary.links.iter().for_each(|it| self.import(it));
-        self.whole(summary);
+        self.whole(summary, is_test);
         if is_test {
             self.tests(summary);
         }
@@ -256,7 +256,7 @@ impl<'a> Linker<'a> {
             let tail = language.module_path(Path::new(written.trim_start_matches(['.', '/'])));
             let near = language.module_path(&join(folder(&placed.path), written));
             let near = layout.filled(&near).or_else(|| layout.filled(&near.join("index")));
-            let is_file = crate::Language::of_name(Path::new(written)).is_some();
+            let is_file = warden_catalog::Language::of_name(Path::new(written)).is_some();
             let is_relative = written.starts_with("./") || written.starts_with("../");
             let is_meant = is_file || is_relative && language.manner().loading == Loading::Whole;
             let far =
@@ -425,7 +425,7 @@ impl<'a> Linker<'a> {
     }
 
     /// The edges of the three units that stand for the file.
-    fn whole(&mut self, summary: &Summary) {
+    fn whole(&mut self, summary: &Summary, is_test: bool) {
         let (layout, language) = (self.lookup.layout, self.lookup.language);
         let (placed, load, all) = (&layout.files[self.file], self.own(LOAD), self.own(ALL));
         for module in language.loaded_with(layout, &placed.path) {
@@ -456,7 +456,7 @@ impl<'a> Linker<'a> {
         if summary.is_unread {
             self.edge(all, Way::Opens, self.hub(Hub::Project));
         }
-        if !summary.standing.has_tests || !placed.is_of_tests {
+        if !is_test || !placed.is_of_tests {
             self.edge(self.hub(Hub::Project), Way::Opens, all);
         }
         if summary.standing.is_plugin || summary.standing.is_found_by_name {

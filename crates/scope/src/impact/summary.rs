@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use warden_catalog::Language;
 
 use super::language::{ANY_NAME, Declared, Opening, Role, Standing, Suites};
 use super::scan::{Definition, Scan, scan};
@@ -175,8 +176,7 @@ impl Summary {
     ) -> Option<Self> {
         let code = language.code(path, text);
         let Some(tree) = code.and_then(|(syntax, code)| parse(syntax, &code, deadline)) else {
-            let standing = Standing { has_tests: false, ..Standing::default() };
-            let unread = Self { is_unread: true, standing, ..Self::empty() };
+            let unread = Self { is_unread: true, ..Self::empty() };
             return (Instant::now() < deadline).then_some(unread);
         };
         let file = language.model(path, text, tree.root_node(), deadline);
@@ -432,7 +432,7 @@ impl Reading<'_> {
             self.unit(at).quotes.push(name);
         }
         for &(at, path) in scan.texts.iter().filter(is_wordy).filter(|it| !is_import[it.0]) {
-            if path.starts_with('.') || crate::Language::of_name(Path::new(path)).is_some() {
+            if path.starts_with('.') || Language::of_name(Path::new(path)).is_some() {
                 let name = self.names.of(path);
                 self.unit(at).files.push(name);
             }

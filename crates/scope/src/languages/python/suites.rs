@@ -102,7 +102,7 @@ impl Suites for Python {
         }
         match name {
             _ if !is_member && name.starts_with("pytest_") => Role::Loaded,
-            _ if !is_member => Role::Plain,
+            _ if !is_member && name != "__getattr__" => Role::Plain,
             "__init_subclass__" => Role::Loaded,
             "__init__" | "__new__" | "__post_init__" => Role::Constructor,
             _ if name.starts_with('_') && name.ends_with('_') || lists(PROTOCOLS, name) => {
@@ -116,13 +116,9 @@ impl Suites for Python {
 
     fn standing(&self, file: &File) -> Standing {
         let (text, name) = (&file.text, stem(&file.path));
-        let is_test = |name: &str| name.to_lowercase().contains("test");
-        let has_tests = text.contains("def test")
-            || file.items.iter().any(|it| it.has_methods || is_test(&it.name))
-            || file
-                .imports
-                .iter()
-                .any(|it| it.local.is_empty() || it.local.to_lowercase().starts_with("test"));
+        let has_cases = text.contains("def test") || text.contains("Mixin");
+        let has_tests =
+            has_cases && ["TestCase", "pytest", "assert"].iter().any(|it| text.contains(it));
         let examples = text.contains(">>> ").then(|| {
             let lines = text.lines().filter_map(|it| it.trim_start().strip_prefix(">>> "));
             let sources =
@@ -144,13 +140,13 @@ impl Suites for Python {
 
     fn is_test_file(&self, layout: &Layout, path: &Path, standing: &Standing) -> bool {
         let (name, settings) = (file_name(path), settings(layout, path));
-        let is_usual = name.starts_with("test_")
+        let is_named = name.starts_with("test_")
             || name.ends_with("_test.py")
-            || matches!(name, "tests.py" | "test.py");
-        let is_named = is_usual || settings.patterns.iter().any(|it| fits(it, name));
+            || settings.patterns.iter().any(|it| fits(it, name));
+        // unittest takes these too, and so do modules that only have that name.
+        let is_plain = name.starts_with("test") && standing.has_tests;
         extension(path) == "py"
-            && (is_named && standing.has_tests
-                || settings.has_doctests && standing.examples.is_some())
+            && (is_named || is_plain || settings.has_doctests && standing.examples.is_some())
     }
 
     fn module_path(&self, path: &Path) -> PathBuf {
