@@ -64,9 +64,14 @@ pub(super) fn compare(
     for (key, mut units) in after {
         let earlier = before.get(&key).map_or(&[][..], Vec::as_slice);
         let links = |summary: &Summary, units: &[u32]| {
-            let own =
-                summary.links.iter().filter(|it| it.alias.is_some_and(|it| units.contains(&it)));
-            Vec::from_iter(own.filter(|_| key.2).map(meaning))
+            let own = summary
+                .links
+                .iter()
+                .take_while(|_| key.2)
+                .filter(|it| it.alias.is_some_and(|it| units.contains(&it)));
+            let mut all = Vec::from_iter(own.map(meaning));
+            all.dedup();
+            all
         };
         let digests = |summary: &Summary, units: &[u32], part: usize| {
             Vec::from_iter(units.iter().map(|&it| summary.units[it as usize].digests[part]))

@@ -5,21 +5,20 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::path::Path;
 
-use rustc_hash::FxHashSet;
-
+use super::kinship::{Subject, kinship};
 use super::language::Role;
 use super::layout::Hub;
 use super::link::{Edge, Way};
 use super::memory::Linked;
 use super::summary::{LOAD, Name, Owner, Shape, TESTS, Unit};
 use super::{ChangeOf, TestFile};
-use crate::text::{folder, stem};
+use crate::relocate::file::When;
 
-/// The cost of one sure call. Each such step makes it about three times less likely that a test
-/// runs the change.
+/// The cost of one sure call.
 const STEP: u32 = 10;
+/// A way counts for its test by `e` to the power of minus its cost over this, so five times less a step.
+const DECAY: f64 = 6.0;
 /// For so many of the nearest methods, a use of the name is weighed by whether its file knows the class.
 const MAX_WEIGHED: usize = 400;
 const UNREACHED: u32 = u32::MAX;
@@ -101,10 +100,7 @@ impl<'a> Graph<'a> {
             // The language itself calls such a function of a module, on any import from that.
             Shape::Function if unit.role == Role::Implicit && unit.owner == Owner::None => true,
             Shape::Function => unit.calls && change != ChangeOf::Body,
-            _ => {
-                unit.calls
-                    || unit.uses.iter().any(|it| it.when == crate::relocate::file::When::Load)
-            }
+            _ => unit.calls || unit.uses.iter().any(|it| it.when == When::Load),
         };
         let loads = loads.chain(is_worked_out.then_some(load));
         let own =
@@ -172,7 +168,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The test files that get to a seed.
-    pub(super) fn tests(&self, seeds: &[Seed], changed: &[&Path]) -> Vec<TestFile> {
+    pub(super) fn tests(&self, seeds: &[Seed], changed: &[Subject]) -> Vec<TestFile> {
         let (layout, cone) = (self.linked.layout, self.cone(seeds));
         let mut places = vec![UNREACHED; self.starts.len()];
         cone.nodes.iter().zip(0..).for_each(|(&node, at)| places[node as usize] = at);
@@ -222,7 +218,7 @@ impl<'a> Graph<'a> {
         }
         let note = |cone: &mut Cone, from: u32, cost: u32, times: u8, to: u32| {
             if let Some(score) = cone.scores.get_mut(files[from as usize] as usize) {
-                score.0 += f64::from(times).sqrt() * (-f64::from(cost) / f64::from(STEP)).exp();
+                score.0 += f64::from(times).sqrt() * (-f64::from(cost) / DECAY).exp();
                 (score.1, score.2) = (score.1, score.2).min((cost, to));
             }
         };
@@ -251,7 +247,7 @@ impl<'a> Graph<'a> {
                     Way::Constructs => STEP / 5,
                     Way::Uses | Way::Touches => STEP,
                     Way::Implies => 2 * STEP,
-                    Way::Holds => 4 * STEP,
+                    Way::Holds | Way::Exposes => 4 * STEP,
                     Way::Loads | Way::Quotes => 3 * STEP,
                     Way::Opens => 4 * STEP,
                     Way::Spells => {
@@ -341,23 +337,4 @@ fn add(all: &mut Tests, more: &Tests) -> bool {
     let before = *all;
     all.iter_mut().zip(more).for_each(|(all, more)| *all |= more);
     *all != before
-}
-
-/// How much likelier a test is for having the name of a changed file, or for lying near one.
-fn kinship(test: &Path, changed: &[&Path]) -> f64 {
-    let words = |path: &'_ Path| -> FxHashSet<String> {
-        let name = stem(path).split(|it: char| !it.is_alphanumeric());
-        name.filter(|it| it.len() > 2 && !it.starts_with("test") && *it != "spec")
-            .map(|it| it.trim_end_matches('s').to_lowercase())
-            .collect()
-    };
-    let own = words(test);
-    let kinship = |other: &&Path| {
-        let theirs = words(other);
-        let shared =
-            own.intersection(&theirs).count() as f64 / own.len().max(theirs.len()).max(1) as f64;
-        let common = folder(test).iter().zip(folder(other)).take_while(|it| it.0 == it.1).count();
-        (1.0 + 4.0 * shared) * 1.2_f64.powi(common as i32)
-    };
-    changed.iter().map(kinship).fold(1.0, f64::max)
 }

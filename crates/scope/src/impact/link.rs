@@ -37,6 +37,8 @@ pub(super) enum Way {
     Holds,
     /// From a class to a method that needs no word, or from any unit to a part of it.
     Implies,
+    /// From a class to a method that code which is not read here may call.
+    Exposes,
     Constructs,
     Loads,
     /// To one of very many things that it could mean.
@@ -341,7 +343,7 @@ impl<'a> Linker<'a> {
             Role::Constructor => Way::Constructs,
             _ if unit.shape != Shape::Function => Way::Constructs,
             Role::Implicit => Way::Implies,
-            _ if is_open => Way::Implies,
+            _ if is_open => Way::Exposes,
             _ => Way::Holds,
         };
         owners.into_iter().for_each(|it| self.edge(it, way, node));

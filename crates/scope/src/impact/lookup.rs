@@ -207,7 +207,7 @@ impl<'a> Lookup<'a> {
         let shows_imports = self.language.manner().shows_imports;
         let is_seen = |it: &&Link| match is_inside {
             Some(true) => !it.is_unbound,
-            Some(false) => it.offers || shows_imports,
+            Some(false) => !it.is_local && (it.offers || shows_imports),
             None => false,
         };
         for (&at, is_named) in own.chain(any.map(|it| (it, false))) {

@@ -7,20 +7,22 @@
 //! | Part | Its job |
 //! | --- | --- |
 //! | `language` | What a language's home says of its code and its tests |
-//! | `scan`, `summary` | One file as units of code, and what each uses |
+//! | `scan`, `reading`, `summary` | One file as units of code, and what each uses |
 //! | `change` | The units that differ between two texts |
 //! | `layout`, `lookup` | The modules, and all that a name may mean in them |
 //! | `link` | The ways from one unit to another |
-//! | `graph` | Which tests get to a change by those ways, and how near each is |
+//! | `graph`, `kinship` | Which tests get to a change by those ways, and how near each is |
 //! | `memory` | What is kept of all that from one call to the next |
 
 mod change;
 mod graph;
+mod kinship;
 pub(crate) mod language;
 pub(crate) mod layout;
 mod link;
 mod lookup;
 mod memory;
+mod reading;
 mod scan;
 mod summary;
 
@@ -29,6 +31,7 @@ use std::time::Instant;
 
 use self::change::Difference;
 use self::graph::{Graph, Seed};
+use self::kinship::Subject;
 use self::language::Suites;
 use self::memory::{Linked, Memory};
 use self::summary::{LOAD, Shape};
@@ -224,9 +227,13 @@ fn reach(
         let files = (0..layout.files.len()).filter(|&it| layout.files[it].path.starts_with(folder));
         seeds.extend(files.map(|it| Seed::remote(layout.node(it, LOAD), file_name(path))));
     }
-    let changed = question.sources.iter().map(|it| &*it.path);
-    let changed = Vec::from_iter(changed.chain(question.others.iter().map(|it| &**it)));
-    let tests = graph.tests(&seeds, &changed[..changed.len().min(MAX_PLACED)]);
+    let changed = question.sources.iter().map(|it| &it.path).chain(&question.others);
+    let subject = |path| {
+        let own = impact.changed.iter().filter(|it| it.path == path);
+        Subject::new(path, own.map(|it| &*it.name))
+    };
+    let tests =
+        graph.tests(&seeds, &Vec::from_iter(changed.take(MAX_PLACED).map(|it| subject(&**it))));
     let test_files = linked.is_test.iter().filter(|it| **it).count();
     impact.add(Impact { tests, test_files, ..Impact::default() });
     impact
