@@ -4,6 +4,8 @@ use std::path::Path;
 
 pub(crate) use warden_refactor::phrase::{count, display_path, shorten, some_of, words};
 
+const EXCERPT_CHARS: usize = 160;
+
 /// A message from a lower layer, with its paths made relative.
 pub(crate) fn relative(message: &str, cwd: &Path) -> String {
     if cwd.parent().is_none() {
@@ -19,5 +21,14 @@ pub(crate) fn rest_of_list(offset: usize, shown: usize, total: usize) -> Option<
         0 if shown == 0 && total > 0 => Some(format!("None is left after `offset` {offset}.")),
         0 => None,
         more => Some(format!("… and {more} more. For the next, send `offset: {next}`.")),
+    }
+}
+
+/// The line, or of a long one the part around the column.
+pub(crate) fn excerpt(line: &str, column: usize) -> String {
+    let skipped = if column > EXCERPT_CHARS * 3 / 4 { column - EXCERPT_CHARS / 2 } else { 0 };
+    match line.char_indices().nth(skipped).filter(|_| skipped > 0) {
+        Some((start, _)) => format!("…{}", shorten(line[start..].trim(), EXCERPT_CHARS)),
+        None => shorten(line.trim(), EXCERPT_CHARS),
     }
 }

@@ -1,5 +1,7 @@
 //! One diagnostic, whether from a server or from a checker.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use warden_lsp_proto::Severity;
 
@@ -26,12 +28,25 @@ pub struct Problem {
     /// The title of the server's quick fix, for `code_actions`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// In a verdict, its line as it was judged, unless the file may hold secrets. It is never stored.
+    #[serde(skip)]
+    pub line_text: Option<Arc<str>>,
 }
 
 impl Problem {
     /// A problem with no code, source or fix. Lines and columns count from 1.
     pub fn new(path: &str, line: u32, column: u32, severity: Severity, message: String) -> Self {
-        let (code, source, fix) = Default::default();
-        Self { path: path.to_owned(), line, column, severity, message, code, source, fix }
+        let (code, source, fix, line_text) = Default::default();
+        Self {
+            path: path.to_owned(),
+            line,
+            column,
+            severity,
+            message,
+            code,
+            source,
+            fix,
+            line_text,
+        }
     }
 }

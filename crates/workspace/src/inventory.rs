@@ -167,6 +167,11 @@ impl Inventory {
         lock(&self.admitted).contains(path)
     }
 
+    /// Whether a file's lines may be shown unasked. A link could lead to a file whose lines may not.
+    pub fn is_quotable(&self, path: &Path) -> bool {
+        self.owns(path) && !is_environment(path) && !path.is_symlink()
+    }
+
     /// Whether a file may hold secrets. Its text is then never kept or copied.
     pub(crate) fn is_withheld(&self, path: &Path) -> bool {
         (is_environment(path) || !self.owns(path)) && !self.is_admitted(path) && !path.is_symlink()

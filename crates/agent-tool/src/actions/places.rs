@@ -7,13 +7,12 @@ use warden_catalog::own_counterpart;
 use warden_files::read_source;
 use warden_lsp_proto::{Encoding, LineIndex, Position, Symbol, path_to_uri, uri_to_path};
 
-use crate::phrase::shorten;
+use crate::phrase::{excerpt, shorten};
 use crate::{Locations, Mentions, Place, Uncovered};
 use warden_refactor::checkout::Checkout;
 use warden_refactor::examine::{Examination, Use};
 use warden_refactor::target::occurrences;
 
-const EXCERPT_CHARS: usize = 160;
 /// In this many files of one answer, declarations get their signatures.
 const MAX_PARSED: usize = 4;
 const SHOWN_MENTIONS: usize = 10;
@@ -220,14 +219,5 @@ pub(super) async fn add_extents(checkout: &Checkout, places: &mut [Place]) {
                     (Some(end.line + 1), Some(extent.signature.clone()));
             }
         }
-    }
-}
-
-/// The line, or of a long one the part around the column.
-fn excerpt(line: &str, column: usize) -> String {
-    let skipped = if column > EXCERPT_CHARS * 3 / 4 { column - EXCERPT_CHARS / 2 } else { 0 };
-    match line.char_indices().nth(skipped).filter(|_| skipped > 0) {
-        Some((start, _)) => format!("…{}", shorten(line[start..].trim(), EXCERPT_CHARS)),
-        None => shorten(line.trim(), EXCERPT_CHARS),
     }
 }

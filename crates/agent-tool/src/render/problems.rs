@@ -3,8 +3,8 @@
 use warden_lsp_proto::Certainty;
 
 use super::count;
-use crate::phrase::rest_of_list;
-use crate::{Diagnostics, Problem};
+use crate::phrase::{excerpt, rest_of_list};
+use crate::{Diagnostics, Problem, one_line};
 use warden_refactor::printable::{quoted, report};
 
 pub(super) const SETTLED: &str = " (the server gives no sign of having finished, but went quiet)";
@@ -32,8 +32,19 @@ pub(super) fn text(found: &Diagnostics) -> String {
     report(lines)
 }
 
-pub(super) fn list(lines: &mut Vec<String>, problems: &[Problem], total: usize) {
-    lines.extend(problems.iter().map(line));
+/// Under the last problem of each line stands that line's text, as long as `room` bytes last.
+pub(super) fn list(lines: &mut Vec<String>, problems: &[Problem], total: usize, room: &mut usize) {
+    for run in problems.chunk_by(|a, b| (&a.path, a.line) == (&b.path, b.line)) {
+        lines.extend(run.iter().map(line));
+        let text = run[0].line_text.as_deref().filter(|it| *room > 0 && !it.trim().is_empty());
+        if let Some(text) = text {
+            let column = run[0].column.saturating_sub(1) as usize;
+            let quote = format!("  | {}", one_line(&excerpt(text, column)));
+            let left = room.checked_sub(quote.len() + 1);
+            lines.extend(left.map(|_| quote));
+            *room = left.unwrap_or(*room);
+        }
+    }
     if total > problems.len() {
         lines.push(format!("… and {} more.", total - problems.len()));
     }

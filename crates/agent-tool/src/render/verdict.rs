@@ -12,20 +12,23 @@ const FROM_HERE: &str =
 
 /// The report after an edit stays under this size, since the model did not ask for it.
 const BRIEF_BYTES: usize = 1_800;
+/// The errors' lines fill a text up to these sizes: such a report, which notes may follow, and an answer.
+const BRIEF_WITH_LINES: usize = 1_600;
+const ANSWER_WITH_LINES: usize = 8_000;
 
 /// [`text`], cut down where that is long: to each file's first error, and then to the first files'.
 pub(crate) fn brief(verdict: &Verdict) -> String {
-    cut_down(verdict, text)
+    cut_down(verdict, worded)
 }
 
 /// What sends a model back at the end of its turn.
 pub(crate) fn reminder(verdict: &Verdict) -> String {
-    cut_down(verdict, |verdict| {
+    cut_down(verdict, |verdict, room| {
         let mut lines = vec![
             "Errors from this session's changes still stand. Fix them, or tell the user why they stay."
                 .to_owned(),
         ];
-        list_errors(&mut lines, verdict);
+        list_errors(&mut lines, verdict, room);
         report(lines)
     })
 }
@@ -58,22 +61,24 @@ fn still_there(errors: usize, files: &[String]) -> String {
     format!("Still there from earlier edits: {} in {}.", count(errors, "error"), some_of(files, 5))
 }
 
-fn list_errors(lines: &mut Vec<String>, verdict: &Verdict) {
-    problems::list(lines, &verdict.introduced, verdict.introduced_total + verdict.warnings_total);
+fn list_errors(lines: &mut Vec<String>, verdict: &Verdict, mut room: usize) {
+    let total = verdict.introduced_total + verdict.warnings_total;
+    problems::list(lines, &verdict.introduced, total, &mut room);
     lines.extend(verdict.hints.iter().cloned());
     if verdict.unattributed_total > 0 {
         lines.push(format!(
             "{} that may be new or old (no baseline from before the change):",
             count(verdict.unattributed_total, "error")
         ));
-        problems::list(lines, &verdict.unattributed, verdict.unattributed_total);
+        problems::list(lines, &verdict.unattributed, verdict.unattributed_total, &mut room);
     }
 }
 
-fn cut_down(verdict: &Verdict, text: impl Fn(&Verdict) -> String) -> String {
-    let whole = text(verdict);
-    if whole.len() <= BRIEF_BYTES {
-        return whole;
+/// `text` takes the bytes that the errors' lines may add. They get none where errors are left out.
+fn cut_down(verdict: &Verdict, text: impl Fn(&Verdict, usize) -> String) -> String {
+    let bare = text(verdict, 0).len();
+    if bare <= BRIEF_BYTES {
+        return text(verdict, BRIEF_WITH_LINES.saturating_sub(bare));
     }
     let mut short = verdict.clone();
     short.gaps.iter_mut().chain(&mut short.skipped).for_each(|line| *line = shorten(line, 300));
@@ -90,7 +95,7 @@ fn cut_down(verdict: &Verdict, text: impl Fn(&Verdict) -> String) -> String {
         let others = (!others.is_empty()).then(|| format!(" Also in {}.", some_of(others, named)));
         let text = format!(
             "{}\n`diagnostics` on a file lists all of its errors.{}",
-            text(&short),
+            text(&short, 0),
             others.unwrap_or_default()
         );
         match (text.len() > BRIEF_BYTES, short.introduced.len()) {
@@ -102,6 +107,11 @@ fn cut_down(verdict: &Verdict, text: impl Fn(&Verdict) -> String) -> String {
 }
 
 pub(crate) fn text(verdict: &Verdict) -> String {
+    worded(verdict, ANSWER_WITH_LINES.saturating_sub(worded(verdict, 0).len()))
+}
+
+/// The text, in which the errors' lines take at most `room` bytes.
+fn worded(verdict: &Verdict, room: usize) -> String {
     let Verdict { introduced_total, warnings_total, unattributed_total: unsure, scope, .. } =
         verdict;
     let new = &(introduced_total + warnings_total);
@@ -141,7 +151,7 @@ pub(crate) fn text(verdict: &Verdict) -> String {
         _ => format!("No new errors ({covered}){doubt}."),
     }];
     lines.extend(verdict.gaps.iter().flat_map(|gap| quoted(gap)));
-    list_errors(&mut lines, verdict);
+    list_errors(&mut lines, verdict, room);
     if verdict.standing > 0 {
         lines.push(still_there(verdict.standing, &verdict.standing_files));
     }

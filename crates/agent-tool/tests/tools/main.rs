@@ -26,6 +26,7 @@ mod navigation;
 mod network;
 mod own_judges;
 mod quirks;
+mod quoted_lines;
 mod reading_faults;
 mod scripts;
 mod secrets;

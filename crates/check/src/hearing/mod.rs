@@ -2,6 +2,7 @@
 
 mod both_trees;
 mod frameworks;
+mod quotes;
 mod unread;
 
 use std::path::PathBuf;
@@ -197,6 +198,8 @@ impl Hearing<'_> {
                 places.get(&it.path).copied().unwrap_or(usize::MAX)
             });
         }
+        let listed = own.iter_mut().chain(&mut unattributed).chain(&mut warnings);
+        quotes::add(listed.map(|it| &mut it.problem), &self.view.inventory);
         report.warnings = warnings.into_iter().map(|it| it.problem).collect();
         report
             .doubts
