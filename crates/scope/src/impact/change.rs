@@ -120,7 +120,7 @@ pub(super) fn compare(
             > 0;
     }
     let sources = |summary: &Summary| {
-        let links = summary.links.iter().filter(|it| it.within == LOAD && !it.is_typing);
+        let links = summary.links.iter().filter(|it| it.is_loaded);
         BTreeSet::from_iter(links.filter(|it| loads(&it.source)).map(|it| it.source.clone()))
     };
     let order = |summary: &Summary, other: &BTreeMap<Key, Vec<u32>>| {

@@ -108,7 +108,7 @@ impl<'a> Graph<'a> {
         loads.map(|node| Seed::remote(node, "")).chain([own]).collect()
     }
 
-    /// The units that use some others, those outside tests first.
+    /// The units that use some others, those outside tests first, and then the nearest.
     pub(super) fn users(&self, nodes: &[u32]) -> Vec<u32> {
         let mut users = Vec::new();
         for (&node, edge) in
@@ -135,11 +135,16 @@ impl<'a> Graph<'a> {
                 _ => {}
             }
         }
-        let is_test = |node: u32| {
-            self.unit(node).is_some_and(|it| self.linked.layout.files[it.0].is_of_tests)
+        let placed = |node: u32| self.unit(node).map(|it| &self.linked.layout.files[it.0]);
+        let own = nodes.first().and_then(|&it| placed(it));
+        let distance = |node: u32| {
+            let (user, own) = placed(node).zip(own)?;
+            let shared =
+                user.path.iter().zip(own.path.iter()).take_while(|it| it.0 == it.1).count();
+            Some((user.is_of_tests, Reverse(shared)))
         };
         users.retain(|it| !nodes.contains(it));
-        users.sort_unstable_by_key(|&it| (is_test(it), it));
+        users.sort_by_cached_key(|&it| (distance(it), it));
         users.dedup();
         users
     }

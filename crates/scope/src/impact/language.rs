@@ -93,7 +93,7 @@ pub(crate) struct Declared<'a> {
 pub(crate) struct Standing {
     /// Its text has what a runner would take for tests.
     pub has_tests: bool,
-    /// The modules that its examples import, where it has examples that a setting can make tests.
+    /// The modules that its examples import, where it has some whose code is not read.
     pub examples: Option<Vec<String>>,
     /// It may be loaded for any test, though no import leads to it.
     pub is_plugin: bool,

@@ -147,6 +147,12 @@ impl<'a> Linker<'a> {
             return found;
         }
         let (mut found, name) = (self.lookup.path(file, path), self.lookup.names.text(path[0]));
+        // A package need not have the name of its folder.
+        if let ([], [_, second, ..], Naming::Qualifiers) =
+            (&*found, &**path, language.manner().naming)
+        {
+            return vec![Meaning::Anywhere(*second), Meaning::Lost];
+        }
         // A macro is seen with no import, and a file can be included in another.
         let is_plain = name.starts_with(char::is_uppercase);
         if language.manner().naming == Naming::Paths
@@ -400,12 +406,13 @@ impl<'a> Linker<'a> {
 
     fn import(&mut self, link: &Link) {
         let (from, all, layout) = (self.own(link.within), self.own(ALL), self.lookup.layout);
+        let loader = if link.is_loaded { self.own(LOAD) } else { from };
         let has_paths = self.lookup.language.manner().naming == Naming::Paths;
         let (source, bound) =
             (self.lookup.source(self.file, link), self.lookup.import(self.file, link));
         for meaning in source.iter().chain(&bound).filter(|_| !link.is_typing) {
             match *meaning {
-                Meaning::Module(module) => self.enter(from, Way::Loads, module, LOAD),
+                Meaning::Module(module) => self.enter(loader, Way::Loads, module, LOAD),
                 // The variants of an enum can be used without its name.
                 Meaning::Unit(file, unit) if link.is_all => {
                     self.edge(from, Way::Uses, layout.node(file, unit))

@@ -9,7 +9,7 @@ use std::time::Instant;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use warden_catalog::Language;
 
-use super::language::{ANY_NAME, Declared, Opening, Role, Suites};
+use super::language::{ANY_NAME, Declared, Role, Suites};
 use super::scan::{Definition, Scan, scan};
 use super::summary::{LOAD, Link, Name, Names, Owner, Shape, Summary, TESTS, Unit, Use};
 use crate::relocate::Naming;
@@ -262,12 +262,18 @@ impl Reading<'_> {
             }
         }
         scan.openings.iter().for_each(|&(at, opening)| self.unit(at).openings.push(opening));
-        file.reflection.into_iter().for_each(|at| self.unit(at).openings.push(Opening::Module));
         self.uses();
         file.imports.iter().for_each(|it| self.import(it));
         for &(at, source) in &scan.modules {
             let (source, statement) = (source.to_owned(), at..at);
-            self.import(&Import { source, statement, copies: true, ..Import::default() });
+            self.import(&Import {
+                source,
+                statement,
+                copies: true,
+                is_unbound: true,
+                when: When::Call,
+                ..Import::default()
+            });
         }
         self.summary.paths = vec![Box::default(); self.paths.len()];
         self.paths.drain().for_each(|(path, at)| self.summary.paths[at as usize] = path);
@@ -342,6 +348,7 @@ impl Reading<'_> {
             is_all,
             is_whole: import.copies && local.is_none(),
             is_typing: import.when == When::Typing,
+            is_loaded: import.when == When::Load && !is_example,
             is_unbound: import.is_unbound,
             offers: import.offers,
             is_local: import.scope.is_some() || is_example,

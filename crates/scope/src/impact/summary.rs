@@ -126,6 +126,8 @@ pub(super) struct Link {
     /// Whether it hands its module to code that is not understood.
     pub is_whole: bool,
     pub is_typing: bool,
+    /// Whether it runs as its file is loaded.
+    pub is_loaded: bool,
     /// Whether only other modules can use its name.
     pub is_unbound: bool,
     pub offers: bool,

@@ -56,7 +56,7 @@ pub(crate) type Narrow = (Entry, &'static str);
 pub(crate) const UNSEEN: &str = "this could not be seen from where it would be used";
 
 /// How a language's files get names from each other.
-pub(crate) trait Modules: Reader {
+pub(crate) trait Modules: Reader + crate::Rules {
     fn manner(&self) -> &'static Manner;
 
     /// What a file with this syntax tree has. The answer may depend on nothing else.

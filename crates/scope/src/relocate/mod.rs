@@ -143,7 +143,7 @@ pub fn declarations(site: Site, from: &Path, names: &[String], to: &Path) -> Res
 
 /// A stub and its source must go on declaring the same names.
 fn in_twin(tree: &Tree, path: &Path, names: &[&str]) -> Option<String> {
-    let twin = crate::rules_for(path).twin_of(path)?;
+    let twin = tree.language.twin_of(path)?;
     let text = tree.text(&twin)?;
     let name = names.iter().find(|it| crate::word::occurrences(&text, it).next().is_some())?;
     Some(format!("{} declares `{name}` too", tree.show(&twin)))

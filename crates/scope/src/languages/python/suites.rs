@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::Python;
 use super::imports::{is_standard, module_of, relative_module};
-use super::pytest::settings::around;
+use super::pytest::settings::{around, is_requested_by_plugin};
 use super::relocate::read::{is_blind, is_docstring};
 use crate::impact::language::{
     Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
@@ -39,6 +39,8 @@ const LOADERS: &str = "__import__ discover entry_points import_module import_str
 struct Settings {
     patterns: Vec<String>,
     has_doctests: bool,
+    /// Whether they request fixtures for every test.
+    uses_fixtures: bool,
 }
 
 impl Suites for Python {
@@ -97,6 +99,7 @@ impl Suites for Python {
             return match decorator.contains("autouse") {
                 true if is_member => Role::Implicit,
                 true => Role::Loaded,
+                false if is_requested_by_plugin(name) => Role::Loaded,
                 false => Role::Requested(other.unwrap_or(name).to_owned()),
             };
         }
@@ -195,10 +198,14 @@ impl Suites for Python {
     }
 
     fn set_up(&self, layout: &Layout, folder: &Path) -> [Vec<u32>; 2] {
-        [
-            layout.upward(folder).filter_map(|it| layout.filled(&it.join("conftest"))).collect(),
-            Vec::new(),
-        ]
+        let found = Vec::from_iter(
+            layout.upward(folder).filter_map(|it| layout.filled(&it.join("conftest"))),
+        );
+        if settings(layout, &folder.join("_")).uses_fixtures {
+            [Vec::new(), found]
+        } else {
+            [found, Vec::new()]
+        }
     }
 }
 
@@ -217,7 +224,7 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
             Mark::Opens(Opening::Members)
         }
         "getmembers" | "vars" | "__dict__" => Mark::Opens(Opening::Members),
-        "eval" | "exec" if field == "function" => Mark::Opens(Opening::Module),
+        "eval" | "exec" | "globals" if field == "function" => Mark::Opens(Opening::Module),
         "executable" if parent.parent().is_some_and(|it| it.kind() == "list") => {
             Mark::Opens(Opening::Project)
         }
@@ -297,6 +304,7 @@ fn settings(layout: &Layout, test: &Path) -> Arc<Settings> {
             let patterns = value("python_files").unwrap_or_default();
             let patterns = patterns.split(|it: char| it.is_whitespace() || "=[],\"'".contains(it));
             settings.patterns.extend(patterns.filter(|it| !it.is_empty()).map(str::to_owned));
+            settings.uses_fixtures |= value("usefixtures").is_some();
             settings.has_doctests |=
                 value("addopts").is_some_and(|it| it.contains("--doctest-modules"));
         }

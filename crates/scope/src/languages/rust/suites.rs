@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Rust;
 use super::manifest::{library_name, package, value};
 use super::modules::{parents, submodules};
-use super::relocate::EXAMPLE;
+use super::relocate::{EXAMPLE, INERT};
 use crate::impact::language::{
     Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
 };
@@ -67,6 +67,7 @@ impl Suites for Rust {
         match derived {
             Some(name) => Role::Also(name.to_owned()),
             // A dependency calls a method only through a trait, or by code that a macro writes.
+            None if is_member && attributes().any(|it| !is_inert(it)) => Role::Implicit,
             None if is_member && !name.is_empty() => Role::Private,
             None if attributes().any(marks_test) || name == "main" && is_in_tests(&file.path) => {
                 Role::Test
@@ -100,11 +101,14 @@ impl Suites for Rust {
             .items
             .iter()
             .any(|it| it.guard.contains("test") && file.text[it.span.clone()].contains('!'));
+        // The examples in an included page may use all of the crate.
+        let examples = file.text.contains("doc = include_str!").then(|| vec!["crate".to_owned()]);
         let has_tests = has_examples
+            || examples.is_some()
             || is_written
             || has_module
             || file.text.lines().any(|it| is_marked(it.trim_start()));
-        Standing { has_tests, ..Standing::default() }
+        Standing { has_tests, examples, ..Standing::default() }
     }
 
     fn is_example(&self, inner: &str) -> bool {
@@ -171,6 +175,10 @@ fn marks_test(line: &str) -> bool {
     name.contains("test")
         || name == "quickcheck"
         || name.starts_with("cfg") && words(line).any(|it| it == "test")
+}
+
+fn is_inert(attribute: &str) -> bool {
+    words(attribute).next().is_some_and(|it| lists(INERT, it))
 }
 
 fn is_in_tests(path: &Path) -> bool {

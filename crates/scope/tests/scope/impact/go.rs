@@ -69,3 +69,9 @@ fn what_a_package_runs_first_reaches_all_who_import_it() {
         ),
     );
 }
+
+#[test]
+fn a_package_can_have_another_name_than_its_folder() {
+    let test = test("b/hit", "b", "shop.test/a", "prices.Price()");
+    reaches(Go, &format!("{MODULE}//- a/a.go\npackage prices\nfunc Price() {{ «a→b»() }}\n{test}"));
+}

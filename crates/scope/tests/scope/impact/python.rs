@@ -133,6 +133,7 @@ fn what_runs_as_a_module_loads_reaches_all_who_load_it() {
         "TABLE = {}\ndef keep(it):\n    TABLE[1] = it\n@keep\ndef handler():\n    return «1→2»",
         "class Base:\n    def __init_subclass__(cls): ...\nclass Plugin(Base):\n    def __init__(self):\n        «1→2»",
         "«→import missing\n»",
+        "def __getattr__(name):\n    raise «AttributeError→KeyError»",
         "«→raise ValueError\n»",
         "def broken«()→(»:\n    pass",
         "KEYS = {«'a'→'b'»: 1}\nFIRST = KEYS['a']",
@@ -212,6 +213,12 @@ fn a_runner_and_a_framework_bring_code_that_no_test_imports() {
     reaches(
         Python,
         &format!("{tool}//- a/conftest.py\n{hook}//- b/test_far.py\ndef test_it(): ...\n"),
+    );
+    let plain = hook.replace("(autouse=True)", "");
+    reaches(Python, &format!("{tool}//- conftest.py\n{}", plain.replace("each", "anyio_backend")));
+    reaches(
+        Python,
+        &format!("{tool}//- conftest.py\n{plain}//- pytest.ini\n[pytest]\nusefixtures = each\n"),
     );
     reaches(Python, &format!("{tool}//- plugin.py\n{hook}"));
     reaches(

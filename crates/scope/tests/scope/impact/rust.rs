@@ -117,3 +117,13 @@ fn a_module_that_is_not_where_its_name_says_is_reached_by_names() {
         ),
     );
 }
+
+#[test]
+fn the_examples_of_an_included_page_reach_all_of_their_crate() {
+    reaches(
+        Rust,
+        &format!(
+            "{PACKAGE}//- src/lib.rs\nmod hit;\npub fn open() {{ «a→b»() }}\n//- src/hit.rs\n#![doc = include_str!(\"../README.md\")]\n"
+        ),
+    );
+}

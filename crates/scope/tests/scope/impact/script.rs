@@ -144,3 +144,11 @@ fn a_component_uses_what_it_imports_in_its_markup() {
     );
     reaches(TypeScript, &format!("//- Cart.vue\n{script}\n<template>«a→b»</template>\n{test}"));
 }
+
+#[test]
+fn a_module_is_loaded_wherever_the_top_level_requires_it() {
+    reaches(
+        TypeScript,
+        "//- db.js\n«a→b»();\n//- app.js\nconst parts = { db: require('./db') };\nexports.other = () => 1;\n//- hit.test.js\ntest('a', () => require('./app').other());\n",
+    );
+}

@@ -55,6 +55,11 @@ pub(super) fn is_of_plugin(sources: &Sources<'_>, file: &Path, name: &str) -> bo
     having.any(|(plugin, _)| plugin.is_empty() || is_listed(plugin))
 }
 
+/// Whether a plugin may request a fixture of this name by itself. Its one-word fixtures are for tests.
+pub(crate) fn is_requested_by_plugin(name: &str) -> bool {
+    name.contains('_') && OF_PLUGINS.iter().any(|it| it.1.split(' ').any(|it| it == name))
+}
+
 /// Whether the settings around a module may load it as a plugin.
 pub(super) fn may_load(sources: &Sources<'_>, module: &Path, name: &str) -> bool {
     around(module).iter().map(|it| sources.text(it)).any(|text| {

@@ -15,6 +15,7 @@ use std::time::Instant;
 
 use self::crates::{child, library, library_named, lineage, mod_line, mod_lines, parent, root};
 use self::items::is_outlined;
+pub(super) use self::read::INERT;
 use super::Rust;
 use super::manifest::package;
 use super::modules::name_of;

@@ -14,7 +14,7 @@ use crate::relocate::file::{Context, File, Form, Met, Segment, Tie, When, paths_
 use crate::syntax::{parse, parts};
 
 /// The attributes that name nothing in scope.
-const INERT: &str = "allow cfg cold deny deprecated doc expect feature forbid ignore inline must_use path repr test warn";
+pub(crate) const INERT: &str = "allow cfg cold deny deprecated doc expect feature forbid ignore inline must_use path repr test warn";
 /// The keys of attributes whose string is a path, as serde has them.
 const PATH_KEYS: &str =
     "default deserialize_with from getter into serialize_with skip_serializing_if try_from with";
