@@ -37,7 +37,7 @@ pub fn tool_definitions(form: SchemaForm) -> Vec<ToolDefinition> {
     let actions: Vec<_> = Action::ALL.iter().map(|action| action.name()).collect();
     let lsp = json!({
         "action": { "type": "string", "enum": actions },
-        "file": field("string", "Path. diagnostics also takes a folder, or * for all reported so far."),
+        "file": field("string", "Path. symbols and diagnostics also take a folder, diagnostics * for all so far."),
         "line": field("integer", "1-based."),
         "end_line": field("integer", "code_actions: last line of a range, e.g. to extract."),
         "symbol": field("string", "Name on that line (name#2 for the second). Without line: a declaration in file, or without file anywhere, e.g. Cart.total. move: several as a,b."),
@@ -82,7 +82,7 @@ pub fn read_tool_definition(form: SchemaForm) -> ToolDefinition {
     let actions: Vec<_> = actions.map(|action| action.name()).collect();
     let properties = json!({
         "action": { "type": "string", "enum": actions },
-        "file": field("string", "Path."),
+        "file": field("string", "Path. symbols: or a folder."),
         "line": field("integer", "1-based."),
         "symbol": field("string", "Name on that line. Without line: a declaration, e.g. Cart.total."),
         "column": field("integer", "1-based, instead of symbol."),

@@ -120,10 +120,10 @@ pub(crate) enum Action {
         #[command(flatten)]
         write: Write,
     },
-    /// Outline a file
-    #[command(after_help = "Example:\n  lsp-warden symbols src/cart.py")]
+    /// Outline a file, or map a folder
+    #[command(after_help = "Example:\n  lsp-warden symbols src/cart.py\n  lsp-warden symbols src")]
     Symbols {
-        /// Without one, the workspace is searched for --query
+        /// A file or a folder. Without one, the workspace is searched for --query
         #[arg(required_unless_present = "query")]
         file: Option<String>,
         /// The text to search for

@@ -80,6 +80,32 @@ async fn a_map_ranks_names_by_their_users_and_only_counts_what_is_not_source() {
 }
 
 #[tokio::test]
+async fn compiled_output_is_aside_and_sources_in_a_folder_of_such_a_name_are_not() {
+    let code = "export function price() {}\n";
+    let paths =
+        ["src/a.ts", "src/build/b.ts", "build/a.js", "build/a.js.map", "build/a.d.ts", "dist/a.js"];
+    let (text, _) = symbols(&paths.map(|it| (it, code)), ".").await;
+    for part in ["\nbuild/ (2 aside)", "\ndist/ (1 aside)", "build/b.ts: price"] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+}
+
+#[tokio::test]
+async fn heads_are_cut_only_in_a_long_outline() {
+    require!("pyright-langserver");
+    let head = |n| {
+        format!(
+            "def f{n}(first_argument: int, second_argument: int, third_argument: int, last: str) -> int"
+        )
+    };
+    for (count, is_whole) in [(2, true), (80, false)] {
+        let code = String::from_iter((0..count).map(|n| head(n) + ":\n    return 1\n"));
+        let (text, _) = symbols(&[("pyrightconfig.json", "{}"), ("a.py", &code)], "a.py").await;
+        assert_eq!(text.contains(&head(0)), is_whole, "{text}");
+    }
+}
+
+#[tokio::test]
 async fn a_large_folder_is_folded_around_what_is_used() {
     let module = |n| {
         (

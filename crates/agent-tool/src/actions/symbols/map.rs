@@ -34,6 +34,8 @@ const ASIDE_FOLDERS: [&str; 13] = [
     "third_party",
     "vendor",
 ];
+/// These hold compiled output, unless they are a part of the sources that has such a name.
+const OUTPUT_FOLDERS: [&str; 5] = ["_build", "build", "dist", "out", "target"];
 /// Parts of a file's name, which has a slash before it.
 const ASIDE_NAMES: [&str; 12] = [
     "/test_",
@@ -109,6 +111,28 @@ fn place(checkout: &Checkout, declaration: Declaration) -> Place {
     Place { path, line: line + 1, column: column + 1, name, kind, ..Place::default() }
 }
 
+/// Whether a folder has the name of compiled output, and one of its files looks the part: it has a
+/// source map or declarations beside it, or is a copy of a source, or the folder is a `dist`.
+fn is_output(folder: &Path, file: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let (Some(project), Ok(below)) = (folder.parent(), file.strip_prefix(folder)) else {
+        return false;
+    };
+    let is_compiled = || {
+        let own = file.file_name().unwrap_or_default().to_string_lossy();
+        let twin = |end| {
+            file.with_file_name(format!("{}.{end}", own.split('.').next().unwrap_or_default()))
+        };
+        let is_copy = |it| ["", "src"].iter().any(|top| project.join(top).join(it).is_file());
+        (name == "dist" && !project.ends_with("src") && project.join("src").is_dir())
+            || own.contains(".d.")
+            || file.with_added_extension("map").is_file()
+            || twin("d.ts").is_file()
+            || below.strip_prefix("lib").is_ok_and(is_copy)
+    };
+    OUTPUT_FOLDERS.iter().any(|it| name == *it) && is_compiled()
+}
+
 /// Whether a file is a test, generated or vendored, by its path below `folder` or by its opening.
 fn is_aside(folder: &Path, path: &Path) -> bool {
     let below = format!("/{}", display_path(folder, path));
@@ -119,7 +143,9 @@ fn is_aside(folder: &Path, path: &Path) -> bool {
         let opening = String::from_utf8_lossy(&opening).to_lowercase();
         GENERATED_MARKS.iter().any(|mark| opening.contains(mark))
     };
+    let mut above = path.ancestors().skip(1).take_while(|it| *it != folder);
     folders.split('/').any(|it| ASIDE_FOLDERS.contains(&it))
+        || above.any(|it| is_output(it, path))
         || ASIDE_NAMES.iter().any(|it| name.contains(it))
         || (path.is_file() && is_generated())
 }

@@ -3,7 +3,9 @@
 use crate::Place;
 use crate::phrase::{shorten, some_of, words};
 
+/// Heads are cut to this length in an outline that would have more than so many bytes.
 const HEAD_CHARS: usize = 72;
+const SHORT_BYTES: usize = 4_000;
 /// How many fields are named where they are all that a type has, and where it has more.
 const FIELDS: [usize; 2] = [12, 3];
 const MAX_INDENT: usize = 12;
@@ -37,7 +39,17 @@ pub(super) fn lines(places: &[Place], depths: &[usize]) -> Vec<String> {
         let head = |it: &Row<'_>| (it.place.line, it.place.signature.clone());
         [at.wrapping_sub(1), at + 1].iter().any(|&it| rows.get(it).map(head) == Some(head(row)))
     };
-    rows.iter().enumerate().map(|(at, row)| line(row, shares_head(at, row))).collect()
+    let cut_at = |chars| {
+        Vec::from_iter(
+            rows.iter().enumerate().map(|(at, row)| line(row, shares_head(at, row), chars)),
+        )
+    };
+    let whole = cut_at(SHORT_BYTES);
+    if whole.iter().map(String::len).sum::<usize>() <= SHORT_BYTES {
+        whole
+    } else {
+        cut_at(HEAD_CHARS)
+    }
 }
 
 /// A member that takes several lines has code or parts of its own, unless a method assigns it.
@@ -50,10 +62,14 @@ fn is_field(place: &Place, parent: &Place) -> bool {
     }
 }
 
-fn line(Row { place, depth, fields, has_rows }: &Row<'_>, shares_head: bool) -> String {
+fn line(
+    Row { place, depth, fields, has_rows }: &Row<'_>,
+    shares_head: bool,
+    chars: usize,
+) -> String {
     let name = place.name.as_deref().unwrap_or_default();
     let last_word = words(name).pop().unwrap_or(name);
-    let head = place.signature.as_ref().map(|it| shorten(it, HEAD_CHARS));
+    let head = place.signature.as_ref().map(|it| shorten(it, chars));
     let head = head.filter(|it| it.contains(last_word) && !shares_head).unwrap_or(name.to_owned());
     let end = place.end_line.filter(|end| *end > place.line).map(|end| format!("-{end}"));
     let fields = (!fields.is_empty())
