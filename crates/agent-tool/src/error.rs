@@ -69,6 +69,11 @@ impl From<warden_check::Error> for Error {
             warden_check::Error::Files(error) => error.into(),
             warden_check::Error::Store(error) => Self::Baseline(error),
             warden_check::Error::Busy => Self::Timeout("this session's earlier check"),
+            warden_check::Error::Revision(range) if range.contains("..") => Self::Arguments(
+                "`since` takes one revision, such as `main` or `HEAD~1`, and no range. The changes \
+                 are those from there to the files as they are now."
+                    .to_owned(),
+            ),
             warden_check::Error::Revision(revision) => Self::Arguments(format!(
                 "Git finds no commit that HEAD shares with `{}`. Check the name; a shallow clone \
                  must fetch that branch and its history first.",

@@ -124,6 +124,8 @@ pub struct TestResults {
     pub cases: Vec<TestCase>,
     /// The given files that have tests with no result.
     pub unrun: Vec<PathBuf>,
+    /// The given files in which the runner finds no test, or that its settings leave out.
+    pub empty: Vec<PathBuf>,
     /// Whether it broke off, or failed in a way that no test accounts for.
     pub is_broken: bool,
     /// Whether the runner turned out not to be installed.
@@ -143,6 +145,14 @@ impl TestResults {
     pub(crate) fn expect<'a>(&mut self, files: impl IntoIterator<Item = &'a PathBuf>) {
         let known = std::collections::HashSet::<_>::from_iter(self.cases.iter().map(|it| &it.path));
         self.unrun.extend(files.into_iter().filter(|it| !known.contains(it)).cloned());
+    }
+
+    /// The same for a runner that reports every test that it finds, if it gets to its end.
+    pub(crate) fn expect_unless_empty(&mut self, files: &[PathBuf]) {
+        self.expect(files);
+        if !self.is_broken {
+            self.empty = std::mem::take(&mut self.unrun);
+        }
     }
 
     /// Reads the report that our own scripts write, which has a JSON object on each line.
@@ -166,7 +176,7 @@ impl TestResults {
                 _ => {}
             }
         }
-        results.expect(output.files);
+        results.expect_unless_empty(output.files);
         results
     }
 

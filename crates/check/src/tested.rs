@@ -1,13 +1,13 @@
 //! A test runner as one more judge of the two trees: the session's failures are those that the
 //! checkout has, and that the tree without its changes has not.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_catalog::{TestCase, TestOutcome, TestResults, TestSuite};
+use warden_catalog::{Language, TestCase, TestOutcome, TestResults, TestSuite};
 use warden_workspace::Content;
 
 use crate::{Check, Error, Impact, Side, Unsure, View, blocking};
@@ -61,6 +61,8 @@ pub enum TestGap {
     OutOfTime(Vec<PathBuf>),
     /// The runner ended, with no result for tests in these files.
     NotRun(Vec<PathBuf>),
+    /// Tests in these files pass without the session's changes, and no longer run.
+    Lost(Vec<PathBuf>),
     /// Every test was skipped.
     AllSkipped,
     /// Tests may have read the built output of the package in this folder, which is older than its sources.
@@ -97,6 +99,7 @@ impl Tested {
         for known in &mut self.gaps {
             match (known, &gap) {
                 (TestGap::OutOfTime(known), TestGap::OutOfTime(more))
+                | (TestGap::Lost(known), TestGap::Lost(more))
                 | (TestGap::NotRun(known), TestGap::NotRun(more)) => {
                     return known.extend_from_slice(more);
                 }
@@ -130,8 +133,12 @@ impl Check<'_> {
             let mut now = self.panel.test(&part, view, Side::Now, deadline).await;
             // A runner may take more files than it was given, and so one twice.
             now.results.cases.retain(|it| it.name.is_empty() || !seen.contains(&it.path));
+            let is_due = |file: &&PathBuf| {
+                !seen.contains(*file) || now.results.cases.iter().any(|it| it.path == **file)
+            };
+            let part = part.with_files(part.files.iter().filter(is_due).cloned().collect());
             seen.extend(now.results.cases.iter().map(|it| it.path.clone()));
-            self.judge_part(&part, &now.results, view, &mut tested).await;
+            self.judge_part(&part, &now, view, &mut tested).await;
             let unrun = Some(now.results.unrun).filter(|it| !it.is_empty()).map(TestGap::NotRun);
             now.gaps.into_iter().chain(unrun).for_each(|gap| tested.add_gap(gap));
         }
@@ -171,7 +178,7 @@ impl Check<'_> {
     async fn judge_part(
         &self,
         part: &TestSuite,
-        now: &TestResults,
+        TestOpinion { results: now, gaps, .. }: &TestOpinion,
         view: &Arc<View>,
         tested: &mut Tested,
     ) {
@@ -180,21 +187,31 @@ impl Check<'_> {
         let failing = HashSet::<_>::from_iter(failing);
         // Which of the files has a crash, or brings in a test from elsewhere, is not known.
         let is_vague = now.is_broken || failing.iter().any(|it| !part.files.contains(it));
-        let run_again = async |side, wanted: &(dyn Fn(&PathBuf) -> bool + Sync)| {
-            let again =
-                part.with_files(part.files.iter().filter(|it| wanted(it)).cloned().collect());
-            match again.files.is_empty() {
-                true => TestOpinion::default(),
-                false => self.panel.test(&again, view, side, self.deadline).await,
-            }
+        // A file in which nothing ran may have had tests that did.
+        let mut idle =
+            HashSet::<_>::from_iter(now.cases.iter().map(|it| &it.path).chain(&now.empty));
+        for case in now.cases.iter().filter(|it| it.outcome != TestOutcome::Skipped) {
+            idle.remove(&case.path);
+        }
+        let files = |wanted: &dyn Fn(&PathBuf) -> bool| {
+            Vec::from_iter(part.files.iter().filter(|it| wanted(it)).cloned())
         };
-        let without =
-            run_again(Side::Without, &|it| (is_vague || failing.contains(it)) && !is_new(it)).await;
+        let run_again = async |side, files: Vec<PathBuf>| match files.is_empty() {
+            true => TestOpinion::default(),
+            false => self.panel.test(&part.with_files(files), view, side, self.deadline).await,
+        };
+        let moved = now.cases.iter().filter(|it| it.has_failed() && is_new(&it.path));
+        let former = BTreeSet::from_iter(moved.flat_map(|it| former_files(it, &part.root, view)));
+        let mut asked =
+            files(&|it| (is_vague || failing.contains(it) || idle.contains(it)) && !is_new(it));
+        asked.extend(former.iter().map(|it| it.to_path_buf()));
+        let without = run_again(Side::Without, asked).await;
+        let is_whole = without.gaps.is_empty() && !without.results.is_broken;
         let before = HashMap::<_, _>::from_iter(keyed(&without.results.cases));
         // A test that the other tree has no result for is new only if its file was run there.
         let has_run = |path: &Path| {
-            let is_whole = without.gaps.is_empty() && !without.results.is_broken;
-            let was_empty = without.results.unrun.iter().any(|it| it == path);
+            let was_empty =
+                without.results.unrun.iter().chain(&without.results.empty).any(|it| it == path);
             is_whole
                 && !before.get(&(path, "", 0)).is_some_and(|it| it.has_failed())
                 && (!was_empty || view.edits.contains_key(path))
@@ -206,7 +223,10 @@ impl Check<'_> {
                 *(if is_passed { &mut tested.passed } else { &mut tested.skipped }) += 1;
                 continue;
             };
-            let is_own = match before.get(&key).map(|it| &it.outcome) {
+            let homes = former.iter().copied().filter(|_| is_new(&case.path)).chain([key.0]);
+            let earlier = homes.filter_map(|it| before.get(&(it, key.1, key.2)));
+            // Of several namesakes, one that passed may be this test.
+            let is_own = match earlier.min_by_key(|it| it.has_failed()).map(|it| &it.outcome) {
                 Some(TestOutcome::Passed) => true,
                 // A test can fail in a copy for reasons of the copy's own, and a file that loads in
                 // neither tree says nothing of its tests.
@@ -219,15 +239,33 @@ impl Check<'_> {
                     continue;
                 }
                 Some(_) => false,
-                None => has_run(&case.path) || (is_new(&case.path) && !now.is_broken),
+                None => {
+                    has_run(&case.path)
+                        || (is_new(&case.path) && !now.is_broken && former.is_empty())
+                }
             };
             let (path, name, message) = (case.path.clone(), case.name.clone(), message.clone());
             failures.push((key, is_own, Failure { path, name, message }));
         }
+        // Where a failure or a gap is reported, that explains the tests which did not run.
+        if gaps.is_empty() && !now.is_broken {
+            let mut lost = lost_files(&without.results, now, |it| {
+                view.edits.contains_key(it) && !idle.contains(it)
+            });
+            failures.iter().for_each(|it| _ = lost.remove(&it.2.path));
+            let lost = files(&|it| lost.contains(it) && !now.unrun.contains(it));
+            let is_known = is_whole && !without.is_inexact;
+            let unknown =
+                files(&|it| !is_known && idle.contains(it) && !is_new(it) && !lost.contains(it));
+            let unknown = (!unknown.is_empty()).then_some(TestGap::NotRun(unknown));
+            let lost = (!lost.is_empty()).then_some(TestGap::Lost(lost));
+            lost.into_iter().chain(unknown).for_each(|it| tested.add_gap(it));
+        }
         // A test that passes at a second try failed by chance, or through another file's tests.
         let suspects = failures.iter().filter(|it| it.1 && !it.2.name.is_empty());
         let suspects = HashSet::<_>::from_iter(suspects.map(|it| it.0.0));
-        let second = run_again(Side::Now, &|it| suspects.contains(&**it)).await;
+        let second = files(&|it| suspects.contains(&**it));
+        let second = run_again(Side::Now, second).await;
         let passing = keyed(&second.results.cases).filter(|it| it.1.outcome == TestOutcome::Passed);
         let passing = HashSet::<_>::from_iter(passing.map(|it| it.0));
         for (key, is_own, failure) in failures {
@@ -235,6 +273,36 @@ impl Check<'_> {
             if is_own { &mut tested.failed } else { &mut tested.undecided }.push(failure);
         }
     }
+}
+
+/// The files with a test that passed, and is now skipped, or gone without having been edited away.
+fn lost_files<'a>(
+    without: &'a TestResults,
+    now: &TestResults,
+    is_edited: impl Fn(&PathBuf) -> bool,
+) -> HashSet<&'a PathBuf> {
+    let now = HashMap::<_, _>::from_iter(keyed(&now.cases));
+    let passed = keyed(&without.cases).filter(|it| it.1.outcome == TestOutcome::Passed);
+    let lost = passed.filter(|(key, case)| match now.get(key) {
+        Some(it) => it.outcome == TestOutcome::Skipped,
+        None => !is_edited(&case.path),
+    });
+    lost.map(|it| &it.1.path).collect()
+}
+
+/// The deleted test files under `root` that a test may have come from, since they spell its name.
+fn former_files<'a>(case: &TestCase, root: &Path, view: &'a View) -> Vec<&'a Path> {
+    let name = case.name.split(['[', '/', '(']).next().unwrap_or_default();
+    let words = name.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let word = words.max_by_key(|it| it.len()).unwrap_or_default();
+    let former = view.edits.iter().filter(|(path, edit)| {
+        let below = path.strip_prefix(root).unwrap_or(Path::new("")).to_string_lossy();
+        edit.new == Content::Absent
+            && (below.contains("test") || below.contains("spec"))
+            && Language::of_name(path) == Language::of_name(&case.path)
+            && edit.old.text().is_some_and(|it| !word.is_empty() && it.contains(word))
+    });
+    former.map(|it| &**it.0).collect()
 }
 
 /// Each test by its file and name, and by how many before it have the same.

@@ -114,6 +114,7 @@ impl Place<'_> {
                     shorten(self.outward(&plain(message.as_bytes(), &[])).trim(), MAX_MESSAGE);
             }
         }
+        opinion.results.empty.extend(outside(&results.empty));
         opinion.results.cases.append(&mut results.cases);
         opinion.results.loaded.append(&mut results.loaded);
         opinion.results.is_broken |= results.is_broken && opinion.gaps.is_empty();

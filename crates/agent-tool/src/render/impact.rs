@@ -199,6 +199,10 @@ pub(crate) fn describe_test_gaps(gaps: &[TestGap], cwd: &Path) -> Vec<String> {
             TestGap::Failed(id, cause) => format!("{id} gave no result: {}", relative(cause, cwd)),
             TestGap::OutOfTime(files) => format!("Time ran out for the tests in {}. {LONGER}", some(files)),
             TestGap::NotRun(files) => format!("The runner gave no result for the tests in {}.", some(files)),
+            TestGap::Lost(files) => format!(
+                "Tests in {} pass without the changes, and are now skipped or not found.",
+                some(files)
+            ),
             TestGap::AllSkipped => "Every test was skipped.".into(),
             TestGap::StaleOutput(package) => format!(
                 "Tests may read the built output of {}/, which lacks the changes. Build it, and run them again.",

@@ -353,6 +353,119 @@ async fn an_error_outside_any_test_is_not_hidden_by_an_old_failure() {
 }
 
 #[tokio::test]
+async fn a_hook_that_fails_is_not_hidden_by_an_old_failure() {
+    let vitest = "import { test, describe, beforeAll, afterAll } from 'vitest';\nimport { price } from './lib';";
+    let jest = "const { price } = require('./lib');";
+    let cases = [
+        (vitest, "describe('d', () => { beforeAll(hook); test('x', () => {}); });", "d"),
+        (vitest, "describe('d', () => { afterAll(hook); test('x', () => {}); });", "d"),
+        (vitest, "afterAll(hook);", ""),
+        (jest, "afterAll(hook);", ""),
+    ];
+    for (head, hooks, name) in cases {
+        let test = format!(
+            "{head}\nconst hook = () => {{ if (price(1) !== 2) throw new Error('boom'); }};\n\
+            test('old', () => {{ throw new Error('old'); }});\n{hooks}\n"
+        );
+        let export = if head == jest { "exports.price" } else { "export const price" };
+        let library = format!("{export} = (n) => n * 2;\n");
+        let files =
+            [("lib.js", &*library), ("a.test.js", &test), ("package.json", r#"{"jest":{}}"#)];
+        let Some(host) = with_node(&files).await else { return };
+        let result = fails(&host, ("lib.js", "n * 3"), &[&format!("a.test.js {name}")]).await;
+        assert!(result.text.contains("boom"), "{}", result.text);
+    }
+}
+
+#[tokio::test]
+async fn a_test_that_no_longer_runs_is_never_clean() {
+    let head = "import pytest\nfrom prices import price\n";
+    let old = "def test_old():\n    assert price(0)\n";
+    let tests = [
+        "if price(1) != 2:\n    pytest.importorskip('nowhere')\ndef test_it(): price(1)\n"
+            .to_owned(),
+        "if price(1) == 2:\n    def test_it(): price(1)\ndef test_not(): pytest.skip()\n"
+            .to_owned(),
+        format!("{old}@pytest.mark.skipif(price(1) != 2, reason='')\ndef test_it(): price(1)\n"),
+        format!("{old}if price(1) == 2:\n    def test_it(): price(1)\n"),
+    ];
+    for test in tests {
+        let files = [
+            PRICES,
+            ("test_a.py", &format!("{head}{test}")),
+            ("test_b.py", &format!("{head}def test_b(): price(1)\n")),
+        ];
+        let Some(host) = with_pytest(&files).await else { return };
+        let result = fails(&host, ("prices.py", "n * 3"), &[]).await;
+        let is_said = result.text.contains("Tests in test_a.py pass without the changes");
+        assert!(result.outcome() == Outcome::Unsure && is_said, "{}", result.text);
+    }
+}
+
+#[tokio::test]
+async fn files_with_no_tests_or_that_the_project_excludes_are_passed_over() {
+    let live =
+        "from prices import price\nopen('ran', 'w')\ndef test_live(): assert price(1) == 2\n";
+    let conftest = "collect_ignore = ['test_a.py']\ndef pytest_ignore_collect(collection_path):\n    \
+        return collection_path.name == 'hooked' or None\n";
+    let mut files = vec![
+        PRICES,
+        ("pytest.ini", "[pytest]\naddopts = --ignore=tests/live\nnorecursedirs = manual\n"),
+        ("tests/conftest.py", conftest),
+        ("tests/live/conftest.py", "import nowhere\n"),
+        ("tests/test_price.py", PYTEST),
+        (
+            "tests/test_mixin.py",
+            "from prices import price\nclass Mixin:\n    def test_it(self): price(1)\n",
+        ),
+    ];
+    let excluded = [
+        "tests/test_a.py",
+        "tests/live/test_b.py",
+        "tests/manual/test_c.py",
+        "tests/hooked/test_d.py",
+    ];
+    files.extend(excluded.map(|it| (it, live)));
+    let Some(host) = with_pytest(&files).await else { return };
+    judges(&host, "prices.py", &["tests/test_price.py test_price"]).await;
+
+    let test = "const { price } = require('../lib');\ntest('old', () => expect(0).toBe(1));\n\
+        test('it', () => expect(price(1)).toBe(2));\n";
+    let files = [
+        ("package.json", r#"{"jest":{"testPathIgnorePatterns":["/e2e/"]}}"#),
+        ("lib.js", "exports.price = (n) => n * 2;\n"),
+        ("e2e/a.test.js", test),
+        ("unit/a.test.js", test),
+    ];
+    let Some(host) = with_node(&files).await else { return };
+    judges(&host, "lib.js", &["unit/a.test.js it"]).await;
+}
+
+#[tokio::test]
+async fn an_old_failure_stays_old_in_a_renamed_file() {
+    let Some(host) = with_pytest(&[PRICES, ("test_a.py", PYTEST)]).await else { return };
+    std::fs::rename(host.files.path("test_a.py"), host.files.path("test_b.py")).unwrap();
+    host.files.replace("prices.py", "n * 2", "n * 3");
+    let result = run(&host).await;
+    assert_eq!(named(&result, "failed"), ["test_b.py test_price"], "{}", result.text);
+    assert_eq!(result.details["failed_before"], 1, "{}", result.text);
+}
+
+#[tokio::test]
+async fn unittest_finds_a_helper_beside_a_test_and_its_diff_is_left_out() {
+    let test = "import unittest\nimport helper\nfrom prices import price\nclass T(unittest.TestCase):\n    \
+        def test_it(self): self.assertEqual(str(price(50)), '100')\n";
+    let Some(_) = tool("python3") else { return };
+    let files = committed(&[PRICES, ("tests/helper.py", ""), ("tests/test_a.py", test)]);
+    venv(&files);
+    let host = Host::on(files).await;
+    let result = fails(&host, ("prices.py", "n * 3"), &["tests/test_a.py T.test_it"]).await;
+    assert_eq!(result.details["failed"][0]["message"], "AssertionError: '150' != '100'");
+    let range = host.lsp(json!({ "action": "impact", "since": "HEAD~1..HEAD" })).await;
+    assert!(!range.success && range.text.contains("one revision"), "{}", range.text);
+}
+
+#[tokio::test]
 async fn a_file_that_node_leaves_early_has_failed() {
     let test = "const test = require('node:test');\nconst { price } = require('./lib');\n\
         test('old', () => { throw new Error('old'); });\n\
@@ -407,12 +520,17 @@ async fn cargo_test_is_a_judge() {
         #[test]\n    #[should_panic]\n    fn odd() {\n        assert_eq!(super::price(1), 3);\n    }\n}\n";
     let host = Host::on(committed(&[
         ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n\n[workspace]\n"),
-        ("src/lib.rs", "pub mod prices;\n"),
+        ("src/lib.rs", "pub mod prices;\n#[cfg(test)]\n#[path = \"lib_tests.rs\"]\nmod tests;\n"),
+        (
+            "src/lib_tests.rs",
+            "#[test]\nfn one() {\n    assert_eq!(crate::prices::price(1), 2);\n}\n",
+        ),
         ("src/prices.rs", prices),
         ("tests/cart.rs", "#[test]\nfn total() {\n    assert_eq!(shop::prices::price(2), 4);\n}\n"),
     ]))
     .await;
     let failed = [
+        "src/lib_tests.rs tests::one",
         "src/prices.rs prices::price (doctest)",
         "src/prices.rs prices::tests::odd",
         "tests/cart.rs total",

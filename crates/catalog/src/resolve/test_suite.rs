@@ -75,7 +75,10 @@ impl Catalog {
             for (invocation, file) in files.into_iter().filter_map(|it| Some((choose(&it)?, it))) {
                 let id = invocation.runner.id();
                 let program = |name: &str| search.all(name).next();
-                match suites[first..].iter_mut().find(|it| it.id() == id) {
+                let is_alike = |it: &&mut TestSuite| {
+                    it.id() == id && it.invocation.variables == invocation.variables
+                };
+                match suites[first..].iter_mut().find(is_alike) {
                     Some(suite) => suite.files.push(file),
                     None => suites.push(TestSuite {
                         language,

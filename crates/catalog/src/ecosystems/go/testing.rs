@@ -87,6 +87,10 @@ impl TestRunner for GoTest {
                 results.unrun.extend(given.into_iter().skip(1).cloned());
                 continue;
             }
+            // `TestMain` can panic after the tests, whatever became of those.
+            if end == "fail" && said.lines().any(|it| it.starts_with("panic: ")) {
+                results.add(given[0].clone(), "", TestOutcome::Failed(cause_in(&said)));
+            }
             // A build tag leaves tests out, and so does a panic in an earlier one.
             let lacks = |file: &&PathBuf| {
                 declared.iter().any(|(name, path)| {

@@ -1,8 +1,12 @@
 """report_tests.py REPORT RUNNER TESTS...: runs tests, and writes each result to REPORT as soon as it is known."""
 
+import fnmatch
+import glob
 import importlib.util
+import itertools
 import json
 import os
+import pathlib
 import runpy
 import sys
 import traceback
@@ -10,6 +14,10 @@ import unittest
 
 
 def say(event, file=None, name="", message=""):
+    first, _, rest = message.partition("\n")
+    # unittest follows `a != b` with a diff, which cannot be read on one line.
+    if " != " in first and any(line.startswith(("- ", "+ ")) for line in rest.splitlines()):
+        message = first
     # A test may fork, and its child come back here.
     if os.getpid() == PROCESS:
         REPORT.write(json.dumps({"event": event, "file": file and str(file), "name": name, "message": message[:2000]}) + "\n")
@@ -17,10 +25,34 @@ def say(event, file=None, name="", message=""):
 
 
 class PytestPlugin:
-    is_cut = False
+    is_cut = is_idle = False
+
+    def __init__(self, tests):
+        self.tests = tests
+
+    def pytest_load_initial_conftests(self, early_config):
+        named = early_config.known_args_namespace.file_or_dir
+        named[:] = [it for it in named if not any(is_excluded(early_config, step) for step in way_to(early_config, it))]
 
     def pytest_configure(self, config):
         self.root = str(config.rootdir)
+
+    def pytest_sessionstart(self, session):
+        """Drops the files that the project excludes, since pytest runs whatever is named."""
+        config = session.config
+
+        def is_ignored(step):
+            hook = session.gethookproxy(step.dirpath()).pytest_ignore_collect
+            return is_excluded(config, step) or hook(collection_path=pathlib.Path(step), path=step, config=config)
+
+        ignored = {test for test in self.tests if any(map(is_ignored, way_to(config, test)))}
+        config.args[:] = [arg for arg in config.args if arg not in ignored]
+        # The workers of xdist start from these.
+        given = config.invocation_params
+        object.__setattr__(given, "args", tuple(arg for arg in given.args if arg not in ignored))
+        self.is_idle = ignored.issuperset(self.tests)
+        if self.is_idle:
+            sys.modules["pytest"].exit("no tests", 5)
 
     def place(self, node):
         file, _, name = node.partition("::")
@@ -47,10 +79,27 @@ class PytestPlugin:
             self.note(report)
 
     def pytest_keyboard_interrupt(self):
-        self.is_cut = True
+        self.is_cut = not self.is_idle
 
     def pytest_sessionfinish(self, session):
         self.is_cut = self.is_cut or session.shouldstop or session.shouldfail
+
+
+def way_to(config, test):
+    """The folders that a plain `pytest` passes on its way down to a file, and the file, as its older kind of path."""
+    root = config.rootdir
+    starts = {os.getcwd(), str(root)}
+    for pattern in config.getini("testpaths"):
+        starts.update(map(os.path.normpath, glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)))
+    return list(itertools.takewhile(lambda it: str(it) not in starts, type(root)(test).parts(reverse=True)))[::-1]
+
+
+def is_excluded(config, step):
+    """Whether the settings exclude a path, which is known before any `conftest.py` is loaded."""
+    options = config.known_args_namespace
+    return (str(step) in map(os.path.abspath, options.ignore or [])
+            or any(fnmatch.fnmatch(str(step), os.path.abspath(it)) for it in options.ignore_glob or [])
+            or step.isdir() and any(map(step.fnmatch, config.getini("norecursedirs"))))
 
 
 def run_pytest(tests):
@@ -62,7 +111,7 @@ def run_pytest(tests):
     options = ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "-o", "cache_dir=" + cache]
     # A few of the tests never reach the coverage that a project demands of all.
     options += ["--no-cov"] if importlib.util.find_spec("pytest_cov") else []
-    plugin = PytestPlugin()
+    plugin = PytestPlugin(tests)
     status = pytest.main(options + tests, plugins=[plugin])
     if status in (0, 1, 5) and not plugin.is_cut:
         say("ended")

@@ -46,10 +46,7 @@ pub(super) fn runners(site: &Site, root: &Path) -> RunnerChoice {
     let is_found =
         used.as_ref().is_some_and(|it| editable::listed(site, &it.folder).contains(&sources));
     let needs_path = sources.is_dir() && !has(&sources, &["__init__.py"]) && !is_found;
-    let paths = [PathBuf::from("src")].into_iter().chain(site.environment.paths("PYTHONPATH"));
-    let path = std::env::join_paths(paths).ok().filter(|_| needs_path);
-    let variables =
-        Vec::from_iter(path.map(|it| ("PYTHONPATH".into(), it.to_string_lossy().into())));
+    let (root, given) = (root.to_owned(), Vec::from_iter(site.environment.paths("PYTHONPATH")));
     let usual = if cfg!(windows) { "python" } else { "python3" };
     let program = used.map_or(usual.to_owned(), |it| it.interpreter.to_string_lossy().into_owned());
     Box::new(move |file| {
@@ -61,7 +58,16 @@ pub(super) fn runners(site: &Site, root: &Path) -> RunnerChoice {
             false if !is_installed && read_text(file).is_some_and(is_plain) => &Runner::Unittest,
             _ => &Runner::Pytest,
         };
-        Some(Invocation { variables: variables.clone(), ..Invocation::new(runner, &program) })
+        // As under `unittest discover`, a test imports from the first folder that is no package.
+        let top = file.ancestors().skip(1).find(|it| !it.join("__init__.py").is_file());
+        let top = top.and_then(|it| it.strip_prefix(&root).ok());
+        let top = top.filter(|it| matches!(runner, Runner::Unittest) && *it != Path::new(""));
+        let own = Vec::from_iter(needs_path.then_some(Path::new("src")).into_iter().chain(top));
+        let path = std::env::join_paths(own.iter().copied().chain(given.iter().map(|it| &**it)));
+        let path = path.ok().filter(|_| !own.is_empty());
+        let variables =
+            Vec::from_iter(path.map(|it| ("PYTHONPATH".into(), it.to_string_lossy().into())));
+        Some(Invocation { variables, ..Invocation::new(runner, &program) })
     })
 }
 
@@ -126,6 +132,17 @@ impl TestRunner for Runner {
     }
 
     fn read(&self, output: TestOutput<'_>) -> TestResults {
-        TestResults::from_lines(output)
+        let mut results = TestResults::from_lines(output);
+        // Only pytest finds a test that is a plain function, or in a class with no base.
+        let is_bare = |line: &str| {
+            line.trim_start_matches("async ").starts_with("def test")
+                || line.starts_with("class Test") && !line.contains('(') && !line.contains("Mixin")
+        };
+        let is_missed = |file: &mut PathBuf| {
+            !matches!(self, Self::Pytest)
+                && read_text(file).is_some_and(|it| it.lines().any(is_bare))
+        };
+        results.unrun.extend(results.empty.extract_if(.., is_missed));
+        results
     }
 }

@@ -32,9 +32,19 @@ impl TestRunner for CargoTest {
         let mut chosen = Vec::<(Vec<String>, Vec<PathBuf>, Vec<String>)>::new();
         for file in files {
             let text = read_text(file).unwrap_or_default();
-            let own =
-                targets.iter().filter_map(|it| Some((it.0.clone(), module_path(&it.1, file)?)));
-            let mut own = Vec::from_iter(own);
+            let own_of = |file: &Path, below: &str| {
+                let own = |it: &Target| Some((it.0.clone(), module_path(&it.1, file)? + below));
+                Vec::from_iter(targets.iter().filter_map(own))
+            };
+            let mut own = own_of(file, "");
+            if own.is_empty() {
+                let near =
+                    crate::disk::up_to(file.parent().unwrap_or(root), root).flat_map(entries);
+                for (parent, _) in near.filter(|it| it.1.ends_with(".rs")) {
+                    let placed = placed_modules(&parent).into_iter().filter(|it| it.1 == *file);
+                    own.extend(placed.flat_map(|it| own_of(&parent, &format!("{}::", it.0))));
+                }
+            }
             let is_documented = has_doctests
                 && (own.is_empty() || own.iter().any(|it| it.0 == ["--lib"]))
                 && ["```", "~~~", "doc = include_str!", "///     "]
@@ -170,10 +180,25 @@ fn module_path(first: &Path, file: &Path) -> Option<String> {
     (file_of(first, &prefix) == file).then_some(prefix)
 }
 
+/// The modules to which a file gives a `#[path]` in or below its folder, with their files.
+fn placed_modules(file: &Path) -> Vec<(String, PathBuf)> {
+    let placed = |rest: &str| {
+        let (path, rest) = rest.split_once('"')?.1.split_once('"')?;
+        let head = rest.split_once(';')?.0;
+        let name = head.rsplit_once("mod ")?.1.trim().to_owned();
+        (!head.contains('{') && !path.contains("..")).then(|| (name, file.with_file_name(path)))
+    };
+    read_text(file).unwrap_or_default().split("#[path").skip(1).filter_map(placed).collect()
+}
+
 /// The last file on the way from a target's first to the test with this name.
 fn file_of(first: &Path, name: &str) -> PathBuf {
     let (mut file, mut folder) = (first.to_owned(), first.parent().unwrap_or(first).to_owned());
     for module in name.rsplit_once("::").into_iter().flat_map(|it| it.0.split("::")) {
+        if let Some((_, next)) = placed_modules(&file).into_iter().find(|it| it.0 == module) {
+            (folder, file) = (next.with_file_name(""), next);
+            continue;
+        }
         folder.push(module);
         let next = [folder.with_added_extension("rs"), folder.join("mod.rs")]
             .into_iter()

@@ -186,19 +186,44 @@ impl TestRunner for Runner {
                 let name = Vec::from_iter(name.filter(|it| !it.is_empty())).join(" > ");
                 results.add(path.clone(), &name, outcome);
             }
-            if file["status"] == "failed"
-                && !results.cases[first..].iter().any(|it| it.has_failed())
-            {
-                results.add(path, "", failure(file["message"].as_str()));
+            if file["status"] != "failed" {
+                continue;
+            }
+            // Jest puts the messages of a file's tests before the file's own.
+            let message = file["message"].as_str().unwrap_or_default();
+            let own = match self {
+                Self::Jest => message.split_once("● Test suite failed to run").map(|it| it.1),
+                _ => Some(message).filter(|it| !it.is_empty()),
+            };
+            for (name, said) in failed_suites(output.stderr, &path) {
+                results.add(path.clone(), name, failure(Some(said)));
+            }
+            if own.is_some() || !results.cases[first..].iter().any(|it| it.has_failed()) {
+                results.add(path, "", failure(own.or(Some(message))));
             }
         }
         // Vitest's report leaves out an error that is thrown after its test has ended.
         let is_unhandled =
             [output.stdout, output.stderr].iter().any(|it| it.contains("Vitest caught "));
         results.is_broken = files.is_none() || is_unhandled;
-        results.expect(output.files);
+        results.expect_unless_empty(output.files);
         results
     }
+}
+
+/// The groups of tests in a file whose hooks failed, with the errors. Vitest only prints those.
+fn failed_suites<'a>(printed: &'a str, file: &Path) -> Vec<(&'a str, &'a str)> {
+    let section = printed.rsplit_once("⎯ Failed Suites ").map_or("", |it| it.1);
+    let lines = Vec::from_iter(section.lines().take_while(|it| !it.contains("⎯ Failed Tests ")));
+    let suite = |(at, line): (usize, &&'a str)| {
+        let head = line.strip_prefix(" FAIL ")?.trim();
+        let head =
+            head.strip_prefix('|').and_then(|it| it.split_once("| ")).map_or(head, |it| it.1);
+        let (path, name) = head.split_once(" > ")?;
+        let said = lines[at..].iter().find(|it| !it.starts_with(" FAIL "))?;
+        file.ends_with(path.trim_start_matches("../")).then_some((name, *said))
+    };
+    lines.iter().enumerate().filter_map(suite).collect()
 }
 
 /// A failure without its stack.
