@@ -10,23 +10,13 @@ use warden_workspace::{Content, Edit, Edits};
 use crate::view::is_link;
 use crate::{Check, Error};
 
-/// The extensions of files for people to read. Code that reads one names it.
-const PROSE: [&str; 5] = ["md", "mdx", "rst", "adoc", "markdown"];
-/// The same by the start of a name at the top of the checkout or of a package.
-const OF_PEOPLE: [&str; 12] = [
-    ".git",
-    ".editorconfig",
-    ".vscode",
-    ".idea",
-    ".claude",
-    "lsp-warden.toml",
-    "LICEN",
-    "AUTHORS",
-    "CHANGE",
-    "NOTICE",
-    "README",
-    "docs",
-];
+/// The extensions of files for people. At the top of a package and in its `docs`, code that reads one names it.
+const PROSE: &str = "md mdx rst adoc markdown png svg jpg gif";
+/// The starts of the names there that are for people and their tools.
+const OF_PEOPLE: &str = ".git .editorconfig .vscode .idea .claude .prettier .pre-commit .eslint .docker .circleci \
+    .readthedocs lsp-warden.toml mkdocs Dockerfile LICEN AUTHORS CHANGE CONTRIBUTING NOTICE README";
+/// The folders whose sources tests read, rather than import.
+const SAMPLES: &str = "testdata fixtures __fixtures__ cases data samples";
 
 impl Check<'_> {
     /// What these edits change, and the tests that can reach it. It starts no server.
@@ -36,7 +26,15 @@ impl Check<'_> {
         let known = |path: &Path, edit: &Edit| {
             Language::of_name(path).filter(|&it| Question::is_for(it) && !is_link(edit))
         };
-        let mut data = Vec::new();
+        let is_sample = |path: &&PathBuf| {
+            let below = path.strip_prefix(inventory.root()).unwrap_or(path);
+            below.to_string_lossy().contains("test")
+                && below.iter().any(|it| SAMPLES.split(' ').any(|name| it == name))
+        };
+        let samples =
+            edits.iter().filter(|it| known(it.0, it.1).is_some()).map(|it| it.0).filter(is_sample);
+        let mut data =
+            Vec::from_iter(samples.filter_map(|it| Some((it.clone(), self.readers_of(it)?))));
         for &(path, edit) in edits.iter().filter(|it| known(it.0, it.1).is_none()) {
             let change = match (&edit.old, &edit.new) {
                 (Content::Absent, _) => ChangeOf::Added,
@@ -86,8 +84,11 @@ impl Check<'_> {
         let around = units.all().iter().map(|it| &*it.root).filter(|it| path.starts_with(it));
         let folder = around.max_by_key(|it| it.as_os_str().len()).unwrap_or(inventory.root());
         let below = path.strip_prefix(folder).ok()?.to_string_lossy().into_owned();
-        let is_prose = path.extension().is_some_and(|own| PROSE.iter().any(|it| own == *it))
-            && !["test", "fixture", "spec"].iter().any(|it| below.contains(it));
-        (!is_prose && !OF_PEOPLE.iter().any(|it| below.starts_with(it))).then(|| folder.to_owned())
+        let is_prose = path.extension().is_some_and(|own| PROSE.split(' ').any(|it| own == it))
+            && (path.parent() == Some(folder)
+                || below.starts_with("doc")
+                || path.ends_with("README.md"));
+        (!is_prose && !OF_PEOPLE.split(' ').any(|it| below.starts_with(it)))
+            .then(|| folder.to_owned())
     }
 }

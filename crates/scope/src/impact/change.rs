@@ -16,6 +16,8 @@ pub(super) struct Unit {
     pub line: u32,
     pub change: ChangeOf,
     pub units: Vec<u32>,
+    /// Whether an import of it now fails.
+    pub is_withdrawn: bool,
     /// Whether it is worth telling, as a changed import beside a changed function is not.
     pub is_listed: bool,
 }
@@ -54,6 +56,7 @@ fn meaning(link: &Link) -> Link {
 pub(super) fn compare(
     old: &Summary,
     new: &Summary,
+    comes_or_goes: bool,
     names: &Names,
     loads: impl Fn(&[Name]) -> bool,
 ) -> (Summary, Difference) {
@@ -85,7 +88,19 @@ pub(super) fn compare(
             () if digests(old, earlier, 1) != digests(new, &units, 1) => ChangeOf::Body,
             () => continue,
         };
-        if earlier.len() > units.len() || key.2 {
+        let differs = |it: fn(&summary::Unit) -> _| {
+            let (old, new) = (
+                earlier.iter().map(|&at| &old.units[at as usize]),
+                units.iter().map(|&at| &new.units[at as usize]),
+            );
+            !earlier.is_empty() && !old.map(it).eq(new.map(it))
+        };
+        let has_other_role = differs(|it| (it.role.clone(), it.is_offered));
+        let is_offered = |summary: &Summary, units: &[u32]| {
+            units.iter().any(|&it| summary.units[it as usize].is_offered)
+        };
+        let is_withdrawn = units.is_empty() || is_offered(old, earlier) && !is_offered(new, &units);
+        if earlier.len() > units.len() || has_other_role || key.2 {
             let is_gone = |at: &&u32| !key.2 || !new_links.contains(&links(old, &[**at])[0]);
             let gone = earlier.iter().filter(is_gone);
             units.extend(gone.map(|&it| bring_back(old, it, &mut both, &mut ghosts)));
@@ -101,6 +116,7 @@ pub(super) fn compare(
             line: first.line,
             change,
             units,
+            is_withdrawn,
         });
     }
     // The methods of a class that comes or goes need no line of their own.
@@ -121,16 +137,17 @@ pub(super) fn compare(
     }
     let sources = |summary: &Summary| {
         let links = summary.links.iter().filter(|it| it.is_loaded);
-        BTreeSet::from_iter(links.filter(|it| loads(&it.source)).map(|it| it.source.clone()))
+        let mut all =
+            Vec::from_iter(links.filter(|it| loads(&it.source)).map(|it| it.source.clone()));
+        all.dedup();
+        all
     };
-    let order = |summary: &Summary, other: &BTreeMap<Key, Vec<u32>>| {
-        let values = summary.units.iter().filter(|it| it.shape == Shape::Value);
-        let names = values.filter_map(|it| it.names.first().copied());
-        Vec::from_iter(names.filter(|&it| other.contains_key(&(None, Some(it), false))))
-    };
-    let is_own_code = old.units[LOAD as usize].digests != new.units[LOAD as usize].digests
-        || (new.is_faulty && !old.is_faulty)
-        || order(old, &by_key(new)) != order(new, &before);
+    let is_own_code = old.units[LOAD as usize].digests != new.units[LOAD as usize].digests;
+    let loads_otherwise = old.loading != new.loading
+        || !new.unbound.is_subset(&old.unbound)
+        || new.is_faulty && !old.is_faulty
+        || sources(old) != sources(new)
+        || comes_or_goes;
     let is_silent = difference.units.iter().all(|it| !it.is_listed);
     difference.is_unread = old.is_unread || new.is_unread;
     let mut add = |name: &str, units: Vec<u32>, is_listed: bool| {
@@ -139,18 +156,19 @@ pub(super) fn compare(
             line: 1,
             change: ChangeOf::Body,
             units,
+            is_withdrawn: false,
             is_listed,
         });
     };
     if old.is_unread || new.is_unread || new.is_partial {
         add(WHOLE, vec![ALL, LOAD, TESTS], old.is_unread || new.is_unread || is_silent);
-    } else if is_own_code || sources(old) != sources(new) {
+    } else if loads_otherwise {
         add(TOP_LEVEL, vec![LOAD], is_own_code || is_silent);
     }
-    // A comment can be an example, or speak to the runner.
-    if old.remarks != new.remarks {
-        add(WHOLE, vec![TESTS], false);
-    }
+    // Even a comment can be an example, or speak to the runner.
+    add(WHOLE, vec![TESTS], false);
+    both.standing.is_plugin |= old.standing.is_plugin;
+    both.standing.is_found_by_name |= old.standing.is_found_by_name;
     (both, difference)
 }
 
@@ -159,8 +177,7 @@ fn bring_back(old: &Summary, at: u32, both: &mut Summary, ghosts: &mut FxHashMap
     if let Some(&known) = ghosts.get(&at).or((at == LOAD).then_some(&LOAD)) {
         return known;
     }
-    let summary::Unit { names, shape, owner, role, line, calls, is_decorated, .. } =
-        old.units[at as usize].clone();
+    let summary::Unit { names, shape, owner, role, line, .. } = old.units[at as usize].clone();
     let mut counterpart = |outer: u32| {
         let earlier = &old.units[outer as usize];
         let is_same = |it: &summary::Unit| {
@@ -179,16 +196,7 @@ fn bring_back(old: &Summary, at: u32, both: &mut Summary, ghosts: &mut FxHashMap
         other => other,
     };
     let place = both.units.len() as u32;
-    both.units.push(summary::Unit {
-        names,
-        shape,
-        owner,
-        role,
-        line,
-        calls,
-        is_decorated,
-        ..Default::default()
-    });
+    both.units.push(summary::Unit { names, shape, owner, role, line, ..Default::default() });
     let links = old.links.iter().filter(|it| it.alias == Some(at));
     both.links.extend(links.map(|it| Link { alias: Some(place), ..meaning(it) }));
     ghosts.insert(at, place);

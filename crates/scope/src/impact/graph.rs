@@ -12,8 +12,7 @@ use super::layout::Hub;
 use super::link::{Edge, Way};
 use super::memory::Linked;
 use super::summary::{LOAD, Name, Owner, Shape, TESTS, Unit};
-use super::{ChangeOf, TestFile};
-use crate::relocate::file::When;
+use super::{ChangeOf, TestFile, change};
 
 /// The cost of one sure call.
 const STEP: u32 = 10;
@@ -86,26 +85,21 @@ impl<'a> Graph<'a> {
         Some((file, unit, &self.linked.summaries[file].units[unit as usize]))
     }
 
-    /// A changed unit, and the loading of each file that can fail by that change.
-    pub(super) fn seeds_for(&self, node: u32, change: ChangeOf) -> Vec<Seed<'static>> {
-        let Some((file, _, unit)) = self.unit(node) else { return Vec::new() };
-        let load = self.linked.layout.node(file, LOAD);
-        let is_evaluated = |it: &Edge| match it.way {
-            Way::Evaluates => change != ChangeOf::Body || unit.shape != Shape::Function,
-            Way::Imports => change == ChangeOf::Removed,
+    /// A changed unit, and what can fail by that change though the unit never runs.
+    pub(super) fn seeds_for(&self, node: u32, changed: &change::Unit) -> Vec<Seed<'static>> {
+        let Some((_, _, unit)) = self.unit(node) else { return Vec::new() };
+        let is_reshaped = changed.change != ChangeOf::Body || unit.shape != Shape::Function;
+        let is_concerned = |it: &&Edge| match it.way {
+            Way::Evaluates => is_reshaped,
+            Way::Imports => changed.is_withdrawn || unit.shape == Shape::Module,
+            // Which methods a class has decides what it can stand for.
+            Way::Holds => is_reshaped && self.linked.asks_classes && unit.owner != Owner::None,
             _ => false,
         };
-        let loads = self.leading_to(node).iter().filter(|it| is_evaluated(it)).map(|it| it.from);
-        let is_worked_out = match unit.shape {
-            // The language itself calls such a function of a module, on any import from that.
-            Shape::Function if unit.role == Role::Implicit && unit.owner == Owner::None => true,
-            Shape::Function => unit.calls && change != ChangeOf::Body,
-            _ => unit.calls || unit.uses.iter().any(|it| it.when == When::Load),
-        };
-        let loads = loads.chain(is_worked_out.then_some(load));
+        let others = self.leading_to(node).iter().filter(is_concerned);
         let own =
-            Seed { node, cost: if unit.shape == Shape::File { 3 * STEP } else { 0 }, name: "" };
-        loads.map(|node| Seed::remote(node, "")).chain([own]).collect()
+            Seed { node, cost: if unit.shape == Shape::File { 4 * STEP } else { 0 }, name: "" };
+        others.map(|it| Seed::remote(it.from, "")).chain([own]).collect()
     }
 
     /// The units that use some others, those outside tests first, and then the nearest.
@@ -125,7 +119,8 @@ impl<'a> Graph<'a> {
                         .leading_to(edge.from)
                         .iter()
                         .filter(|it| it.way == self.way_to_word(node));
-                    let is_only = self.namesakes(edge.from) == 1;
+                    // With few methods of its name, they are likely of one family.
+                    let is_only = self.namesakes(edge.from) <= 3;
                     users.extend(
                         touching
                             .map(|it| it.from)

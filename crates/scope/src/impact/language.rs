@@ -75,6 +75,8 @@ pub(crate) enum Role {
     Test,
     /// Where its module is loaded, this word is enough to run it, as for a fixture.
     Requested(String),
+    /// It is another name for a type, whose values can be made without it.
+    Alias,
     /// Code knows it by this name too.
     Also(String),
 }
@@ -147,6 +149,11 @@ pub(crate) trait Suites: Modules {
     /// Whether a runner takes the file for one with tests.
     fn is_test_file(&self, _: &Layout, _: &Path, standing: &Standing) -> bool {
         standing.has_tests
+    }
+
+    /// Whether a name is sure to need no declaration.
+    fn is_global(&self, _name: &str) -> bool {
+        false
     }
 
     /// Whether the code in a block of a file is an example in its documentation, and so a test.

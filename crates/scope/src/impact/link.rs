@@ -333,11 +333,10 @@ impl<'a> Linker<'a> {
                     spelled.find(|it| it.last() == Some(&name) && unit.shape == Shape::Class);
                 let found = self.lookup.path(self.file, path.unwrap_or(&[name])).into_iter();
                 let units = found.filter_map(|it| {
-                    if let Meaning::Unit(file, unit) = it {
-                        Some(layout.node(file, unit))
-                    } else {
-                        None
-                    }
+                    let Meaning::Unit(file, unit) = it else { return None };
+                    let is_alias =
+                        self.lookup.summaries[file].units[unit as usize].role == Role::Alias;
+                    Some(if is_alias { load } else { layout.node(file, unit) })
                 });
                 let units = Vec::from_iter(units);
                 // What adds to a type from elsewhere is there for all who load it.
@@ -423,6 +422,12 @@ impl<'a> Linker<'a> {
                 _ => {}
             }
         }
+        // An import fails where it finds nothing, and a runner takes fixtures from the imports of its files.
+        let is_needed = layout.files[self.file].is_of_tests
+            || bound.iter().any(|it| matches!(it, Meaning::Within(_)));
+        if let Some(alias) = link.alias.filter(|_| is_needed && link.is_loaded && !has_paths) {
+            self.edge(loader, Way::Implies, self.own(alias));
+        }
         let is_shown = link.offers || !has_paths;
         for meaning in bound.into_iter().filter(|_| !link.is_typing) {
             if link.is_whole {
@@ -436,17 +441,21 @@ impl<'a> Linker<'a> {
     /// The edges of the three units that stand for the file.
     fn whole(&mut self, summary: &Summary, is_test: bool) {
         let (layout, language) = (self.lookup.layout, self.lookup.language);
+        let placed_at = self.file;
         let (placed, load, all) = (&layout.files[self.file], self.own(LOAD), self.own(ALL));
         for module in language.loaded_with(layout, &placed.path) {
             self.enter(load, Way::Loads, module, LOAD);
         }
-        let children =
-            summary.units.iter().filter(|it| it.shape == Shape::Module).flat_map(|it| &it.names);
-        for child in children.flat_map(|&it| self.lookup.path(self.file, &[it])).collect::<Vec<_>>()
-        {
-            if let Meaning::Module(module) = child {
+        for (unit, at) in summary.units.iter().zip(0..).filter(|it| it.0.shape == Shape::Module) {
+            for child in self.lookup.path(self.file, &unit.names) {
+                let Meaning::Module(module) = child else { continue };
                 self.enter(load, Way::Loads, module, LOAD);
                 self.enter(all, Way::Opens, module, ALL);
+                for &file in
+                    layout.modules[module as usize].files.iter().filter(|&&it| it != placed_at)
+                {
+                    self.edge(layout.node(file, TESTS), Way::Imports, self.own(at));
+                }
             }
         }
         // A package has its modules, once they are loaded.

@@ -155,6 +155,10 @@ impl<'a> Lookup<'a> {
                 match meaning {
                     Meaning::Module(module) => found.extend(self.member(module, name).iter()),
                     Meaning::Lost => found.extend([Meaning::Anywhere(name), Meaning::Lost]),
+                    // It may be a module that a macro declares.
+                    Meaning::Anywhere(_) if self.has_paths() => {
+                        found.extend([meaning, Meaning::Anywhere(name)])
+                    }
                     other => found.push(other),
                 }
             }

@@ -49,6 +49,8 @@ pub(super) struct Linked<'a> {
     pub edges: &'a [Box<[Edge]>],
     pub is_test: &'a [bool],
     pub words: &'a FxHashMap<Name, u32>,
+    /// Whether a running program can ask a value which methods it has.
+    pub asks_classes: bool,
 }
 
 impl Memory {
@@ -120,7 +122,9 @@ impl Memory {
                         !matches!(it.outside, Some(Dependency::Marker | Dependency::Known))
                     })
             };
-            let (both, difference) = compare(&old, &summaries[file], &self.names, loads);
+            let comes_or_goes = change.old.as_deref() == Some("") || change.new.is_none();
+            let (both, difference) =
+                compare(&old, &summaries[file], comes_or_goes, &self.names, loads);
             (interfaces[file], summaries[file]) = (both.interface(), Arc::new(both));
             differences.push((file, difference));
         }
@@ -129,8 +133,12 @@ impl Memory {
         if self.first_names == 0 {
             self.first_names = self.names.texts.len();
         }
+        let asks_classes = language.manner().loading != Loading::Never;
         let Self { layout, names, linked, edges, is_test, words, .. } = self;
-        Some((Linked { layout, names, summaries: linked, edges, is_test, words }, differences))
+        Some((
+            Linked { layout, names, summaries: linked, edges, is_test, words, asks_classes },
+            differences,
+        ))
     }
 
     fn link(&mut self, language: &dyn Suites, summaries: Vec<Arc<Summary>>, interfaces: u64) {

@@ -49,7 +49,7 @@ const MAX_PLACED: usize = 200;
 pub struct Question {
     /// The top of the checkout.
     pub root: PathBuf,
-    /// The changed sources of the language.
+    /// The changed sources of the language. The old text of a new one is empty.
     pub sources: Vec<Change>,
     /// The other changed files. Code that names one counts as changed.
     pub others: Vec<PathBuf>,
@@ -183,7 +183,11 @@ fn mentions<'a>(index: &Index, files: &'a [PathBuf]) -> Vec<(PathBuf, usize, &'a
     for name in files.iter().map(|it| file_name(it)).take(MAX_PLACED) {
         for path in index.files_with(name) {
             let text = read(&path).unwrap_or_default();
-            let is_quoted = |at: &usize| text[at + name.len()..].starts_with(['"', '\'', '`', '?']);
+            // The rest of such a line is a path or code. Any other is prose.
+            let is_quoted = |&at: &usize| {
+                text[at + name.len()..].starts_with(['"', '\'', '`', '?'])
+                    || text[..at].ends_with("embed ")
+            };
             let places = occurrences(&text, name).filter(is_quoted);
             found.extend(places.map(|at| (path.clone(), at, name)));
         }
@@ -204,7 +208,7 @@ fn reach(
         impact.doubts.extend(difference.is_unread.then(|| Unsure::Unread(path.to_path_buf())));
         for changed in &difference.units {
             let nodes = Vec::from_iter(changed.units.iter().map(|&it| layout.node(*file, it)));
-            seeds.extend(nodes.iter().flat_map(|&it| graph.seeds_for(it, changed.change)));
+            seeds.extend(nodes.iter().flat_map(|&it| graph.seeds_for(it, changed)));
             if changed.is_listed {
                 let users = graph.users(&nodes);
                 let named = if impact.changed.len() < MAX_PLACED { MAX_USERS } else { 0 };
@@ -244,11 +248,11 @@ fn user(linked: &Linked, node: u32, changed: &change::Unit) -> User {
     let (path, summary) = (&linked.layout.files[file].path, &linked.summaries[file]);
     let (text, name) = (read(path).unwrap_or_default(), changed.name.rsplit('.').next());
     let own = &summary.units[unit as usize];
-    let is_inside = |at: &usize| match own.shape {
-        Shape::File => summary.unit_at(*at) == LOAD,
-        _ => summary.unit_at(*at) == unit,
-    };
-    let first = occurrences(&text, name.unwrap_or_default()).find(is_inside);
-    let line = first.map_or(own.line, |at| text[..at].matches('\n').count() as u32 + 1);
+    let line_of = |at: usize| text[..at].matches('\n').count() as u32 + 1;
+    let is_import =
+        |line: &u32| summary.units.iter().any(|it| it.shape == Shape::Alias && it.line == *line);
+    let places =
+        occurrences(&text, name.unwrap_or_default()).filter(|&at| summary.unit_at(at) == unit);
+    let line = places.take(MAX_PLACED).map(line_of).find(|it| !is_import(it)).unwrap_or(own.line);
     User { path: path.to_path_buf(), line, name: summary.label(unit, linked.names) }
 }

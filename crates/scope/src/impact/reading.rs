@@ -13,7 +13,7 @@ use super::language::{ANY_NAME, Declared, Role, Suites};
 use super::scan::{Definition, Scan, scan};
 use super::summary::{LOAD, Link, Name, Names, Owner, Shape, Summary, TESTS, Unit, Use};
 use crate::relocate::Naming;
-use crate::relocate::file::{File, Form, Import, Item, Kind, Takes, When};
+use crate::relocate::file::{Entry, File, Form, Import, Item, Kind, Reach, Takes, When};
 use crate::syntax::parse;
 use crate::word::{occurrences, words};
 
@@ -35,7 +35,7 @@ impl Summary {
             return (Instant::now() < deadline).then_some(unread);
         };
         let file = language.model(path, text, tree.root_node(), deadline);
-        let scan = scan(language, tree.root_node(), text);
+        let mut scan = scan(language, tree.root_node(), text);
         // A class's own code can name its methods, which the model takes for locals.
         let heads = file.uses.iter().filter(|it| it.context.depth == 0);
         let heads = Vec::from_iter(heads.map(|it| it.path[0].span.clone()));
@@ -53,10 +53,11 @@ impl Summary {
             bounds: Vec::new(),
         };
         reading.declare(&scan);
-        reading.fill(&scan, &heads);
+        reading.fill(&mut scan, &heads);
+        reading.loading(&scan);
         let summary = Self {
             standing: language.standing(&file),
-            remarks: scan.remarks,
+
             is_faulty: file.error.is_some(),
             is_partial: file.is_partial,
             ..reading.summary
@@ -93,7 +94,10 @@ impl Reading<'_> {
         statements.sort_by_key(|it| (it.0.start, std::cmp::Reverse(it.0.end)));
         let mut is_taken = vec![false; scan.definitions.len()];
         for (span, items) in statements {
+            let before = self.summary.units.len();
             self.statement(span, &items, &scan.definitions, &mut is_taken);
+            let is_offered = items[0].visibility.reach > Reach::Module;
+            self.summary.units[before..].iter_mut().for_each(|it| it.is_offered = is_offered);
         }
         let named = scan.offers.iter().map(|(span, name)| (span, Some(*name)));
         for (span, name) in named.chain(scan.mains.iter().map(|it| (it, None))) {
@@ -214,13 +218,14 @@ impl Reading<'_> {
     }
 
     /// Gives each unit what is written in it.
-    fn fill(&mut self, scan: &Scan, heads: &[Range<usize>]) {
+    fn fill(&mut self, scan: &mut Scan, heads: &[Range<usize>]) {
         let (file, text) = (self.file, &self.file.text);
         let mut is_import = vec![false; text.len() + 1];
         for import in file.imports.iter().filter(|it| self.owners[it.start()] == LOAD) {
             import.spans.iter().for_each(|it| is_import[it.clone()].fill(true));
         }
-        for &(at, token) in scan.tokens.iter().filter(|it| !is_import[it.0]) {
+        scan.tokens.retain(|it| !is_import[it.0]);
+        for &(at, token) in &scan.tokens {
             let (body, _) = self.bounds[self.owners[at] as usize];
             let unit = self.unit(at);
             let digest = &mut unit.digests[usize::from(at >= body && unit.shape != Shape::Class)];
@@ -294,6 +299,41 @@ impl Reading<'_> {
         }
     }
 
+    /// Notes what can go wrong, or have an effect, as the file is loaded.
+    fn loading(&mut self, scan: &Scan) {
+        let (file, units) = (self.file, &self.summary.units);
+        let is_worked_out = Vec::from_iter(units.iter().map(|unit| match unit.shape {
+            Shape::File => true,
+            Shape::Function => unit.calls || unit.is_decorated,
+            _ => unit.calls || unit.uses.iter().any(|it| it.when == When::Load),
+        }));
+        let is_loaded = |at: usize| {
+            let (place, unit) = (self.owners[at] as usize, &units[self.owners[at] as usize]);
+            // The language itself calls such a function of a module, on any import from that.
+            let is_hook = unit.role == Role::Implicit && unit.owner == Owner::None;
+            is_hook
+                || is_worked_out[place]
+                    && (unit.shape != Shape::Function || at < self.bounds[place].0)
+        };
+        let tokens = scan.tokens.iter().filter(|it| is_loaded(it.0));
+        self.summary.loading = tokens.fold(0, |all, it| FxBuildHasher.hash_one((all, it.1)));
+        let runs_in_order = self.language.manner().naming == Naming::Imports;
+        for used in file.uses.iter().filter(|it| runs_in_order && it.context.when == When::Load) {
+            let name = &used.path[0].name;
+            let is_bound = |entry: &Entry| match *entry {
+                Entry::Item(at) => file.items[at].span.end <= used.start(),
+                Entry::Import(at) => {
+                    file.imports[at].when == When::Load && file.imports[at].start() < used.start()
+                }
+            };
+            let is_known = file.entries(name).iter().any(is_bound)
+                || file.entries(name).is_empty() && self.language.is_global(name);
+            self.summary
+                .unbound
+                .extend((!is_known && used.form == Form::Code).then(|| self.names.of(name)));
+        }
+    }
+
     fn uses(&mut self) {
         let (file, language) = (self.file, self.language);
         let mut examples = Vec::new();
@@ -352,6 +392,7 @@ impl Reading<'_> {
             is_unbound: import.is_unbound,
             offers: import.offers,
             is_local: import.scope.is_some() || is_example,
+            guard: FxBuildHasher.hash_one((manner.naming == Naming::Paths).then_some(&import.form)),
             alias: None,
             within: LOAD,
         };

@@ -30,16 +30,14 @@ pub(super) struct Scan<'t> {
     pub texts: Vec<(usize, &'t str)>,
     pub modules: Vec<(usize, &'t str)>,
     pub openings: Vec<(usize, Opening)>,
-    /// A digest of each token, with its depth, since in some languages only that shows a block.
+    /// A digest of each node's kind and depth, and of each piece of text but layout and comments.
     pub tokens: Vec<(usize, u64)>,
-    /// A digest of the comments.
-    pub remarks: u64,
 }
 
 pub(super) fn scan<'t>(language: &dyn Suites, root: Node, text: &'t str) -> Scan<'t> {
     let (mut scan, mut cursor, mut around) = (Scan::default(), root.walk(), vec![root]);
     // The body of the outermost function, and the last decorator that does nothing.
-    let (mut function, mut blind) = (0..0, 0..0);
+    let (mut function, mut blind, mut read) = (0..0, 0..0, 0);
     if !cursor.goto_first_child() {
         return scan;
     }
@@ -51,7 +49,6 @@ pub(super) fn scan<'t>(language: &dyn Suites, root: Node, text: &'t str) -> Scan
         let is_loaded = !function.contains(&at) && !blind.contains(&at);
         let (is_remark, is_text) = (matches!(mark, Mark::Remark), matches!(mark, Mark::Text));
         match mark {
-            Mark::Remark => scan.remarks = FxBuildHasher.hash_one((scan.remarks, code)),
             Mark::Function { name, span, body } if is_loaded => {
                 function = body..node.end_byte();
                 scan.definitions.extend(name.map(|name| Definition {
@@ -78,18 +75,40 @@ pub(super) fn scan<'t>(language: &dyn Suites, root: Node, text: &'t str) -> Scan
             }
             _ => {}
         }
-        // Some tokens have parts, and text that is in none of those.
-        let is_token = is_text || node.is_extra() && !node.is_error();
-        if !is_remark && !is_token && cursor.goto_first_child() {
+        // Some text is in no token, such as the format of a value in a string.
+        let between = text.get(read..at).unwrap_or_default();
+        scan.tokens.extend((!between.trim().is_empty()).then(|| (read, digest(between.trim()))));
+        read = read.max(at);
+        if node.is_named() && !is_remark {
+            scan.tokens.push((at, FxBuildHasher.hash_one((node.kind_id(), around.len()))));
+        }
+        if !is_remark && !is_text && cursor.goto_first_child() {
             around.push(node);
             continue;
         }
-        // A formatter adds and drops these at will.
-        if !is_remark && !matches!(code, "," | ";") || is_text {
-            let lines = code.split('\r').fold(0, |all, it| FxBuildHasher.hash_one((all, it)));
-            scan.tokens.push((at, FxBuildHasher.hash_one((lines, around.len()))));
+        read = node.end_byte();
+        if is_text || !is_remark && !is_layout(code, text.get(read..).unwrap_or_default()) {
+            let is_quote = !is_text && code.len() <= 4 && code.ends_with('\'');
+            scan.tokens.push((
+                at,
+                if is_quote { digest(&code.replace('\'', "\"")) } else { digest(code) },
+            ));
         }
         while !cursor.goto_next_sibling() && around.pop().is_some() && cursor.goto_parent() {}
     }
     scan
+}
+
+/// The same for either kind of line end.
+fn digest(code: &str) -> u64 {
+    code.split('\r').fold(0, |all, it| FxBuildHasher.hash_one((all, it)))
+}
+
+/// Whether a formatter adds and drops a token at will. Where it matters all the same, the tree differs.
+fn is_layout(token: &str, rest: &str) -> bool {
+    match token {
+        "," => rest.trim_start().starts_with([')', ']', '}', '>', '#', '/']),
+        ";" => rest.trim_start_matches(' ').starts_with(['\n', '\r', '}', '/']) || rest.is_empty(),
+        _ => token.trim().is_empty(),
+    }
 }

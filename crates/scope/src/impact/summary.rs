@@ -1,5 +1,6 @@
 //! One file as units of code, each of which runs or does not, and what each unit uses.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
@@ -99,6 +100,8 @@ pub(super) struct Unit {
     pub line: u32,
     /// Digests of its own tokens, before its body and in that.
     pub digests: [u64; 2],
+    /// Whether other modules can import it.
+    pub is_offered: bool,
     /// Whether it calls something as it is loaded.
     pub calls: bool,
     /// Whether it or a part of it is handed to code that may keep it.
@@ -133,6 +136,8 @@ pub(super) struct Link {
     pub offers: bool,
     /// Whether it stands in a function or an example, where no other module sees it.
     pub is_local: bool,
+    /// A digest of the condition under which it is compiled.
+    pub guard: u64,
     /// The unit of its name, if it has one.
     pub alias: Option<u32>,
     /// The unit in which it runs.
@@ -145,8 +150,10 @@ pub(super) struct Summary {
     pub links: Vec<Link>,
     pub paths: Vec<Box<[Name]>>,
     pub standing: Standing,
-    /// A digest of its comments.
-    pub remarks: u64,
+    /// A digest of the code that does more than bind a name as it is loaded, in its order.
+    pub loading: u64,
+    /// The names that it needs as it is loaded, and has not bound by then.
+    pub unbound: BTreeSet<Name>,
     /// Its syntax has an error.
     pub is_faulty: bool,
     /// Some of its code is in no unit, such as a component's markup.

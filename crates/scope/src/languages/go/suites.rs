@@ -39,11 +39,12 @@ impl Suites for Go {
         }
     }
 
-    fn role(&self, Declared { file, name, is_member, .. }: Declared) -> Role {
+    fn role(&self, Declared { file, name, head, is_member }: Declared) -> Role {
         match name {
             _ if is_member && lists(PROTOCOLS, name) => Role::Implicit,
             _ if is_member && !name.starts_with(char::is_uppercase) => Role::Private,
             _ if is_member => Role::Plain,
+            _ if head.contains(&format!("type {name} =")) => Role::Alias,
             "init" | "TestMain" => Role::Loaded,
             _ if is_test(&file.path) && is_run(name) => Role::Test,
             _ => Role::Plain,

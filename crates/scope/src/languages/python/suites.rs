@@ -14,6 +14,7 @@ use crate::impact::language::{
     Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
 };
 use crate::impact::layout::Layout;
+use crate::links::join;
 use crate::relocate::Modules;
 use crate::relocate::file::{File, Met};
 use crate::syntax::parts;
@@ -28,6 +29,9 @@ const PROTOCOLS: &str = "aclose append as_integer_ratio close copy dst extend fi
 /// What a runner calls on a class of tests, or on one that is mixed into it.
 const OF_RUNNERS: [&str; 7] =
     ["test", "setUp", "tearDown", "setup", "teardown", "asyncSetUp", "asyncTearDown"];
+/// The built-in names that heads and annotations are made of.
+const GLOBALS: &str = "BaseException Exception NotImplemented bool bytearray bytes classmethod complex dict float \
+    frozenset int list memoryview object property range set slice staticmethod str tuple type";
 /// The functions that make a type, and run nothing that they get.
 const OF_TYPES: &str = "NewType ParamSpec TypeVar TypeVarTuple";
 /// The functions that load a module by a name or a path.
@@ -38,6 +42,9 @@ const LOADERS: &str = "__import__ discover entry_points import_module import_str
 #[derive(Default)]
 struct Settings {
     patterns: Vec<String>,
+    /// Where tests are looked for, if not everywhere, and where they are not.
+    folders: Vec<PathBuf>,
+    ignored: Vec<PathBuf>,
     has_doctests: bool,
     /// Whether they request fixtures for every test.
     uses_fixtures: bool,
@@ -52,7 +59,7 @@ impl Suites for Python {
         match node.kind() {
             "comment" | "line_continuation" | "future_import_statement" => Mark::Remark,
             "expression_statement"
-                if parent.kind() == "module" && is_docstring(node) && !text.contains("__doc__") =>
+                if is_docstring(node) && !is_in_function(parent) && !text.contains("__doc__") =>
             {
                 Mark::Remark
             }
@@ -119,9 +126,10 @@ impl Suites for Python {
 
     fn standing(&self, file: &File) -> Standing {
         let (text, name) = (&file.text, stem(&file.path));
-        let has_cases = text.contains("def test") || text.contains("Mixin");
-        let has_tests =
-            has_cases && ["TestCase", "pytest", "assert"].iter().any(|it| text.contains(it));
+        let has_cases = text.contains("def test") && text.contains("TestCase)");
+        let is_usual = matches!(name, "test" | "tests")
+            && ["TestCase", "pytest", "assert ", "import *"].iter().any(|it| text.contains(it));
+        let has_tests = has_cases || is_usual;
         let examples = text.contains(">>> ").then(|| {
             let lines = text.lines().filter_map(|it| it.trim_start().strip_prefix(">>> "));
             let sources =
@@ -141,14 +149,22 @@ impl Suites for Python {
         }
     }
 
+    fn is_global(&self, name: &str) -> bool {
+        lists(GLOBALS, name)
+    }
+
     fn is_test_file(&self, layout: &Layout, path: &Path, standing: &Standing) -> bool {
         let (name, settings) = (file_name(path), settings(layout, path));
+        let below = |it: &PathBuf| path.starts_with(it);
+        let fits = |it: &String| fits(it, path);
         let is_named = name.starts_with("test_")
             || name.ends_with("_test.py")
-            || settings.patterns.iter().any(|it| fits(it, name));
-        // unittest takes these too, and so do modules that only have that name.
+            || settings.patterns.iter().any(fits);
+        // unittest takes these too.
         let is_plain = name.starts_with("test") && standing.has_tests;
         extension(path) == "py"
+            && (settings.folders.is_empty() || settings.folders.iter().any(below))
+            && !settings.ignored.iter().any(below)
             && (is_named || is_plain || settings.has_doctests && standing.examples.is_some())
     }
 
@@ -223,6 +239,13 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
         {
             Mark::Opens(Opening::Members)
         }
+        "format" | "format_map"
+            if field == "attribute"
+                && !text[..node.start_byte()].ends_with("\".")
+                && !text[..node.start_byte()].ends_with("'.") =>
+        {
+            Mark::Opens(Opening::Members)
+        }
         "getmembers" | "vars" | "__dict__" => Mark::Opens(Opening::Members),
         "eval" | "exec" | "globals" if field == "function" => Mark::Opens(Opening::Module),
         "executable" if parent.parent().is_some_and(|it| it.kind() == "list") => {
@@ -257,6 +280,11 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
     }
 }
 
+/// A function's docstring is often a command's help.
+fn is_in_function(block: Node) -> bool {
+    block.parent().is_some_and(|it| it.kind() != "class_definition")
+}
+
 /// The content of a string that has no parts.
 fn literal<'t>(node: Node, text: &'t str) -> Option<&'t str> {
     match parts(node)[..] {
@@ -277,11 +305,30 @@ fn is_of_pytest(decorator: &str) -> bool {
     name.ends_with("fixture") || name.contains("mark.") || name.ends_with("hookimpl")
 }
 
-/// Whether a name fits a pattern in which `*` is any text.
-fn fits(pattern: &str, name: &str) -> bool {
-    let pattern = pattern.rsplit('/').next().unwrap_or(pattern);
+/// Whether a file fits a pattern in whose last name `*` is any text.
+fn fits(pattern: &str, path: &Path) -> bool {
+    let (above, pattern) = pattern.rsplit_once('/').unwrap_or(("", pattern));
     let (start, rest) = pattern.split_once('*').unwrap_or((pattern, ""));
-    name.strip_prefix(start).is_some_and(|it| rest.split('*').all(|part| it.contains(part)))
+    let above = above.rsplit('/').find(|it| !it.contains('*')).unwrap_or_default();
+    (above.is_empty() || path.iter().any(|it| it == above))
+        && file_name(path)
+            .strip_prefix(start)
+            .is_some_and(|it| rest.split('*').all(|part| it.contains(part)))
+}
+
+/// The words of a key's value in a text of TOML or INI, where that has a section for pytest.
+fn values<'t>(text: &'t str, key: &str) -> Option<Vec<&'t str>> {
+    let rest = text.split_once("pytest")?.1.split_once(&format!("\n{key}"))?.1;
+    let is_list = rest.trim_start_matches([' ', '=']).starts_with('[');
+    let mut ends = rest.match_indices('\n').map(|it| it.0);
+    let end = if is_list {
+        rest.find(']')
+    } else {
+        ends.find(|at| !rest[at + 1..].starts_with([' ', '\t']))
+    };
+    let words = rest[..end.unwrap_or(rest.len())]
+        .split(|it: char| it.is_whitespace() || "=[,\"'".contains(it));
+    Some(words.filter(|it| !it.is_empty()).collect())
 }
 
 fn settings(layout: &Layout, test: &Path) -> Arc<Settings> {
@@ -290,23 +337,31 @@ fn settings(layout: &Layout, test: &Path) -> Arc<Settings> {
     let top =
         layout.upward(folder(test)).find(|it| layout.filled(it).is_none()).unwrap_or(&layout.root);
     let find = || {
-        let mut settings = Settings::default();
+        let (mut settings, mut is_limited) = (Settings::default(), false);
         let files = around(&top.join("_"))
             .into_iter()
             .filter(|it| matches!(extension(it), "toml" | "ini" | "cfg"));
-        for text in files.filter_map(|it| read(&it)) {
-            let value = |key: &str| {
-                let rest = text.split_once(&format!("\n{key}"))?.1;
-                let mut lines = rest.lines().enumerate();
-                let end = lines.position(|(at, it)| at > 0 && !it.starts_with([' ', '\t']));
-                Some(String::from_iter(rest.split_inclusive('\n').take(end.unwrap_or(usize::MAX))))
-            };
-            let patterns = value("python_files").unwrap_or_default();
-            let patterns = patterns.split(|it: char| it.is_whitespace() || "=[],\"'".contains(it));
-            settings.patterns.extend(patterns.filter(|it| !it.is_empty()).map(str::to_owned));
-            settings.uses_fixtures |= value("usefixtures").is_some();
-            settings.has_doctests |=
-                value("addopts").is_some_and(|it| it.contains("--doctest-modules"));
+        for (path, text) in files.filter_map(|it| Some((it.clone(), read(&it)?))) {
+            let words = |key: &str| values(&text, key).unwrap_or_default();
+            let (options, beside) = (words("addopts"), |it: &str| join(folder(&path), it));
+            settings.patterns.extend(words("python_files").into_iter().map(str::to_owned));
+            settings.uses_fixtures |= !words("usefixtures").is_empty();
+            settings.has_doctests |= options.contains(&"--doctest-modules");
+            settings.ignored.extend(
+                options.windows(2).filter(|it| it[0] == "--ignore").map(|it| beside(it[1])),
+            );
+            // Only the nearest list counts, and pytest passes over one that names nothing that is there.
+            let folders = Vec::from_iter(words("testpaths").into_iter().map(beside));
+            if !is_limited && folders.iter().all(|it| it.exists()) {
+                settings.folders = folders;
+            }
+            is_limited |= text.contains("[pytest]")
+                || text.contains("[tool.pytest")
+                || text.contains("[tool:pytest]");
+            // A package of its own is run from its own folder.
+            is_limited |= text.contains("[project]")
+                && path.with_file_name("tests").is_dir()
+                && !path.with_file_name(".git").exists();
         }
         Arc::new(settings)
     };

@@ -69,6 +69,12 @@ impl Suites for Rust {
             // A dependency calls a method only through a trait, or by code that a macro writes.
             None if is_member && attributes().any(|it| !is_inert(it)) => Role::Implicit,
             None if is_member && !name.is_empty() => Role::Private,
+            None if head.lines().any(|it| {
+                words(it).take(3).any(|it| it == "type") && it.contains('=') && !it.contains("//")
+            }) =>
+            {
+                Role::Alias
+            }
             None if attributes().any(marks_test) || name == "main" && is_in_tests(&file.path) => {
                 Role::Test
             }

@@ -13,21 +13,27 @@ use crate::impact::language::{
     ANY_NAME, Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function,
     lists,
 };
-use crate::impact::layout::Layout;
-use crate::links::join;
+use crate::impact::layout::{Layout, Module};
+
 use crate::relocate::file::{File, Met, When};
-use crate::text::{extension, file_name, folder, read, stem};
+use crate::text::{extension, file_name, read, stem};
 
 /// The packages that call no methods of what they get, but for [`PROTOCOLS`].
 const KNOWN: &str = "@jest/globals assert chai crypto fs os path test url vitest";
 const PROTOCOLS: &str = "asymmetricMatch handleEvent next return then throw toISOString toJSON toLocaleString toString valueOf";
 /// The packages whose tests drive a browser, and are run by none of these runners.
 const OTHER_RUNNERS: &str = "@playwright/test cypress";
-const CONFIGS: [&str; 5] =
-    ["vitest.config", "vite.config", "vitest.workspace", "jest.config", "babel.config"];
+const CONFIGS: [&str; 4] = ["vitest.", "vite.", "jest.", "babel."];
 /// The settings that name files which a runner loads.
-const SET_UP_KEYS: [&str; 6] =
-    ["setupFiles", "globalSetup", "testEnvironment", "moduleNameMapper", "--import", "--require"];
+const SET_UP_KEYS: [&str; 7] = [
+    "setupFiles",
+    "transform",
+    "globalSetup",
+    "testEnvironment",
+    "moduleNameMapper",
+    "--import",
+    "--require",
+];
 
 impl Suites for TypeScript {
     fn mark<'t>(&self, met: Met<'_>, text: &'t str) -> Mark<'t> {
@@ -121,6 +127,8 @@ impl Suites for TypeScript {
             _ if !is_member => Role::Plain,
             "constructor" => Role::Constructor,
             _ if name.starts_with(['[', '"', '\'']) || lists(PROTOCOLS, name) => Role::Implicit,
+            // A comparison of values reads these.
+            _ if last.starts_with("get ") || last.starts_with("set ") => Role::Implicit,
             _ if name.starts_with('#') || last.starts_with("private ") => Role::Private,
             _ => Role::Plain,
         }
@@ -140,9 +148,11 @@ impl Suites for TypeScript {
         });
         let is_in = |name: &str| path.ancestors().take(4).any(|it| file_name(it) == name);
         let offers = file.text.contains("exports") || file.text.contains("\nexport ");
-        let is_script = (is_in("test") || stem(path).starts_with("test"))
-            && imports("assert assert/strict")
-            && !offers;
+        let is_script = !offers
+            && (is_in("__tests__") && !file.effects.is_empty()
+                || imports("test") && file.text.contains("node:test")
+                || (is_in("test") || stem(path).starts_with("test"))
+                    && imports("assert assert/strict"));
         let has_tests = name.contains(".test.")
             || name.contains(".spec.")
             || has_calls
@@ -152,7 +162,8 @@ impl Suites for TypeScript {
             has_tests: has_tests
                 && !imports(OTHER_RUNNERS)
                 && !is_declarations(path)
-                && !name.contains("-d.")
+                && !name.contains(".test-d.")
+                && !name.contains(".spec-d.")
                 && !name.contains(".cy."),
             is_found_by_name: is_in("__mocks__"),
             ..Standing::default()
@@ -214,8 +225,14 @@ impl Suites for TypeScript {
     fn set_up(&self, layout: &Layout, own: &Path) -> [Vec<u32>; 2] {
         let mut found = Vec::new();
         for above in layout.upward(own) {
-            let configs =
-                Vec::from_iter(CONFIGS.iter().filter_map(|it| layout.filled(&above.join(it))));
+            let is_config = |it: &&Module| {
+                it.path.as_os_str().len() < above.as_os_str().len() + 40
+                    && it.path.parent() == Some(above)
+                    && CONFIGS.iter().any(|name| file_name(&it.path).starts_with(name))
+            };
+            let configs = Vec::from_iter(
+                layout.modules.iter().zip(0..).filter(|it| is_config(&it.0)).map(|it| it.1),
+            );
             let files = configs
                 .iter()
                 .flat_map(|&it| &layout.modules[it as usize].files)
@@ -223,13 +240,20 @@ impl Suites for TypeScript {
             for path in files.chain(["package.json", "jest.config.json"].map(|it| above.join(it))) {
                 let text = read(&path).unwrap_or_default();
                 let values = SET_UP_KEYS.iter().flat_map(|key| text.split(key).skip(1));
-                let values = values.filter_map(|it| it.split([']', '}']).next());
-                let words = values
-                    .flat_map(|it| it.split([' ', '\'', '"', '`', '=']))
-                    .filter(|it| it.contains(['.', '/']));
-                let paths = words
-                    .map(|it| module_of(&join(folder(&path), it.trim_start_matches("<rootDir>/"))));
-                found.extend(paths.filter_map(|it| layout.filled(&it)));
+                let values =
+                    values.filter_map(|it| it[..it.floor_char_boundary(400)].split(']').next());
+                // A path can be put together in many ways, so only its last name counts.
+                let words = values.flat_map(|it| {
+                    it.split(['\'', '"', '`']).skip(1).flat_map(str::split_whitespace)
+                });
+                let names =
+                    Vec::from_iter(words.map(|it| module_of(Path::new(file_name(Path::new(it))))));
+                let named = names.iter().flat_map(|it| layout.ending_in(it));
+                found.extend(
+                    named
+                        .filter(|it| it.1.path.starts_with(above) && !it.1.path.ends_with("index"))
+                        .map(|it| it.0),
+                );
             }
             found.extend(configs);
             found.extend(layout.filled(&above.join("src").join("setupTests")));
