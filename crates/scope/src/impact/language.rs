@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::layout::Layout;
 use crate::relocate::Modules;
 use crate::relocate::file::{File, Met};
+use crate::text::Fingerprint;
 
 /// What a node of a syntax tree is, as far as that bears on what runs.
 pub(crate) enum Mark<'t> {
@@ -101,6 +102,8 @@ pub(crate) struct Standing {
     pub is_plugin: bool,
     /// A framework may use all of it for any test.
     pub is_found_by_name: bool,
+    /// Where it is a runner's config, a digest of its text.
+    pub config: Option<Fingerprint>,
     /// It lists the subclasses of some class.
     pub lists_subclasses: bool,
 }
@@ -189,8 +192,11 @@ pub(crate) trait Suites: Modules {
         Vec::new()
     }
 
-    /// The modules that a runner loads for the tests of a folder, and those that it runs whole.
-    fn set_up(&self, _: &Layout, _folder: &Path) -> [Vec<u32>; 2];
+    /// The modules that a runner loads for the tests under a folder by what lies in that, and those
+    /// that it runs whole.
+    fn set_up(&self, _: &Layout, _folder: &Path) -> [Vec<u32>; 2] {
+        Default::default()
+    }
 }
 
 /// Whether a list of words has this one.

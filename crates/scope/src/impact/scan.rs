@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use tree_sitter::Node;
 
 use super::language::{Mark, Opening, Suites};
+use crate::relocate::Naming;
 use crate::relocate::file::Met;
 
 /// A named function or a class that is in no function.
@@ -38,6 +39,7 @@ pub(super) fn scan<'t>(language: &dyn Suites, root: Node, text: &'t str) -> Scan
     let (mut scan, mut cursor, mut around) = (Scan::default(), root.walk(), vec![root]);
     // The body of the outermost function, and the last decorator that does nothing.
     let (mut function, mut blind, mut read) = (0..0, 0..0, 0);
+    let needs_semicolons = language.manner().naming == Naming::Paths;
     if !cursor.goto_first_child() {
         return scan;
     }
@@ -87,7 +89,10 @@ pub(super) fn scan<'t>(language: &dyn Suites, root: Node, text: &'t str) -> Scan
             continue;
         }
         read = node.end_byte();
-        if is_text || !is_remark && !is_layout(code, text.get(read..).unwrap_or_default()) {
+        if is_text
+            || !is_remark
+                && !is_layout(code, text.get(read..).unwrap_or_default(), needs_semicolons)
+        {
             let is_quote = !is_text && code.len() <= 4 && code.ends_with('\'');
             scan.tokens.push((
                 at,
@@ -105,9 +110,10 @@ fn digest(code: &str) -> u64 {
 }
 
 /// Whether a formatter adds and drops a token at will. Where it matters all the same, the tree differs.
-fn is_layout(token: &str, rest: &str) -> bool {
+fn is_layout(token: &str, rest: &str, needs_semicolons: bool) -> bool {
     match token {
         "," => rest.trim_start().starts_with([')', ']', '}', '>', '#', '/']),
+        ";" if needs_semicolons => false,
         ";" => rest.trim_start_matches(' ').starts_with(['\n', '\r', '}', '/']) || rest.is_empty(),
         _ => token.trim().is_empty(),
     }

@@ -131,3 +131,16 @@ fn a_file_that_only_handles_a_class_is_remote_unless_another_type_has_the_change
     assert_eq!(remote(method, "import { Box } from './m'\nnew Box()['grow']()"), 1, "only a.ts");
     assert_eq!(remote("«→grow(): void {}»", ""), 0);
 }
+
+#[test]
+fn among_many_modules_of_one_name_the_importers_of_the_changed_one_are_found() {
+    let app = |at| {
+        format!(
+            "//- app{at}/__init__.py\n//- app{at}/models.py\n//- app{at}/views.py\nfrom .models import save\nsave()\n"
+        )
+    };
+    let fixture = "//- shop/__init__.py\n//- shop/models.py\ndef save(«→it»): ...
+//- shop/views.py\nfrom .models import save\nsave()\n//- cli.py\nfrom shop.models import save\nsave()\n";
+    let fixture = String::from_iter((0..40).map(app)) + fixture;
+    assert_eq!(rings(Python, &fixture), "1 cli.py, 1 shop/views.py");
+}

@@ -90,10 +90,6 @@ impl Suites for Go {
     fn loaded_with(&self, layout: &Layout, path: &Path) -> Vec<u32> {
         Vec::from_iter(layout.module(folder(path)))
     }
-
-    fn set_up(&self, _: &Layout, _: &Path) -> [Vec<u32>; 2] {
-        Default::default()
-    }
 }
 
 fn is_run(name: &str) -> bool {

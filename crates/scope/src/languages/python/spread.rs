@@ -13,6 +13,9 @@ use crate::text::{file_name, folder, stem};
 use crate::word::Word;
 use crate::word_index::FileId;
 
+/// So many files are parsed to see whether they import a module, whatever their words say.
+const MAX_UNSIFTED: usize = 32;
+
 /// Declares that what a file offers under `names` has changed, in its module and in each
 /// package above it.
 ///
@@ -31,7 +34,14 @@ pub(super) fn offer(
         spread.add(Place::Anywhere, names.clone(), effect, ring);
     }
     if names.last().is_some_and(|&it| it != Word::UNNAMED) {
-        offer(spread, path, vec![Word::UNNAMED], effect, ring);
+        // To find those of a module that only passes the name on, all its importers must be parsed.
+        offer(
+            spread,
+            path,
+            vec![Word::UNNAMED],
+            effect,
+            ring + u32::from(!spread.has_changed(path)),
+        );
     }
     if !spread.add(Place::Module(module.as_path().into()), names.clone(), effect, ring) {
         return;
@@ -46,6 +56,20 @@ pub(super) fn offer(
 }
 
 pub(super) fn importers(spread: &Spread<'_>, module: &Path, fact: &Fact) -> Vec<FileId> {
+    let (index, mut ids) = (&spread.files.words, seeming_importers(spread, module, fact));
+    // Hundreds of modules can have one name, such as `models`. An import from outside a module's
+    // package names that too, unless a link gives it another name.
+    let package = if matches!(fact.place, Place::Package(_)) { module } else { folder(module) };
+    if ids.len() > MAX_UNSIFTED && index.id(&package.join("__init__.py")).is_some() {
+        let naming = BTreeSet::from_iter(index.ids_with(Word::of(imports::name_of(package))));
+        ids.retain(|&id| {
+            naming.contains(&id) || index.path(id).is_some_and(|it| it.starts_with(package))
+        });
+    }
+    ids
+}
+
+fn seeming_importers(spread: &Spread<'_>, module: &Path, fact: &Fact) -> Vec<FileId> {
     let (index, name) = (&spread.files.words, Word::of(imports::name_of(module)));
     let with = |key| index.ids_with_all(&[&written(&fact.names)[..], &[key]].concat());
     match (&fact.place, &fact.names[..]) {

@@ -145,6 +145,7 @@ impl Suites for Python {
             examples,
             is_plugin: has_hooks && name != "conftest" && !text.contains("def test"),
             is_found_by_name: !matches!(name, "conftest" | "conf" | "noxfile") && is_of_django,
+            config: None,
             lists_subclasses: text.contains(".__subclasses__("),
         }
     }
@@ -214,10 +215,8 @@ impl Suites for Python {
     }
 
     fn set_up(&self, layout: &Layout, folder: &Path) -> [Vec<u32>; 2] {
-        let found = Vec::from_iter(
-            layout.upward(folder).filter_map(|it| layout.filled(&it.join("conftest"))),
-        );
-        if settings(layout, &folder.join("_")).uses_fixtures {
+        let found = Vec::from_iter(layout.filled(&folder.join("conftest")));
+        if !found.is_empty() && settings(layout, &folder.join("_")).uses_fixtures {
             [Vec::new(), found]
         } else {
             [found, Vec::new()]

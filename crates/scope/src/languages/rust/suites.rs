@@ -75,6 +75,7 @@ impl Suites for Rust {
             {
                 Role::Alias
             }
+            None if name == "main" && stem(&file.path) == "build" => Role::Loaded,
             None if attributes().any(marks_test) || name == "main" && is_in_tests(&file.path) => {
                 Role::Test
             }
@@ -164,13 +165,10 @@ impl Suites for Rust {
     }
 
     fn loaded_with(&self, layout: &Layout, path: &Path) -> Vec<u32> {
-        above(layout, path)
-    }
-
-    fn set_up(&self, layout: &Layout, folder: &Path) -> [Vec<u32>; 2] {
-        let script =
-            package(&folder.join("_")).and_then(|it| layout.filled(&it.0.join("build.rs")));
-        [Vec::new(), Vec::from_iter(script)]
+        let mut found = above(layout, path);
+        let package = found.is_empty().then(|| package(path)).flatten();
+        found.extend(package.and_then(|it| layout.filled(&it.0.join("build.rs"))));
+        found
     }
 }
 

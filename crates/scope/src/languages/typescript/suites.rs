@@ -13,10 +13,10 @@ use crate::impact::language::{
     ANY_NAME, Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function,
     lists,
 };
-use crate::impact::layout::{Layout, Module};
+use crate::impact::layout::Layout;
 
 use crate::relocate::file::{File, Met, When};
-use crate::text::{extension, file_name, read, stem};
+use crate::text::{Fingerprint, extension, file_name, folder, read, stem};
 
 /// The packages that call no methods of what they get, but for [`PROTOCOLS`].
 const KNOWN: &str = "@jest/globals assert chai crypto fs os path test url vitest";
@@ -153,8 +153,7 @@ impl Suites for TypeScript {
                 || imports("test") && file.text.contains("node:test")
                 || (is_in("test") || stem(path).starts_with("test"))
                     && imports("assert assert/strict"));
-        let has_tests = name.contains(".test.")
-            || name.contains(".spec.")
+        let has_tests = [".test.", ".spec.", "-test.", "_test."].iter().any(|it| name.contains(it))
             || has_calls
             || is_script
             || file.text.contains("import.meta.vitest");
@@ -166,6 +165,7 @@ impl Suites for TypeScript {
                 && !name.contains(".spec-d.")
                 && !name.contains(".cy."),
             is_found_by_name: is_in("__mocks__"),
+            config: is_config(path).then(|| Fingerprint::of(&file.text)),
             ..Standing::default()
         }
     }
@@ -222,44 +222,40 @@ impl Suites for TypeScript {
         Source { modules, outside: Some(dependency), is_unsure: !is_elsewhere }
     }
 
-    fn set_up(&self, layout: &Layout, own: &Path) -> [Vec<u32>; 2] {
-        let mut found = Vec::new();
-        for above in layout.upward(own) {
-            let is_config = |it: &&Module| {
-                it.path.as_os_str().len() < above.as_os_str().len() + 40
-                    && it.path.parent() == Some(above)
-                    && CONFIGS.iter().any(|name| file_name(&it.path).starts_with(name))
-            };
-            let configs = Vec::from_iter(
-                layout.modules.iter().zip(0..).filter(|it| is_config(&it.0)).map(|it| it.1),
-            );
-            let files = configs
-                .iter()
-                .flat_map(|&it| &layout.modules[it as usize].files)
-                .map(|&it| layout.files[it].path.to_path_buf());
-            for path in files.chain(["package.json", "jest.config.json"].map(|it| above.join(it))) {
-                let text = read(&path).unwrap_or_default();
-                let values = SET_UP_KEYS.iter().flat_map(|key| text.split(key).skip(1));
-                let values =
-                    values.filter_map(|it| it[..it.floor_char_boundary(400)].split(']').next());
-                // A path can be put together in many ways, so only its last name counts.
-                let words = values.flat_map(|it| {
-                    it.split(['\'', '"', '`']).skip(1).flat_map(str::split_whitespace)
-                });
-                let names =
-                    Vec::from_iter(words.map(|it| module_of(Path::new(file_name(Path::new(it))))));
-                let named = names.iter().flat_map(|it| layout.ending_in(it));
-                found.extend(
-                    named
-                        .filter(|it| it.1.path.starts_with(above) && !it.1.path.ends_with("index"))
-                        .map(|it| it.0),
-                );
-            }
-            found.extend(configs);
-            found.extend(layout.filled(&above.join("src").join("setupTests")));
+    fn set_up(&self, layout: &Layout, above: &Path) -> [Vec<u32>; 2] {
+        let is_here = |it: &Path| {
+            it == above || it.parent() == Some(above) && file_name(it).ends_with("config")
+        };
+        let is_near = |it: &Path| it.as_os_str().len() < above.as_os_str().len() + 64;
+        let files = layout
+            .files
+            .iter()
+            .filter(|it| is_near(&it.path) && is_config(&it.path) && is_here(folder(&it.path)));
+        let (mut found, configs): (Vec<_>, Vec<_>) =
+            files.map(|it| (it.module, it.path.to_path_buf())).unzip();
+        for path in
+            configs.into_iter().chain(["package.json", "jest.config.json"].map(|it| above.join(it)))
+        {
+            let text = read(&path).unwrap_or_default();
+            let values = SET_UP_KEYS.iter().flat_map(|key| text.split(key).skip(1));
+            let values =
+                values.filter_map(|it| it[..it.floor_char_boundary(400)].split(']').next());
+            // A path can be put together in many ways, so only its last name counts.
+            let words = values.flat_map(|it| it.split(['\'', '"', '`', ' ', '=']));
+            let names =
+                Vec::from_iter(words.map(|it| module_of(Path::new(file_name(Path::new(it))))));
+            let named = names.iter().flat_map(|it| layout.ending_in(it));
+            let named =
+                named.filter(|it| it.1.path.starts_with(above) && !it.1.path.ends_with("index"));
+            found.extend(named.map(|it| it.0));
         }
+        found.extend(layout.filled(&above.join("src").join("setupTests")));
         [Vec::new(), found]
     }
+}
+
+fn is_config(path: &Path) -> bool {
+    CONFIGS.iter().any(|it| file_name(path).starts_with(it))
 }
 
 /// A call, which can load a module whose name is worked out.

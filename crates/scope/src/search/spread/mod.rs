@@ -165,6 +165,10 @@ impl<'a> Spread<'a> {
         self.files.links.naming()
     }
 
+    pub(crate) fn has_changed(&self, path: &Path) -> bool {
+        self.changed.contains_key(path)
+    }
+
     pub(crate) fn outline(&mut self, path: &Path) -> Result<Arc<Outline>, Late> {
         match self.changed.get(path) {
             Some(outline) => Ok(outline.clone()),

@@ -133,6 +133,12 @@ fn what_runs_as_a_module_loads_reaches_all_who_load_it() {
         "TABLE = {}\ndef keep(it):\n    TABLE[1] = it\n@keep\ndef handler():\n    return «1→2»",
         "class Base:\n    def __init_subclass__(cls): ...\nclass Plugin(Base):\n    def __init__(self):\n        «1→2»",
         "«→import missing\n»",
+        "«from pathlib import Path→»\ndef open(it: Path): ...",
+        "«from __future__ import annotations→»\nclass A:\n    def copy(self) -> A: ...",
+        "«→class B(A): ...»\nclass A: ...\n«class B(A): ...→»",
+        "def keep(it): ...\n«@keep→»\ndef handler(): ...",
+        "def keep(it): ...\n@keep\ndef «a→b»(): ...\n@keep\ndef «b→a»(): ...",
+        "from .far import «a→a, missing»",
         "def __getattr__(name):\n    raise «AttributeError→KeyError»",
         "«→raise ValueError\n»",
         "def broken«()→(»:\n    pass",
@@ -141,7 +147,7 @@ fn what_runs_as_a_module_loads_reaches_all_who_load_it() {
         reaches(
             Python,
             &format!(
-                "//- app/__init__.py\nfrom . import core\n//- app/core.py\n{code}\n//- app/far.py\n//- test_hit.py\nimport app.far\ndef test_it(): ...\n//- test_none.py\ndef test_it(): ...\n"
+                "//- app/__init__.py\nfrom . import core\n//- app/core.py\n{code}\n//- app/far.py\na = 1\n//- test_hit.py\nimport app.far\ndef test_it(): ...\n//- test_none.py\ndef test_it(): ...\n"
             ),
         );
     }
@@ -151,6 +157,9 @@ fn what_runs_as_a_module_loads_reaches_all_who_load_it() {
 fn what_loading_only_declares_reaches_its_users_alone() {
     for (code, name) in [
         ("LIMIT = «1→2»", "LIMIT"),
+        ("def run(it):\n    return f'{it:.«2→3»f}'", "run"),
+        ("def run():\n    return (1«,→»)", "run"),
+        ("class A:\n    '«One→Two».'\ndef run():\n    return «1→2»", "run"),
         ("def run():\n    return «1→2»\nTABLE = {'a': run}", "TABLE"),
         ("def run():\n    return «1→2»\nif __name__ == '__main__':\n    run()", "run"),
         (
@@ -241,11 +250,14 @@ fn settings_say_which_files_are_tests() {
 [pytest]
 python_files =
     check_*.py
-addopts = --doctest-modules
+addopts = --doctest-modules --ignore=live
 //- hit.py
 def run():
     '''>>> run()'''
     return «1→2»
+//- live/check_it.py
+from hit import run
+def test_it(): run()
 //- check_hit.py
 from hit import run
 def test_it(): run()
@@ -262,5 +274,19 @@ fn a_file_of_data_reaches_the_code_that_names_it() {
     reaches(
         Python,
         "//- rates.csv\n«1→2»\n//- core.py\ndef rates(): open('rates.csv')\ndef other(): ...\n//- test_hit.py\nimport core\ndef test_it(): core.rates()\n//- test_other.py\nimport core\ndef test_it(): core.other()\n",
+    );
+}
+
+#[test]
+fn a_module_a_fixture_or_a_method_matters_by_being_there() {
+    let test =
+        |code: &str| format!("//- test_hit.py\n{code}\n//- test_none.py\ndef test_it(): ...\n");
+    reaches(Python, &format!("//- -old.py\nA = 1\n{}", test("import old")));
+    let fixture = "import pytest\n@pytest.fixture(name='«db→base»')\ndef make(): ...\n";
+    reaches(Python, &format!("//- conftest.py\n{fixture}{}", test("def test_it(db): ...")));
+    let base = "import abc\nclass A(abc.ABC):\n    x = 1\n«→    @abc.abstractmethod\n    def new(self): ...»\n";
+    reaches(
+        Python,
+        &format!("//- core.py\n{base}{}", test("import core\ndef test_it(): core.A()")),
     );
 }

@@ -127,3 +127,13 @@ fn the_examples_of_an_included_page_reach_all_of_their_crate() {
         ),
     );
 }
+
+#[test]
+fn a_macro_can_declare_a_module_and_an_alias_take_methods() {
+    let test = |code: &str| format!("//- tests/hit.rs\n#[test]\nfn it() {{ {code} }}\n");
+    let module =
+        "//- src/lib.rs\ncfg_rt! { pub mod rt; }\n//- src/rt.rs\npub fn go() { vec![0«;→,» 3]; }\n";
+    reaches(Rust, &format!("{PACKAGE}{module}{}", test("my_shop::rt::go()")));
+    let alias = "//- src/lib.rs\npub struct S<T>(T);\ntype A = S<u8>;\nimpl A { pub fn go(&self) { «a→b»() } }\n";
+    reaches(Rust, &format!("{PACKAGE}{alias}{}", test("my_shop::S(1).go()")));
+}

@@ -152,3 +152,20 @@ fn a_module_is_loaded_wherever_the_top_level_requires_it() {
         "//- db.js\n«a→b»();\n//- app.js\nconst parts = { db: require('./db') };\nexports.other = () => 1;\n//- hit.test.js\ntest('a', () => require('./app').other());\n",
     );
 }
+
+#[test]
+fn an_import_fails_by_what_is_no_longer_offered_or_is_loaded_later() {
+    let test = "//- three-d.hit.test.js\nimport './app.js';\n";
+    reaches(
+        TypeScript,
+        &format!(
+            "//- lib.js\n«export →»function a() {{}}\n//- app.js\nimport {{ a }} from './lib.js';\n{test}"
+        ),
+    );
+    reaches(
+        TypeScript,
+        &format!(
+            "//- a.js\n//- b.js\n//- app.js\nimport './«a→b».js';\nimport './«b→a».js';\n{test}"
+        ),
+    );
+}
