@@ -81,7 +81,7 @@ fn leave_to_read(agent: &Agent) -> &'static [&'static str] {
 fn an_edit_is_followed_by_its_verdict(agent: &Agent) -> anyhow::Result<()> {
     let heard = after_breaking(agent, Vec::new(), &[])?;
     names_the_callers(heard.first())?;
-    ensure!(!heard[0].contains("pennies"), "{OLD_FAULT}'s old error was told: {}", heard[0]);
+    ensure!(!heard[0].contains("ttribute"), "{OLD_FAULT}'s old error was told: {}", heard[0]);
     Ok(())
 }
 
