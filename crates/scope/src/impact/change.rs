@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::ChangeOf;
+use super::language::ANY_NAME;
 use super::summary::{self, ALL, LOAD, Link, Name, Names, Owner, Shape, Summary, TESTS};
 
 pub(super) const WHOLE: &str = "(file)";
@@ -88,14 +89,12 @@ pub(super) fn compare(
             () if digests(old, earlier, 1) != digests(new, &units, 1) => ChangeOf::Body,
             () => continue,
         };
-        let differs = |it: fn(&summary::Unit) -> _| {
-            let (old, new) = (
-                earlier.iter().map(|&at| &old.units[at as usize]),
-                units.iter().map(|&at| &new.units[at as usize]),
-            );
-            !earlier.is_empty() && !old.map(it).eq(new.map(it))
+        let role = |summary: &Summary, at: u32| {
+            let unit = &summary.units[at as usize];
+            (unit.role.clone(), unit.is_offered)
         };
-        let has_other_role = differs(|it| (it.role.clone(), it.is_offered));
+        let has_other_role = !earlier.is_empty()
+            && !earlier.iter().map(|&it| role(old, it)).eq(units.iter().map(|&it| role(new, it)));
         let is_offered = |summary: &Summary, units: &[u32]| {
             units.iter().any(|&it| summary.units[it as usize].is_offered)
         };
@@ -107,7 +106,7 @@ pub(super) fn compare(
         }
         let first = &both.units[units[0] as usize];
         let name = [key.0, key.1].into_iter().flatten().map(|it| names.text(it));
-        let name = Vec::from_iter(name.filter(|it| *it != "*")).join(".");
+        let name = Vec::from_iter(name.filter(|it| *it != ANY_NAME)).join(".");
         let is_offered = old_links.iter().any(|it| it.offers);
         let is_second_name = first.names.first() != key.1.as_ref() && first.shape != Shape::Value;
         difference.units.push(Unit {
@@ -131,9 +130,8 @@ pub(super) fn compare(
             unit.is_listed &=
                 !whole.contains(&owner) || both.units[owner as usize].names.is_empty();
         }
-        unit.is_listed &= both.units[unit.units[0] as usize].names.len()
-            + usize::from(unit.change != ChangeOf::Added)
-            > 0;
+        unit.is_listed &=
+            unit.change != ChangeOf::Added || !both.units[unit.units[0] as usize].names.is_empty();
     }
     let sources = |summary: &Summary| {
         let links = summary.links.iter().filter(|it| it.is_loaded);
@@ -149,7 +147,8 @@ pub(super) fn compare(
         || sources(old) != sources(new)
         || comes_or_goes;
     let is_silent = difference.units.iter().all(|it| !it.is_listed);
-    difference.is_unread = old.is_unread || new.is_unread;
+    let is_unread = old.is_unread || new.is_unread;
+    difference.is_unread = is_unread;
     let mut add = |name: &str, units: Vec<u32>, is_listed: bool| {
         difference.units.push(Unit {
             name: name.to_owned(),
@@ -160,8 +159,8 @@ pub(super) fn compare(
             is_listed,
         });
     };
-    if old.is_unread || new.is_unread || new.is_partial {
-        add(WHOLE, vec![ALL, LOAD, TESTS], old.is_unread || new.is_unread || is_silent);
+    if is_unread || new.is_partial {
+        add(WHOLE, vec![ALL, LOAD, TESTS], is_unread || is_silent);
     } else if loads_otherwise {
         add(TOP_LEVEL, vec![LOAD], is_own_code || is_silent);
     }

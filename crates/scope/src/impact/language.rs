@@ -199,11 +199,6 @@ pub(crate) trait Suites: Modules {
     }
 }
 
-/// Whether a list of words has this one.
-pub(crate) fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
-}
-
 /// A function, by the fields that all grammars give one.
 pub(crate) fn function<'t>(met: Met, name: Option<&'t str>, span: Range<usize>) -> Mark<'t> {
     let body = met.node.child_by_field_name("body");

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::language::{Source, Suites};
 use crate::notes::Notes;
 use crate::text::{file_name, folder};
+use crate::word::is_among;
 
 pub(crate) struct Placed {
     pub path: Arc<Path>,
@@ -50,8 +51,8 @@ impl Layout {
                 .for_each(|it| _ = layout.add(it));
             let below = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
             let mut words = below.split(|it: char| !it.is_alphanumeric());
-            let is_of_tests = words
-                .any(|it| super::language::lists("test tests testing spec specs conftest e2e", it));
+            let is_of_tests =
+                words.any(|it| is_among("test tests testing spec specs conftest e2e", it));
             layout.files.push(Placed { path: path.clone(), module, is_of_tests });
         }
         layout

@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use super::packages::go_mod;
 use super::{Go, is_test};
 use crate::impact::language::{
-    Declared, Dependency, Mark, Role, Source, Standing, Suites, field, function, lists,
+    Declared, Dependency, Mark, Role, Source, Standing, Suites, field, function,
 };
 use crate::impact::layout::Layout;
 use crate::relocate::file::{File, Met};
 use crate::text::folder;
+use crate::word::is_among;
 
 /// The packages that call no methods of what they get, but for [`PROTOCOLS`].
 const KNOWN: &str = "bufio bytes cmp errors fmt io log maps math os path path/filepath regexp slices strconv strings \
@@ -41,7 +42,7 @@ impl Suites for Go {
 
     fn role(&self, Declared { file, name, head, is_member }: Declared) -> Role {
         match name {
-            _ if is_member && lists(PROTOCOLS, name) => Role::Implicit,
+            _ if is_member && is_among(PROTOCOLS, name) => Role::Implicit,
             _ if is_member && !name.starts_with(char::is_uppercase) => Role::Private,
             _ if is_member => Role::Plain,
             _ if head.contains(&format!("type {name} =")) => Role::Alias,
@@ -78,7 +79,7 @@ impl Suites for Go {
             None if source == "os/exec" || source.ends_with("/testscript") => {
                 Source::outside(Dependency::Starter)
             }
-            None if lists(KNOWN, source) => Source::outside(Dependency::Known),
+            None if is_among(KNOWN, source) => Source::outside(Dependency::Known),
             None => Source::outside(Dependency::Unknown),
         }
     }

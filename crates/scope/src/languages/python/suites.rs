@@ -11,7 +11,7 @@ use super::imports::{is_standard, module_of, relative_module};
 use super::pytest::settings::{around, is_requested_by_plugin};
 use super::relocate::read::{is_blind, is_docstring};
 use crate::impact::language::{
-    Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
+    Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function,
 };
 use crate::impact::layout::Layout;
 use crate::links::join;
@@ -19,6 +19,7 @@ use crate::relocate::Modules;
 use crate::relocate::file::{File, Met};
 use crate::syntax::parts;
 use crate::text::{extension, file_name, folder, read, stem};
+use crate::word::is_among;
 
 /// The modules that call no methods of what they get, but for [`PROTOCOLS`].
 const KNOWN: &str = "__future__ base64 bisect collections contextlib copy dataclasses datetime decimal errno fractions \
@@ -81,7 +82,7 @@ impl Suites for Python {
             }
             "call"
                 if field(node, "function", text)
-                    .is_some_and(|it| lists(OF_TYPES, it.rsplit('.').next().unwrap_or(it))) =>
+                    .is_some_and(|it| is_among(OF_TYPES, it.rsplit('.').next().unwrap_or(it))) =>
             {
                 Mark::None
             }
@@ -115,7 +116,7 @@ impl Suites for Python {
             _ if !is_member && name != "__getattr__" => Role::Plain,
             "__init_subclass__" => Role::Loaded,
             "__init__" | "__new__" | "__post_init__" => Role::Constructor,
-            _ if name.starts_with('_') && name.ends_with('_') || lists(PROTOCOLS, name) => {
+            _ if name.starts_with('_') && name.ends_with('_') || is_among(PROTOCOLS, name) => {
                 Role::Implicit
             }
             _ if OF_RUNNERS.iter().any(|it| name.starts_with(it)) => Role::Implicit,
@@ -151,7 +152,7 @@ impl Suites for Python {
     }
 
     fn is_global(&self, name: &str) -> bool {
-        lists(GLOBALS, name)
+        is_among(GLOBALS, name)
     }
 
     fn is_test_file(&self, layout: &Layout, path: &Path, standing: &Standing) -> bool {
@@ -197,7 +198,7 @@ impl Suites for Python {
         let dependency = match first {
             "typing" | "typing_extensions" | "abc" => Dependency::Marker,
             "subprocess" | "pexpect" | "sh" => Dependency::Starter,
-            _ if lists(KNOWN, first) => Dependency::Known,
+            _ if is_among(KNOWN, first) => Dependency::Known,
             _ => Dependency::Unknown,
         };
         match [near, far].into_iter().find(|it| !it.is_empty()) {
@@ -258,7 +259,7 @@ fn name<'t>(Met { node, parent, field }: Met, name: &'t str, text: &'t str) -> M
         }
         "pytester" | "testdir" => Mark::Opens(Opening::Program),
         _ if name.len() > 7
-            && lists(LOADERS, name)
+            && is_among(LOADERS, name)
             && let Some(source) = argument(0) =>
         {
             match source {

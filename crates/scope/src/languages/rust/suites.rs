@@ -9,12 +9,12 @@ use super::manifest::{library_name, package, value};
 use super::modules::{parents, submodules};
 use super::relocate::{EXAMPLE, INERT};
 use crate::impact::language::{
-    Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function, lists,
+    Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function,
 };
 use crate::impact::layout::Layout;
 use crate::relocate::file::{File, Met};
 use crate::text::{file_name, folder, stem};
-use crate::word::{occurrences, words};
+use crate::word::{is_among, occurrences, words};
 
 /// The first names of paths that lead into the language's own library.
 const BUILT_IN: &str =
@@ -182,7 +182,7 @@ fn marks_test(line: &str) -> bool {
 }
 
 fn is_inert(attribute: &str) -> bool {
-    words(attribute).next().is_some_and(|it| lists(INERT, it))
+    words(attribute).next().is_some_and(|it| is_among(INERT, it))
 }
 
 fn is_in_tests(path: &Path) -> bool {
@@ -253,7 +253,7 @@ fn outside(layout: &Layout, importer: &Path, name: &str) -> Source {
         // One of the project's crates can go by another name.
         !lines.is_empty() && lines.iter().all(|it| !it.contains("package"))
     };
-    match lists(BUILT_IN, name) || name.starts_with(char::is_lowercase) && is_listed() {
+    match is_among(BUILT_IN, name) || name.starts_with(char::is_lowercase) && is_listed() {
         true => Source::outside(Dependency::Known),
         false => Source { is_unsure: true, ..Source::default() },
     }

@@ -11,12 +11,12 @@ use super::resolver::Resolver;
 use super::specifiers::{is_relative, module_of, package_of, spelled};
 use crate::impact::language::{
     ANY_NAME, Declared, Dependency, Mark, Opening, Role, Source, Standing, Suites, field, function,
-    lists,
 };
 use crate::impact::layout::Layout;
 
 use crate::relocate::file::{File, Met, When};
 use crate::text::{Fingerprint, extension, file_name, folder, read, stem};
+use crate::word::is_among;
 
 /// The packages that call no methods of what they get, but for [`PROTOCOLS`].
 const KNOWN: &str = "@jest/globals assert chai crypto fs os path test url vitest";
@@ -126,7 +126,7 @@ impl Suites for TypeScript {
             }
             _ if !is_member => Role::Plain,
             "constructor" => Role::Constructor,
-            _ if name.starts_with(['[', '"', '\'']) || lists(PROTOCOLS, name) => Role::Implicit,
+            _ if name.starts_with(['[', '"', '\'']) || is_among(PROTOCOLS, name) => Role::Implicit,
             // A comparison of values reads these.
             _ if last.starts_with("get ") || last.starts_with("set ") => Role::Implicit,
             _ if name.starts_with('#') || last.starts_with("private ") => Role::Private,
@@ -137,13 +137,13 @@ impl Suites for TypeScript {
     fn standing(&self, file: &File) -> Standing {
         let (path, name) = (&file.path, file_name(&file.path));
         let imports = |list: &str| {
-            file.imports.iter().any(|it| lists(list, it.source.trim_start_matches("node:")))
+            file.imports.iter().any(|it| is_among(list, it.source.trim_start_matches("node:")))
         };
         let is_declared = |name: &str| file.items.iter().any(|it| it.name == name);
         let has_calls = file.uses.iter().any(|it| {
             let name = &*it.path[0].name;
             it.context.when == When::Load
-                && lists("test it describe suite", name)
+                && is_among("test it describe suite", name)
                 && !is_declared(name)
         });
         let is_in = |name: &str| path.ancestors().take(4).any(|it| file_name(it) == name);
@@ -196,7 +196,7 @@ impl Suites for TypeScript {
             "child_process" | "execa" | "cross-spawn" | "tinyexec" | "worker_threads" | "zx" => {
                 Dependency::Starter
             }
-            package if lists(KNOWN, package) => return Source::outside(Dependency::Known),
+            package if is_among(KNOWN, package) => return Source::outside(Dependency::Known),
             _ => Dependency::Unknown,
         };
         let is_code = |path: &Path| module_of(path) != path;
@@ -205,7 +205,7 @@ impl Suites for TypeScript {
             Err(ResolveError::Builtin { .. }) => true,
             Err(_) => {
                 is_relative(source)
-                    && lists("css scss less svg png json", extension(Path::new(source)))
+                    && is_among("css scss less svg png json", extension(Path::new(source)))
             }
         };
         // A bundler's alias, or a package that is used through the output of its build.
