@@ -70,7 +70,8 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> 
     entries.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))
 }
 
-pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+/// Whether a path has one of these extensions, which have no dot.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
 }
 

@@ -56,7 +56,7 @@ pub use behaviour::{
 pub use checkouts::{own_counterpart, repository_of};
 pub use command::{Coverage, LocalCommand, OutputFormat};
 pub use config::{ConfigFile, ConfigSource, Format, Installer, Layer, StandardFiles};
-pub use disk::{parse_settings, rebased, resolved};
+pub use disk::{has_extension, parse_settings, rebased, resolved};
 pub use ecosystems::c::database::CompileDatabase;
 pub use ecosystems::typescript::built::{BuiltPackage, built_packages};
 pub use ecosystems::{
@@ -73,7 +73,7 @@ pub use launch::{Languages, Launch};
 pub use resolve::{
     Catalog, CheckerRole, InstallStep, Loader, LocalPlan, Missing, NoServer, NotRun,
     ProjectChecker, Recipe, Runs, Selection, ServerStatus, Skipped, TestCommand, TestRun,
-    TestSuite,
+    TestSuite, kind_of,
 };
 pub use test_runner::{TestCase, TestOutcome, TestResults};
 pub use trust::{Project, RecordedTrust, TrustDecision};

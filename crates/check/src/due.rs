@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warden_catalog::{Build, Language};
+use warden_catalog::{Build, Language, has_extension};
 use warden_scope::{Change, Dependent, Index, is_contained};
 use warden_workspace::{Content, Edit, Edits, Unit};
 
@@ -81,10 +81,6 @@ pub(crate) fn changed<'a>(edits: &'a Edits, view: &'a View) -> impl Iterator<Ite
 
 fn switches_of(path: &Path) -> Option<fn(&str) -> bool> {
     Language::of_name(path)?.facts().has_switches
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
 }
 
 impl Check<'_> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use warden_catalog::Language;
+use warden_catalog::{Language, has_extension};
 use warden_scope::Change;
 use warden_scope::impact::{ChangeOf, Impact, Question, Unsure};
 use warden_workspace::{Content, Edit, Edits};
@@ -11,7 +11,7 @@ use crate::view::is_link;
 use crate::{Check, Error};
 
 /// The extensions of files for people. At the top of a package and in its `docs`, code that reads one names it.
-const PROSE: &str = "md mdx rst adoc markdown png svg jpg gif";
+const PROSE: &[&str] = &["md", "mdx", "rst", "adoc", "markdown", "png", "svg", "jpg", "gif"];
 /// The starts of the names there that are for people and their tools.
 const OF_PEOPLE: &str = ".git .editorconfig .vscode .idea .claude .prettier .pre-commit .eslint .docker .circleci \
     .readthedocs lsp-warden.toml mkdocs Dockerfile LICEN AUTHORS CHANGE CONTRIBUTING NOTICE README";
@@ -22,7 +22,7 @@ impl Check<'_> {
     /// What these edits change, and the tests that can reach it. It starts no server.
     pub async fn impact(&self, edits: &Edits) -> Result<Impact, Error> {
         let edits = Vec::from_iter(edits.iter().filter(|it| !it.1.ignored && it.1.old != it.1.new));
-        let (inventory, mut impact) = (self.repository.inventory(), Impact::default());
+        let inventory = self.repository.inventory();
         let known = |path: &Path, edit: &Edit| {
             Language::of_name(path).filter(|&it| Question::is_for(it) && !is_link(edit))
         };
@@ -35,6 +35,7 @@ impl Check<'_> {
             edits.iter().filter(|it| known(it.0, it.1).is_some()).map(|it| it.0).filter(is_sample);
         let mut data =
             Vec::from_iter(samples.filter_map(|it| Some((it.clone(), self.readers_of(it)?))));
+        let (mut whole, mut doubts) = (Vec::new(), Vec::new());
         for &(path, edit) in edits.iter().filter(|it| known(it.0, it.1).is_none()) {
             let change = match (&edit.old, &edit.new) {
                 (Content::Absent, _) => ChangeOf::Added,
@@ -42,13 +43,11 @@ impl Check<'_> {
                 _ => ChangeOf::Body,
             };
             let is_code = Language::of_name(path).is_some() && !is_link(edit);
-            impact.add(Impact::of_file(
-                path,
-                change,
-                is_code.then(|| Unsure::NoRunner(path.clone())),
-            ));
+            whole.push((path.clone(), change));
+            doubts.extend(is_code.then(|| Unsure::NoRunner(path.clone())));
             data.extend(self.readers_of(path).map(|folder| (path.clone(), folder)));
         }
+        let mut impact = Impact::of_files(whole, doubts);
         for &language in Language::ALL.iter().filter(|&&it| Question::is_for(it)) {
             let (own, others): (Vec<_>, Vec<_>) =
                 edits.iter().partition(|it| known(it.0, it.1) == Some(language));
@@ -84,7 +83,7 @@ impl Check<'_> {
         let around = units.all().iter().map(|it| &*it.root).filter(|it| path.starts_with(it));
         let folder = around.max_by_key(|it| it.as_os_str().len()).unwrap_or(inventory.root());
         let below = path.strip_prefix(folder).ok()?.to_string_lossy().into_owned();
-        let is_prose = path.extension().is_some_and(|own| PROSE.split(' ').any(|it| own == it))
+        let is_prose = has_extension(path, PROSE)
             && (path.parent() == Some(folder)
                 || below.starts_with("doc")
                 || path.ends_with("README.md"));

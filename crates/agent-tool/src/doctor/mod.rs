@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 pub use report::{Checkup, Fault, FaultKind, ServerCheckup};
-use warden_catalog::{Layer, Missing, NoServer, ServerStatus};
+use warden_catalog::{Layer, Missing, NoServer, ServerStatus, kind_of};
 use warden_judges::{Linters, Route};
 use warden_lsp_proto::Certainty;
 
@@ -130,13 +130,5 @@ fn unexamined(id: &str, status: Option<&ServerStatus>, files: &[PathBuf]) -> Ser
         config: status.map_or(Layer::BuiltIn, |status| status.layer),
         certainty: Certainty::Skipped,
         faults: Vec::new(),
-    }
-}
-
-/// `.py` for a file with an extension, else its name.
-fn kind_of(file: &Path) -> String {
-    match file.extension() {
-        Some(extension) => format!(".{}", extension.display()),
-        None => file.file_name().unwrap_or_default().display().to_string(),
     }
 }

@@ -21,7 +21,7 @@ pub use self::install::{InstallStep, Recipe};
 pub use self::loader::Loader;
 pub use self::local::{LocalPlan, Skipped};
 pub use self::project_checker::{CheckerRole, NotRun, ProjectChecker, Runs};
-pub use self::selection::{Missing, NoServer, Selection};
+pub use self::selection::{Missing, NoServer, Selection, kind_of};
 pub use self::status::ServerStatus;
 pub use self::test_suite::{TestCommand, TestRun, TestSuite};
 use crate::config::Config;

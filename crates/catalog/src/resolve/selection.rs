@@ -228,7 +228,7 @@ impl Selection {
 }
 
 /// `.zig` for a file with an extension, else its name.
-pub(super) fn kind_of(file: &Path) -> String {
+pub fn kind_of(file: &Path) -> String {
     match file.extension() {
         Some(extension) => format!(".{}", extension.display()),
         None => file.file_name().unwrap_or_default().display().to_string(),

@@ -35,7 +35,7 @@ type Key = (Option<Name>, Option<Name>, bool);
 
 fn by_key(summary: &Summary) -> BTreeMap<Key, Vec<u32>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
-    for (unit, at) in summary.units.iter().zip(0..).skip(3) {
+    for (unit, at) in summary.declared() {
         let names =
             unit.names.iter().copied().map(Some).chain(unit.names.is_empty().then_some(None));
         for name in names {

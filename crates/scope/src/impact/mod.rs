@@ -26,7 +26,8 @@ mod reading;
 mod scan;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use self::change::Difference;
@@ -150,11 +151,13 @@ impl Impact {
         self.doubts.extend(new);
     }
 
-    /// For a file that has no declarations to tell apart.
-    pub fn of_file(path: &Path, change: ChangeOf, doubt: Option<Unsure>) -> Self {
-        let (path, name, users) = (path.to_owned(), change::WHOLE.to_owned(), Vec::new());
-        let changed = vec![Changed { path, name, line: 1, change, users, user_count: 0 }];
-        Self { changed, doubts: Vec::from_iter(doubt), ..Self::default() }
+    /// For files that have no declarations to tell apart.
+    pub fn of_files(files: Vec<(PathBuf, ChangeOf)>, doubts: Vec<Unsure>) -> Self {
+        let whole = |(path, change)| {
+            let (name, users) = (change::WHOLE.to_owned(), Vec::new());
+            Changed { path, name, line: 1, change, users, user_count: 0 }
+        };
+        Self { changed: files.into_iter().map(whole).collect(), doubts, ..Self::default() }
     }
 }
 
@@ -164,25 +167,40 @@ pub(crate) fn find(
     question: &Question,
     deadline: Instant,
 ) -> Impact {
-    let mentions = mentions(index, &question.others);
+    let out_of_time = || Impact { doubts: vec![Unsure::OutOfTime], ..Impact::default() };
+    let Some(mentions) = mentions(index, &question.others, deadline) else { return out_of_time() };
     if question.sources.is_empty() && question.data.is_empty() && mentions.is_empty() {
         return Impact::default();
     }
     let mut memory = std::mem::take(index.impacts.get::<Memory>());
     let impact = match memory.catch_up(language, index, question, deadline) {
         Some((linked, differences)) => reach(&linked, &differences, &mentions, question),
-        None => Impact { doubts: vec![Unsure::OutOfTime], ..Impact::default() },
+        None => out_of_time(),
     };
     *index.impacts.get() = memory;
     impact
 }
 
-/// Each source that spells the name of one of these files, with the place and the name.
-fn mentions<'a>(index: &Index, files: &'a [PathBuf]) -> Vec<(PathBuf, usize, &'a str)> {
+/// A source that spells a file's name, with the place and the name.
+type Mention<'a> = (PathBuf, usize, &'a str);
+
+/// The mentions of these files, or `None` if the deadline passes.
+fn mentions<'a>(
+    index: &Index,
+    files: &'a [PathBuf],
+    deadline: Instant,
+) -> Option<Vec<Mention<'a>>> {
+    let mut candidates = BTreeMap::<_, Vec<_>>::new();
+    for name in BTreeSet::from_iter(files.iter().map(|it| file_name(it))) {
+        index
+            .files_with(name)
+            .into_iter()
+            .for_each(|it| candidates.entry(it).or_default().push(name));
+    }
     let mut found = Vec::new();
-    for name in files.iter().map(|it| file_name(it)).take(MAX_PLACED) {
-        for path in index.files_with(name) {
-            let text = read(&path).unwrap_or_default();
+    for (path, names) in candidates {
+        let text = read(&path).unwrap_or_default();
+        for name in names {
             // The rest of such a line is a path or code. Any other is prose.
             let is_quoted = |&at: &usize| {
                 text[at + name.len()..].starts_with(['"', '\'', '`', '?'])
@@ -191,14 +209,17 @@ fn mentions<'a>(index: &Index, files: &'a [PathBuf]) -> Vec<(PathBuf, usize, &'a
             let places = occurrences(&text, name).filter(is_quoted);
             found.extend(places.map(|at| (path.clone(), at, name)));
         }
+        if Instant::now() >= deadline {
+            return None;
+        }
     }
-    found
+    Some(found)
 }
 
 fn reach(
     linked: &Linked,
     differences: &[(usize, Difference)],
-    mentions: &[(PathBuf, usize, &str)],
+    mentions: &[Mention],
     question: &Question,
 ) -> Impact {
     let (graph, layout) = (Graph::new(linked), linked.layout);
@@ -248,7 +269,8 @@ fn user(linked: &Linked, node: u32, changed: &change::Unit) -> User {
     let (path, summary) = (&linked.layout.files[file].path, &linked.summaries[file]);
     let (text, name) = (read(path).unwrap_or_default(), changed.name.rsplit('.').next());
     let own = &summary.units[unit as usize];
-    let line_of = |at: usize| text[..at].matches('\n').count() as u32 + 1;
+    let ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    let line_of = |at| reading::line_at(&ends, at);
     let is_import =
         |line: &u32| summary.units.iter().any(|it| it.shape == Shape::Alias && it.line == *line);
     let places =

@@ -11,7 +11,7 @@ use warden_catalog::Language;
 
 use super::language::{ANY_NAME, Declared, Role, Suites};
 use super::scan::{Definition, Scan, scan};
-use super::summary::{LOAD, Link, Name, Names, Owner, Shape, Summary, TESTS, Unit, Use};
+use super::summary::{DECLARED, LOAD, Link, Name, Names, Owner, Shape, Summary, TESTS, Unit, Use};
 use crate::relocate::Naming;
 use crate::relocate::file::{Entry, File, Form, Import, Item, Kind, Reach, Takes, When};
 use crate::syntax::parse;
@@ -51,6 +51,7 @@ impl Summary {
             aliases,
             owners,
             bounds: Vec::new(),
+            line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
         };
         reading.declare(&scan);
         reading.fill(&mut scan, &heads);
@@ -77,15 +78,16 @@ struct Reading<'a> {
     aliases: FxHashMap<(Name, Link), u32>,
     /// For each byte, its unit.
     owners: Vec<u32>,
-    /// For each unit after the first three, where its body starts and where its bases are.
+    /// For each unit, where its body starts and where its bases are.
     bounds: Vec<(usize, Range<usize>)>,
+    line_ends: Vec<usize>,
 }
 
 impl Reading<'_> {
     /// Makes the units.
     fn declare(&mut self, scan: &Scan) {
         let file = self.file;
-        self.bounds = vec![(0, 0..0); 3];
+        self.bounds = vec![(0, 0..0); DECLARED as usize];
         self.owners = vec![LOAD; file.text.len() + 1];
         let mut statements = FxHashMap::<_, Vec<&Item>>::default();
         file.items.iter().for_each(|it| statements.entry(it.span.clone()).or_default().push(it));
@@ -115,14 +117,16 @@ impl Reading<'_> {
             };
             self.define(definition, definition.span.clone(), owner);
         }
-        let ends = Vec::from_iter(memchr::memchr_iter(b'\n', file.text.as_bytes()));
-        for (unit, (body, _)) in self.summary.units.iter_mut().zip(&self.bounds).skip(3) {
+
+        for (unit, (body, _)) in
+            self.summary.units.iter_mut().zip(&self.bounds).skip(DECLARED as usize)
+        {
             let head = &file.text[unit.span.start as usize..unit.span.end as usize];
             let name = unit.names.first().map_or("", |&it| self.names.text(it));
             let places = Vec::from_iter(occurrences(head, name).take(32));
             let before = places.iter().rfind(|&&it| unit.span.start as usize + it < *body);
             let at = unit.span.start as usize + before.or(places.first()).unwrap_or(&0);
-            unit.line = ends.partition_point(|&end| end < at) as u32 + 1;
+            unit.line = line_at(&self.line_ends, at);
         }
     }
 
@@ -238,7 +242,9 @@ impl Reading<'_> {
                 && let Unit { owner, is_decorated, .. } = &mut self.summary.units[unit as usize]
             {
                 *is_decorated = true;
-                let (Owner::Class(outer) | Owner::Whole(outer @ 3..)) = *owner else { break };
+                let (Owner::Class(outer) | Owner::Whole(outer @ DECLARED..)) = *owner else {
+                    break;
+                };
                 unit = outer;
             }
         }
@@ -397,9 +403,9 @@ impl Reading<'_> {
             within: LOAD,
         };
         if let Some(name) = local.map(|it| self.names.of(it)) {
-            let (units, text) = (&mut self.summary.units, &self.file.text);
+            let units = &mut self.summary.units;
             link.alias = Some(*self.aliases.entry((name, link.clone())).or_insert_with(|| {
-                let line = text[..import.start()].matches('\n').count() as u32 + 1;
+                let line = line_at(&self.line_ends, import.start());
                 units.push(Unit {
                     names: vec![name],
                     line,
@@ -412,4 +418,9 @@ impl Reading<'_> {
         link.within = if is_in_function { within } else { LOAD };
         self.summary.links.push(link);
     }
+}
+
+/// The line of a byte, from 1.
+pub(super) fn line_at(line_ends: &[usize], at: usize) -> u32 {
+    line_ends.partition_point(|&end| end < at) as u32 + 1
 }

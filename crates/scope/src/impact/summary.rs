@@ -16,6 +16,8 @@ pub(super) const LOAD: u32 = 0;
 pub(super) const ALL: u32 = 1;
 /// The unit that leads to the file's tests.
 pub(super) const TESTS: u32 = 2;
+/// The first unit after those, which every file has.
+pub(super) const DECLARED: u32 = 3;
 
 /// A word's place among [`Names`].
 pub(super) type Name = u32;
@@ -165,7 +167,12 @@ pub(super) struct Summary {
 impl Summary {
     pub(super) fn empty() -> Self {
         let line = Unit { line: 1, ..Unit::default() };
-        Self { units: vec![line; 3], ..Self::default() }
+        Self { units: vec![line; DECLARED as usize], ..Self::default() }
+    }
+
+    /// The units from [`DECLARED`] on, each with its number.
+    pub(super) fn declared(&self) -> impl Iterator<Item = (&Unit, u32)> {
+        self.units.iter().zip(0..).skip(DECLARED as usize)
     }
 
     /// The innermost unit around a byte.

@@ -98,7 +98,7 @@ impl Linker<'_> {
         self.edge(tests, Way::Runs, self.own(LOAD));
         self.edge(tests, Way::Loads, self.hub(Hub::Surroundings));
         let is_marked = language.manner().naming != Naming::Imports;
-        for (unit, at) in summary.units.iter().zip(0..).skip(3) {
+        for (unit, at) in summary.declared() {
             if unit.role == Role::Test || !is_marked && unit.shape != Shape::Alias {
                 self.edge(tests, Way::Runs, self.own(at));
             }

@@ -278,6 +278,17 @@ fn a_file_of_data_reaches_the_code_that_names_it() {
 }
 
 #[test]
+fn the_last_of_many_files_of_data_still_reaches_its_reader() {
+    let data = String::from_iter((0..300).map(|it| format!("//- a{it:03}.csv\n«1→2»\n")));
+    reaches(
+        Python,
+        &format!(
+            "{data}//- test_hit.py\ndef test_it(): open('a299.csv')\n//- test_other.py\ndef test_it(): ...\n"
+        ),
+    );
+}
+
+#[test]
 fn a_module_a_fixture_or_a_method_matters_by_being_there() {
     let test =
         |code: &str| format!("//- test_hit.py\n{code}\n//- test_none.py\ndef test_it(): ...\n");
