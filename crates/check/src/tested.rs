@@ -216,6 +216,13 @@ impl Check<'_> {
                 && !before.get(&(path, "", 0)).is_some_and(|it| it.has_failed())
                 && (!was_empty || view.edits.contains_key(path))
         };
+        let current = HashSet::<_>::from_iter(keyed(&now.cases).map(|it| it.0));
+        let vanished = before.iter().filter(|it| !current.contains(it.0) && !it.0.1.is_empty());
+        let vanished =
+            HashSet::<_>::from_iter(vanished.filter_map(|(key, case)| match &case.outcome {
+                TestOutcome::Failed(message) => Some((key.0, gist(message))),
+                _ => None,
+            }));
         let mut failures = Vec::new();
         for (key, case) in keyed(&now.cases) {
             let TestOutcome::Failed(message) = &case.outcome else {
@@ -239,6 +246,8 @@ impl Check<'_> {
                     continue;
                 }
                 Some(_) => false,
+                // It may be an old failure under a new name, as when a parameter's value is in that.
+                None if vanished.contains(&(key.0, gist(message))) => false,
                 None => {
                     has_run(&case.path)
                         || (is_new(&case.path) && !now.is_broken && former.is_empty())

@@ -589,3 +589,11 @@ async fn tests_decide_the_end_of_a_turn_once_for_each_tree() {
     turn.begin().await;
     assert_eq!(turn.end().await, TurnEnd::Unconfirmed(None));
 }
+
+#[tokio::test]
+async fn an_old_failure_under_a_new_name_is_not_blamed() {
+    let tests = "import pytest\nfrom prices import price\n\n\n@pytest.mark.parametrize('n', [price(1)])\ndef test_old(n):\n    raise KeyError('rate')\n\n\n@pytest.mark.parametrize('n', [price(1)])\ndef test_even(n):\n    assert n % 2 == 0\n";
+    let Some(host) = with_pytest(&[PRICES, ("test_a.py", tests)]).await else { return };
+    let result = fails(&host, ("prices.py", "n * 3"), &["test_a.py test_even[3]"]).await;
+    assert_eq!(named(&result, "undecided"), ["test_a.py test_old[3]"], "{}", result.text);
+}
