@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::disk::{is_checkout, read_text, rebased, resolved};
+use crate::disk::{checkout_of, is_checkout, read_text, rebased, resolved};
 
 /// Any folder can claim to be a worktree, so the repository must name it in return.
 pub(crate) fn main_checkout_of(worktree: &Path) -> Option<PathBuf> {
@@ -17,6 +17,15 @@ pub(crate) fn main_checkout_of(worktree: &Path) -> Option<PathBuf> {
 pub fn own_counterpart(path: &Path, checkout: &Path) -> Option<PathBuf> {
     let mut others = path.ancestors().take_while(|it| *it != checkout).filter(|it| is_checkout(it));
     rebased(path, others.find(|it| repository_of(it) == repository_of(checkout))?, checkout)
+}
+
+/// Whether a path exists in a checkout of a repository, in no submodule, and git does not ignore it.
+pub(crate) fn is_source(path: &Path, repository: &Path) -> bool {
+    let top = checkout_of(path).filter(|it| repository_of(it) == repository);
+    let (Some(top), goal) = (top, path.to_owned()) else { return false };
+    let mut walk = ignore::WalkBuilder::new(top);
+    walk.hidden(false).ignore(false).filter_entry(move |it| goal.starts_with(it.path()));
+    walk.build().flatten().any(|it| it.path() == path)
 }
 
 /// The checkout whose ignored files a worktree lacks: the one that it lies in, else the main one.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use crate::checkouts::{is_source, own_counterpart, repository_of};
 use crate::disk::{rebased, up_to, within_checkout, written};
 use crate::{Environment, Folders};
 
@@ -46,6 +47,18 @@ impl Site {
         let known = memory().get(&question).cloned();
         let found = known.unwrap_or_else(search);
         memory().entry(question).or_insert(found).clone()
+    }
+
+    /// What takes the place of a path in another checkout. Only ignored files and submodules are
+    /// borrowed from there, so a source that this checkout has lost stays lost.
+    pub(crate) fn in_place_of(&self, path: &Path) -> Option<PathBuf> {
+        let source = || {
+            Vec::from_iter(
+                is_source(path, &repository_of(&self.workspace)).then(|| path.to_owned()),
+            )
+        };
+        own_counterpart(path, &self.workspace)
+            .filter(|own| own.exists() || !self.remembered("source", path, source).is_empty())
     }
 
     /// A folder and those above it, as far as the top of the checkout that holds it.

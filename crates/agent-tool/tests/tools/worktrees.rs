@@ -130,6 +130,56 @@ async fn an_editable_package_that_is_gone_is_not_taken_from_the_main_checkout() 
 }
 
 #[tokio::test]
+async fn a_folder_that_is_gone_whole_is_borrowed_only_if_git_ignores_it() {
+    require!("ty", "pyright", "python3");
+    for (server, is_warm) in [("ty", true), ("ty", false), ("pyright", true), ("pyright", false)] {
+        let main = sandbox(&[
+            (".gitignore", ".venv\n.claude\nbuild\n"),
+            ("libs/core/__init__.py", "def total(): ...\n"),
+            ("build/lib/made.py", "def rate(): ...\n"),
+            ("app.py", "from core import total\n"),
+        ]);
+        main.configure(&format!("[servers.{server}]\n"));
+        let lines =
+            format!("{}\n{}\n", main.path("libs").display(), main.path("build/lib").display());
+        std::fs::write(venv(&main).join("core.pth"), lines).unwrap();
+        main.commit();
+        let tree = Worktree::add(&main, INSIDE, Environment::from_process()).await;
+        if is_warm {
+            tree.check().await;
+        }
+        main.write(&format!("{INSIDE}/till.py"), "from made import rate\n");
+        let top = main.root().join(INSIDE);
+        std::fs::rename(top.join("libs"), top.join("packages")).unwrap();
+        assert_breaks(&tree.lsp(json!({"action": "check", "since": "HEAD"})).await, &["app.py"]);
+    }
+}
+
+#[tokio::test]
+async fn an_include_folder_that_is_gone_is_not_taken_from_the_main_checkout() {
+    require!("clangd", "gcc");
+    let main = sandbox(&[
+        (".gitignore", ".cache\n.claude\n"),
+        ("include/prices.h", "int total(int count);\n"),
+        ("src/cart.c", "#include <prices.h>\nint sum(void) { return total(1); }\n"),
+        ("src/till.c", "int count(void) { return 1; }\n"),
+    ]);
+    main.commit();
+    let entry = |file| json!({"directory": main.path("build/src"), "file": file, "arguments": ["gcc", "-I..", "-I../../include", "-I../../vendor/include", "-c", file]});
+    let entries = json!(["../../src/cart.c", "../../src/till.c"].map(entry));
+    main.write("build/compile_commands.json", entries.to_string());
+    for file in ["build/config.h", "build/src/cart.o", "vendor/include/tax.h"] {
+        main.write(file, "");
+    }
+    assert!(main.git(&["init", "-q", "vendor"]));
+    let tree = Worktree::add(&main, INSIDE, Environment::from_process()).await;
+    let top = main.root().join(INSIDE);
+    std::fs::rename(top.join("include"), top.join("headers")).unwrap();
+    tree.replace("src/till.c", "int count", "#include <config.h>\n#include <tax.h>\nint count");
+    assert_breaks(&tree.lsp(json!({"action": "check", "since": "HEAD"})).await, &["src/cart.c"]);
+}
+
+#[tokio::test]
 async fn answers_and_renames_stay_in_the_worktree() {
     require!("typescript-language-server");
     let main = npm_workspace();

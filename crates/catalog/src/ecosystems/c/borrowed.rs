@@ -20,22 +20,30 @@ fn copy(site: &Site, markers: &[String], root: &Path) -> Option<PathBuf> {
     let name = format!("{:?}", (&source, &site.workspace));
     let copy = site.folders.generated(name.as_bytes()).join(NAME);
     if written(&copy) <= written(&source) {
-        write_whole(&copy, &serde_json::to_vec(&moved(&source, &site.workspace)).ok()?)?;
+        write_whole(&copy, &serde_json::to_vec(&moved(&source, site)).ok()?)?;
     }
     // An empty list says that the source is the checkout's own.
     let is_needed = copy.metadata().ok()?.len() > 2 && !root.join("compile_flags.txt").exists();
     is_needed.then_some(copy)
 }
 
-/// The entries for another checkout's files. What only that one has, such as generated headers, is
+/// The entries for another checkout's files. What was built there, such as generated headers, is
 /// still read there.
-fn moved(database: &Path, checkout: &Path) -> Vec<Compilation> {
-    let own = |path: &Path| own_counterpart(path, checkout).filter(|it| it.exists());
+fn moved(database: &Path, site: &Site) -> Vec<Compilation> {
+    let own = |path: &Path| own_counterpart(path, &site.workspace).filter(|it| it.exists());
     let or_own = |path: PathBuf| own(&path).unwrap_or(path);
     let mut all = Compilation::read(database, |file| own(file).is_some());
     for Compilation { directory, file, arguments, .. } in &mut all {
+        // Not every project has git ignore its build folder.
+        let is_lacking =
+            |it: &&Path| own_counterpart(it, &site.workspace).is_some_and(|it| !it.exists());
+        let build = directory.ancestors().take_while(is_lacking).last();
+        let input = |path: PathBuf| match build.is_some_and(|it| path.starts_with(it)) {
+            true => path,
+            false => site.in_place_of(&path).unwrap_or(path),
+        };
         for word in arguments.iter_mut().skip(1) {
-            *word = with_path(std::mem::take(word), directory, or_own);
+            *word = with_path(std::mem::take(word), directory, input);
         }
         (*directory, *file) = (or_own(directory.clone()), or_own(file.clone()));
     }

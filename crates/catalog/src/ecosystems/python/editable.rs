@@ -73,7 +73,7 @@ pub(super) fn own_hooked(site: &Site, environment: &Path) -> Vec<PathBuf> {
 /// What must replace `PYTHONPATH`, or nothing where that can stay as it is. It has the folders of
 /// import hooks, and this checkout's own counterparts of any in another checkout.
 pub(super) fn python_path(site: &Site, root: &Path, environment: Option<&Path>) -> Vec<PathBuf> {
-    let own = |path: &Path| own_counterpart(path, &site.workspace).filter(|it| it.is_dir());
+    let own = |path: &Path| site.in_place_of(path);
     let listed = environment.into_iter().flat_map(|it| listed(site, it));
     let (mut all, theirs): (Vec<_>, Vec<_>) = listed.filter_map(|it| Some((own(&it)?, it))).unzip();
     let given = Vec::from_iter(site.environment.paths("PYTHONPATH"));
