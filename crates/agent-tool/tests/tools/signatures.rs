@@ -449,6 +449,29 @@ new A().run(«1, 2|2, 1»), other.run(1)
 }
 
 #[tokio::test]
+async fn in_javascript_no_number_of_arguments_rules_out_a_call() {
+    let plain = "class A { run(«a, b|b, a») { return a - b } }
+new A().run(«1, 2, 3|2, 1, 3»)
+function use(unknown, rest) {
+  unknown.run(1)⚠
+  unknown.run(1, 2, 3)⚠
+  unknown?.run(1, 2, 3, ...rest)⚠
+  unknown.run()
+}
+";
+    let longer = "class A { run(a«|, b = 0») { return a } }
+function use(unknown) {
+  unknown.run(1)
+  unknown.run(1, 2)⚠
+}
+";
+    for (text, list) in [(plain, "(b, a)"), (longer, "(a, b = 0)")] {
+        let files = [("package.json", "{}"), ("a.js", text)];
+        check(&SCRIPT, &files, json!({ "symbol": "A.run", "text": list })).await;
+    }
+}
+
+#[tokio::test]
 async fn a_variable_that_holds_a_class_passes_the_receiver_first() {
     let text = "class A:
     def run(self, «|n, »a, b=0): ...

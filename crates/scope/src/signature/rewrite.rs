@@ -180,8 +180,11 @@ impl Rewrite {
             Receiver::IfType(_) => &[false, true],
             receiver => &[receiver != Receiver::Apart],
         };
-        let changes = |it: Binding<'_>| it.rearranged(source, &self.unnamed()) != Ok(None);
-        readings.iter().any(|&it| self.binding(source, call, it).is_some_and(changes))
+        // Only where the language rejects a call that does not fit is such a call another function's.
+        let may_be_ours = |has_receiver| {
+            source.calls.dialect().absent.is_some() || self.takes(call, has_receiver)
+        };
+        readings.iter().any(|&it| may_be_ours(it) && self.arguments(source, call, it) != Ok(None))
     }
 
     /// Rewrites a call, and says whether that changes it. `is_type` settles a [`Receiver::IfType`].
@@ -190,14 +193,7 @@ impl Rewrite {
             Receiver::IfType(_) => is_type || (!self.takes(call, false) && self.takes(call, true)),
             receiver => receiver != Receiver::Apart,
         };
-        let ignores_more = source.calls.dialect().absent.is_some();
-        let surplus = self.changes[0].with_surplus().filter(|_| ignores_more);
-        let with_surplus = || Binding::new(surplus.as_ref()?, call, has_receiver);
-        let entries = match self.binding(source, call, has_receiver).or_else(with_surplus) {
-            Some(binding) => binding.rearranged(source, &self.unnamed()),
-            None if self.keeps_calls() && !(ignores_more && self.takes_more()) => Ok(None),
-            None => Err("has arguments that do not match the parameters one by one".to_owned()),
-        };
+        let entries = self.arguments(source, call, has_receiver);
         match entries.and_then(|it| it.map(|it| fitted(source, call, it)).transpose()) {
             Ok(Some(entries)) => return self.write(source, &call.list, entries, false),
             Ok(None) => {}
@@ -225,16 +221,24 @@ impl Rewrite {
         self.changes.iter().filter_map(move |change| Binding::new(change, call, has_receiver))
     }
 
-    /// The declarations agree on where their common parameters go, so any that takes a call will do.
-    fn binding<'a>(
-        &'a self,
+    /// A call's new arguments, or `None` where it stays as it is. The declarations agree on where
+    /// their common parameters go, so any that takes the call will do.
+    fn arguments(
+        &self,
         source: &Source,
-        call: &'a Call,
+        call: &Call,
         has_receiver: bool,
-    ) -> Option<Binding<'a>> {
-        let may_lack = source.calls.dialect().absent.is_some();
+    ) -> Result<Option<Vec<Entry>>, String> {
+        let takes_any_number = source.calls.dialect().absent.is_some();
         let all = || self.bindings(call, has_receiver);
-        all().find(Binding::is_whole).or_else(|| all().find(|_| may_lack))
+        let surplus = self.changes[0].with_surplus();
+        let loosely =
+            || all().next().or_else(|| Binding::new(surplus.as_ref()?, call, has_receiver));
+        match all().find(Binding::is_whole).or_else(|| takes_any_number.then(loosely)?) {
+            Some(binding) => binding.rearranged(source, &self.unnamed()),
+            None if self.keeps_calls() && !(takes_any_number && self.takes_more()) => Ok(None),
+            None => Err("has arguments that do not match the parameters one by one".to_owned()),
+        }
     }
 
     /// The parameters that cannot be passed by name, since the declarations differ on that.
