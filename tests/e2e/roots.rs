@@ -29,6 +29,7 @@ fn the_root_is_read_checked_and_written_and_no_baseline_is_left() {
     let (server, home) = (Script::new().build(), tempfile::tempdir().unwrap());
     // Some people keep their home folder in git.
     std::fs::create_dir(home.path().join(".git")).unwrap();
+    std::fs::write(home.path().join(".git/HEAD"), "").unwrap();
     for sandbox in [project(&server), project(&server).with_daemon()] {
         let roots = [home.path(), &sandbox.path("gone"), sandbox.root()];
         let mut mcp = started_in(&sandbox, home.path(), home.path(), &roots);

@@ -84,9 +84,11 @@ pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| is_checkout(folder))
 }
 
-/// In a worktree or a submodule, `.git` is a file.
-pub(crate) fn is_checkout(folder: &Path) -> bool {
-    folder.join(".git").exists()
+/// Whether a folder is the top of a git checkout. In a worktree or a submodule, `.git` is a file.
+/// An empty `.git` folder is none: Codex's sandbox puts one in each writable root while a command runs.
+pub fn is_checkout(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.is_file() || git.join("HEAD").exists()
 }
 
 /// Resolves the symlinks in as much of a path as exists.

@@ -56,7 +56,7 @@ pub use behaviour::{
 pub use checkouts::{own_counterpart, repository_of};
 pub use command::{Coverage, LocalCommand, OutputFormat};
 pub use config::{ConfigFile, ConfigSource, Format, Installer, Layer, StandardFiles};
-pub use disk::{has_extension, parse_settings, rebased, resolved};
+pub use disk::{has_extension, is_checkout, parse_settings, rebased, resolved};
 pub use ecosystems::c::database::CompileDatabase;
 pub use ecosystems::typescript::built::{BuiltPackage, built_packages};
 pub use ecosystems::{

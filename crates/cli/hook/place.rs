@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use warden_catalog::{Environment, workspace_of};
+use warden_catalog::{Environment, is_checkout, workspace_of};
 use warden_workspace::{checkout_of, is_workspace};
 
 use crate::trail;
@@ -15,7 +15,7 @@ const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"
 pub(super) fn workspace(session: &str, cwd: Option<&Path>) -> Option<PathBuf> {
     let environment = Environment::from_process();
     let here = cwd.map(workspace_of);
-    let is_checkout = |top: &&PathBuf| top.join(".git").exists() && is_workspace(top, &environment);
+    let is_checkout = |top: &&PathBuf| is_checkout(top) && is_workspace(top, &environment);
     if let Some(checkout) = here.as_ref().filter(is_checkout) {
         return Some(checkout.clone());
     }

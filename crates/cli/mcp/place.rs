@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer};
 use serde_json::{Map, Value, json};
-use warden_catalog::{Environment, resolved, workspace_of};
+use warden_catalog::{Environment, is_checkout, resolved, workspace_of};
 use warden_workspace::{checkout_of, other_worktrees};
 
 use super::roots;
@@ -219,7 +219,7 @@ impl Origin {
             return Err(format!("`{CWD}` is not a folder. Send your working directory."));
         }
         let top = workspace_of(path);
-        let is_inner = top.starts_with(&self.checkout) && !top.join(".git").exists();
+        let is_inner = top.starts_with(&self.checkout) && !is_checkout(&top);
         Ok(if is_inner { self.checkout.clone() } else { top })
     }
 

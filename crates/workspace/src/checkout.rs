@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
-use warden_catalog::{Environment, Language, resolved};
+use warden_catalog::{Environment, Language, is_checkout, resolved};
 use warden_files::{git_folder, read_source};
 
 use crate::git::Git;
@@ -24,7 +24,7 @@ pub fn checkout_of(path: &Path, environment: &Environment) -> Option<PathBuf> {
         let mut names = Language::ALL.iter().flat_map(|it| it.facts().manifests);
         names.any(|name| folder.join(name).is_file())
     };
-    let checkout = above().find(|folder| folder.join(".git").exists());
+    let checkout = above().find(|folder| is_checkout(folder));
     checkout.or_else(|| above().filter(has_manifest).last()).map(PathBuf::from)
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::Instant;
-use warden_catalog::Catalog;
+use warden_catalog::{Catalog, is_checkout};
 use warden_check::Baseline;
 use warden_judges::Background;
 use warden_workspace::{checkout_of, uncommitted_in};
@@ -165,13 +165,15 @@ impl Session {
     /// are part of the checkout that follows them; a nested worktree is not.
     async fn other_checkout(&self, file: &Path, deadline: Instant) -> Option<PathBuf> {
         let own = &self.conversation.visits.own.files;
-        let has_git = |folder: &Path| folder.join(".git").exists();
+
         let top = match file.strip_prefix(&own.root) {
             _ if !own.is_workspace() => return checkout_of(file, self.environment()),
-            Ok(_) => {
-                file.ancestors().take_while(|it| *it != own.root).find(|it| has_git(it))?.to_owned()
-            }
-            Err(_) => checkout_of(file, self.environment()).filter(|top| has_git(top))?,
+            Ok(_) => file
+                .ancestors()
+                .take_while(|it| *it != own.root)
+                .find(|it| is_checkout(it))?
+                .to_owned(),
+            Err(_) => checkout_of(file, self.environment()).filter(|top| is_checkout(top))?,
         };
         let inventory = own.repository().ok()?.inventory();
         inventory.refresh(deadline).await.ok()?;

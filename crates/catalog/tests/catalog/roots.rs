@@ -97,6 +97,17 @@ fn a_worktree_is_its_own_root_and_workspace() {
 }
 
 #[test]
+fn an_empty_git_folder_makes_no_workspace() {
+    let (sandbox, shared) = (project(&[]), tempfile::tempdir().unwrap());
+    let (member, loose) = (sandbox.root.join("member"), shared.path().join("project"));
+    for folder in [&member.join(".git"), &shared.path().join(".git"), &loose] {
+        std::fs::create_dir_all(folder).unwrap();
+    }
+    assert_eq!(workspace_of(&member), sandbox.root);
+    assert_eq!(workspace_of(&loose), dunce::canonicalize(&loose).unwrap());
+}
+
+#[test]
 fn a_member_as_working_directory_still_gets_the_workspace() {
     let sandbox = project(&[("Cargo.toml", "[workspace]"), ("a/Cargo.toml", "[package]")]);
     let launch = sandbox.load_in("a").unwrap().select("src/x.rs").primary.unwrap();

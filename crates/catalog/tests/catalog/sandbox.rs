@@ -19,6 +19,7 @@ impl Sandbox {
         let top = dunce::canonicalize(folder.path()).unwrap();
         let root = top.join("work space [é] ${root}");
         std::fs::create_dir_all(root.join(".git")).unwrap();
+        std::fs::write(root.join(".git/HEAD"), "").unwrap();
         let home = top.join("home");
         let variables = [("PATH", top.join("bin")), ("HOME", home.clone()), ("USERPROFILE", home)];
         let sandbox = Self {

@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};
-use warden_catalog::Environment;
+use warden_catalog::{Environment, is_checkout};
 use warden_files::git_folder;
 
 pub use self::moves::{GitMove, GitMoves, GitPositions, MoveKind};
@@ -34,7 +34,7 @@ pub(crate) struct Git<'a> {
 impl Git<'_> {
     /// The blob id of each file that is as the index has it.
     pub(crate) async fn unchanged_blobs(&self) -> Option<HashMap<PathBuf, String>> {
-        if !self.workspace.join(".git").exists() {
+        if !is_checkout(self.workspace) {
             return None;
         }
         let listed = self.run(&["ls-files", "--stage", "-v", "-z"], b"");
@@ -137,7 +137,7 @@ impl Git<'_> {
         &self,
         commit: &str,
     ) -> Option<HashMap<PathBuf, Option<Blob>>> {
-        self.workspace.join(".git").exists().then_some(())?;
+        is_checkout(self.workspace).then_some(())?;
         let args = ["diff-index", "--no-renames", "--ignore-submodules", "-z", commit, "--"];
         let listed = self.compare(&args).await?;
         let listed = String::from_utf8_lossy(&listed);

@@ -361,7 +361,7 @@ fn settings(layout: &Layout, test: &Path) -> Arc<Settings> {
             // A package of its own is run from its own folder.
             is_limited |= text.contains("[project]")
                 && path.with_file_name("tests").is_dir()
-                && !path.with_file_name(".git").exists();
+                && !path.parent().is_some_and(warden_catalog::is_checkout);
         }
         Arc::new(settings)
     };

@@ -35,7 +35,7 @@ pub(crate) fn around(file: &Path) -> Vec<PathBuf> {
                 matches!(extension(it), "toml" | "ini" | "cfg" | "txt" | "in" | "lock")
             }),
         );
-        if folder.join(".git").exists() {
+        if warden_catalog::is_checkout(folder) {
             break;
         }
     }
