@@ -15,8 +15,8 @@ const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"
 pub(super) fn workspace(session: &str, cwd: Option<&Path>) -> Option<PathBuf> {
     let environment = Environment::from_process();
     let here = cwd.map(workspace_of);
-    let is_checkout = |top: &&PathBuf| is_checkout(top) && is_workspace(top, &environment);
-    if let Some(checkout) = here.as_ref().filter(is_checkout) {
+    let is_usable = |top: &&PathBuf| is_checkout(top) && is_workspace(top, &environment);
+    if let Some(checkout) = here.as_ref().filter(is_usable) {
         return Some(checkout.clone());
     }
     let sessions = [session].into_iter().chain(trail::parent_of(session));

@@ -165,7 +165,6 @@ impl Session {
     /// are part of the checkout that follows them; a nested worktree is not.
     async fn other_checkout(&self, file: &Path, deadline: Instant) -> Option<PathBuf> {
         let own = &self.conversation.visits.own.files;
-
         let top = match file.strip_prefix(&own.root) {
             _ if !own.is_workspace() => return checkout_of(file, self.environment()),
             Ok(_) => file

@@ -192,10 +192,9 @@ fn mentions<'a>(
 ) -> Option<Vec<Mention<'a>>> {
     let mut candidates = BTreeMap::<_, Vec<_>>::new();
     for name in BTreeSet::from_iter(files.iter().map(|it| file_name(it))) {
-        index
-            .files_with(name)
-            .into_iter()
-            .for_each(|it| candidates.entry(it).or_default().push(name));
+        for path in index.files_with(name) {
+            candidates.entry(path).or_default().push(name);
+        }
     }
     let mut found = Vec::new();
     for (path, names) in candidates {

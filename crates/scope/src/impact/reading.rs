@@ -117,7 +117,6 @@ impl Reading<'_> {
             };
             self.define(definition, definition.span.clone(), owner);
         }
-
         for (unit, (body, _)) in
             self.summary.units.iter_mut().zip(&self.bounds).skip(DECLARED as usize)
         {

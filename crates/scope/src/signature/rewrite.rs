@@ -231,10 +231,13 @@ impl Rewrite {
     ) -> Result<Option<Vec<Entry>>, String> {
         let takes_any_number = source.calls.dialect().absent.is_some();
         let all = || self.bindings(call, has_receiver);
-        let surplus = self.changes[0].with_surplus();
-        let loosely =
-            || all().next().or_else(|| Binding::new(surplus.as_ref()?, call, has_receiver));
-        match all().find(Binding::is_whole).or_else(|| takes_any_number.then(loosely)?) {
+        let binding = all().find(Binding::is_whole).or_else(|| all().find(|_| takes_any_number));
+        let surplus = if binding.is_none() && takes_any_number {
+            self.changes[0].with_surplus()
+        } else {
+            None
+        };
+        match binding.or_else(|| Binding::new(surplus.as_ref()?, call, has_receiver)) {
             Some(binding) => binding.rearranged(source, &self.unnamed()),
             None if self.keeps_calls() && !(takes_any_number && self.takes_more()) => Ok(None),
             None => Err("has arguments that do not match the parameters one by one".to_owned()),
